@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.25)
+project(trueshape VERSION 0.1.0 LANGUAGES CXX)
+
+option(TRUESHAPE_TESTS "Build the unit tests" OFF)
+option(TRUESHAPE_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/Toolchain.cmake)
+include(cmake/Dependencies.cmake)
+
+# SIMD kernels are optimised in every build type: unoptimised Highway is too slow even for tests.
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
+set_source_files_properties(${kernel_sources} PROPERTIES
+  COMPILE_OPTIONS "${TRUESHAPE_KERNEL_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
+
+file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.cpp)
+list(FILTER engine_sources EXCLUDE REGEX "/src/cli/")
+add_library(trueshape_engine OBJECT ${engine_sources})
+target_include_directories(trueshape_engine PUBLIC include src)
+target_compile_definitions(trueshape_engine PUBLIC TRUESHAPE_VERSION="${PROJECT_VERSION}")
+target_precompile_headers(trueshape_engine PRIVATE ${TRUESHAPE_COMMON_HEADERS})
+target_link_libraries(trueshape_engine PUBLIC
+  fmt::fmt hwy::hwy nlohmann_json::nlohmann_json protozero re2 JPEG::JPEG PNG::PNG ZLIB::ZLIB
+  Threads::Threads)
+
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(trueshape ${cli_sources})
+target_precompile_headers(trueshape REUSE_FROM trueshape_engine)
+target_link_libraries(trueshape PRIVATE trueshape_engine CLI11::CLI11)
+install(TARGETS trueshape)
+
+if(TRUESHAPE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,43 @@
+# Finds every library, and names all that are missing in one message.
+
+set(missing "")
+
+macro(require_package package description)
+  find_package(${package} QUIET)
+  if(NOT ${package}_FOUND)
+    list(APPEND missing "${description}")
+  endif()
+endmacro()
+
+# For libraries that ship no CMake package. Those with a binary name it as a fourth argument.
+macro(require_files target header description)
+  add_library(${target} INTERFACE IMPORTED)
+  find_path(${target}_INCLUDE_DIR ${header})
+  target_include_directories(${target} INTERFACE ${${target}_INCLUDE_DIR})
+  if(${ARGC} GREATER 3)
+    find_library(${target}_LIBRARY ${ARGV3})
+    target_link_libraries(${target} INTERFACE ${${target}_LIBRARY})
+  endif()
+  if(NOT ${target}_INCLUDE_DIR)
+    list(APPEND missing "${description}")
+  endif()
+endmacro()
+
+find_package(Threads REQUIRED)
+require_package(hwy "Highway (libhwy-dev)")
+require_package(fmt "fmt (libfmt-dev)")
+require_package(nlohmann_json "nlohmann/json (nlohmann-json3-dev)")
+require_package(CLI11 "CLI11 (libcli11-dev)")
+require_package(JPEG "libjpeg-turbo (libjpeg-dev)")
+require_package(PNG "libpng (libpng-dev)")
+require_package(ZLIB "zlib (zlib1g-dev)")
+require_files(protozero protozero/pbf_reader.hpp "protozero (libprotozero-dev)")
+require_files(re2 re2/re2.h "RE2 (libre2-dev)" re2)
+if(TRUESHAPE_TESTS)
+  require_package(GTest "GoogleTest (libgtest-dev, libgmock-dev)")
+endif()
+
+if(missing)
+  list(JOIN missing "\n  " missing)
+  message(FATAL_ERROR "Install these libraries (Debian's package in brackets):\n  ${missing}")
+endif()

@@ -1,0 +1,38 @@
+# Language, warnings, and what keeps builds quick.
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_COMPILE_WARNING_AS_ERROR ${TRUESHAPE_WERROR})
+
+if(NOT MSVC)
+  # Sizes are signed and container indices are not; designated initialisers skip defaulted fields.
+  add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers)
+  set(TRUESHAPE_KERNEL_OPTIONS -O2)
+endif()
+if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  # GCC 12 raises these falsely inside the standard library's strings and optionals.
+  add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds
+                      -Wno-stringop-overflow -Wno-stringop-overread -Wno-psabi)
+endif()
+
+set(TRUESHAPE_COMMON_HEADERS
+  <algorithm> <array> <cmath> <complex> <deque> <filesystem> <functional> <map> <memory> <mutex>
+  <numeric> <optional> <ranges> <set> <span> <string> <unordered_map> <unordered_set> <variant>
+  <vector> <fmt/format.h> <fmt/ranges.h>)
+
+find_program(CCACHE ccache)
+if(CCACHE)
+  # ccache leaves precompiled headers alone unless it is told that they are safe.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
+      CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    add_compile_options(-fpch-preprocess)
+  endif()
+endif()
+
+find_program(MOLD mold)
+if(MOLD AND CMAKE_SYSTEM_NAME STREQUAL "Linux")
+  add_link_options(-fuse-ld=mold)
+endif()

@@ -1,0 +1,27 @@
+// Every call to the operating system that standard C++ lacks. A port supplies these and no more.
+#pragma once
+
+#include <cstdio>
+#include <filesystem>
+
+#include "base/bytes.h"
+
+namespace trueshape::os {
+
+// Maps a file read-only. A file that cannot be read is a `bad-file` finding.
+Bytes map_file(const std::filesystem::path& path);
+
+// Waits until what was written to `file` is on the disk. Returns false and sets errno on failure.
+bool sync_to_disk(std::FILE* file);
+
+// The cores that this process may use.
+int usable_cores();
+
+size_t physical_memory();
+
+// The most memory that this process has had resident.
+size_t peak_memory();
+
+bool is_terminal(std::FILE* stream);
+
+}  // namespace trueshape::os

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <string_view>
+
+namespace trueshape {
+
+// Writes a file whole or not at all: bytes go to a temporary beside it, which commit() renames.
+class OutputFile {
+ public:
+  explicit OutputFile(std::filesystem::path path);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write(std::string_view bytes);
+  uint64_t size() const { return size_; }
+  void commit();
+
+ private:
+  [[noreturn]] void fail_to_write(int error) const;
+
+  std::filesystem::path path_;
+  std::filesystem::path temporary_;
+  std::FILE* file_ = nullptr;
+  uint64_t size_ = 0;
+};
+
+// An unused name beside `path`, on the same file system so that renaming it is atomic.
+std::filesystem::path temporary_beside(const std::filesystem::path& path);
+
+void write_file(const std::filesystem::path& path, std::string_view contents);
+
+}  // namespace trueshape

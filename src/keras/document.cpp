@@ -1,0 +1,25 @@
+#include "keras/document.h"
+
+#include <algorithm>
+
+namespace trueshape::keras {
+namespace {
+
+bool is_spelt_as_keras3(const Json& layer) {
+  const Json& config = layer["config"];
+  return config.contains("batch_shape") || config["dtype"]["class_name"] == Json("DTypePolicy");
+}
+
+}  // namespace
+
+Generation generation_of(std::string_view keras_version, const Json& model) {
+  if (keras_version.starts_with("tfjs")) return Generation::kTfjs;
+  if (keras_version.starts_with("3.")) return Generation::kKeras3;
+  if (!keras_version.empty()) return Generation::kKeras2;
+  const Json& layers = model["config"]["layers"];
+  const bool keras3 =
+      layers.is_array() && std::ranges::any_of(layers.as_array(), is_spelt_as_keras3);
+  return keras3 ? Generation::kKeras3 : Generation::kKeras2;
+}
+
+}  // namespace trueshape::keras

@@ -1,0 +1,41 @@
+// Fitting what a user gave to what a model takes.
+#pragma once
+
+#include <string>
+
+#include "data/file.h"
+#include "trueshape/finding.h"
+
+namespace trueshape::data {
+
+// An input or a label, as the model declares it. With kUnknown, any type will do.
+struct Wanted {
+  std::string name;
+  DType dtype = DType::kUnknown;
+  ReportedShape shape;
+};
+
+// What an image's black and white become.
+struct PixelScale {
+  double low = 0;
+  double high = 255;
+
+  // From "LOW:HIGH". Anything else is a `usage` finding.
+  static PixelScale parse(std::string_view text);
+};
+
+struct Fitted {
+  Tensor tensor;
+  // One line that tells the user what was done; empty if nothing worth telling was.
+  std::string note;
+};
+
+// Gives `item` the wanted type and, for an image or a table, the wanted shape. An array keeps its
+// shape: the checker says best what is wrong with that.
+Fitted fit(const Item& item, const Wanted& wanted, const PixelScale& scale = {});
+
+// Converts where that loses nothing that matters; otherwise an `input-dtype` finding names the
+// offending value and blames `source`.
+Tensor fit_dtype(const Tensor& tensor, const Wanted& wanted, std::string_view source);
+
+}  // namespace trueshape::data

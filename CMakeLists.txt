@@ -8,7 +8,7 @@ include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
 
 # SIMD kernels are optimised in every build type: unoptimised Highway is too slow even for tests.
-file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp src/base/thread_pool.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS "${TRUESHAPE_KERNEL_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
 

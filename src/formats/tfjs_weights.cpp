@@ -1,0 +1,209 @@
+#include "formats/tfjs_weights.h"
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <optional>
+
+#include "base/elements.h"
+#include "base/integers.h"
+#include "base/model_files.h"
+#include "base/os.h"
+#include "base/output_file.h"
+#include "base/tensor_access.h"
+
+namespace trueshape {
+namespace {
+
+constexpr int64_t kShardBytes = int64_t{4} << 20;  // what TensorFlow.js's converter writes
+
+// The files of one group, as one run of bytes.
+class Shards {
+ public:
+  Shards(const Json& paths, const std::filesystem::path& folder) {
+    for (const Json& path : paths.as_array()) {
+      files_.push_back(os::map_file(path_within(folder, path.as_string())));
+      starts_.push_back(size_);
+      size_ += static_cast<int64_t>(files_.back().size());
+    }
+  }
+
+  int64_t size() const { return size_; }
+
+  // Copies only what straddles files.
+  Bytes slice(int64_t offset, int64_t length) const {
+    require(checked_add(offset, length));
+    if (length == 0) return {};
+    size_t index = std::ranges::upper_bound(starts_, offset) - starts_.begin() - 1;
+    const Bytes first = files_[index].slice(offset - starts_[index]);
+    if (length <= first.size()) return first.slice(0, length);
+    std::string joined(first.view());
+    while (joined.size() < length)
+      joined += files_[++index].view().substr(0, length - joined.size());
+    return Bytes(std::string(first.file_name()), std::move(joined));
+  }
+
+  void require(int64_t needed) const {
+    if (needed <= size_) return;
+    if (files_.empty()) fail(Code::kBadFile, "the weight manifest names no files");
+    reject_stand_ins();
+    const Bytes& file = short_file(needed - size_);
+    file.fail("cut short: it has {} bytes, and the weights need {} more", file.size(),
+              needed - size_);
+  }
+
+  void reject_stand_ins() const { std::ranges::for_each(files_, reject_stand_in); }
+
+ private:
+  // The manifest gives no sizes, but writers make all shards except the last of one round size.
+  const Bytes& short_file(int64_t missing) const {
+    const size_t largest = std::ranges::max(files_, {}, &Bytes::size).size();
+    for (const Bytes& file : std::span(files_).first(files_.size() - 1)) {
+      const bool round_if_whole = !std::has_single_bit(file.size()) &&
+                                  std::has_single_bit(file.size() + static_cast<size_t>(missing));
+      if (file.size() < largest || (files_.size() == 2 && round_if_whole)) return file;
+    }
+    return files_.back();
+  }
+
+  std::vector<Bytes> files_;
+  std::vector<int64_t> starts_;
+  int64_t size_ = 0;
+};
+
+// One entry of the manifest.
+struct Spec {
+  explicit Spec(const Json& entry) : name(entry.at("name").as_string()) {
+    for (const Json& extent : entry.at("shape").as_array()) extents.push_back(extent.as_integer());
+    dtype = stored = dtype_named(entry.at("dtype"));
+    const Json& quantization = entry["quantization"];
+    if (quantization.is_null()) return;
+    stored = dtype_named(quantization.at("dtype"));
+    if (!is_float(dtype) && !is_integer(dtype)) reject("is quantised, but holds no numbers");
+    if (stored == DType::kFloat16) return;
+    if (stored != DType::kUInt8 && stored != DType::kUInt16) reject("has an unknown quantisation");
+    scale = quantization.at("scale").as_number();
+    min = quantization.at("min").as_number();
+  }
+
+  DType dtype_named(const Json& text) const {
+    const std::optional<DType> parsed = parse_dtype(text.as_string());
+    if (!parsed || *parsed > DType::kString) reject("has the unknown type " + text.dump());
+    return *parsed;
+  }
+  [[noreturn]] void reject(std::string_view fault) const {
+    blame(name, Code::kBadFile, "the weight `{}` {}", name, fault);
+  }
+
+  std::string name;
+  Extents extents;
+  DType dtype = DType::kUnknown;
+  DType stored = DType::kUnknown;
+  std::optional<double> scale;
+  double min = 0;
+};
+
+template <class Quantum>
+Tensor dequantize(const Tensor& codes, const Spec& spec) {
+  Tensor values = TensorAccess::uninitialized(spec.dtype, spec.extents);
+  const auto decode = [scale = *spec.scale, min = spec.min](Quantum q) { return q * scale + min; };
+  if (spec.dtype == DType::kFloat32) {
+    std::ranges::transform(codes.values<Quantum>(), values.mutable_data<float>(), decode);
+    return values;
+  }
+  for (int64_t i = 0; i < values.size(); ++i) {
+    const double value = decode(codes.data<Quantum>()[i]);
+    store<double>(values, i, is_integer(spec.dtype) ? std::floor(value + 0.5) : value);
+  }
+  return values;
+}
+
+Tensor decode(const Spec& spec, const Bytes& bytes) {
+  const Tensor stored = StoredTensor(spec.stored, spec.extents, bytes).read();
+  if (!spec.scale) return stored.cast(spec.dtype);
+  return spec.stored == DType::kUInt8 ? dequantize<uint8_t>(stored, spec)
+                                      : dequantize<uint16_t>(stored, spec);
+}
+
+// Strings are read at once, because what follows them starts where they end.
+Tensor read_strings(const Shards& shards, const Extents& extents, int64_t& offset) {
+  std::vector<std::string> strings;
+  for (int64_t left = element_count(extents); left > 0; --left) {
+    const auto length = ByteReader(shards.slice(offset, 4)).read<uint32_t>();
+    strings.emplace_back(shards.slice(offset + 4, length).view());
+    offset += int64_t{4} + length;
+  }
+  return make_strings(extents, std::move(strings));
+}
+
+void read_group(const Json& group, const std::filesystem::path& folder,
+                std::vector<TfjsWeight>& weights) {
+  const auto shards = std::make_shared<const Shards>(group.at("paths"), folder);
+  int64_t offset = 0;
+  for (const Json& entry : group.at("weights").as_array()) {
+    const Spec spec(entry);
+    if (spec.dtype == DType::kString) {
+      weights.push_back({spec.name, StoredTensor(read_strings(*shards, spec.extents, offset))});
+      continue;
+    }
+    const int64_t length =
+        checked_multiply(element_count(spec.extents), static_cast<int64_t>(size_of(spec.stored)));
+    const auto read = [=] { return decode(spec, shards->slice(offset, length)); };
+    weights.push_back({spec.name, StoredTensor(spec.dtype, spec.extents, read)});
+    offset = checked_add(offset, length);
+  }
+  shards->require(offset);
+  // TensorFlow.js ignores bytes left over, but a web page can be longer than small weights.
+  if (offset < shards->size()) shards->reject_stand_ins();
+}
+
+// TensorFlow.js has one type of each kind.
+DType narrowed(DType dtype) {
+  if (is_float(dtype)) return DType::kFloat32;
+  return is_integer(dtype) ? DType::kInt32 : dtype;
+}
+
+void append_elements(std::string& out, const Tensor& tensor) {
+  if (tensor.dtype() != DType::kString) {
+    out.append(tensor.data<char>(), tensor.byte_size());
+    return;
+  }
+  for (const std::string& text : tensor.values<std::string>()) {
+    append_number(out, static_cast<uint32_t>(text.size()));
+    out += text;
+  }
+}
+
+}  // namespace
+
+std::vector<TfjsWeight> read_tfjs_weights(const Json& manifest,
+                                          const std::filesystem::path& folder) {
+  std::vector<TfjsWeight> weights;
+  if (manifest.is_null()) return weights;
+  for (const Json& group : manifest.as_array()) read_group(group, folder, weights);
+  return weights;
+}
+
+Json write_tfjs_weights(std::span<const TfjsWeight> weights, const std::filesystem::path& folder,
+                        std::string_view stem) {
+  std::string data;
+  Json::Array entries;
+  for (const auto& [name, stored] : weights) {
+    const Tensor tensor = stored.read().cast(narrowed(stored.dtype()));
+    append_elements(data, tensor);
+    entries.emplace_back(
+        Json::Object{{"name", name},
+                     {"shape", Json::Array(tensor.extents().begin(), tensor.extents().end())},
+                     {"dtype", name_of(tensor.dtype())}});
+  }
+  Json::Array paths;
+  const int64_t count = ceil_div(static_cast<int64_t>(data.size()), kShardBytes);
+  for (int64_t i = 0; i < count; ++i) {
+    const std::string name = fmt::format("{}-shard{}of{}.bin", stem, i + 1, count);
+    write_file(folder / name, std::string_view(data).substr(i * kShardBytes, kShardBytes));
+    paths.emplace_back(name);
+  }
+  return Json::Array{Json::Object{{"paths", std::move(paths)}, {"weights", std::move(entries)}}};
+}
+
+}  // namespace trueshape

@@ -22,4 +22,13 @@ Generation generation_of(std::string_view keras_version, const Json& model) {
   return keras3 ? Generation::kKeras3 : Generation::kKeras2;
 }
 
+void fail_without_weights(const std::string& file_name, std::string_view lack) {
+  throw Error({
+      .message = fmt::format("{}: the file holds only an architecture and no weights: it {}",
+                             file_name, lack),
+      .cause = file_name,
+      .help = "save the whole model with `model.save`, not with `to_json`",
+  });
+}
+
 }  // namespace trueshape::keras

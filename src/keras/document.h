@@ -60,4 +60,7 @@ struct Document {
 // Goes by the version if there is one, and otherwise by how the configuration is spelt.
 Generation generation_of(std::string_view keras_version, const Json& model);
 
+// For a file that describes a model and holds no weights. `lack` is such as "has no manifest".
+[[noreturn]] void fail_without_weights(const std::string& file_name, std::string_view lack);
+
 }  // namespace trueshape::keras

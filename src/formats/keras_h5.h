@@ -1,0 +1,11 @@
+// The HDF5 files of Keras 2 and 3.
+#pragma once
+
+#include "base/bytes.h"
+#include "keras/document.h"
+
+namespace trueshape {
+
+keras::Document read_keras_h5(const Bytes& file);
+
+}  // namespace trueshape

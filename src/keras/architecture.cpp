@@ -1,0 +1,162 @@
+#include "keras/architecture.h"
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+#include <unordered_set>
+
+#include "keras/anatomy.h"
+#include "keras/binding.h"
+#include "keras/wiring.h"
+
+namespace trueshape::keras {
+namespace {
+
+// Far deeper than any real model. Wrappers can double the layers at each level, so the depth is
+// no bound on their number.
+constexpr int kDeepestNesting = 32;
+constexpr size_t kMostLayers = 200'000;
+
+bool is_within(std::string_view module, std::string_view package) {
+  return module.starts_with(package) &&
+         (module.size() == package.size() || module[package.size()] == '.');
+}
+
+bool is_from_keras(const Json& description) {
+  if (!description.contains("module")) return true;
+  const Json& module = description["module"];
+  return module.is_string() &&
+         (is_within(module.as_string(), "keras") || is_within(module.as_string(), "tf_keras"));
+}
+
+bool is_operation(const Json& description, Generation generation) {
+  if (generation != Generation::kKeras3) return false;
+  const Json& module = description["module"];
+  if (module.is_string()) return module.as_string().find(".ops") != std::string::npos;
+  // An .h5 file names no modules, but only layers say whether they are trainable.
+  return description.contains("inbound_nodes") && !description["config"].contains("trainable") &&
+         description["class_name"] != Json("InputLayer");
+}
+
+Layer::Kind kind_of(const Json& description, Generation generation) {
+  const std::string& class_name = description.at("class_name").as_string();
+  if (!is_from_keras(description)) return Layer::Kind::kCustom;
+  if (class_name == "Sequential") return Layer::Kind::kSequential;
+  if (description["config"].contains("input_layers") &&
+      (class_name == "Functional" || class_name == "Model")) {
+    return Layer::Kind::kFunctional;
+  }
+  return is_operation(description, generation) ? Layer::Kind::kOperation : Layer::Kind::kBuiltIn;
+}
+
+class LayerReader {
+ public:
+  LayerReader(std::deque<Layer>& layers, Generation generation)
+      : layers_(layers), generation_(generation) {}
+
+  Layer* read(const Json& description, bool trainable, int depth) {
+    const Json& identity = description["shared_object_id"];
+    if (identity.is_integer()) {
+      const auto shared = shared_.find(identity.as_integer());
+      if (shared != shared_.end()) return shared->second;
+    }
+    if (depth > kDeepestNesting || layers_.size() >= kMostLayers) {
+      fail(Code::kBadFile, "the model has more than {} layers, or nests them more than {} deep",
+           kMostLayers, kDeepestNesting);
+    }
+
+    Layer& layer = layers_.emplace_back();
+    const Json& config = description.at("config");
+    const Json& name = config["name"].is_null() ? description["name"] : config["name"];
+    layer.kind = kind_of(description, generation_);
+    layer.class_name = description["class_name"].as_string();
+    layer.name = name.is_null() ? to_snake_case(layer.class_name) : name.as_string();
+    layer.build_config = description["build_config"];
+    layer.trainable = trainable && config["trainable"] != Json(false);
+    if (layer.is_model()) {
+      read_model(layer, config, depth);
+    } else {
+      layer.config = config;
+    }
+    if (layer.kind == Layer::Kind::kBuiltIn) read_anatomy(layer, depth);
+    // Not before now, so that no layer can contain itself.
+    if (identity.is_integer()) shared_[identity.as_integer()] = &layer;
+    return &layer;
+  }
+
+ private:
+  void read_model(Layer& model, const Json& config, int depth) {
+    // Before Keras 2.2.3, a Sequential's configuration was just its layers.
+    for (const Json& inner : (config.is_array() ? config : config.at("layers")).as_array()) {
+      model.sublayers.push_back({"layers", read(inner, model.trainable, depth + 1)});
+    }
+    if (model.kind == Layer::Kind::kFunctional) model.wiring = read_wiring(config, model.sublayers);
+    if (config.is_array()) return;
+    for (const auto& [key, value] : config.as_object()) {
+      if (key != "layers") model.config.member(key) = value;
+    }
+  }
+
+  void read_anatomy(Layer& layer, int depth) {
+    layer.weights = weights_of(layer, generation_);
+    for (const auto& [role, description] : parts_of(layer)) {
+      layer.sublayers.push_back({role, read(description, layer.trainable, depth + 1)});
+    }
+  }
+
+  std::deque<Layer>& layers_;
+  Generation generation_;
+  std::map<int64_t, Layer*> shared_;
+};
+
+void gather(const Layer& layer, std::unordered_set<const Layer*>& seen,
+            std::vector<const Layer*>& layers) {
+  if (!seen.insert(&layer).second) return;
+  layers.push_back(&layer);
+  for (const Sublayer& sublayer : layer.sublayers) gather(*sublayer.layer, seen, layers);
+}
+
+}  // namespace
+
+Architecture::Architecture(const Document& document) {
+  try {
+    LayerReader(layers_, document.generation).read(document.model, true, 0);
+  } catch (const Error& error) {
+    blame(document.file_name, Code::kBadFile, "{}: the model's configuration is damaged: {}",
+          document.file_name, error.what());
+  }
+  assign_paths(layers_.front(), document.generation);
+  bind_weights(document, layers_.front());
+}
+
+std::vector<const Layer*> layers_within(const Layer& layer) {
+  std::unordered_set<const Layer*> seen;
+  std::vector<const Layer*> layers;
+  gather(layer, seen, layers);
+  return layers;
+}
+
+std::vector<OwnedWeight> weights_within(const Layer& layer) {
+  std::vector<OwnedWeight> weights;
+  for (const Layer* inner : layers_within(layer)) {
+    for (const Weight& weight : inner->weights) weights.push_back({inner, &weight});
+  }
+  std::ranges::stable_partition(weights, &OwnedWeight::trainable);
+  return weights;
+}
+
+std::string to_snake_case(std::string_view class_name) {
+  const auto at = [&](size_t i) -> unsigned char {
+    return i < class_name.size() ? class_name[i] : '\0';
+  };
+  std::string name;
+  for (size_t i = 0; i < class_name.size(); ++i) {
+    const bool starts_word = i > 0 && std::isupper(at(i)) != 0 &&
+                             (std::islower(at(i - 1)) != 0 || std::islower(at(i + 1)) != 0);
+    if (starts_word) name += '_';
+    name += static_cast<char>(std::tolower(at(i)));
+  }
+  return name;
+}
+
+}  // namespace trueshape::keras

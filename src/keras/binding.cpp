@@ -1,0 +1,217 @@
+#include "keras/binding.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+namespace trueshape::keras {
+namespace {
+
+constexpr size_t kNowhere = std::string_view::npos;
+
+// Places in Document::weights.
+using Places = std::vector<size_t>;
+
+// A weight that waits for its tensor.
+struct Slot {
+  Weight* weight = nullptr;
+  bool trainable = false;
+  // The names of the layers around it, outermost first, with its own layer's last.
+  std::vector<std::string_view> scopes;
+  bool filled = false;
+};
+
+void gather_slots(Layer& layer, std::vector<std::string_view> scopes,
+                  std::unordered_set<const Layer*>& seen, std::vector<Slot>& slots) {
+  if (!seen.insert(&layer).second) return;
+  scopes.push_back(layer.name);
+  for (Weight& weight : layer.weights) {
+    slots.push_back({&weight, layer.trainable && weight.learnt, scopes});
+  }
+  for (const Sublayer& sublayer : layer.sublayers)
+    gather_slots(*sublayer.layer, scopes, seen, slots);
+}
+
+// In the order of `weights_within`.
+std::vector<Slot> slots_of(Layer& layer) {
+  std::unordered_set<const Layer*> seen;
+  std::vector<Slot> slots;
+  gather_slots(layer, {}, seen, slots);
+  std::ranges::stable_partition(slots, &Slot::trainable);
+  return slots;
+}
+
+// TensorFlow makes a name unique by appending "_1", "_2" and so on.
+std::string_view without_counter(std::string_view name) {
+  const size_t last = name.find_last_not_of("0123456789");
+  const bool counted = last != kNowhere && last + 1 < name.size() && name[last] == '_';
+  return counted ? name.substr(0, last) : name;
+}
+
+// "block/conv/depthwise_kernel_1:0" is a "kernel", which is what Keras 3 calls that weight.
+std::string_view sort_of(std::string_view key) {
+  key = key.substr(key.rfind('/') + 1);
+  key = without_counter(key.substr(0, key.find(':')));
+  return key == "depthwise_kernel" ? "kernel" : key;
+}
+
+// Every run of whole folders in a key, outermost and longest first: a layer's name may have
+// slashes.
+std::vector<std::string_view> scopes_in(std::string_view key) {
+  constexpr size_t kMostFolders = 32;
+  std::vector<size_t> starts = {0};
+  for (size_t i = 0; i < key.size() && starts.size() <= kMostFolders; ++i) {
+    if (key[i] == '/') starts.push_back(i + 1);
+  }
+  std::vector<std::string_view> scopes;
+  for (size_t first = 0; first + 1 < starts.size(); ++first) {
+    for (size_t end = starts.size() - 1; end > first; --end) {
+      scopes.push_back(key.substr(starts[first], starts[end] - 1 - starts[first]));
+    }
+  }
+  return scopes;
+}
+
+// Matches the stored weights of one layer of the outermost model with its slots.
+class GroupBinder {
+ public:
+  GroupBinder(const Document& document, Layer& layer, Places places)
+      : document_(document), layer_(layer), slots_(slots_of(layer)), places_(std::move(places)) {}
+
+  void bind() {
+    // Keras goes by position alone, so the names in an .h5 file may be stale or meaningless.
+    if (document_.keys == WeightKeys::kByLayer && is_in_order()) {
+      for (size_t i = 0; i < slots_.size(); ++i) slots_[i].weight->stored.push_back(places_[i]);
+      return;
+    }
+    // A name that places a weight inside the layer counts for more than the order.
+    for (const bool must_be_named : {true, false}) {
+      for (Slot& slot : slots_) fill(slot, must_be_named);
+    }
+    layer_.surplus = std::move(places_);
+  }
+
+ private:
+  std::string_view key(size_t place) const { return document_.weights[place].name; }
+
+  bool is_in_order() const {
+    if (slots_.size() != places_.size()) return false;
+    std::unordered_set<std::string_view> sorts;
+    for (const Slot& slot : slots_) sorts.insert(sort_of(slot.weight->name));
+    return std::ranges::equal(slots_, places_, [&](const Slot& slot, size_t place) {
+      const std::string_view sort = sort_of(key(place));
+      return sort == sort_of(slot.weight->name) || !sorts.contains(sort);
+    });
+  }
+
+  // How many of the layers around a slot, below the outermost, a key names.
+  size_t closeness(const Slot& slot, size_t place) const {
+    const std::vector<std::string_view> named = scopes_in(key(place));
+    return std::count_if(slot.scopes.begin() + 1, slot.scopes.end(), [&](std::string_view scope) {
+      return !scope.ends_with("_cell") && std::ranges::find(named, scope) != named.end();
+    });
+  }
+
+  void fill(Slot& slot, bool must_be_named) {
+    if (slot.filled) return;
+    auto best = places_.end();
+    size_t best_closeness = 0;
+    for (auto place = places_.begin(); place != places_.end(); ++place) {
+      if (sort_of(key(*place)) != sort_of(slot.weight->name)) continue;
+      const size_t found = must_be_named ? closeness(slot, *place) : 1;
+      if (found > best_closeness) std::tie(best, best_closeness) = std::pair(place, found);
+    }
+    if (best == places_.end()) return;
+    slot.weight->stored.push_back(*best);
+    slot.filled = true;
+    places_.erase(best);
+  }
+
+  const Document& document_;
+  Layer& layer_;
+  std::vector<Slot> slots_;
+  Places places_;
+};
+
+void bind_by_layer(const Document& document, Layer& model) {
+  std::unordered_map<std::string_view, Places> groups;
+  for (size_t i = 0; i < document.weights.size(); ++i) {
+    groups[document.weights[i].group].push_back(i);
+  }
+  for (const auto& [role, layer] : model.sublayers) {
+    GroupBinder(document, *layer, groups[layer->name]).bind();
+  }
+}
+
+// A key belongs to the outermost layer that it names, or to the layer around that one.
+void bind_by_name(const Document& document, Layer& model) {
+  std::unordered_map<std::string_view, const Layer*> owners;
+  for (const auto& [role, layer] : model.sublayers) owners.emplace(layer->name, layer);
+  for (const auto& [role, layer] : model.sublayers) {
+    for (const Layer* inner : layers_within(*layer)) owners.emplace(inner->name, layer);
+  }
+  const auto owner_of = [&](std::string_view key) -> const Layer* {
+    for (const std::string_view scope : scopes_in(key)) {
+      if (const auto found = owners.find(scope); found != owners.end()) return found->second;
+    }
+    return nullptr;
+  };
+
+  std::unordered_map<const Layer*, Places> groups;
+  for (size_t i = 0; i < document.weights.size(); ++i) {
+    groups[owner_of(document.weights[i].name)].push_back(i);
+  }
+  for (const auto& [role, layer] : model.sublayers) {
+    GroupBinder(document, *layer, groups[layer]).bind();
+  }
+  model.surplus = groups[nullptr];
+}
+
+// Takes from `unbound` what belongs to `layer` and the layers within it.
+void bind_by_path(Layer& layer, std::map<std::string, size_t>& unbound,
+                  std::unordered_set<const Layer*>& seen) {
+  if (!seen.insert(&layer).second || layer.kind == Layer::Kind::kOperation) return;
+  for (const Sublayer& sublayer : layer.sublayers) bind_by_path(*sublayer.layer, unbound, seen);
+  for (Weight& weight : layer.weights) {
+    for (const std::string& path : weight.paths) {
+      if (auto entry = unbound.extract(canonical_path(path)))
+        weight.stored.push_back(entry.mapped());
+    }
+  }
+  const std::string folder = layer.path.empty() ? "" : canonical_path(layer.path) + '/';
+  auto entry = unbound.lower_bound(folder);
+  while (entry != unbound.end() && entry->first.starts_with(folder)) {
+    layer.surplus.push_back(entry->second);
+    entry = unbound.erase(entry);
+  }
+}
+
+}  // namespace
+
+void bind_weights(const Document& document, Layer& model) {
+  if (document.keys == WeightKeys::kByLayer) return bind_by_layer(document, model);
+  if (document.keys == WeightKeys::kByName) return bind_by_name(document, model);
+  std::map<std::string, size_t> unbound;
+  for (size_t i = 0; i < document.weights.size(); ++i) {
+    unbound.emplace(canonical_path(document.weights[i].name), i);
+  }
+  std::unordered_set<const Layer*> seen;
+  bind_by_path(model, unbound, seen);
+}
+
+std::string canonical_path(std::string_view path) {
+  std::string canonical;
+  for (size_t start = 0; start < path.size();) {
+    const size_t end = std::min(path.find_first_of("/\\", start), path.size());
+    std::string_view folder = path.substr(start, end - start);
+    start = end + 1;
+    if (folder.starts_with('_')) folder.remove_prefix(1);
+    if (folder == "layer_checkpoint_dependencies" || folder == "pipeline_layers") folder = "layers";
+    if (!canonical.empty()) canonical += '/';
+    canonical += folder;
+  }
+  return canonical;
+}
+
+}  // namespace trueshape::keras

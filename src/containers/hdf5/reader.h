@@ -48,8 +48,9 @@ class Object {
   struct State;
 
   explicit Object(std::shared_ptr<const State> state) : state_(std::move(state)) {}
-  std::optional<Object> follow(std::string_view path, int& links_left) const;
-  void visit(FunctionRef<void(const Object&)> visitor, int depth, uint64_t& budget) const;
+  std::optional<Object> member(std::string_view name, int& soft_links) const;
+  std::optional<Object> follow(std::string_view path, int& soft_links) const;
+  void visit(FunctionRef<void(const Object&)> visitor, uint64_t& budget) const;
 
   std::shared_ptr<const State> state_;
 };

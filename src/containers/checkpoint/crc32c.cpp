@@ -1,0 +1,42 @@
+#include "containers/checkpoint/crc32c.h"
+
+#include <array>
+#include <bit>
+#include <cstring>
+
+namespace trueshape::checkpoint {
+namespace {
+
+// Table k holds the effect of a byte that k more follow, so eight bytes take one step.
+constexpr auto kTables = [] {
+  constexpr uint32_t kPolynomial = 0x82f63b78;
+  std::array<std::array<uint32_t, 256>, 8> tables{};
+  for (uint32_t byte = 0; byte < 256; ++byte) {
+    uint32_t crc = byte;
+    for (auto& table : tables) {
+      for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) * kPolynomial);
+      table[byte] = crc;
+    }
+  }
+  return tables;
+}();
+
+}  // namespace
+
+uint32_t crc32c(std::string_view bytes, uint32_t so_far) {
+  uint32_t crc = ~so_far;
+  for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
+    uint64_t word = 0;
+    std::memcpy(&word, bytes.data(), 8);
+    word ^= crc;
+    const auto effect = [word](int i) { return kTables[7 - i][(word >> (8 * i)) & 0xff]; };
+    crc = effect(0) ^ effect(1) ^ effect(2) ^ effect(3) ^ effect(4) ^ effect(5) ^ effect(6) ^
+          effect(7);
+  }
+  for (const unsigned char byte : bytes) crc = (crc >> 8) ^ kTables[0][(crc ^ byte) & 0xff];
+  return ~crc;
+}
+
+uint32_t masked(uint32_t crc) { return std::rotr(crc, 15) + 0xa282ead8; }
+
+}  // namespace trueshape::checkpoint

@@ -1,0 +1,11 @@
+// A GraphDef on its own, binary or text.
+#pragma once
+
+#include "tensorflow/document.h"
+
+namespace trueshape {
+
+tensorflow::Document read_frozen_graph(const Bytes& file);
+void write_frozen_graph(const tensorflow::Document& document, const std::filesystem::path& path);
+
+}  // namespace trueshape

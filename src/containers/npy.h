@@ -16,6 +16,8 @@ struct NamedArray {
   Tensor tensor;
 };
 
+constexpr std::string_view kNpySignature = "\x93NUMPY";
+
 bool has_npy_signature(const Bytes& file);
 
 // Elements are used in place where the file allows it, so an array may be larger than memory.

@@ -13,17 +13,16 @@ namespace trueshape::data {
 // One array, table or image, as its file has it.
 struct Item {
   enum class Kind : uint8_t {
-    kArray,  // from NumPy: its type and shape are meant
-    kJson,   // nested lists: their shape is meant, their type is a guess
-    kTable,  // [rows, columns] from CSV
-    kImage,  // still encoded, in `file`
+    kArray,  // from NumPy or JSON
+    kTable,
+    kImage,
   };
 
   Kind kind = Kind::kArray;
   std::string name;    // its key in an .npz or a JSON object; otherwise empty
   std::string source;  // what findings call it: "x.npy", "data.npz[mask]"
-  Tensor tensor;       // none for an image
-  Bytes file;
+  Tensor tensor;       // of an array
+  Bytes file;          // how to read a table or an image depends on what it is fitted to
 };
 
 // Recognises .npy, .npz, JSON, CSV and images by their content. Gives at least one item.

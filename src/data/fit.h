@@ -22,6 +22,7 @@ struct PixelScale {
 
   // From "LOW:HIGH". Anything else is a `usage` finding.
   static PixelScale parse(std::string_view text);
+  bool operator==(const PixelScale&) const = default;
 };
 
 struct Fitted {

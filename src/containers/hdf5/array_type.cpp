@@ -1,8 +1,8 @@
 #include "containers/hdf5/array_type.h"
 
 #include "base/stored_tensor.h"
-#include "containers/byte_order.h"
 #include "containers/hdf5/heaps.h"
+#include "containers/numbers.h"
 
 namespace trueshape::hdf5 {
 namespace {

@@ -37,8 +37,12 @@ struct ImageOptions {
 // Decodes no pixels.
 ImageHeader read_image_header(const Bytes& file);
 
-// [height, width, channels]. Of a GIF, the first frame.
+// [height, width, channels]. Of a GIF, the first frame. As in TensorFlow, one channel of a PNG
+// with a palette is its indices.
 Tensor decode_image(const Bytes& file, const ImageOptions& options = {});
+
+// Decoded pixels with `channels` channels. Grey is ITU-R 601 luma, and new alpha is opaque.
+Tensor convert_channels(const Tensor& pixels, int channels);
 
 // Every frame of a GIF: uint8 [frames, height, width, 3].
 Tensor decode_gif(const Bytes& file);

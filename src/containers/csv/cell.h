@@ -1,0 +1,26 @@
+// What the text in one cell means.
+#pragma once
+
+#include <optional>
+#include <string_view>
+
+namespace trueshape::csv {
+
+struct Number {
+  double value = 0;
+  std::optional<int64_t> integer;  // if it was written as one; exact where `value` may not be
+  char decimal_mark = 0;           // '.' or ',' if it has one
+};
+
+// Takes either decimal mark, but no separators of thousands. True and false are 1 and 0.
+std::optional<Number> parse_number(std::string_view cell);
+
+// Whether a number such as 1,234 could as well be in thousands as have three decimals.
+bool may_be_thousands(std::string_view cell);
+
+// Whether a cell could head a column, rather than be a number that is spoilt or missing.
+bool is_name(std::string_view cell);
+
+bool equal_ignoring_case(std::string_view a, std::string_view b);
+
+}  // namespace trueshape::csv

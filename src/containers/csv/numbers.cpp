@@ -1,0 +1,108 @@
+#include <algorithm>
+
+#include "containers/csv/cell.h"
+#include "containers/csv/layout.h"
+#include "containers/csv/table.h"
+#include "containers/unicode.h"
+
+namespace trueshape::csv {
+namespace {
+
+template <class T>
+Tensor adopt(DType dtype, Extents extents, std::vector<T> values) {
+  const auto owner = std::make_shared<std::vector<T>>(std::move(values));
+  return Tensor::view(dtype, std::move(extents), owner->data(), owner);
+}
+
+class NumberCollector {
+ public:
+  NumberCollector(const Bytes& text, const Layout& layout) : text_(text), layout_(layout) {}
+
+  void add(const Row& row) {
+    for (size_t column = layout_.has_row_names ? 1 : 0;
+         column < std::max(row.cells.size(), layout_.is_used.size()); ++column) {
+      const Cell cell{row.line, column, column < row.cells.size() ? row.cells[column] : ""};
+      if (column < layout_.is_used.size() && layout_.is_used[column]) {
+        add(cell);
+      } else if (!cell.text.empty()) {
+        text_.fail("{} holds `{}`, but the rows above have nothing there", place_of(cell),
+                   cell.shown());
+      }
+    }
+    ++rows_;
+  }
+
+  Tensor finish() {
+    require_one_decimal_mark();
+    const Extents extents = {rows_, std::ssize(values_) / rows_};
+    return integers_.size() == values_.size() ? adopt(DType::kInt64, extents, std::move(integers_))
+                                              : adopt(DType::kFloat64, extents, std::move(values_));
+  }
+
+ private:
+  struct Cell {
+    int64_t line;
+    size_t column;
+    std::string_view text;
+
+    std::string_view shown() const { return text.substr(0, std::min<size_t>(40, text.find('\n'))); }
+  };
+
+  void add(const Cell& cell) {
+    const std::optional<Number> number = parse_number(cell.text);
+    if (cell.text.empty()) text_.fail("{} is empty, where a number is needed", place_of(cell));
+    if (!number)
+      text_.fail("{} holds `{}`, which is not a plain number", place_of(cell), cell.shown());
+    if (number->integer && integers_.size() == values_.size())
+      integers_.push_back(*number->integer);
+    values_.push_back(number->value);
+    if (number->decimal_mark == '.' && !with_point_) with_point_ = cell;
+    if (number->decimal_mark == ',' && !with_comma_) with_comma_ = cell;
+    if (number->decimal_mark == ',' && !may_be_thousands(cell.text)) comma_is_decimal_ = true;
+  }
+
+  void require_one_decimal_mark() const {
+    if (with_comma_ && with_point_) {
+      text_.fail("{} holds `{}` but {} holds `{}`; use one decimal mark, and none for thousands",
+                 place_of(*with_comma_), with_comma_->text, place_of(*with_point_),
+                 with_point_->text);
+    }
+    if (with_comma_ && !comma_is_decimal_) {
+      text_.fail(
+          "{} holds `{}`, whose comma may mark decimals or thousands; write a decimal point, "
+          "or leave the comma out",
+          place_of(*with_comma_), with_comma_->text);
+    }
+  }
+
+  std::string place_of(const Cell& cell) const {
+    const std::string place = fmt::format("row {}, column {}", cell.line, cell.column + 1);
+    const bool is_named =
+        cell.column < layout_.header.size() && !layout_.header[cell.column].empty();
+    return is_named ? fmt::format("{} ({})", place, layout_.header[cell.column]) : place;
+  }
+
+  const Bytes& text_;
+  const Layout& layout_;
+  int64_t rows_ = 0;
+  std::vector<double> values_;
+  std::vector<int64_t> integers_;  // the same, for as long as all are integers
+  std::optional<Cell> with_point_;
+  std::optional<Cell> with_comma_;
+  bool comma_is_decimal_ = false;
+};
+
+}  // namespace
+
+Table read_numbers(const Bytes& file) {
+  const Bytes text = decode_text(file);
+  const Layout layout = find_layout(text);
+  NumberCollector numbers(text, layout);
+  RowReader reader(text, layout.separator);
+  for (Row row; reader.next(row);) {
+    if (row.line >= layout.first_line && !is_decoration(row)) numbers.add(row);
+  }
+  return {numbers.finish(), layout.first_line, layout.has_row_names};
+}
+
+}  // namespace trueshape::csv

@@ -1,0 +1,25 @@
+// Tables as people, spreadsheets and pandas save them. The encoding, the separator, the decimal
+// mark and the header are recognised; where they cannot be told for sure, a finding says so.
+#pragma once
+
+#include <string>
+
+#include "base/bytes.h"
+#include "trueshape/tensor.h"
+
+namespace trueshape::csv {
+
+struct Table {
+  Tensor cells;                // [rows, columns]
+  int64_t first_line = 1;      // of the cells; what stands above was taken for titles and a header
+  bool had_row_names = false;  // an unnamed first column, which is left out
+};
+
+// int64 if every cell is written as an integer, and otherwise float64.
+Table read_numbers(const Bytes& file);
+
+// Any text may be data, so the first row is a header only if it starts with `header` or "text".
+// With `one_column`, commas are part of the text.
+Table read_words(const Bytes& file, std::string_view header, bool one_column);
+
+}  // namespace trueshape::csv

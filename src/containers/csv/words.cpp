@@ -1,0 +1,53 @@
+#include <algorithm>
+
+#include "base/elements.h"
+#include "containers/csv/cell.h"
+#include "containers/csv/rows.h"
+#include "containers/csv/table.h"
+#include "containers/unicode.h"
+
+namespace trueshape::csv {
+namespace {
+
+std::vector<Row> read_rows(const Bytes& text, char separator) {
+  std::vector<Row> rows;
+  RowReader reader(text, separator);
+  for (Row row; reader.next(row);) rows.push_back(row);
+  if (declared_separator(text.view()) != 0) rows.erase(rows.begin());
+  return rows;
+}
+
+// The first separator that the first row has.
+char choose_separator(const Bytes& text) {
+  if (const char declared = declared_separator(text.view())) return declared;
+  for (const char separator : {'\t', ';', ',', '|'}) {
+    Row row;
+    if (RowReader(text, separator).next(row) && row.cells.size() > 1) return separator;
+  }
+  return kWholeLine;
+}
+
+}  // namespace
+
+Table read_words(const Bytes& file, std::string_view header, bool one_column) {
+  const Bytes text = decode_text(file);
+  std::vector<Row> rows = read_rows(text, one_column ? kWholeLine : choose_separator(text));
+  if (!rows.empty() && (equal_ignoring_case(rows[0].cells[0], header) ||
+                        equal_ignoring_case(rows[0].cells[0], "text"))) {
+    rows.erase(rows.begin());
+  }
+  if (rows.empty()) file.fail("the table has no rows");
+  const int64_t width = std::ssize(rows[0].cells);
+  std::vector<std::string> words;
+  for (const Row& row : rows) {
+    if (row.cells.size() != width) {
+      file.fail(
+          "row {} has {}, but row {} has {}; put quotes around text that has separators in it",
+          row.line, count_of(row.cells.size(), "cell"), rows[0].line, width);
+    }
+    std::ranges::transform(row.cells, std::back_inserter(words), text_of);
+  }
+  return {make_strings({std::ssize(rows), width}, std::move(words)), rows[0].line};
+}
+
+}  // namespace trueshape::csv

@@ -1,0 +1,81 @@
+#include <algorithm>
+#include <array>
+
+#include "base/integers.h"
+#include "base/output_file.h"
+#include "containers/npy.h"
+#include "containers/zip_writer.h"
+
+namespace trueshape {
+namespace {
+
+// The header ends on a multiple of this, so that the elements can be used in place.
+constexpr int64_t kAlignment = 64;
+
+std::string encode_header(char kind, size_t width, const Extents& extents) {
+  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+                                 kind == 'S' || width == 1 ? '|' : '<', kind, width,
+                                 fmt::join(extents, ", "), extents.size() == 1 ? "," : "");
+  std::string header = std::string(kNpySignature).append({1, 0});
+  const int64_t before = header.size() + sizeof(uint16_t);
+  text.resize(round_up(before + text.size() + 1, kAlignment) - before, ' ');
+  text.back() = '\n';
+  append_number<uint16_t>(header, text.size());
+  return header + text;
+}
+
+// A .npy file in two pieces, so that numbers need not be copied.
+class EncodedArray {
+ public:
+  explicit EncodedArray(const Tensor& tensor) {
+    if (tensor.dtype() == DType::kString) {
+      encode_strings(tensor);
+      return;
+    }
+    if (!is_plain(tensor.dtype())) {
+      fail(Code::kUnsupportedOp, "a {} cannot be saved as an array", tensor.dtype());
+    }
+    elements_ = tensor.dtype() == DType::kBFloat16 ? tensor.cast(DType::kFloat32) : tensor;
+    // NumPy's kinds are the first letters of the types' names.
+    const DType dtype = elements_.dtype();
+    header_ = encode_header(name_of(dtype)[0], size_of(dtype), tensor.extents());
+  }
+
+  std::array<std::string_view, 2> pieces() const {
+    return {header_, std::string_view(elements_.data<char>(), elements_.byte_size())};
+  }
+
+ private:
+  void encode_strings(const Tensor& tensor) {
+    size_t width = 1;
+    for (const std::string& text : tensor.values<std::string>())
+      width = std::max(width, text.size());
+    header_ = encode_header('S', width, tensor.extents());
+    elements_ = Tensor(DType::kUInt8, {tensor.size(), static_cast<int64_t>(width)});
+    for (int64_t i = 0; i < tensor.size(); ++i) {
+      std::ranges::copy(tensor.data<std::string>()[i], elements_.mutable_data<char>() + i * width);
+    }
+  }
+
+  std::string header_;
+  Tensor elements_;
+};
+
+}  // namespace
+
+void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
+  const EncodedArray encoded(tensor);
+  OutputFile file(path);
+  for (const std::string_view piece : encoded.pieces()) file.write(piece);
+  file.commit();
+}
+
+void write_npz(const std::filesystem::path& path, std::span<const NamedArray> arrays) {
+  ZipWriter archive(path);
+  for (const NamedArray& array : arrays) {
+    archive.add(array.name + ".npy", EncodedArray(array.tensor).pieces());
+  }
+  archive.commit();
+}
+
+}  // namespace trueshape

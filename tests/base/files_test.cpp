@@ -1,5 +1,6 @@
 #include "base/os.h"
 #include "base/output_file.h"
+#include "base/output_folder.h"
 #include "support/findings.h"
 #include "support/scratch_folder.h"
 
@@ -24,6 +25,24 @@ TEST(OutputFile, LeavesTheOldFileAndNoLitterUnlessCommitted) {
   OutputFile(folder / "out").write("new");
   EXPECT_EQ(os::map_file(folder / "out").view(), "old");
   EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder.path())), 1);
+}
+
+TEST(OutputFolder, AppearsWholeAndReplacesOnlyItsOwnFiles) {
+  const ScratchFolder folder;
+  const auto write = [&](const char* name, const char* contents, bool commits) {
+    OutputFolder output(folder / "out/");
+    write_file(output.staging() / name, contents);
+    if (commits) output.commit();
+  };
+  write("model", "abandoned", false);
+  EXPECT_TRUE(std::filesystem::is_empty(folder.path()));
+  write("notes", "the user's", true);
+  write("model", "old", true);
+  write("model", "new", true);
+  write("model", "abandoned", false);
+  EXPECT_EQ(os::map_file(folder / "out/model").view(), "new");
+  EXPECT_EQ(std::ranges::distance(std::filesystem::directory_iterator(folder / "out")), 2);
+  EXPECT_THAT([&] { OutputFolder(folder / "out/notes"); }, fails_with(Code::kBadFile, "directory"));
 }
 
 }  // namespace

@@ -17,6 +17,7 @@ enum class MessageType : uint8_t {
   kLink = 0x06,
   kExternalFiles = 0x07,
   kLayout = 0x08,
+  kGroupInfo = 0x0a,
   kFilters = 0x0b,
   kAttribute = 0x0c,
   kContinuation = 0x10,

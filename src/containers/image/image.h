@@ -37,8 +37,7 @@ struct ImageOptions {
 // Decodes no pixels.
 ImageHeader read_image_header(const Bytes& file);
 
-// [height, width, channels]. Of a GIF, the first frame. As in TensorFlow, one channel of a PNG
-// with a palette is its indices.
+// [height, width, channels]. Of a GIF, the first frame.
 Tensor decode_image(const Bytes& file, const ImageOptions& options = {});
 
 // Decoded pixels with `channels` channels. Grey is ITU-R 601 luma, and new alpha is opaque.

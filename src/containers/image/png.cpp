@@ -68,15 +68,17 @@ class PngReader {
 
   // Only libpng's own rounding from colour to grey matches TensorFlow's pixels.
   void request_channels(int channels) {
-    png_set_packing(png_);
-    if (has(PNG_COLOR_MASK_PALETTE)) {
-      if (channels > 1) png_set_palette_to_rgb(png_);
-    } else if (!has(PNG_COLOR_MASK_COLOR)) {
+    const int bits = png_get_bit_depth(png_, info_);
+    if (has(PNG_COLOR_MASK_PALETTE)) png_set_palette_to_rgb(png_);
+    if (!has(PNG_COLOR_MASK_COLOR)) {
       png_set_expand_gray_1_2_4_to_8(png_);
     } else if (channels < 3) {
       png_set_rgb_to_gray(png_, PNG_ERROR_ACTION_NONE, 0.299, 0.587);
     }
-    if (channels % 2 == 0 && has_transparent_colours()) png_set_tRNS_to_alpha(png_);
+    if (channels % 2 == 1 || has(PNG_COLOR_MASK_ALPHA)) return;
+    // TensorFlow's "opaque" is the largest value of the stored depth, even where that is one bit.
+    has_transparent_colours() ? png_set_tRNS_to_alpha(png_)
+                              : png_set_add_alpha(png_, (1U << bits) - 1, PNG_FILLER_AFTER);
   }
 
   // libpng reports errors by jumping here, so `calls` must own nothing that has a destructor.

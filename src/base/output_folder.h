@@ -1,0 +1,30 @@
+#pragma once
+
+#include <filesystem>
+
+namespace trueshape {
+
+// Writes a folder whole or not at all: files go to a temporary one, which commit() puts in place.
+// In a folder that exists, they replace their namesakes, and whatever else it holds stays.
+class OutputFolder {
+ public:
+  explicit OutputFolder(const std::filesystem::path& path);
+  OutputFolder(const OutputFolder&) = delete;
+  OutputFolder& operator=(const OutputFolder&) = delete;
+  ~OutputFolder();
+
+  // Where to write until commit().
+  const std::filesystem::path& staging() const { return staging_; }
+  void commit();
+
+ private:
+  void merge();
+  [[noreturn]] void fail_to_write(const std::error_code& error) const;
+
+  std::filesystem::path path_;
+  bool existed_;
+  std::filesystem::path temporary_;
+  std::filesystem::path staging_;
+};
+
+}  // namespace trueshape

@@ -1,0 +1,268 @@
+#include "ops/binary.h"
+
+#include <array>
+#include <cmath>
+#include <numeric>
+
+#include "base/elements.h"
+#include "base/integers.h"
+#include "ir/demands.h"
+#include "ops/source.h"
+#include "ops/strided.h"
+#include "ops/unary.h"
+
+namespace trueshape::ops {
+namespace {
+
+using Function = Binary::Function;
+
+bool accepts(Function function, DType dtype) {
+  if (dtype == DType::kString) return function == Function::kAdd;
+  if (dtype == DType::kComplex64) return function <= Function::kDiv || function == Function::kPow;
+  if (function >= Function::kAnd) return is_integer(dtype) || dtype == DType::kBool;
+  return is_float(dtype) || (is_integer(dtype) && function < Function::kAtan2);
+}
+
+Complex apply(Function function, Complex a, Complex b) {
+  switch (function) {
+    case Function::kAdd:
+      return a + b;
+    case Function::kSub:
+      return a - b;
+    case Function::kMul:
+      return a * b;
+    case Function::kDiv:
+      return a / b;
+    default:
+      return std::pow(a, b);
+  }
+}
+
+double apply(Function function, double a, double b) {
+  switch (function) {
+    case Function::kAdd:
+      return a + b;
+    case Function::kSub:
+      return a - b;
+    case Function::kMul:
+      return a * b;
+    case Function::kDiv:
+      return a / b;
+    case Function::kTruncateMod:
+      return std::fmod(a, b);
+    case Function::kFloorMod: {
+      const double remainder = std::fmod(a, b);
+      return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
+    }
+    case Function::kPow:
+      return std::pow(a, b);
+    case Function::kMin:
+      return a < b || std::isnan(a) ? a : b;
+    case Function::kMax:
+      return a > b || std::isnan(a) ? a : b;
+    case Function::kAtan2:
+      return std::atan2(a, b);
+    case Function::kPrelu:
+      return a > 0 ? a : a * b;
+    default:
+      return std::floor(a / b);
+  }
+}
+
+uint64_t integer_power(uint64_t base, uint64_t exponent) {
+  uint64_t result = 1;
+  for (; exponent != 0; exponent /= 2, base *= base) {
+    if (exponent % 2 == 1) result *= base;
+  }
+  return result;
+}
+
+template <std::integral T>
+T divide(Function function, T a, T b) {
+  if (b == 0) fail(Code::kInvalidOp, "an integer is divided by zero");
+  // The smallest integer divided by -1 would trap.
+  const bool negates = std::cmp_equal(b, -1);
+  const T quotient = negates ? static_cast<T>(0 - static_cast<uint64_t>(a)) : a / b;
+  const T remainder = negates ? 0 : a % b;
+  const bool rounded_up = remainder != 0 && std::cmp_less(remainder, 0) != std::cmp_less(b, 0);
+  switch (function) {
+    case Function::kDiv:
+      return quotient;
+    case Function::kFloorDiv:
+      return rounded_up ? quotient - 1 : quotient;
+    case Function::kFloorMod:
+      return rounded_up ? remainder + b : remainder;
+    default:
+      return remainder;
+  }
+}
+
+template <std::integral T>
+T apply(Function function, T a, T b) {
+  // Unsigned, so that overflow wraps as it does in TensorFlow.
+  const auto x = static_cast<uint64_t>(a);
+  const auto y = static_cast<uint64_t>(b);
+  switch (function) {
+    case Function::kAdd:
+      return x + y;
+    case Function::kSub:
+      return x - y;
+    case Function::kMul:
+      return x * y;
+    case Function::kPow:
+      if (std::cmp_less(b, 0)) fail(Code::kInvalidOp, "an integer is raised to the power {}", b);
+      return integer_power(x, y);
+    case Function::kMin:
+      return std::min(a, b);
+    case Function::kMax:
+      return std::max(a, b);
+    case Function::kAnd:
+      return x & y;
+    case Function::kOr:
+      return x | y;
+    case Function::kXor:
+      return x ^ y;
+    default:
+      return divide(function, a, b);
+  }
+}
+
+std::optional<Element> ratio(const Dim& numerator, const Dim& denominator) {
+  if (!denominator.is_constant() || denominator.value() <= 0) return std::nullopt;
+  const Dim whole = floor_div(numerator, denominator);
+  if (whole * denominator == numerator) return Element{whole};
+  constexpr int64_t kLargestDenominator = int64_t{1} << 20;
+  if (denominator.value() > kLargestDenominator) return std::nullopt;
+  return Element{numerator, denominator.value()};
+}
+
+// Beyond this, a constant is no size, and arithmetic on it might overflow where a tensor's wraps.
+bool is_modest(const Element& element) {
+  return Interval{-(int64_t{1} << 30), int64_t{1} << 30}.contains(element.numerator.value());
+}
+
+}  // namespace
+
+std::string_view Binary::name() const {
+  // In the order of the enum.
+  static constexpr auto kNames = std::to_array<std::string_view>(
+      {"Add", "Sub", "Mul", "Div", "FloorDiv", "FloorMod", "TruncateMod", "Pow", "Min", "Max",
+       "Atan2", "Prelu", "And", "Or", "Xor"});
+  static_assert(kNames.size() == static_cast<size_t>(Function::kXor) + 1);
+  return kNames[static_cast<size_t>(function)];
+}
+
+Types Binary::infer(Graph& graph, Inputs in) const {
+  const DType dtype = require_same_dtype(in);
+  if (!accepts(function, dtype)) fail(Code::kInvalidOp, "{} is not defined for {}", name(), dtype);
+  return {{dtype, broadcast_shapes(graph, in[0].shape(), in[1].shape())}};
+}
+
+void Binary::evaluate(Evaluation& call) const {
+  const Tensor& a = call.input(0);
+  const Tensor& b = call.input(1);
+  Tensor& result = call.output();
+  if (a.dtype() == DType::kString) {
+    return for_each_broadcast(result, {&a, &b}, [&](int64_t i, const int64_t* at) {
+      result.mutable_data<std::string>()[i] =
+          a.data<std::string>()[at[0]] + b.data<std::string>()[at[1]];
+    });
+  }
+  with_wide_type(a.dtype(), [&]<class T>() {
+    for_each_broadcast(result, {&a, &b}, [&](int64_t i, const int64_t* at) {
+      store<T>(result, i, apply(function, load<T>(a, at[0]), load<T>(b, at[1])));
+    });
+  });
+}
+
+std::optional<Elements> Binary::elements(const Node& node) const {
+  return combine_elements(node, [&](const Elements& x) {
+    return x[0] && x[1] ? combine_sizes(function, *x[0], *x[1], node.inputs[0].dtype())
+                        : std::nullopt;
+  });
+}
+
+std::optional<Element> combine_sizes(Function function, const Element& a, const Element& b,
+                                     DType dtype) {
+  if (!is_modest(a) || !is_modest(b) || is_unsigned(dtype)) return std::nullopt;
+  // Both over one denominator.
+  const int64_t denominator = a.denominator * b.denominator;
+  const Dim x = a.numerator * b.denominator;
+  const Dim y = b.numerator * a.denominator;
+  const bool divides = function >= Function::kDiv && function <= Function::kTruncateMod;
+  if (divides && !provably_at_least(y, 1)) return std::nullopt;
+  const bool truncation_is_floor = provably_at_least(x, 0);
+  switch (function) {
+    case Function::kAdd:
+      return ratio(x + y, denominator);
+    case Function::kSub:
+      return ratio(x - y, denominator);
+    case Function::kMul:
+      return ratio(a.numerator * b.numerator, denominator);
+    case Function::kMin:
+      return ratio(min(x, y), denominator);
+    case Function::kMax:
+      return ratio(max(x, y), denominator);
+    case Function::kFloorDiv:
+      return Element{floor_div(x, y)};
+    case Function::kFloorMod:
+      return ratio(floor_mod(x, y), denominator);
+    case Function::kTruncateMod:
+      return truncation_is_floor ? ratio(floor_mod(x, y), denominator) : std::nullopt;
+    case Function::kDiv:
+      if (is_float(dtype)) return ratio(x, y);
+      return truncation_is_floor ? std::optional(Element{floor_div(x, y)}) : std::nullopt;
+    default:
+      return std::nullopt;
+  }
+}
+
+std::optional<Elements> combine_elements(
+    const Node& node, FunctionRef<std::optional<Element>(const Elements&)> combine) {
+  const Extents extents = *static_extents(*node.facts[0].type.shape);
+  std::vector<Elements> inputs;
+  std::vector<Layout> layouts;
+  for (const Value input : node.inputs) {
+    std::optional<Elements> known = input.elements();
+    if (!known) return std::nullopt;
+    inputs.push_back(std::move(*known));
+    layouts.push_back(broadcast_layout(*static_extents(input.shape()), std::ssize(extents)));
+  }
+  Elements result;
+  for_each_offset(extents, layouts, [&](const int64_t* at) {
+    Elements operands;
+    for (size_t i = 0; i < inputs.size(); ++i) operands.push_back(inputs[i][at[i]]);
+    result.push_back(combine(operands));
+  });
+  return result;
+}
+
+Value binary(Function function, Value a, Value b) {
+  // The quotient must be rounded to the operands' precision before it is floored.
+  if (function == Function::kFloorDiv && is_float(a.dtype())) return floor(a / b);
+  return a.graph().add(Binary(function), {a, b}).output();
+}
+
+Value minimum(Value a, double b) { return minimum(a, scalar_like(a, b)); }
+Value maximum(Value a, double b) { return maximum(a, scalar_like(a, b)); }
+Value clip(Value x, double low, double high) { return minimum(maximum(x, low), high); }
+
+}  // namespace trueshape::ops
+
+namespace trueshape {
+
+Value operator-(Value x) { return ops::unary(ops::Unary::Function::kNeg, x); }
+Value operator+(Value a, Value b) { return ops::binary(ops::Function::kAdd, a, b); }
+Value operator-(Value a, Value b) { return ops::binary(ops::Function::kSub, a, b); }
+Value operator*(Value a, Value b) { return ops::binary(ops::Function::kMul, a, b); }
+Value operator/(Value a, Value b) { return ops::binary(ops::Function::kDiv, a, b); }
+Value operator+(Value a, double b) { return a + ops::scalar_like(a, b); }
+Value operator-(Value a, double b) { return a - ops::scalar_like(a, b); }
+Value operator*(Value a, double b) { return a * ops::scalar_like(a, b); }
+Value operator/(Value a, double b) { return a / ops::scalar_like(a, b); }
+Value operator+(double a, Value b) { return b + a; }
+Value operator-(double a, Value b) { return ops::scalar_like(b, a) - b; }
+Value operator*(double a, Value b) { return b * a; }
+Value operator/(double a, Value b) { return ops::scalar_like(b, a) / b; }
+
+}  // namespace trueshape

@@ -1,0 +1,26 @@
+#pragma once
+
+#include "ir/graph.h"
+
+namespace trueshape::ops {
+
+// Picks along one axis of a table, as tf.gather does. The first `batch_rank` axes of the table and
+// of the indices are paired.
+struct Gather final : Op {
+  Gather(int axis, int batch_rank) : axis(axis), batch_rank(batch_rank) {}
+
+  std::string_view name() const override { return "Gather"; }
+  Types infer(Graph& graph, Inputs in) const override;
+  void evaluate(Evaluation& call) const override;
+  std::optional<Elements> elements(const Node& node) const override;
+
+  int axis;
+  int batch_rank;
+};
+
+Value gather(Value table, Value indices, int64_t axis = 0, int batch_rank = 0);
+
+// Throws `index-range` unless 0 <= index < size.
+void require_index(int64_t index, int64_t size);
+
+}  // namespace trueshape::ops

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "ops/window.h"
+
+namespace trueshape::ops {
+
+// The largest or the mean of each window, channels-last. Padding takes no part in either.
+struct Pool final : Op {
+  enum class Function : uint8_t { kMax, kAverage };
+
+  Pool(Function function, Windows windows) : function(function), windows(std::move(windows)) {}
+
+  std::string_view name() const override {
+    return function == Function::kMax ? "MaxPool" : "AveragePool";
+  }
+  Types infer(Graph& graph, Inputs in) const override;
+  void evaluate(Evaluation& call) const override;
+
+  Function function;
+  Windows windows;
+};
+
+Value pool(Pool::Function function, Value x, Windows windows);
+
+}  // namespace trueshape::ops

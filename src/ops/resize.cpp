@@ -1,0 +1,48 @@
+#include "ops/resize.h"
+
+#include "base/elements.h"
+#include "ir/demands.h"
+#include "ops/strided.h"
+
+namespace trueshape::ops {
+namespace {
+
+Tensor resample_axis(const Tensor& x, int axis, int64_t size, const Resampling& resampling) {
+  Extents extents = x.extents();
+  extents[axis] = size;
+  Tensor result(DType::kFloat64, extents);
+  const Taps taps = taps_for(resampling, x.extent(axis), size);
+  const AroundAxis from(x.extents(), axis);
+  const AroundAxis to(extents, axis);
+  for (int64_t lane = 0; lane < to.lane_count(); ++lane) {
+    for (int64_t tap = 0; tap < size * taps.width; ++tap) {
+      result.mutable_data<double>()[to.at(lane, tap / taps.width)] +=
+          taps.weights[tap] * load<double>(x, from.at(lane, taps.indices[tap]));
+    }
+  }
+  return result;
+}
+
+}  // namespace
+
+Types Resize::infer(Graph& graph, Inputs in) const {
+  const Value images = in[0];
+  require_number(images, "the images");
+  for (const Dim& size : {images.dim(1), images.dim(2), height, width}) {
+    graph.require_at_least(size, 1, "cannot resize from or to a size of {0}");
+  }
+  return {{images.dtype(), Shape{images.dim(0), height, width, images.dim(3)}}};
+}
+
+void Resize::evaluate(Evaluation& call) const {
+  Tensor& result = call.output();
+  const Tensor rows = resample_axis(call.input(), 1, result.extent(1), resampling);
+  convert_elements(resample_axis(rows, 2, result.extent(2), resampling), result);
+}
+
+Value resize(Value images, const Dim& height, const Dim& width, Resampling resampling) {
+  images = with_rank(images, 4);
+  return images.graph().add(Resize(resampling, height, width), {images}).output();
+}
+
+}  // namespace trueshape::ops

@@ -1,0 +1,19 @@
+// Writing a Keras document, whole or not at all. The configuration is written as it stands, so the
+// result is of the document's own generation, and the weights must be keyed as the format has them.
+#pragma once
+
+#include <filesystem>
+
+#include "keras/document.h"
+
+namespace trueshape {
+
+void write_keras_h5(const keras::Document& document, const std::filesystem::path& path);
+
+// A zip archive, unless `path` is a folder or ends in a slash.
+void write_keras_v3(const keras::Document& document, const std::filesystem::path& path);
+
+// `path` is a folder, or a .json file beside which the weights go.
+void write_tfjs_layers(const keras::Document& document, const std::filesystem::path& path);
+
+}  // namespace trueshape

@@ -51,9 +51,23 @@ class WeightList {
     }
     return *this;
   }
-  operator std::vector<Weight>() { return std::move(weights_); }
+  operator std::vector<Weight>() {
+    for (Weight& weight : weights_) {
+      const std::string stem = stem_of(weight.name);
+      weight.regularizer = config_[stem + "_regularizer"];
+      weight.constraint = config_[stem + "_constraint"];
+    }
+    return std::move(weights_);
+  }
 
  private:
+  // What the settings of a weight start with: "recurrent_kernel" has a "recurrent_regularizer".
+  std::string stem_of(const std::string& name) const {
+    if (name.starts_with("lora_")) return weights_.front().name;
+    if (name == "kernel" && config_.contains("depth_multiplier")) return "depthwise";
+    return name.substr(0, name.find("_kernel"));
+  }
+
   const Json& config_;
   std::vector<Weight> weights_;
 };
@@ -98,6 +112,16 @@ std::vector<Part> projections_of(const Layer& layer) {
     parts.push_back(part_like(layer, name + "_dense", "Dense", name));
   }
   parts.push_back(part_like(layer, "output_dense", "Dense", "attention_output"));
+  return parts;
+}
+
+// An activation may be a layer, with weights of its own.
+std::vector<Part> activations_of(const Layer& layer) {
+  std::vector<Part> parts;
+  for (const char* role : {"activation", "recurrent_activation"}) {
+    const Json& activation = layer.config[role];
+    if (activation["config"].is_object()) parts.push_back({role, activation});
+  }
   return parts;
 }
 
@@ -165,6 +189,7 @@ std::vector<Weight> weights_of(const Layer& layer, Generation generation) {
   if (family == "Normalization") {
     return list.statistics({"mean", "variance", "count"}, config["mean"].is_null());
   }
+  if (family == "LayerScale") return list.learnt("gamma");
   if (family == "PReLU") return list.learnt("alpha");
   if (is_any(family, {"Attention", "AdditiveAttention"})) {
     return list.learnt("scale", is_on(config["use_scale"], family != "Attention"))
@@ -188,7 +213,7 @@ std::vector<Part> parts_of(const Layer& layer) {
   if (is_any(family, {"MultiHeadAttention", "GroupQueryAttention", "GroupedQueryAttention"})) {
     return projections_of(layer);
   }
-  return {};
+  return activations_of(layer);
 }
 
 void assign_paths(Layer& model, Generation generation) {

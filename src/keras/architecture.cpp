@@ -90,11 +90,35 @@ class LayerReader {
     for (const Json& inner : (config.is_array() ? config : config.at("layers")).as_array()) {
       model.sublayers.push_back({"layers", read(inner, model.trainable, depth + 1)});
     }
-    if (model.kind == Layer::Kind::kFunctional) model.wiring = read_wiring(config, model.sublayers);
+    model.wiring = model.kind == Layer::Kind::kFunctional
+                       ? read_wiring(config, model.sublayers)
+                       : chain(input_of(model, config), model.sublayers);
     if (config.is_array()) return;
     for (const auto& [key, value] : config.as_object()) {
       if (key != "layers") model.config.member(key) = value;
     }
+  }
+
+  // A Sequential need not list an InputLayer. Its first layer may declare a shape instead, or
+  // the model may remember the one that it was built for.
+  const Layer& input_of(const Layer& model, const Json& config) {
+    if (model.sublayers.empty()) fail(Code::kBadFile, "`{}` has no layers", model.name);
+    const Layer& first = *model.sublayers.front().layer;
+    if (first.is_input()) return first;
+    Layer& input =
+        layers_.emplace_back(Layer{.name = first.name + "_input", .class_name = "InputLayer"});
+    if (first.is_model() && first.wiring.inputs.flatten().size() == 1) {
+      input.config = first.wiring.calls[first.wiring.inputs.flatten().front().call].layer->config;
+      return input;
+    }
+    for (const Json& shape : {first.config["batch_input_shape"], config["build_input_shape"],
+                              model.build_config["input_shape"]}) {
+      if (shape.is_null()) continue;
+      input.config.member("batch_input_shape") = shape;
+      if (first.config["dtype"].is_string()) input.config.member("dtype") = first.config["dtype"];
+      break;
+    }
+    return input;
   }
 
   void read_anatomy(Layer& layer, int depth) {

@@ -18,31 +18,34 @@ struct Weight {
   std::vector<std::string> paths;
   // Its places in Document::weights: none if it is missing, several if the file repeats it.
   std::vector<size_t> stored;
+  // As the layer's configuration has them, or null.
+  Json regularizer;
+  Json constraint;
 };
 
-// Output `index` of call number `call` of a functional model.
-struct Port {
+// Output `index` of call number `call` of a model.
+struct Source {
   size_t call = 0;
-  size_t index = 0;
+  std::optional<size_t> index;  // empty in a Sequential, which hands on all outputs as they are
 };
 
-// One use of a layer in a functional model. An InputLayer has one, without arguments.
+// One use of a layer in a model. An InputLayer has one, without arguments.
 struct Call {
   const Layer* layer = nullptr;
-  std::vector<Nested<Port>> arguments;
-  Nested<Port> keywords;
+  std::vector<Nested<Source>> arguments;
+  Nested<Source> keywords;
 };
 
 struct Wiring {
   std::vector<Call> calls;  // each comes after those that it reads
-  Nested<Port> inputs;
-  Nested<Port> outputs;
+  Nested<Source> inputs;
+  Nested<Source> outputs;
 };
 
 struct Sublayer {
   // The attribute that holds it: "layers" in a model, else "cell", "cells", "layer",
-  // "forward_layer", "backward_layer", "query_dense", "key_dense", "value_dense", "gate_dense" or
-  // "output_dense".
+  // "forward_layer", "backward_layer", "query_dense", "key_dense", "value_dense", "gate_dense",
+  // "output_dense", or "activation" where that is a layer.
   std::string role;
   Layer* layer = nullptr;
 };
@@ -70,7 +73,7 @@ struct Layer {
   // Those have the configuration of the layer around them.
   std::vector<Sublayer> sublayers;
   std::string path;  // its place in a .keras file: "layers/dense_1"
-  Wiring wiring;     // of a functional model
+  Wiring wiring;     // of a model
 
   bool is_model() const { return kind == Kind::kSequential || kind == Kind::kFunctional; }
   bool is_input() const { return class_name == "InputLayer"; }

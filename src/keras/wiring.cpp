@@ -4,6 +4,8 @@
 #include <map>
 #include <set>
 
+#include "keras/settings.h"
+
 namespace trueshape::keras {
 namespace {
 
@@ -37,15 +39,9 @@ Argument reference_in(const Json& json, bool counts_from_zero) {
                             json.at(2).as_integer(), counts_from_zero}};
 }
 
-// A tuple is wrapped so that Python can tell it from a list. Here they are the same.
-const Json& unwrapped(const Json& json) {
-  if (json["class_name"] != Json("__tuple__")) return json;
-  if (json.contains("items")) return json["items"];
-  return json["config"].is_object() ? json["config"]["value"] : json["config"];
-}
-
 Argument read_argument(const Json& wrapped) {
-  const Json& json = unwrapped(wrapped);
+  // The wrappers of arrays and tensors stay, for they hold the dtype.
+  const Json& json = wrapped["class_name"] == Json("__tuple__") ? unwrapped(wrapped) : wrapped;
   if (json["class_name"] == Json("__keras_tensor__")) {
     return reference_in(unwrapped(json.at("config").at("keras_history")), true);
   }
@@ -120,15 +116,16 @@ class WiringReader {
     const std::vector<size_t> order = topological_order();
     std::vector<size_t> position(order.size());
     for (size_t i = 0; i < order.size(); ++i) position[order[i]] = i;
-    const auto port = [&](const Reference& reference) {
-      return Port{position[resolve(reference)], static_cast<size_t>(reference.index)};
+    const auto source = [&](const Reference& reference) {
+      return Source{position[resolve(reference)], static_cast<size_t>(reference.index)};
     };
 
-    Wiring wiring{.inputs = inputs_.map(port), .outputs = outputs_.map(port)};
+    Wiring wiring{.inputs = inputs_.map(source), .outputs = outputs_.map(source)};
     for (const size_t index : order) {
       const Node& node = nodes_[index];
-      Call call{.layer = node.layer, .keywords = node.keywords.map(port)};
-      for (const Argument& argument : node.arguments) call.arguments.push_back(argument.map(port));
+      Call call{.layer = node.layer, .keywords = node.keywords.map(source)};
+      for (const Argument& argument : node.arguments)
+        call.arguments.push_back(argument.map(source));
       wiring.calls.push_back(std::move(call));
     }
     if (wiring.outputs.is_constant()) fail(Code::kBadFile, "a model has no outputs");
@@ -229,6 +226,16 @@ class WiringReader {
 
 Wiring read_wiring(const Json& config, const std::vector<Sublayer>& layers) {
   return WiringReader(config, layers).read();
+}
+
+Wiring chain(const Layer& input, const std::vector<Sublayer>& layers) {
+  Wiring wiring{.calls = {{.layer = &input}}, .inputs = {Source{0}}};
+  for (const auto& [role, layer] : layers) {
+    if (layer->is_input()) continue;
+    wiring.calls.push_back({.layer = layer, .arguments = {{Source{wiring.calls.size() - 1}}}});
+  }
+  wiring.outputs = {Source{wiring.calls.size() - 1}};
+  return wiring;
 }
 
 }  // namespace trueshape::keras

@@ -1,0 +1,97 @@
+#include "keras/activations.h"
+
+#include <map>
+
+#include "ops/activation.h"
+#include "ops/core.h"
+
+namespace trueshape::keras {
+namespace {
+
+using namespace ops;
+
+Value hard_sigmoid(Value x) { return relu6(x + 3) * (1.0 / 6); }
+
+Value hard_silu(Value x) { return x * hard_sigmoid(x); }
+
+Value glu(Value x) {
+  const Values halves = split_evenly(x, -1, 2);
+  return halves[0] * sigmoid(halves[1]);
+}
+
+Value sparse_plus(Value x) { return select(less(x, 1), square(relu(x + 1)) * 0.25, x); }
+
+// An element is in the support if it exceeds (the sum of those at least as large - 1) / their
+// number. Comparing all pairs spares a sort. Keras then takes the threshold from the sum of the
+// support's running sums, where Martins and Astudillo take the last of them; this follows Keras.
+Value sparsemax(Value x) {
+  const Value others = expand_dims(x, -2);
+  const Value at_least = cast(greater_equal(others, expand_dims(x, -1)), x.dtype());
+  const Value running_sum = sum(at_least * others, {-1});
+  const Value support = cast(greater(x, (running_sum - 1) / sum(at_least, {-1})), x.dtype());
+  return relu(x - (sum(support * running_sum, {-1}, true) - 1) / sum(support, {-1}, true));
+}
+
+// Keras 2 also saves TensorFlow's functions by name, and TensorFlow.js has "gelu_new".
+const std::map<std::string_view, Value (*)(Value)>& activations() {
+  static const std::map<std::string_view, Value (*)(Value)> table = {
+      {"celu", elu},
+      {"elu", elu},
+      {"exponential", ops::exp},
+      {"gelu", [](Value x) { return gelu(x, false); }},
+      {"gelu_new", [](Value x) { return gelu(x, true); }},
+      {"glu", glu},
+      {"hard_shrink", [](Value x) { return select(greater(abs(x), 0.5), x, 0); }},
+      {"hard_sigmoid", hard_sigmoid},
+      {"hard_silu", hard_silu},
+      {"hard_swish", hard_silu},
+      {"hard_tanh", [](Value x) { return clip(x, -1, 1); }},
+      {"leaky_relu", [](Value x) { return leaky_relu(x, 0.2); }},
+      {"linear", [](Value x) { return x; }},
+      {"log_sigmoid", [](Value x) { return -softplus(-x); }},
+      {"log_softmax", [](Value x) { return log_softmax(x); }},
+      {"log_softmax_v2", [](Value x) { return log_softmax(x); }},
+      {"mish", [](Value x) { return x * tanh(softplus(x)); }},
+      {"relu", relu},
+      {"relu6", relu6},
+      {"selu", selu},
+      {"sigmoid", sigmoid},
+      {"silu", swish},
+      {"soft_shrink", [](Value x) { return x - clip(x, -0.5, 0.5); }},
+      {"softmax", [](Value x) { return softmax(x); }},
+      {"softmax_v2", [](Value x) { return softmax(x); }},
+      {"softplus", softplus},
+      {"softsign", softsign},
+      {"sparse_plus", sparse_plus},
+      {"sparse_sigmoid", [](Value x) { return clip(x * 0.5 + 0.5, 0, 1); }},
+      {"sparsemax", sparsemax},
+      {"squareplus", [](Value x) { return (x + sqrt(square(x) + 4)) * 0.5; }},
+      {"swish", swish},
+      {"tanh", ops::tanh},
+      {"tanh_shrink", [](Value x) { return x - tanh(x); }},
+  };
+  return table;
+}
+
+}  // namespace
+
+Value activate(Value x, std::string_view name, Generation generation) {
+  if (name == "hard_sigmoid" && generation != Generation::kKeras3) {
+    return ops::clip(x * 0.2 + 0.5, 0, 1);
+  }
+  const auto found = activations().find(name);
+  if (found == activations().end()) {
+    fail(Code::kUnsupportedOp, "the activation `{}` is not one of Keras's own", name);
+  }
+  return found->second(x);
+}
+
+Value bounded_relu(Value x, double slope, std::optional<double> ceiling, double threshold) {
+  if (threshold == 0 && slope != 0 && !ceiling) return ops::leaky_relu(x, slope);
+  if (threshold == 0 && slope == 0 && ceiling == 6) return ops::relu6(x);
+  Value y = threshold == 0 ? ops::relu(x) : ops::select(ops::greater(x, threshold), x, 0);
+  if (ceiling) y = ops::minimum(y, *ceiling);
+  return slope == 0 ? y : y - ops::relu(threshold - x) * slope;
+}
+
+}  // namespace trueshape::keras

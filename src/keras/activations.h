@@ -1,0 +1,14 @@
+#pragma once
+
+#include "ir/value.h"
+#include "keras/document.h"
+
+namespace trueshape::keras {
+
+// Applies the activation of this name, with its default settings.
+Value activate(Value x, std::string_view name, Generation generation);
+
+// Keras's ReLU with all its settings.
+Value bounded_relu(Value x, double slope, std::optional<double> ceiling, double threshold);
+
+}  // namespace trueshape::keras

@@ -1,0 +1,178 @@
+#include "keras/layer_call.h"
+
+#include <algorithm>
+
+#include "keras/activations.h"
+#include "keras/declarations.h"
+#include "keras/lowering.h"
+#include "ops/core.h"
+#include "ops/state.h"
+
+namespace trueshape::keras {
+namespace {
+
+bool stems_from_inputs(const Dim& size) {
+  return !size.is_constant() || size.lineage.input_axes != 0;
+}
+
+void require_stored_shape(Graph& graph, std::string_view name, const Extents& stored,
+                          const Shape& wanted) {
+  const bool fits = std::ranges::equal(wanted, stored, [](const Dim& size, int64_t extent) {
+    return size == extent || stems_from_inputs(size);
+  });
+  if (!fits) {
+    throw Error({.code = Code::kWeightShape,
+                 .message = fmt::format("its {} must have shape {}, but the stored one has {}",
+                                        name, wanted, stored),
+                 .help = "the weights were saved from a model with other sizes than this one's"});
+  }
+  for (size_t axis = 0; axis < stored.size(); ++axis) {
+    graph.require_equal(wanted[axis], stored[axis], "it is given {0} features but takes {1}");
+  }
+}
+
+}  // namespace
+
+Result::Result(const std::vector<Signal>& signals) {
+  for (const Signal& signal : signals) items.push_back({signal});
+}
+
+LayerCall::LayerCall(Lowering& lowering, const Layer& layer, const Arguments& arguments,
+                     Settings::Keys& asked)
+    : config(layer.config, asked),
+      lowering_(&lowering),
+      layer_(&layer),
+      arguments_(&arguments),
+      asked_(&asked) {}
+
+const Document& LayerCall::document() const { return lowering_->document(); }
+
+Graph& LayerCall::graph() const { return lowering_->graph(); }
+
+// A layer's dtype may also be that of the ids that it takes.
+DType LayerCall::dtype() const {
+  const DType declared = compute_dtype(*layer_);
+  return is_float(declared) ? declared : DType::kFloat32;
+}
+
+const Operand& LayerCall::argument(size_t position, std::string_view keyword) const {
+  const std::vector<Operand>& positional = arguments_->positional;
+  return position < positional.size() ? positional[position] : arguments_->keywords[keyword];
+}
+
+std::vector<Signal> LayerCall::inputs() const {
+  std::vector<Signal> signals = argument(0, "inputs").flatten();
+  if (signals.empty()) fail(Code::kBadFile, "it is called without a tensor");
+  for (auto& [value, mask] : signals) {
+    if (!value.is_opaque() && is_float(value.dtype())) value = ops::cast(value, dtype());
+  }
+  return signals;
+}
+
+Value LayerCall::input() const {
+  const std::vector<Signal> signals = inputs();
+  if (signals.size() > 1) {
+    fail(Code::kShapeMismatch, "it takes one tensor, but is given {}", signals.size());
+  }
+  return signals.front().value;
+}
+
+Value LayerCall::float_input() const {
+  const Value x = input();
+  return x.is_opaque() ? x : ops::cast(x, dtype());
+}
+
+Value LayerCall::mask() const {
+  if (const std::vector<Signal> given = keyword("mask").flatten(); !given.empty()) {
+    return given.front().value;
+  }
+  const std::vector<Signal> signals = argument(0, "inputs").flatten();
+  return signals.empty() ? Value() : signals.front().mask;
+}
+
+bool LayerCall::has_weight(std::string_view name) const {
+  return std::ranges::find(layer_->weights, name, &Weight::name) != layer_->weights.end();
+}
+
+const Weight& LayerCall::find_weight(std::string_view name) const {
+  const auto found = std::ranges::find(layer_->weights, name, &Weight::name);
+  if (found == layer_->weights.end() || (found->stored.empty() && !found->optional)) {
+    fail(Code::kWeightMissing, "{} holds no {} for it", document().file_name, name);
+  }
+  return *found;
+}
+
+const Extents& LayerCall::stored_shape(std::string_view name) const {
+  return document().weights[find_weight(name).stored.at(0)].tensor.extents();
+}
+
+Value LayerCall::weight(std::string_view name, const Shape& shape, DType dtype) const {
+  const Weight& weight = find_weight(name);
+  if (!weight.stored.empty()) require_stored_shape(graph(), name, stored_shape(name), shape);
+  const Value stored = lowering_->variable({layer_, &weight}, shape).value;
+  return ops::cast(stored, dtype == DType::kUnknown ? this->dtype() : dtype);
+}
+
+Value LayerCall::optional_weight(std::string_view name, const Shape& shape, DType dtype) const {
+  return has_weight(name) ? weight(name, shape, dtype) : Value();
+}
+
+Value LayerCall::adapted_weight(std::string_view name, const Shape& shape) const {
+  const Value base = weight(name, shape);
+  config.ignore({"lora_rank", "lora_alpha"});
+  if (!has_weight(fmt::format("lora_{}_a", name))) return base;
+  const int64_t rank = config.size("lora_rank");
+  Shape narrow = base.shape();
+  narrow.back() = rank;
+  const Value a = weight(fmt::format("lora_{}_a", name), narrow);
+  const Value b = weight(fmt::format("lora_{}_b", name), {rank, base.dim(-1)});
+  return base + ops::matmul(a, b) * (config.number("lora_alpha", rank) / rank);
+}
+
+void LayerCall::update(std::string_view name, Value value) const {
+  LoweredWeight& weight = lowering_->variable(find_weight(name));
+  const Value conformed =
+      ops::reshape(ops::cast(value, weight.value.dtype()), weight.value.shape());
+  ops::write_variable(weight.variable, ops::stop_gradient(conformed));
+  weight.value = ops::read_variable(graph(), weight.variable);
+}
+
+const Layer& LayerCall::sublayer(std::string_view role, size_t index) const {
+  config.ignore({role});
+  for (const Sublayer& sublayer : layer_->sublayers) {
+    if (sublayer.role == role && index-- == 0) return *sublayer.layer;
+  }
+  fail(Code::kBadFile, "it has no {}", role);
+}
+
+LayerCall LayerCall::part(const Layer& sublayer) const {
+  return {*lowering_, sublayer, *arguments_, *asked_};
+}
+
+Operand LayerCall::invoke(const Layer& layer, std::vector<Operand> positional,
+                          Operand keywords) const {
+  return lowering_->invoke(layer, {std::move(positional), std::move(keywords), training()});
+}
+
+Value LayerCall::activate(Value x, std::string_view key) const {
+  const Json& activation = config[key];
+  if (activation.is_null()) return x;
+  if (activation.is_string()) return keras::activate(x, activation.as_string(), generation());
+  if (activation["class_name"] != Json("function")) {
+    return invoke(sublayer(key), {{Signal{x}}}).flatten().at(0).value;
+  }
+  // A function of the user's own is "builtins" whatever its name.
+  if (activation["module"] == Json("builtins") || !activation["config"].is_string()) {
+    fail(Code::kUnsupportedOp, "its activation {} is Python code, which Trueshape never runs",
+         activation["config"].dump());
+  }
+  return keras::activate(x, activation["config"].as_string(), generation());
+}
+
+void LayerCall::regularize(Value output, Json regularizer) const {
+  lowering_->lowered().activities.push_back({std::move(regularizer), output});
+}
+
+void LayerCall::add_loss(Value loss) const { lowering_->lowered().added_losses.push_back(loss); }
+
+}  // namespace trueshape::keras

@@ -1,0 +1,130 @@
+// The layers that change images at random in training.
+#include "keras/layers/common.h"
+#include "keras/layers/resizing.h"
+
+namespace trueshape::keras {
+namespace {
+
+struct Bounds {
+  double low = 0;
+  double high = 0;
+};
+
+// A pair, or one number `f` for (-f, f).
+Bounds bounds_of(const LayerCall& call, std::string_view key, Bounds fallback = {}) {
+  const Json& setting = call.config[key];
+  if (setting.is_null()) return fallback;
+  if (setting.is_array()) return {setting.at(0).as_number(), setting.at(1).as_number()};
+  return {-std::abs(setting.as_number()), std::abs(setting.as_number())};
+}
+
+Value for_each_image(const LayerCall& call, Value images, Bounds bounds) {
+  return uniform(call, ones_except(images, {0}), bounds.low, bounds.high);
+}
+
+Bounds value_range(const LayerCall& call) { return bounds_of(call, "value_range", {0, 255}); }
+
+Value flip(const LayerCall& call, Value x) {
+  const std::string mode = call.config.text("mode", "horizontal_and_vertical");
+  Value flips;
+  for (const auto& [direction, axis] : {std::pair("horizontal", 2), {"vertical", 1}}) {
+    if (mode.find(direction) == std::string::npos) continue;
+    // Keras 3 tosses one coin for both directions.
+    if (!flips || !call.is_keras3()) flips = ops::less(for_each_image(call, x, {0, 1}), 0.5);
+    x = ops::select(flips, ops::reverse(x, axis), x);
+  }
+  return x;
+}
+
+Value brightness(const LayerCall& call, Value x) {
+  const auto [black, white] = value_range(call);
+  const Value change = for_each_image(call, x, bounds_of(call, "factor"));
+  return ops::clip(x + change * (white - black), black, white);
+}
+
+Value contrast(const LayerCall& call, Value x) {
+  const auto [less, more] = bounds_of(call, "factor");
+  const auto [black, white] = value_range(call);
+  const Value mean = ops::mean(x, {1, 2}, true);
+  const Value factor = for_each_image(call, x, {1 - std::abs(less), 1 + more});
+  return ops::clip((x - mean) * factor + mean, black, white);
+}
+
+Value crop_anywhere(const LayerCall& call, Value x, int axis, int64_t side) {
+  Graph& graph = call.graph();
+  const Value choices = ops::size_scalar(graph, x.dim(axis) - side + 1, DType::kFloat32);
+  const Value unit = ops::random(graph, ops::Random::Distribution::kUniform, DType::kFloat32, {});
+  const Value begin = ops::cast(ops::minimum(unit * choices, choices - 1), DType::kInt32);
+  return ops::gather(x, ops::iota(graph, side) + begin, axis);
+}
+
+// Outside training, Keras 2 scales the image down, and Keras 3 leaves it as it is.
+Value random_crop(const LayerCall& call) {
+  const int64_t height = call.config.size("height");
+  const int64_t width = call.config.size("width");
+  return on_images(call, [&](Value x) {
+    if (!call.training() && call.is_keras3()) return x;
+    if (!call.training() || !provably_at_least(min(x.dim(1) - height, x.dim(2) - width), 0)) {
+      return ops::resize(crop_to_aspect(x, height, width), height, width, {});
+    }
+    return crop_anywhere(call, crop_anywhere(call, x, 1, height), 2, width);
+  });
+}
+
+// Without `augment`, the layer can be run but not trained through.
+LayerRule augmentation(std::string class_name,
+                       Value (*augment)(const LayerCall&, Value) = nullptr) {
+  const auto expand = [augment](const LayerCall& call) {
+    if (call.generation() == Generation::kTfjs) {
+      fail(Code::kUnsupportedOp,
+           "in TensorFlow.js this layer gives a random size, even in inference");
+    }
+    if (!call.training()) {
+      call.config.ignore_all();
+      return call.float_input();
+    }
+    if (!augment) fail(Code::kUnsupportedOp, "this augmentation is not supported in training");
+    return on_images(call, [&](Value x) { return augment(call, x); });
+  };
+  return {std::move(class_name), expand};
+}
+
+}  // namespace
+
+LayerRules augmentation_layers() {
+  LayerRules rules = {
+      augmentation("RandomBrightness", brightness),
+      augmentation("RandomContrast", contrast),
+      {"RandomCrop", random_crop},
+      augmentation("RandomFlip", flip),
+  };
+  for (const char* name : {"AugMix",
+                           "CutMix",
+                           "Equalization",
+                           "MixUp",
+                           "RandAugment",
+                           "RandomColorDegeneration",
+                           "RandomColorJitter",
+                           "RandomElasticTransform",
+                           "RandomErasing",
+                           "RandomGaussianBlur",
+                           "RandomGrayscale",
+                           "RandomHeight",
+                           "RandomHue",
+                           "RandomInvert",
+                           "RandomPerspective",
+                           "RandomPosterization",
+                           "RandomRotation",
+                           "RandomSaturation",
+                           "RandomSharpness",
+                           "RandomShear",
+                           "RandomTranslation",
+                           "RandomWidth",
+                           "RandomZoom",
+                           "Solarization"}) {
+    rules.push_back(augmentation(name));
+  }
+  return rules;
+}
+
+}  // namespace trueshape::keras

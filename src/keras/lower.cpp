@@ -1,0 +1,227 @@
+#include "keras/lower.h"
+
+#include <algorithm>
+#include <charconv>
+
+#include "keras/declarations.h"
+#include "keras/lowering.h"
+
+namespace trueshape::keras {
+namespace {
+
+// A tensor that the user asked for by a layer's name.
+struct Request {
+  std::string name;
+  const Layer* layer = nullptr;
+  const Layer* outermost = nullptr;  // the layer of the model itself that is, or holds, `layer`
+  std::optional<size_t> index;       // without one, all of the layer's outputs
+};
+
+// The layer called `name` among those that `model` calls, or else in a model nested in it.
+std::optional<Request> find_layer(const Layer& model, std::string_view name) {
+  for (const Call& call : model.wiring.calls) {
+    if (call.layer->name == name) return Request{.layer = call.layer, .outermost = call.layer};
+  }
+  for (const auto& [role, nested] : model.sublayers) {
+    if (!nested->is_model()) continue;
+    const std::string scope = nested->name + '/';
+    const std::string_view inner_name = name.starts_with(scope) ? name.substr(scope.size()) : name;
+    if (const auto inner = find_layer(*nested, inner_name)) {
+      return Request{.layer = inner->layer, .outermost = nested};
+    }
+  }
+  return std::nullopt;
+}
+
+// The dictionary key of each leaf, or an empty string for one that has none of its own.
+std::vector<std::string> keys_of(const Nested<Source>& sources) {
+  if (sources.leaf) return {""};
+  std::vector<std::string> keys;
+  for (size_t i = 0; i < sources.items.size(); ++i) {
+    const bool is_keyed = !sources.keys.empty() && sources.items[i].leaf;
+    for (const std::string& key : keys_of(sources.items[i])) {
+      keys.push_back(is_keyed ? sources.keys[i] : key);
+    }
+  }
+  return keys;
+}
+
+class ModelLowering {
+ public:
+  ModelLowering(const Document& document, Lowered& lowered)
+      : lowering_(document, lowered),
+        lowered_(lowered),
+        options_(lowered.program.options()),
+        model_(lowered.architecture->model()),
+        wiring_(model_.wiring),
+        needed_(wiring_.calls.size(), true),
+        results_(wiring_.calls.size()) {}
+
+  void run() {
+    if (!model_.is_model()) {
+      lowering_.invoke(model_, {});  // a subclass of Model, which is reported as unknown
+      return;
+    }
+    std::vector<Request> requests;
+    for (const std::string& name : options_.outputs) requests.push_back(resolve(name));
+    mark_needed(requests);
+    add_inputs();
+    lowering_.run(wiring_, needed_, options_.training, results_);
+    if (requests.empty()) add_own_outputs();
+    for (const Request& request : requests) add_requested_outputs(request);
+    lowering_.finish();
+  }
+
+ private:
+  Request resolve(const std::string& name) const {
+    std::optional<Request> request = find_layer(model_, name);
+    const std::vector<std::string> keys = keys_of(wiring_.outputs);
+    if (const auto key = std::ranges::find(keys, name); key != keys.end() && !name.empty()) {
+      const Source source = wiring_.outputs.flatten()[key - keys.begin()];
+      const Layer* layer = wiring_.calls[source.call].layer;
+      request = {.layer = layer, .outermost = layer, .index = source.index};
+    }
+    const size_t colon = name.rfind(':');
+    size_t index = 0;
+    if (!request && colon != std::string::npos &&
+        std::from_chars(&name[colon + 1], &name[name.size()], index).ec == std::errc()) {
+      request = find_layer(model_, name.substr(0, colon));
+      if (request) request->index = index;
+    }
+    if (!request) {
+      throw Error({.code = Code::kOutputName,
+                   .message = fmt::format("the model has no layer or output named `{}`", name),
+                   .cause = name,
+                   .help = "`trueshape inspect` lists its layers"});
+    }
+    request->name = name;
+    return *request;
+  }
+
+  const Feed* feed_for(const Layer& layer) const {
+    const auto found = std::ranges::find(options_.feeds, layer.name, &Feed::name);
+    return found == options_.feeds.end() ? nullptr : &*found;
+  }
+
+  bool is_cut(const Call& call) const { return !call.layer->is_input() && feed_for(*call.layer); }
+
+  // Without requests or cuts that is everything, so that no added loss or unused input is lost.
+  void mark_needed(const std::vector<Request>& requests) {
+    if (requests.empty() &&
+        std::ranges::none_of(wiring_.calls, [&](const Call& call) { return is_cut(call); }))
+      return;
+    needed_.assign(needed_.size(), false);
+    const auto need = [&](const Nested<Source>& sources) {
+      for (const Source& source : sources.flatten()) needed_[source.call] = true;
+    };
+    if (requests.empty()) need(wiring_.outputs);
+    for (const Request& request : requests) {
+      const auto first = std::ranges::find(wiring_.calls, request.outermost, &Call::layer);
+      if (first != wiring_.calls.end()) needed_[first - wiring_.calls.begin()] = true;
+    }
+    for (size_t i = needed_.size(); i-- > 0;) {
+      const Call& call = wiring_.calls[i];
+      if (!needed_[i] || is_cut(call)) continue;
+      need(call.keywords);
+      std::ranges::for_each(call.arguments, need);
+    }
+  }
+
+  void add_inputs() {
+    const std::vector<Source> inputs = wiring_.inputs.flatten();
+    const std::vector<std::string> keys = keys_of(wiring_.inputs);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (!needed_[inputs[i].call]) continue;
+      InputDeclaration declared = declare_input(*wiring_.calls[inputs[i].call].layer);
+      if (!keys[i].empty() && keys[i] != declared.name) declared.aliases.push_back(keys[i]);
+      add_input(inputs[i].call, std::move(declared));
+    }
+    for (size_t i = 0; i < wiring_.calls.size(); ++i) {
+      if (!needed_[i] || !is_cut(wiring_.calls[i])) continue;
+      const Layer& layer = *wiring_.calls[i].layer;
+      const DType given = feed_for(layer)->dtype;
+      const bool is_real = given == DType::kUnknown || is_float(given);
+      add_input(i, {.name = layer.name, .dtype = is_real ? DType::kFloat32 : given});
+    }
+  }
+
+  void add_input(size_t call, InputDeclaration declared) {
+    results_[call] = {Signal{lowered_.program.add_input(std::move(declared))}};
+  }
+
+  void add_own_outputs() {
+    const std::vector<Source> sources = wiring_.outputs.flatten();
+    const std::vector<std::string> keys = keys_of(wiring_.outputs);
+    for (size_t i = 0; i < sources.size(); ++i) {
+      const std::string& layer_name = wiring_.calls[sources[i].call].layer->name;
+      for (const Signal& output : gather({sources[i]}, results_).flatten()) {
+        if (keys[i].empty()) {
+          add_output({layer_name}, output);
+        } else {
+          add_output({keys[i], {layer_name}}, output);
+        }
+      }
+    }
+  }
+
+  void add_requested_outputs(const Request& request) {
+    const Operand* result = lowering_.first_result(*request.layer);
+    // A nested model that failed as a whole has called none of its layers.
+    const Operand found = result ? *result : Operand{Signal{lowering_.graph().opaque()}};
+    const std::vector<Signal> outputs = found.flatten();
+    if (!request.index || (found.leaf && found.leaf->value.is_opaque())) {
+      for (const Signal& output : outputs) add_output({request.name}, output);
+    } else if (*request.index < outputs.size()) {
+      add_output({request.name}, outputs[*request.index]);
+    } else {
+      blame(request.name, Code::kOutputName, "there is no `{}`: `{}` has {}", request.name,
+            request.layer->name, count_of(std::ssize(outputs), "output"));
+    }
+  }
+
+  // Further outputs of one layer are numbered, as Keras does it: "lstm", "lstm_1".
+  void add_output(Port port, Signal output) {
+    const std::string stem = port.name;
+    const auto& taken = lowered_.program.outputs();
+    for (int n = 1; std::ranges::find(taken, port.name, &Port::name) != taken.end(); ++n) {
+      port.name = fmt::format("{}_{}", stem, n);
+    }
+    port.value = output.value;
+    lowered_.program.add_output(std::move(port));
+    lowered_.output_masks.push_back(output.mask);
+  }
+
+  Lowering lowering_;
+  Lowered& lowered_;
+  const LowerOptions& options_;
+  const Layer& model_;
+  const Wiring& wiring_;
+  std::vector<bool> needed_;
+  Lowering::Results results_;
+};
+
+}  // namespace
+
+Lowered lower(const Document& document, LowerOptions options) {
+  if (document.keras_version.starts_with("1.") || document.keras_version.starts_with("0.")) {
+    blame(document.file_name, Code::kUnsupportedOp,
+          "{} is from Keras {}; load it in Keras 2 and save it again", document.file_name,
+          document.keras_version);
+  }
+  Lowered lowered{.program = Program(std::move(options)),
+                  .architecture = std::make_unique<Architecture>(document)};
+  try {
+    ModelLowering(document, lowered).run();
+  } catch (Error& error) {
+    // What no layer answers for is the fault of the wiring or of an input's declaration.
+    Finding& finding = error.finding();
+    if (finding.cause.empty()) {
+      finding.cause = document.file_name;
+      finding.message = fmt::format("{}: {}", document.file_name, finding.message);
+    }
+    throw;
+  }
+  return lowered;
+}
+
+}  // namespace trueshape::keras

@@ -1,0 +1,222 @@
+#include "keras/lowering.h"
+
+#include <algorithm>
+
+#include "keras/declarations.h"
+#include "keras/layer_table.h"
+#include "ops/core.h"
+#include "ops/state.h"
+
+namespace trueshape::keras {
+namespace {
+
+// Nested models that call each other twice double the work at each level.
+constexpr int64_t kMostCalls = 500'000;
+
+Values values_of(const Operand& operand) {
+  Values values;
+  for (const Signal& signal : operand.flatten()) values.push_back(signal.value);
+  return values;
+}
+
+Values values_of(const Arguments& arguments) {
+  Operand all{.items = arguments.positional};
+  all.items.push_back(arguments.keywords);
+  return values_of(all);
+}
+
+[[noreturn]] void fail_unsupported(const Layer& layer) {
+  const bool is_lambda = layer.class_name == "Lambda";
+  throw Error({
+      .code = Code::kUnsupportedOp,
+      .message = is_lambda ? "a Lambda holds Python code, which Trueshape never runs"
+                           : fmt::format("Trueshape does not know the class {}, and the file does "
+                                         "not say what it computes",
+                                         layer.class_name),
+      .help = "export a SavedModel with `model.export(\"folder\")`: it spells every layer out in "
+              "TensorFlow's ops",
+  });
+}
+
+// Keras 2 obeys a call's own `training`. Keras 3 stores one too, but overrides it.
+bool is_training(const Operand& keywords, Generation generation, bool outer) {
+  const Json& own = keywords["training"].constant;
+  return own.is_bool() && generation != Generation::kKeras3 ? own.as_bool() : outer;
+}
+
+// After a layer of unknown shape, the rank that the next was built for lets checking go on.
+void restore_rank(const Layer& layer, Operand& input) {
+  const Json& built = unwrapped(layer.build_config["input_shape"]);
+  if (!input.leaf || !input.leaf->value.is_opaque() || !built.is_array()) return;
+  const auto is_size = [](const Json& size) { return size.is_null() || size.is_integer(); };
+  if (!std::ranges::all_of(built.as_array(), is_size)) return;
+  input.leaf->value = with_rank(input.leaf->value, static_cast<int>(built.as_array().size()));
+}
+
+// A nested model treats its arguments as an outermost one treats its data.
+Operand conform(Signal signal, const Layer& input) {
+  const InputDeclaration declared = declare_input(input);
+  Value& x = signal.value;
+  if (x.is_opaque() || !declared.shape) return {signal};
+  const int spare = x.rank() - static_cast<int>(declared.shape->size());
+  if (spare == 1 && x.dim(-1) == 1) x = ops::squeeze(x, {-1});
+  if (spare == -1 && declared.shape->back() == 1) x = ops::expand_dims(x, -1);
+  x = ops::cast(x, declared.dtype);
+  return {signal};
+}
+
+Operand select(const Source& source, const Lowering::Results& results) {
+  const Operand& result = *results[source.call];
+  if (!source.index || (result.leaf && result.leaf->value.is_opaque())) return result;
+  const std::vector<Signal> outputs = result.flatten();
+  if (*source.index >= outputs.size()) {
+    fail(Code::kBadFile, "output {} is read from a layer that has {}", *source.index,
+         count_of(std::ssize(outputs), "output"));
+  }
+  return {outputs[*source.index]};
+}
+
+}  // namespace
+
+Operand gather(const Nested<Source>& sources, const Lowering::Results& results) {
+  if (sources.leaf) return select(*sources.leaf, results);
+  Operand operand{.constant = sources.constant, .keys = sources.keys};
+  for (const Nested<Source>& item : sources.items) operand.items.push_back(gather(item, results));
+  return operand;
+}
+
+Lowering::Lowering(const Document& document, Lowered& lowered)
+    : document_(document), lowered_(lowered) {}
+
+Operand Lowering::invoke(const Layer& layer, const Arguments& arguments) {
+  if (++calls_ > kMostCalls) fail(Code::kBadFile, "the model makes over {} calls", kMostCalls);
+  Operand result;
+  scopes_.push_back(layer.name);
+  const auto expanded = graph().expand({layer.name, layer.class_name, values_of(arguments)}, [&] {
+    result = layer.is_model() ? expand_model(layer, arguments) : expand_layer(layer, arguments);
+    return values_of(result);
+  });
+  scopes_.pop_back();
+  if (!expanded) result = {Signal{graph().opaque()}};
+  first_results_.try_emplace(&layer, result);
+  return result;
+}
+
+void Lowering::run(const Wiring& wiring, const std::vector<bool>& needed, bool training,
+                   Results& results) {
+  for (size_t i = 0; i < wiring.calls.size(); ++i) {
+    const Call& call = wiring.calls[i];
+    if (results[i]) first_results_.try_emplace(call.layer, *results[i]);
+    if (results[i] || !needed[i]) continue;
+    if (call.layer->is_input()) {
+      fail(Code::kBadFile, "`{}` is used, but is not among the model's inputs", call.layer->name);
+    }
+    Arguments arguments{.keywords = gather(call.keywords, results)};
+    for (const auto& source : call.arguments)
+      arguments.positional.push_back(gather(source, results));
+    if (!arguments.positional.empty()) restore_rank(*call.layer, arguments.positional.front());
+    arguments.training = is_training(arguments.keywords, document_.generation, training);
+    results[i] = invoke(*call.layer, arguments);
+  }
+}
+
+const Operand* Lowering::first_result(const Layer& layer) const {
+  const auto found = first_results_.find(&layer);
+  return found == first_results_.end() ? nullptr : &found->second;
+}
+
+Operand Lowering::expand_model(const Layer& model, const Arguments& arguments) {
+  const Wiring& wiring = model.wiring;
+  if (arguments.positional.empty()) fail(Code::kBadFile, "it is called without inputs");
+  const std::vector<Signal> given = arguments.positional.front().flatten();
+  const std::vector<Source> inputs = wiring.inputs.flatten();
+  Results results(wiring.calls.size());
+  if (given.size() == inputs.size()) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      results[inputs[i].call] = conform(given[i], *wiring.calls[inputs[i].call].layer);
+    }
+  } else if (given.size() == 1 && given.front().value.is_opaque()) {
+    throw Unknown();
+  } else if (model.kind == Layer::Kind::kSequential) {
+    results.front() = arguments.positional.front();
+  } else {
+    fail(Code::kShapeMismatch, "it takes {}, but is given {}",
+         count_of(std::ssize(inputs), "input"), given.size());
+  }
+  run(wiring, std::vector(wiring.calls.size(), true), arguments.training, results);
+  const Operand outputs = gather(wiring.outputs, results);
+  return outputs.items.size() == 1 && outputs.keys.empty() ? outputs.items.front() : outputs;
+}
+
+Operand Lowering::expand_layer(const Layer& layer, const Arguments& arguments) {
+  const LayerRule* rule = find_rule(layer);
+  if (!rule) fail_unsupported(layer);
+  require_weights(layer);
+  Settings::Keys asked;
+  const LayerCall call(*this, layer, arguments, asked);
+  const Operand result = rule->expand(call);
+  call.config.reject_the_rest();
+
+  const Json& regularizer = call.config["activity_regularizer"];
+  const bool keeps_mask =
+      rule->mask == Mask::kKept || (rule->mask == Mask::kKeptByKeras3 && call.is_keras3());
+  return result.map([&](Signal output) {
+    if (!output.mask && keeps_mask) output.mask = call.mask();
+    if (!regularizer.is_null()) call.regularize(output.value, regularizer);
+    return output;
+  });
+}
+
+void Lowering::require_weights(const Layer& layer) const {
+  if (layer.weights.empty()) return;
+  compute_dtype(layer);  // a quantised layer has other weights, and is unsupported, not damaged
+  for (const Weight& weight : layer.weights) {
+    if (weight.stored.empty() && !weight.optional) {
+      fail(Code::kWeightMissing, "{} holds no {} for it", document_.file_name, weight.name);
+    }
+  }
+  if (!layer.surplus.empty()) {
+    const StoredWeight& spare = document_.weights[layer.surplus.front()];
+    fail(Code::kWeightShape, "the file holds a weight for it that it has no place for: {} {}",
+         spare.name, spare.tensor.extents());
+  }
+}
+
+// "block/dense/kernel".
+std::string Lowering::unique_key(OwnedWeight owner) {
+  std::vector<std::string_view> names = scopes_;
+  if (names.back() != owner.layer->name) names.push_back(owner.layer->name);
+  names.push_back(owner.weight->name);
+  const std::string key = fmt::format("{}", fmt::join(names, "/"));
+  const int earlier = key_uses_[key]++;
+  return earlier == 0 ? key : fmt::format("{}#{}", key, earlier);
+}
+
+LoweredWeight& Lowering::variable(OwnedWeight owner, const Shape& shape) {
+  const auto found = variables_.find(owner.weight);
+  if (found != variables_.end()) return found->second;
+
+  Variable variable{.key = unique_key(owner), .trainable = owner.trainable()};
+  // Statistics change too, and in TensorFlow.js even those of a frozen layer.
+  variable.changes = lowered_.program.options().training &&
+                     (owner.layer->trainable ||
+                      (!owner.weight->learnt && document_.generation == Generation::kTfjs));
+  if (owner.weight->stored.empty()) {
+    const Extents extents = static_extents(shape).value();
+    variable.initial = {DType::kFloat32, extents, [=] { return Tensor(DType::kFloat32, extents); }};
+  } else {
+    variable.initial = document_.weights[owner.weight->stored.front()].tensor;
+  }
+  const Graph::Cursor outside_loops(graph(), graph().main(), graph().current_origin());
+  const VariableId id = graph().add_variable(std::move(variable));
+  return variables_[owner.weight] = {owner, id, ops::read_variable(graph(), id)};
+}
+
+void Lowering::finish() {
+  for (const OwnedWeight& owner : weights_within(lowered_.architecture->model())) {
+    const auto found = variables_.find(owner.weight);
+    if (found != variables_.end()) lowered_.weights.push_back(found->second);
+  }
+}
+
+}  // namespace trueshape::keras

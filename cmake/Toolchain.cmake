@@ -9,7 +9,8 @@ set(CMAKE_COMPILE_WARNING_AS_ERROR ${TRUESHAPE_WERROR})
 if(NOT MSVC)
   # Sizes are signed and container indices are not; designated initialisers skip defaulted fields.
   add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers)
-  set(TRUESHAPE_KERNEL_OPTIONS -O2)
+  # Kernels fuse a multiplication with an addition only where they say so.
+  set(TRUESHAPE_KERNEL_OPTIONS -O2 -ffp-contract=off)
 endif()
 if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 raises these falsely inside the standard library's strings and optionals.

@@ -1,0 +1,131 @@
+// Elementary functions of vectors, good to a few units in the last place, with NaN and infinity
+// as in the standard library. Include it after simd-inl.h.
+
+#include <limits>
+#include <numbers>
+
+#if defined(TRUESHAPE_MATH_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TRUESHAPE_MATH_INL
+#undef TRUESHAPE_MATH_INL
+#else
+#define TRUESHAPE_MATH_INL
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace trueshape::kernels::HWY_NAMESPACE {
+
+constexpr hn::RebindToSigned<Floats> kIntegers;
+constexpr float kInfinity = std::numeric_limits<float>::infinity();
+
+// The highest coefficient comes first.
+template <class... Rest>
+HWY_INLINE Vector polynomial(Vector x, float highest, Rest... rest) {
+  Vector sum = splat(highest);
+  ((sum = hn::MulAdd(sum, x, splat(rest))), ...);
+  return sum;
+}
+
+HWY_INLINE Vector round_to_even(Vector x) {
+  const Vector whole = splat(0x1p23F);  // from here on, floats have no fraction
+  return hn::IfThenElse(hn::Abs(x) < whole, hn::CopySignToAbs(hn::Abs(x) + whole - whole, x), x);
+}
+
+// e^x = 2^n e^r, with |r| at most half of ln 2.
+struct Reduced {
+  Vector power;  // 2^n: zero for n = -127, infinity for n = 128
+  Vector rest;   // e^r - 1
+
+  // `x` must lie within [-88, 89].
+  HWY_INLINE explicit Reduced(Vector x) {
+    // Adding 1.5 * 2^23 rounds to a whole number and leaves it, biased, in the lowest bits.
+    const Vector shifter = splat(0x1.8p23F + 127);
+    const Vector shifted = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), shifter);
+    const Vector n = shifted - shifter;
+    // ln 2 in two parts, the first short enough for its products to be exact.
+    constexpr float kHigh = 0x1.63p-1F;
+    constexpr auto kLow = static_cast<float>(std::numbers::ln2 - kHigh);
+    const Vector r = hn::NegMulAdd(n, splat(kLow), hn::NegMulAdd(n, splat(kHigh), x));
+    power = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kIntegers, shifted)));
+    rest = r * polynomial(r, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F);
+  }
+};
+
+// Overflows a little early, above 88.37, and gives zero for what would be subnormal.
+HWY_INLINE Vector quick_exp(Vector x) {
+  const Reduced reduced(clamp(x, splat(-88), splat(89)));
+  return (reduced.rest + splat(1)) * reduced.power;
+}
+
+HWY_INLINE Vector exp(Vector x) {
+  const auto large = x > splat(64);
+  const Vector result = quick_exp(hn::IfThenElse(large, x - splat(1), x));
+  return hn::IfThenElse(large, result * splat(std::numbers::e_v<float>), result);
+}
+
+// For x up to 88.
+HWY_INLINE Vector expm1(Vector x) {
+  const Reduced reduced(at_least(x, splat(-88)));
+  return hn::MulAdd(reduced.rest, reduced.power, reduced.power - splat(1));
+}
+
+HWY_INLINE Vector log(Vector x) {
+  // x = 2^n m, with m between the square roots of 1/2 and 2; then ln m = 2 atanh((m - 1) / (m +
+  // 1)).
+  const auto subnormal = x < splat(std::numeric_limits<float>::min());
+  const auto bits = hn::BitCast(kIntegers, hn::IfThenElse(subnormal, x * splat(0x1p23F), x));
+  const auto n =
+      hn::ShiftRight<23>(bits - hn::BitCast(kIntegers, splat(std::numbers::sqrt2_v<float> / 2)));
+  const Vector m = hn::BitCast(kFloats, bits - hn::ShiftLeft<23>(n));
+  const Vector s = (m - splat(1)) / (m + splat(1));
+  const Vector result =
+      hn::MulAdd(hn::ConvertTo(kFloats, n) - hn::IfThenElseZero(subnormal, splat(23)),
+                 splat(std::numbers::ln2_v<float>),
+                 s * polynomial(s * s, 2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F));
+  const Vector not_positive = hn::IfThenElse(x == zeros(), splat(-kInfinity), hn::NaN(kFloats));
+  return hn::IfThenElse(x > zeros(), hn::IfThenElse(x < splat(kInfinity), result, x), not_positive);
+}
+
+HWY_INLINE Vector softplus(Vector x) {
+  // ln(1 + small), with what rounding lost from the sum added back.
+  const Vector small = quick_exp(hn::Neg(hn::Abs(x)));
+  const Vector sum = splat(1) + small;
+  return at_least(x, zeros()) + (log(sum) + (small - (sum - splat(1))) / sum);
+}
+
+// numerator * sigmoid(x)
+HWY_INLINE Vector times_sigmoid(Vector numerator, Vector x) {
+  return numerator / (splat(1) + quick_exp(hn::Neg(x)));
+}
+
+HWY_INLINE Vector tanh(Vector x) {
+  const Vector grown = expm1(at_most(hn::Abs(x + x), splat(20)));
+  return hn::CopySignToAbs(grown / (grown + splat(2)), x);
+}
+
+// erfc(z) for z >= 0. The polynomial is a minimax fit of e^(z^2) erfc(z) / t, off by under 7e-8.
+HWY_INLINE Vector erfc_of_positive(Vector z) {
+  const Vector t = splat(1) / hn::MulAdd(z, splat(0.4F), splat(1));
+  return t * quick_exp(hn::Neg(z * z)) *
+         polynomial(t, 0.0414324011F, -0.141198451F, 0.0858193951F, 0.0858502337F, 0.0812298887F,
+                    0.192759946F, 0.202051049F, 0.226420002F, 0.225635599F);
+}
+
+HWY_INLINE Vector erfc(Vector x) {
+  const Vector tail = erfc_of_positive(hn::Abs(x));
+  return hn::IfThenElse(x < zeros(), splat(2) - tail, tail);
+}
+
+HWY_INLINE Vector erf(Vector x) {
+  // Near zero, 1 - erfc would cancel, and the Taylor series is short.
+  const Vector series =
+      x * splat(2 * std::numbers::inv_sqrtpi_v<float>) *
+      polynomial(x * x, -1.0F / 1320, 1.0F / 216, -1.0F / 42, 0.1F, -1.0F / 3, 1.0F);
+  const Vector size = hn::Abs(x);
+  return hn::IfThenElse(size < splat(0.5F), series,
+                        hn::CopySign(splat(1) - erfc_of_positive(size), x));
+}
+
+}  // namespace trueshape::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

@@ -1,0 +1,159 @@
+// Compiles the including file once per instruction set, and gives it the vector vocabulary.
+//
+// A kernel file defines HWY_TARGET_INCLUDE as its own path, includes this header, and puts its
+// vector code in namespace HWY_NAMESPACE. Under `#if HWY_ONCE` it defines the plain functions that
+// call it through TRUESHAPE_DISPATCH.
+
+// Older x86 sets are too rare to be worth their compile time, and register tiles need vectors whose
+// size is known when compiling, which rules out SVE and RISC-V.
+#define HWY_DISABLED_TARGETS \
+  (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
+
+#include <algorithm>
+#include <cstdint>
+
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+#include "kernels/simd_target.h"
+
+#ifndef TRUESHAPE_DISPATCH
+#define TRUESHAPE_DISPATCH(function)                                                        \
+  ::trueshape::kernels::dispatch(&HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), \
+                                 HWY_CHOOSE_AVX3(function))
+
+// Loops over a register tile must vanish, or the tile would live in memory.
+#define TRUESHAPE_UNROLL _Pragma("GCC unroll 32")
+
+namespace trueshape::kernels {
+
+template <class Function>
+Function dispatch(Function baseline, decltype(baseline) avx2, decltype(baseline) avx512) {
+  const SimdTarget target = simd_target();
+  if (target == SimdTarget::kAvx512 && avx512) return avx512;
+  return target != SimdTarget::kBaseline && avx2 ? avx2 : baseline;
+}
+
+}  // namespace trueshape::kernels
+#endif
+
+#if defined(TRUESHAPE_SIMD_INL) == defined(HWY_TARGET_TOGGLE)
+#ifdef TRUESHAPE_SIMD_INL
+#undef TRUESHAPE_SIMD_INL
+#else
+#define TRUESHAPE_SIMD_INL
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace trueshape::kernels::HWY_NAMESPACE {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+using Floats = hn::ScalableTag<float>;
+using Vector = hn::Vec<Floats>;
+constexpr Floats kFloats;
+constexpr int64_t kLanes = HWY_LANES(float);
+
+constexpr bool kIsAvx512 = HWY_TARGET == HWY_AVX3 || HWY_TARGET == HWY_AVX3_DL;
+constexpr bool kIsX86 = kIsAvx512 || HWY_TARGET == HWY_AVX2;
+
+HWY_INLINE Vector splat(float value) { return hn::Set(kFloats, value); }
+HWY_INLINE Vector zeros() { return hn::Zero(kFloats); }
+
+// Kernels touch no memory beyond their operands, so each access goes through one of two kinds of
+// lanes: all of a vector, or only its first few.
+struct AllLanes {
+  static HWY_INLINE Vector load(const float* from) { return hn::LoadU(kFloats, from); }
+  static HWY_INLINE void store(Vector value, float* to) { hn::StoreU(value, kFloats, to); }
+  static HWY_INLINE Vector or_else(Vector value, Vector /*filler*/) { return value; }
+};
+
+class FirstLanes {
+ public:
+  // `count` is at most kLanes.
+  HWY_INLINE explicit FirstLanes(int64_t count)
+      : mask_(hn::FirstN(kFloats, count)), count_(count) {}
+
+  // The other lanes are zero.
+  HWY_INLINE Vector load(const float* from) const {
+    if (!kIsAvx512 && count_ == kLanes) return AllLanes::load(from);
+    if constexpr (kHasMaskedAccess) return hn::MaskedLoad(mask_, kFloats, from);
+    float buffer[kLanes] = {};
+    std::copy_n(from, count_, buffer);
+    return AllLanes::load(buffer);
+  }
+
+  HWY_INLINE void store(Vector value, float* to) const {
+    if (!kIsAvx512 && count_ == kLanes) return AllLanes::store(value, to);
+    if constexpr (kHasMaskedAccess) return hn::BlendedStore(value, mask_, kFloats, to);
+    float buffer[kLanes];
+    AllLanes::store(value, buffer);
+    std::copy_n(buffer, count_, to);
+  }
+
+  // `value` in these lanes and `filler` in the others.
+  HWY_INLINE Vector or_else(Vector value, Vector filler) const {
+    return hn::IfThenElse(mask_, value, filler);
+  }
+
+ private:
+  static constexpr bool kHasMaskedAccess = kIsX86 || kLanes == 1;
+
+  hn::Mask<Floats> mask_;
+  int64_t count_;
+};
+
+// Calls `body(offset, lanes)` for each vector of `count` floats.
+template <class Body>
+HWY_INLINE void for_each_vector(int64_t count, const Body& body) {
+  int64_t offset = 0;
+  for (; offset + kLanes <= count; offset += kLanes) body(offset, AllLanes());
+  if constexpr (kLanes > 1) {
+    if (offset < count) body(offset, FirstLanes(count - offset));
+  }
+}
+
+// The same for a long body: it is compiled only once where masks cost nothing.
+template <class Body>
+HWY_INLINE void for_each_vector_compact(int64_t count, const Body& body) {
+  if constexpr (kIsAvx512) {
+    for (int64_t offset = 0; offset < count; offset += kLanes) {
+      body(offset, FirstLanes(std::min(count - offset, kLanes)));
+    }
+  } else {
+    for_each_vector(count, body);
+  }
+}
+
+// These two keep a NaN in `x`, as TensorFlow's activations do. On x86 that is what the instruction
+// does with its second operand.
+HWY_INLINE Vector at_least(Vector x, Vector low) {
+  return kIsX86 ? hn::Max(low, x) : hn::IfThenElse(x < low, low, x);
+}
+HWY_INLINE Vector at_most(Vector x, Vector high) {
+  return kIsX86 ? hn::Min(high, x) : hn::IfThenElse(x > high, high, x);
+}
+HWY_INLINE Vector clamp(Vector x, Vector low, Vector high) {
+  return at_most(at_least(x, low), high);
+}
+
+// NaN if either operand is.
+HWY_INLINE Vector maximum(Vector a, Vector b) {
+  return hn::IfThenElse(hn::IsNaN(b), b, at_least(a, b));
+}
+HWY_INLINE Vector minimum(Vector a, Vector b) {
+  return hn::IfThenElse(hn::IsNaN(b), b, at_most(a, b));
+}
+
+HWY_INLINE float sum_of_lanes(Vector x) { return hn::GetLane(hn::SumOfLanes(kFloats, x)); }
+
+// The address is only a hint and need not be valid.
+HWY_INLINE void prefetch(uintptr_t address) {
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
+                     2);  // NOLINT(performance-no-int-to-ptr)
+}
+
+}  // namespace trueshape::kernels::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#endif

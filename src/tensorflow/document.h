@@ -68,6 +68,8 @@ struct MetaGraphDef {
 enum class Packaging : uint8_t { kSavedModel, kMetaGraph, kFrozenGraph, kTfjs };
 
 constexpr std::string_view kDefaultSignature = "serving_default";
+// Not for callers: its output is the op that a loader runs.
+constexpr std::string_view kInitSignature = "__saved_model_init_op";
 
 struct Document {
   Packaging packaging = Packaging::kFrozenGraph;

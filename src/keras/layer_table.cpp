@@ -18,15 +18,20 @@ Table table_of(std::initializer_list<LayerRules (*)()> families) {
 const Table& layers() {
   static const Table table = table_of({
       activation_layers,
+      attention_layers,
       augmentation_layers,
       convolution_layers,
       core_layers,
+      einsum_dense_layers,
+      embedding_layers,
       image_layers,
       merge_layers,
       noise_layers,
       normalization_layers,
       pooling_layers,
+      recurrent_layers,
       reshaping_layers,
+      time_distributed_layers,
   });
   return table;
 }

@@ -28,14 +28,19 @@ void add_for_each_rank(LayerRules& rules, fmt::format_string<int&> pattern,
 
 // One for each file in layers/.
 LayerRules activation_layers();
+LayerRules attention_layers();
 LayerRules augmentation_layers();
 LayerRules convolution_layers();
 LayerRules core_layers();
+LayerRules einsum_dense_layers();
+LayerRules embedding_layers();
 LayerRules image_layers();
 LayerRules merge_layers();
 LayerRules noise_layers();
 LayerRules normalization_layers();
 LayerRules pooling_layers();
+LayerRules recurrent_layers();
 LayerRules reshaping_layers();
+LayerRules time_distributed_layers();
 
 }  // namespace trueshape::keras

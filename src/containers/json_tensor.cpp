@@ -7,6 +7,18 @@
 namespace trueshape {
 namespace {
 
+// One end alone might be an "n/a" among numbers.
+bool starts_and_ends_with_text(const Json& lists) {
+  const auto is_filled = [](const Json* json) {
+    return json->is_array() && !json->as_array().empty();
+  };
+  const Json* first = &lists;
+  const Json* last = &lists;
+  while (is_filled(first)) first = &first->as_array().front();
+  while (is_filled(last)) last = &last->as_array().back();
+  return first->is_string() && last->is_string();
+}
+
 class Flattener {
  public:
   Flattener(const Json& lists, const Bytes& file, std::string_view name)
@@ -16,6 +28,7 @@ class Flattener {
       extents_.push_back(std::ssize(first->as_array()));
       if (extents_.back() == 0) break;
     }
+    holds_text_ = starts_and_ends_with_text(lists);
     collect(lists);
   }
 
@@ -23,7 +36,7 @@ class Flattener {
     const auto all = [&](auto is_kind) {
       return !leaves_.empty() && std::ranges::all_of(leaves_, is_kind);
     };
-    Tensor tensor(all(&Json::is_string)    ? DType::kString
+    Tensor tensor(holds_text_              ? DType::kString
                   : all(&Json::is_bool)    ? DType::kBool
                   : all(&Json::is_integer) ? DType::kInt64
                                            : DType::kFloat64,
@@ -58,9 +71,8 @@ class Flattener {
   }
 
   void add_leaf(const Json& value) {
-    const bool wants_text = (leaves_.empty() ? value : *leaves_[0]).is_string();
-    if (wants_text ? !value.is_string() : !value.is_number() && !value.is_bool()) {
-      refuse(value, wants_text ? "text, as in the first element," : "a number");
+    if (holds_text_ ? !value.is_string() : !value.is_number() && !value.is_bool()) {
+      refuse(value, holds_text_ ? "text" : "a number");
     }
     leaves_.push_back(&value);
   }
@@ -77,6 +89,7 @@ class Flattener {
   const Bytes& file_;
   std::string_view name_;
   Extents extents_;
+  bool holds_text_ = false;
   Extents index_;
   std::vector<const Json*> leaves_;
 };

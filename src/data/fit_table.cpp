@@ -37,6 +37,16 @@ bool takes_one_column(const ReportedShape& shape) {
          std::all_of(sizes.begin() + 1, sizes.end(), [](int64_t size) { return size == 1; });
 }
 
+// Models do not name their features, so only the user can see that columns are out of order.
+std::string describe_columns(const csv::Table& table) {
+  constexpr size_t kMostShown = 8;
+  if (table.header.empty()) return "no header";
+  const std::span shown(table.header.data(), std::min(table.header.size(), kMostShown));
+  return fmt::format("{}{}{}", fmt::join(shown, ", "),
+                     table.header.size() > kMostShown ? ", ..." : "",
+                     table.had_row_names ? "; the unnamed first column is left out" : "");
+}
+
 }  // namespace
 
 Fitted fit_table(const Item& item, const Wanted& wanted) {
@@ -49,12 +59,10 @@ Fitted fit_table(const Item& item, const Wanted& wanted) {
   Tensor tensor = fit_dtype(table.cells, wanted, item.source);
   if (wanted.shape) tensor = tensor.reshaped(arrange(rows, columns, sizes_of(wanted.shape)));
 
-  std::string note =
-      fmt::format("{}: {} of {} read as {}", item.source, count_of(rows, "row"),
-                  count_of(columns, takes_words ? "text" : "number"), tensor.extents());
-  if (table.had_row_names) note += ", leaving out the unnamed first column";
-  if (takes_words && table.first_line == 1) note += ", with no header";
-  return {tensor, note};
+  return {tensor,
+          fmt::format("{}: {} of {} ({}), given to `{}` as {} {}", item.source,
+                      count_of(rows, "row"), count_of(columns, takes_words ? "text" : "number"),
+                      describe_columns(table), wanted.name, tensor.dtype(), tensor.extents())};
 }
 
 }  // namespace trueshape::data

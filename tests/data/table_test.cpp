@@ -56,6 +56,8 @@ TEST(Table, NamesWhatIsWrongOrAmbiguous) {
       {"1,\n3,4\n", "row 1, column 2 is empty"},
       {"1,2\n3\n", "row 2, column 2 is empty"},
       {"1,2\nTotal,2\n", "row 2, column 1 holds `Total`"},
+      {"a,b\n1,\n2,\n", "row 2, column 2 (b) is empty"},
+      {R"(["n/a", 1])", "[0] is \"n/a\""},
       {"1,234;5\n", "decimals or thousands"},
       {"1,5;2.5\n", "one decimal mark"},
       {"0,1,2\n0.5,0.5,0.5\n", "may be data or a header"},
@@ -91,6 +93,12 @@ TEST(Table, TakesTheInputsShapeWhereTheCountFits) {
   EXPECT_THAT(extents(two_by_four, {"batch", 2, 4, 1}), ElementsAre(1, 2, 4, 1));
   EXPECT_THAT(extents(two_by_four, {"batch", 3}), ElementsAre(2, 4));
   EXPECT_THAT(extents("1\n2\n", {"batch"}), ElementsAre(2));
+}
+
+TEST(Table, TellsWhichColumnsItTook) {
+  EXPECT_EQ(fit(read_file(Bytes("x", ",b,a\n0,1,2\n"))[0], {"in", DType::kFloat32}).note,
+            "x: 1 row of 2 numbers (b, a; the unnamed first column is left out), given to `in` as "
+            "float32 [1, 2]");
 }
 
 TEST(Table, HoldsWords) {

@@ -92,6 +92,21 @@ std::vector<bool> find_filled_columns(std::span<const Row> rows) {
   return is_filled;
 }
 
+void adopt_header(const Row& heading, Layout& layout) {
+  const std::vector<std::string_view>& names = heading.cells;
+  const size_t width = std::ranges::count(layout.is_used, true);
+  const size_t named = names.size() - std::ranges::count(names, std::string_view());
+  layout.has_row_names = named + 1 == width && names[0].empty() && layout.is_used[0];
+  if (named < width && !layout.has_row_names) return;  // it is a title
+  layout.header = names;
+  // A column that has a name and no numbers must be missed, not passed over.
+  layout.is_used.resize(std::max(layout.is_used.size(), names.size()));
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!names[i].empty()) layout.is_used[i] = true;
+  }
+  if (layout.has_row_names) layout.is_used[0] = false;
+}
+
 }  // namespace
 
 bool is_decoration(const Row& row) {
@@ -108,20 +123,14 @@ Layout find_layout(const Bytes& text) {
   const std::vector<Row> rows = sample_rows(text, layout.separator);
   const size_t first = find_first_data_row(rows);
   if (first == rows.size()) {
-    text.fail("{}", rows.empty() ? "the file is empty" : "the table has no row of numbers");
+    text.fail("{}", rows.empty() ? "the file is empty" : "it is text, but has no row of numbers");
   }
   const std::span<const Row> data = std::span(rows).subspan(first);
   if (first == 0) refuse_numbered_header(text, data);
   layout.first_line = data[0].line;
   layout.is_used = find_filled_columns(data);
 
-  // A heading that is narrower than the numbers is a title.
-  const size_t width = std::ranges::count(layout.is_used, true);
-  if (first > 0 && rows[first - 1].cells.size() >= width) layout.header = rows[first - 1].cells;
-  const auto names = layout.header.size() - std::ranges::count(layout.header, std::string_view());
-  layout.has_row_names =
-      names > 0 && names + 1 == width && layout.header[0].empty() && layout.is_used[0];
-  if (layout.has_row_names) layout.is_used[0] = false;
+  if (first > 0) adopt_header(rows[first - 1], layout);
   return layout;
 }
 

@@ -50,15 +50,20 @@ class NumberCollector {
 
   void add(const Cell& cell) {
     const std::optional<Number> number = parse_number(cell.text);
-    if (cell.text.empty()) text_.fail("{} is empty, where a number is needed", place_of(cell));
-    if (!number)
-      text_.fail("{} holds `{}`, which is not a plain number", place_of(cell), cell.shown());
+    if (!number) refuse(cell);
     if (number->integer && integers_.size() == values_.size())
       integers_.push_back(*number->integer);
     values_.push_back(number->value);
     if (number->decimal_mark == '.' && !with_point_) with_point_ = cell;
     if (number->decimal_mark == ',' && !with_comma_) with_comma_ = cell;
     if (number->decimal_mark == ',' && !may_be_thousands(cell.text)) comma_is_decimal_ = true;
+  }
+
+  [[noreturn]] void refuse(const Cell& cell) const {
+    if (cell.text.empty()) text_.fail("{} is empty, where a number is needed", place_of(cell));
+    const bool has_digit = cell.text.find_first_of("0123456789") != std::string_view::npos;
+    text_.fail("{} holds `{}`, which is not a plain number; {}", place_of(cell), cell.shown(),
+               has_digit ? "write it as in -1234.5" : "replace it, or remove its row or column");
   }
 
   void require_one_decimal_mark() const {
@@ -102,7 +107,11 @@ Table read_numbers(const Bytes& file) {
   for (Row row; reader.next(row);) {
     if (row.line >= layout.first_line && !is_decoration(row)) numbers.add(row);
   }
-  return {numbers.finish(), layout.first_line, layout.has_row_names};
+  Table table{.cells = numbers.finish(), .had_row_names = layout.has_row_names};
+  for (const std::string_view name : layout.header) {
+    if (!name.empty()) table.header.push_back(text_of(name));
+  }
+  return table;
 }
 
 }  // namespace trueshape::csv

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "base/bytes.h"
 #include "trueshape/tensor.h"
@@ -10,9 +11,9 @@
 namespace trueshape::csv {
 
 struct Table {
-  Tensor cells;                // [rows, columns]
-  int64_t first_line = 1;      // of the cells; what stands above was taken for titles and a header
-  bool had_row_names = false;  // an unnamed first column, which is left out
+  Tensor cells;                     // [rows, columns]
+  std::vector<std::string> header;  // empty if there is none
+  bool had_row_names = false;       // an unnamed first column, which is left out
 };
 
 // int64 if every cell is written as an integer, and otherwise float64.

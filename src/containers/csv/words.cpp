@@ -32,8 +32,10 @@ char choose_separator(const Bytes& text) {
 Table read_words(const Bytes& file, std::string_view header, bool one_column) {
   const Bytes text = decode_text(file);
   std::vector<Row> rows = read_rows(text, one_column ? kWholeLine : choose_separator(text));
+  Table table;
   if (!rows.empty() && (equal_ignoring_case(rows[0].cells[0], header) ||
                         equal_ignoring_case(rows[0].cells[0], "text"))) {
+    std::ranges::transform(rows[0].cells, std::back_inserter(table.header), text_of);
     rows.erase(rows.begin());
   }
   if (rows.empty()) file.fail("the table has no rows");
@@ -47,7 +49,8 @@ Table read_words(const Bytes& file, std::string_view header, bool one_column) {
     }
     std::ranges::transform(row.cells, std::back_inserter(words), text_of);
   }
-  return {make_strings({std::ssize(rows), width}, std::move(words)), rows[0].line};
+  table.cells = make_strings({std::ssize(rows), width}, std::move(words));
+  return table;
 }
 
 }  // namespace trueshape::csv

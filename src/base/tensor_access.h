@@ -22,6 +22,27 @@ class TensorAccess {
   // Changes the extents without allocating. The caller sees to it that the memory is large enough.
   static void resize(Tensor& tensor, std::span<const int64_t> extents);
 
+  // Makes `tensor` share the elements of `source` under its own extents, without allocating.
+  static void share(Tensor& tensor, const Tensor& source) {
+    tensor.data_ = source.data_;
+    tensor.owner_ = source.owner_;
+  }
+
+  // Gives `tensor` memory to hold on to.
+  static void adopt(Tensor& tensor, std::shared_ptr<std::byte> memory) {
+    tensor.data_ = memory.get();
+    tensor.owner_ = std::move(memory);
+  }
+
+  // Lets go of the elements. The extents stay, so that refilling the tensor allocates nothing.
+  static void release(Tensor& tensor) {
+    tensor.data_ = nullptr;
+    tensor.owner_.reset();
+  }
+
+  // Whether the elements last as long as `tensor` does.
+  static bool has_owner(const Tensor& tensor) { return tensor.owner_ != nullptr; }
+
   // Whether `tensor` owns its elements and no other tensor shares them.
   static bool is_sole_owner(const Tensor& tensor) { return tensor.owner_.use_count() == 1; }
 };

@@ -63,6 +63,7 @@ void sweep(Block& block, std::vector<bool>& used) {
       node = nullptr;
       continue;
     }
+    if (node->output_count() > 0 && node->output().is_constant()) continue;
     for (const Value input : node->inputs) used[input.id()] = true;
     for (Block& inner : node->blocks | std::views::reverse) sweep(inner, used);
   }

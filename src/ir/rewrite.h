@@ -11,7 +11,8 @@ namespace trueshape {
 // old one's place and origin, and are not offered again. Returns whether anything changed.
 bool rewrite(Graph& graph, FunctionRef<std::optional<Values>(Node&)> rule);
 
-// Drops the nodes that no result, effect or size depends on.
+// Drops the nodes that no result, effect or size depends on. That includes those which only
+// serve to compute a constant: Value::constant() still reaches them.
 void remove_dead_nodes(Graph& graph);
 
 // Visits the nodes of `block` and of the blocks inside it, in order.

@@ -1,0 +1,21 @@
+#include "compile/compile.h"
+
+#include "compile/memory.h"
+#include "compile/schedule.h"
+#include "ir/rewrite.h"
+
+namespace trueshape {
+
+Plan compile(Program program, ThreadPool& /*threads*/) {
+  return compile_reference(std::move(program));
+}
+
+Plan compile_reference(Program program) {
+  remove_dead_nodes(program.graph());
+  Plan plan(std::move(program));
+  schedule(plan);
+  plan_memory(plan);
+  return plan;
+}
+
+}  // namespace trueshape

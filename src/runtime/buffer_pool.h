@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+namespace trueshape {
+
+// Memory for values whose sizes are known late. A buffer is free again as soon as no tensor holds
+// it.
+class BufferPool {
+ public:
+  std::shared_ptr<std::byte> take(size_t bytes);
+
+ private:
+  struct Buffer {
+    std::shared_ptr<std::byte> memory;
+    size_t capacity;
+  };
+
+  std::vector<Buffer> buffers_;  // smallest first
+};
+
+}  // namespace trueshape

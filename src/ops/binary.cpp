@@ -7,6 +7,7 @@
 #include "base/elements.h"
 #include "base/integers.h"
 #include "ir/demands.h"
+#include "ops/logic.h"
 #include "ops/source.h"
 #include "ops/strided.h"
 #include "ops/unary.h"
@@ -173,6 +174,42 @@ void Binary::evaluate(Evaluation& call) const {
       store<T>(result, i, apply(function, load<T>(a, at[0]), load<T>(b, at[1])));
     });
   });
+}
+
+Values Binary::gradient(Node& node, Inputs output_gradients) const {
+  const Value a = node.inputs[0];
+  const Value b = node.inputs[1];
+  const Value dy = output_gradients[0];
+  // As in TensorFlow, the first operand wins a tie.
+  const auto to_winner = [&](Value a_wins) {
+    return Values{select(a_wins, dy, 0), select(a_wins, 0, dy)};
+  };
+  switch (function) {
+    case Function::kAdd:
+      return {dy, dy};
+    case Function::kSub:
+      return {dy, -dy};
+    case Function::kMul:
+      return {dy * b, dy * a};
+    case Function::kDiv:
+      return {dy / b, dy * -(node.output() / b)};
+    case Function::kFloorMod:
+      return {dy, dy * -floor(a / b)};
+    case Function::kPow:
+      return {dy * b * pow(a, b - 1), dy * node.output() * log(select(greater(a, 0), a, 1))};
+    case Function::kMin:
+      return to_winner(less_equal(a, b));
+    case Function::kMax:
+      return to_winner(greater_equal(a, b));
+    case Function::kAtan2: {
+      const Value scaled = dy / (square(a) + square(b));
+      return {scaled * b, -scaled * a};
+    }
+    case Function::kPrelu:
+      return {select(greater(a, 0), dy, dy * b), dy * minimum(a, 0)};
+    default:
+      return Values(2);
+  }
 }
 
 std::optional<Elements> Binary::elements(const Node& node) const {

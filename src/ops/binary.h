@@ -29,6 +29,7 @@ struct Binary final : Op {
   std::string_view name() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
 
   Function function;

@@ -80,6 +80,13 @@ void Conv::evaluate(Evaluation& call) const {
   sum_products(*this, {&call.input(0), &call.input(1), &call.output()}, kOutput, call.output());
 }
 
+Values Conv::gradient(Node& node, Inputs output_gradients) const {
+  const Value x = node.inputs[0];
+  const Value dy = output_gradients[0];
+  return {node.graph->add(ConvTranspose(*this, x.shape()), {dy, node.inputs[1]}).output(),
+          node.graph->add(ConvKernelGradient(*this), {x, dy}).output()};
+}
+
 double Conv::flops(const Evaluation& call) const {
   return count_flops(call.input(1), call.output());
 }
@@ -92,6 +99,12 @@ Types ConvTranspose::infer(Graph& graph, Inputs in) const {
 
 void ConvTranspose::evaluate(Evaluation& call) const {
   sum_products(forward, {&call.output(), &call.input(1), &call.input(0)}, kInput, call.output());
+}
+
+Values ConvTranspose::gradient(Node& node, Inputs output_gradients) const {
+  const Value dy = output_gradients[0];
+  return {node.graph->add(forward, {dy, node.inputs[1]}).output(),
+          node.graph->add(ConvKernelGradient(forward), {dy, node.inputs[0]}).output()};
 }
 
 double ConvTranspose::flops(const Evaluation& call) const {
@@ -109,6 +122,13 @@ Types ConvKernelGradient::infer(Graph& graph, Inputs in) const {
 
 void ConvKernelGradient::evaluate(Evaluation& call) const {
   sum_products(forward, {&call.input(0), &call.output(), &call.input(1)}, kKernel, call.output());
+}
+
+Values ConvKernelGradient::gradient(Node& node, Inputs output_gradients) const {
+  const Value x = node.inputs[0];
+  const Value kernel = output_gradients[0];
+  return {node.graph->add(ConvTranspose(forward, x.shape()), {node.inputs[1], kernel}).output(),
+          node.graph->add(forward, {x, kernel}).output()};
 }
 
 double ConvKernelGradient::flops(const Evaluation& call) const {

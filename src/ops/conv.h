@@ -12,6 +12,7 @@ struct Conv final : Op {
   std::string_view name() const override { return "Conv"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   double flops(const Evaluation& call) const override;
 
   Windows windows;
@@ -26,6 +27,7 @@ struct ConvTranspose final : Op {
   std::string_view name() const override { return "ConvTranspose"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   double flops(const Evaluation& call) const override;
 
   Conv forward;
@@ -39,6 +41,7 @@ struct ConvKernelGradient final : Op {
   std::string_view name() const override { return "ConvKernelGradient"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   double flops(const Evaluation& call) const override;
 
   Conv forward;

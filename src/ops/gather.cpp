@@ -7,6 +7,26 @@
 #include "ops/strided.h"
 
 namespace trueshape::ops {
+namespace {
+
+// Visits each run of `count` elements that is picked, with its offsets in the table and the result.
+void for_each_pick(const Gather& gather, const Tensor& table, const Tensor& indices,
+                   FunctionRef<void(int64_t in_table, int64_t picked, int64_t count)> visit) {
+  const AroundAxis around(table.extents(), gather.axis);
+  const int64_t batches = element_count(std::span(table.extents()).first(gather.batch_rank));
+  const int64_t picks = indices.size() / batches;
+  for (int64_t outer = 0; outer < around.outer; ++outer) {
+    const int64_t batch = outer / (around.outer / batches);
+    for (int64_t pick = 0; pick < picks; ++pick) {
+      const auto index = load<int64_t>(indices, batch * picks + pick);
+      require_index(index, around.length);
+      visit((outer * around.length + index) * around.inner, (outer * picks + pick) * around.inner,
+            around.inner);
+    }
+  }
+}
+
+}  // namespace
 
 void require_index(int64_t index, int64_t size) {
   if (index < 0 || index >= size) {
@@ -41,19 +61,26 @@ Types Gather::infer(Graph& graph, Inputs in) const {
 void Gather::evaluate(Evaluation& call) const {
   if (call.output().size() == 0) return;
   const Tensor& table = call.input(0);
-  const Tensor& indices = call.input(1);
-  const AroundAxis around(table.extents(), axis);
-  const int64_t batches = element_count(std::span(table.extents()).first(batch_rank));
-  const int64_t picks = indices.size() / batches;
-  for (int64_t outer = 0; outer < around.outer; ++outer) {
-    const int64_t batch = outer / (around.outer / batches);
-    for (int64_t pick = 0; pick < picks; ++pick) {
-      const auto index = load<int64_t>(indices, batch * picks + pick);
-      require_index(index, around.length);
-      copy_elements(table, (outer * around.length + index) * around.inner, call.output(),
-                    (outer * picks + pick) * around.inner, around.inner);
+  for_each_pick(*this, table, call.input(1), [&](int64_t in_table, int64_t picked, int64_t count) {
+    copy_elements(table, in_table, call.output(), picked, count);
+  });
+}
+
+Values Gather::gradient(Node& node, Inputs output_gradients) const {
+  const GatherGradient op(*this, node.inputs[0].shape());
+  return {node.graph->add(op, {output_gradients[0], node.inputs[1]}).output(), Value()};
+}
+
+void GatherGradient::evaluate(Evaluation& call) const {
+  const Tensor& dy = call.input(0);
+  Tensor& sums = call.output();
+  clear_elements(sums);
+  if (dy.size() == 0) return;
+  for_each_pick(forward, sums, call.input(1), [&](int64_t in_table, int64_t picked, int64_t count) {
+    for (int64_t i = 0; i < count; ++i) {
+      store(sums, in_table + i, load<double>(sums, in_table + i) + load<double>(dy, picked + i));
     }
-  }
+  });
 }
 
 std::optional<Elements> Gather::elements(const Node& node) const { return move_elements(node, 1); }

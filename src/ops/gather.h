@@ -12,10 +12,24 @@ struct Gather final : Op {
   std::string_view name() const override { return "Gather"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
 
   int axis;
   int batch_rank;
+};
+
+// The gradient of the table of `forward`, from that of its output and from its indices.
+struct GatherGradient final : Op {
+  GatherGradient(Gather forward, Shape table)
+      : forward(std::move(forward)), table(std::move(table)) {}
+
+  std::string_view name() const override { return "GatherGradient"; }
+  Types infer(Graph&, Inputs in) const override { return {{in[0].dtype(), table}}; }
+  void evaluate(Evaluation& call) const override;
+
+  Gather forward;
+  Shape table;
 };
 
 Value gather(Value table, Value indices, int64_t axis = 0, int batch_rank = 0);

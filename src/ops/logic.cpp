@@ -93,6 +93,12 @@ void Select::evaluate(Evaluation& call) const {
                      });
 }
 
+Values Select::gradient(Node& node, Inputs output_gradients) const {
+  const Value condition = node.inputs[0];
+  const Value dy = output_gradients[0];
+  return {Value(), select(condition, dy, 0), select(condition, 0, dy)};
+}
+
 std::optional<Elements> Select::elements(const Node& node) const {
   return combine_elements(node, [](const Elements& x) -> std::optional<Element> {
     if (!x[0] || !x[0]->numerator.is_constant()) return std::nullopt;

@@ -23,6 +23,7 @@ struct Select final : Op {
   std::string_view name() const override { return "Select"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
 };
 

@@ -4,12 +4,18 @@
 
 #include "base/elements.h"
 #include "ir/demands.h"
+#include "ops/movement.h"
 #include "ops/strided.h"
 
 namespace trueshape::ops {
 namespace {
 
 Shape leading_axes(Value x) { return {x.shape().begin(), x.shape().end() - 2}; }
+
+// All the rows of a stack of matrices, as one matrix.
+Value as_matrix(Value x) {
+  return reshape(x, {product(std::span(x.shape()).first(x.rank() - 1)), x.dim(-1)});
+}
 
 // How an operand is read over the index space [..., m, n, k]. `free_axis` is that of m or n.
 Layout operand_layout(const Tensor& x, int rank, int free_axis, bool free_is_last) {
@@ -58,6 +64,20 @@ void MatMul::evaluate(Evaluation& call) const {
       store(result, index++, total);
     });
   });
+}
+
+Values MatMul::gradient(Node& node, Inputs output_gradients) const {
+  Value a = node.inputs[0];
+  const Value b = node.inputs[1];
+  Value dy = output_gradients[0];
+  const Value da =
+      transpose_a ? matmul(b, dy, transpose_b, true) : matmul(dy, b, false, !transpose_b);
+  // A matrix that the whole batch shares takes one long product instead of a sum of many.
+  if (b.rank() == 2 && !transpose_a) {
+    a = as_matrix(a);
+    dy = as_matrix(dy);
+  }
+  return {da, transpose_b ? matmul(dy, a, true, transpose_a) : matmul(a, dy, !transpose_a, false)};
 }
 
 double MatMul::flops(const Evaluation& call) const {

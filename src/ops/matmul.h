@@ -11,6 +11,7 @@ struct MatMul final : Op {
   std::string_view name() const override { return "MatMul"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   double flops(const Evaluation& call) const override;
 
   bool transpose_a;

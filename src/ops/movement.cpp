@@ -5,6 +5,7 @@
 
 #include "ir/constants.h"
 #include "ir/demands.h"
+#include "ops/slice.h"
 #include "ops/source.h"
 #include "ops/strided.h"
 
@@ -48,6 +49,10 @@ Types Reshape::infer(Graph& graph, Inputs in) const {
   return {{in[0].dtype(), shape}};
 }
 
+Values Reshape::gradient(Node& node, Inputs output_gradients) const {
+  return {node.graph->add(Reshape(node.inputs[0].shape()), {output_gradients[0]}).output()};
+}
+
 std::optional<Elements> Reshape::elements(const Node& node) const {
   return node.inputs[0].elements();
 }
@@ -67,6 +72,12 @@ void Transpose::evaluate(Evaluation& call) const {
   for (const int64_t axis : order) permuted.strides.push_back(source.strides[axis]);
   const Extents& extents = call.output().extents();
   copy_strided(extents, call.input(), permuted, call.output(), row_major(extents));
+}
+
+Values Transpose::gradient(Node&, Inputs output_gradients) const {
+  Axes inverse(order.size());
+  for (int64_t axis = 0; axis < std::ssize(order); ++axis) inverse[order[axis]] = axis;
+  return {transpose(output_gradients[0], std::move(inverse))};
 }
 
 std::optional<Elements> Transpose::elements(const Node& node) const {
@@ -92,6 +103,8 @@ void Broadcast::evaluate(Evaluation& call) const {
                broadcast_layout(call.input().extents(), result.rank()), result,
                row_major(result.extents()));
 }
+
+Values Broadcast::gradient(Node&, Inputs output_gradients) const { return {output_gradients[0]}; }
 
 std::optional<Elements> Broadcast::elements(const Node& node) const {
   return move_elements(node, 1);
@@ -121,6 +134,18 @@ void Concat::evaluate(Evaluation& call) const {
     copy_strided(part.extents(), part, row_major(part.extents()), call.output(), place);
     place.offset += part.extent(axis) * place.strides[axis];
   }
+}
+
+Values Concat::gradient(Node& node, Inputs output_gradients) const {
+  const Value dy = output_gradients[0];
+  Region region = region_of(dy.shape(), {});
+  Values parts;
+  for (const Value part : node.inputs) {
+    region.size[axis] = part.dim(axis);
+    parts.push_back(slice(dy, region));
+    region.begin[axis] = region.begin[axis] + part.dim(axis);
+  }
+  return parts;
 }
 
 std::optional<Elements> Concat::elements(const Node& node) const {

@@ -14,6 +14,7 @@ struct Reshape final : Op {
   std::string_view name() const override { return "Reshape"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation&) const override {}
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
   Storage storage() const override { return Storage::kView; }
 
@@ -27,6 +28,7 @@ struct Transpose final : Op {
   std::string_view name() const override { return "Transpose"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
 
   Axes order;
@@ -38,6 +40,7 @@ struct Broadcast final : Op {
   std::string_view name() const override { return "Broadcast"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
 
   Shape shape;
@@ -49,6 +52,7 @@ struct Concat final : Op {
   std::string_view name() const override { return "Concat"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
 
   int axis;

@@ -5,6 +5,7 @@
 #include "base/elements.h"
 #include "ir/demands.h"
 #include "ops/binary.h"
+#include "ops/reduce.h"
 #include "ops/strided.h"
 #include "ops/unary.h"
 
@@ -38,6 +39,13 @@ void Softmax::evaluate(Evaluation& call) const {
   store_all(call.output(), values);
 }
 
+Values Softmax::gradient(Node& node, Inputs output_gradients) const {
+  const Value y = node.output();
+  const Value dy = output_gradients[0];
+  if (logarithmic) return {dy - exp(y) * sum(dy, {-1}, true)};
+  return {(dy - sum(dy * y, {-1}, true)) * y};
+}
+
 Types Normalize::infer(Graph&, Inputs in) const {
   require_float(in[0], "the input");
   Type statistic = in[0].type();
@@ -65,6 +73,45 @@ void Normalize::evaluate(Evaluation& call) const {
   });
   store_all(call.output(1), mean);
   store_all(call.output(2), variance);
+}
+
+Values Normalize::gradient(Node& node, Inputs output_gradients) const {
+  const Value x = node.inputs[0];
+  const Value dy = output_gradients[0];
+  Value dx;
+  if (dy)
+    dx = node.graph->add(NormalizeGradient(*this), {dy, node.output(0), node.output(2)}).output();
+  const auto add_average = [&](Value term) {
+    const Value share = broadcast_to(term / count_along(x, axes), x.shape());
+    dx = dx ? dx + share : share;
+  };
+  if (const Value of_mean = output_gradients[1]) add_average(of_mean);
+  if (const Value of_variance = output_gradients[2])
+    add_average(of_variance * 2 * (x - node.output(1)));
+  return {dx};
+}
+
+Types NormalizeGradient::infer(Graph& graph, Inputs in) const {
+  return {{require_same_dtype(in), require_same_shape(graph, in[0].shape(), in[1].shape())}};
+}
+
+// (dy - mean(dy) - y * mean(dy * y)) / sqrt(variance + epsilon)
+void NormalizeGradient::evaluate(Evaluation& call) const {
+  const std::vector<double> dy = load_all<double>(call.input(0));
+  const std::vector<double> y = load_all<double>(call.input(1));
+  const Tensor& variance = call.input(2);
+  Tensor& dx = call.output();
+  const double share = static_cast<double>(variance.size()) / dx.size();
+  std::vector<double> shift(variance.size());
+  std::vector<double> tilt(variance.size());
+  for_each_broadcast(dx, {&variance}, [&](int64_t i, const int64_t* at) {
+    shift[at[0]] += dy[i] * share;
+    tilt[at[0]] += dy[i] * y[i] * share;
+  });
+  for_each_broadcast(dx, {&variance}, [&](int64_t i, const int64_t* at) {
+    const double deviation = std::sqrt(load<double>(variance, at[0]) + forward.epsilon);
+    store(dx, i, (dy[i] - shift[at[0]] - y[i] * tilt[at[0]]) / deviation);
+  });
 }
 
 Value softmax(Value x, int64_t axis) { return softmax_along(x, axis, false); }

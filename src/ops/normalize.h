@@ -12,6 +12,7 @@ struct Softmax final : Op {
   std::string_view name() const override { return logarithmic ? "LogSoftmax" : "Softmax"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
 
   bool logarithmic;
 };
@@ -24,9 +25,22 @@ struct Normalize final : Op {
   std::string_view name() const override { return "Normalize"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
 
   Axes axes;  // ascending
   double epsilon;
+};
+
+// The gradient of the input of `forward`, from that of its first output, that output itself and
+// the variance.
+struct NormalizeGradient final : Op {
+  explicit NormalizeGradient(Normalize forward) : forward(std::move(forward)) {}
+
+  std::string_view name() const override { return "NormalizeGradient"; }
+  Types infer(Graph& graph, Inputs in) const override;
+  void evaluate(Evaluation& call) const override;
+
+  Normalize forward;
 };
 
 Value softmax(Value x, int64_t axis = -1);

@@ -7,7 +7,10 @@
 #include "base/elements.h"
 #include "ir/demands.h"
 #include "ops/binary.h"
+#include "ops/logic.h"
+#include "ops/sizes.h"
 #include "ops/strided.h"
+#include "ops/unary.h"
 
 namespace trueshape::ops {
 namespace {
@@ -65,6 +68,14 @@ std::optional<Binary::Function> pairwise(Function function) {
   }
 }
 
+// For each element, the product of the others. Zeros are counted, since they cannot be divided out.
+Value product_of_others(Value x, const Axes& axes) {
+  const Value is_zero = cast(equal(x, 0), x.dtype());
+  const Value factors = x + is_zero;
+  const Value no_other_is_zero = equal(sum(is_zero, axes, true), is_zero);
+  return select(no_other_is_zero, reduce(Function::kProduct, factors, axes, true) / factors, 0);
+}
+
 Value arg_extreme(bool largest, Value x, int64_t axis) {
   return x.graph().add(ArgExtreme(largest, x.resolve_axis(axis)), {x}).output();
 }
@@ -104,6 +115,17 @@ void Reduce::evaluate(Evaluation& call) const {
   });
 }
 
+Values Reduce::gradient(Node& node, Inputs output_gradients) const {
+  const Value x = node.inputs[0];
+  const Value dy = output_gradients[0];
+  if (function == Function::kSum) return {broadcast_to(dy, x.shape())};
+  if (function == Function::kMean) return {broadcast_to(dy / count_along(x, axes), x.shape())};
+  if (function == Function::kProduct) return {dy * product_of_others(x, axes)};
+  // As in TensorFlow, equal extremes share it.
+  const Value is_extreme = cast(equal(x, node.output()), x.dtype());
+  return {is_extreme * (dy / sum(is_extreme, axes, true))};
+}
+
 std::optional<Elements> Reduce::elements(const Node& node) const {
   const std::optional<Elements> parts = node.inputs[0].elements();
   const std::optional<Binary::Function> combine = pairwise(function);
@@ -117,6 +139,8 @@ std::optional<Elements> Reduce::elements(const Node& node) const {
   }
   return Elements{total};
 }
+
+void SumTo::evaluate(Evaluation& call) const { Reduce(Function::kSum, {}).evaluate(call); }
 
 Types ArgExtreme::infer(Graph& graph, Inputs in) const {
   if (in[0].dtype() > DType::kBool) {
@@ -153,6 +177,29 @@ Value reduce(Function function, Value x, const Axes& axes, bool keep_axes) {
   folded.erase(std::ranges::unique(folded).begin(), folded.end());
   const Value result = x.graph().add(Reduce(function, folded), {x}).output();
   return keep_axes ? result : squeeze(result, folded);
+}
+
+Value count_along(Value x, const Axes& axes) {
+  Dim count = 1;
+  for (const int64_t axis : axes) count = count * x.dim(axis);
+  return cast(size_scalar(x.graph(), count, DType::kInt64), x.dtype());
+}
+
+Value sum_to(Value x, const Shape& shape) {
+  const int added = x.rank() - static_cast<int>(shape.size());
+  if (added < 0) fail(Code::kShapeMismatch, "{} is no broadcast of {}", x.shape(), shape);
+  Axes stretched;
+  bool is_certain = true;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Dim size = axis < added ? 1 : shape[axis - added];
+    if (size == x.dim(axis)) continue;
+    x.graph().require({size, Condition::Relation::kStretches, x.dim(axis)},
+                      "a size of {1} is no broadcast of {0}");
+    if (size == 1) stretched.push_back(axis);
+    is_certain = is_certain && size.is_constant();
+  }
+  if (!is_certain) return x.graph().add(SumTo(shape), {x}).output();
+  return reshape(sum(x, stretched, true), shape);
 }
 
 Value argmax(Value x, int64_t axis) { return arg_extreme(true, x, axis); }

@@ -14,10 +14,22 @@ struct Reduce final : Op {
   std::string_view name() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
 
   Function function;
   Axes axes;  // ascending
+};
+
+// Undoes a broadcast from `shape` where only running will tell which of its sizes are 1.
+struct SumTo final : Op {
+  explicit SumTo(Shape shape) : shape(std::move(shape)) {}
+
+  std::string_view name() const override { return "SumTo"; }
+  Types infer(Graph&, Inputs in) const override { return {{in[0].dtype(), shape}}; }
+  void evaluate(Evaluation& call) const override;
+
+  Shape shape;
 };
 
 // The first index of the largest or the smallest element along an axis, as int64.
@@ -42,6 +54,11 @@ inline Value mean(Value x, const Axes& axes, bool keep_axes = false) {
   return reduce(Reduce::Function::kMean, x, axes, keep_axes);
 }
 inline Axes all_axes(Value x) { return axis_range(0, x.rank()); }
+
+// How many elements of `x` those axes hold, as a scalar of its dtype.
+Value count_along(Value x, const Axes& axes);
+// Sums over the axes along which `shape` was broadcast to that of `x`, and demands that it was.
+Value sum_to(Value x, const Shape& shape);
 
 Value argmax(Value x, int64_t axis);
 Value argmin(Value x, int64_t axis);

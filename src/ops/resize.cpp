@@ -23,6 +23,23 @@ Tensor resample_axis(const Tensor& x, int axis, int64_t size, const Resampling& 
   return result;
 }
 
+// The adjoint of resampling an axis of `size` elements into that of `dy`.
+Tensor spread_axis(const Tensor& dy, int axis, int64_t size, const Resampling& resampling) {
+  Extents extents = dy.extents();
+  extents[axis] = size;
+  Tensor result(DType::kFloat64, extents);
+  const Taps taps = taps_for(resampling, size, dy.extent(axis));
+  const AroundAxis from(dy.extents(), axis);
+  const AroundAxis to(extents, axis);
+  for (int64_t lane = 0; lane < to.lane_count(); ++lane) {
+    for (int64_t tap = 0; tap < from.length * taps.width; ++tap) {
+      result.mutable_data<double>()[to.at(lane, taps.indices[tap])] +=
+          taps.weights[tap] * load<double>(dy, from.at(lane, tap / taps.width));
+    }
+  }
+  return result;
+}
+
 }  // namespace
 
 Types Resize::infer(Graph& graph, Inputs in) const {
@@ -38,6 +55,22 @@ void Resize::evaluate(Evaluation& call) const {
   Tensor& result = call.output();
   const Tensor rows = resample_axis(call.input(), 1, result.extent(1), resampling);
   convert_elements(resample_axis(rows, 2, result.extent(2), resampling), result);
+}
+
+Values Resize::gradient(Node& node, Inputs output_gradients) const {
+  const Value images = node.inputs[0];
+  const ResizeGradient op(resampling, images.dim(1), images.dim(2));
+  return {node.graph->add(op, {output_gradients[0]}).output()};
+}
+
+Types ResizeGradient::infer(Graph&, Inputs in) const {
+  return {{in[0].dtype(), Shape{in[0].dim(0), height, width, in[0].dim(3)}}};
+}
+
+void ResizeGradient::evaluate(Evaluation& call) const {
+  Tensor& result = call.output();
+  const Tensor rows = spread_axis(call.input(), 1, result.extent(1), resampling);
+  convert_elements(spread_axis(rows, 2, result.extent(2), resampling), result);
 }
 
 Value resize(Value images, const Dim& height, const Dim& width, Resampling resampling) {

@@ -3,7 +3,9 @@
 #include "base/elements.h"
 #include "ir/constants.h"
 #include "ir/demands.h"
+#include "ops/binary.h"
 #include "ops/movement.h"
+#include "ops/reduce.h"
 #include "ops/source.h"
 #include "ops/strided.h"
 
@@ -82,6 +84,10 @@ void Slice::evaluate(Evaluation& call) const {
                row_major(extents));
 }
 
+Values Slice::gradient(Node& node, Inputs output_gradients) const {
+  return {update_slice(zeros_like(node.inputs[0]), region, output_gradients[0])};
+}
+
 std::optional<Elements> Slice::elements(const Node& node) const { return move_elements(node, 1); }
 
 Types UpdateSlice::infer(Graph& graph, Inputs in) const {
@@ -95,6 +101,11 @@ void UpdateSlice::evaluate(Evaluation& call) const {
   copy_elements(call.input(0), 0, result, 0, result.size());
   copy_strided(update.extents(), update, row_major(update.extents()), result,
                layout_of(region, result, call));
+}
+
+Values UpdateSlice::gradient(Node& node, Inputs output_gradients) const {
+  const Value dy = output_gradients[0];
+  return {update_slice(dy, region, zeros_like(node.inputs[1])), slice(dy, region)};
 }
 
 std::optional<Elements> UpdateSlice::elements(const Node& node) const {
@@ -120,6 +131,12 @@ void Pad::evaluate(Evaluation& call) const {
   fill_elements(result, call.input(1));
   const Region inside{before, {}, Extents(x.rank(), 1)};
   copy_strided(x.extents(), x, row_major(x.extents()), result, layout_of(inside, result, call));
+}
+
+Values Pad::gradient(Node& node, Inputs output_gradients) const {
+  const Value dy = output_gradients[0];
+  const Value inside = slice(dy, Region{before, node.inputs[0].shape(), Extents(dy.rank(), 1)});
+  return {inside, sum(dy, all_axes(dy)) - sum(inside, all_axes(dy))};
 }
 
 std::optional<Elements> Pad::elements(const Node& node) const { return move_elements(node, 2); }

@@ -31,6 +31,7 @@ struct Slice final : Op {
   std::string_view name() const override { return "Slice"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
   Purity purity() const override { return purity_with(region.begin); }
 
@@ -44,6 +45,7 @@ struct UpdateSlice final : Op {
   std::string_view name() const override { return "UpdateSlice"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
   Purity purity() const override { return purity_with(region.begin); }
 
@@ -57,6 +59,7 @@ struct Pad final : Op {
   std::string_view name() const override { return "Pad"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
   Purity purity() const override { return purity_with(before); }
 

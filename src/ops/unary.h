@@ -48,6 +48,7 @@ struct Unary final : Op {
   std::string_view name() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
 
   Function function;
@@ -60,6 +61,7 @@ struct Cast final : Op {
   std::string_view name() const override { return "Cast"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
   std::optional<Elements> elements(const Node& node) const override;
 
   DType to;

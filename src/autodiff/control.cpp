@@ -1,0 +1,34 @@
+#include "autodiff/control.h"
+
+#include "autodiff/gradients.h"
+#include "autodiff/replay.h"
+#include "ops/control.h"
+#include "ops/movement.h"
+
+namespace trueshape::autodiff {
+namespace {
+
+// The same branch is taken again, and its results computed anew on the way to its gradients.
+Values branch_gradient(Node& node, Inputs output_gradients, Inputs wanted) {
+  std::vector<std::function<Values()>> branches;
+  for (const Block& block : node.blocks) {
+    branches.emplace_back([&] {
+      const Block again = replay(*node.graph, block, {});
+      Values found = gradients(again, again.results, output_gradients, wanted);
+      for (size_t i = 0; i < found.size(); ++i) {
+        if (!found[i]) found[i] = ops::zeros_like(wanted[i]);
+      }
+      return found;
+    });
+  }
+  return ops::branch(node.inputs[0], branches);
+}
+
+}  // namespace
+
+Values control_gradient(Node& node, Inputs output_gradients, Inputs wanted) {
+  if (node.as<ops::Branch>()) return branch_gradient(node, output_gradients, wanted);
+  fail(Code::kUnsupportedOp, "the gradient of {} is not supported", node.op->name());
+}
+
+}  // namespace trueshape::autodiff

@@ -11,6 +11,9 @@ namespace trueshape::os {
 // Maps a file read-only. A file that cannot be read is a `bad-file` finding.
 Bytes map_file(const std::filesystem::path& path);
 
+// If these bytes are part of a mapped file, they stop counting as resident until they are next read.
+void release_file_pages(const void* data, size_t size);
+
 // Waits until what was written to `file` is on the disk. Returns false and sets errno on failure.
 bool sync_to_disk(std::FILE* file);
 

@@ -1,4 +1,6 @@
 #include <cerrno>
+#include <map>
+#include <mutex>
 #include <system_error>
 #include <thread>
 
@@ -28,6 +30,40 @@ class Descriptor {
   int number_;
 };
 
+// Where files are mapped. Dropping the pages of any other memory would lose its contents.
+class Mappings {
+ public:
+  static std::shared_ptr<Mappings> all() {
+    // Each mapping shares it, so that it outlives even those in static variables.
+    static const auto mappings = std::make_shared<Mappings>();
+    return mappings;
+  }
+
+  void add(void* address, size_t size) {
+    const std::scoped_lock lock(mutex_);
+    sizes_[static_cast<char*>(address)] = size;
+  }
+
+  void unmap(void* address) {
+    const std::scoped_lock lock(mutex_);
+    munmap(address, sizes_.extract(static_cast<char*>(address)).mapped());
+  }
+
+  void release(const char* data, size_t size) {
+    const std::scoped_lock lock(mutex_);
+    const auto next = sizes_.upper_bound(data);
+    if (next == sizes_.begin()) return;
+    const auto [start, length] = *std::prev(next);
+    if (std::greater<>()(data + size, start + length)) return;
+    const size_t into_page = (data - start) % sysconf(_SC_PAGESIZE);
+    madvise(start + (data - start) - into_page, size + into_page, MADV_DONTNEED);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<char*, size_t, std::less<>> sizes_;
+};
+
 [[noreturn]] void fail_to_read(const std::string& name) {
   blame(name, Code::kBadFile, "{}: {}", name, std::generic_category().message(errno));
 }
@@ -48,8 +84,15 @@ Bytes map_file(const std::filesystem::path& path) {
   if (size == 0) return {name, std::string()};
   void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
   if (address == MAP_FAILED) fail_to_read(name);
+  Mappings::all()->add(address, size);
   return {name, std::string_view(static_cast<const char*>(address), size),
-          std::shared_ptr<void>(address, [size](void* mapped) { munmap(mapped, size); })};
+          std::shared_ptr<void>(address, [all = Mappings::all()](void* mapped) { all->unmap(mapped); })};
+}
+
+void release_file_pages(const void* data, size_t size) {
+  // For less, the call and the faults that may follow cost more than the memory is worth.
+  constexpr size_t kWorthwhile = 64 << 10;
+  if (size >= kWorthwhile) Mappings::all()->release(static_cast<const char*>(data), size);
 }
 
 bool sync_to_disk(std::FILE* file) { return std::fflush(file) == 0 && fsync(fileno(file)) == 0; }

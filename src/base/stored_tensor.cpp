@@ -1,6 +1,7 @@
 #include "base/stored_tensor.h"
 
 #include "base/integers.h"
+#include "base/os.h"
 
 namespace trueshape {
 
@@ -20,8 +21,11 @@ StoredTensor::StoredTensor(DType dtype, Extents extents, Bytes bytes)
                bytes.size());
   }
   read_ = [dtype, width, extents = extents_, bytes = std::move(bytes)] {
-    const Tensor in_place = Tensor::view(dtype, extents, bytes.data(), bytes.owner());
-    return reinterpret_cast<uintptr_t>(bytes.data()) % width == 0 ? in_place : in_place.clone();
+    Tensor in_place = Tensor::view(dtype, extents, bytes.data(), bytes.owner());
+    if (reinterpret_cast<uintptr_t>(bytes.data()) % width == 0) return in_place;
+    Tensor aligned = in_place.clone();
+    os::release_file_pages(bytes.data(), bytes.size());
+    return aligned;
   };
 }
 

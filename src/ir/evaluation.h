@@ -11,6 +11,9 @@
 namespace trueshape {
 
 class ThreadPool;
+namespace kernels {
+class Workspace;
+}
 
 // What the ops of one run share, besides tensors.
 struct Environment {
@@ -18,8 +21,9 @@ struct Environment {
   std::vector<int64_t> sizes;
   // The current value of each variable that changes, by its id.
   std::vector<Tensor*> variables;
-  // These two are null while constants are folded.
+  // These three are null while constants are folded.
   ThreadPool* threads = nullptr;
+  kernels::Workspace* workspace = nullptr;
   std::mt19937_64* random = nullptr;
 
   // Aligned memory that lasts until the op returns. It only grows, so a steady run allocates none.

@@ -48,6 +48,9 @@ class Op {
   virtual Purity purity() const { return Purity::kPure; }
   virtual Storage storage() const { return Storage::kAllocated; }
 
+  // Whether the only output may take the memory of this input, if nothing else needs that.
+  virtual bool may_overwrite(int /*input*/) const { return false; }
+
   // Arithmetic operations in one evaluation, where they matter more than memory does.
   virtual double flops(const Evaluation& /*call*/) const { return 0; }
 };

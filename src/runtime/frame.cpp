@@ -8,7 +8,7 @@
 namespace trueshape {
 
 Frame::Frame(const Plan& plan, State& state, ThreadPool& threads)
-    : plan_(plan), arena_(allocate_aligned(plan.arena_bytes)) {
+    : plan_(plan), arena_(allocate_aligned(plan.arena_bytes)), workspace_(threads) {
   for (const Slot& slot : plan.slots) {
     if (slot.kind == Slot::Kind::kConstant) {
       slots_.push_back(slot.constant);
@@ -22,6 +22,7 @@ Frame::Frame(const Plan& plan, State& state, ThreadPool& threads)
   const Graph& graph = plan.program.graph();
   environment_.sizes.resize(graph.symbols().count());
   environment_.threads = &threads;
+  environment_.workspace = &workspace_;
   environment_.random = &state.random;
   for (const Variable& variable : graph.variables()) {
     Tensor* current = variable.changes ? &state.variables[variable.key] : nullptr;

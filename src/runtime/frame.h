@@ -2,6 +2,7 @@
 
 #include "base/thread_pool.h"
 #include "compile/plan.h"
+#include "kernels/workspace.h"
 #include "runtime/buffer_pool.h"
 #include "runtime/state.h"
 
@@ -34,6 +35,7 @@ class Frame {
   const Plan& plan_;
   std::shared_ptr<std::byte> arena_;
   std::vector<Tensor> slots_;
+  kernels::Workspace workspace_;
   Environment environment_;
   BufferPool pool_;
   // Kept between steps so that they need not be allocated in each.

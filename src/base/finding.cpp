@@ -7,11 +7,13 @@ namespace trueshape {
 std::string_view name_of(Code code) {
   // In the order of the enum.
   static constexpr auto kNames = std::to_array<std::string_view>({
-      "input-shape",    "input-count",    "input-name",    "input-dtype", "shape-mismatch",
-      "weight-shape",   "weight-missing", "label-shape",   "label-range", "sample-count",
-      "loss-broadcast", "index-range",    "training-mode", "stale-shape", "no-gradient",
-      "unsupported-op", "bad-file",       "output-name",   "invalid-op",  "assert-failed",
-      "not-finite",     "unknown-rank",   "usage",
+      "input-shape",      "input-count",    "input-name",    "input-dtype",     "shape-mismatch",
+      "weight-shape",     "weight-missing", "label-shape",   "label-range",     "sample-count",
+      "loss-broadcast",   "index-range",    "training-mode", "stale-shape",     "no-gradient",
+      "unsupported-op",   "bad-file",       "target-op",     "target-config",   "target-async",
+      "target-precision", "target-memory",  "loss-setting",  "constant-output", "outputs-differ",
+      "internal-error",   "output-name",    "invalid-op",    "assert-failed",   "not-finite",
+      "unknown-rank",     "usage",
   });
   static_assert(kNames.size() == static_cast<size_t>(Code::kUsage) + 1);
   return kNames[static_cast<size_t>(code)];

@@ -16,7 +16,16 @@ class OpCall {
   // `op` and `attributes` must outlive the call.
   OpCall(Graph& graph, std::string_view op, Values inputs, const Attributes& attributes,
          int64_t producer = kLatestProducer)
-      : graph_(graph), op_(op), inputs_(std::move(inputs)), attributes_(attributes), producer_(producer) {}
+      : graph_(graph),
+        op_(op),
+        inputs_(std::move(inputs)),
+        attributes_(attributes),
+        producer_(producer) {}
+
+  // A call of another op with the same attributes.
+  OpCall as(std::string_view op, Values inputs) const {
+    return {graph_, op, std::move(inputs), attributes_, producer_};
+  }
 
   Graph& graph() const { return graph_; }
   std::string_view op() const { return op_; }

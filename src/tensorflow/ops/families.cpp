@@ -5,7 +5,24 @@ namespace trueshape::tensorflow {
 const OpTable& op_table() {
   static const OpTable all = [] {
     OpTable table;
+    add_arithmetic_ops(table);
+    add_block_ops(table);
+    add_cast_ops(table);
+    add_comparison_ops(table);
+    add_convolution_ops(table);
+    add_fill_ops(table);
+    add_fused_ops(table);
     add_identity_ops(table);
+    add_indexing_ops(table);
+    add_join_ops(table);
+    add_layer_ops(table);
+    add_matrix_ops(table);
+    add_pooling_ops(table);
+    add_quantization_ops(table);
+    add_random_ops(table);
+    add_reduction_ops(table);
+    add_shape_ops(table);
+    add_slice_ops(table);
     return table;
   }();
   return all;

@@ -1,0 +1,63 @@
+// Ops that draw other numbers in each run.
+#include "ops/core.h"
+#include "ops/cumulative.h"
+#include "ops/sort.h"
+#include "tensorflow/ops/families.h"
+#include "tensorflow/ops/operands.h"
+
+namespace trueshape::tensorflow {
+namespace {
+
+using Distribution = ops::Random::Distribution;
+
+Value draw(Distribution distribution, const OpCall& call) {
+  return ops::random(call.graph(), distribution, call.dtype("dtype", DType::kFloat32),
+                     shape_operand(call[0], "the shape"));
+}
+
+Value draw_fractions(Graph& graph, Shape shape) {
+  return ops::random(graph, Distribution::kUniform, DType::kFloat64, std::move(shape));
+}
+
+Value draw_integers(const OpCall& call) {
+  const Shape shape = shape_operand(call[0], "the shape");
+  const Value low = scalar_operand(call[1], "the minimum");
+  const Value span = ops::cast(scalar_operand(call[2], "the maximum"), DType::kInt64) -
+                     ops::cast(low, DType::kInt64);
+  call.graph().require_at_least(ops::read_integers(span)[0], min(product(shape), 1),
+                                "the maximum must be above the minimum");
+  const Value offsets = draw_fractions(call.graph(), shape) * ops::cast(span, DType::kFloat64);
+  return ops::cast(ops::cast(offsets, DType::kInt64), low.dtype()) + low;
+}
+
+// A sample is the number of classes whose running total a random fraction has reached.
+Value draw_classes(const OpCall& call) {
+  require_rank(call[0], 2, "the logits");
+  call.graph().require_at_least(call[0].dim(1), 1, "there must be at least one class");
+  const Dim count = size_operand(call[1], "the number of samples");
+  const Value totals =
+      ops::expand_dims(ops::cumsum(ops::softmax(ops::cast(call[0], DType::kFloat64)), 1), 1);
+  const Value fractions = draw_fractions(call.graph(), {call[0].dim(0), count, 1});
+  const Value reached = ops::less_equal(totals, fractions * ops::slice(totals, 2, {.begin = -1}));
+  return ops::sum(ops::cast(reached, call.dtype("output_dtype", DType::kInt64)), {2});
+}
+
+Value shuffle(const OpCall& call) {
+  if (call[0].rank() == 0) return call[0];
+  return ops::gather(call[0], ops::sort(draw_fractions(call.graph(), {call[0].dim(0)})).indices);
+}
+
+}  // namespace
+
+void add_random_ops(OpTable& table) {
+  table.add("RandomUniform", [](const OpCall& call) { return draw(Distribution::kUniform, call); });
+  table.add("RandomStandardNormal",
+            [](const OpCall& call) { return draw(Distribution::kNormal, call); });
+  table.add("TruncatedNormal",
+            [](const OpCall& call) { return draw(Distribution::kTruncatedNormal, call); });
+  table.add("RandomUniformInt", draw_integers);
+  table.add("Multinomial", draw_classes);
+  table.add("RandomShuffle", shuffle);
+}
+
+}  // namespace trueshape::tensorflow

@@ -1,0 +1,136 @@
+#include "tensorflow/lower.h"
+
+#include "base/elements.h"
+#include "ops/assertion.h"
+#include "ops/core.h"
+#include "tensorflow/boundary.h"
+#include "tensorflow/saved_state.h"
+#include "tensorflow/walker.h"
+#include "tensorflow/warnings.h"
+
+namespace trueshape::tensorflow {
+namespace {
+
+// What a node that cannot be lowered, such as the end of an input pipeline, says of one output.
+void declare_from_attributes(const NodeDef& node, size_t port, InputDeclaration& input) {
+  for (const char* name : {"output_types", "component_types", "Tout"}) {
+    const std::vector<DType> dtypes =
+        node.find(name) ? node.find(name)->dtypes() : std::vector<DType>();
+    if (port < dtypes.size()) input.dtype = dtypes[port];
+  }
+  const Attribute* shapes = node.find("output_shapes");
+  if (shapes && port < shapes->shapes().size()) input.shape = shapes->shapes()[port];
+  for (const char* name : {"dtype", "T"}) {
+    if (input.dtype == DType::kUnknown && node.find(name)) input.dtype = node.find(name)->dtype();
+  }
+}
+
+class Importer {
+ public:
+  Importer(const Document& document, const LowerOptions& options)
+      : document_(document),
+        options_(options),
+        meta_graph_(select_meta_graph(document, options.tags)),
+        library_(meta_graph_.graph),
+        state_(document, meta_graph_, library_),
+        boundary_(document, meta_graph_, library_, options),
+        flow_(boundary_.graph()) {}
+
+  Program lower() {
+    std::set<std::string> changing;
+    while (true) {
+      Program program(options_);
+      Lowering lowering(program.graph(), library_, state_, changing, options_.training);
+      walk(program, lowering);
+      if (lowering.changing() == changing) return program;
+      changing = lowering.changing();
+    }
+  }
+
+ private:
+  void walk(Program& program, Lowering& lowering) const {
+    const FlatGraph& flat = boundary_.graph();
+    const bool is_frozen = document_.packaging >= Packaging::kFrozenGraph;
+    Walker walker(lowering, flat, flow_, is_frozen ? find_frozen_weights(flat) : WeightRoles());
+    for (const Boundary::Input& input : boundary_.inputs())
+      walker.bind(input.vertex, {program.add_input(declare(input))});
+    for (const auto& [vertex, tensor] : boundary_.constants())
+      walker.bind(vertex, {ops::constant(program.graph(), tensor)});
+    for (const int vertex : boundary_.tables()) walker.bind(vertex, {Handle{flat[vertex].node}});
+    for (const Boundary::Output& output : boundary_.outputs()) {
+      Port port = output.port;
+      port.value = fetch(walker, lowering, output);
+      program.add_output(std::move(port));
+    }
+    merge_repeated_faults(program.graph());
+  }
+
+  Value fetch(Walker& walker, Lowering& lowering, const Boundary::Output& output) const {
+    Graph& graph = lowering.graph();
+    const Guards guards = flow_.guards_of(output.edge);
+    const Operand operand = walker.operand(output.edge);
+    if (const auto* tensor = std::get_if<Value>(&operand); tensor && guards.empty()) return *tensor;
+    const auto fetched = graph.expand({output.port.name, "Output"}, [&] {
+      for (const Guard& guard : guards) {
+        const Value predicate = walker.tensor(guard.predicate);
+        const Tensor message = make_strings({}, {"it lies in a branch that is not taken"});
+        ops::assert_that(guard.value ? predicate : ops::logical_not(predicate),
+                         {ops::constant(graph, message)});
+      }
+      return Values{lowering.tensor(operand)};
+    });
+    return fetched ? fetched->front() : graph.opaque();
+  }
+
+  // A tensor that is cut has the type that it would have had.
+  InputDeclaration declare(const Boundary::Input& input) const {
+    InputDeclaration declared = input.declared;
+    if (!input.derive_from.empty()) {
+      const LowerOptions uncut{
+          .outputs = {input.derive_from}, .signature = options_.signature, .tags = options_.tags};
+      Importer upstream(document_, uncut);
+      const Program program = upstream.lower();
+      const Type& type = program.outputs()[0].value.type();
+      declared.dtype = type.dtype;
+      if (type.shape) {
+        declared.shape.emplace();
+        for (const Dim& size : *type.shape)
+          declared.shape->push_back(size.is_constant() ? size.value() : -1);
+      } else {
+        declare_from_attributes(*boundary_.graph()[input.vertex].node,
+                                upstream.boundary_.outputs()[0].edge.port, declared);
+      }
+    }
+    for (const Feed& feed : options_.feeds) {
+      if (declared.dtype == DType::kUnknown && feed.name == input.derive_from)
+        declared.dtype = feed.dtype;
+    }
+    if (declared.dtype == DType::kUnknown) {
+      blame(declared.name, Code::kUnsupportedOp,
+            "the type of the input `{}` is unknown or not supported", declared.name);
+    }
+    return declared;
+  }
+
+  const Document& document_;
+  const LowerOptions& options_;
+  const MetaGraphDef& meta_graph_;
+  Library library_;
+  SavedState state_;
+  Boundary boundary_;
+  Flow flow_;
+};
+
+}  // namespace
+
+Program lower(const Document& document, const LowerOptions& options) {
+  try {
+    return Importer(document, options).lower();
+  } catch (const Lowering::TooLarge&) {
+    const std::string file = document.path.string();
+    blame(file, Code::kBadFile,
+          "{}: its functions recur, or its loops and branches nest too deeply", file);
+  }
+}
+
+}  // namespace trueshape::tensorflow

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "ir/program.h"
+#include "tensorflow/document.h"
+
+namespace trueshape::tensorflow {
+
+// Lowers what the chosen outputs need. A fault in a node is one of the graph's faults; what is
+// wrong with the options, or leaves no graph to speak of, is thrown.
+Program lower(const Document& document, const LowerOptions& options);
+
+}  // namespace trueshape::tensorflow

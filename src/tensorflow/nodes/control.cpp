@@ -1,0 +1,91 @@
+// Branches and loops over functions, and the nodes that pass on operands of any kind.
+#include "ops/core.h"
+#include "tensorflow/node_call.h"
+
+namespace trueshape::tensorflow {
+namespace {
+
+Operands settled_operands(const NodeCall& call, int first) {
+  Operands operands;
+  for (int i = first; i < std::ssize(call.operands); ++i) {
+    operands.push_back(call.lowering.settled(call.operands[i]));
+  }
+  return operands;
+}
+
+// A scalar is true unless it is zero or empty, and any other tensor unless it has no elements.
+Value truth_of(Value x) {
+  if (x.rank() > 0)
+    return ops::greater(ops::size_scalar(x.graph(), product(x.shape()), DType::kInt64), 0);
+  return x.dtype() == DType::kBool ? x : ops::not_equal(x, ops::zero(x.graph(), x.dtype()));
+}
+
+Operands call_one_of(const NodeCall& call, Value index, const std::vector<std::string>& functions) {
+  const Operands arguments = settled_operands(call, 1);
+  std::vector<std::function<Operands()>> branches;
+  branches.reserve(functions.size());
+  for (const std::string& function : functions) {
+    branches.emplace_back([&] { return call.lowering.call(function, arguments); });
+  }
+  const Lowering::Nesting nesting(call.lowering, !index.is_constant());
+  return branch_operands(index, branches);
+}
+
+std::string function_named(const NodeCall& call, std::string_view attribute) {
+  return call.attributes.attribute(attribute).function();
+}
+
+Operands if_else(const NodeCall& call) {
+  return call_one_of(call, ops::cast(truth_of(call.tensor(0)), DType::kInt32),
+                     {function_named(call, "else_branch"), function_named(call, "then_branch")});
+}
+
+Operands switch_case(const NodeCall& call) {
+  require_integer(call.tensor(0), "the branch's index");
+  return call_one_of(call, call.tensor(0), call.attributes.attribute("branches").functions());
+}
+
+Operands while_loop(const NodeCall& call) {
+  const auto condition = [&](const Operands& current) {
+    const Operands results = call.lowering.call(function_named(call, "cond"), current);
+    if (results.size() != 1) fail(Code::kInvalidOp, "its condition has {} results", results.size());
+    const Value result = call.lowering.tensor(results[0]);
+    return result.is_opaque() ? result : truth_of(result);
+  };
+  const auto body = [&](const Operands& current) {
+    return call.lowering.call(function_named(call, "body"), current);
+  };
+  const Lowering::Nesting nesting(call.lowering, true);
+  return loop_operands(call.graph(), settled_operands(call, 0), condition, body);
+}
+
+// Only the side that is taken is ever asked for.
+Operands fork(const NodeCall& call) { return {call.operand(0), call.operand(0)}; }
+
+// What is left of a Merge once a converter has cut away the side that is never taken.
+Operands lone_merge(const NodeCall& call) {
+  if (call.operands.size() != 1)
+    fail(Code::kUnsupportedOp, "no one Switch chooses between its inputs");
+  return {call.operand(0), ops::zero(call.graph(), DType::kInt32)};
+}
+
+Operands unfed(const NodeCall&) {
+  fail(Code::kInputCount, "it needs a value, but is not an input of the model");
+}
+
+}  // namespace
+
+void add_control_nodes(NodeTable& table) {
+  table.add("If StatelessIf", if_else);
+  table.add("Case StatelessCase", switch_case);
+  table.add("While StatelessWhile", while_loop);
+  table.add("Switch RefSwitch", fork);
+  table.add("Merge RefMerge", lone_merge);
+  table.add("Identity RefIdentity LoopCond NextIteration RefNextIteration",
+            [](const NodeCall& call) { return Operands{call.operand(0)}; });
+  table.add("IdentityN", [](const NodeCall& call) { return call.operands; });
+  table.add("OptionalNone OptionalFromValue", [](const NodeCall&) { return Operands{Unusable()}; });
+  table.add("Placeholder PlaceholderV2", unfed);
+}
+
+}  // namespace trueshape::tensorflow

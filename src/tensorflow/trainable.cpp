@@ -1,0 +1,58 @@
+#include "tensorflow/trainable.h"
+
+namespace trueshape::tensorflow {
+namespace {
+
+using protobuf::Message;
+
+std::vector<Message> checkpointed_objects(const Document& document) {
+  if (!document.checkpoint) return {};
+  const auto found = document.checkpoint->tensors.find("_CHECKPOINTABLE_OBJECT_GRAPH");
+  if (found == document.checkpoint->tensors.end()) return {};
+  const Tensor encoded = found->second.read();
+  if (encoded.dtype() != DType::kString || encoded.size() != 1) return {};
+  const Bytes bytes("the checkpoint's object graph", *encoded.data<std::string>());
+  return Message(schema()["TrackableObjectGraph"], bytes).messages("nodes");
+}
+
+// The model's objects and the checkpoint's are two graphs whose edges have the same names.
+void add_objects(const std::vector<Message>& saved, const std::vector<Message>& checkpointed,
+                 std::set<std::string>& names) {
+  std::vector<bool> is_seen(saved.size());
+  std::vector<std::pair<size_t, size_t>> pairs{{0, 0}};
+  while (!pairs.empty()) {
+    const auto [object, twin] = pairs.back();
+    pairs.pop_back();
+    if (object >= saved.size() || twin >= checkpointed.size() || is_seen[object]) continue;
+    is_seen[object] = true;
+    if (saved[object].message("variable").integer("trainable") != 0) {
+      for (const Message& value : checkpointed[twin].messages("attributes"))
+        names.emplace(value.text("checkpoint_key"));
+    }
+    std::map<std::string_view, size_t> twins;
+    for (const Message& child : checkpointed[twin].messages("children")) {
+      twins[child.text("local_name")] = child.integer("node_id");
+    }
+    for (const Message& child : saved[object].messages("children")) {
+      const auto found = twins.find(child.text("local_name"));
+      if (found != twins.end()) pairs.emplace_back(child.integer("node_id"), found->second);
+    }
+  }
+}
+
+}  // namespace
+
+std::set<std::string> trainable_names(const Document& document, const MetaGraphDef& meta_graph) {
+  std::set<std::string> names;
+  const Message collection = meta_graph.rest.lookup("collection_def", "trainable_variables");
+  for (const Bytes& variable : collection.message("bytes_list").all_bytes("value")) {
+    const std::string_view tensor =
+        Message(schema()["VariableDef"], variable).text("variable_name");
+    names.emplace(tensor.substr(0, tensor.find(':')));
+  }
+  add_objects(meta_graph.rest.message("object_graph_def").messages("nodes"),
+              checkpointed_objects(document), names);
+  return names;
+}
+
+}  // namespace trueshape::tensorflow

@@ -1,0 +1,113 @@
+#include "tensorflow/warnings.h"
+
+#include <algorithm>
+
+#include "base/elements.h"
+
+namespace trueshape::tensorflow {
+namespace {
+
+// A stored size may know more than can be derived, but it cannot fix what an input leaves free.
+bool contradicts(int64_t stored, const Dim& derived) {
+  if (stored < 0) return false;
+  return derived.is_constant() ? derived.value() != stored
+                               : derived.as_symbol() && derived.lineage.input_axes != 0;
+}
+
+bool contradicts(const Extents& stored, const Shape& derived) {
+  return !std::ranges::equal(stored, derived,
+                             [](int64_t a, const Dim& b) { return !contradicts(a, b); });
+}
+
+void compare_stored_shapes(const NodeCall& call, const Operands& outputs) {
+  const std::vector<DeclaredShape> stored = call.attributes.shapes("_output_shapes");
+  for (size_t i = 0; i < std::min(stored.size(), outputs.size()); ++i) {
+    const auto* output = std::get_if<Value>(&outputs[i]);
+    if (!output || !*output || output->is_opaque() || !stored[i]) continue;
+    if (!contradicts(*stored[i], output->shape())) continue;
+    call.graph().note({
+        .code = Code::kStaleShape,
+        .severity = Severity::kWarning,
+        .message = fmt::format("the file stores the shape {} for it, but its shape is {}",
+                               *stored[i], output->shape()),
+        .help = "Trueshape derives every shape anew, but other tools believe `_output_shapes`",
+    });
+    return;
+  }
+}
+
+std::optional<double> constant_scalar(const Operand& operand) {
+  const auto* value = std::get_if<Value>(&operand);
+  if (!value || !value->is_constant() || value->rank() != 0 || !is_float(value->dtype()))
+    return std::nullopt;
+  return load<double>(value->constant());
+}
+
+bool is_made_by(const Operand& operand, const Graph& graph, std::string_view part) {
+  const auto* value = std::get_if<Value>(&operand);
+  return value && graph.origins()[value->node().origin].name.find(part) != std::string::npos;
+}
+
+// Dropout is `random >= rate`, or earlier `floor(keep + random)`. A rate that is fed can be zero.
+bool drops_out(const NodeCall& call) {
+  if (call.operands.size() != 2 || call.node.name.find("dropout") == std::string::npos)
+    return false;
+  const bool compares = call.node.op == "GreaterEqual";
+  if (!compares && call.node.op != "Add" && call.node.op != "AddV2") return false;
+  const std::optional<double> rate = constant_scalar(call.operands[compares ? 1 : 0]);
+  return rate && *rate > 0 && *rate < 1 &&
+         is_made_by(call.operands[compares ? 0 : 1], call.graph(), "random_uniform");
+}
+
+void notice_training_mode(const NodeCall& call) {
+  const bool is_batch_norm =
+      is_among(call.node.op, "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3");
+  if (is_batch_norm ? !call.attributes.flag("is_training", true) : !drops_out(call)) return;
+  call.graph().note({
+      .code = Code::kTrainingMode,
+      .severity = Severity::kWarning,
+      .message = is_batch_norm ? "it was exported with is_training=true, so it normalises by each "
+                                 "batch's own statistics and not by the learnt averages"
+                               : "dropout was exported in training mode, so results are random",
+      .help = "export the model again in inference mode",
+  });
+}
+
+}  // namespace
+
+void warn_about(const NodeCall& call, const Operands& outputs) {
+  // The first pass over a loop has narrower shapes, and a branch may be the one for training.
+  if (call.lowering.is_in_block()) return;
+  compare_stored_shapes(call, outputs);
+  notice_training_mode(call);
+}
+
+void merge_repeated_faults(Graph& graph) {
+  std::vector<Fault> merged;
+  std::map<std::pair<Code, std::string>, std::pair<size_t, int>>
+      kinds;  // where each is, and its repeats
+  for (Fault& fault : graph.faults()) {
+    const Finding& finding = fault.finding;
+    const bool is_by_op =
+        finding.code == Code::kTrainingMode ||
+        (finding.code == Code::kUnsupportedOp && finding.message.ends_with(" is not supported"));
+    if (is_by_op || finding.code == Code::kStaleShape || finding.code == Code::kWeightMissing) {
+      const std::string detail =
+          is_by_op ? finding.message.substr(finding.message.rfind("): ") + 1) : "";
+      const auto [kind, is_new] = kinds.try_emplace({finding.code, detail}, merged.size(), 0);
+      if (!is_new) {
+        ++kind->second.second;
+        continue;
+      }
+    }
+    merged.push_back(std::move(fault));
+  }
+  for (const auto& [key, kind] : kinds) {
+    if (kind.second == 0) continue;
+    merged[kind.first].finding.message +=
+        fmt::format(" (likewise {})", count_of(kind.second, "other node"));
+  }
+  graph.faults() = std::move(merged);
+}
+
+}  // namespace trueshape::tensorflow

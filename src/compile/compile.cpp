@@ -1,12 +1,14 @@
 #include "compile/compile.h"
 
 #include "compile/memory.h"
+#include "compile/optimize.h"
 #include "compile/schedule.h"
 #include "ir/rewrite.h"
 
 namespace trueshape {
 
-Plan compile(Program program, ThreadPool& /*threads*/) {
+Plan compile(Program program, ThreadPool& threads) {
+  optimize(program.graph(), threads);
   return compile_reference(std::move(program));
 }
 

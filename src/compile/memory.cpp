@@ -121,6 +121,24 @@ void mark_release(Step& step, int slot) {
   }
 }
 
+// The slot whose place in the arena the step's output can take, if there is one. Writing where it
+// has just read spares an op half its trips to memory.
+std::optional<int> slot_to_overwrite(const Plan& plan, const Step& step,
+                                     std::span<const int> ending) {
+  if (!step.op || step.outputs.size() != 1) return std::nullopt;
+  const Slot& output = plan.slots[step.outputs[0]];
+  const auto root_of = [&](const Operand& input) { return plan.slots[input.slot].root; };
+  for (int i = 0; output.kind == Slot::Kind::kArena && i < std::ssize(step.inputs); ++i) {
+    const int root = root_of(step.inputs[i]);
+    if (step.op->may_overwrite(i) && plan.slots[root].kind == Slot::Kind::kArena &&
+        bytes_of(plan.slots[root]) == bytes_of(output) && std::ranges::count(ending, root) == 1 &&
+        std::ranges::count(step.inputs, root, root_of) == 1) {
+      return root;
+    }
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 void plan_memory(Plan& plan) {
@@ -134,9 +152,12 @@ void plan_memory(Plan& plan) {
   Arena arena;
   for (int position = 0; position < std::ssize(plan.steps); ++position) {
     Step& step = plan.steps[position];
+    const std::optional<int> overwritten = slot_to_overwrite(plan, step, ending_at[position]);
+    if (overwritten) std::erase(ending_at[position], *overwritten);
     for (const int output : step.outputs) {
       Slot& slot = plan.slots[output];
-      if (slot.kind == Slot::Kind::kArena) slot.offset = arena.allocate(bytes_of(slot));
+      if (slot.kind != Slot::Kind::kArena) continue;
+      slot.offset = overwritten ? plan.slots[*overwritten].offset : arena.allocate(bytes_of(slot));
     }
     for (const int index : ending_at[position]) {
       const Slot& slot = plan.slots[index];

@@ -160,7 +160,8 @@ void run_bottleneck(Workspace& workspace, const Bottleneck& stages, const Image&
   const int64_t stripe_lines = window.batch * window.height.output / workspace.threads();
   const bool small = image_floats < 2 * weights || stripe_lines < 4 * window.height.kernel;
   const PanelLayout layout(0, stages.depthwise->channels);
-  const bool fits = window.height.input * window.width.input * layout.widest_step() <= kCacheFloats;
+  const bool fits = !stages.expand ||
+                    window.height.input * window.width.input * layout.widest_step() <= kCacheFloats;
   if (small && fits && layout.panels() >= workspace.threads()) {
     run_by_channels(workspace, stages, input, output);
   } else {

@@ -89,4 +89,29 @@ void gather_strided(Workspace& workspace, std::span<const int64_t> extents, Stri
   });
 }
 
+void scatter_strided(Workspace& workspace, std::span<const int64_t> extents, const float* input,
+                     float* output, const Strides& output_strides) {
+  Strided target = {output, output_strides};
+  const Loops loops(extents, {&target, 1});
+  for_each_piece(workspace, loops, 4, [&](int64_t matrix, Range rows, Range columns) {
+    const View from =
+        View{input, loops.columns()}.at(matrix * loops.rows() + rows.begin, columns.begin);
+    const View place = loops.matrix(target, matrix).at(rows.begin, columns.begin);
+    float* to = output + (place.data - output);
+    if (place.column_stride == 1) {
+      copy_rows(from, rows.size(), columns.size(), nullptr, to, place.row_stride);
+      return;
+    }
+    for (int64_t row = 0; row < rows.size(); ++row, to += place.row_stride) {
+      copy_rows({from.at(row, 0).data, 1}, columns.size(), 1, nullptr, to, place.column_stride);
+    }
+  });
+}
+
+void fill(Workspace& workspace, const float* value, int64_t count, float* output) {
+  static const Formula kCopy = {1, {{Operation::kCopy}}};
+  Strided input = {value};
+  run_elementwise(workspace, kCopy, {&count, 1}, {&input, 1}, output);
+}
+
 }  // namespace trueshape::kernels

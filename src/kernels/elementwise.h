@@ -18,4 +18,11 @@ void run_elementwise(Workspace& workspace, const Formula& formula, std::span<con
 void gather_strided(Workspace& workspace, std::span<const int64_t> extents, Strided input,
                     float* output);
 
+// The reverse: copies a dense tensor into part of a larger one, as joining and padding do.
+void scatter_strided(Workspace& workspace, std::span<const int64_t> extents, const float* input,
+                     float* output, const Strides& output_strides);
+
+// The first `count` elements of `output` become *value.
+void fill(Workspace& workspace, const float* value, int64_t count, float* output);
+
 }  // namespace trueshape::kernels

@@ -86,6 +86,7 @@ void run_step(const Formula::Step& step, const Call& call) {
   switch (step.operation) {
     case kCopy: return UNARY(x);
     case kNegate: return UNARY(hn::Neg(x));
+    case kNot: return UNARY(truth(x == zeros()));
     case kAbs: return UNARY(hn::Abs(x));
     case kFloor: return UNARY(hn::Floor(x));
     case kCeil: return UNARY(hn::Ceil(x));

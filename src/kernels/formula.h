@@ -14,6 +14,7 @@ namespace trueshape::kernels {
 enum class Operation : uint8_t {
   kCopy,
   kNegate,
+  kNot,
   kAbs,
   kFloor,
   kCeil,

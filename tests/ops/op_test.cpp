@@ -1,9 +1,9 @@
 // What must hold of every row of the op table.
 
 #include <gmock/gmock.h>
-#include <hwy/targets.h>
 
 #include "base/elements.h"
+#include "kernels/simd_target.h"
 #include "ops/op_case.h"
 
 namespace trueshape {
@@ -15,8 +15,6 @@ class OpTest : public testing::TestWithParam<OpCase> {
   std::vector<Tensor> operands_ = row_.make_operands();
   std::vector<Tensor> inputs_ = row_.inputs_among(operands_);
   Tensor expected_ = run_reference(row_.make_program(operands_), inputs_)[0];
-
-  void TearDown() override { hwy::SetSupportedTargetsForTest(0); }
 };
 
 TEST_P(OpTest, InferredShapeIsTheComputedOne) {
@@ -31,10 +29,10 @@ TEST_P(OpTest, InferredShapeIsTheComputedOne) {
 }
 
 TEST_P(OpTest, TunedEqualsReferenceOnEverySimdTarget) {
-  for (const int64_t target : hwy::SupportedAndGeneratedTargets()) {
-    hwy::SetSupportedTargetsForTest(target);
+  for (const kernels::SimdTarget target : kernels::supported_simd_targets()) {
+    const kernels::ScopedSimdTarget chosen(target);
     const Tensor tuned = run_tuned(row_.make_program(operands_), inputs_)[0];
-    EXPECT_LE(relative_error(tuned, expected_), row_.tolerance) << hwy::TargetName(target);
+    EXPECT_LE(relative_error(tuned, expected_), row_.tolerance) << name_of(target);
   }
 }
 

@@ -1,0 +1,22 @@
+#pragma once
+
+#include <span>
+
+#include "compile/matching.h"
+#include "kernels/formula.h"
+
+namespace trueshape::compiler {
+
+// Whether a formula can do what the node does. Its values must be float32 or bool.
+bool fits_in_formula(const Node& node);
+
+struct CompiledFormula {
+  kernels::Formula formula;
+  std::vector<Use> inputs;
+};
+
+// The formula for the last of `nodes`, which are in the order that they run. If there is a `first`,
+// that is its first input.
+CompiledFormula compile_formula(std::span<Node* const> nodes, Use first = {});
+
+}  // namespace trueshape::compiler

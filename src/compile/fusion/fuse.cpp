@@ -1,0 +1,23 @@
+#include "compile/fusion/fuse.h"
+
+#include "compile/fusion/chains.h"
+#include "compile/fusion/layer_norms.h"
+#include "compile/fusion/layers.h"
+#include "compile/fusion/products.h"
+
+namespace trueshape::compiler {
+
+void fuse(Graph& graph, kernels::Workspace& workspace) {
+  // The matchers that save the most choose first.
+  Fusion fusion(graph);
+  std::vector<LayerMatch> layers = match_layers(fusion);
+  fuse_products(fusion);
+  fuse_layer_norms(fusion);
+  Chains chains(fusion);
+  for (LayerMatch& layer : layers) absorb_chain(layer, chains);
+  fuse_layers(fusion, layers, workspace);
+  chains.fuse_the_rest();
+  fusion.apply();
+}
+
+}  // namespace trueshape::compiler

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "base/thread_pool.h"
+#include "ir/graph.h"
+
+namespace trueshape {
+
+// Replaces core ops by tuned ones, which are fused and hold their weights packed. What has no tuned
+// form stays as it is. docs/kernels.md describes the passes.
+void optimize(Graph& graph, ThreadPool& threads);
+
+}  // namespace trueshape

@@ -1,0 +1,40 @@
+#include <algorithm>
+
+#include "compile/matching.h"
+#include "compile/rewrites/rewrites.h"
+#include "ops/conv.h"
+#include "ops/core.h"
+#include "ops/normalize.h"
+#include "ops/pool.h"
+#include "ops/resize.h"
+
+namespace trueshape::compiler {
+namespace {
+
+bool is_half(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBFloat16; }
+
+bool is_arithmetic(const Node& node) {
+  return (is_elementwise(node) && !node.as<ops::Cast>()) || node.as<ops::Conv>() ||
+         node.as<ops::ConvTranspose>() || node.as<ops::MatMul>() || node.as<ops::Pool>() ||
+         node.as<ops::Reduce>() || node.as<ops::Softmax>() || node.as<ops::Normalize>() ||
+         node.as<ops::Resize>();
+}
+
+}  // namespace
+
+std::optional<Values> widen_halves(Node& node) {
+  const auto half = [](Value value) { return is_half(value.type().dtype); };
+  if (std::ranges::none_of(node.inputs, half) || !is_replaceable(node) || !is_arithmetic(node)) {
+    return std::nullopt;
+  }
+  Values inputs = node.inputs;
+  for (Value& input : inputs) {
+    if (half(input)) input = ops::cast(input, DType::kFloat32);
+  }
+  Values outputs = node.graph->add(node.op, std::move(inputs)).outputs();
+  for (int i = 0; i < node.output_count(); ++i)
+    outputs[i] = ops::cast(outputs[i], node.output(i).dtype());
+  return outputs;
+}
+
+}  // namespace trueshape::compiler

@@ -1,0 +1,159 @@
+#include <algorithm>
+#include <ranges>
+
+#include "compile/matching.h"
+#include "compile/rewrites/rewrites.h"
+#include "ops/conv.h"
+#include "ops/core.h"
+#include "ops/normalize.h"
+#include "ops/pool.h"
+
+namespace trueshape::compiler {
+namespace {
+
+// Each rule returns what replaces the node's only output, or null.
+
+Value merge_reshapes(Value x, const Shape& shape) {
+  while (made_by<ops::Reshape>(x)) x = x.node().inputs[0];
+  if (x.shape() == shape) return x;
+  return x.graph().add(ops::Reshape(shape), {x}).output();
+}
+
+// A transpose that keeps the order of the axes longer than one moves no element.
+Value drop_idle_transpose(Node& node, const ops::Transpose& transpose) {
+  const Value x = node.inputs[0];
+  ops::Axes long_axes = transpose.order;
+  std::erase_if(long_axes, [&](int64_t axis) { return x.dim(axis) == 1; });
+  return std::ranges::is_sorted(long_axes) ? merge_reshapes(x, node.output().shape()) : Value();
+}
+
+// A binary op broadcasts by itself.
+Value drop_broadcast(Node& node) {
+  for (const int i : {0, 1}) {
+    if (!made_by<ops::Broadcast>(node.inputs[i]) ||
+        node.inputs[1 - i].shape() != node.output().shape())
+      continue;
+    Values inputs = node.inputs;
+    inputs[i] = inputs[i].node().inputs[0];
+    return node.graph->add(node.op, std::move(inputs)).output();
+  }
+  return {};
+}
+
+// The windows that see in the input of a Pad what `windows` see in its result, if it adds only
+// zeros around the spatial axes.
+std::optional<ops::Windows> windows_before_pad(Value padded, ops::Windows windows) {
+  const auto* pad = made_by<ops::Pad>(padded);
+  if (!pad || !is_float(padded.dtype()) || constant_number(padded.node().inputs[1]) != 0)
+    return std::nullopt;
+  const std::optional<Extents> before = static_extents(pad->before);
+  const std::optional<Extents> after = static_extents(pad->after);
+  if (!before || !after || before->front() + before->back() + after->front() + after->back() != 0) {
+    return std::nullopt;
+  }
+  for (size_t axis = 0; axis < windows.size(); ++axis) {
+    if (windows[axis].same) return std::nullopt;
+    windows[axis].pad_before += (*before)[axis + 1];
+    windows[axis].pad_after += (*after)[axis + 1];
+  }
+  return windows;
+}
+
+// Zeros around values that are not negative change no maximum, provided that no window lies wholly
+// in them.
+Value fold_pad_into_pool(Node& node, const ops::Pool& pool) {
+  const std::optional<ops::Windows> windows = windows_before_pad(node.inputs[0], pool.windows);
+  if (!windows || pool.function != ops::Pool::Function::kMax) return {};
+  const Value x = node.inputs[0].node().inputs[0];
+  const std::optional<Clamp> clamp = as_clamp(x.node());
+  const auto meets_the_image = [](const ops::Window& window) {
+    return window.dilation == 1 && std::max(window.pad_before, window.pad_after) < window.size;
+  };
+  const auto is_never_empty = [](const Dim& size) { return size.bounds().low > 0; };
+  if (!clamp || clamp->low < 0 || !std::ranges::all_of(*windows, meets_the_image) ||
+      !std::ranges::all_of(x.shape() | std::views::drop(1), is_never_empty)) {
+    return {};
+  }
+  return ops::pool(pool.function, x, *windows);
+}
+
+// Each channel `times` times in a row.
+Value repeat_channels(Value x, int64_t times) {
+  Shape repeated = x.shape();
+  repeated.emplace_back(times);
+  Shape joined = x.shape();
+  joined.back() = joined.back() * times;
+  return ops::reshape(ops::broadcast_to(ops::expand_dims(x, -1), repeated), joined);
+}
+
+Value simplify_conv(Node& node, ops::Conv conv) {
+  Value x = node.inputs[0];
+  const Value kernel = node.inputs[1];
+  if (const std::optional<ops::Windows> windows = windows_before_pad(x, conv.windows)) {
+    conv.windows = *windows;
+    x = x.node().inputs[0];
+  }
+  // With a depth multiplier, repeating the input makes it one output for each channel.
+  const Dim& outputs = kernel.dim(-1);
+  if (conv.groups > 1 && kernel.dim(-2) == 1 && outputs.is_constant() &&
+      outputs.value() > conv.groups) {
+    x = repeat_channels(x, outputs.value() / conv.groups);
+    conv.groups = outputs.value();
+  }
+  return x == node.inputs[0] ? Value() : node.graph->add(std::move(conv), {x, kernel}).output();
+}
+
+// Kernels reduce one run of neighbouring axes at a time.
+Value reduce_run_by_run(ops::Reduce::Function function, Value x, const ops::Axes& axes) {
+  for (auto begin = axes.begin(); begin != axes.end();) {
+    auto end = begin + 1;
+    while (end != axes.end() && *end == end[-1] + 1) ++end;
+    x = ops::reduce(function, x, {begin, end}, true);
+    begin = end;
+  }
+  return x;
+}
+
+bool is_one_run(const ops::Axes& axes) {
+  return axes.empty() || axes.back() - axes.front() + 1 == std::ssize(axes);
+}
+
+// The kernel serves the last axes; group and instance normalisation are spelled out.
+std::optional<Values> spell_out(Node& node, const ops::Normalize& normalize) {
+  const Value x = node.inputs[0];
+  const ops::Axes& axes = normalize.axes;
+  if (axes.empty() || (is_one_run(axes) && axes.back() == x.rank() - 1)) return std::nullopt;
+  const Value mean = reduce_run_by_run(ops::Reduce::Function::kMean, x, axes);
+  const Value variance =
+      reduce_run_by_run(ops::Reduce::Function::kMean, ops::square(x - mean), axes);
+  return Values{(x - mean) * ops::rsqrt(variance + normalize.epsilon), mean, variance};
+}
+
+Value simplified(Node& node) {
+  if (node.as<ops::StopGradient>()) return node.inputs[0];
+  if (node.as<ops::Reshape>() && made_by<ops::Reshape>(node.inputs[0])) {
+    return merge_reshapes(node.inputs[0], node.output().shape());
+  }
+  if (const auto* transpose = node.as<ops::Transpose>())
+    return drop_idle_transpose(node, *transpose);
+  if (node.as<ops::Binary>()) return drop_broadcast(node);
+  if (const auto* conv = node.as<ops::Conv>()) return simplify_conv(node, *conv);
+  if (const auto* pool = node.as<ops::Pool>()) return fold_pad_into_pool(node, *pool);
+  const auto* reduce = node.as<ops::Reduce>();
+  if (reduce && works_in(node, DType::kFloat32) && !is_one_run(reduce->axes)) {
+    return reduce_run_by_run(reduce->function, node.inputs[0], reduce->axes);
+  }
+  return {};
+}
+
+}  // namespace
+
+std::optional<Values> simplify(Node& node) {
+  if (!is_replaceable(node)) return std::nullopt;
+  const auto* normalize = node.as<ops::Normalize>();
+  if (normalize && works_in(node, DType::kFloat32)) return spell_out(node, *normalize);
+  const Value replacement = simplified(node);
+  return replacement ? std::optional(Values{replacement}) : std::nullopt;
+}
+
+}  // namespace trueshape::compiler

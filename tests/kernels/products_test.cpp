@@ -1,0 +1,64 @@
+// Sizes lie below, at and above the edges of the register tiles.
+#include "ops/einsum.h"
+#include "support/tuned.h"
+
+namespace trueshape::ops {
+namespace {
+
+TEST(TunedDense, CoversEveryTileShape) {
+  for (const int64_t rows : {1, 2, 3, 4, 5, 6, 7, 8, 9, 13}) {
+    for (const int64_t columns : {1, 16, 17, 47, 64, 65}) {
+      expect_tuned({{rows, 5}, {rows, columns}}, "Dense", [&](Inputs in) {
+        return relu(normed(matmul(in[0], weights(in[0], {5, columns}))) + in[1]);
+      });
+    }
+  }
+}
+
+TEST(TunedDense, AddsUpSeveralPassesBeforeItClamps) {
+  for (const int64_t depth : {512, 513, 1100}) {
+    expect_tuned({{2, 4, depth}, {2, 4, 19}}, "Elementwise Dense", [&](Inputs in) {
+      const Value residual = abs(in[1]);  // which the layer may overwrite
+      return relu6(normed(matmul(in[0], weights(in[0], {19, depth}), false, true)) + residual);
+    });
+  }
+}
+
+TEST(TunedDense, KeepsAnInputThatIsAlsoItsResidual) {
+  expect_tuned({{9, 70}}, "Elementwise Dense", [](Inputs in) {
+    const Value x = tanh(in[0]);
+    return matmul(x, weights(x, {70, 70})) + x;
+  });
+}
+
+TEST(TunedMatMul, TransposesAndBroadcasts) {
+  for (const int64_t rows : {1, 15, 16, 33}) {
+    for (const int64_t columns : {1, 32, 70}) {
+      expect_tuned({{rows, 17}, {17, columns}}, "Dense",
+                   [](Inputs in) { return swish(matmul(in[0], in[1])); });
+      expect_tuned({{2, 1, 17, rows}, {3, columns, 17}}, "MatMul",
+                   [](Inputs in) { return matmul(in[0], in[1], true, true); });
+    }
+  }
+  expect_tuned({{2, 3, 0}, {2, 0, 4}}, "MatMul", [](Inputs in) { return matmul(in[0], in[1]); });
+}
+
+TEST(TunedMatMul, AttentionMovesNoHeads) {
+  expect_tuned(
+      {{2, 19, 12}}, "Dense Dense MatMul Softmax Dense MatMul Dense LayerNorm", [](Inputs in) {
+        const Value x = in[0];
+        const auto heads = [&](double size) {
+          return einsum("abc,cde->abde", {x, weights(x, {12, 3, 5}, -size, size)}) +
+                 weights(x, {3, 5});
+        };
+        const Value query = heads(0.3) * 0.4;
+        const Value attention = softmax(einsum("aecd,abcd->acbe", {heads(0.4), query}));
+        const Value mixed = einsum("acbe,aecd->abcd", {attention, heads(0.5)});
+        return normed(
+            normalize(x + einsum("abcd,cde->abe", {mixed, weights(x, {3, 5, 12})}), {-1}, 1e-3)
+                .value);
+      });
+}
+
+}  // namespace
+}  // namespace trueshape::ops

@@ -6,6 +6,5 @@
 namespace trueshape {
 
 tensorflow::Document read_frozen_graph(const Bytes& file);
-void write_frozen_graph(const tensorflow::Document& document, const std::filesystem::path& path);
 
 }  // namespace trueshape

@@ -78,9 +78,9 @@ std::optional<Packaging> sniff(const Bytes& file) {
 Document read_proto(const Bytes& file, Packaging packaging) {
   reject_stand_in(file);
   Document document{.packaging = packaging, .path = file.file_name()};
-  document.is_text = is_text(file, packaging);
   const protobuf::Type& type = type_of(packaging);
-  Message message = document.is_text ? protobuf::from_text(type, file) : Message(type, file);
+  Message message =
+      is_text(file, packaging) ? protobuf::from_text(type, file) : Message(type, file);
   if (packaging == Packaging::kSavedModel) {
     for (const Message& meta_graph : message.messages("meta_graphs")) {
       document.meta_graphs.push_back(decode_meta_graph(meta_graph));
@@ -97,7 +97,7 @@ Document read_proto(const Bytes& file, Packaging packaging) {
   return document;
 }
 
-std::string write_proto(const Document& document) {
+std::string write_proto(const Document& document, bool as_text) {
   Message message = document.rest;
   if (document.packaging == Packaging::kSavedModel) {
     for (const MetaGraphDef& meta_graph : document.meta_graphs) {
@@ -107,7 +107,12 @@ std::string write_proto(const Document& document) {
     const MetaGraphDef& only = document.meta_graphs.front();
     message = document.packaging == Packaging::kMetaGraph ? encode(only) : encode(only.graph);
   }
-  return document.is_text ? protobuf::to_text(message) : message.encode();
+  std::string bytes = as_text ? protobuf::to_text(message) : message.encode();
+  if (bytes.size() > std::numeric_limits<int32_t>::max()) {
+    fail(Code::kBadFile, "the graph takes {} bytes, and TensorFlow reads at most 2 GiB",
+         bytes.size());
+  }
+  return bytes;
 }
 
 }  // namespace trueshape::tensorflow

@@ -14,7 +14,7 @@ std::optional<Packaging> sniff(const Bytes& file);
 // Reads `file` as a message of the type that `packaging` has.
 Document read_proto(const Bytes& file, Packaging packaging);
 
-// What read_proto() read, in the same spelling.
-std::string write_proto(const Document& document);
+// What read_proto() read.
+std::string write_proto(const Document& document, bool as_text = false);
 
 }  // namespace trueshape::tensorflow

@@ -8,4 +8,7 @@ namespace trueshape {
 // `model` is what the file at `json_path` holds.
 tensorflow::Document read_tfjs_graph(const std::filesystem::path& json_path, Json model);
 
+// `path` is a folder, or a .json file beside which the weights go. They are not quantised.
+void write_tfjs_graph(const tensorflow::Document& document, const std::filesystem::path& path);
+
 }  // namespace trueshape

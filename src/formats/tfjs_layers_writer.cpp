@@ -1,26 +1,19 @@
-#include "base/output_file.h"
-#include "base/output_folder.h"
 #include "formats/keras_writers.h"
-#include "formats/tfjs_weights.h"
+#include "formats/tfjs_output.h"
 
 namespace trueshape {
 namespace {
 
-namespace fs = std::filesystem;
-
-// The manifest's entry for these weights.
-Json write_group(std::span<const keras::StoredWeight> stored, const fs::path& folder,
-                 const std::string& stem) {
+std::vector<TfjsWeight> named(std::span<const keras::StoredWeight> stored) {
   std::vector<TfjsWeight> weights;
   for (const keras::StoredWeight& weight : stored) weights.push_back({weight.name, weight.tensor});
-  return write_tfjs_weights(weights, folder, stem).at(0);
+  return weights;
 }
 
-Json write_weights(const keras::Document& document, const fs::path& folder,
-                   const std::string& prefix) {
-  Json::Array manifest = {write_group(document.weights, folder, prefix + "group1")};
+Json write_weights(const keras::Document& document, const TfjsOutput& output) {
+  Json::Array manifest = {output.write_group(named(document.weights))};
   if (!document.optimizer_state.empty()) {
-    Json group = write_group(document.optimizer_state, folder, prefix + "optimizer");
+    Json group = output.write_group(named(document.optimizer_state), "optimizer");
     for (Json& weight : group.member("weights").as_array()) weight.member("group") = "optimizer";
     manifest.push_back(std::move(group));
   }
@@ -42,19 +35,15 @@ Json describe(const keras::Document& document) {
 
 }  // namespace
 
-void write_tfjs_layers(const keras::Document& document, const fs::path& path) {
+void write_tfjs_layers(const keras::Document& document, const std::filesystem::path& path) {
   if (document.keys == keras::WeightKeys::kByLayer) {
     fail(Code::kUnsupportedOp, "{} cannot be saved as a layers model without conversion",
          document.file_name);
   }
-  const fs::path json_path = path.extension() == ".json" ? path : path / "model.json";
-  // Another model in the same folder must keep its shards.
-  const std::string prefix = json_path.stem() == "model" ? "" : json_path.stem().string() + "-";
-  OutputFolder folder(json_path.has_parent_path() ? json_path.parent_path() : ".");
+  TfjsOutput output(path);
   Json json = describe(document);
-  json.member("weightsManifest") = write_weights(document, folder.staging(), prefix);
-  write_file(folder.staging() / json_path.filename(), json.dump());
-  folder.commit();
+  json.member("weightsManifest") = write_weights(document, output);
+  output.commit(json);
 }
 
 }  // namespace trueshape

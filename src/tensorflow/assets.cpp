@@ -94,10 +94,8 @@ std::vector<Asset> assets_of(const MetaGraphDef& meta_graph) {
   return assets;
 }
 
-Bytes open_asset(const Document& document, std::string_view path) {
-  const std::string_view name = path.substr(path.find_last_of("/\\") + 1);
-  const std::filesystem::path folder = document.path.parent_path() / "assets";
-  const std::filesystem::path file = path_within(folder, name);
+Bytes open_companion(const Document& document, std::string_view name) {
+  const std::filesystem::path file = path_within(document.path.parent_path(), name);
   // What a table holds can be read out, so a link must not lead to the user's other files.
   std::error_code unreadable;
   const auto real = std::filesystem::canonical(file, unreadable);
@@ -107,6 +105,11 @@ Bytes open_asset(const Document& document, std::string_view path) {
           file.string());
   }
   return os::map_file(file);
+}
+
+Bytes open_asset(const Document& document, std::string_view path) {
+  return open_companion(document,
+                        fmt::format("assets/{}", path.substr(path.find_last_of("/\\") + 1)));
 }
 
 std::pair<Tensor, Tensor> read_vocabulary(const Bytes& file, const OpCall& settings,

@@ -74,7 +74,6 @@ constexpr std::string_view kInitSignature = "__saved_model_init_op";
 struct Document {
   Packaging packaging = Packaging::kFrozenGraph;
   std::filesystem::path path;  // of the file that holds the graph
-  bool is_text = false;
 
   // Only a SavedModel has more than one. A TensorFlow.js model's weights are in its constants.
   std::vector<MetaGraphDef> meta_graphs;

@@ -1,0 +1,79 @@
+#include "formats/tensorflow_writers.h"
+
+#include "base/output_file.h"
+#include "base/output_folder.h"
+#include "formats/tensorflow_proto.h"
+#include "formats/tfjs_graph.h"
+#include "tensorflow/assets.h"
+
+namespace trueshape {
+namespace {
+
+namespace fs = std::filesystem;
+using tensorflow::Document;
+
+void make_folder(const fs::path& folder) {
+  std::error_code error;
+  fs::create_directories(folder, error);
+  if (error) fail(Code::kBadFile, "cannot write {}: {}", folder.string(), error.message());
+}
+
+// All that a loader reads beside the graphs and variables. `fingerprint.pb` would no longer be
+// true.
+void copy_companions(const Document& document, const fs::path& target) {
+  const fs::path source = fs::absolute(document.path).parent_path();
+  const auto copy = [&](const fs::path& file) {
+    if (std::error_code unreadable; !fs::is_regular_file(file, unreadable)) return;
+    const fs::path name = file.lexically_relative(source);
+    make_folder((target / name).parent_path());
+    write_file(target / name, tensorflow::open_companion(document, name.generic_string()).view());
+  };
+  for (const char* name : {"keras_metadata.pb", "tfhub_module.pb"}) copy(source / name);
+  for (const char* name : {"assets", "assets.extra"}) {
+    std::error_code missing;
+    for (const fs::path& file : fs::recursive_directory_iterator(source / name, missing))
+      copy(file);
+  }
+}
+
+void write_saved_model(const Document& document, const fs::path& path) {
+  OutputFolder folder(path);
+  write_file(folder.staging() / "saved_model.pb", write_proto(document));
+  make_folder(folder.staging() / "variables");
+  if (document.checkpoint) {
+    write_bundle(*document.checkpoint, folder.staging() / "variables" / "variables");
+  }
+  copy_companions(document, folder.staging());
+  folder.commit();
+}
+
+void write_meta_graph(const Document& document, const fs::path& path) {
+  std::error_code missing;
+  const bool is_folder = !path.has_filename() || fs::is_directory(path, missing);
+  fs::path prefix = is_folder ? path / "model" : fs::absolute(path);
+  if (prefix.extension() == ".meta") prefix.replace_extension();
+  const std::string name = prefix.filename().string();
+
+  OutputFolder folder(prefix.parent_path());
+  write_file(folder.staging() / (name + ".meta"), write_proto(document));
+  if (document.checkpoint) write_bundle(*document.checkpoint, folder.staging() / name);
+  if (is_folder) write_file(folder.staging() / "checkpoint", "model_checkpoint_path: \"model\"\n");
+  folder.commit();
+}
+
+}  // namespace
+
+void write_tensorflow(const Document& document, const fs::path& path) {
+  switch (document.packaging) {
+    case tensorflow::Packaging::kSavedModel:
+      return write_saved_model(document, path);
+    case tensorflow::Packaging::kMetaGraph:
+      return write_meta_graph(document, path);
+    case tensorflow::Packaging::kFrozenGraph:
+      return write_file(path, write_proto(document, path.string().ends_with("txt")));
+    case tensorflow::Packaging::kTfjs:
+      return write_tfjs_graph(document, path);
+  }
+}
+
+}  // namespace trueshape

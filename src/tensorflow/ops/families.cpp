@@ -8,11 +8,14 @@ const OpTable& op_table() {
     add_arithmetic_ops(table);
     add_block_ops(table);
     add_cast_ops(table);
+    add_colour_ops(table);
     add_comparison_ops(table);
     add_convolution_ops(table);
+    add_detection_ops(table);
     add_fill_ops(table);
     add_fused_ops(table);
     add_identity_ops(table);
+    add_image_file_ops(table);
     add_indexing_ops(table);
     add_join_ops(table);
     add_layer_ops(table);
@@ -21,6 +24,7 @@ const OpTable& op_table() {
     add_quantization_ops(table);
     add_random_ops(table);
     add_reduction_ops(table);
+    add_resize_ops(table);
     add_shape_ops(table);
     add_slice_ops(table);
     return table;

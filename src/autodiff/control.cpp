@@ -1,9 +1,9 @@
 #include "autodiff/control.h"
 
 #include "autodiff/gradients.h"
+#include "autodiff/loop_gradient.h"
 #include "autodiff/replay.h"
 #include "ops/control.h"
-#include "ops/movement.h"
 
 namespace trueshape::autodiff {
 namespace {
@@ -16,7 +16,7 @@ Values branch_gradient(Node& node, Inputs output_gradients, Inputs wanted) {
       const Block again = replay(*node.graph, block, {});
       Values found = gradients(again, again.results, output_gradients, wanted);
       for (size_t i = 0; i < found.size(); ++i) {
-        if (!found[i]) found[i] = ops::zeros_like(wanted[i]);
+        if (!found[i]) found[i] = zero_gradient(wanted[i]);
       }
       return found;
     });
@@ -28,7 +28,7 @@ Values branch_gradient(Node& node, Inputs output_gradients, Inputs wanted) {
 
 Values control_gradient(Node& node, Inputs output_gradients, Inputs wanted) {
   if (node.as<ops::Branch>()) return branch_gradient(node, output_gradients, wanted);
-  fail(Code::kUnsupportedOp, "the gradient of {} is not supported", node.op->name());
+  return loop_gradient(node, output_gradients, wanted);
 }
 
 }  // namespace trueshape::autodiff

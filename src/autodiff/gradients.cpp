@@ -5,26 +5,15 @@
 #include <unordered_set>
 
 #include "autodiff/control.h"
+#include "autodiff/parts.h"
 #include "ir/demands.h"
 #include "ir/rewrite.h"
 #include "ops/binary.h"
+#include "ops/list_gradient.h"
 #include "ops/reduce.h"
 
 namespace trueshape::autodiff {
 namespace {
-
-bool can_carry_gradient(Value value) {
-  const DType dtype = value.type().dtype;
-  return is_float(dtype) || dtype == DType::kComplex64 || dtype == DType::kList;
-}
-
-// Its inputs, and then whatever else its blocks use.
-Values operands_of(const Node& node) {
-  Values operands = node.inputs;
-  for (const Block& block : node.blocks)
-    std::ranges::copy(captures(block), std::back_inserter(operands));
-  return operands;
-}
 
 class Backward {
  public:
@@ -54,7 +43,7 @@ class Backward {
     require_same_dtype(Values{value, gradient});
     gradient = ops::sum_to(gradient, value.shape());
     Value& total = gradients_[value.id()];
-    total = total ? total + gradient : gradient;
+    total = total ? add_gradients(total, gradient) : gradient;
   }
 
   void run() {
@@ -108,6 +97,28 @@ Values gradients(const Block& forward, Inputs outputs, Inputs output_gradients, 
   Values result;
   for (const Value source : sources) result.push_back(backward.gradient_of(source));
   return result;
+}
+
+bool can_carry_gradient(Value value) {
+  const DType dtype = value.type().dtype;
+  return is_float(dtype) || dtype == DType::kComplex64 || dtype == DType::kList;
+}
+
+Values operands_of(const Node& node) {
+  Values operands = node.inputs;
+  for (const Block& block : node.blocks)
+    std::ranges::copy(captures(block), std::back_inserter(operands));
+  return operands;
+}
+
+Value add_gradients(Value a, Value b) {
+  if (a.dtype() == DType::kList) return ops::add_lists(a, b);
+  const Value joined = join_placed_parts(a, b);
+  return joined ? joined : a + b;
+}
+
+Value zero_gradient(Value x) {
+  return x.dtype() == DType::kList ? ops::empty_list(x.graph()) : ops::zeros_like(x);
 }
 
 Values captures(const Block& block) {

@@ -12,6 +12,13 @@ namespace trueshape::autodiff {
 // becomes a fault of the graph, under the name of the layer or node that it came from.
 Values gradients(const Block& forward, Inputs outputs, Inputs output_gradients, Inputs sources);
 
+bool can_carry_gradient(Value value);
+// These two also serve lists.
+Value add_gradients(Value a, Value b);
+Value zero_gradient(Value x);
+
+// Its inputs, and then whatever else its blocks use.
+Values operands_of(const Node& node);
 // The values from outside that `block` uses, each once.
 Values captures(const Block& block);
 

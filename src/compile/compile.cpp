@@ -2,6 +2,7 @@
 
 #include "compile/memory.h"
 #include "compile/optimize.h"
+#include "compile/scans.h"
 #include "compile/schedule.h"
 #include "ir/rewrite.h"
 
@@ -14,6 +15,7 @@ Plan compile(Program program, ThreadPool& threads) {
 
 Plan compile_reference(Program program) {
   remove_dead_nodes(program.graph());
+  lower_scans(program.graph());
   Plan plan(std::move(program));
   schedule(plan);
   plan_memory(plan);

@@ -195,6 +195,8 @@ Values Binary::gradient(Node& node, Inputs output_gradients) const {
       return {dy / b, dy * -(node.output() / b)};
     case Function::kFloorMod:
       return {dy, dy * -floor(a / b)};
+    case Function::kTruncateMod:
+      return {dy, dy * round((node.output() - a) / b)};
     case Function::kPow:
       return {dy * b * pow(a, b - 1), dy * node.output() * log(select(greater(a, 0), a, 1))};
     case Function::kMin:

@@ -16,12 +16,14 @@ struct ListOp : Op {
 struct ResizeList final : ListOp {
   std::string_view name() const override { return "ResizeList"; }
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
 };
 
 // (x) gives its rows, and (x, lengths) runs of them. The items share the elements of x.
 struct SplitToList final : ListOp {
   std::string_view name() const override { return "SplitToList"; }
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
 };
 
 // (list, index, tensor) or (list, indices, list of as many)
@@ -30,6 +32,7 @@ struct SetItems final : ListOp {
 
   std::string_view name() const override { return "SetItems"; }
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
 
   bool grows;
 };
@@ -38,6 +41,7 @@ struct SetItems final : ListOp {
 struct GatherItems final : ListOp {
   std::string_view name() const override { return "GatherItems"; }
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
 };
 
 struct ListLength final : ListOp {
@@ -66,6 +70,7 @@ struct GetItem final : ReadItems {
   std::string_view name() const override { return "GetItem"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
 };
 
 struct StackItems final : ReadItems {
@@ -75,6 +80,7 @@ struct StackItems final : ReadItems {
   std::string_view name() const override { return "StackItems"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
 
   std::optional<Dim> length;
 };
@@ -86,6 +92,7 @@ struct ConcatItems final : ReadItems {
   std::string_view name() const override { return "ConcatItems"; }
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
+  Values gradient(Node& node, Inputs output_gradients) const override;
 
   std::optional<Dim> length;
 };

@@ -3,6 +3,7 @@
 #include <array>
 
 #include "ir/demands.h"
+#include "ops/movement.h"
 
 namespace trueshape::ops {
 namespace {
@@ -24,6 +25,21 @@ Type stack_type(Value step, const Dim& steps) {
   Shape shape = step.shape();
   shape.insert(shape.begin(), steps);
   return {step.dtype(), std::move(shape)};
+}
+
+Value fold_steps(Value x) {
+  require_min_rank(x, 2, "a sequence");
+  Shape shape = *step_type(x).shape;
+  shape.front() = x.dim(0) * x.dim(1);
+  return reshape(x, std::move(shape));
+}
+
+Value unfold_steps(Value x, const Dim& first, const Dim& second) {
+  require_min_rank(x, 1, "a step");
+  Shape shape = x.shape();
+  shape.front() = second;
+  shape.insert(shape.begin(), first);
+  return reshape(x, std::move(shape));
 }
 
 Node& add_scan(Graph& graph, const Dim& steps, const Scanned& first, bool is_reversed, Block body) {

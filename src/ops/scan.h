@@ -41,4 +41,8 @@ Node& add_scan(Graph& graph, const Dim& steps, const Scanned& first, bool is_rev
 Type step_type(Value sequence);
 Type stack_type(Value step, const Dim& steps);
 
+// Makes one axis of the first two, and two of the first again.
+Value fold_steps(Value x);
+Value unfold_steps(Value x, const Dim& first, const Dim& second);
+
 }  // namespace trueshape::ops

@@ -2,6 +2,7 @@
 
 #include "keras/layers/common.h"
 #include "ops/conv.h"
+#include "ops/scan.h"
 
 namespace trueshape::keras {
 namespace {
@@ -175,8 +176,8 @@ Cell conv_lstm_cell(const LayerCall& call, Value x) {
     return call.weight(name, shape);
   };
   const auto convolve_steps = [&](Value sequence, Value weights) {
-    const Value y = ops::conv(fold_steps(sequence), weights, windows_of(call, sizes));
-    return unfold_steps(y, sequence.dim(0), sequence.dim(1));
+    const Value y = ops::conv(ops::fold_steps(sequence), weights, windows_of(call, sizes));
+    return ops::unfold_steps(y, sequence.dim(0), sequence.dim(1));
   };
   const auto convolve_state = [](Value state, Value weights) {
     return ops::conv(state, weights, ops::Windows(state.rank() - 2, {.same = true}));
@@ -192,21 +193,6 @@ Cell conv_lstm_cell(const LayerCall& call, Value x) {
 }
 
 }  // namespace
-
-Value fold_steps(Value x) {
-  require_min_rank(x, 2, "a sequence");
-  Shape shape = step_shape(x);
-  shape.front() = x.dim(0) * x.dim(1);
-  return ops::reshape(x, std::move(shape));
-}
-
-Value unfold_steps(Value x, const Dim& first, const Dim& second) {
-  require_min_rank(x, 1, "a step");
-  Shape shape = x.shape();
-  shape.front() = second;
-  shape.insert(shape.begin(), first);
-  return ops::reshape(x, std::move(shape));
-}
 
 int spatial_rank(const Layer& layer) {
   if (!layer.class_name.starts_with("ConvLSTM")) return 0;

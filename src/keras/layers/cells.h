@@ -18,10 +18,6 @@ struct Cell {
   std::function<Values(Value drive, const Values& states)> step;
 };
 
-// Makes one axis of the first two, and two of the first again.
-Value fold_steps(Value x);
-Value unfold_steps(Value x, const Dim& first, const Dim& second);
-
 // 1, 2 or 3 for a convolutional cell or layer, and 0 for any other.
 int spatial_rank(const Layer& layer);
 

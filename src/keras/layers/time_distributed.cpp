@@ -1,8 +1,8 @@
 // TimeDistributed: one layer applied to every step of a sequence.
 #include <algorithm>
 
-#include "keras/layers/cells.h"
 #include "keras/layers/common.h"
+#include "ops/scan.h"
 
 namespace trueshape::keras {
 namespace {
@@ -56,11 +56,11 @@ Operand time_distributed(const LayerCall& call) {
   if (inputs.leaf) inputs.leaf->mask = call.mask();
 
   const Dim steps = first.dim(1);
-  const auto unfold = [&](Value y) { return unfold_steps(y, first.dim(0), steps); };
+  const auto unfold = [&](Value y) { return ops::unfold_steps(y, first.dim(0), steps); };
   const Operand outputs =
       steps.is_constant() && steps != 0 && must_go_step_by_step(call, inner)
           ? step_by_step(call, inner, inputs, steps.value())
-          : map_tensors(call.invoke(inner, {map_tensors(inputs, &fold_steps)}), unfold);
+          : map_tensors(call.invoke(inner, {map_tensors(inputs, &ops::fold_steps)}), unfold);
   return outputs.map([&](const Signal& y) { return Signal{y.value, output_mask(call, y.mask)}; });
 }
 

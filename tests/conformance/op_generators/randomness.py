@@ -1,0 +1,50 @@
+"""Random ops. Those with state are held to TensorFlow's distributions, not to its numbers."""
+
+import numpy as np
+
+from conformance.op_harness import generator, ints
+
+
+def same_distribution(ours, theirs):
+    """The Kolmogorov-Smirnov test, with a chance of one in a billion to fail by bad luck."""
+    a, b = (np.sort(samples[0].astype(np.float64), axis=None) for samples in (ours, theirs))
+    if a.size == 0:
+        return
+    both = np.concatenate([a, b])
+    gap = np.abs(np.searchsorted(a, both, "right") - np.searchsorted(b, both, "right")).max()
+    assert gap < np.sqrt(np.log(2e9) * a.size), f"the distributions are {gap} of {a.size} apart"
+
+
+def many(draw):
+    return ints([*draw.shape(most_rank=1), 5000], draw.index_dtype())
+
+
+@generator("RandomUniform RandomStandardNormal TruncatedNormal")
+def floats(draw):
+    return draw.call(many(draw), dtype=draw.dtype("dtype")).but(verify=same_distribution)
+
+
+@generator("RandomUniformInt")
+def integers(draw):
+    dtype = draw.index_dtype()
+    return draw.call(many(draw), draw.array(dtype, [], -9, 2), draw.array(dtype, [], 0, 9)).but(
+        verify=same_distribution
+    )
+
+
+@generator("Multinomial")
+def classes(draw):
+    logits = draw.array(draw.dtype(), [draw.size(most=2), draw.size(most=6)], -2, 2)
+    return draw.call(logits, ints(2000), output_dtype=draw.index_dtype()).but(
+        verify=same_distribution
+    )
+
+
+@generator("RandomShuffle")
+def shuffle(draw):
+    x = np.arange(60).reshape(draw.choice([60], [30, 2])).astype(draw.choice("int32", "float32"))
+
+    def is_shuffled(ours, _):
+        assert sorted(ours[0].tolist()) == x.tolist() != ours[0].tolist()
+
+    return draw.call(x).but(verify=is_shuffled)

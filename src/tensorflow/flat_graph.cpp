@@ -65,6 +65,11 @@ bool Vertex::is(std::string_view ops) const {
   return kind == Kind::kNode && is_among(node->op, ops);
 }
 
+void Vertex::append_sources(std::vector<int>& sources) const {
+  sources.insert(sources.end(), controls.begin(), controls.end());
+  for (const Edge input : inputs) sources.push_back(input.vertex);
+}
+
 Library::Library(const GraphDef& graph) : graph_(graph) {
   index_nodes(main_, graph.nodes);
   for (const FunctionDef& function : graph.functions) {
@@ -79,7 +84,9 @@ const Body& Library::function(std::string_view name) {
   }
   Body& body = found->second;
   if (!body.nodes) {
-    body.arguments = names_of(body.function->signature.messages("input_arg"));
+    for (std::string& argument : names_of(body.function->signature.messages("input_arg"))) {
+      body.arguments.emplace(std::move(argument), body.arity++);
+    }
     body.results = names_of(body.function->signature.messages("output_arg"));
     index_nodes(body, body.function->nodes);
   }
@@ -96,7 +103,7 @@ const Body* Library::callee_of(const NodeDef& node) {
 
 FlatGraph::FlatGraph(Library& library, const Body& body) : library_(library) {
   calls_.push_back({.body = &body, .vertices = std::vector(body.nodes->size(), -1)});
-  for (size_t i = 0; i < body.arguments.size(); ++i) add_vertex(Vertex::Kind::kGiven, nullptr);
+  for (int i = 0; i < body.arity; ++i) add_vertex(Vertex::Kind::kGiven, nullptr);
 }
 
 const NodeDef& FlatGraph::node_at(Place place) const {
@@ -193,11 +200,10 @@ int FlatGraph::cut(Place place) {
 // An argument of a call is the caller's tensor itself.
 Edge FlatGraph::edge_named(int call, std::string_view tensor) {
   while (true) {
-    const std::vector<std::string>& arguments = calls_[call].body->arguments;
-    const bool is_bare = tensor.find(':') == std::string_view::npos;
-    const auto argument = is_bare ? std::ranges::find(arguments, tensor) : arguments.end();
+    const auto& arguments = calls_[call].body->arguments;
+    const auto argument = arguments.find(tensor);
     if (argument == arguments.end()) break;
-    const auto position = static_cast<int>(argument - arguments.begin());
+    const int position = argument->second;
     if (call == 0) return {position};
     const NodeDef& caller = node_at(calls_[call].caller);
     if (position >= std::ssize(caller.inputs) || is_control(caller.inputs[position])) {

@@ -29,6 +29,8 @@ struct Vertex {
 
   // Whether it runs one of `ops`, which are names between spaces.
   bool is(std::string_view ops) const;
+  // The vertices of its controls and inputs.
+  void append_sources(std::vector<int>& sources) const;
 
   Kind kind = Kind::kNode;
   const NodeDef* node = nullptr;  // null for an argument
@@ -41,7 +43,8 @@ struct Vertex {
 struct Body {
   const std::vector<NodeDef>* nodes = nullptr;
   const FunctionDef* function = nullptr;
-  std::vector<std::string> arguments;
+  int arity = 0;
+  std::map<std::string, int, std::less<>> arguments;  // their positions
   std::vector<std::string> results;
   std::unordered_map<std::string_view, int> positions;
 };

@@ -25,24 +25,31 @@ struct Loop {
   std::vector<int> outside;                // what must have run before it
 };
 
-// A tensor is alive only if a predicate has a certain value.
+// How many outputs a Switch has. A _SwitchN takes the last for any index that is out of range.
+int ways_of(const NodeDef& fork);
+
+// A tensor is alive only if the Switches on a predicate take a certain one of their ways.
 struct Guard {
   Edge predicate;
-  bool value = false;
+  int port = 0;
+  int ways = 2;
 
   auto operator<=>(const Guard&) const = default;
 };
 // Sorted.
 using Guards = std::vector<Guard>;
 
-// Merges that one predicate decides, none of which depends on another.
+// Merges that the same guards decide, none of which depends on another.
 struct Conditional {
   struct Result {
     int merge = 0;
-    int input_if_true = 0;  // of its two
+    std::vector<int64_t> inputs;  // which of its inputs each side gives
   };
 
-  Edge predicate;
+  // Whether there is one predicate, whose value is the number of the side.
+  bool is_by_index() const;
+
+  Guards sides;
   std::vector<Result> results;
   std::vector<int> outside;
 };
@@ -65,13 +72,16 @@ class Flow {
   Guards guards_of(Edge edge) const;
 
  private:
+  static constexpr std::string_view kMerge = "Merge RefMerge";
+  static constexpr std::string_view kSwitch = "Switch RefSwitch _SwitchN";
   void find_loops();
   void add_exit(int exit, const std::map<int, std::pair<int, int>>& variables);
   std::vector<int> sorted() const;
   Guards derive_guards(int vertex) const;
   void find_conditionals(const std::vector<int>& order);
-  void add_conditionals(Edge predicate, const std::vector<Conditional::Result>& results,
-                        const std::vector<int>& order, const std::vector<int>& positions);
+  std::optional<Conditional> conditional_at(int merge) const;
+  void add_conditionals(const Conditional& all, const std::vector<int>& order,
+                        const std::vector<int>& positions);
   std::vector<int> outside_of(const Conditional& conditional) const;
   bool is_conditional_switch(int vertex) const;
   bool is_loop_merge(int vertex) const;

@@ -11,15 +11,41 @@ constexpr std::string_view kLinear =
     "_FusedMatMul FusedDepthwiseConv2dNative _FusedDepthwiseConv2dNative";
 constexpr std::string_view kBatchNorm = "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3";
 // What lies between a weight and its use without changing what it is.
-constexpr std::string_view kTransparent = "Cast Enter ExpandDims Reshape Switch Transpose";
+constexpr std::string_view kTransparent =
+    "Cast Enter ExpandDims Reshape Split StridedSlice Switch Transpose Unpack";
+constexpr int kMostTransparentSteps = 4;
+constexpr int kDeepestLoop = 4;
+
+// How a tensor is used, if that is as a weight.
+struct Use {
+  size_t least_rank = 1;
+  bool trainable = true;
+};
+using Uses = std::map<int, Use>;  // by vertex
+
+// The extents of a constant of floats in the outermost body, where it can be replaced.
+std::optional<Extents> weight_extents(const Vertex& vertex) {
+  if (!vertex.is("Const") || vertex.call != 0) return std::nullopt;
+  const Attribute* dtype = vertex.node->find("dtype");
+  const Attribute* value = vertex.node->find("value");
+  if (!dtype || !value || !is_float(dtype->dtype())) return std::nullopt;
+  return value->tensor().extents();
+}
 
 class Finder {
  public:
-  explicit Finder(const FlatGraph& graph) : graph_(graph) {}
+  Finder(Library& library, const FlatGraph& graph, int depth)
+      : library_(library), graph_(graph), depth_(depth) {}
 
-  WeightRoles find() {
-    for (int vertex = 0; vertex < graph_.size(); ++vertex) consider(graph_[vertex]);
-    return std::move(roles_);
+  Uses find() {
+    for (int vertex = 0; vertex < graph_.size(); ++vertex) {
+      try {
+        consider(graph_[vertex]);
+      } catch (const Error&) {
+        continue;  // lowering the node reports it, under the node's name
+      }
+    }
+    return std::move(uses_);
   }
 
  private:
@@ -27,39 +53,40 @@ class Finder {
     const std::vector<Edge>& inputs = user.inputs;
     if (inputs.size() < 2) return;
     if (user.is(kLinear) || user.is("BiasAdd BiasAddV1 Prelu")) {
-      for (const Edge input : inputs) mark(input, 1, true);
+      for (const Edge input : inputs) mark(input, {});
     } else if (user.is(kBatchNorm)) {
-      for (size_t i = 1; i < inputs.size(); ++i) mark(inputs[i], 1, i < 3);
+      for (size_t i = 1; i < inputs.size(); ++i) mark(inputs[i], {.trainable = i < 3});
     } else if (user.is("Gather GatherV2")) {
-      mark(inputs[0], 2, true);
+      mark(inputs[0], {.least_rank = 2});
     } else if (user.is("Add AddV2 Mul")) {
       for (int side = 0; side < 2; ++side) {
-        if (follows_layer(inputs[1 - side]) && is_per_channel(inputs[side]))
-          mark(inputs[side], 1, true);
+        if (follows_layer(inputs[1 - side]) && is_per_channel(inputs[side])) mark(inputs[side], {});
       }
+    } else if (user.is("While StatelessWhile") && user.node->find("body") &&
+               depth_ < kDeepestLoop) {
+      consider_loop(user);
+    }
+  }
+
+  // A recurrent layer's weights are the variables of its loop that the body passes on untouched.
+  void consider_loop(const Vertex& loop) {
+    FlatGraph body(library_, library_.function(loop.node->find("body")->function()));
+    const std::vector<Edge> results = body.need_results();
+    for (const auto& [argument, use] : Finder(library_, body, depth_ + 1).find()) {
+      const bool is_variable = argument < std::min(std::ssize(results), std::ssize(loop.inputs));
+      if (is_variable && body.source_of(results[argument]).vertex == argument)
+        mark(loop.inputs[argument], use);
     }
   }
 
   int origin_of(Edge edge) const {
     int vertex = graph_.source_of(edge).vertex;
-    for (int steps = 0;
-         steps < 4 && graph_[vertex].is(kTransparent) && !graph_[vertex].inputs.empty(); ++steps) {
-      vertex = graph_.source_of(graph_[vertex].inputs[0]).vertex;
+    for (int steps = 0; steps < kMostTransparentSteps; ++steps) {
+      const Vertex& step = graph_[vertex];
+      if (!step.is(kTransparent) || step.inputs.empty()) break;
+      vertex = graph_.source_of(step.is("Split") ? step.inputs.back() : step.inputs[0]).vertex;
     }
     return vertex;
-  }
-
-  // The extents of a constant of floats.
-  std::optional<Extents> weight_extents(int vertex) const {
-    if (!graph_[vertex].is("Const") || graph_[vertex].call != 0) return std::nullopt;
-    const Attribute* dtype = graph_[vertex].node->find("dtype");
-    const Attribute* value = graph_[vertex].node->find("value");
-    if (!dtype || !value || !is_float(dtype->dtype())) return std::nullopt;
-    try {
-      return value->tensor().extents();
-    } catch (const Error&) {
-      return std::nullopt;  // lowering the constant reports it, with the node's name
-    }
   }
 
   // A scale or a shift of a layer's output, as against the arithmetic before and after a network.
@@ -72,24 +99,32 @@ class Finder {
   }
 
   bool is_per_channel(Edge edge) const {
-    const std::optional<Extents> extents = weight_extents(origin_of(edge));
+    const std::optional<Extents> extents = weight_extents(graph_[origin_of(edge)]);
     return extents && std::ranges::count_if(*extents, [](int64_t size) { return size > 1; }) == 1;
   }
 
-  void mark(Edge edge, size_t least_rank, bool trainable) {
+  void mark(Edge edge, Use use) {
     const int vertex = origin_of(edge);
-    const std::optional<Extents> extents = weight_extents(vertex);
-    if (extents && extents->size() >= least_rank && std::ranges::count(*extents, 0) == 0) {
-      roles_[vertex] = roles_[vertex] || trainable;
-    }
+    const bool is_argument = graph_[vertex].kind == Vertex::Kind::kGiven && depth_ > 0;
+    const std::optional<Extents> extents = weight_extents(graph_[vertex]);
+    const bool is_weight =
+        extents && extents->size() >= use.least_rank && std::ranges::count(*extents, 0) == 0;
+    if (!is_argument && !is_weight) return;
+    uses_.try_emplace(vertex, use).first->second.trainable |= use.trainable;
   }
 
+  Library& library_;
   const FlatGraph& graph_;
-  WeightRoles roles_;
+  int depth_;
+  Uses uses_;
 };
 
 }  // namespace
 
-WeightRoles find_frozen_weights(const FlatGraph& graph) { return Finder(graph).find(); }
+WeightRoles find_frozen_weights(Library& library, const FlatGraph& graph) {
+  WeightRoles roles;
+  for (const auto& [vertex, use] : Finder(library, graph, 0).find()) roles[vertex] = use.trainable;
+  return roles;
+}
 
 }  // namespace trueshape::tensorflow

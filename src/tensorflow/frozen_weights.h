@@ -11,6 +11,6 @@ namespace trueshape::tensorflow {
 using WeightRoles = std::unordered_map<int, bool>;
 
 // Kernels, biases, embeddings and scales are trainable; batch norm's statistics are not.
-WeightRoles find_frozen_weights(const FlatGraph& graph);
+WeightRoles find_frozen_weights(Library& library, const FlatGraph& graph);
 
 }  // namespace trueshape::tensorflow

@@ -48,10 +48,22 @@ class Importer {
   }
 
  private:
-  void walk(Program& program, Lowering& lowering) const {
+  // A SavedModel may hold a frozen graph too.
+  bool is_frozen() const {
+    if (document_.packaging == Packaging::kFrozenGraph || document_.packaging == Packaging::kTfjs)
+      return true;
     const FlatGraph& flat = boundary_.graph();
-    const bool is_frozen = document_.packaging >= Packaging::kFrozenGraph;
-    Walker walker(lowering, flat, flow_, is_frozen ? find_frozen_weights(flat) : WeightRoles());
+    for (int vertex = 0; vertex < flat.size(); ++vertex) {
+      if (flat[vertex].is("Variable VariableV2 VarHandleOp")) return false;
+    }
+    return true;
+  }
+
+  void walk(Program& program, Lowering& lowering) {
+    const FlatGraph& flat = boundary_.graph();
+
+    Walker walker(lowering, flat, flow_,
+                  is_frozen() ? find_frozen_weights(library_, flat) : WeightRoles());
     for (const Boundary::Input& input : boundary_.inputs())
       walker.bind(input.vertex, {program.add_input(declare(input))});
     for (const auto& [vertex, tensor] : boundary_.constants())
@@ -72,10 +84,8 @@ class Importer {
     if (const auto* tensor = std::get_if<Value>(&operand); tensor && guards.empty()) return *tensor;
     const auto fetched = graph.expand({output.port.name, "Output"}, [&] {
       for (const Guard& guard : guards) {
-        const Value predicate = walker.tensor(guard.predicate);
         const Tensor message = make_strings({}, {"it lies in a branch that is not taken"});
-        ops::assert_that(guard.value ? predicate : ops::logical_not(predicate),
-                         {ops::constant(graph, message)});
+        ops::assert_that(walker.holds(guard), {ops::constant(graph, message)});
       }
       return Values{lowering.tensor(operand)};
     });

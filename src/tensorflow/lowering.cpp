@@ -23,11 +23,11 @@ FlatGraph flatten(Library& library, const std::string& name, std::vector<Edge>& 
 // A function, ready to be walked any number of times.
 struct Lowering::Routine {
   Routine(Library& library, const std::string& name)
-      : arity(library.function(name).arguments.size()),
+      : arity(library.function(name).arity),
         graph(flatten(library, name, results, effects)),
         flow(graph) {}
 
-  size_t arity;
+  int arity;
   std::vector<Edge> results;
   int effects = 0;
   FlatGraph graph;
@@ -64,9 +64,9 @@ void Lowering::count_node() {
 Operands Lowering::call(const std::string& function, const Operands& arguments) {
   std::unique_ptr<Routine>& routine = routines_[function];
   if (!routine) routine = std::make_unique<Routine>(library_, function);
-  if (arguments.size() != routine->arity) {
+  if (std::ssize(arguments) != routine->arity) {
     fail(Code::kInvalidOp, "the function `{}` takes {}, not {}", function,
-         count_of(static_cast<int64_t>(routine->arity), "argument"), arguments.size());
+         count_of(routine->arity, "argument"), arguments.size());
   }
   Walker walker(*this, routine->graph, routine->flow);
   for (int i = 0; i < std::ssize(arguments); ++i) walker.bind(i, {arguments[i]});

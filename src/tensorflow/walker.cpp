@@ -1,5 +1,6 @@
 #include "tensorflow/walker.h"
 
+#include "base/elements.h"
 #include "ops/core.h"
 #include "tensorflow/node_call.h"
 #include "tensorflow/warnings.h"
@@ -163,31 +164,54 @@ void Walker::lower_loop(const Loop& loop) {
   }
 }
 
+Value Walker::way_taken(const Guard& guard) {
+  const Value predicate = ops::reshape(tensor(guard.predicate), {});
+  const Value index = ops::cast(predicate, DType::kInt32);
+  if (predicate.dtype() == DType::kBool) return index;
+  return ops::select(ops::less(index, 0), guard.ways - 1, ops::minimum(index, guard.ways - 1));
+}
+
+Value Walker::holds(const Guard& guard) { return ops::equal(way_taken(guard), guard.port); }
+
+Value Walker::side_taken(const Conditional& conditional) {
+  const Guards& sides = conditional.sides;
+  if (conditional.is_by_index()) return way_taken(sides[0]);
+  int side = static_cast<int>(sides.size()) - 1;
+  Value index = ops::scalar(lowering_.graph(), DType::kInt32, side);
+  while (side-- > 0) index = ops::select(holds(sides[side]), side, index);
+  return index;
+}
+
 void Walker::lower_conditional(const Conditional& conditional) {
-  const Value predicate = tensor(conditional.predicate);
-  const auto side = [&](bool is_true) {
+  Value index;
+  const auto lower_side = [&](size_t side) {
     // A side that is certain to be taken has no block of its own.
     std::optional<Scope> scope;
-    if (!predicate.is_constant()) scope.emplace(*this);
+    if (!index.is_constant()) scope.emplace(*this);
+    const Lowering::Nesting nesting(lowering_, scope.has_value());
     Operands results;
-    for (const auto& [merge, input_if_true] : conditional.results) {
-      const Edge taken = graph_[merge].inputs[is_true ? input_if_true : 1 - input_if_true];
-      results.push_back(lowering_.settled(operand(taken)));
+    for (const auto& [merge, inputs] : conditional.results) {
+      results.push_back(lowering_.settled(operand(graph_[merge].inputs[inputs[side]])));
     }
     return results;
   };
-  const Lowering::Nesting nesting(lowering_, !predicate.is_constant());
-  Value index;
-  const auto merged = expand(*graph_[conditional.results[0].merge].node, "If", {predicate}, [&] {
-    index = ops::cast(ops::reshape(predicate, {}), DType::kInt32);
-    return branch_operands(index, {[&] { return side(false); }, [&] { return side(true); }});
+  std::vector<std::function<Operands()>> branches;
+  for (size_t side = 0; side < conditional.sides.size(); ++side) {
+    branches.emplace_back([&, side] { return lower_side(side); });
+  }
+  const Values predicate = tensors_among({operand(conditional.sides[0].predicate)});
+  const auto merged = expand(*graph_[conditional.results[0].merge].node, "If", predicate, [&] {
+    index = side_taken(conditional);
+    return branch_operands(index, branches);
   });
   for (size_t i = 0; i < conditional.results.size(); ++i) {
-    const Conditional::Result result = conditional.results[i];
-    const NodeDef& node = *graph_[result.merge].node;
+    const Conditional::Result& result = conditional.results[i];
     const auto outputs = [&] {
-      return Operands{(*merged)[i], result.input_if_true == 1 ? index : 1 - index};
+      const Tensor inputs =
+          make_integers(DType::kInt32, {std::ssize(result.inputs)}, result.inputs);
+      return Operands{(*merged)[i], ops::gather(ops::constant(lowering_.graph(), inputs), index)};
     };
+    const NodeDef& node = *graph_[result.merge].node;
     settle(result.merge, merged ? expand(node, node.op, {}, outputs) : std::nullopt);
   }
 }

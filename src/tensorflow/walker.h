@@ -16,6 +16,8 @@ class Walker {
   // Opaque if its node is at fault.
   Operand operand(Edge edge);
   Value tensor(Edge edge) { return lowering_.tensor(operand(edge)); }
+  // A bool scalar.
+  Value holds(const Guard& guard);
 
  private:
   enum class State : uint8_t { kWaiting, kStarted, kDone, kFailed };
@@ -31,6 +33,8 @@ class Walker {
   void lower(int vertex);
   void lower_node(int vertex);
   void lower_loop(const Loop& loop);
+  Value way_taken(const Guard& guard);
+  Value side_taken(const Conditional& conditional);
   void lower_conditional(const Conditional& conditional);
   void settle(int vertex, std::optional<Operands> outputs);
   std::optional<Operands> expand(const NodeDef& node, std::string_view op, Values inputs,

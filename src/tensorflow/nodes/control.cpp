@@ -60,7 +60,7 @@ Operands while_loop(const NodeCall& call) {
 }
 
 // Only the side that is taken is ever asked for.
-Operands fork(const NodeCall& call) { return {call.operand(0), call.operand(0)}; }
+Operands fork(const NodeCall& call) { return Operands(ways_of(call.node), call.operand(0)); }
 
 // What is left of a Merge once a converter has cut away the side that is never taken.
 Operands lone_merge(const NodeCall& call) {
@@ -79,7 +79,7 @@ void add_control_nodes(NodeTable& table) {
   table.add("If StatelessIf", if_else);
   table.add("Case StatelessCase", switch_case);
   table.add("While StatelessWhile", while_loop);
-  table.add("Switch RefSwitch", fork);
+  table.add("Switch RefSwitch _SwitchN", fork);
   table.add("Merge RefMerge", lone_merge);
   table.add("Identity RefIdentity LoopCond NextIteration RefNextIteration",
             [](const NodeCall& call) { return Operands{call.operand(0)}; });

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "data/file.h"
-#include "trueshape/finding.h"
+#include "trueshape/options.h"
 
 namespace trueshape::data {
 
@@ -13,16 +13,6 @@ struct Wanted {
   std::string name;
   DType dtype = DType::kUnknown;
   ReportedShape shape;
-};
-
-// What an image's black and white become.
-struct PixelScale {
-  double low = 0;
-  double high = 255;
-
-  // From "LOW:HIGH". Anything else is a `usage` finding.
-  static PixelScale parse(std::string_view text);
-  bool operator==(const PixelScale&) const = default;
 };
 
 struct Fitted {

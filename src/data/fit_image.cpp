@@ -2,7 +2,6 @@
 #include <cmath>
 
 #include "base/elements.h"
-#include "containers/csv/cell.h"
 #include "containers/image/image.h"
 #include "data/fitters.h"
 #include "data/pixels.h"
@@ -96,17 +95,6 @@ Fitted as_encoded_bytes(const Item& item, const Wanted& wanted) {
 }
 
 }  // namespace
-
-PixelScale PixelScale::parse(std::string_view text) {
-  const size_t colon = text.find(':');
-  const auto low = csv::parse_number(text.substr(0, colon));
-  const auto high =
-      colon == std::string_view::npos ? std::nullopt : csv::parse_number(text.substr(colon + 1));
-  if (!low || !high || low->value == high->value) {
-    fail(Code::kUsage, "--scale takes LOW:HIGH, such as 0:1 or -1:1, not `{}`", text);
-  }
-  return {low->value, high->value};
-}
 
 Fitted fit_image(const Item& item, const Wanted& wanted, const PixelScale& scale) {
   if (wanted.dtype == DType::kString) return as_encoded_bytes(item, wanted);

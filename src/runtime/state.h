@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <mutex>
 #include <random>
 #include <string>
 
@@ -14,6 +15,8 @@ struct State {
   std::map<std::string, Tensor, std::less<>> variables;
   // NOLINTNEXTLINE(bugprone-random-generator-seed): a run repeats unless it is given another seed
   std::mt19937_64 random;
+  // Held during a run that uses either.
+  std::mutex mutex;
 };
 
 }  // namespace trueshape

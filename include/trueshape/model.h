@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "trueshape/options.h"
+#include "trueshape/report.h"
+
+namespace trueshape {
+
+struct ModelFile;
+
+// A model as its files hold it. It is immutable, copies share it, and any thread may use it.
+class Model {
+ public:
+  // `path` is a file or a folder, whose content tells its format. Weights stay in their files until
+  // something needs them. Throws an Error if there is no model there.
+  static Model load(const std::filesystem::path& path);
+
+  Format format() const;
+
+  // The model's layers and weights, with derived shapes.
+  Summary inspect(const Options& options = {}) const;
+
+  // Whether the model will run: on `inputs`, or without any on all that it declares. It computes no
+  // activations. What is wrong with the model or the data is in the report, and is not thrown.
+  Report check(const Options& options = {}, std::span<const Data> inputs = {}) const;
+
+ private:
+  friend const ModelFile& file_of(const Model& model);
+
+  explicit Model(std::shared_ptr<const ModelFile> file) : file_(std::move(file)) {}
+
+  std::shared_ptr<const ModelFile> file_;
+};
+
+}  // namespace trueshape

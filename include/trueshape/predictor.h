@@ -1,0 +1,41 @@
+#pragma once
+
+#include "trueshape/model.h"
+
+namespace trueshape {
+
+struct NamedTensor {
+  std::string name;
+  Tensor tensor;
+};
+
+struct Prediction {
+  // Writes the outputs as an .npz file, whole or not at all.
+  void save(const std::filesystem::path& path) const;
+
+  Report report;
+  // In the order of the report's. There are none unless its verdict is ok.
+  std::vector<NamedTensor> outputs;
+};
+
+// Runs a model. It compiles a plan for each set of input shapes, and keeps the latest few. Several
+// threads may call one predictor at once.
+class Predictor {
+ public:
+  // With no number of `threads`, it takes the cores that the process may use.
+  explicit Predictor(Model model, Options options = {}, std::optional<int> threads = {});
+  Predictor(const Predictor&) = delete;
+  Predictor& operator=(const Predictor&) = delete;
+  ~Predictor();
+
+  // Checks as Model::check does, and computes the outputs if the verdict is ok. The samples go
+  // through `batch_size` at a time: by default 32 for a Keras model, and all at once for a graph.
+  Prediction predict(std::span<const Data> inputs, std::optional<int64_t> batch_size = {});
+
+ private:
+  class Engine;
+
+  std::unique_ptr<Engine> engine_;
+};
+
+}  // namespace trueshape

@@ -1,0 +1,19 @@
+// Sending samples through a model a few at a time.
+#pragma once
+
+#include "diagnose/question.h"
+
+namespace trueshape {
+
+using Batch = std::vector<diagnose::Fed>;
+
+// `data` in runs of `size` samples. Without a size, only a Keras model's data is split, as Keras
+// would split it.
+std::vector<Batch> split_into_batches(const Program& declared, const Batch& data,
+                                      std::optional<int64_t> size);
+
+// The output `name` for all the samples, from its part for each batch.
+Tensor join_batches(const std::string& name, std::span<const Tensor> parts,
+                    std::span<const Batch> batches);
+
+}  // namespace trueshape

@@ -1,0 +1,106 @@
+#include "trueshape/benchmark.h"
+
+#include <chrono>
+
+#include "base/os.h"
+#include "compile/compile.h"
+#include "diagnose/analysis.h"
+#include "diagnose/sample.h"
+#include "runtime/frame.h"
+
+namespace trueshape {
+namespace {
+
+// What a free size is taken to be where no data says.
+constexpr int64_t kFreeSize = 224;
+// The warm-up: these runs also give the time of each step.
+constexpr int kProfiledRuns = 3;
+constexpr double kDefaultTotalMs = 1000;
+constexpr int64_t kFewestDefaultRuns = 5;
+
+class Stopwatch {
+ public:
+  // The milliseconds since the last lap.
+  double lap() {
+    const Clock::time_point then = std::exchange(start_, Clock::now());
+    return std::chrono::duration<double, std::milli>(start_ - then).count();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  Clock::time_point start_ = Clock::now();
+};
+
+// Each step's cost in the run where it was quickest, which is the one that was least disturbed.
+std::vector<StepCost> profile(const Plan& plan, Frame& frame, std::span<const Tensor> inputs) {
+  std::vector<StepCost> best(plan.steps.size());
+  for (int run = 0; run < kProfiledRuns; ++run) {
+    std::vector<StepCost> costs(plan.steps.size());
+    Stopwatch watch;
+    const auto record = [&](const Step& step, const Evaluation& call) {
+      StepCost& cost = costs[&step - plan.steps.data()];
+      cost.ms += watch.lap();
+      cost.flops += step.op->flops(call);
+    };
+    const StepObserver observer(record);
+    frame.run(inputs, &observer);
+    for (size_t i = 0; i < costs.size(); ++i) {
+      if (run == 0 || costs[i].ms < best[i].ms) best[i] = costs[i];
+    }
+  }
+  for (size_t i = 0; i < best.size(); ++i) {
+    if (best[i].ms == 0) continue;
+    best[i].name = plan.program.graph().origins()[plan.steps[i].origin].name;
+    best[i].kernel = plan.steps[i].op->name();
+  }
+  std::erase_if(best, [](const StepCost& cost) { return cost.ms == 0; });
+  return best;
+}
+
+std::vector<double> time_runs(Frame& frame, std::span<const Tensor> inputs,
+                              std::optional<int64_t> runs) {
+  std::vector<double> times;
+  double total = 0;
+  while (std::ssize(times) < runs.value_or(kFewestDefaultRuns) ||
+         (!runs && total < kDefaultTotalMs)) {
+    Stopwatch watch;
+    frame.run(inputs);
+    total += times.emplace_back(watch.lap());
+  }
+  return times;
+}
+
+}  // namespace
+
+Benchmark benchmark(const std::filesystem::path& model, const BenchmarkOptions& options,
+                    std::span<const Data> inputs) {
+  Stopwatch watch;
+  const ModelFile file = read_model(model);
+  Benchmark result{.load_ms = watch.lap()};
+  try {
+    const std::vector<diagnose::Given> given = diagnose::read_data(inputs);
+    const diagnose::Question question(file, options, given);
+    const auto data = given.empty() ? sample_data(question, kFreeSize) : question.feed(given);
+    auto [report, program] = analyse(question, data);
+    result.report = std::move(report);
+    if (result.report.verdict() != Verdict::kOk) return result;
+
+    ThreadPool threads(options.threads.value_or(os::usable_cores()));
+    State state;
+    const Plan plan = compile(std::move(*program), threads);
+    Frame frame(plan, state, threads);
+    const std::vector<Tensor> tensors = tensors_of(data);
+    frame.run(tensors);
+    result.first_result_ms = result.load_ms + watch.lap();
+    result.steps = profile(plan, frame, tensors);
+    result.run_ms = time_runs(frame, tensors, options.runs);
+    result.threads = threads.size();
+    result.peak_memory = os::peak_memory();
+  } catch (const Error& error) {
+    result.report = diagnose::report_failure(file, error);
+  }
+  return result;
+}
+
+}  // namespace trueshape

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "formats/model_file.h"
+#include "trueshape/model.h"
+
+namespace trueshape {
+
+// What the public handle hides.
+const ModelFile& file_of(const Model& model);
+
+}  // namespace trueshape

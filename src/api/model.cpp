@@ -1,0 +1,35 @@
+#include "trueshape/model.h"
+
+#include "api/file_of.h"
+#include "diagnose/analysis.h"
+#include "diagnose/summary.h"
+
+namespace trueshape {
+
+const ModelFile& file_of(const Model& model) { return *model.file_; }
+
+Model Model::load(const std::filesystem::path& path) {
+  return Model(std::make_shared<const ModelFile>(read_model(path)));
+}
+
+Format Model::format() const { return file_->format; }
+
+Summary Model::inspect(const Options& options) const {
+  try {
+    return diagnose::summarize(diagnose::Question(*file_, options));
+  } catch (const Error& error) {
+    return {diagnose::report_failure(*file_, error)};
+  }
+}
+
+Report Model::check(const Options& options, std::span<const Data> inputs) const {
+  try {
+    const std::vector<diagnose::Given> given = diagnose::read_data(inputs);
+    const diagnose::Question question(*file_, options, given);
+    return given.empty() ? analyse(question) : analyse(question, question.feed(given)).report;
+  } catch (const Error& error) {
+    return diagnose::report_failure(*file_, error);
+  }
+}
+
+}  // namespace trueshape

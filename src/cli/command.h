@@ -1,0 +1,43 @@
+// What a command declares, and what it is given.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+namespace trueshape::cli {
+
+class Console;
+
+struct Option {
+  std::string_view flag;   // "--input", "-o"
+  std::string_view value;  // "[NAME=]FILE"; empty for a switch
+  std::string_view help;
+  bool repeats = false;
+};
+
+// A command line that has been parsed. Each accessor makes a bad value a `usage` finding.
+struct Arguments {
+  bool has(std::string_view flag) const { return values.contains(flag); }
+  // In the order given; none if the flag is absent.
+  const std::vector<std::string>& all(std::string_view flag) const;
+  // Empty if the flag is absent.
+  std::string text(std::string_view flag) const;
+  std::optional<int64_t> integer(std::string_view flag, int64_t lowest = 1) const;
+  std::optional<double> number(std::string_view flag) const;
+
+  std::vector<std::string> operands;
+  std::map<std::string, std::vector<std::string>, std::less<>> values;
+};
+
+struct Command {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<std::string_view> operands;  // "MODEL"; one in brackets may be left out
+  std::vector<Option> options;             // besides --json, which all commands take
+  // Returns the exit status, which Console::finish gives. It may throw an Error instead.
+  int (*run)(const Arguments& arguments, Console& console);
+};
+
+}  // namespace trueshape::cli

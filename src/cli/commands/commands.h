@@ -1,0 +1,12 @@
+#pragma once
+
+#include "cli/command.h"
+
+namespace trueshape::cli {
+
+Command inspect_command();
+Command check_command();
+Command run_command();
+Command bench_command();
+
+}  // namespace trueshape::cli

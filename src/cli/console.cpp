@@ -1,0 +1,95 @@
+#include "cli/console.h"
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+#include <utility>
+
+#include <fmt/format.h>
+
+#include "base/os.h"
+#include "cli/report_json.h"
+#include "cli/text.h"
+
+namespace trueshape::cli {
+namespace {
+
+enum Status : uint8_t { kDone = 0, kWrong = 1, kBadUsage = 2, kUnverified = 3 };
+
+void write(std::FILE* stream, std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+  std::fflush(stream);
+}
+
+bool takes_colour(std::FILE* stream) {
+  const char* refusal = std::getenv("NO_COLOR");
+  return os::is_terminal(stream) && (!refusal || *refusal == '\0');
+}
+
+std::string render(const Finding& finding, bool in_colour) {
+  // Bold red, yellow and cyan, in the order of Severity.
+  static constexpr std::array<std::string_view, 3> kStyles = {"1;31", "1;33", "1;36"};
+  const auto paint = [&](std::string_view style, const std::string& text) {
+    return in_colour ? fmt::format("\x1b[{}m{}\x1b[0m", style, text) : text;
+  };
+  const std::string label = fmt::format("{}[{}]", name_of(finding.severity), name_of(finding.code));
+  Table trace("lll");
+  for (const auto& [name, op, shape] : finding.trace)
+    trace.add({name, op, shape ? to_string(shape) : ""});
+  std::string text =
+      fmt::format("{}: {}\n{}", paint(kStyles[static_cast<size_t>(finding.severity)], label),
+                  paint("1", printable(finding.message)), trace.render("  "));
+  if (finding.help.empty()) return text;
+  return text + fmt::format("  {}: {}\n", paint("1;32", "help"), printable(finding.help));
+}
+
+Status status_of(const Report& report) {
+  if (std::ranges::count(report.findings, Code::kUsage, &Finding::code) > 0) return kBadUsage;
+  const Verdict verdict = report.verdict();
+  return verdict == Verdict::kOk ? kDone : verdict == Verdict::kError ? kWrong : kUnverified;
+}
+
+}  // namespace
+
+void Console::print(std::string_view text) const {
+  if (!is_json_) write(stdout, text);
+}
+
+void Console::show(const Report& report, std::FILE* stream) {
+  if (is_json_ || std::exchange(has_shown_, true)) return;
+  for (const std::string& line : report.adjustments) write(stream, printable(line) + '\n');
+  for (const Finding& finding : report.findings)
+    write(stream, render(finding, takes_colour(stream)));
+}
+
+int Console::finish(const Report& report, const Json::Object& extra) {
+  show(report);
+  if (is_json_) {
+    Json json = to_json(report);
+    for (const auto& [key, value] : extra) json.member(key) = value;
+    write(stdout, json.dump() + '\n');
+  }
+  return status_of(report);
+}
+
+int Console::abort(const std::vector<Finding>& findings) {
+  has_shown_ = false;
+  return finish({.findings = findings}, {{"format", nullptr}});
+}
+
+std::string describe_interface(const Report& report) {
+  Table table("llll");
+  for (const auto& [role, tensors] :
+       {std::pair("input", &report.inputs), {"output", &report.outputs}}) {
+    for (const auto& [name, dtype, shape] : *tensors) {
+      table.add({role, name, std::string(name_of(dtype)), to_string(shape)});
+    }
+  }
+  std::string text = fmt::format("format  {}\n{}", name_of(report.format), table.render());
+  for (const std::string& requirement : report.requirements) {
+    text += fmt::format("needs   {}\n", printable(requirement));
+  }
+  return text;
+}
+
+}  // namespace trueshape::cli

@@ -1,0 +1,37 @@
+#pragma once
+
+#include <cstdio>
+
+#include "containers/json.h"
+#include "trueshape/report.h"
+
+namespace trueshape::cli {
+
+// Where a command's results go: text on stdout with findings on stderr, or one JSON object.
+class Console {
+ public:
+  explicit Console(bool is_json) : is_json_(is_json) {}
+
+  bool is_json() const { return is_json_; }
+
+  // Text for people, which is left out with --json. Names in it must have been made printable.
+  void print(std::string_view text) const;
+
+  // Prints the findings and adjustments now, rather than at finish(), so that they come before
+  // other text.
+  void show(const Report& report, std::FILE* stream = stderr);
+
+  // Ends a command and returns its exit status. `extra` members follow the report's in the JSON.
+  int finish(const Report& report, const Json::Object& extra = {});
+  // Ends a command that has no report, since it could not even read its model.
+  int abort(const std::vector<Finding>& findings);
+
+ private:
+  bool is_json_;
+  bool has_shown_ = false;
+};
+
+// The format, the inputs, the outputs and the requirements.
+std::string describe_interface(const Report& report);
+
+}  // namespace trueshape::cli

@@ -1,0 +1,127 @@
+#include "cli/options.h"
+
+#include <charconv>
+
+#include "base/fail.h"
+
+namespace trueshape::cli {
+namespace {
+
+namespace fs = std::filesystem;
+
+// More threads than this could only be a slip of the finger.
+constexpr int64_t kMostThreads = 1024;
+
+std::vector<std::string> split(std::string_view text) {
+  std::vector<std::string> parts;
+  for (size_t start = 0; start <= text.size() && !text.empty();) {
+    const size_t end = std::min(text.find(',', start), text.size());
+    std::string& part = parts.emplace_back(text.substr(start, end - start));
+    std::erase(part, ' ');
+    start = end + 1;
+  }
+  return parts;
+}
+
+bool is_identifier(std::string_view word) {
+  const auto is_part = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
+  return !word.empty() && (word[0] < '0' || word[0] > '9') && std::ranges::all_of(word, is_part);
+}
+
+// "8,224,224,3" or "batch,h,w,3", with or without brackets. A free size may be left unnamed.
+std::vector<ReportedDim> parse_dims(std::string_view text, std::string_view flag, int& unnamed) {
+  if (text.size() >= 2 && (text.front() == '[' || text.front() == '(')) {
+    text = text.substr(1, text.size() - 2);
+  }
+  if (text.ends_with(',')) text.remove_suffix(1);
+  std::vector<ReportedDim> dims;
+  for (const std::string& word : split(text)) {
+    int64_t size = -1;
+    const char* end = word.data() + word.size();
+    if (std::from_chars(word.data(), end, size).ptr == end && size >= 0) {
+      dims.emplace_back(size);
+    } else if (word == "-1" || word == "?" || word == "None" || word == "null") {
+      dims.emplace_back(dims.empty() ? "batch" : fmt::format("size{}", ++unnamed));
+    } else if (is_identifier(word)) {
+      dims.emplace_back(word);
+    } else {
+      blame(flag, Code::kUsage, "{} takes sizes such as 8,224,224,3 or batch,h,w,3, not `{}`", flag,
+            text);
+    }
+  }
+  return dims;
+}
+
+}  // namespace
+
+std::vector<Option> with_model_options(std::vector<Option> own) {
+  own.push_back(
+      {"--shape", "[NAME=]DIMS", "replace an input's shape: 8,224,224,3 or batch,h,w,3", true});
+  own.push_back(
+      {"--output", "NAME", "a signature key, layer or tensor to take as an output", true});
+  own.push_back({"--signature", "NAME", "which signature of a SavedModel"});
+  own.push_back({"--tags", "A,B", "which graph of a SavedModel"});
+  return own;
+}
+
+Options model_options(const Arguments& arguments) {
+  Options options{.shapes = shapes_of(arguments, "--shape"),
+                  .outputs = arguments.all("--output"),
+                  .signature = arguments.text("--signature"),
+                  .tags = split(arguments.text("--tags"))};
+  if (arguments.has(kScale.flag)) options.scale = PixelScale::parse(arguments.text(kScale.flag));
+  return options;
+}
+
+std::vector<Data> data_of(const Arguments& arguments, std::string_view flag) {
+  std::vector<Data> all;
+  for (const std::string& word : arguments.all(flag)) {
+    const size_t equals = word.find('=');
+    std::error_code unreadable;
+    // A path may have an equals sign of its own.
+    if (equals == std::string::npos || fs::exists(word, unreadable)) {
+      all.push_back({"", fs::path(word)});
+    } else {
+      all.push_back({word.substr(0, equals), fs::path(word.substr(equals + 1))});
+    }
+  }
+  return all;
+}
+
+std::vector<NamedShape> shapes_of(const Arguments& arguments, std::string_view flag) {
+  std::vector<NamedShape> all;
+  int unnamed = 0;
+  for (const std::string& word : arguments.all(flag)) {
+    const size_t equals = word.rfind('=');
+    const bool is_named = equals != std::string::npos;
+    all.push_back({is_named ? word.substr(0, equals) : "",
+                   parse_dims(is_named ? word.substr(equals + 1) : word, flag, unnamed)});
+  }
+  return all;
+}
+
+std::optional<int> threads_of(const Arguments& arguments) {
+  const std::optional<int64_t> threads = arguments.integer(kThreads.flag);
+  if (threads > kMostThreads)
+    blame("--threads", Code::kUsage, "--threads is at most {}", kMostThreads);
+  return threads;
+}
+
+fs::path output_path(const Arguments& arguments, std::string_view flag) {
+  const fs::path path = arguments.text(flag);
+  if (path.empty()) blame(flag, Code::kUsage, "{} must say where to write", flag);
+  std::vector<fs::path> read(arguments.operands.begin(), arguments.operands.end());
+  for (const std::string_view source : {"--input", "--label"}) {
+    for (const Data& data : data_of(arguments, source))
+      read.push_back(std::get<fs::path>(data.source));
+  }
+  for (const fs::path& input : read) {
+    std::error_code absent;
+    if (!fs::equivalent(input, path, absent)) continue;
+    blame(flag, Code::kUsage, "{} would overwrite {}, which this command reads", flag,
+          input.string());
+  }
+  return path;
+}
+
+}  // namespace trueshape::cli

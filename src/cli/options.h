@@ -1,0 +1,28 @@
+// The options that several commands share.
+#pragma once
+
+#include "cli/command.h"
+#include "trueshape/options.h"
+
+namespace trueshape::cli {
+
+constexpr Option kInput{"--input", "[NAME=]FILE",
+                        "data for one input: .npy, .npz, .csv, .json, PNG or JPEG", true};
+constexpr Option kScale{"--scale", "LOW:HIGH", "what an image's black and white become (0:255)"};
+constexpr Option kThreads{"--threads", "N", "default: the cores that the process may use"};
+
+// --shape, --output, --signature and --tags, after a command's own options.
+std::vector<Option> with_model_options(std::vector<Option> own);
+// Reads those, and --scale.
+Options model_options(const Arguments& arguments);
+
+// The values of a flag that takes [NAME=]FILE.
+std::vector<Data> data_of(const Arguments& arguments, std::string_view flag = kInput.flag);
+// The values of a flag that takes [NAME=]DIMS.
+std::vector<NamedShape> shapes_of(const Arguments& arguments, std::string_view flag);
+std::optional<int> threads_of(const Arguments& arguments);
+
+// The file that `flag` says to write, which must not be one that the command reads.
+std::filesystem::path output_path(const Arguments& arguments, std::string_view flag = "-o");
+
+}  // namespace trueshape::cli

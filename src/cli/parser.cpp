@@ -1,0 +1,77 @@
+// The only file that includes CLI11, which takes many seconds to compile.
+#include "cli/parser.h"
+
+#include <CLI/CLI.hpp>
+
+#include "base/fail.h"
+
+namespace trueshape::cli {
+namespace {
+
+void declare(CLI::App& app, const Command& command) {
+  CLI::App* parser = app.add_subcommand(std::string(command.name), std::string(command.summary));
+  for (const std::string_view operand : command.operands) {
+    const bool is_optional = operand.starts_with('[');
+    const std::string name(is_optional ? operand.substr(1, operand.size() - 2) : operand);
+    parser->add_option(name)->required(!is_optional);
+  }
+  for (const Option& option : command.options) {
+    const std::string flag(option.flag);
+    const std::string help(option.help);
+    if (option.value.empty()) {
+      parser->add_flag(flag, help);
+      continue;
+    }
+    parser->add_option(flag, help)
+        ->type_name(std::string(option.value))
+        ->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll
+                                             : CLI::MultiOptionPolicy::Throw);
+  }
+  parser->add_flag("--json")->description("print one JSON object on stdout, on failure too");
+}
+
+Arguments collect(const CLI::App& parser) {
+  Arguments arguments;
+  for (const CLI::Option* option : parser.get_options()) {
+    if (option->count() == 0) continue;
+    if (option->get_positional()) {
+      arguments.operands.push_back(option->results().front());
+    } else {
+      arguments.values[option->get_name()] = option->results();
+    }
+  }
+  return arguments;
+}
+
+}  // namespace
+
+std::optional<Invocation> parse_command_line(std::span<const Command> commands,
+                                             std::vector<std::string> words) {
+  CLI::App app("Checks, runs and trains TensorFlow, Keras and TensorFlow.js models.", "trueshape");
+  app.set_version_flag("--version", "trueshape " TRUESHAPE_VERSION);
+  app.require_subcommand(1);
+  for (const Command& command : commands) declare(app, command);
+
+  const std::string first = words.empty() ? "" : words.front();
+  const auto command = std::ranges::find(commands, first, &Command::name);
+  const bool is_known = command != commands.end();
+  try {
+    std::ranges::reverse(words);  // as CLI11 wants them
+    app.parse(words);
+  } catch (const CLI::Success& request) {
+    app.exit(request);
+    return std::nullopt;
+  } catch (const CLI::ParseError& error) {
+    const std::string lack =
+        first.empty() ? "a command is needed" : fmt::format("`{}` is not a command", first);
+    throw Error({.code = Code::kUsage,
+                 .message = is_known ? error.what() : lack,
+                 .help = is_known ? fmt::format("see `trueshape {} --help`", first)
+                                  : "`trueshape --help` lists the commands"});
+  }
+  const CLI::App& chosen = *app.get_subcommands().front();
+  return Invocation{&*std::ranges::find(commands, chosen.get_name(), &Command::name),
+                    collect(chosen)};
+}
+
+}  // namespace trueshape::cli

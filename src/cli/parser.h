@@ -1,0 +1,19 @@
+#pragma once
+
+#include <span>
+
+#include "cli/command.h"
+
+namespace trueshape::cli {
+
+struct Invocation {
+  const Command* command = nullptr;
+  Arguments arguments;
+};
+
+// `words` are without the program's name. Gives nothing if they asked for help or the version,
+// which has then been printed. A wrong command line is a `usage` finding.
+std::optional<Invocation> parse_command_line(std::span<const Command> commands,
+                                             std::vector<std::string> words);
+
+}  // namespace trueshape::cli

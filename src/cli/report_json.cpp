@@ -1,0 +1,41 @@
+#include "cli/report_json.h"
+
+namespace trueshape::cli {
+
+Json to_json(const ReportedShape& shape) {
+  if (!shape) return nullptr;
+  return json_array(*shape, [](const ReportedDim& dim) {
+    return std::visit([](const auto& size) { return Json(size); }, dim);
+  });
+}
+
+Json to_json(const TensorInfo& tensor) {
+  return Json::Object{
+      {"name", tensor.name}, {"dtype", name_of(tensor.dtype)}, {"shape", to_json(tensor.shape)}};
+}
+
+Json to_json(const Finding& finding) {
+  const Json trace = json_array(finding.trace, [](const TraceStep& step) {
+    return Json::Object{{"name", step.name}, {"op", step.op}, {"shape", to_json(step.shape)}};
+  });
+  return Json::Object{
+      {"code", name_of(finding.code)},
+      {"severity", name_of(finding.severity)},
+      {"message", finding.message},
+      {"at", finding.at},
+      {"cause", finding.cause},
+      {"help", finding.help},
+      {"trace", trace},
+  };
+}
+
+Json to_json(const Report& report) {
+  return Json::Object{
+      {"verdict", name_of(report.verdict())},          {"format", name_of(report.format)},
+      {"inputs", json_array(report.inputs)},           {"outputs", json_array(report.outputs)},
+      {"requires", json_array(report.requirements)},   {"findings", json_array(report.findings)},
+      {"adjustments", json_array(report.adjustments)},
+  };
+}
+
+}  // namespace trueshape::cli

@@ -1,0 +1,33 @@
+// Reports as the JSON that docs/cli.md promises.
+#pragma once
+
+#include "containers/json.h"
+#include "trueshape/report.h"
+
+namespace trueshape::cli {
+
+Json to_json(const ReportedShape& shape);
+Json to_json(const TensorInfo& tensor);
+Json to_json(const Finding& finding);
+Json to_json(const Report& report);
+
+// An array of what `convert` makes of each item.
+template <class Range, class Convert>
+Json json_array(const Range& items, const Convert& convert) {
+  Json::Array array;
+  for (const auto& item : items) array.emplace_back(convert(item));
+  return array;
+}
+
+template <class Range>
+Json json_array(const Range& items) {
+  return json_array(items, []<class T>(const T& item) {
+    if constexpr (std::convertible_to<T, Json>) {
+      return Json(item);
+    } else {
+      return to_json(item);
+    }
+  });
+}
+
+}  // namespace trueshape::cli

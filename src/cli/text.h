@@ -1,0 +1,30 @@
+// Plain text for a terminal.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+namespace trueshape::cli {
+
+// Names come from files, so control characters are spelt out, where they could steer a terminal.
+std::string printable(std::string_view text);
+
+// "3,538,984".
+std::string with_commas(int64_t number);
+
+// Rows of cells, set in columns.
+class Table {
+ public:
+  // A letter for each column: 'l' aligns it left, 'r' right.
+  explicit Table(std::string alignment) : alignment_(std::move(alignment)) {}
+
+  void add(std::vector<std::string> cells);
+  std::string render(std::string_view indent = "") const;
+
+ private:
+  std::string alignment_;
+  std::vector<std::vector<std::string>> rows_;
+};
+
+}  // namespace trueshape::cli

@@ -1,0 +1,131 @@
+#include "diagnose/analysis.h"
+
+#include "base/fail.h"
+#include "diagnose/data_shapes.h"
+#include "diagnose/data_values.h"
+#include "diagnose/input_sizes.h"
+#include "diagnose/requirements.h"
+#include "diagnose/trace.h"
+
+namespace trueshape::diagnose {
+namespace {
+
+// A size's blame takes a few lowerings, so a model with very many faults gets it for the first.
+constexpr size_t kFaultsTraced = 8;
+
+TensorInfo describe(const Port& port) {
+  return {port.name, port.value.type().dtype, report(port.value.type().shape)};
+}
+
+Report describe(const ModelFile& model, const Program& program) {
+  Report described{.format = model.format};
+  for (const Input& input : program.inputs()) described.inputs.push_back(describe(input));
+  for (const Port& output : program.outputs()) described.outputs.push_back(describe(output));
+  return described;
+}
+
+bool is_about_sizes(const Finding& finding) {
+  return finding.severity == Severity::kError &&
+         (finding.code == Code::kShapeMismatch || finding.code == Code::kWeightShape ||
+          finding.code == Code::kInputShape);
+}
+
+std::vector<Finding> explain_faults(const Question& question, const Program& program,
+                                    std::span<const Fed> data) {
+  std::vector<Finding> findings;
+  for (const Fault& fault : program.graph().faults()) {
+    Finding finding = fault.finding;
+    if (is_about_sizes(finding) && findings.size() < kFaultsTraced) {
+      if (finding.trace.empty()) finding.trace = trace_to(program.graph(), fault);
+      blame_input_size(question, program, fault, data, finding);
+    }
+    const auto has_same_cause = [&](const Finding& earlier) {
+      return earlier.code == finding.code && earlier.cause == finding.cause &&
+             (finding.code == Code::kInputShape || earlier.message == finding.message);
+    };
+    if (std::ranges::none_of(findings, has_same_cause)) findings.push_back(std::move(finding));
+  }
+  return findings;
+}
+
+// Nothing after an input of unknown rank can be checked, and that must not pass for fine.
+void note_unknown_ranks(const Program& program, std::vector<Finding>& findings) {
+  if (verdict_of(findings) != Verdict::kOk) return;
+  for (const Input& input : program.inputs()) {
+    if (!input.value.is_opaque()) continue;
+    findings.push_back({
+        .code = Code::kUnknownRank,
+        .severity = Severity::kNote,
+        .message =
+            fmt::format("`{}` declares no shape, so what follows it is unchecked", input.name),
+        .at = input.name,
+        .cause = input.name,
+        .help = fmt::format("give --shape {0}=DIMS or --input {0}=FILE", input.name),
+    });
+  }
+  for (const Port& output : program.outputs()) {
+    if (!output.value.is_opaque() || verdict_of(findings) != Verdict::kOk) continue;
+    findings.push_back({
+        .code = Code::kUnknownRank,
+        .severity = Severity::kNote,
+        .message = fmt::format("the rank of `{}` cannot be derived", output.name),
+        .at = output.name,
+        .cause = output.name,
+    });
+  }
+}
+
+Report report_on(const Question& question, const Program& program, std::span<const Fed> data) {
+  Report result = describe(question.model(), program);
+  result.findings = explain_faults(question, program, data);
+  note_unknown_ranks(program, result.findings);
+  return result;
+}
+
+}  // namespace
+
+bool is_sound(const Program& program) {
+  return std::ranges::none_of(program.graph().faults(), [](const Fault& fault) {
+    return verdict_of({&fault.finding, 1}) == Verdict::kError;
+  });
+}
+
+void settle(std::vector<Finding>& findings) {
+  for (Finding& finding : findings) {
+    if (finding.code == Code::kUnsupportedOp) finding.severity = Severity::kWarning;
+  }
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+}
+
+Report analyse(const Question& question) {
+  Report result = report_on(question, question.declared(), {});
+  result.requirements = Requirements(question.declared()).statements();
+  settle(result.findings);
+  return result;
+}
+
+Analysis analyse(const Question& question, std::span<const Fed> data) {
+  Analysis analysis;
+  Report& result = analysis.report;
+  if (std::vector<Finding> misfits = find_misfits(question, data); !misfits.empty()) {
+    result = analyse(question);
+    result.findings.insert(result.findings.begin(), misfits.begin(), misfits.end());
+  } else {
+    const Program& program = analysis.program.emplace(question.lower_at(shapes_of(data)));
+    result = report_on(question, program, data);
+    std::ranges::move(find_bad_values(program, data), std::back_inserter(result.findings));
+  }
+  for (const Fed& fed : data) {
+    if (!fed.adjustment.empty()) result.adjustments.push_back(fed.adjustment);
+  }
+  settle(result.findings);
+  return analysis;
+}
+
+Report report_failure(const ModelFile& model, const Error& error) {
+  Report result{.format = model.format, .findings = error.findings()};
+  settle(result.findings);
+  return result;
+}
+
+}  // namespace trueshape::diagnose

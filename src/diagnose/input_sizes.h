@@ -1,0 +1,12 @@
+#pragma once
+
+#include "diagnose/question.h"
+
+namespace trueshape::diagnose {
+
+// If other sizes for an input would cure `fault`, rewrites its `finding` to blame that input, or
+// the `data` for it, and to say which sizes work. `program` is where the fault is.
+void blame_input_size(const Question& question, const Program& program, const Fault& fault,
+                      std::span<const Fed> data, Finding& finding);
+
+}  // namespace trueshape::diagnose

@@ -1,0 +1,99 @@
+#include "diagnose/matching.h"
+
+#include "base/fail.h"
+
+namespace trueshape::diagnose {
+namespace {
+
+using Choices = std::vector<std::optional<size_t>>;
+
+std::optional<size_t> find_input(std::span<const Input> inputs, std::string_view name) {
+  if (name.empty()) return std::nullopt;
+  auto found = std::ranges::find(inputs, name, &Input::name);
+  if (found == inputs.end()) {
+    found = std::ranges::find_if(inputs, [&](const Input& in) { return in.answers_to(name); });
+  }
+  return found == inputs.end() ? std::nullopt : std::optional<size_t>(found - inputs.begin());
+}
+
+std::string list_names(std::span<const Input> inputs) {
+  std::vector<std::string> names;
+  for (const Input& input : inputs) names.push_back(fmt::format("`{}`", input.name));
+  return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
+}
+
+// Fills `chosen` as far as it goes, and returns how much unnamed data is left over.
+size_t choose(std::span<const Input> inputs, std::span<const Given> given, Choices& chosen) {
+  chosen.assign(inputs.size(), std::nullopt);
+  std::vector<size_t> unnamed;
+  for (size_t i = 0; i < given.size(); ++i) {
+    const auto& [name, item] = given[i];
+    const std::optional<size_t> input = find_input(inputs, name.empty() ? item.name : name);
+    if (input && chosen[*input]) {
+      blame(item.source, Code::kInputCount, "both {} and {} are given for `{}`",
+            given[*chosen[*input]].item.source, item.source, inputs[*input].name);
+    }
+    if (input) chosen[*input] = i;
+    if (!input && name.empty()) unnamed.push_back(i);
+  }
+  auto next = unnamed.begin();
+  for (std::optional<size_t>& choice : chosen) {
+    if (!choice && next != unnamed.end()) choice = *next++;
+  }
+  return unnamed.end() - next;
+}
+
+}  // namespace
+
+const std::vector<Input>& InputMatcher::all_inputs() {
+  if (!whole_) whole_ = lower_whole_();
+  return whole_->inputs();
+}
+
+void InputMatcher::require_known(const std::string& name) {
+  if (name.empty() || find_input(inputs_, name) || find_input(all_inputs(), name)) return;
+  throw Error({.code = Code::kInputName,
+               .message = fmt::format("the model has no input named `{}`; it has {}", name,
+                                      list_names(all_inputs())),
+               .cause = name,
+               .help = "data without a name is taken in the model's order"});
+}
+
+std::vector<size_t> InputMatcher::match(std::span<const Given> given) {
+  for (const Given& each : given) require_known(each.name);
+  Choices chosen;
+  if (choose(inputs_, given, chosen) > 0) {
+    Choices of_all;
+    if (choose(all_inputs(), given, of_all) > 0) fail_input_count(inputs_, given, chosen);
+    for (size_t i = 0; i < inputs_.size(); ++i) {
+      if (const auto same = find_input(all_inputs(), inputs_[i].name)) chosen[i] = of_all[*same];
+    }
+  }
+  std::vector<size_t> positions;
+  for (const std::optional<size_t>& choice : chosen) {
+    if (!choice) fail_input_count(inputs_, given, chosen);
+    positions.push_back(*choice);
+  }
+  return positions;
+}
+
+void fail_input_count(std::span<const Input> inputs, std::span<const Given> given,
+                      std::span<const std::optional<size_t>> chosen) {
+  Finding finding{.code = Code::kInputCount,
+                  .message = fmt::format("the model takes {} ({}), but {} {} given",
+                                         count_of(std::ssize(inputs), "input"), list_names(inputs),
+                                         given.size(), given.size() == 1 ? "was" : "were")};
+  const size_t missing = std::ranges::find(chosen, std::optional<size_t>()) - chosen.begin();
+  if (missing < inputs.size()) {
+    finding.at = finding.cause = inputs[missing].name;
+    finding.help = fmt::format("add --input {}=FILE", finding.cause);
+  } else {
+    size_t spare = given.size() - 1;
+    while (spare > 0 && std::ranges::count(chosen, std::optional(spare)) > 0) --spare;
+    finding.cause = given[spare].item.source;
+    finding.help = fmt::format("no input is left for {}", finding.cause);
+  }
+  throw Error(std::move(finding));
+}
+
+}  // namespace trueshape::diagnose

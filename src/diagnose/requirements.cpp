@@ -1,0 +1,117 @@
+#include "diagnose/requirements.h"
+
+#include "base/fail.h"
+#include "diagnose/size_pattern.h"
+#include "ir/structure.h"
+
+namespace trueshape::diagnose {
+namespace {
+
+// How far from the wanted size a search goes.
+constexpr int64_t kSearchReach = 8192;
+
+// The input that each free size belongs to.
+std::map<SymbolId, const Input*> owners_of_symbols(const Program& program) {
+  std::map<SymbolId, const Input*> owners;
+  for (const Input& input : program.inputs()) {
+    if (input.value.is_opaque()) continue;
+    for (const Dim& size : input.value.shape()) {
+      if (const std::optional<SymbolId> symbol = size.as_symbol()) owners.emplace(*symbol, &input);
+    }
+  }
+  return owners;
+}
+
+}  // namespace
+
+Requirements::Requirements(const Program& program) : program_(program) {
+  const std::map<SymbolId, const Input*> owners = owners_of_symbols(program);
+  for (const Node* node : program.graph().main().nodes) {
+    const auto* demand = node->as<Require>();
+    if (!demand) continue;
+    std::vector<SymbolId> symbols = demand->condition.symbols();
+    // What also depends on data is tested when the plan runs.
+    if (!std::ranges::all_of(symbols, [&](SymbolId id) { return owners.contains(id); })) continue;
+    std::ranges::sort(symbols);
+    auto group = std::ranges::find(groups_, symbols, &Group::symbols);
+    if (group == groups_.end()) group = groups_.insert(group, {std::move(symbols)});
+    if (std::ranges::count(group->conditions, demand->condition) == 0) {
+      group->conditions.push_back(demand->condition);
+    }
+  }
+  std::ranges::sort(groups_, {}, [](const Group& group) {
+    return std::pair(group.symbols.size(), group.symbols);
+  });
+}
+
+bool Requirements::Group::holds(const Extents& sizes) const {
+  try {
+    return std::ranges::all_of(conditions, [&](const Condition& c) { return c.holds(sizes); });
+  } catch (const Error&) {
+    return false;  // a size overflows
+  }
+}
+
+bool Requirements::Group::admits(int64_t size, Extents& sizes) const {
+  for (const SymbolId symbol : symbols) sizes[symbol] = size;
+  return holds(sizes);
+}
+
+std::optional<std::vector<std::string>> Requirements::solve(const Group& group) const {
+  const std::map<SymbolId, const Input*> owners = owners_of_symbols(program_);
+  const Symbols& symbols = program_.graph().symbols();
+  std::vector<std::string> names;
+  for (const SymbolId symbol : group.symbols) {
+    if (owners.at(symbol) != owners.at(group.symbols.front())) return std::nullopt;
+    names.push_back(symbols.name(symbol));
+  }
+  Extents sizes(symbols.count(), 1);
+  const std::optional<SizePattern> pattern =
+      find_pattern([&](int64_t size) { return group.admits(size, sizes); });
+  // Square sizes tell something about several symbols only where they bound a product.
+  if (!pattern || (names.size() > 1 && !pattern->highest)) return std::nullopt;
+  return pattern->statements(fmt::to_string(fmt::join(names, ", ")));
+}
+
+std::vector<std::string> Requirements::statements() const {
+  std::vector<std::string> all;
+  for (const Group& group : groups_) {
+    if (const auto solved = solve(group)) {
+      all.insert(all.end(), solved->begin(), solved->end());
+      continue;
+    }
+    for (const Condition& condition : group.conditions) {
+      Condition mirrored = condition;
+      std::swap(mirrored.left, mirrored.right);
+      const bool is_symmetric = condition.relation == Condition::Relation::kEqual ||
+                                condition.relation == Condition::Relation::kBroadcast;
+      if (is_symmetric && std::ranges::count(all, to_string(mirrored)) > 0) continue;
+      all.push_back(to_string(condition));
+    }
+  }
+  return all;
+}
+
+// Whether every demand holds that mentions nothing but the symbols of `group`.
+bool Requirements::holds_for(const Group& group, const Extents& sizes) const {
+  return std::ranges::all_of(groups_, [&](const Group& other) {
+    return !std::ranges::includes(group.symbols, other.symbols) || other.holds(sizes);
+  });
+}
+
+std::optional<Extents> Requirements::nearest(Extents wanted, Direction direction) const {
+  const int64_t step = direction == Direction::kUp ? 1 : -1;
+  for (const Group& group : groups_) {
+    if (group.holds(wanted)) continue;
+    // Several symbols move together, from the far side of all of them.
+    int64_t size = wanted[group.symbols.front()];
+    for (const SymbolId id : group.symbols) size = step * std::min(step * size, step * wanted[id]);
+    const int64_t end = std::max<int64_t>(0, size + (step * kSearchReach));
+    while (size != end && !(group.admits(size, wanted) && holds_for(group, wanted))) size += step;
+    if (size == end) return std::nullopt;
+  }
+  const auto is_met = [&](const Group& group) { return group.holds(wanted); };
+  return std::ranges::all_of(groups_, is_met) ? std::optional(wanted) : std::nullopt;
+}
+
+}  // namespace trueshape::diagnose

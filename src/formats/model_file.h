@@ -1,0 +1,29 @@
+// A model in any of the seven formats.
+#pragma once
+
+#include <filesystem>
+#include <variant>
+
+#include "ir/program.h"
+#include "keras/document.h"
+#include "tensorflow/document.h"
+#include "trueshape/format.h"
+
+namespace trueshape {
+
+struct ModelFile {
+  // Each is null if the document is of the other kind.
+  const keras::Document* layers() const { return std::get_if<keras::Document>(&document); }
+  const tensorflow::Document* graph() const { return std::get_if<tensorflow::Document>(&document); }
+
+  std::filesystem::path path;
+  Format format = Format::kKerasH5;
+  std::variant<keras::Document, tensorflow::Document> document;
+};
+
+// Recognises the format of a file or a folder by its content, and reads it.
+ModelFile read_model(const std::filesystem::path& path);
+
+Program lower(const ModelFile& model, const LowerOptions& options);
+
+}  // namespace trueshape

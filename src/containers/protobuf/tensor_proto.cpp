@@ -57,6 +57,13 @@ constexpr std::array<Encoding, 15> kEncodings = {{{19, "half_val"},
 
 constexpr int64_t kReferenceOffset = 100;
 
+// Quantised types are plain integers; the ops that read them are given the range beside them.
+constexpr std::pair<int64_t, DType> kQuantized[] = {{11, DType::kInt8},
+                                                    {12, DType::kUInt8},
+                                                    {13, DType::kInt32},
+                                                    {15, DType::kInt16},
+                                                    {16, DType::kUInt16}};
+
 Tensor listed_elements(const Message& proto, DType dtype) {
   const std::string_view field = kEncodings[static_cast<size_t>(dtype)].field;
   const auto count = [](const auto& values) { return static_cast<int64_t>(values.size()); };
@@ -108,6 +115,9 @@ const Schema& tensor_schema() {
 }
 
 DType dtype_from_number(int64_t data_type) {
+  for (const auto& [number, dtype] : kQuantized) {
+    if (number == data_type) return dtype;
+  }
   const auto* found =
       std::ranges::find(kEncodings, data_type % kReferenceOffset, &Encoding::data_type);
   return found == kEncodings.end() ? DType::kUnknown

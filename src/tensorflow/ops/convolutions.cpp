@@ -9,7 +9,9 @@
 namespace trueshape::tensorflow {
 namespace {
 
-int spatial_axes(const OpCall& call) { return call.op().starts_with("Conv3D") ? 3 : 2; }
+int spatial_axes(const OpCall& call) {
+  return call.op().starts_with("Conv3D") || call.op() == "ExtractVolumePatches" ? 3 : 2;
+}
 bool is_depthwise(const OpCall& call) { return call.op().starts_with("Depthwise"); }
 
 ops::Windows windows_of(const OpCall& call, std::string_view dilations_name = "dilations") {
@@ -113,14 +115,15 @@ Value dilate(const OpCall& call) {
 }
 
 Value extract_patches(const OpCall& call) {
-  const Value x = with_rank(call[0], 4);
+  const int axes = spatial_axes(call);
+  const Value x = with_rank(call[0], axes + 2);
   ops::Windows windows = windows_of(call, "rates");
   const std::vector<int64_t> sizes =
-      spatial_part(call, call.integers("ksizes"), 2, "the window's sizes");
-  for (int axis = 0; axis < 2; ++axis) windows[axis].size = sizes[axis];
+      spatial_part(call, call.integers("ksizes"), axes, "the window's sizes");
+  for (int axis = 0; axis < axes; ++axis) windows[axis].size = sizes[axis];
   const Value patches = unfold(x, windows, ops::zero(call.graph(), x.dtype()));
-  return ops::reshape(patches,
-                      joined({part_of(patches.shape(), 0, 3), {patches.dim(3) * patches.dim(4)}}));
+  return ops::reshape(patches, joined({part_of(patches.shape(), 0, axes + 1),
+                                       {patches.dim(-2) * patches.dim(-1)}}));
 }
 
 }  // namespace
@@ -133,7 +136,7 @@ void add_convolution_ops(OpTable& table) {
   table.add("Conv2DBackpropFilter Conv3DBackpropFilterV2 DepthwiseConv2dNativeBackpropFilter",
             kernel_gradient);
   table.add("Dilation2D", dilate);
-  table.add("ExtractImagePatches", extract_patches);
+  table.add("ExtractImagePatches ExtractVolumePatches", extract_patches);
 }
 
 }  // namespace trueshape::tensorflow

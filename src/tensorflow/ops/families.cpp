@@ -8,12 +8,15 @@ const OpTable& op_table() {
     add_arithmetic_ops(table);
     add_block_ops(table);
     add_cast_ops(table);
+    add_cell_ops(table);
     add_colour_ops(table);
     add_comparison_ops(table);
     add_convolution_ops(table);
+    add_ctc_decoder_ops(table);
     add_detection_ops(table);
     add_fill_ops(table);
     add_fused_ops(table);
+    add_gradient_ops(table);
     add_identity_ops(table);
     add_image_file_ops(table);
     add_indexing_ops(table);
@@ -25,8 +28,11 @@ const OpTable& op_table() {
     add_random_ops(table);
     add_reduction_ops(table);
     add_resize_ops(table);
+    add_seeded_random_ops(table);
     add_shape_ops(table);
     add_slice_ops(table);
+    add_solver_ops(table);
+    add_special_function_ops(table);
     return table;
   }();
   return all;

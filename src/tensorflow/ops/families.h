@@ -8,12 +8,15 @@ namespace trueshape::tensorflow {
 void add_arithmetic_ops(OpTable& table);
 void add_block_ops(OpTable& table);
 void add_cast_ops(OpTable& table);
+void add_cell_ops(OpTable& table);
 void add_colour_ops(OpTable& table);
 void add_comparison_ops(OpTable& table);
 void add_convolution_ops(OpTable& table);
+void add_ctc_decoder_ops(OpTable& table);
 void add_detection_ops(OpTable& table);
 void add_fill_ops(OpTable& table);
 void add_fused_ops(OpTable& table);
+void add_gradient_ops(OpTable& table);
 void add_identity_ops(OpTable& table);
 void add_image_file_ops(OpTable& table);
 void add_indexing_ops(OpTable& table);
@@ -25,7 +28,10 @@ void add_quantization_ops(OpTable& table);
 void add_random_ops(OpTable& table);
 void add_reduction_ops(OpTable& table);
 void add_resize_ops(OpTable& table);
+void add_seeded_random_ops(OpTable& table);
 void add_shape_ops(OpTable& table);
 void add_slice_ops(OpTable& table);
+void add_solver_ops(OpTable& table);
+void add_special_function_ops(OpTable& table);
 
 }  // namespace trueshape::tensorflow

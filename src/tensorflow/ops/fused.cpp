@@ -54,12 +54,24 @@ Value expand_fused(std::string_view first_op, const OpCall& call) {
   return x;
 }
 
+// What TensorFlow 1's optimize_for_inference leaves in networks that transfer style.
+Value pad_and_convolve(const OpCall& call) {
+  Value x = call[0];
+  if (call.op() == "FusedResizeAndPadConv2D") {
+    x = expand_op(call.graph(), "ResizeBilinear", {x, call[1]},
+                  {{"align_corners", call.flag("resize_align_corners")}})[0];
+  }
+  x = expand_op(call.as("MirrorPad", {ops::cast(x, call[0].dtype()), call[-2]}))[0];
+  return expand_op(call.as("Conv2D", {x, call[-1]}))[0];
+}
+
 }  // namespace
 
 void add_fused_ops(OpTable& table) {
   for (const auto& op : kFirstOps) {
     table.add(op.first, [&op](const OpCall& call) { return expand_fused(op.second, call); });
   }
+  table.add("FusedPadConv2D FusedResizeAndPadConv2D", pad_and_convolve);
 }
 
 }  // namespace trueshape::tensorflow

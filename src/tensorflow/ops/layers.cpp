@@ -86,6 +86,14 @@ Values batch_norm(const OpCall& call) {
           unused};
 }
 
+// The first batch normalisation. The operands are x, mean, variance, offset and scale.
+Value global_batch_norm(const OpCall& call) {
+  const Value x = with_rank(call[0], 4);
+  for (int i = 1; i < 5; ++i) require_same_shape(call.graph(), call[i].shape(), {x.dim(3)});
+  const Value scale = call.flag("scale_after_normalization") ? call[4] : Value();
+  return ops::batch_norm(x, call[1], call[2], scale, call[3], call.real("variance_epsilon"));
+}
+
 }  // namespace
 
 void add_layer_ops(OpTable& table) {
@@ -98,6 +106,7 @@ void add_layer_ops(OpTable& table) {
   table.add("LogSoftmax", [](const OpCall& call) { return ops::log_softmax(logits_of(call)); });
   table.add("SoftmaxCrossEntropyWithLogits", cross_entropy);
   table.add("SparseSoftmaxCrossEntropyWithLogits", sparse_cross_entropy);
+  table.add("BatchNormWithGlobalNormalization", global_batch_norm);
   table.add("FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3", batch_norm);
 }
 

@@ -16,6 +16,12 @@ Value multiply_matrices(const OpCall& call) {
   return ops::matmul(a, call[1], call.flag("transpose_a"), call.flag("transpose_b"));
 }
 
+// The sparsity that it is told of is only a hint, and either matrix may be bfloat16.
+Value multiply_sparse(const OpCall& call) {
+  const Value a = ops::cast(call[0], DType::kFloat32);
+  return multiply_matrices(call.as("MatMul", {a, ops::cast(call[1], DType::kFloat32)}));
+}
+
 Value multiply_batches(const OpCall& call) {
   const auto operand = [&](int index, std::string_view adjoint) {
     Value x = call[index];
@@ -39,8 +45,7 @@ Value band_part(const OpCall& call) {
     graph.require_at_least(size, count, "a matrix of size {0} has not {1} diagonals on one side");
     return ops::size_scalar(graph, if_negative(count, size, count));
   };
-  const Value below =
-      ops::expand_dims(ops::iota(graph, x.dim(-2)), 1) - ops::iota(graph, x.dim(-1));
+  const Value below = distance_below_diagonal(x);
   const Value above_bottom = ops::less_equal(below, reach(call[1], x.dim(-2)));
   const Value in_band =
       ops::logical_and(above_bottom, ops::less_equal(-below, reach(call[2], x.dim(-1))));
@@ -175,6 +180,7 @@ Value diagonal_of_tensor(const OpCall& call) {
 
 void add_matrix_ops(OpTable& table) {
   table.add("MatMul", multiply_matrices);
+  table.add("SparseMatMul", multiply_sparse);
   table.add("BatchMatMul BatchMatMulV2 BatchMatMulV3", multiply_batches);
   table.add("Einsum",
             [](const OpCall& call) { return ops::einsum(call.text("equation"), call.inputs()); });

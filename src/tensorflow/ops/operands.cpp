@@ -61,6 +61,12 @@ void require_bool(Value x, std::string_view role) {
   if (x.dtype() != DType::kBool) fail(Code::kInvalidOp, "{} must be bool, not {}", role, x.dtype());
 }
 
+void require_choice_between(Value low, Value high, const Shape& shape) {
+  const Dim has_choice = ops::read_integers(ops::cast(ops::less(low, high), DType::kInt32))[0];
+  low.graph().require_at_least(has_choice, min(product(shape), 1),
+                               "the maximum must be above the minimum");
+}
+
 int choice_of(const OpCall& call, std::string_view attribute,
               std::initializer_list<std::string_view> choices) {
   const std::string text = call.text(attribute, *choices.begin());
@@ -88,6 +94,10 @@ Value along_axis(Value x, int64_t axis, int rank) {
   Shape shape(rank - resolve_axis(axis, rank), 1);
   shape[0] = x.dim(0);
   return ops::reshape(x, std::move(shape));
+}
+
+Value distance_below_diagonal(Value x) {
+  return ops::expand_dims(ops::iota(x.graph(), x.dim(-2)), 1) - ops::iota(x.graph(), x.dim(-1));
 }
 
 }  // namespace trueshape::tensorflow

@@ -30,6 +30,9 @@ Margins margins_operand(Value x, int axes, std::string_view role);
 
 void require_bool(Value x, std::string_view role);
 
+// Unless a result of `shape` is empty, there must be an integer in [low, high) to draw.
+void require_choice_between(Value low, Value high, const Shape& shape);
+
 // The position of the attribute's text among `choices`. The first is the default.
 int choice_of(const OpCall& call, std::string_view attribute,
               std::initializer_list<std::string_view> choices);
@@ -41,5 +44,8 @@ Shape joined(std::initializer_list<Shape> parts);
 
 // The vector `x` in the shape that broadcasts along `axis` of a tensor of `rank` axes.
 Value along_axis(Value x, int64_t axis, int rank);
+
+// Row minus column, for each place in the matrices of `x`.
+Value distance_below_diagonal(Value x);
 
 }  // namespace trueshape::tensorflow

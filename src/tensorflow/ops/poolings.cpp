@@ -21,7 +21,10 @@ std::vector<int64_t> strides_of(const OpCall& call) {
                                   : call.integers("strides");
 }
 
-ops::Windows windows_of(const OpCall& call, int axes) {
+int spatial_axes(const OpCall& call) { return call.op().find("3D") < call.op().size() ? 3 : 2; }
+
+ops::Windows windows_of(const OpCall& call) {
+  const int axes = spatial_axes(call);
   ops::Windows windows =
       padded_windows(call, spatial_part(call, strides_of(call), axes, "the strides"));
   const std::vector<int64_t> sizes = spatial_part(call, sizes_of(call), axes, "the window's sizes");
@@ -29,12 +32,27 @@ ops::Windows windows_of(const OpCall& call, int axes) {
   return windows;
 }
 
+Function function_of(const OpCall& call) {
+  return call.op().starts_with("Max") ? Function::kMax : Function::kAverage;
+}
+
 Value pool(const OpCall& call) {
   const DataFormat format(call);
-  const int axes = call.op().ends_with("3D") ? 3 : 2;
-  const Function function = call.op().starts_with("Max") ? Function::kMax : Function::kAverage;
-  const Value x = format.to_core(with_rank(call[0], axes + 2));
-  return format.from_core(ops::pool(function, x, windows_of(call, axes)));
+  const Value x = format.to_core(with_rank(call[0], spatial_axes(call) + 2));
+  return format.from_core(ops::pool(function_of(call), x, windows_of(call)));
+}
+
+// The gradient of a maximum takes the input and the output, and that of a mean the input's shape.
+Value pool_gradient(const OpCall& call) {
+  const DataFormat format(call);
+  const Value dy = call[-1];
+  const bool is_max = function_of(call) == Function::kMax;
+  if (is_max) require_same_shape(call.graph(), call[1].shape(), dy.shape());
+  const Value x = is_max
+                      ? call[0]
+                      : ops::full(call.graph(), dy.dtype(), shape_operand(call[0], "the shape"), 0);
+  const ops::PoolGradient op({function_of(call), windows_of(call)});
+  return format.from_core(call.graph().add(op, {format.to_core(x), format.to_core(dy)}).output());
 }
 
 // A window may instead lie along the channels, if the windows tile them.
@@ -54,7 +72,7 @@ Value max_pool(const OpCall& call) {
 Values max_pool_with_positions(const OpCall& call) {
   Graph& graph = call.graph();
   const Value x = with_rank(call[0], 4);
-  const ops::Windows windows = windows_of(call, 2);
+  const ops::Windows windows = windows_of(call);
   Shape counted = x.shape();
   if (!call.flag("include_batch_in_index")) counted[0] = 1;
   const Value positions = ops::reshape(ops::iota(graph, product(counted), DType::kInt64), counted);
@@ -90,6 +108,7 @@ void add_pooling_ops(OpTable& table) {
   table.add("AvgPool AvgPool3D MaxPool3D", pool);
   table.add("MaxPool MaxPoolV2", max_pool);
   table.add("MaxPoolWithArgmax", max_pool_with_positions);
+  table.add("AvgPoolGrad AvgPool3DGrad MaxPoolGrad MaxPool3DGrad", pool_gradient);
   table.add("LRN", normalize_local_response);
 }
 

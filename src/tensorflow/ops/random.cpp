@@ -22,11 +22,10 @@ Value draw_fractions(Graph& graph, Shape shape) {
 Value draw_integers(const OpCall& call) {
   const Shape shape = shape_operand(call[0], "the shape");
   const Value low = scalar_operand(call[1], "the minimum");
-  const Value span = ops::cast(scalar_operand(call[2], "the maximum"), DType::kInt64) -
-                     ops::cast(low, DType::kInt64);
-  call.graph().require_at_least(ops::read_integers(span)[0], min(product(shape), 1),
-                                "the maximum must be above the minimum");
-  const Value offsets = draw_fractions(call.graph(), shape) * ops::cast(span, DType::kFloat64);
+  const Value high = scalar_operand(call[2], "the maximum");
+  require_choice_between(low, high, shape);
+  const Value span = ops::cast(high, DType::kFloat64) - ops::cast(low, DType::kFloat64);
+  const Value offsets = draw_fractions(call.graph(), shape) * span;
   return ops::cast(ops::cast(offsets, DType::kInt64), low.dtype()) + low;
 }
 

@@ -107,6 +107,16 @@ Value update_strided_slice(const OpCall& call) {
   return ops::update_slice(call[0], region, ops::reshape(update, region.size));
 }
 
+Value strided_slice_gradient(const OpCall& call) {
+  const Value dy = call[4];
+  const Value zeros =
+      ops::broadcast_to(ops::zero(call.graph(), dy.dtype()), shape_operand(call[0], "the shape"));
+  const Subscript subscript(call.as(call.op(), {zeros, call[1], call[2], call[3]}));
+  const ops::Region region = subscript.region();
+  require_same_shape(call.graph(), dy.shape(), subscript.shape(region));
+  return ops::update_slice(zeros, region, ops::reshape(dy, region.size));
+}
+
 Value slice(const OpCall& call) {
   const Value x = call[0];
   const Shape begin = shape_operand(call[1], "the beginning");
@@ -179,6 +189,7 @@ Value roll(const OpCall& call) {
 void add_slice_ops(OpTable& table) {
   table.add("StridedSlice", strided_slice);
   table.add("TensorStridedSliceUpdate", update_strided_slice);
+  table.add("StridedSliceGrad", strided_slice_gradient);
   table.add("Slice", slice);
   table.add("Reverse ReverseV2", reverse);
   table.add("ReverseSequence", reverse_sequences);

@@ -168,3 +168,11 @@ def make_complex(draw):
 @generator("Real Imag ComplexAbs Angle")
 def complex_part(draw):
     return draw.call(draw.array(COMPLEX, draw.shape()))
+
+
+@generator("BesselI0e BesselI1e Digamma Erfinv Ndtri")
+def special_function(draw):
+    low, high = {"Erfinv": (-1.1, 1.1), "Ndtri": (-0.1, 1.1), "Digamma": (-0.9, 9)}.get(
+        draw.op, (-40, 40)
+    )
+    return draw.call(draw.with_extremes(draw.dtype(), long_shape(draw), low, high))

@@ -101,3 +101,44 @@ def band(draw):
             filler,
         )
     return draw.call(*operands, align=draw.choice(*ALIGNMENTS) if "V3" in draw.op else None)
+
+
+@generator("SparseMatMul")
+def multiply_sparse(draw):
+    rows, depth, columns = draw.shape(3)
+    a, b = (
+        draw.with_ties(draw.dtype("Ta"), [rows, depth]),
+        draw.with_ties(draw.dtype("Tb"), [columns, depth]),
+    )
+    return draw.call(a, b, transpose_b=True, a_is_sparse=draw.flag())
+
+
+def well_conditioned(draw, batch):
+    """Matrices with a strong diagonal."""
+    size = draw.size()
+    matrices = draw.array("float64", [*batch, size, size], -1, 1) + 5 * np.eye(size)
+    return matrices.astype(draw.choice("float32", "float64"))
+
+
+@generator("MatrixInverse MatrixDeterminant LogMatrixDeterminant Cholesky")
+def factor(draw):
+    matrices = well_conditioned(draw, draw.shape(most_rank=2))
+    if draw.op != "Cholesky":
+        matrices = draw.numpy.permutation(matrices, axis=-1)
+    elif draw.flag(0.2):
+        matrices = -matrices
+    return draw.call(matrices, adjoint=draw.flag() if draw.op == "MatrixInverse" else None)
+
+
+@generator("MatrixSolve MatrixTriangularSolve")
+def solve(draw):
+    is_triangular = "Triangular" in draw.op
+    batch = draw.shape(most_rank=2)
+    matrices = well_conditioned(draw, draw.stretched_from(batch) if is_triangular else batch)
+    right = draw.array(matrices.dtype, [*batch, matrices.shape[-1], draw.size()])
+    return draw.call(
+        matrices,
+        right,
+        adjoint=draw.choice(None, True),
+        lower=draw.choice(None, False) if is_triangular else None,
+    )

@@ -217,10 +217,16 @@ def fused(draw):
     bias, slope = draw.array("float32", y.shape[-1:]), draw.array("float32", y.shape[-1:])
     y = execute("BiasAdd", y, bias)[0]
     activations = {
-        "Relu": tf.nn.relu, "Relu6": tf.nn.relu6, "Elu": tf.nn.elu, "Sigmoid": tf.sigmoid, "Tanh": tf.tanh,
-        "LeakyRelu": lambda y: tf.nn.leaky_relu(y, 0.3), "Prelu": lambda y: tf.where(y > 0, y, y * slope),
-        "GeluExact": tf.nn.gelu, "GeluApproximate": lambda y: tf.nn.gelu(y, approximate=True),
-    }  # fmt: skip
+        "Relu": tf.nn.relu,
+        "Relu6": tf.nn.relu6,
+        "Elu": tf.nn.elu,
+        "Sigmoid": tf.sigmoid,
+        "Tanh": tf.tanh,
+        "LeakyRelu": lambda y: tf.nn.leaky_relu(y, 0.3),
+        "Prelu": lambda y: tf.where(y > 0, y, y * slope),
+        "GeluExact": tf.nn.gelu,
+        "GeluApproximate": lambda y: tf.nn.gelu(y, approximate=True),
+    }
     steps = draw.choice([], *([name] for name in activations))
     arguments = [bias, slope] if steps == ["Prelu"] else [bias]
     settings = {
@@ -233,4 +239,44 @@ def fused(draw):
         operands=(*first.operands, arguments),
         attributes=first.attributes | settings,
         oracle=lambda *_: activations[steps[0]](y) if steps else y,
+    )
+
+
+@generator("ExtractVolumePatches")
+def volume_patches(draw):
+    x = draw.array(draw.dtype(), [draw.size(most=2), *draw.shape(4, least=2)])
+    settings = {name: per_axis(draw.shape(3, least=1, most=2)) for name in ("ksizes", "strides")}
+    return draw.call(x, **settings, **padding(draw, 3))
+
+
+@generator("BatchNormWithGlobalNormalization")
+def first_batch_norm(draw):
+    x, scales = draw.array("float32", draw.shape(4)), draw.flag()
+    weights = [draw.array("float32", x.shape[-1:], 0.5, 2) for _ in range(4)]
+
+    def oracle(x, mean, variance, offset, scale):
+        return tf.nn.batch_norm_with_global_normalization(
+            x, mean, variance, offset, scale, 0.01, scales
+        )
+
+    return draw.call(x, *weights, variance_epsilon=0.01, scale_after_normalization=scales).but(
+        oracle=oracle
+    )
+
+
+@generator("FusedPadConv2D FusedResizeAndPadConv2D")
+def pad_and_convolve(draw):
+    x = draw.array("float32", [2, *draw.shape(2, least=3, most=6), 3], -1, 1)
+    margins = ints([[0, 0], *draw.array("int32", [2, 2], 0, 2), [0, 0]])
+    kernel = draw.array("float32", [*draw.shape(2, least=1, most=3), 3, 2], -1, 1)
+    settings = {
+        "mode": draw.choice("REFLECT", "SYMMETRIC"),
+        "strides": per_axis(draw.shape(2, least=1, most=2)),
+        "padding": "VALID",
+    }
+    if draw.op == "FusedPadConv2D":
+        return draw.call(x, margins, kernel, **settings).but(may_spoil=False)
+    size = ints(draw.shape(2, least=3, most=9))
+    return draw.call(x, size, margins, kernel, resize_align_corners=draw.flag(), **settings).but(
+        may_spoil=False
     )

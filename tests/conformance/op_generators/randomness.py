@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conformance.op_harness import generator, ints
+from conformance.op_harness import fixed, generator, ints
 
 
 def same_distribution(ours, theirs):
@@ -48,3 +48,37 @@ def shuffle(draw):
         assert sorted(ours[0].tolist()) == x.tolist() != ours[0].tolist()
 
     return draw.call(x).but(verify=is_shuffled)
+
+
+def seed(draw):
+    return draw.with_extremes(draw.index_dtype(), [2], -999, 999)
+
+
+@generator("StatelessRandomGetKeyCounter StatelessRandomGetKeyCounterAlg")
+def key_and_counter(draw):
+    return draw.call(seed(draw))
+
+
+@generator("StatelessRandomGetAlg")
+def algorithm(draw):
+    return draw.call()
+
+
+@generator("StatelessRandomUniform StatelessRandomNormal StatelessTruncatedNormal")
+@generator("StatelessRandomUniformV2 StatelessRandomNormalV2 StatelessTruncatedNormalV2")
+@generator("StatelessRandomUniformInt StatelessRandomUniformFullInt")
+@generator("StatelessRandomUniformIntV2 StatelessRandomUniformFullIntV2")
+def seeded(draw):
+    dtype = draw.dtype("dtype")
+    state = [seed(draw)]
+    if draw.op.endswith("V2"):
+        key, counter = (draw.with_extremes("uint64", [size], 0, 2**63) for size in (1, 2))
+        state = [key, counter, fixed(ints(draw.choice(1, 3)))]
+    ends = (
+        [draw.array(dtype, [], -9, 2), draw.with_extremes(dtype, [], 0, 9)]
+        if "UniformInt" in draw.op
+        else []
+    )
+    return draw.call(
+        ints(draw.shape(most_rank=3), draw.index_dtype()), *state, *ends, dtype=dtype
+    ).but(may_spoil=len(state) == 1)

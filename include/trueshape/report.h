@@ -52,12 +52,40 @@ struct WeightInfo : TensorInfo {
   bool trainable = false;
 };
 
+struct SignatureTensorInfo : TensorInfo {
+  std::string tensor;  // what the graph calls it
+};
+
+struct SignatureInfo {
+  std::string name;
+  std::string method;
+  std::vector<SignatureTensorInfo> inputs;
+  std::vector<SignatureTensorInfo> outputs;
+};
+
+// One trace of a tf.function that was saved with a model.
+struct FunctionInfo {
+  std::string name;
+  std::string prototype;  // "(x: float32 [?, 3], False) -> float32 [?, 2]"
+};
+
+// One graph of a SavedModel, or a meta graph.
+struct GraphInfo {
+  std::vector<std::string> tags;
+  std::string tensorflow_version;
+  std::vector<SignatureInfo> signatures;
+  std::vector<FunctionInfo> functions;
+  std::vector<std::string> ops;
+};
+
 struct Summary {
   Report report;
   std::vector<LayerInfo> layers;
   std::vector<WeightInfo> weights;
   int64_t parameters = 0;
   int64_t trainable_parameters = 0;
+  // All that the file holds, whichever one the members above describe.
+  std::vector<GraphInfo> graphs;
 };
 
 }  // namespace trueshape

@@ -2,6 +2,7 @@
 
 #include "api/file_of.h"
 #include "diagnose/analysis.h"
+#include "diagnose/catalogue.h"
 #include "diagnose/summary.h"
 
 namespace trueshape {
@@ -15,11 +16,16 @@ Model Model::load(const std::filesystem::path& path) {
 Format Model::format() const { return file_->format; }
 
 Summary Model::inspect(const Options& options) const {
+  Summary summary;
+  std::vector<GraphInfo> graphs;
   try {
-    return diagnose::summarize(diagnose::Question(*file_, options));
+    graphs = diagnose::catalogue(*file_);
+    summary = diagnose::summarize(diagnose::Question(*file_, options));
   } catch (const Error& error) {
-    return {diagnose::report_failure(*file_, error)};
+    summary = {diagnose::report_failure(*file_, error)};
   }
+  summary.graphs = std::move(graphs);
+  return summary;
 }
 
 Report Model::check(const Options& options, std::span<const Data> inputs) const {

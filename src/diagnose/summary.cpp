@@ -4,6 +4,21 @@
 
 namespace trueshape::diagnose {
 
+namespace {
+
+// A loop's body is lowered until its shapes settle. Only the last pass keeps its outputs.
+std::vector<LayerInfo> without_trials(std::span<const LayerInfo> layers) {
+  std::map<std::string_view, const LayerInfo*> last;
+  for (const LayerInfo& layer : layers) last[layer.name] = &layer;
+  std::vector<LayerInfo> kept;
+  std::ranges::copy_if(layers, std::back_inserter(kept), [&](const LayerInfo& layer) {
+    return !layer.outputs.empty() || layer.parameters > 0 || last[layer.name] == &layer;
+  });
+  return kept;
+}
+
+}  // namespace
+
 Summary summarize(const Question& question) {
   Summary summary{analyse(question)};
   const Graph& graph = question.declared().graph();
@@ -27,7 +42,7 @@ Summary summarize(const Question& question) {
       if (output) layer.outputs.push_back(report(output.type().shape));
     }
   }
-  summary.layers.assign(layers.begin() + 1, layers.end());
+  summary.layers = without_trials(std::span(layers).subspan(1));
   return summary;
 }
 

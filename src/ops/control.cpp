@@ -48,6 +48,32 @@ Type join(const Values& choices, SymbolId first_inner) {
   return type;
 }
 
+// Every value has one rank. Where branches disagree on it, as decode_image's do over animations,
+// those of the lowest rank are kept, and taking another is a finding.
+void refuse_higher_ranks(Graph& graph, std::vector<Block>& blocks) {
+  std::vector<Value> lowest;
+  for (const Block& block : blocks) {
+    for (size_t i = 0; i < block.results.size(); ++i) {
+      if (i == lowest.size()) lowest.push_back(block.results[i]);
+      if (block.results[i].rank() < lowest[i].rank()) lowest[i] = block.results[i];
+    }
+  }
+  for (Block& block : blocks) {
+    const auto [higher, other] =
+        std::ranges::mismatch(block.results, lowest, {}, &Value::rank, &Value::rank);
+    if (higher == block.results.end()) continue;
+    const std::string message = fmt::format(
+        "the branch that gives the shape {} cannot be run, since another gives {} and ranks must "
+        "be fixed",
+        higher->shape(), other->shape());
+    graph.note({.code = Code::kShapeMismatch, .severity = Severity::kWarning, .message = message});
+    const Graph::Cursor cursor(graph, block, graph.current_origin());
+    graph.add(Fail({.code = Code::kUnsupportedOp, .message = message}), {});
+    block.always_fails = true;
+    cut_at_failure(block);
+  }
+}
+
 // What has been learnt of one variable of a loop. It starts as the most hopeful guess.
 struct LoopVariable {
   Value first;
@@ -148,11 +174,12 @@ Values branch(Value index, const std::vector<std::function<Values()>>& branches)
   Graph& graph = index.graph();
   const SymbolId first_inner = graph.symbols().count();
   std::vector<Block> blocks;
+  blocks.reserve(branches.size());
+  for (const auto& build : branches) cut_at_failure(blocks.emplace_back(graph.build_block(build)));
+  refuse_higher_ranks(graph, blocks);
   std::vector<Values> choices;  // for each output, what each working branch makes of it
   bool any_works = false;
-  for (const auto& build : branches) {
-    Block& block = blocks.emplace_back(graph.build_block(build));
-    cut_at_failure(block);
+  for (const Block& block : blocks) {
     if (block.always_fails) continue;
     if (std::exchange(any_works, true) && block.results.size() != choices.size()) {
       fail(Code::kInvalidOp, "one branch has {} results and another {}", choices.size(),

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "tensorflow/flat_graph.h"
+#include "tensorflow/saved_functions.h"
 #include "tensorflow/saved_state.h"
 
 namespace trueshape::tensorflow {
@@ -88,17 +89,32 @@ const MetaGraphDef& select_meta_graph(const Document& document,
        fmt::join(known, ", "));
 }
 
+std::vector<std::string> signature_names(const MetaGraphDef& meta_graph) {
+  std::vector<std::string> names;
+  for (const auto& [key, signature] : meta_graph.signatures) {
+    if (!key.starts_with("__saved_model_")) names.push_back(key);
+  }
+  return names;
+}
+
 const SignatureDef* select_signature(const MetaGraphDef& meta_graph, const std::string& name) {
   const auto& signatures = meta_graph.signatures;
   const auto found = signatures.find(name.empty() ? kDefaultSignature : name);
   if (found != signatures.end()) return &found->second;
-  std::vector<std::string> names;
-  for (const auto& [key, signature] : signatures) {
-    if (!key.starts_with("__saved_model_")) names.push_back(key);
+  std::vector<std::string> names = signature_names(meta_graph);
+  if (name.empty() && !names.empty()) return &signatures.at(names.front());
+  // The graph of TensorFlow 2 holds nothing but calls of the signatures.
+  if (name.empty() && !meta_graph.rest.has("object_graph_def")) return nullptr;
+  for (const ConcreteFunction& function : concrete_functions(meta_graph)) {
+    if (std::ranges::count(names, function.attribute) == 0) names.push_back(function.attribute);
   }
-  if (name.empty()) return names.empty() ? nullptr : &signatures.at(names.front());
-  fail(Code::kUsage, "there is no signature `{}`; the model has {}", name,
-       names.empty() ? "none" : fmt::format("`{}`", fmt::join(names, "`, `")));
+  if (name.empty() && names.empty()) {
+    fail(Code::kOutputName,
+         "the model was saved without a signature or a function, so there is nothing to run");
+  }
+  fail(Code::kUsage, "there is no signature `{}`; --signature can be {}",
+       name.empty() ? kDefaultSignature : name,
+       names.empty() ? "left out" : fmt::format("`{}`", fmt::join(names, "`, `")));
 }
 
 std::vector<SignatureTensor> tensors_of(const SignatureDef::Tensors& listed, bool sorted) {

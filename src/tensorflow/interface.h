@@ -9,6 +9,9 @@ namespace trueshape::tensorflow {
 const MetaGraphDef& select_meta_graph(const Document& document,
                                       const std::vector<std::string>& tags);
 
+// Those that are for callers.
+std::vector<std::string> signature_names(const MetaGraphDef& meta_graph);
+
 // With no name, the default signature or else the first. Null if the graph has none.
 const SignatureDef* select_signature(const MetaGraphDef& meta_graph, const std::string& name);
 

@@ -4,6 +4,7 @@
 #include "ops/assertion.h"
 #include "ops/core.h"
 #include "tensorflow/boundary.h"
+#include "tensorflow/saved_functions.h"
 #include "tensorflow/saved_state.h"
 #include "tensorflow/walker.h"
 #include "tensorflow/warnings.h"
@@ -27,10 +28,10 @@ void declare_from_attributes(const NodeDef& node, size_t port, InputDeclaration&
 
 class Importer {
  public:
-  Importer(const Document& document, const LowerOptions& options)
+  Importer(const Document& document, const MetaGraphDef& meta_graph, const LowerOptions& options)
       : document_(document),
         options_(options),
-        meta_graph_(select_meta_graph(document, options.tags)),
+        meta_graph_(meta_graph),
         library_(meta_graph_.graph),
         state_(document, meta_graph_, library_),
         boundary_(document, meta_graph_, library_, options),
@@ -98,7 +99,7 @@ class Importer {
     if (!input.derive_from.empty()) {
       const LowerOptions uncut{
           .outputs = {input.derive_from}, .signature = options_.signature, .tags = options_.tags};
-      Importer upstream(document_, uncut);
+      Importer upstream(document_, meta_graph_, uncut);
       const Program program = upstream.lower();
       const Type& type = program.outputs()[0].value.type();
       declared.dtype = type.dtype;
@@ -134,8 +135,10 @@ class Importer {
 }  // namespace
 
 Program lower(const Document& document, const LowerOptions& options) {
+  const MetaGraphDef& stored = select_meta_graph(document, options.tags);
+  const std::optional<MetaGraphDef> exposed = expose_function(document, stored, options.signature);
   try {
-    return Importer(document, options).lower();
+    return Importer(document, exposed ? *exposed : stored, options).lower();
   } catch (const Lowering::TooLarge&) {
     const std::string file = document.path.string();
     blame(file, Code::kBadFile,

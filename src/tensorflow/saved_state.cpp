@@ -3,8 +3,8 @@
 #include "base/elements.h"
 #include "ops/source.h"
 #include "tensorflow/assets.h"
+#include "tensorflow/objects.h"
 #include "tensorflow/partition.h"
-#include "tensorflow/trainable.h"
 #include "tensorflow/walker.h"
 
 namespace trueshape::tensorflow {

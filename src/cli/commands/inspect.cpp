@@ -2,6 +2,7 @@
 
 #include "cli/commands/commands.h"
 #include "cli/console.h"
+#include "cli/graph_listing.h"
 #include "cli/options.h"
 #include "cli/report_json.h"
 #include "cli/text.h"
@@ -55,6 +56,7 @@ Json weight_json(const WeightInfo& weight) {
 int inspect(const Arguments& arguments, Console& console) {
   const Options options = model_options(arguments);
   const Summary summary = Model::load(arguments.operands[0]).inspect(options);
+  for (const GraphInfo& graph : summary.graphs) console.print(describe_graph(graph) + '\n');
   if (!summary.layers.empty() && !console.is_json()) {
     console.print(fmt::format("{}\n{}\n{}{} parameters, {} of them trainable\n",
                               describe_interface(summary.report), describe_layers(summary),
@@ -66,6 +68,7 @@ int inspect(const Arguments& arguments, Console& console) {
       {"trainable_parameters", summary.trainable_parameters},
       {"layers", json_array(summary.layers, layer_json)},
       {"weights", json_array(summary.weights, weight_json)},
+      {"graphs", json_array(summary.graphs, graph_json)},
   };
   return console.finish(summary.report, extra);
 }

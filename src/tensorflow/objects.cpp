@@ -1,4 +1,4 @@
-#include "tensorflow/trainable.h"
+#include "tensorflow/objects.h"
 
 namespace trueshape::tensorflow {
 namespace {
@@ -15,32 +15,36 @@ std::vector<Message> checkpointed_objects(const Document& document) {
   return Message(schema()["TrackableObjectGraph"], bytes).messages("nodes");
 }
 
+}  // namespace
+
+std::vector<Message> saved_objects(const MetaGraphDef& meta_graph) {
+  return meta_graph.rest.message("object_graph_def").messages("nodes");
+}
+
 // The model's objects and the checkpoint's are two graphs whose edges have the same names.
-void add_objects(const std::vector<Message>& saved, const std::vector<Message>& checkpointed,
-                 std::set<std::string>& names) {
-  std::vector<bool> is_seen(saved.size());
+std::vector<std::string> checkpoint_keys(const Document& document,
+                                         const std::vector<Message>& objects) {
+  const std::vector<Message> checkpointed = checkpointed_objects(document);
+  std::vector<std::string> keys(objects.size());
+  std::vector<bool> is_seen(objects.size());
   std::vector<std::pair<size_t, size_t>> pairs{{0, 0}};
   while (!pairs.empty()) {
     const auto [object, twin] = pairs.back();
     pairs.pop_back();
-    if (object >= saved.size() || twin >= checkpointed.size() || is_seen[object]) continue;
+    if (object >= objects.size() || twin >= checkpointed.size() || is_seen[object]) continue;
     is_seen[object] = true;
-    if (saved[object].message("variable").integer("trainable") != 0) {
-      for (const Message& value : checkpointed[twin].messages("attributes"))
-        names.emplace(value.text("checkpoint_key"));
-    }
+    keys[object] = checkpointed[twin].message("attributes").text("checkpoint_key");
     std::map<std::string_view, size_t> twins;
     for (const Message& child : checkpointed[twin].messages("children")) {
       twins[child.text("local_name")] = child.integer("node_id");
     }
-    for (const Message& child : saved[object].messages("children")) {
+    for (const Message& child : objects[object].messages("children")) {
       const auto found = twins.find(child.text("local_name"));
       if (found != twins.end()) pairs.emplace_back(child.integer("node_id"), found->second);
     }
   }
+  return keys;
 }
-
-}  // namespace
 
 std::set<std::string> trainable_names(const Document& document, const MetaGraphDef& meta_graph) {
   std::set<std::string> names;
@@ -50,8 +54,11 @@ std::set<std::string> trainable_names(const Document& document, const MetaGraphD
         Message(schema()["VariableDef"], variable).text("variable_name");
     names.emplace(tensor.substr(0, tensor.find(':')));
   }
-  add_objects(meta_graph.rest.message("object_graph_def").messages("nodes"),
-              checkpointed_objects(document), names);
+  const std::vector<Message> objects = saved_objects(meta_graph);
+  const std::vector<std::string> keys = checkpoint_keys(document, objects);
+  for (size_t id = 0; id < objects.size(); ++id) {
+    if (objects[id].message("variable").integer("trainable") != 0) names.insert(keys[id]);
+  }
   return names;
 }
 

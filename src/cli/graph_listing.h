@@ -1,0 +1,12 @@
+// What `inspect` shows of the graphs in a SavedModel or a meta graph.
+#pragma once
+
+#include "containers/json.h"
+#include "trueshape/report.h"
+
+namespace trueshape::cli {
+
+std::string describe_graph(const GraphInfo& graph);
+Json graph_json(const GraphInfo& graph);
+
+}  // namespace trueshape::cli

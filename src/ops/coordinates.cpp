@@ -78,6 +78,16 @@ Value flat_index(Value coordinates, Shape sizes) {
   return coordinates.graph().add(FlatIndex(std::move(sizes)), {coordinates}).output();
 }
 
+Value unravel(Value positions, const Shape& sizes) {
+  Values coordinates(sizes.size());
+  for (size_t axis = sizes.size(); axis-- > 0;) {
+    const Value size = size_scalar(positions.graph(), sizes[axis], positions.dtype());
+    coordinates[axis] = binary(Binary::Function::kFloorMod, positions, size);
+    positions = positions / size;
+  }
+  return stack(std::move(coordinates), -1);
+}
+
 Value where(Value x) { return x.graph().add(Where(), {cast(x, DType::kBool)}).output(); }
 
 Value gather_nd(Value table, Value coordinates) {

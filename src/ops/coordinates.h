@@ -27,6 +27,8 @@ struct Where final : Op {
 };
 
 Value flat_index(Value coordinates, Shape sizes);
+// The inverse of flat_index, in the dtype of the positions.
+Value unravel(Value positions, const Shape& sizes);
 Value where(Value x);
 
 // The coordinates address the table's leading axes, as many as their own last axis is long.

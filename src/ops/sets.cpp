@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -41,6 +42,24 @@ void require_comparable(Value x) {
 
 // Of values that may be at most as many as the rows of `x`.
 Shape subset_shape(Value x) { return {x.graph().fresh_size({0, x.dim(0).bounds().high})}; }
+
+template <class T>
+Tensors combine_rows(SetOperation operation, const Tensors& in) {
+  const std::array splits = {checked_splits(in[1], in[0].size()),
+                             checked_splits(in[3], in[2].size())};
+  std::vector<T> values;
+  Indices bounds = {0};
+  for (size_t row = 1; row < splits[0].size(); ++row) {
+    const std::set<T> a(in[0].data<T>() + splits[0][row - 1], in[0].data<T>() + splits[0][row]);
+    const std::set<T> b(in[2].data<T>() + splits[1][row - 1], in[2].data<T>() + splits[1][row]);
+    const auto out = std::back_inserter(values);
+    if (operation == SetOperation::kUnion) std::ranges::set_union(a, b, out);
+    if (operation == SetOperation::kIntersection) std::ranges::set_intersection(a, b, out);
+    if (operation == SetOperation::kDifference) std::ranges::set_difference(a, b, out);
+    bounds.push_back(std::ssize(values));
+  }
+  return {vector_of(std::move(values)), vector_of(bounds)};
+}
 
 }  // namespace
 
@@ -84,6 +103,21 @@ Value positions_lacking(Value x, Value others) {
                    }
                    return vector_of(positions);
                  });
+}
+
+Ragged combine_sets(SetOperation operation, const Ragged& a, const Ragged& b) {
+  Graph& graph = a.values.graph();
+  const DType dtype = require_same_dtype(Values{a.values, b.values});
+  if (dtype != DType::kString) require_integer(a.values, "the sets");
+  const DType wide = dtype == DType::kString ? dtype : DType::kInt64;
+  const Dim rows =
+      graph.require_equal(a.row_count(), b.row_count(), "cannot pair {0} sets with {1}");
+  const Values out = routine(
+      "CombineSets", {cast(a.values, wide), a.splits, cast(b.values, wide), b.splits},
+      {{wide, Shape{graph.fresh_size()}}, {DType::kInt64, Shape{rows + 1}}},
+      std::bind_front(wide == DType::kString ? combine_rows<std::string> : combine_rows<int64_t>,
+                      operation));
+  return {cast(out[0], dtype), out[1]};
 }
 
 Value search_sorted(Value sorted, Value values, bool after_equals) {

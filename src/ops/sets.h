@@ -1,7 +1,7 @@
 // Finding values among other values.
 #pragma once
 
-#include "ir/graph.h"
+#include "ops/ragged.h"
 
 namespace trueshape::ops {
 
@@ -14,6 +14,11 @@ Distinct distinct_rows(Value x);
 
 // The int64 positions in the vector `x` of the values that the vector `others` lacks.
 Value positions_lacking(Value x, Value others);
+
+enum class SetOperation : uint8_t { kUnion, kIntersection, kDifference };
+
+// Treats each row as a set of integers or strings. The rows of the result ascend.
+Ragged combine_sets(SetOperation operation, const Ragged& a, const Ragged& b);
 
 // For `sorted` [rows, n] and `values` [rows, m], the int64 position at which each value belongs in
 // its row: before its equals, or after them.

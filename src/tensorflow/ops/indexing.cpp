@@ -62,15 +62,9 @@ Value unravel_index(const OpCall& call) {
   if (call[0].rank() != 0) require_rank(call[0], 1, "the indices");
   const Shape shape = shape_operand(call[1], "the shape");
   call.graph().require_at_least(product(shape), 1, "the shape must not be empty");
-  Value rest =
+  const Value positions =
       ops::cast(ops::flat_index(ops::expand_dims(call[0], -1), {product(shape)}), call[0].dtype());
-  Values coordinates(shape.size());
-  for (size_t axis = shape.size(); axis-- > 0;) {
-    const Value size = ops::size_scalar(call.graph(), shape[axis], rest.dtype());
-    coordinates[axis] = ops::binary(ops::Binary::Function::kFloorMod, rest, size);
-    rest = rest / size;
-  }
-  return ops::stack(std::move(coordinates), 0);
+  return ops::move_axis(ops::unravel(positions, shape), -1, 0);
 }
 
 // `data` with its leading axes, which `indices` must match, merged into one.

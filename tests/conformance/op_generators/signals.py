@@ -26,14 +26,14 @@ def complex_transform(draw):
 def real_transform(draw):
     wanted = lengths(draw)
     x = signals(draw, "float32", [n + draw.choice(0, 0, 3) for n in wanted])
-    return draw.call(x, ints(wanted)).but(slack=4)
+    return draw.call(x, ints(wanted)).but(slack=4, may_spoil=False)
 
 
 @generator("IRFFT IRFFT2D IRFFT3D")
 def inverse_real_transform(draw):
     wanted = lengths(draw)
     sizes = [n + draw.choice(0, 0, 2) for n in (*wanted[:-1], wanted[-1] // 2 + 1)]
-    return draw.call(signals(draw, "complex64", sizes), ints(wanted))
+    return draw.call(signals(draw, "complex64", sizes), ints(wanted)).but(may_spoil=False)
 
 
 def samples(draw, most):

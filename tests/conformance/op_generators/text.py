@@ -184,11 +184,13 @@ def unicode_errors(draw):
 @generator("UnicodeDecode UnicodeDecodeWithOffsets UnicodeTranscode")
 def decode_unicode(draw):
     transcodes = draw.op == "UnicodeTranscode"
+    # TensorFlow crashes where it has int32 splits and offsets to give.
+    dtype = np.dtype("int64") if draw.op.endswith("Offsets") else draw.index_dtype()
     return draw.call(
         texts(draw, malformed=draw.flag()),
         input_encoding="UTF-8",
         replace_control_characters=draw.flag(0.3),
-        **({"output_encoding": "UTF-8"} if transcodes else {"Tsplits": draw.index_dtype()}),
+        **({"output_encoding": "UTF-8"} if transcodes else {"Tsplits": dtype}),
         **unicode_errors(draw),
     )
 
@@ -253,7 +255,8 @@ class Records:
                 field = {"f": "float_list", "i": "int64_list", "O": "bytes_list"}[values.dtype.kind]
                 getattr(example.features.feature[key], field).value.extend(values.ravel().tolist())
         # A NumPy file would drop a zero from the end of the record.
-        last = tf.train.Example(features={"feature": {"z": {"bytes_list": {"value": [b"z"]}}}})
+        last = tf.train.Example()
+        last.features.feature["z"].bytes_list.value.append(b"z")
         whole = example.SerializeToString(deterministic=True) + last.SerializeToString()
         return whole if draw.flag(0.98) else whole[:-2] + b"\x7f"
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "kernels/workspace.h"
+
+namespace trueshape::kernels {
+
+// Numbers from [0, 1). Each is a hash of the key and its position, so they are the same on any
+// processor and any number of threads.
+void draw_uniform(Workspace& workspace, uint64_t key, int64_t count, float* output);
+
+}  // namespace trueshape::kernels

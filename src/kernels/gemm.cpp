@@ -27,11 +27,13 @@ constexpr int rows_beside(int vectors) {
 // A pass reads at most this many rows of a panel, so that all its tiles find them in cache.
 constexpr int64_t kPassDepth = 512;
 
+HWY_ALIGN constexpr float kNoBias[kMaxVectors * kLanes] = {};
+
 // One pass down the rows, over part of the depth: out = clamp(left * right + bias + addend).
 struct Pass {
   Rows left;
   Panel right;
-  const float* bias;
+  const float* bias;  // can be read to the end of its last vector
   View addend;
   float low;
   float high;
@@ -43,38 +45,52 @@ struct Pass {
 };
 
 // Walks down the left operand's rows.
-HWY_INLINE const float* next_row(Pass& pass) {
+template <int kRows>
+HWY_INLINE void next_rows(Pass& pass, const float* (&rows)[kRows]) {
   const float* row = pass.left.data;
-  const bool wraps = ++pass.position_in_line == pass.left.line_length;
-  pass.left.data += wraps ? pass.left.line_step : pass.left.step;
-  pass.position_in_line = wraps ? 0 : pass.position_in_line;
-  return row;
+  const int64_t step = pass.left.step;
+  int64_t position = pass.position_in_line;
+  if (HWY_LIKELY(position + kRows < pass.left.line_length)) {
+    unrolled<kRows>([&](auto r) HWY_ATTR { rows[r] = std::exchange(row, row + step); });
+    position += kRows;
+  } else {
+    unrolled<kRows>([&](auto r) HWY_ATTR {
+      const bool wraps = ++position == pass.left.line_length;
+      rows[r] = std::exchange(row, row + (wraps ? pass.left.line_step : step));
+      position = wraps ? 0 : position;
+    });
+  }
+  pass.left.data = row;
+  pass.position_in_line = position;
+}
+
+// Finishes the rows of a tile whose last vector is not full.
+HWY_NOINLINE void store_ragged(const Pass& pass, const float* sums, int64_t rows, int64_t step) {
+  for (int64_t r = 0; r < rows; ++r) {
+    for_each_vector(pass.right.columns, [&](int64_t i, auto lanes) HWY_ATTR {
+      Vector sum = AllLanes::load(sums + r * step + i);
+      if (pass.addend.data) sum += lanes.load(pass.addend.data + r * pass.addend.row_stride + i);
+      lanes.store(clamp(sum, splat(pass.low), splat(pass.high)),
+                  pass.out.data + r * pass.out.stride + i);
+    });
+  }
 }
 
 template <int kRows, int kVectors>
 struct Tile {
   Vector sums[kRows][kVectors];
 
-  // Calls `body(vector, lanes)` for each vector of a row.
+  // Calls `body(sum, row, first column)`.
   template <class Body>
-  static HWY_INLINE void across(const FirstLanes& last, const Body& body) {
-    TRUESHAPE_UNROLL
-    for (int v = 0; v < kVectors - 1; ++v) body(v, AllLanes());
-    body(kVectors - 1, last);
-  }
-
-  HWY_INLINE void start(const float* bias, const FirstLanes& last) {
-    across(last, [&](int v, auto lanes) HWY_ATTR {
-      const Vector first = bias ? lanes.load(bias + v * kLanes) : zeros();
-      TRUESHAPE_UNROLL
-      for (int r = 0; r < kRows; ++r) sums[r][v] = first;
+  HWY_INLINE void for_each(const Body& body) {
+    unrolled<kRows * kVectors>([&](auto i) HWY_ATTR {
+      body(sums[i / kVectors][i % kVectors], i / kVectors, i % kVectors * kLanes);
     });
   }
 
   HWY_INLINE void accumulate(Pass& pass) {
     const float* rows[kRows];
-    TRUESHAPE_UNROLL
-    for (const float*& row : rows) row = next_row(pass);
+    next_rows(pass, rows);
     const float* right = pass.right.data;
     uintptr_t upcoming = pass.upcoming;
     const int64_t step = pass.left.element_step;
@@ -82,54 +98,59 @@ struct Tile {
       for (const float* end = right + pass.left.run_length * pass.right.step; right != end;
            right += pass.right.step, k += step) {
         Vector weights[kVectors];
-        TRUESHAPE_UNROLL
-        for (int v = 0; v < kVectors; ++v) weights[v] = AllLanes::load(right + v * kLanes);
+        unrolled<kVectors>([&](auto v)
+                               HWY_ATTR { weights[v] = AllLanes::load(right + v * kLanes); });
         if constexpr (kVectors > 1) {
           prefetch(upcoming);
           upcoming += pass.upcoming_step;
         }
-        TRUESHAPE_UNROLL
-        for (int r = 0; r < kRows; ++r) {
-          const Vector element = splat(rows[r][k]);
-          TRUESHAPE_UNROLL
-          for (int v = 0; v < kVectors; ++v)
-            sums[r][v] = hn::MulAdd(element, weights[v], sums[r][v]);
-        }
+        for_each([&](Vector& sum, int r, int column) HWY_ATTR {
+          sum = hn::MulAdd(splat(rows[r][k]), weights[column / kLanes], sum);
+        });
       }
     }
     pass.upcoming = upcoming;
   }
 
-  HWY_INLINE void store(Pass& pass, const FirstLanes& last) {
-    if (const float* addend = pass.addend.data) {
-      TRUESHAPE_UNROLL
-      for (int r = 0; r < kRows; ++r, addend += pass.addend.row_stride) {
-        across(last,
-               [&](int v, auto lanes) HWY_ATTR { sums[r][v] += lanes.load(addend + v * kLanes); });
-      }
-      pass.addend.data = addend;
+  HWY_INLINE void store(const Pass& pass) {
+    if (HWY_UNLIKELY(pass.right.columns != kVectors * kLanes)) {
+      HWY_ALIGN float spilled[kRows][kVectors * kLanes];
+      for_each([&](Vector sum, int r, int column)
+                   HWY_ATTR { AllLanes::store(sum, &spilled[r][column]); });
+      return store_ragged(pass, spilled[0], kRows, kVectors * kLanes);
     }
-    const Vector low = splat(pass.low);
-    const Vector high = splat(pass.high);
+    if (const float* addend = pass.addend.data) {
+      for_each([&](Vector& sum, int, int column) HWY_ATTR {
+        sum += AllLanes::load(addend + column);
+        if (column == (kVectors - 1) * kLanes) addend += pass.addend.row_stride;
+      });
+    }
+    // Bounds compete with the multiplications for their units, so idle ones are skipped.
+    if (const float low = pass.low; low != Epilogue().low) {
+      for_each([&](Vector& sum, int, int) HWY_ATTR { sum = at_least(sum, splat(low)); });
+    }
+    if (const float high = pass.high; high != Epilogue().high) {
+      for_each([&](Vector& sum, int, int) HWY_ATTR { sum = at_most(sum, splat(high)); });
+    }
     float* out = pass.out.data;
     const int64_t stride = pass.out.stride;
-    TRUESHAPE_UNROLL
-    for (int r = 0; r < kRows; ++r, out += stride) {
-      across(last, [&](int v, auto lanes)
-                       HWY_ATTR { lanes.store(clamp(sums[r][v], low, high), out + v * kLanes); });
-    }
-    pass.out.data = out;
+    for_each([&](Vector sum, int, int column) HWY_ATTR {
+      AllLanes::store(sum, out + column);
+      if (column == (kVectors - 1) * kLanes) out += stride;
+    });
   }
 };
 
 template <int kRows, int kVectors>
 HWY_NOINLINE HWY_FLATTEN void run_tiles(Pass& pass, int64_t tiles) {
-  const FirstLanes last(pass.right.columns - (kVectors - 1) * kLanes);
   for (; tiles > 0; --tiles) {
     Tile<kRows, kVectors> tile;
-    tile.start(pass.bias, last);
+    tile.for_each([&](Vector& sum, int, int column)
+                      HWY_ATTR { sum = AllLanes::load(pass.bias + column); });
     tile.accumulate(pass);
-    tile.store(pass, last);
+    tile.store(pass);
+    pass.out.data += kRows * pass.out.stride;
+    if (pass.addend.data) pass.addend.data += kRows * pass.addend.row_stride;
   }
 }
 
@@ -159,7 +180,7 @@ void run_pass(Pass& pass) {
 
   const int64_t depth = pass.left.run_length * std::ssize(pass.left.runs);
   pass.upcoming = reinterpret_cast<uintptr_t>(pass.right.data + depth * pass.right.step);
-  // next_row() steps from the last row of a line, not the first.
+  // next_rows() steps from the last row of a line, not the first.
   if (pass.left.line_length <= pass.left.count) {
     pass.left.line_step -= (pass.left.line_length - 1) * pass.left.step;
   }
@@ -181,7 +202,7 @@ void run_in_passes(const Pass& whole) {
       pass.left.run_length = piece.size();
       pass.right.data += (run * left.run_length + piece.begin) * whole.right.step;
       if (run > 0 || index > 0) {
-        pass.bias = nullptr;
+        pass.bias = kNoBias;
         pass.addend = {whole.out.data, whole.out.stride};
       }
       if (run + runs_at_once < runs || index + 1 < pieces) {
@@ -200,11 +221,18 @@ void multiply(const Rows& left, const Panel& right, const Epilogue& epilogue, co
   Pass pass = {
       .left = left,
       .right = right,
-      .bias = epilogue.bias ? epilogue.bias + out.column : nullptr,
+      .bias = epilogue.bias ? epilogue.bias + out.column : kNoBias,
       .addend = epilogue.residual.data ? epilogue.residual.at(out.row, out.column) : View(),
       .low = epilogue.low,
       .high = epilogue.high,
       .out = out};
+  HWY_ALIGN float padded_bias[kMaxVectors * kLanes];
+  if (epilogue.bias && right.columns % kLanes != 0) {
+    for_each_vector(right.columns, [&](int64_t i, auto lanes) HWY_ATTR {
+      AllLanes::store(lanes.load(pass.bias + i), padded_bias + i);
+    });
+    pass.bias = padded_bias;
+  }
   if (left.run_length * std::ssize(left.runs) <= kPassDepth) {
     run_pass(pass);
   } else {

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cstdint>
+#include <utility>
 
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
@@ -60,6 +61,33 @@ constexpr bool kIsX86 = kIsAvx512 || HWY_TARGET == HWY_AVX2;
 HWY_INLINE Vector splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Vector zeros() { return hn::Zero(kFloats); }
 
+// Calls `body(i)` for each i below kCount. Unlike an unrolled loop, this makes `i` a constant early
+// enough for GCC to keep a two-dimensional tile in registers.
+template <int kCount, class Body>
+HWY_INLINE void unrolled(const Body& body) {
+  if constexpr (kCount > 0) {
+    unrolled<kCount - 1>(body);
+    body(std::integral_constant<int, kCount - 1>());
+  }
+}
+
+// Stores fewer lanes than `tag` has, by halves: AVX2's masked store is slow on AMD's cores.
+template <class Tag>
+HWY_INLINE void store_first([[maybe_unused]] Tag tag, [[maybe_unused]] hn::Vec<Tag> value,
+                            [[maybe_unused]] int64_t count, [[maybe_unused]] float* to) {
+#if HWY_TARGET != HWY_SCALAR
+  if constexpr (constexpr int64_t kHalf = hn::MaxLanes(Tag()) / 2; kHalf > 0) {
+    const hn::Half<Tag> half;
+    auto rest = hn::LowerHalf(half, value);
+    if ((count & kHalf) != 0) {
+      hn::StoreU(rest, half, to);
+      rest = hn::UpperHalf(half, value);
+    }
+    store_first(half, rest, count, to + (count & kHalf));
+  }
+#endif
+}
+
 // Kernels touch no memory beyond their operands, so each access goes through one of two kinds of
 // lanes: all of a vector, or only its first few.
 struct AllLanes {
@@ -84,11 +112,9 @@ class FirstLanes {
   }
 
   HWY_INLINE void store(Vector value, float* to) const {
-    if (!kIsAvx512 && count_ == kLanes) return AllLanes::store(value, to);
-    if constexpr (kHasMaskedAccess) return hn::BlendedStore(value, mask_, kFloats, to);
-    float buffer[kLanes];
-    AllLanes::store(value, buffer);
-    std::copy_n(buffer, count_, to);
+    if constexpr (kIsAvx512) return hn::BlendedStore(value, mask_, kFloats, to);
+    if (count_ == kLanes) return AllLanes::store(value, to);
+    store_first(kFloats, value, count_, to);
   }
 
   // `value` in these lanes and `filler` in the others.

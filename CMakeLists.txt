@@ -6,6 +6,7 @@ option(TRUESHAPE_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/Embed.cmake)
 
 # SIMD kernels are optimised in every build type: unoptimised Highway is too slow even for tests.
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp src/base/thread_pool.cpp)
@@ -26,6 +27,11 @@ file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(trueshape ${cli_sources})
 target_precompile_headers(trueshape REUSE_FROM trueshape_engine)
 target_link_libraries(trueshape PRIVATE trueshape_engine CLI11::CLI11)
+embed_text(trueshape kFindingsManual docs/findings.md)
+embed_text(trueshape kViewerPage web/viewer.html)
+embed_text(trueshape kViewerStyle web/viewer.css)
+embed_text(trueshape kViewerLayout web/layout.js)
+embed_text(trueshape kViewerScript web/viewer.js)
 install(TARGETS trueshape)
 
 if(TRUESHAPE_TESTS)

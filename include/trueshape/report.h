@@ -39,11 +39,18 @@ struct Report {
   std::vector<std::string> adjustments;
 };
 
+// Where a layer gets one of its operands that is not a constant.
+struct LayerInput {
+  size_t layer = 0;  // its position in Summary::layers
+  ReportedShape shape;
+};
+
 // One use of a layer, or one node of a graph.
 struct LayerInfo {
   std::string name;
   std::string op;
   int depth = 0;  // how many models, functions or loops it lies within
+  std::vector<LayerInput> inputs;
   std::vector<ReportedShape> outputs;
   int64_t parameters = 0;  // in the weights that it is the first to use
 };

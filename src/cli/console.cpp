@@ -43,13 +43,13 @@ std::string render(const Finding& finding, bool in_colour) {
   return text + fmt::format("  {}: {}\n", paint("1;32", "help"), printable(finding.help));
 }
 
-Status status_of(const Report& report) {
+}  // namespace
+
+int exit_status(const Report& report) {
   if (std::ranges::count(report.findings, Code::kUsage, &Finding::code) > 0) return kBadUsage;
   const Verdict verdict = report.verdict();
   return verdict == Verdict::kOk ? kDone : verdict == Verdict::kError ? kWrong : kUnverified;
 }
-
-}  // namespace
 
 void Console::print(std::string_view text) const {
   if (!is_json_) write(stdout, text);
@@ -69,7 +69,7 @@ int Console::finish(const Report& report, const Json::Object& extra) {
     for (const auto& [key, value] : extra) json.member(key) = value;
     write(stdout, json.dump() + '\n');
   }
-  return status_of(report);
+  return exit_status(report);
 }
 
 int Console::abort(const std::vector<Finding>& findings) {

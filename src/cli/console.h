@@ -31,6 +31,8 @@ class Console {
   bool has_shown_ = false;
 };
 
+int exit_status(const Report& report);
+
 // The format, the inputs, the outputs and the requirements.
 std::string describe_interface(const Report& report);
 

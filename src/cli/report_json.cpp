@@ -14,6 +14,20 @@ Json to_json(const TensorInfo& tensor) {
       {"name", tensor.name}, {"dtype", name_of(tensor.dtype)}, {"shape", to_json(tensor.shape)}};
 }
 
+Json to_json(const LayerInfo& layer) {
+  const Json inputs = json_array(layer.inputs, [](const LayerInput& input) {
+    return Json::Object{{"layer", input.layer}, {"shape", to_json(input.shape)}};
+  });
+  return Json::Object{
+      {"name", layer.name},
+      {"op", layer.op},
+      {"depth", layer.depth},
+      {"inputs", inputs},
+      {"shapes", json_array(layer.outputs)},
+      {"parameters", layer.parameters},
+  };
+}
+
 Json to_json(const Finding& finding) {
   const Json trace = json_array(finding.trace, [](const TraceStep& step) {
     return Json::Object{{"name", step.name}, {"op", step.op}, {"shape", to_json(step.shape)}};

@@ -8,6 +8,7 @@ namespace trueshape::cli {
 
 Json to_json(const ReportedShape& shape);
 Json to_json(const TensorInfo& tensor);
+Json to_json(const LayerInfo& layer);
 Json to_json(const Finding& finding);
 Json to_json(const Report& report);
 

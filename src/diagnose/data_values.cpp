@@ -4,53 +4,71 @@
 
 #include "base/elements.h"
 #include "base/fail.h"
+#include "ir/constants.h"
 #include "ops/gather.h"
 #include "ops/source.h"
 
 namespace trueshape::diagnose {
 namespace {
 
-// Ids reach their table through a few casts, reshapes and slices. Any more would be activations.
-constexpr size_t kLongestWayToTable = 8;
+// Computes ids from the data, where a few casts, slices and comparisons are all that lie between.
+class IdDeriver {
+ public:
+  IdDeriver(const Program& program, std::span<const Fed> data) : program_(program), data_(data) {}
 
-// Values that follow from one input alone, and that input's position.
-struct Derived {
-  Tensor values;
-  size_t input = 0;
-};
+  // Null if it would take weights or many steps, which is to compute activations.
+  Tensor derive(Value value) {
+    const Value copy = copy_of(value);
+    return copy && source_ ? copy.constant() : Tensor();
+  }
 
-std::optional<Derived> derive(Value value, const Program& program, std::span<const Fed> data) {
-  std::vector<Value> way;
-  while (value.node().inputs.size() == 1 && way.size() < kLongestWayToTable) {
+  // The first data that the ids come from.
+  const Fed& source() const { return *source_; }
+
+ private:
+  static constexpr int kMostSteps = 32;
+
+  Value copy_of(Value value) {
+    if (++steps_ > kMostSteps || value.is_opaque() || !static_extents(value.shape())) return {};
+    const auto input = std::ranges::find(program_.inputs(), value, &Input::value);
+    if (input != program_.inputs().end()) {
+      const Fed& fed = data_[input - program_.inputs().begin()];
+      if (!source_) source_ = &fed;
+      return ops::constant(scratch_, fed.tensor);
+    }
+    if (value.is_constant()) {
+      return tracked_element_count(value.type()) ? ops::constant(scratch_, value.constant())
+                                                 : Value();
+    }
     const Node& node = value.node();
-    if (node.op->purity() != Op::Purity::kPure || !node.blocks.empty()) return std::nullopt;
-    way.push_back(std::exchange(value, node.inputs.front()));
+    if (node.op->purity() != Op::Purity::kPure || !node.blocks.empty()) return {};
+    Values operands;
+    for (const Value operand : node.inputs) {
+      if (!operands.emplace_back(copy_of(operand))) return {};
+    }
+    return scratch_.add(node.op, std::move(operands)).output(value.index());
   }
-  const auto input = std::ranges::find(program.inputs(), value, &Input::value);
-  if (input == program.inputs().end()) return std::nullopt;
-  const size_t position = input - program.inputs().begin();
-  Graph scratch;
-  value = ops::constant(scratch, data[position].tensor);
-  for (const Value step : way | std::views::reverse) {
-    if (step.is_opaque() || !static_extents(step.shape())) return std::nullopt;
-    value = scratch.add(step.node().op, {value}).output(step.index());
-  }
-  const Tensor values = value.constant();
-  return values ? std::optional(Derived{values, position}) : std::nullopt;
-}
+
+  const Program& program_;
+  std::span<const Fed> data_;
+  Graph scratch_;
+  const Fed* source_ = nullptr;
+  int steps_ = 0;
+};
 
 std::optional<Finding> find_stray_id(const Node& node, const Program& program,
                                      std::span<const Fed> data) {
   const auto* gather = node.as<ops::Gather>();
   if (!gather) return std::nullopt;
   const Dim& rows = node.inputs[0].dim(gather->axis);
-  const std::optional<Derived> ids = derive(node.inputs[1], program, data);
-  if (!rows.is_constant() || !ids || ids->values.size() == 0) return std::nullopt;
-  const auto [lowest, highest] = std::ranges::minmax(load_all<int64_t>(ids->values));
+  IdDeriver deriver(program, data);
+  const Tensor ids = deriver.derive(node.inputs[1]);
+  if (!rows.is_constant() || ids.size() == 0) return std::nullopt;
+  const auto [lowest, highest] = std::ranges::minmax(load_all<int64_t>(ids));
   if (lowest >= 0 && highest < rows.value()) return std::nullopt;
 
   const Origin& table = program.graph().origins()[node.origin];
-  const std::string& source = data[ids->input].source;
+  const std::string& source = deriver.source().source;
   return Finding{
       .code = Code::kIndexRange,
       .message = fmt::format("{} holds the id {}, but `{}` has {}, for the ids 0 to {}", source,
@@ -62,7 +80,7 @@ std::optional<Finding> find_stray_id(const Node& node, const Program& program,
                   ? "the ids start at 1: subtract 1 from them, or give the table one more row"
                   : "",
       .trace = {{source, fmt::format("ids {}..{}", lowest, highest),
-                 report(to_shape(data[ids->input].tensor.extents()))},
+                 report(to_shape(deriver.source().tensor.extents()))},
                 {table.name, table.op, report(node.inputs[0].shape())}},
   };
 }

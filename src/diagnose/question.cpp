@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "data/fit.h"
 #include "diagnose/matching.h"
+#include "diagnose/requirements.h"
 
 namespace trueshape::diagnose {
 namespace {
@@ -63,6 +64,31 @@ Tensor with_keras_rank(const Tensor& tensor, const Input& input) {
   return tensor.reshaped(std::move(extents));
 }
 
+// The nearest extents to an image's own that the model's strides and skip connections allow.
+std::optional<Extents> workable_extents(const Program& program, const Input& input, Extents own) {
+  if (input.value.is_opaque() || input.value.rank() != std::ssize(own)) return std::nullopt;
+  Extents sizes(program.graph().symbols().count(), 1);
+  for (int axis = 0; axis < input.value.rank(); ++axis) {
+    if (const auto symbol = input.value.dim(axis).as_symbol()) sizes[*symbol] = own[axis];
+  }
+  const std::optional<Extents> nearest = Requirements(program).nearest(sizes);
+  if (!nearest || *nearest == sizes) return std::nullopt;
+  for (int axis = 0; axis < input.value.rank(); ++axis)
+    own[axis] = input.value.dim(axis).evaluate(*nearest);
+  return own;
+}
+
+data::Fitted fit(const data::Item& item, const Program& program, const Input& input,
+                 const PixelScale& scale) {
+  data::Wanted wanted{input.name, input.value.type().dtype, report(input.value.type().shape)};
+  data::Fitted fitted = data::fit(item, wanted, scale);
+  if (item.kind != data::Item::Kind::kImage) return fitted;
+  const std::optional<Extents> extents = workable_extents(program, input, fitted.tensor.extents());
+  if (!extents) return fitted;
+  wanted.shape = report(to_shape(*extents));
+  return data::fit(item, wanted, scale);
+}
+
 }  // namespace
 
 std::vector<Given> read_data(std::span<const Data> all, std::string_view role) {
@@ -97,8 +123,7 @@ std::vector<Fed> Question::feed(std::span<const Given> given) const {
   for (size_t i = 0; i < given_for_input_.size(); ++i) {
     const Input& input = declared_.inputs()[i];
     const data::Item& item = given[given_for_input_[i]].item;
-    const Type& type = input.value.type();
-    auto [tensor, note] = data::fit(item, {input.name, type.dtype, report(type.shape)}, scale_);
+    auto [tensor, note] = fit(item, declared_, input, scale_);
     fed.push_back({with_keras_rank(tensor, input), item.source, std::move(note)});
   }
   return fed;

@@ -114,4 +114,15 @@ std::optional<Extents> Requirements::nearest(Extents wanted, Direction direction
   return std::ranges::all_of(groups_, is_met) ? std::optional(wanted) : std::nullopt;
 }
 
+std::optional<Extents> Requirements::nearest(const Extents& wanted) const {
+  const std::optional<Extents> below = nearest(wanted, Direction::kDown);
+  const std::optional<Extents> above = nearest(wanted, Direction::kUp);
+  if (!below || !above) return below ? below : above;
+  int64_t leaning = 0;
+  for (size_t i = 0; i < wanted.size(); ++i) {
+    leaning += std::abs((*above)[i] - wanted[i]) - std::abs((*below)[i] - wanted[i]);
+  }
+  return leaning < 0 ? above : below;
+}
+
 }  // namespace trueshape::diagnose

@@ -18,6 +18,8 @@ class Requirements {
   // The sizes closest to `wanted` that meet the demands, moving only those that have to. `wanted`
   // has a value for each symbol of the graph.
   std::optional<Extents> nearest(Extents wanted, Direction direction) const;
+  // In whichever direction moves them less.
+  std::optional<Extents> nearest(const Extents& wanted) const;
 
  private:
   // The demands that mention exactly these symbols.

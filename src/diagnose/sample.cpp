@@ -19,11 +19,8 @@ Extents choose_sizes(const Program& program, int64_t free_size) {
     if (input.value.rank() == 0) continue;
     if (const std::optional<SymbolId> batch = input.value.dim(0).as_symbol()) sizes[*batch] = 1;
   }
-  const Requirements requirements(program);
-  for (const auto direction : {Requirements::Direction::kUp, Requirements::Direction::kDown}) {
-    if (const std::optional<Extents> found = requirements.nearest(sizes, direction)) return *found;
-  }
-  return sizes;  // checking them says what is wrong
+  // If none will do, checking these says what is wrong.
+  return Requirements(program).nearest(sizes).value_or(sizes);
 }
 
 Tensor random_tensor(DType dtype, Extents extents, std::mt19937& random) {

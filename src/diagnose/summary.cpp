@@ -38,6 +38,10 @@ Summary summarize(const Question& question) {
     layer.name = origin.name;
     layer.op = origin.op;
     layer.depth = origin.parent == 0 ? 0 : layers[origin.parent].depth + 1;
+    for (const Value input : origin.inputs) {
+      if (!input || input.is_constant() || input.node().origin == 0) continue;
+      layer.inputs.push_back({input.node().origin - 1, report(input.type().shape)});
+    }
     for (const Value output : origin.outputs) {
       if (output) layer.outputs.push_back(report(output.type().shape));
     }

@@ -1,30 +1,78 @@
-#include <fmt/format.h>
-
+#include "base/fail.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "cli/page.h"
+#include "cli/sarif.h"
 #include "trueshape/model.h"
 
 namespace trueshape::cli {
 namespace {
 
-int check(const Arguments& arguments, Console& console) {
+// The page shows the graph at the shapes that were checked.
+void write_html(const Model& model, Options options, const Report& report,
+                const Arguments& arguments) {
+  options.shapes.clear();
+  for (const TensorInfo& input : report.inputs) {
+    if (input.shape) options.shapes.push_back({input.name, *input.shape});
+  }
+  Summary summary = model.inspect(options);
+  summary.report = report;
+  const std::filesystem::path path = arguments.operands[0];
+  write_page(summary, (path.has_filename() ? path : path.parent_path()).filename().string(),
+             output_path(arguments, "--html"));
+}
+
+Report examine(const Arguments& arguments) {
   const Options options = model_options(arguments);
-  const Report report = Model::load(arguments.operands[0]).check(options, data_of(arguments));
-  if (!report.outputs.empty()) console.print(describe_interface(report) + '\n');
+  const Model model = Model::load(arguments.operands[0]);
+  Report report = model.check(options, data_of(arguments));
+  for (Finding& finding : report.findings) {
+    const bool is_doubt =
+        finding.severity == Severity::kWarning && finding.code != Code::kUnsupportedOp;
+    if (is_doubt && arguments.has("--strict")) finding.severity = Severity::kError;
+  }
+  if (arguments.has("--html")) write_html(model, options, report, arguments);
+  return report;
+}
+
+int check_as_sarif(const Arguments& arguments, const Console& console) {
+  if (console.is_json()) fail(Code::kUsage, "--sarif and --json cannot both have stdout");
+  Report report;
+  try {
+    report = examine(arguments);
+  } catch (const Error& error) {
+    report.findings = error.findings();
+  }
+  console.print(to_sarif(report.findings, arguments.operands[0]).dump(2) + '\n');
+  return exit_status(report);
+}
+
+int check(const Arguments& arguments, Console& console) {
+  if (arguments.has("--sarif")) return check_as_sarif(arguments, console);
+  const Report report = examine(arguments);
   console.show(report, stdout);
-  console.print(fmt::format("verdict: {}\n", name_of(report.verdict())));
+  if (!report.findings.empty()) console.print("\n");
+  if (!report.outputs.empty()) console.print(describe_interface(report));
+  console.print(fmt::format("verdict {}\n", name_of(report.verdict())));
   return console.finish(report);
 }
 
 }  // namespace
 
 Command check_command() {
-  return {"check",
-          "Say whether a model will load and run, from shapes alone",
-          {"MODEL"},
-          with_model_options({kInput, kScale}),
-          check};
+  return {
+      "check",
+      "Say whether a model will load and run, from shapes alone",
+      {"MODEL"},
+      with_model_options({
+          kInput,
+          kScale,
+          {"--strict", "", "treat warnings as errors"},
+          {"--sarif", "", "print the findings as a SARIF log"},
+          {"--html", "FILE", "write a page that draws the graph and lights each finding's path"},
+      }),
+      check};
 }
 
 }  // namespace trueshape::cli

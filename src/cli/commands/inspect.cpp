@@ -37,16 +37,6 @@ std::string describe_trainable(const Summary& summary) {
   return table.render() + '\n';
 }
 
-Json layer_json(const LayerInfo& layer) {
-  return Json::Object{
-      {"name", layer.name},
-      {"op", layer.op},
-      {"depth", layer.depth},
-      {"shapes", json_array(layer.outputs)},
-      {"parameters", layer.parameters},
-  };
-}
-
 Json weight_json(const WeightInfo& weight) {
   Json json = to_json(weight);
   json.member("trainable") = weight.trainable;
@@ -66,7 +56,7 @@ int inspect(const Arguments& arguments, Console& console) {
   const Json::Object extra = {
       {"parameters", summary.parameters},
       {"trainable_parameters", summary.trainable_parameters},
-      {"layers", json_array(summary.layers, layer_json)},
+      {"layers", json_array(summary.layers)},
       {"weights", json_array(summary.weights, weight_json)},
       {"graphs", json_array(summary.graphs, graph_json)},
   };

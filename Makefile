@@ -1,0 +1,47 @@
+# Short names for the everyday jobs. CMake does the building; see CMakePresets.json.
+
+VENV := .venv
+PYTHON := $(VENV)/bin/python
+
+.PHONY: all demo test conformance lint format bench sanitize clean
+
+all:
+	@tools/install build
+	@test -f build/build.ninja || cmake --preset release
+	@cmake --build build
+
+demo: all
+	@examples/demo
+
+test:
+	@tools/install build test
+	cmake --preset release -DTRUESHAPE_TESTS=ON
+	cmake --build build
+	build/trueshape_tests --gtest_brief=1
+	$(PYTHON) -m pytest tests/cli
+
+conformance: all
+	@tools/install test conformance
+	$(PYTHON) -m pytest -n auto --dist loadfile tests/conformance
+
+lint:
+	@tools/install build test lint
+	tools/lint
+
+format:
+	@tools/install lint
+	tools/lint --format
+
+bench: all
+	@tools/install conformance bench
+	$(PYTHON) bench/race.py $(ARGS)
+
+sanitize:
+	@tools/install build test
+	cmake --preset sanitize
+	cmake --build build-sanitize
+	build-sanitize/trueshape_tests --gtest_brief=1
+	TRUESHAPE_BIN=build-sanitize/trueshape $(PYTHON) -m pytest tests/cli
+
+clean:
+	rm -rf build build-dev build-sanitize

@@ -1,0 +1,123 @@
+#include "trueshape/diff.h"
+
+#include "base/fail.h"
+#include "base/os.h"
+#include "diagnose/analysis.h"
+#include "diagnose/diff/closeness.h"
+#include "diagnose/diff/explanation.h"
+#include "diagnose/sample.h"
+
+namespace trueshape {
+namespace {
+
+using diagnose::Given;
+using diagnose::Precision;
+using diagnose::Recording;
+
+constexpr double kTolerance = 1e-4;
+// Half floats have three digits, and a deep model loses one of them without coming to harm.
+constexpr double kHalfTolerance = 2e-2;
+// Every inner tensor is kept, so made-up images are small.
+constexpr int64_t kFreeSize = 64;
+
+// Runs each model on the same data: the user's, a recording's, or what the first model made up.
+class Runner {
+ public:
+  Runner(const DiffOptions& options, std::span<const Data> inputs)
+      : options_(options),
+        given_(diagnose::read_data(inputs)),
+        threads_(options.threads.value_or(os::usable_cores())) {}
+
+  // The report on the first model that was run.
+  Report report;
+
+  void take_inputs_from(const Recording& recording, const ModelFile& model) {
+    if (!given_.empty()) return;
+    const diagnose::Question question(model, options_);
+    for (const Input& input : question.declared().inputs()) {
+      const auto probe = std::ranges::find_if(recording.probes, [&](const diagnose::Probe& each) {
+        return input.answers_to(each.name);
+      });
+      if (probe == recording.probes.end()) {
+        blame(recording.file, Code::kInputCount,
+              "{} does not hold the input `{}`; give it with --input", recording.file, input.name);
+      }
+      given_.push_back({input.name, {.source = recording.file, .tensor = probe->tensor}});
+    }
+  }
+
+  Recording run(const ModelFile& model, Precision precision = Precision::kFull) {
+    const diagnose::Question question(model, options_, given_);
+    const bool is_made_up = given_.empty();
+    const auto data = is_made_up ? sample_data(question, kFreeSize) : question.feed(given_);
+    for (size_t i = 0; is_made_up && i < data.size(); ++i) {
+      const std::string& key = question.declared().inputs()[i].name;
+      given_.push_back({"", {.name = key, .source = data[i].source, .tensor = data[i].tensor}});
+    }
+    auto [checked, program] = analyse(question, data);
+    if (checked.verdict() != Verdict::kOk) {
+      for (Finding& finding : checked.findings) {
+        finding.message = fmt::format("{}: {}", model.path.string(), finding.message);
+      }
+      throw Error(std::move(checked.findings));
+    }
+    if (report.outputs.empty()) report = std::move(checked);
+    return record(model, std::move(*program), tensors_of(data), threads_, precision);
+  }
+
+ private:
+  const DiffOptions& options_;
+  std::vector<Given> given_;
+  ThreadPool threads_;
+};
+
+Comparison conclude(const Recording& first, const Recording& second, double tolerance,
+                    Report report) {
+  const diagnose::Agreement agreement = compare(first, second, tolerance);
+  if (agreement.tensors == 0 && agreement.outputs.empty() && !agreement.parting) {
+    blame(second.file, Code::kOutputName, "{} and {} have no tensor's name in common", first.file,
+          second.file);
+  }
+  Comparison comparison{std::move(report), agreement.tensors};
+  for (const auto& [ours, theirs] : agreement.outputs) {
+    comparison.largest_difference = std::max(
+        comparison.largest_difference, diagnose::relative_difference(ours->tensor, theirs->tensor));
+  }
+  if (agreement.parting) {
+    comparison.report.findings.push_back(explain_parting(first, second, agreement, tolerance));
+    diagnose::settle(comparison.report.findings);
+  }
+  return comparison;
+}
+
+}  // namespace
+
+Comparison diff(const std::filesystem::path& first, const std::filesystem::path& second,
+                const DiffOptions& options, std::span<const Data> inputs) {
+  std::array recordings = {diagnose::read_recording(first), diagnose::read_recording(second)};
+  std::array<std::optional<ModelFile>, 2> models;
+  if (!recordings[0]) models[0] = read_model(first);
+  if (!recordings[1]) models[1] = read_model(second);
+  Runner runner(options, inputs);
+  for (const size_t side : {0, 1}) {
+    if (!models[side]) continue;
+    if (!models[1 - side]) runner.take_inputs_from(*recordings[1 - side], *models[side]);
+    recordings[side] = runner.run(*models[side]);
+  }
+  // Only a model knows in which order its tensors are computed.
+  if (!models[0] && models[1]) std::swap(recordings[0], recordings[1]);
+  return conclude(*recordings[0], *recordings[1], options.tolerance.value_or(kTolerance),
+                  runner.report);
+}
+
+Comparison diff_half_precision(const std::filesystem::path& model, const DiffOptions& options,
+                               std::span<const Data> inputs) {
+  const ModelFile file = read_model(model);
+  Runner runner(options, inputs);
+  const Recording full = runner.run(file);
+  Recording half = runner.run(file, Precision::kHalf);
+  half.file = "itself in half floats";
+  return conclude(full, half, options.tolerance.value_or(kHalfTolerance), runner.report);
+}
+
+}  // namespace trueshape

@@ -1,0 +1,76 @@
+#include "base/fail.h"
+#include "cli/commands/commands.h"
+#include "cli/console.h"
+#include "cli/embedded.h"
+#include "cli/report_json.h"
+
+namespace trueshape::cli {
+namespace {
+
+struct Page {
+  std::string_view code;
+  std::string_view text;
+};
+
+// Each section of the manual is headed by a code.
+std::vector<Page> read_pages() {
+  constexpr std::string_view kHeading = "\n## ";
+  std::vector<Page> pages;
+  for (size_t start = kFindingsManual.find(kHeading); start != std::string_view::npos;) {
+    const size_t end = kFindingsManual.find(kHeading, start + 1);
+    const std::string_view section =
+        kFindingsManual.substr(start, end - start).substr(kHeading.size());
+    const size_t gap = section.find("\n\n");
+    pages.push_back({section.substr(0, gap), section.substr(gap + 2)});
+    start = end;
+  }
+  return pages;
+}
+
+// Markdown's fenced examples become indented ones.
+std::string as_plain_text(std::string_view markdown) {
+  std::string text;
+  bool is_example = false;
+  while (!markdown.empty()) {
+    const std::string_view line = markdown.substr(0, markdown.find('\n'));
+    markdown.remove_prefix(std::min(line.size() + 1, markdown.size()));
+    if (line.starts_with("```")) {
+      is_example = !is_example;
+    } else {
+      text += fmt::format("{}{}\n", is_example && !line.empty() ? "    " : "", line);
+    }
+  }
+  return text;
+}
+
+int explain(const Arguments& arguments, Console& console) {
+  const std::vector<Page> pages = read_pages();
+  std::vector<std::string_view> codes;
+  codes.reserve(pages.size());
+  for (const Page& page : pages) codes.push_back(page.code);
+  if (arguments.operands.empty()) {
+    console.print(fmt::format("{}\n", fmt::join(codes, "\n")));
+    return console.finish({}, {{"format", nullptr}, {"codes", json_array(codes)}});
+  }
+  const std::string& code = arguments.operands[0];
+  const auto page = std::ranges::find(pages, code, &Page::code);
+  if (page == pages.end()) {
+    blame(code, Code::kUsage, "there is no code `{}`; the codes are {}", code,
+          fmt::join(codes, ", "));
+  }
+  const std::string text = as_plain_text(page->text);
+  console.print(fmt::format("{}\n\n{}", code, text));
+  return console.finish({}, {{"format", nullptr}, {"code", code}, {"text", text}});
+}
+
+}  // namespace
+
+Command explain_command() {
+  return {"explain",
+          "Say what a finding means, with an example and its repair",
+          {"[CODE]"},
+          {},
+          explain};
+}
+
+}  // namespace trueshape::cli

@@ -1,0 +1,24 @@
+// Where two runs stop agreeing.
+#pragma once
+
+#include "diagnose/diff/recording.h"
+
+namespace trueshape::diagnose {
+
+struct Parting {
+  // The first tensor on each side that the other side does not have. Either is null if all of its
+  // own side's tensors are accounted for.
+  const Probe* first = nullptr;
+  const Probe* second = nullptr;
+};
+
+struct Agreement {
+  int64_t tensors = 0;
+  // The outputs that stand for each other.
+  std::vector<std::pair<const Probe*, const Probe*>> outputs;
+  std::optional<Parting> parting;
+};
+
+Agreement compare(const Recording& first, const Recording& second, double tolerance);
+
+}  // namespace trueshape::diagnose

@@ -1,0 +1,51 @@
+"""The order of folders that docs/architecture.md promises."""
+
+import re
+
+from support.cli import ROOT
+
+TABLE = (ROOT / "docs" / "architecture.md").read_text().split("## Layout")[1].split("\n## ")[0]
+ORDER = re.findall(r"^\| `(\w+)` \|", TABLE, re.MULTILINE)
+
+
+def includes():
+    for path in (ROOT / "src").rglob("*"):
+        if path.suffix in (".h", ".cpp"):
+            name = path.relative_to(ROOT / "src")
+            for header in re.findall(r'^#include ["<](.+)[">]', path.read_text(), re.MULTILINE):
+                yield name, header
+
+
+def test_the_table_lists_every_folder():
+    assert sorted(ORDER) == sorted(path.name for path in (ROOT / "src").iterdir())
+
+
+def test_each_folder_includes_only_those_above_it():
+    upward = [
+        f"{name} includes {header}"
+        for name, header in includes()
+        if header.split("/")[0] in ORDER[ORDER.index(name.parts[0]) + 1 :]
+    ]
+    assert upward == []
+
+
+def test_the_command_line_reaches_models_only_through_the_public_interface():
+    hidden = set(ORDER) - {"base", "containers", "cli"}
+    reaching = [
+        f"{name} includes {header}"
+        for name, header in includes()
+        if name.parts[0] == "cli" and header.split("/")[0] in hidden
+    ]
+    assert reaching == []
+
+
+def test_calls_to_the_operating_system_stay_in_one_file():
+    system = re.compile(r"sys/|unistd\.h|fcntl\.h|sched\.h|pthread\.h|dlfcn\.h|windows\.h")
+    assert {str(name) for name, header in includes() if system.match(header)} == {
+        "base/os_posix.cpp"
+    }
+
+
+def test_simd_stays_in_the_kernels():
+    folders = {name.parts[0] for name, header in includes() if header == "hwy/highway.h"}
+    assert folders == {"kernels"}

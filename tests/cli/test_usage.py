@@ -1,0 +1,31 @@
+"""Wrong command lines are exit 2, in JSON too."""
+
+import pytest
+from support.cli import ROOT, report, trueshape
+
+MODEL = ROOT / "examples" / "shapes.keras"
+
+
+@pytest.mark.parametrize(
+    ("arguments", "mention"),
+    [
+        ([], "command"),
+        (["chek", MODEL], "`chek` is not a command"),
+        (["check"], "MODEL"),
+        (["check", MODEL, "--colour"], "--colour"),
+        (["check", MODEL, "--shape", "1,3x2"], "1,3x2"),
+        (["run", MODEL, "--threads", "0"], "--threads"),
+        (["run", MODEL, "--scale", "1"], "LOW:HIGH"),
+        (["run", MODEL, "-o", MODEL], "would overwrite"),
+        (["bench", MODEL, "--runs", "many"], "`many`"),
+    ],
+)
+def test_a_wrong_command_line(arguments, mention):
+    assert mention in trueshape(*arguments, status=2).stderr
+    assert report(*arguments, status=2)["findings"][0]["code"] == "usage"
+
+
+def test_help_and_version():
+    assert "inspect" in trueshape("--help").stdout
+    assert "--batch-size" in trueshape("run", "--help").stdout
+    assert trueshape("--version").stdout.startswith("trueshape 0.")

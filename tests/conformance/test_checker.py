@@ -1,0 +1,34 @@
+"""`check` and `diff` against real Keras models. TRUESHAPE_MODELS sets how many random ones."""
+
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+import tensorflow as tf
+import tf_keras
+from support.cli import ROOT, report
+from support.random_models import foretell, random_model
+
+MODELS = int(os.environ.get("TRUESHAPE_MODELS", "100"))
+
+
+def shape_in_keras(folder, shape):
+    """None if Keras refuses the input."""
+    config = json.loads((folder / "model.json").read_text())["modelTopology"]["model_config"]
+    try:
+        return list(tf_keras.models.model_from_config(config)(np.ones(shape, "float32")).shape)
+    except (ValueError, tf.errors.OpError):
+        return None
+
+
+def test_check_foretells_keras(tmp_path):
+    disagreements = []
+    for seed in range(MODELS):
+        model, shape = random_model(seed)
+        foretold = foretell(report("check", model.save(tmp_path), status=None), shape)
+        if foretold != (actual := shape_in_keras(tmp_path, shape)):
+            disagreements.append((seed, shape, foretold, actual))
+    assert disagreements == []

@@ -1,0 +1,76 @@
+"""Small models written without any framework, as TensorFlow.js stores them."""
+
+import json
+
+import numpy as np
+
+
+def _write(folder, description, weights):
+    folder.mkdir(exist_ok=True)
+    listed = [{"name": n, "shape": w.shape, "dtype": str(w.dtype)} for n, w in weights.items()]
+    (folder / "weights.bin").write_bytes(b"".join(w.tobytes() for w in weights.values()))
+    manifest = [{"paths": ["weights.bin"], "weights": listed}]
+    (folder / "model.json").write_text(json.dumps({**description, "weightsManifest": manifest}))
+    return folder
+
+
+class Layers:
+    """A functional Keras 2 model. Each layer reads the one before it unless it names others."""
+
+    def __init__(self, shape, name="x", dtype="float32"):
+        self.layers, self.inputs, self.weights = [], [], {}
+        self.random = np.random.default_rng(0)
+        self.input(shape, name, dtype)
+
+    def input(self, shape, name, dtype="float32"):
+        self.inputs.append(name)
+        return self.add("InputLayer", name, [], batch_input_shape=[None, *shape], dtype=dtype)
+
+    def add(self, kind, name, reads=None, weights=None, **config):
+        reads = [self.layers[-1]["name"]] if reads is None else reads
+        calls = [[[source, 0, 0, {}] for source in reads]] if reads else []
+        config = {"name": name, **config}
+        self.layers.append(
+            {"class_name": kind, "name": name, "config": config, "inbound_nodes": calls}
+        )
+        for role, shape in (weights or {}).items():
+            self.weights[f"{name}/{role}"] = self.random.normal(0, 0.3, shape).astype("float32")
+        return self
+
+    def dense(self, name, features, units, activation="linear", reads=None):
+        weights = {"kernel": (features, units), "bias": (units,)}
+        return self.add("Dense", name, reads, weights, units=units, activation=activation)
+
+    def conv(self, name, channels, filters, size=3, strides=1, padding="valid"):
+        weights = {"kernel": (size, size, channels, filters), "bias": (filters,)}
+        window = {"kernel_size": [size] * 2, "strides": [strides] * 2, "padding": padding}
+        return self.add("Conv2D", name, None, weights, filters=filters, **window)
+
+    def pool(self, name):
+        return self.add("MaxPooling2D", name, pool_size=[2, 2], strides=[2, 2], padding="valid")
+
+    def save(self, folder, outputs=None, training=None):
+        config = {
+            "name": "model",
+            "layers": self.layers,
+            "input_layers": [[name, 0, 0] for name in self.inputs],
+            "output_layers": [[name, 0, 0] for name in outputs or [self.layers[-1]["name"]]],
+        }
+        topology = {
+            "keras_version": "2.19.0",
+            "model_config": {"class_name": "Functional", "config": config},
+            **({"training_config": training} if training else {}),
+        }
+        return _write(folder, {"format": "layers-model", "modelTopology": topology}, self.weights)
+
+
+def unet(depth):
+    """Halves an image of free size `depth` times, and joins each level on the way back up."""
+    model = Layers([None, None, 1], "image")
+    skips = ["image"]
+    for level in range(depth):
+        skips.append(model.pool(f"down{level}").layers[-1]["name"])
+    for level in reversed(range(depth)):
+        model.add("UpSampling2D", f"up{level}", size=[2, 2])
+        model.add("Concatenate", f"join{level}", [f"up{level}", skips[level]], axis=-1)
+    return model

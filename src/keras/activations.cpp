@@ -2,6 +2,7 @@
 
 #include <map>
 
+#include "keras/layer_call.h"
 #include "ops/activation.h"
 #include "ops/core.h"
 
@@ -81,9 +82,16 @@ Value activate(Value x, std::string_view name, Generation generation) {
   }
   const auto found = activations().find(name);
   if (found == activations().end()) {
-    fail(Code::kUnsupportedOp, "the activation `{}` is not one of Keras's own", name);
+    fail_unsupported(fmt::format("the activation `{}` is not one of Keras's own", name));
   }
   return found->second(x);
+}
+
+Value softmax_over(Value x, const ops::Axes& axes) {
+  if (axes.size() == 1) return ops::softmax(x, axes.front());
+  const Value peak = ops::reduce(ops::Reduce::Function::kMax, x, axes, true);
+  const Value powers = ops::exp(x - ops::stop_gradient(peak));
+  return powers / ops::sum(powers, axes, true);
 }
 
 Value bounded_relu(Value x, double slope, std::optional<double> ceiling, double threshold) {

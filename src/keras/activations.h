@@ -2,11 +2,15 @@
 
 #include "ir/value.h"
 #include "keras/document.h"
+#include "ops/movement.h"
 
 namespace trueshape::keras {
 
 // Applies the activation of this name, with its default settings.
 Value activate(Value x, std::string_view name, Generation generation);
+
+// One softmax over all these axes together.
+Value softmax_over(Value x, const ops::Axes& axes);
 
 // Keras's ReLU with all its settings.
 Value bounded_relu(Value x, double slope, std::optional<double> ceiling, double threshold);

@@ -189,6 +189,16 @@ std::vector<Weight> weights_of(const Layer& layer, Generation generation) {
   if (family == "Normalization") {
     return list.statistics({"mean", "variance", "count"}, config["mean"].is_null());
   }
+  if (family == "Discretization") {
+    return list.statistics({"summary"}, config["bin_boundaries"].is_null());
+  }
+  if (family == "STFTSpectrogram") {
+    return list.learnt("real_kernel", config["mode"] != Json("imag"))
+        .learnt("imag_kernel", config["mode"] != Json("real"));
+  }
+  if (family == "RandomFourierFeatures") {
+    return list.learnt("kernel_scale").statistics({"unscaled_kernel", "bias"});
+  }
   if (family == "LayerScale") return list.learnt("gamma");
   if (family == "PReLU") return list.learnt("alpha");
   if (is_any(family, {"Attention", "AdditiveAttention"})) {

@@ -4,6 +4,7 @@
 
 #include "keras/activations.h"
 #include "keras/declarations.h"
+#include "keras/literals.h"
 #include "keras/lowering.h"
 #include "ops/core.h"
 #include "ops/state.h"
@@ -31,7 +32,35 @@ void require_stored_shape(Graph& graph, std::string_view name, const Extents& st
   }
 }
 
+// Constants among the tensors count too.
+void gather_signals(const LayerCall& call, const Operand& operand, std::vector<Signal>& signals) {
+  if (operand.is_none()) return;
+  if (operand.items.empty())
+    signals.push_back(operand.leaf ? *operand.leaf : Signal{tensor_of(call, operand)});
+  for (const Operand& item : operand.items) gather_signals(call, item, signals);
+}
+
+std::vector<Signal> signals_of(const LayerCall& call) {
+  std::vector<Signal> signals;
+  gather_signals(call, call.argument(0, "inputs"), signals);
+  if (signals.empty()) fail(Code::kBadFile, "it is called without a tensor");
+  return signals;
+}
+
+Value autocast(Value x, DType dtype) {
+  return !x.is_opaque() && is_float(x.dtype()) ? ops::cast(x, dtype) : x;
+}
+
 }  // namespace
+
+void fail_unsupported(std::string message) {
+  throw Error({
+      .code = Code::kUnsupportedOp,
+      .message = std::move(message),
+      .help = "export a SavedModel with `model.export(\"folder\")`: it spells every layer out in "
+              "TensorFlow's ops",
+  });
+}
 
 Result::Result(const std::vector<Signal>& signals) {
   for (const Signal& signal : signals) items.push_back({signal});
@@ -61,21 +90,20 @@ const Operand& LayerCall::argument(size_t position, std::string_view keyword) co
 }
 
 std::vector<Signal> LayerCall::inputs() const {
-  std::vector<Signal> signals = argument(0, "inputs").flatten();
-  if (signals.empty()) fail(Code::kBadFile, "it is called without a tensor");
-  for (auto& [value, mask] : signals) {
-    if (!value.is_opaque() && is_float(value.dtype())) value = ops::cast(value, dtype());
-  }
+  std::vector<Signal> signals = signals_of(*this);
+  for (Signal& signal : signals) signal.value = autocast(signal.value, dtype());
   return signals;
 }
 
-Value LayerCall::input() const {
-  const std::vector<Signal> signals = inputs();
+Value LayerCall::raw_input() const {
+  const std::vector<Signal> signals = signals_of(*this);
   if (signals.size() > 1) {
     fail(Code::kShapeMismatch, "it takes one tensor, but is given {}", signals.size());
   }
   return signals.front().value;
 }
+
+Value LayerCall::input() const { return autocast(raw_input(), dtype()); }
 
 Value LayerCall::float_input() const {
   const Value x = input();
@@ -106,10 +134,17 @@ const Extents& LayerCall::stored_shape(std::string_view name) const {
   return document().weights[find_weight(name).stored.at(0)].tensor.extents();
 }
 
+Tensor LayerCall::read_weight(std::string_view name) const {
+  return document().weights[find_weight(name).stored.at(0)].tensor.read();
+}
+
 Value LayerCall::weight(std::string_view name, const Shape& shape, DType dtype) const {
   const Weight& weight = find_weight(name);
   if (!weight.stored.empty()) require_stored_shape(graph(), name, stored_shape(name), shape);
   const Value stored = lowering_->variable({layer_, &weight}, shape).value;
+  if (!is_float(stored.dtype())) {
+    fail_unsupported(fmt::format("its {} is quantised to {}", name, stored.dtype()));
+  }
   return ops::cast(stored, dtype == DType::kUnknown ? this->dtype() : dtype);
 }
 
@@ -163,8 +198,8 @@ Value LayerCall::activate(Value x, std::string_view key) const {
   }
   // A function of the user's own is "builtins" whatever its name.
   if (activation["module"] == Json("builtins") || !activation["config"].is_string()) {
-    fail(Code::kUnsupportedOp, "its activation {} is Python code, which Trueshape never runs",
-         activation["config"].dump());
+    fail_unsupported(fmt::format("its activation {} is Python code, which Trueshape never runs",
+                                 activation["config"].dump()));
   }
   return keras::activate(x, activation["config"].as_string(), generation());
 }

@@ -56,6 +56,8 @@ class LayerCall {
   std::vector<Signal> inputs() const;
   // The first argument, which must be one tensor.
   Value input() const;
+  // The same, in its own dtype.
+  Value raw_input() const;
   // The same, cast to dtype() even if it holds integers.
   Value float_input() const;
   // The `mask` keyword, or else the mask of the first tensor. Null if there is neither.
@@ -73,6 +75,8 @@ class LayerCall {
   // The weight, plus the product of its LoRA factors if it has any.
   Value adapted_weight(std::string_view name, const Shape& shape) const;
   const Extents& stored_shape(std::string_view name) const;
+  // For a weight that is really a setting.
+  Tensor read_weight(std::string_view name) const;
   // Overwrites a weight that was asked for, such as a moving mean.
   void update(std::string_view name, Value value) const;
 
@@ -102,5 +106,8 @@ class LayerCall {
   const Arguments* arguments_;
   Settings::Keys* asked_;
 };
+
+// For what a SavedModel would spell out, and the file does not.
+[[noreturn]] void fail_unsupported(std::string message);
 
 }  // namespace trueshape::keras

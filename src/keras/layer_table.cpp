@@ -17,28 +17,14 @@ Table table_of(std::initializer_list<LayerRules (*)()> families) {
 
 const Table& layers() {
   static const Table table = table_of({
-      activation_layers,
-      attention_layers,
-      augmentation_layers,
-      convolution_layers,
-      core_layers,
-      einsum_dense_layers,
-      embedding_layers,
-      image_layers,
-      merge_layers,
-      noise_layers,
-      normalization_layers,
-      pooling_layers,
-      recurrent_layers,
-      reshaping_layers,
+      activation_layers,       attention_layers,   augmentation_layers,
+      category_layers,         convolution_layers, core_layers,
+      einsum_dense_layers,     embedding_layers,   image_layers,
+      lookup_layers,           merge_layers,       noise_layers,
+      normalization_layers,    op_layers,          pooling_layers,
+      recurrent_layers,        reshaping_layers,   spectrogram_layers,
       time_distributed_layers,
   });
-  return table;
-}
-
-// The nodes of keras.ops.
-const Table& operations() {
-  static const Table table = table_of({});
   return table;
 }
 
@@ -46,9 +32,10 @@ const Table& operations() {
 
 const LayerRule* find_rule(const Layer& layer) {
   if (layer.kind == Layer::Kind::kCustom) return nullptr;
-  const Table& table = layer.kind == Layer::Kind::kOperation ? operations() : layers();
-  const auto found = table.find(layer.class_name);
-  return found == table.end() ? nullptr : &found->second;
+  static const LayerRule operation = {.expand = expand_function};
+  if (layer.kind == Layer::Kind::kOperation) return &operation;
+  const auto found = layers().find(layer.class_name);
+  return found == layers().end() ? nullptr : &found->second;
 }
 
 void add_for_each_rank(LayerRules& rules, fmt::format_string<int&> pattern,

@@ -15,6 +15,7 @@ struct Request {
   const Layer* layer = nullptr;
   const Layer* outermost = nullptr;  // the layer of the model itself that is, or holds, `layer`
   std::optional<size_t> index;       // without one, all of the layer's outputs
+  std::optional<size_t> call;        // of a shared layer, if not its first
 };
 
 // The layer called `name` among those that `model` calls, or else in a model nested in it.
@@ -79,7 +80,7 @@ class ModelLowering {
     if (const auto key = std::ranges::find(keys, name); key != keys.end() && !name.empty()) {
       const Source source = wiring_.outputs.flatten()[key - keys.begin()];
       const Layer* layer = wiring_.calls[source.call].layer;
-      request = {.layer = layer, .outermost = layer, .index = source.index};
+      request = {.layer = layer, .outermost = layer, .index = source.index, .call = source.call};
     }
     const size_t colon = name.rfind(':');
     size_t index = 0;
@@ -117,7 +118,8 @@ class ModelLowering {
     if (requests.empty()) need(wiring_.outputs);
     for (const Request& request : requests) {
       const auto first = std::ranges::find(wiring_.calls, request.outermost, &Call::layer);
-      if (first != wiring_.calls.end()) needed_[first - wiring_.calls.begin()] = true;
+      if (first == wiring_.calls.end()) continue;
+      needed_[request.call.value_or(first - wiring_.calls.begin())] = true;
     }
     for (size_t i = needed_.size(); i-- > 0;) {
       const Call& call = wiring_.calls[i];
@@ -165,7 +167,8 @@ class ModelLowering {
   }
 
   void add_requested_outputs(const Request& request) {
-    const Operand* result = lowering_.first_result(*request.layer);
+    const Operand* result =
+        request.call ? &*results_[*request.call] : lowering_.first_result(*request.layer);
     // A nested model that failed as a whole has called none of its layers.
     const Operand found = result ? *result : Operand{Signal{lowering_.graph().opaque()}};
     const std::vector<Signal> outputs = found.flatten();

@@ -25,17 +25,13 @@ Values values_of(const Arguments& arguments) {
   return values_of(all);
 }
 
-[[noreturn]] void fail_unsupported(const Layer& layer) {
-  const bool is_lambda = layer.class_name == "Lambda";
-  throw Error({
-      .code = Code::kUnsupportedOp,
-      .message = is_lambda ? "a Lambda holds Python code, which Trueshape never runs"
-                           : fmt::format("Trueshape does not know the class {}, and the file does "
-                                         "not say what it computes",
-                                         layer.class_name),
-      .help = "export a SavedModel with `model.export(\"folder\")`: it spells every layer out in "
-              "TensorFlow's ops",
-  });
+[[noreturn]] void fail_unknown(const Layer& layer) {
+  if (layer.class_name == "Lambda") {
+    fail_unsupported("a Lambda holds Python code, which Trueshape never runs");
+  }
+  fail_unsupported(fmt::format(
+      "Trueshape does not know the class {}, and the file does not say what it computes",
+      layer.class_name));
 }
 
 // Keras 2 obeys a call's own `training`. Keras 3 stores one too, but overrides it.
@@ -150,7 +146,7 @@ Operand Lowering::expand_model(const Layer& model, const Arguments& arguments) {
 
 Operand Lowering::expand_layer(const Layer& layer, const Arguments& arguments) {
   const LayerRule* rule = find_rule(layer);
-  if (!rule) fail_unsupported(layer);
+  if (!rule) fail_unknown(layer);
   require_weights(layer);
   Settings::Keys asked;
   const LayerCall call(*this, layer, arguments, asked);

@@ -48,6 +48,7 @@ def convolutions():
     yield case("Conv2D", IMAGE, 3, 2, lora_rank=2, lora_alpha=3, only=3)
     yield case("LocallyConnected1D", STEPS, 3, 2, strides=2, only=2)
     yield case("LocallyConnected2D", (5, 4, 2), 3, (2, 3), activation="relu", only=2)
+    yield case("RandomFourierFeatures", VECTOR, 5, scale=2.0, only=2)
     yield case("Dense", VECTOR, 4, activation="sigmoid")
     yield case("Dense", IMAGE, 3, use_bias=False)
     yield case("Dense", STEPS, 3, lora_rank=2, only=3)
@@ -165,6 +166,18 @@ def image_layers():
     yield case("AutoContrast", IMAGE, value_range=(-1, 2), only=3)
 
 
+def spectrograms():
+    sound = {"sampling_rate": 8000, "num_mel_bins": 6, "sequence_stride": 16, "only": 3}
+    yield case("MelSpectrogram", (90,), 32, **sound)
+    yield case("MelSpectrogram", (90,), 64, sequence_length=41, top_db=10.0, ref_power=3.0, **sound)
+    yield case("MelSpectrogram", (90,), 32, window="hamming", power_to_db=False, mag_exp=1, **sound)
+    bare = {"window": None, "only": 3}  # a window takes SciPy, and only sets the first weights
+    for mode in ["log", "magnitude", "psd", "real", "imag", "stft"]:
+        yield case("STFTSpectrogram", (30, 2), mode, 8, **bare)
+    yield case("STFTSpectrogram", (30, 2), "angle", 6, 2, padding="same", expand_dims=True, **bare)
+    yield case("STFTSpectrogram", (2, 30), "log", 8, fft_length=16, **bare, **FIRST)
+
+
 def layers_idle_at_inference():
     for name in ["Dropout", "GaussianNoise", "GaussianDropout", "AlphaDropout", "SpatialDropout2D"]:
         yield case(name, IMAGE, 0.3)
@@ -173,7 +186,7 @@ def layers_idle_at_inference():
     for name in ["Rotation", "Zoom", "Contrast", "Brightness"]:
         yield case(f"Random{name}", IMAGE, 0.2)
     yield case("RandomTranslation", IMAGE, 0.2, 0.1)
-    for name in ["RandomGrayscale", "RandomInvert", "RandomShear", "Solarization", "Equalization"]:
+    for name in ["RandomGrayscale", "RandomInvert", "RandomShear", "Solarization"]:
         yield case(name, (6, 6, 3), only=3)
 
 
@@ -185,5 +198,6 @@ CASES = [
     *merges(),
     *reshapings(),
     *image_layers(),
+    *spectrograms(),
     *layers_idle_at_inference(),
 ]

@@ -41,13 +41,6 @@ Value thresholded_relu(const LayerCall& call) {
   return ops::select(ops::greater(x, call.config.number("theta", 1)), x, 0);
 }
 
-Value softmax_over(Value x, const ops::Axes& axes) {
-  if (axes.size() == 1) return ops::softmax(x, axes.front());
-  const Value peak = ops::reduce(ops::Reduce::Function::kMax, x, axes, true);
-  const Value powers = ops::exp(x - ops::stop_gradient(peak));
-  return powers / ops::sum(powers, axes, true);
-}
-
 Value softmax(const LayerCall& call) {
   const Value x = call.input();
   const ops::Axes axes = axes_of(call, x);

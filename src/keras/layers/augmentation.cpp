@@ -1,6 +1,10 @@
 // The layers that change images at random in training.
+#include <cctype>
+#include <numbers>
+
 #include "keras/layers/common.h"
 #include "keras/layers/resizing.h"
+#include "tensorflow/op_table.h"
 
 namespace trueshape::keras {
 namespace {
@@ -50,6 +54,65 @@ Value contrast(const LayerCall& call, Value x) {
   return ops::clip((x - mean) * factor + mean, black, white);
 }
 
+// One number for each image.
+Value drawn(const LayerCall& call, Value images, Bounds bounds) {
+  return ops::cast(uniform(call, {images.dim(0)}, bounds.low, bounds.high), DType::kFloat32);
+}
+
+Value side_of(Value images, int axis) {
+  return ops::size_scalar(images.graph(), images.dim(axis), DType::kFloat32);
+}
+
+// Output pixel (x, y) is taken from (xx * x + xy * y + dx, yx * x + yy * y + dy), where both are
+// measured from the middle of the image.
+struct Warp {
+  Value xx, xy, dx, yx, yy, dy;
+};
+
+Value warped(const LayerCall& call, Value images, const Warp& warp) {
+  const auto capitals = [&](std::string_view key, std::string_view fallback) {
+    std::string text = call.config.text(key, fallback);
+    for (char& letter : text) letter = static_cast<char>(std::toupper(letter));
+    return text;
+  };
+  const auto& [xx, xy, dx, yx, yy, dy] = warp;
+  const Value middle_x = (side_of(images, 2) - 1) / 2;
+  const Value middle_y = (side_of(images, 1) - 1) / 2;
+  const Value zeros = ops::zeros_like(xx);
+  const Value transforms = ops::stack({xx, xy, dx + (1 - xx) * middle_x - xy * middle_y, yx, yy,
+                                       dy + (1 - yy) * middle_y - yx * middle_x, zeros, zeros},
+                                      1);
+  const Values inputs = {images, transforms, ops::sizes(call.graph(), sizes_along(images, {1, 2})),
+                         ops::scalar_like(xx, call.config.number("fill_value", 0))};
+  return tensorflow::expand_op(call.graph(), "ImageProjectiveTransformV3", inputs,
+                               {{"interpolation", capitals("interpolation", "bilinear")},
+                                {"fill_mode", capitals("fill_mode", "reflect")}})
+      .at(0);
+}
+
+Value rotation(const LayerCall& call, Value x) {
+  const Value angle = drawn(call, x, bounds_of(call, "factor")) * (2 * std::numbers::pi);
+  const Value cos = ops::unary(ops::Unary::Function::kCos, angle);
+  const Value sin = ops::unary(ops::Unary::Function::kSin, angle);
+  const Value zeros = ops::zeros_like(angle);
+  return warped(call, x, {cos, -sin, zeros, sin, cos, zeros});
+}
+
+Value zoom(const LayerCall& call, Value x) {
+  const Value tall = drawn(call, x, bounds_of(call, "height_factor")) + 1;
+  const Value wide =
+      call.config.has("width_factor") ? drawn(call, x, bounds_of(call, "width_factor")) + 1 : tall;
+  const Value zeros = ops::zeros_like(tall);
+  return warped(call, x, {wide, zeros, zeros, zeros, tall, zeros});
+}
+
+Value translation(const LayerCall& call, Value x) {
+  const Value down = drawn(call, x, bounds_of(call, "height_factor")) * side_of(x, 1);
+  const Value right = drawn(call, x, bounds_of(call, "width_factor")) * side_of(x, 2);
+  const Value zeros = ops::zeros_like(down);
+  return warped(call, x, {zeros + 1, zeros, -right, zeros, zeros + 1, -down});
+}
+
 Value crop_anywhere(const LayerCall& call, Value x, int axis, int64_t side) {
   Graph& graph = call.graph();
   const Value choices = ops::size_scalar(graph, x.dim(axis) - side + 1, DType::kFloat32);
@@ -62,7 +125,7 @@ Value crop_anywhere(const LayerCall& call, Value x, int axis, int64_t side) {
 Value random_crop(const LayerCall& call) {
   const int64_t height = call.config.size("height");
   const int64_t width = call.config.size("width");
-  return on_images(call, [&](Value x) {
+  return on_images(call, call.float_input(), [&](Value x) {
     if (!call.training() && call.is_keras3()) return x;
     if (!call.training() || !provably_at_least(min(x.dim(1) - height, x.dim(2) - width), 0)) {
       return ops::resize(crop_to_aspect(x, height, width), height, width, {});
@@ -84,7 +147,7 @@ LayerRule augmentation(std::string class_name,
       return call.float_input();
     }
     if (!augment) fail(Code::kUnsupportedOp, "this augmentation is not supported in training");
-    return on_images(call, [&](Value x) { return augment(call, x); });
+    return on_images(call, call.float_input(), [&](Value x) { return augment(call, x); });
   };
   return {std::move(class_name), expand};
 }
@@ -97,6 +160,9 @@ LayerRules augmentation_layers() {
       augmentation("RandomContrast", contrast),
       {"RandomCrop", random_crop},
       augmentation("RandomFlip", flip),
+      augmentation("RandomRotation", rotation),
+      augmentation("RandomTranslation", translation),
+      augmentation("RandomZoom", zoom),
   };
   for (const char* name : {"AugMix",
                            "CutMix",
@@ -114,13 +180,10 @@ LayerRules augmentation_layers() {
                            "RandomInvert",
                            "RandomPerspective",
                            "RandomPosterization",
-                           "RandomRotation",
                            "RandomSaturation",
                            "RandomSharpness",
                            "RandomShear",
-                           "RandomTranslation",
                            "RandomWidth",
-                           "RandomZoom",
                            "Solarization"}) {
     rules.push_back(augmentation(name));
   }

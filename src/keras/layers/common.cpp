@@ -2,23 +2,17 @@
 
 #include <algorithm>
 
-#include "base/elements.h"
 #include "base/integers.h"
+#include "keras/literals.h"
 
 namespace trueshape::keras {
-namespace {
-
-void gather_numbers(const Json& json, std::vector<double>& numbers) {
-  if (!json.is_array()) return numbers.push_back(json.as_number());
-  for (const Json& item : json.as_array()) gather_numbers(unwrapped(item), numbers);
-}
-
-}  // namespace
 
 bool is_channels_first(const LayerCall& call) {
   const std::string format = call.config.text("data_format", "channels_last");
-  if (format != "channels_last" && format != "channels_first") call.config.reject("data_format");
-  return format == "channels_first";
+  // TensorFlow's functions spell it as "NHWC" or "NCHW".
+  if (format == "channels_first" || format.starts_with("NC")) return true;
+  if (format != "channels_last" && !format.ends_with("WC")) call.config.reject("data_format");
+  return false;
 }
 
 Value with_channels_last(const LayerCall& call, Value x, int rank,
@@ -75,20 +69,19 @@ ops::Axes axes_of(const LayerCall& call, Value x, std::string_view key) {
 }
 
 Value numbers_of(const LayerCall& call, std::string_view key, DType dtype) {
-  Extents extents;
-  for (const Json* level = &call.config[key]; level->is_array(); level = &unwrapped(level->at(0))) {
-    extents.push_back(std::ssize(level->as_array()));
-  }
-  std::vector<double> numbers;
-  gather_numbers(call.config[key], numbers);
-  if (std::ssize(numbers) != element_count(extents)) {
-    fail(Code::kBadFile, "the lists in the setting `{}` differ in length", key);
-  }
-  return ops::constant(call.graph(), make_floats(dtype, std::move(extents), numbers));
+  return tensor_of(call, {.constant = call.config[key]}, dtype);
 }
 
-Value l2_normalize(Value x, const ops::Axes& axes) {
-  return x * ops::rsqrt(ops::maximum(ops::sum(ops::square(x), axes, true), 1e-12));
+Value l2_normalize(Value x, const ops::Axes& axes, double least_square) {
+  return x * ops::rsqrt(ops::maximum(ops::sum(ops::square(x), axes, true), least_square));
+}
+
+Value repeat_elements(Value x, int axis, const Dim& count) {
+  Shape spread = x.shape();
+  spread.insert(spread.begin() + axis + 1, count);
+  Shape shape = x.shape();
+  shape[axis] = shape[axis] * count;
+  return ops::reshape(ops::broadcast_to(ops::expand_dims(x, axis + 1), spread), shape);
 }
 
 Value uniform(const LayerCall& call, Shape shape, double low, double high) {

@@ -7,6 +7,9 @@
 
 namespace trueshape::keras {
 
+// Keras's `backend.epsilon()`.
+constexpr double kEpsilon = 1e-7;
+
 bool is_channels_first(const LayerCall& call);
 
 // Applies `function`, which expects channels last, to `x`, which has `rank` spatial axes and the
@@ -32,8 +35,11 @@ ops::Axes axes_of(const LayerCall& call, Value x, std::string_view key = "axis")
 // A number, or nested lists of numbers, as a constant.
 Value numbers_of(const LayerCall& call, std::string_view key, DType dtype);
 
-// x / max(|x|, 1e-6): TensorFlow's l2_normalize.
-Value l2_normalize(Value x, const ops::Axes& axes);
+// TensorFlow's l2_normalize.
+Value l2_normalize(Value x, const ops::Axes& axes, double least_square = 1e-12);
+
+// Each element `count` times in a row.
+Value repeat_elements(Value x, int axis, const Dim& count);
 
 // Uniform in [low, high).
 Value uniform(const LayerCall& call, Shape shape, double low = 0, double high = 1);

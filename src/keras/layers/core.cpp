@@ -17,6 +17,14 @@ Value dense(const LayerCall& call) {
   return call.activate(add_bias(call, ops::matmul(x, kernel)));
 }
 
+Value random_fourier_features(const LayerCall& call) {
+  call.config.ignore({"scale"});
+  const Value x = with_rank(call.float_input(), 2);
+  const Value kernel = call.weight("unscaled_kernel", {x.dim(1), call.config.size("output_dim")});
+  const Value phases = ops::matmul(x, kernel / call.weight("kernel_scale", {1}));
+  return ops::unary(ops::Unary::Function::kCos, add_bias(call, phases));
+}
+
 Signal masking(const LayerCall& call) {
   const Value x = call.input();
   const Value differs = ops::not_equal(x, call.config.number("mask_value", 0));
@@ -84,6 +92,7 @@ LayerRules core_layers() {
       {"LayerScale", layer_scale},
       {"Masking", masking},
       {"Pipeline", pipeline},
+      {"RandomFourierFeatures", random_fourier_features},
       {"StochasticDepth", stochastic_depth},
   };
 }

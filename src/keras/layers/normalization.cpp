@@ -3,8 +3,6 @@
 namespace trueshape::keras {
 namespace {
 
-constexpr double kBackendEpsilon = 1e-7;
-
 // Statistics in half precision would be too coarse.
 Value widened(Value x) { return x.dtype() == DType::kFloat64 ? x : ops::cast(x, DType::kFloat32); }
 
@@ -33,7 +31,7 @@ struct PerFeature {
 ops::Normalized normalize_unmasked(Value x, Value mask, const ops::Axes& axes, double epsilon) {
   const Value counts =
       ops::broadcast_to(ops::expand_dims(ops::cast(mask, x.dtype()), -1), x.shape());
-  const Value count = ops::sum(counts, axes, true) + kBackendEpsilon;
+  const Value count = ops::sum(counts, axes, true) + kEpsilon;
   const Value mean = ops::sum(x * counts, axes, true) / count;
   const Value variance = ops::sum(ops::square(x - mean) * counts, axes, true) / count;
   return {(x - mean) * ops::rsqrt(variance + epsilon), mean, variance};
@@ -124,9 +122,7 @@ Value rms_normalization(const LayerCall& call) {
 
 Value unit_normalization(const LayerCall& call) {
   const Value x = call.float_input();
-  if (!call.is_keras3()) return l2_normalize(x, axes_of(call, x));
-  const Value squares = ops::sum(ops::square(x), axes_of(call, x), true);
-  return x * ops::rsqrt(ops::maximum(squares, 1e-24));
+  return l2_normalize(x, axes_of(call, x), call.is_keras3() ? 1e-24 : 1e-12);
 }
 
 // In training, each call divides the wrapped kernel by its largest singular value, for good.
@@ -165,7 +161,7 @@ Value standardization(const LayerCall& call) {
     return ops::reshape(ops::broadcast_to(given, weights.stored_shape), ones_except(x, axes));
   };
   const Value mean = statistic("mean");
-  const Value deviation = ops::maximum(ops::sqrt(statistic("variance")), kBackendEpsilon);
+  const Value deviation = ops::maximum(ops::sqrt(statistic("variance")), kEpsilon);
   return call.config.flag("invert") ? x * deviation + mean : (x - mean) / deviation;
 }
 

@@ -102,14 +102,6 @@ Value cropping(const LayerCall& call, int rank) {
   return ops::slice(x, ops::checked_region(x, before, kept));
 }
 
-Value repeat_elements(Value x, int axis, int64_t count) {
-  Shape spread = x.shape();
-  spread.insert(spread.begin() + axis + 1, count);
-  Shape shape = x.shape();
-  shape[axis] = shape[axis] * count;
-  return ops::reshape(ops::broadcast_to(ops::expand_dims(x, axis + 1), spread), shape);
-}
-
 Value up_sampling(const LayerCall& call, int rank) {
   const std::vector<int64_t> factors = call.config.sizes("size", rank, 2);
   return with_channels_last(call, call.input(), rank, [&](Value x) {

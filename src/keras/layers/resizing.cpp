@@ -18,12 +18,12 @@ Value crop_middle(Value images, const Dim& height, const Dim& width) {
 }
 
 // The longest side along `axis` that the aspect ratio allows.
-Dim side_in_aspect(Value images, int axis, int64_t side, int64_t other_side) {
+Dim side_in_aspect(Value images, int axis, const Dim& side, const Dim& other_side) {
   return max(min(images.dim(axis), floor_div(images.dim(3 - axis) * side, other_side)), 1);
 }
 
-Value pad_to_aspect(Value images, int64_t height, int64_t width, double fill) {
-  const auto margin = [&](int axis, int64_t side, int64_t other_side) {
+Value pad_to_aspect(Value images, const Dim& height, const Dim& width, double fill) {
+  const auto margin = [&](int axis, const Dim& side, const Dim& other_side) {
     const Dim wanted = floor_div(images.dim(3 - axis) * side, other_side);
     return floor_div(max(wanted - images.dim(axis), 0), 2);
   };
@@ -41,21 +41,8 @@ Value rescaling(const LayerCall& call) {
 Value resizing(const LayerCall& call) {
   const int64_t height = call.config.size("height");
   const int64_t width = call.config.size("width");
-  const bool crops = call.config.flag("crop_to_aspect_ratio");
-  const double fill = call.config.number("fill_value", 0);
-  if (call.config.text("fill_mode", "constant") != "constant") call.config.reject("fill_mode");
-  ops::Resampling resampling = resampling_of(call, "bilinear");
-  return on_images(call, [&](Value x) {
-    if (call.generation() == Generation::kTfjs) {
-      // It never crops: it passes the setting's opposite as `alignCorners`.
-      resampling.grid = crops ? Grid::kLegacy : Grid::kAlignCorners;
-    } else if (crops) {
-      x = crop_to_aspect(x, height, width);
-    } else if (call.config.flag("pad_to_aspect_ratio")) {
-      x = pad_to_aspect(x, height, width, fill);
-    }
-    return ops::resize(x, height, width, resampling);
-  });
+  return on_images(call, call.float_input(),
+                   [&](Value x) { return resize_images(call, x, height, width); });
 }
 
 // TensorFlow.js crops by sampling a box, which is not quite a slice.
@@ -90,7 +77,7 @@ Value center_crop_as_tfjs(Value images, int64_t height, int64_t width) {
 Value center_crop(const LayerCall& call) {
   const int64_t height = call.config.size("height");
   const int64_t width = call.config.size("width");
-  return on_images(call, [&](Value x) {
+  return on_images(call, call.float_input(), [&](Value x) {
     if (call.generation() == Generation::kTfjs) return center_crop_as_tfjs(x, height, width);
     const Dim spare = min(x.dim(1) - height, x.dim(2) - width);
     if (provably_at_least(spare, 0)) return crop_middle(x, height, width);
@@ -116,23 +103,38 @@ Value auto_contrast(const LayerCall& call) {
 }  // namespace
 
 ops::Resampling resampling_of(const LayerCall& call, std::string_view fallback) {
-  static const std::map<std::string, Method> methods = {
-      {"bilinear", Method::kBilinear},
-      {"nearest", Method::kNearest},
-  };
-  const auto found = methods.find(call.config.text("interpolation", fallback));
-  if (found == methods.end()) call.config.reject("interpolation");
-  return {.method = found->second};
+  const std::optional<ops::Resampling> resampling = ops::resampling_named(
+      call.config.text("interpolation", fallback), call.config.flag("antialias"));
+  if (!resampling) call.config.reject("interpolation");
+  return *resampling;
 }
 
-Value on_images(const LayerCall& call, FunctionRef<Value(Value)> function) {
+Value on_images(const LayerCall& call, Value x, FunctionRef<Value(Value)> function) {
   call.config.ignore({"bounding_box_format"});
-  const Value x = call.float_input();
   if (x.is_opaque() || x.rank() != 3) return with_channels_last(call, x, 2, function);
   return ops::squeeze(with_channels_last(call, ops::expand_dims(x, 0), 2, function), {0});
 }
 
-Value crop_to_aspect(Value images, int64_t height, int64_t width) {
+Value resize_images(const LayerCall& call, Value images, const Dim& height, const Dim& width) {
+  const bool crops = call.config.flag("crop_to_aspect_ratio");
+  const double fill = call.config.number("fill_value", 0);
+  if (call.config.text("fill_mode", "constant") != "constant") call.config.reject("fill_mode");
+  ops::Resampling resampling = resampling_of(call, "bilinear");
+  if (resampling.method != Method::kNearest && !is_float(images.dtype())) {
+    images = ops::cast(images, DType::kFloat32);
+  }
+  if (call.generation() == Generation::kTfjs) {
+    // It never crops: it passes the setting's opposite as `alignCorners`.
+    resampling.grid = crops ? Grid::kLegacy : Grid::kAlignCorners;
+  } else if (crops) {
+    images = crop_to_aspect(images, height, width);
+  } else if (call.config.flag("pad_to_aspect_ratio")) {
+    images = pad_to_aspect(images, height, width, fill);
+  }
+  return ops::resize(images, height, width, resampling);
+}
+
+Value crop_to_aspect(Value images, const Dim& height, const Dim& width) {
   return crop_middle(images, side_in_aspect(images, 1, height, width),
                      side_in_aspect(images, 2, width, height));
 }

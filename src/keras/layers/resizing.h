@@ -9,11 +9,14 @@ namespace trueshape::keras {
 // From "interpolation" and "antialias".
 ops::Resampling resampling_of(const LayerCall& call, std::string_view fallback);
 
-// Applies `function`, which expects [batch, height, width, channels], to the layer's input, which
-// may have its channels first and need have no batch.
-Value on_images(const LayerCall& call, FunctionRef<Value(Value)> function);
+// Applies `function`, which expects [batch, height, width, channels], to `x`, which has the layer's
+// data format and need have no batch.
+Value on_images(const LayerCall& call, Value x, FunctionRef<Value(Value)> function);
+
+// With all the settings of the Resizing layer.
+Value resize_images(const LayerCall& call, Value images, const Dim& height, const Dim& width);
 
 // The largest part in the middle of `images` whose sides are as `height` is to `width`.
-Value crop_to_aspect(Value images, int64_t height, int64_t width);
+Value crop_to_aspect(Value images, const Dim& height, const Dim& width);
 
 }  // namespace trueshape::keras

@@ -1,0 +1,64 @@
+// Layers models in TensorFlow.js, for the tests beside this file.
+//   node tfjs_layers.mjs build FOLDER     makes model.json from cases.json, then predicts
+//   node tfjs_layers.mjs predict FOLDER   loads model.json, and turns inputs.json into outputs.json
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import process from "node:process";
+import { Buffer } from "node:buffer";
+import * as tf from "@tensorflow/tfjs";
+
+const [command, folder] = process.argv.slice(2);
+const read = (name) => JSON.parse(readFileSync(join(folder, name), "utf8"));
+const write = (name, value) => writeFileSync(join(folder, name), JSON.stringify(value));
+
+// A setting may itself be a layer: {make: "lstm", options: {...}}.
+function make(value) {
+  if (Array.isArray(value)) return value.map(make);
+  if (!value?.make) return value;
+  const options = Object.entries(value.options).map(([key, setting]) => [key, make(setting)]);
+  return tf.layers[value.make](Object.fromEntries(options));
+}
+
+async function build() {
+  const inputs = read("inputs.json").map(({ shape }) => tf.input({ shape: shape.slice(1) }));
+  const outputs = read("cases.json").map(({ layer, sources }) => {
+    const given = sources.map((source) => inputs[source]);
+    // Some layers work out their output's shape by overwriting their input's.
+    const { shape } = given[0];
+    given[0].shape = [...shape];
+    const output = make(layer).apply(given.length > 1 ? given : given[0]);
+    given[0].shape = shape;
+    return output;
+  });
+  const model = tf.model({ inputs, outputs });
+  model.weights.forEach((weight, seed) => {
+    const lowest = weight.name.includes("variance") ? 0.2 : -1;
+    weight.write(tf.randomUniform(weight.shape, lowest, 1, "float32", seed + 1));
+  });
+  await model.save(
+    tf.io.withSaveHandler(({ weightData, weightSpecs, ...rest }) => {
+      writeFileSync(join(folder, "weights.bin"), Buffer.from(weightData));
+      const weightsManifest = [{ paths: ["weights.bin"], weights: weightSpecs }];
+      write("model.json", { ...rest, weightsManifest });
+    }),
+  );
+  return model;
+}
+
+function load() {
+  const { weightsManifest, ...rest } = read("model.json");
+  const shards = weightsManifest.flatMap((group) => group.paths);
+  const bytes = Buffer.concat(shards.map((path) => readFileSync(join(folder, path))));
+  const weightSpecs = weightsManifest.flatMap((group) => group.weights);
+  const weightData = new Uint8Array(bytes).buffer;
+  return tf.loadLayersModel(tf.io.fromMemory({ ...rest, weightSpecs, weightData }));
+}
+
+tf.enableProdMode();
+const model = await (command === "build" ? build() : load());
+const inputs = read("inputs.json").map(({ values, shape }) => tf.tensor(values, shape));
+const outputs = [model.predict(inputs)].flat();
+write(
+  "outputs.json",
+  outputs.map((output) => output.arraySync()),
+);

@@ -12,7 +12,9 @@ std::string_view name_of(Verdict verdict) {
 Verdict verdict_of(std::span<const Finding> findings) {
   Verdict verdict = Verdict::kOk;
   for (const Finding& finding : findings) {
-    if (finding.code == Code::kUnsupportedOp || finding.code == Code::kUnknownRank) {
+    const bool is_unchecked =
+        finding.code == Code::kUnknownRank && finding.severity != Severity::kNote;
+    if (finding.code == Code::kUnsupportedOp || is_unchecked) {
       verdict = Verdict::kUnverified;
     } else if (finding.severity == Severity::kError) {
       return Verdict::kError;

@@ -48,7 +48,8 @@ std::vector<Finding> explain_faults(const Question& question, const Program& pro
   return findings;
 }
 
-// Nothing after an input of unknown rank can be checked, and that must not pass for fine.
+// An input without a rank accepts any data, so that is no fault, but the user should know that
+// checking had to wait. An output that has none for another reason leaves the model unverified.
 void note_unknown_ranks(const Program& program, std::vector<Finding>& findings) {
   if (verdict_of(findings) != Verdict::kOk) return;
   for (const Input& input : program.inputs()) {
@@ -63,11 +64,12 @@ void note_unknown_ranks(const Program& program, std::vector<Finding>& findings) 
         .help = fmt::format("give --shape {0}=DIMS or --input {0}=FILE", input.name),
     });
   }
+  if (std::ranges::count(findings, Code::kUnknownRank, &Finding::code) > 0) return;
   for (const Port& output : program.outputs()) {
     if (!output.value.is_opaque() || verdict_of(findings) != Verdict::kOk) continue;
     findings.push_back({
         .code = Code::kUnknownRank,
-        .severity = Severity::kNote,
+        .severity = Severity::kWarning,
         .message = fmt::format("the rank of `{}` cannot be derived", output.name),
         .at = output.name,
         .cause = output.name,

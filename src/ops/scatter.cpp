@@ -27,6 +27,11 @@ T combine(Function function, T old, T update) {
 void combine_run(Function function, const Tensor& updates, int64_t from, Tensor& table, int64_t to,
                  int64_t count) {
   if (function == Function::kReplace) return copy_elements(updates, from, table, to, count);
+  if (table.dtype() == DType::kString) {
+    for (int64_t i = 0; i < count; ++i)
+      table.mutable_data<std::string>()[to + i] += updates.data<std::string>()[from + i];
+    return;
+  }
   // Every step of training an embedding comes this way.
   if (function == Function::kAdd && table.dtype() == DType::kFloat32) {
     const float* update = updates.data<float>() + from;
@@ -49,7 +54,9 @@ Types Scatter::infer(Graph& graph, Inputs in) const {
   if (function >= Function::kMin && dtype == DType::kComplex64) {
     fail(Code::kInvalidOp, "complex numbers have no order");
   }
-  if (function != Function::kReplace && dtype != DType::kBool) require_number(table, "the table");
+  const bool joins_text = function == Function::kAdd && dtype == DType::kString;
+  if (function != Function::kReplace && dtype != DType::kBool && !joins_text)
+    require_number(table, "the table");
   const Types picked = Gather(axis, batch_rank).infer(graph, in.first(2));
   require_same_shape(graph, in[2].shape(), *picked[0].shape);
   return {table.type()};

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/elements.h"
+#include "ops/binary.h"
 
 namespace trueshape::ops {
 namespace {
@@ -160,7 +161,15 @@ std::optional<Elements> Cast::elements(const Node& node) const {
   return result;
 }
 
-Value unary(Function function, Value x) { return x.graph().add(Unary(function), {x}).output(); }
+Value unary(Function function, Value x) {
+  // The functions of integers would take the upper half of this type for negative.
+  if (x.dtype() == DType::kUInt64) {
+    if (function == Function::kAbs || function == Function::kRelu) return x;
+    if (function == Function::kSign) return minimum(x, 1);
+    if (function == Function::kRelu6) return minimum(x, 6);
+  }
+  return x.graph().add(Unary(function), {x}).output();
+}
 
 Value cast(Value x, DType to) {
   return x.dtype() == to ? x : x.graph().add(Cast(to), {x}).output();

@@ -26,8 +26,9 @@ Values lstm_step(const OpCall& call, Value x, Value cell, Value hidden) {
   require_same_shape(call.graph(), cell.shape(), hidden.shape());
   const Values gates = ops::split_evenly(gates_of(x, hidden, call[-5], call[-1], 4), 1, 4);
   const auto gate = [&](Value sum, Value seen, Value peephole) {
+    if (!call.flag("use_peephole")) return ops::sigmoid(sum);
     require_same_shape(call.graph(), peephole.shape(), {seen.dim(1)});
-    return ops::sigmoid(call.flag("use_peephole") ? sum + seen * peephole : sum);
+    return ops::sigmoid(sum + seen * peephole);
   };
   const Value input = gate(gates[0], cell, call[-4]);
   const Value forget =

@@ -72,7 +72,10 @@ void add_comparison_ops(OpTable& table) {
             [](const OpCall& call) { return ops::logical_or(truth(call[0]), call[1]); });
   table.add("Select", select_rows);
   table.add("SelectV2", [](const OpCall& call) { return ops::select(call[0], call[1], call[2]); });
-  table.add("Where", [](const OpCall& call) { return ops::where(call[0]); });
+  table.add("Where", [](const OpCall& call) {
+    require_min_rank(call[0], 1, "the condition");
+    return ops::where(call[0]);
+  });
 }
 
 }  // namespace trueshape::tensorflow

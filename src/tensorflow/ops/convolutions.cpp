@@ -46,6 +46,21 @@ Value convolve(const OpCall& call) {
                                                          groups_of(x.dim(-1), kernel.dim(-2))));
 }
 
+// The newest convolution, which stands for the one of its kernel's rank.
+Value convolve_any_rank(const OpCall& call) {
+  if (call.integer("batch_dims", 1) != 1)
+    fail(Code::kUnsupportedOp, "only one batch axis is supported");
+  const bool is_3d = call[1].rank() == 5;
+  const bool is_first = choice_of(call, "data_format", {"CHANNELS_LAST", "CHANNELS_FIRST"}) == 1;
+  Attributes attributes = {{"data_format", is_first ? "NCHW" : "NHWC"}};
+  for (const char* name : {"strides", "padding", "explicit_paddings"}) {
+    if (call.has(name)) attributes.emplace(name, call.attribute(name));
+  }
+  if (!call.integers("dilations", {}).empty())
+    attributes.emplace("dilations", call.attribute("dilations"));
+  return convolve(OpCall(call.graph(), is_3d ? "Conv3D" : "Conv2D", call.inputs(), attributes));
+}
+
 // An op of TensorFlow.js alone, whose attributes are single numbers.
 Value convolve_1d(const OpCall& call) {
   const DataFormat format(call);
@@ -86,12 +101,14 @@ Value kernel_gradient(const OpCall& call) {
   const Value x = format.to_core(with_rank(call[0], rank));
   const Value dy = format.to_core(with_rank(call[2], rank));
   const Shape shape = to_shape(constant_integers(call[1], "the kernel's shape"));
+  for (const Dim& size : shape)
+    call.graph().require_at_least(size, 1, "a kernel cannot have the size {0}");
   call.graph().require_equal(std::ssize(shape), rank,
                              "the kernel's shape has {0} sizes but needs {1}");
   ops::Windows windows = windows_of(call);
   for (size_t axis = 0; axis < windows.size(); ++axis) windows[axis].size = shape[axis].value();
   const Dim& taken = shape[rank - 2];
-  const int64_t groups = groups_of(x.dim(-1), is_depthwise(call) ? 1 : taken);
+  const int64_t groups = is_depthwise(call) ? taken.value() : groups_of(x.dim(-1), taken);
   call.graph().require_equal(x.dim(-1), is_depthwise(call) ? taken : taken * groups,
                              "it is given {0} channels but takes {1}");
   return ops::reshape(
@@ -130,6 +147,7 @@ Value extract_patches(const OpCall& call) {
 
 void add_convolution_ops(OpTable& table) {
   table.add("Conv2D Conv3D DepthwiseConv2dNative DepthwiseConv2d", convolve);
+  table.add("Conv", convolve_any_rank);
   table.add("Conv1D", convolve_1d);
   table.add("Conv2DBackpropInput Conv3DBackpropInputV2 DepthwiseConv2dNativeBackpropInput",
             convolve_transposed);

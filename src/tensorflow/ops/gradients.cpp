@@ -47,7 +47,7 @@ Value apply(const Derivative& derivative, const OpCall& call) {
 
 Value leaky_relu_gradient(const OpCall& call) {
   require_same_shape(call.graph(), call[0].shape(), call[1].shape());
-  return ops::select(ops::greater(call[1], 0), call[0], call[0] * call.real("alpha", 0.2));
+  return ops::select(ops::greater(call[1], 0), call[0], call[0] * call.real("alpha", 0.2F));
 }
 
 Value bias_gradient(const OpCall& call) {

@@ -13,7 +13,7 @@ using Combine = ops::Scatter::Function;
 
 constexpr std::pair<std::string_view, Combine> kScatters[] = {
     {"TensorScatterUpdate", Combine::kReplace},
-    {"TensorScatterAdd", Combine::kAdd},
+    {"TensorScatterAdd ScatterNdNonAliasingAdd", Combine::kAdd},
     {"TensorScatterMin", Combine::kMin},
     {"TensorScatterMax", Combine::kMax},
 };
@@ -46,6 +46,8 @@ Value scatter(Combine combine, const OpCall& call, Value table, Value indices, V
   require_checked_indices(call);
   require_min_rank(table, 1, "the result");
   require_min_rank(updates, 1, "the updates");
+  call.graph().require_at_least(product(table.shape()), min(product(indices.shape()), 1),
+                                "an empty tensor has no place to update");
   // A vector of indices is read as one coordinate each.
   if (indices.rank() == 1) indices = ops::expand_dims(indices, 1);
   return ops::scatter_nd(combine, table, indices, updates);
@@ -54,14 +56,23 @@ Value scatter(Combine combine, const OpCall& call, Value table, Value indices, V
 Value scatter_into_zeros(const OpCall& call) {
   const Value zeros = ops::broadcast_to(ops::zero(call.graph(), call[1].dtype()),
                                         shape_operand(call[2], "the shape"));
-  return scatter(zeros.dtype() == DType::kString ? Combine::kReplace : Combine::kAdd, call, zeros,
-                 call[0], call[1]);
+  return scatter(Combine::kAdd, call, zeros, call[0], call[1]);
+}
+
+// Whole rows, whose indices wrap around. The input itself does not change.
+Value update_rows(const OpCall& call) {
+  require_rank(call[1], 1, "the indices");
+  const Value count = ops::size_scalar(call.graph(), call[0].dim(0), call[1].dtype());
+  const Value rows = ops::binary(ops::Binary::Function::kFloorMod, call[1], count);
+  return ops::scatter(call.op() == "InplaceUpdate" ? Combine::kReplace : Combine::kAdd, call[0],
+                      rows, call.op() == "InplaceSub" ? -call[2] : call[2]);
 }
 
 Value unravel_index(const OpCall& call) {
   if (call[0].rank() != 0) require_rank(call[0], 1, "the indices");
   const Shape shape = shape_operand(call[1], "the shape");
-  call.graph().require_at_least(product(shape), 1, "the shape must not be empty");
+  call.graph().require_at_least(min(product(shape), product(call[0].shape())), 1,
+                                "neither the indices nor the shape may be empty");
   const Value positions =
       ops::cast(ops::flat_index(ops::expand_dims(call[0], -1), {product(shape)}), call[0].dtype());
   return ops::move_axis(ops::unravel(positions, shape), -1, 0);
@@ -120,6 +131,7 @@ void add_indexing_ops(OpTable& table) {
   table.add("TensorScatterSub", [](const OpCall& call) {
     return scatter(Combine::kAdd, call, call[0], call[1], -call[2]);
   });
+  table.add("InplaceUpdate InplaceAdd InplaceSub", update_rows);
   table.add("UnravelIndex", unravel_index);
   table.add("DynamicPartition", partition);
   table.add("DynamicStitch ParallelDynamicStitch", stitch);

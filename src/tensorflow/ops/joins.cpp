@@ -50,7 +50,7 @@ Values split(const OpCall& call) {
     fail(Code::kShapeMismatch, "only one of the sizes {} may be -1", sizes);
   Dim left_over = call[0].dim(axis);
   for (const Dim& size : sizes) {
-    graph.require_at_least(size, -1, "a size cannot be {0}");
+    graph.require_at_least(size, sizes.size() > 1 ? -1 : 0, "a size cannot be {0}");
     left_over = left_over - max(size, 0);
   }
   for (Dim& size : sizes) size = if_negative(size, left_over, size);

@@ -99,7 +99,7 @@ Value global_batch_norm(const OpCall& call) {
 void add_layer_ops(OpTable& table) {
   table.add("BiasAdd BiasAddV1", add_bias);
   table.add("LeakyRelu",
-            [](const OpCall& call) { return ops::leaky_relu(call[0], call.real("alpha", 0.2)); });
+            [](const OpCall& call) { return ops::leaky_relu(call[0], call.real("alpha", 0.2F)); });
   table.add("Selu", [](const OpCall& call) { return ops::selu(call[0]); });
   table.add("Softsign", [](const OpCall& call) { return ops::softsign(call[0]); });
   table.add("Softmax", [](const OpCall& call) { return ops::softmax(logits_of(call)); });

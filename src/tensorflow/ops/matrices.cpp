@@ -32,6 +32,10 @@ Value multiply_batches(const OpCall& call) {
   };
   const Value a = operand(0, "adj_x");
   const Value b = operand(1, "adj_y");
+  if (call.op() == "BatchMatMul") {
+    require_same_shape(call.graph(), part_of(a.shape(), 0, a.rank() - 2),
+                       part_of(b.shape(), 0, b.rank() - 2));
+  }
   return ops::matmul(a, b, call.flag("adj_x"), call.flag("adj_y"));
 }
 
@@ -72,7 +76,15 @@ class Band {
     highest_ = ends.back();
   }
 
+  void require_within(Value x) const {
+    require_min_rank(x, 2, "the input");
+    constexpr const char* kTooFew = "a matrix has {0} diagonals on a side that needs {1}";
+    if (lowest_ < 0) x.graph().require_at_least(x.dim(-2) - 1, -lowest_, kTooFew);
+    if (highest_ > 0) x.graph().require_at_least(x.dim(-1) - 1, highest_, kTooFew);
+  }
+
   Value read(Value x, Value filler) const {
+    require_within(x);
     const Value flat = flatten(x);
     Values rows;
     for (int64_t k = highest_; k >= lowest_; --k) {
@@ -104,12 +116,14 @@ class Band {
   Shape unpacked_shape(Value packed, const Dim& rows, const Dim& columns) const {
     const int batch_rank = packed.rank() - (is_single() ? 1 : 2);
     require_min_rank(packed, is_single() ? 1 : 2, "the diagonals");
-    Dim least_rows = packed.dim(-1) - std::min<int64_t>(highest_, 0);
-    Dim least_columns = packed.dim(-1) + std::max<int64_t>(lowest_, 0);
-    if (rows == -1 && columns == -1) least_rows = least_columns = max(least_rows, least_columns);
-    return joined(
-        {part_of(packed.shape(), 0, batch_rank),
-         {if_negative(rows, least_rows, rows), if_negative(columns, least_columns, columns)}});
+    packed.graph().require_at_least(min(rows, columns), -1, "a size cannot be {0}");
+    const Dim least_rows = packed.dim(-1) - std::min<int64_t>(highest_, 0);
+    const Dim least_columns = packed.dim(-1) + std::max<int64_t>(lowest_, 0);
+    // With neither size given, the matrices are square.
+    const Dim side = if_negative(max(rows, columns), max(least_rows, least_columns), 0);
+    return joined({part_of(packed.shape(), 0, batch_rank),
+                   {if_negative(rows, max(side, least_rows), rows),
+                    if_negative(columns, max(side, least_columns), columns)}});
   }
 
  private:
@@ -124,18 +138,15 @@ class Band {
   }
 
   static Value flatten(Value x) {
-    require_min_rank(x, 2, "the input");
     return ops::reshape(x, joined({part_of(x.shape(), 0, x.rank() - 2), {x.dim(-2) * x.dim(-1)}}));
   }
 
   // Where the elements of diagonal `k` lie in a flattened matrix.
   static Value positions(Value x, int64_t k) {
     Graph& graph = x.graph();
-    if (k != 0)
-      graph.require_at_least(x.dim(k > 0 ? -1 : -2) - 1, std::abs(k),
-                             "a matrix has {0} diagonals on a side that needs {1}");
+
     const Dim length = k > 0 ? min(x.dim(-2), x.dim(-1) - k) : min(x.dim(-2) + k, x.dim(-1));
-    const Value steps = ops::iota(graph, length) * ops::size_scalar(graph, x.dim(-1) + 1);
+    const Value steps = ops::iota(graph, max(length, 0)) * ops::size_scalar(graph, x.dim(-1) + 1);
     return steps + ops::size_scalar(graph, k > 0 ? k : x.dim(-1) * -k);
   }
 
@@ -157,6 +168,12 @@ Value from_diagonals(const OpCall& call) {
   const Dim rows = size(2);
   const Shape shape = band.unpacked_shape(call[0], rows, size(3));
   return band.write(ops::broadcast_to(filler_operand(call), shape), call[0]);
+}
+
+Value set_diagonals(const OpCall& call) {
+  const Band band(call, 2);
+  band.require_within(call[0]);
+  return band.write(call[0], call[1]);
 }
 
 Value diagonal_tensor(const OpCall& call) {
@@ -188,8 +205,7 @@ void add_matrix_ops(OpTable& table) {
   table.add("MatrixDiag MatrixDiagV2 MatrixDiagV3", from_diagonals);
   table.add("MatrixDiagPart MatrixDiagPartV2 MatrixDiagPartV3",
             [](const OpCall& call) { return Band(call, 1).read(call[0], filler_operand(call)); });
-  table.add("MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3",
-            [](const OpCall& call) { return Band(call, 2).write(call[0], call[1]); });
+  table.add("MatrixSetDiag MatrixSetDiagV2 MatrixSetDiagV3", set_diagonals);
   table.add("Diag", diagonal_tensor);
   table.add("DiagPart", diagonal_of_tensor);
 }

@@ -45,10 +45,10 @@ Shape integers_operand(Value x, std::string_view role) {
 }
 
 Margins margins_operand(Value x, int axes, std::string_view role) {
-  if (x.shape() != Shape{axes, 2}) {
-    fail(Code::kShapeMismatch, "{} must have the shape [{}, 2], not {}", role, axes, x.shape());
-  }
-  const Shape sizes = ops::read_sizes(x);
+  require_rank(x, 2, role);
+  x.graph().require_equal(x.dim(0), axes, "there are margins for {0} axes, but {1} need them");
+  x.graph().require_equal(x.dim(1), 2, "each axis has {0} margins but needs {1}");
+  const Shape sizes = ops::read_sizes(ops::reshape(x, {axes, 2}));
   Margins margins;
   for (int axis = 0; axis < axes; ++axis) {
     margins.before.push_back(sizes[2 * axis]);

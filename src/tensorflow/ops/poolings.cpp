@@ -73,6 +73,7 @@ Values max_pool_with_positions(const OpCall& call) {
   Graph& graph = call.graph();
   const Value x = with_rank(call[0], 4);
   const ops::Windows windows = windows_of(call);
+  graph.require_at_least(product(x.shape()), 1, "the input must not be empty");
   Shape counted = x.shape();
   if (!call.flag("include_batch_in_index")) counted[0] = 1;
   const Value positions = ops::reshape(ops::iota(graph, product(counted), DType::kInt64), counted);

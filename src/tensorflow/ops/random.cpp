@@ -1,6 +1,7 @@
-// Ops that draw other numbers in each run.
+// Ops that draw other numbers in each run, and the sampling of classes.
 #include "ops/core.h"
 #include "ops/cumulative.h"
+#include "ops/philox.h"
 #include "ops/sort.h"
 #include "tensorflow/ops/families.h"
 #include "tensorflow/ops/operands.h"
@@ -33,10 +34,13 @@ Value draw_integers(const OpCall& call) {
 Value draw_classes(const OpCall& call) {
   require_rank(call[0], 2, "the logits");
   call.graph().require_at_least(call[0].dim(1), 1, "there must be at least one class");
-  const Dim count = size_operand(call[1], "the number of samples");
+  const Shape shape = {call[0].dim(0), size_operand(call[1], "the number of samples"), 1};
   const Value totals =
       ops::expand_dims(ops::cumsum(ops::softmax(ops::cast(call[0], DType::kFloat64)), 1), 1);
-  const Value fractions = draw_fractions(call.graph(), {call[0].dim(0), count, 1});
+  const Value fractions = call.op() == "Multinomial"
+                              ? draw_fractions(call.graph(), shape)
+                              : ops::philox_floats(ops::philox_state(call[2]),
+                                                   Distribution::kUniform, DType::kFloat64, shape);
   const Value reached = ops::less_equal(totals, fractions * ops::slice(totals, 2, {.begin = -1}));
   return ops::sum(ops::cast(reached, call.dtype("output_dtype", DType::kInt64)), {2});
 }
@@ -55,7 +59,7 @@ void add_random_ops(OpTable& table) {
   table.add("TruncatedNormal",
             [](const OpCall& call) { return draw(Distribution::kTruncatedNormal, call); });
   table.add("RandomUniformInt", draw_integers);
-  table.add("Multinomial", draw_classes);
+  table.add("Multinomial StatelessMultinomial", draw_classes);
   table.add("RandomShuffle", shuffle);
 }
 

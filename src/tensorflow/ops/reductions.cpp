@@ -18,7 +18,8 @@ constexpr std::pair<std::string_view, Fold> kReductions[] = {
 };
 
 Value reduce(Fold fold, Value x, const OpCall& call) {
-  const ops::Axes axes = ops::resolve_axes(constant_integers(call[1], "the axes"), x.rank());
+  const Value listed = ops::reshape(call[1], {product(call[1].shape())});
+  const ops::Axes axes = ops::resolve_axes(constant_integers(listed, "the axes"), x.rank());
   return ops::reduce(fold, x, axes, call.flag("keep_dims"));
 }
 

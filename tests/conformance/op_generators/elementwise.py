@@ -1,8 +1,8 @@
 """Arithmetic, comparisons and casts."""
 
 import numpy as np
-import tensorflow as tf
 
+import tensorflow as tf
 from conformance.op_harness import EVERY_DTYPE, FLOATS, INTEGERS, STRING, execute, generator
 
 NUMBERS = [dtype for dtype in EVERY_DTYPE if dtype != STRING]
@@ -24,7 +24,8 @@ def broadcasting(draw, count=2):
 @generator("Conj Elu Selu Sigmoid Softplus Softsign Sqrt Rsqrt Reciprocal Inv Lgamma")
 def unary(draw):
     reach = draw.choice(1, 8)
-    dtype = draw.dtype()
+    # TensorFlow's kernel rounds every integer to zero, and its Python never calls it.
+    dtype = draw.dtype(among=FLOATS if draw.op == "Round" else EVERY_DTYPE)
     return draw.call(draw.with_extremes(dtype, long_shape(draw), -reach, reach))
 
 

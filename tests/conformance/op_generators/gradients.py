@@ -12,7 +12,9 @@ from conformance.op_harness import FLOATS, execute, fixed, generator, in_either_
 def derivative(draw):
     dtype, shape = draw.dtype(among=FLOATS), draw.shape()
     reach = 8 if "Relu" in draw.op else 1
-    return draw.call(*(draw.array(dtype, shape, -reach, reach) for _ in range(2)))
+    call = draw.call(*(draw.array(dtype, shape, -reach, reach) for _ in range(2)))
+    # The others compare only the numbers of elements.
+    return call.but(may_spoil="elu" in draw.op.lower())
 
 
 @generator("BiasAddGrad")
@@ -60,7 +62,9 @@ def strided_slice(draw):
 @generator("BroadcastGradientArgs")
 def broadcast_axes(draw):
     shape, dtype = draw.shape(), draw.index_dtype()
-    return draw.call(*(fixed(ints(draw.stretched_from(shape), dtype)) for _ in range(2)))
+    return draw.call(*(fixed(ints(draw.stretched_from(shape), dtype)) for _ in range(2))).but(
+        may_spoil=False
+    )
 
 
 @generator("ConcatOffset")

@@ -3,9 +3,9 @@
 import math
 
 import numpy as np
-import tensorflow as tf
 
-from conformance.op_harness import fixed, generator, ints
+import tensorflow as tf
+from conformance.op_harness import execute, fixed, generator, ints
 
 
 def coordinates(draw, sizes, shape):
@@ -43,7 +43,7 @@ def gather_nd(draw):
 
 
 @generator("ScatterNd TensorScatterUpdate TensorScatterAdd TensorScatterSub")
-@generator("TensorScatterMin TensorScatterMax")
+@generator("TensorScatterMin TensorScatterMax ScatterNdNonAliasingAdd")
 def scatter(draw):
     x = draw.with_ties(draw.dtype(), draw.shape(least_rank=1))
     depth = draw.integer(1, x.ndim)
@@ -52,6 +52,15 @@ def scatter(draw):
     if draw.op == "ScatterNd":
         return draw.call(indices, updates, ints(x.shape, indices.dtype))
     return draw.call(x, indices, updates)
+
+
+@generator("InplaceUpdate InplaceAdd InplaceSub")
+def update_rows(draw):
+    x = draw.array(draw.choice("float32", "int32"), draw.shape(least_rank=1, least=1))
+    rows = draw.array("int32", draw.shape(1), -5, 5)
+    call = draw.call(x, rows, draw.array(x.dtype, rows.shape + x.shape[1:]))
+    # TensorFlow writes into the operand's own memory.
+    return call.but(oracle=lambda x, *rest: execute(draw.op, x.copy(), *rest))
 
 
 @generator("UnravelIndex")

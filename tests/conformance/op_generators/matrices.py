@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from conformance.op_harness import fixed, generator, ints
+from conformance.op_harness import execute, fixed, generator, ints
 
 ALIGNMENTS = [None, "LEFT_RIGHT", "RIGHT_LEFT", "LEFT_LEFT", "RIGHT_RIGHT"]
 
@@ -126,7 +126,8 @@ def factor(draw):
     if draw.op != "Cholesky":
         matrices = draw.numpy.permutation(matrices, axis=-1)
     elif draw.flag(0.2):
-        matrices = -matrices
+        # TensorFlow then leaves the upper triangle uninitialised.
+        return draw.call(-matrices).but(oracle=lambda x: np.tril(execute("Cholesky", x)[0]))
     return draw.call(matrices, adjoint=draw.flag() if draw.op == "MatrixInverse" else None)
 
 

@@ -3,16 +3,17 @@
 import math
 
 import numpy as np
-import tensorflow as tf
 
+import tensorflow as tf
 from conformance.op_harness import (
     FLOATS,
     INTEGERS,
+    Traced,
     execute,
     fixed,
     generator,
-    ints,
     in_either_format,
+    ints,
 )
 
 
@@ -41,6 +42,29 @@ def constant(draw):
 def check_numerics(draw):
     make = draw.choice(draw.array, draw.with_extremes)
     return draw.call(make(draw.dtype(), draw.shape()), message="checked")
+
+
+@generator("Assert NoOp ControlTrigger Print PrintV2 Placeholder PlaceholderWithDefault")
+def no_change(draw):
+    raw = tf.raw_ops
+
+    def effect(x, holds):
+        if draw.op == "Assert":
+            return raw.Assert(condition=holds, data=[x])
+        if draw.op == "PrintV2":
+            return raw.PrintV2(input="", end="")
+        return raw.ControlTrigger() if draw.op == "ControlTrigger" else raw.NoOp()
+
+    def after_effect(x, holds):
+        with tf.control_dependencies([effect(x, holds)]):
+            if draw.op == "Print":
+                return raw.Print(input=x, data=[x], first_n=0), holds
+            return raw.PlaceholderWithDefault(input=x, shape=x.shape), holds
+
+    return Traced(
+        after_effect,
+        [draw.array(draw.choice("float32", "int32"), draw.shape()), np.array(draw.flag(0.7))],
+    )
 
 
 @generator("Shape Size")
@@ -268,7 +292,7 @@ def update_strided_slice(draw):
     x = tensor(draw, most=5)
     operands, masks = subscript(draw, x.ndim)
     update = draw.array(x.dtype, draw.stretched_from(sliced_shape(x, operands, masks)))
-    return draw.call(x, *operands, update, **masks)
+    return draw.call(x, *operands, update, **masks).but(may_spoil=False)
 
 
 @generator("Reverse ReverseV2")

@@ -3,8 +3,8 @@
 import functools
 
 import numpy as np
-import tensorflow as tf
 
+import tensorflow as tf
 from conformance.op_harness import FLOATS, execute, fixed, generator, in_either_format, ints
 
 
@@ -44,7 +44,7 @@ def convolution(draw, op, dtype, plain=False):
     settings = {"strides": per_axis(strides), "dilations": dilations and per_axis(dilations)}
     # Winograd's transforms round even sums of whole numbers.
     return draw.call(x, kernel, **settings, **padding(draw, axes, taps)).but(
-        op=op, slack=20 if dtype.itemsize > 2 else 1
+        op=op, may_free_sizes=groups == 1, slack=20 if dtype.itemsize > 2 else 1
     )
 
 
@@ -57,6 +57,12 @@ def convolve(draw):
 def depthwise_of_tfjs(draw):
     call = convolution(draw, "DepthwiseConv2dNative", np.dtype("float32"))
     return call.but(op=draw.op, oracle=lambda *_: call.expected())
+
+
+@generator("Conv")
+def convolve_any_rank(draw):
+    call = convolution(draw, draw.choice("Conv2D", "Conv3D"), np.dtype("float32"), plain=True)
+    return call.but(op=draw.op, may_spoil=False)
 
 
 @generator("Conv1D")
@@ -113,7 +119,9 @@ def pooling(draw, dtype):
             draw.size(least=1, most=draw.choice(3, 20)),
         ],
     )
-    settings = {"ksize": per_axis(taps), "strides": per_axis(draw.shape(axes, least=1, most=3))}
+    # In 3-D, TensorFlow's CPU kernels pad by a negative amount if a stride far exceeds the window.
+    strides = [draw.integer(1, size + 1 if axes == 3 else 3) for size in taps]
+    settings = {"ksize": per_axis(taps), "strides": per_axis(strides)}
     return x, settings | padding(draw, axes, taps if draw.op == "MaxPool" else None)
 
 
@@ -199,7 +207,7 @@ def batch_norm(draw):
         data_format="NDHWC" if rank == 5 else None,
     )
     # The other outputs are scratch space for the gradient.
-    return in_either_format(draw, call.but(output_count=3, slack=4))
+    return in_either_format(draw, call.but(output_count=3 if x.size else 1, slack=4))
 
 
 @generator("_FusedConv2D _FusedConv3D _FusedMatMul")
@@ -266,7 +274,8 @@ def first_batch_norm(draw):
 
 @generator("FusedPadConv2D FusedResizeAndPadConv2D")
 def pad_and_convolve(draw):
-    x = draw.array("float32", [2, *draw.shape(2, least=3, most=6), 3], -1, 1)
+    # TensorFlow gets all but the first image of a batch wrong.
+    x = draw.array("float32", [1, *draw.shape(2, least=3, most=6), 3], -1, 1)
     margins = ints([[0, 0], *draw.array("int32", [2, 2], 0, 2), [0, 0]])
     kernel = draw.array("float32", [*draw.shape(2, least=1, most=3), 3, 2], -1, 1)
     settings = {

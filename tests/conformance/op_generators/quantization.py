@@ -1,7 +1,8 @@
 """Ops that round floats to a few levels."""
 
-import tensorflow as tf
+import numpy as np
 
+import tensorflow as tf
 from conformance.op_harness import Traced, fixed, generator, ints
 
 
@@ -32,9 +33,12 @@ def quantize_and_dequantize(draw):
         for name in ("signed_input", "range_given", "narrow_range")
     }
     bits = draw.integer(2, 8)
+    x = np.abs(x) if flags["signed_input"] is False else x
     if draw.op.endswith("V3"):
         return draw.call(x, low, high, fixed(ints(bits)), axis=axis, **flags).but(may_spoil=False)
     rounding = draw.choice(None, "HALF_UP")
+    if axis is not None:
+        flags["range_given"] = None  # TensorFlow refuses the vectors that it documents
     return draw.call(x, low, high, num_bits=bits, round_mode=rounding, axis=axis, **flags).but(
         may_spoil=False
     )

@@ -59,6 +59,14 @@ def key_and_counter(draw):
     return draw.call(seed(draw))
 
 
+@generator("StatelessMultinomial")
+def seeded_classes(draw):
+    logits = draw.array(draw.dtype(), [draw.size(most=2), draw.size(most=6)], -2, 2)
+    return draw.call(
+        logits, ints(draw.size()), seed(draw), output_dtype=draw.choice(None, np.dtype("int32"))
+    )
+
+
 @generator("StatelessRandomGetAlg")
 def algorithm(draw):
     return draw.call()

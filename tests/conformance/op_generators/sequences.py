@@ -18,7 +18,8 @@ def lstm(draw):
     if not draw.op.endswith("V2"):
         settings["forget_bias"] = draw.choice(None, 0.25)
     if draw.op == "LSTMBlockCell":
-        return draw.call(*uniform(draw, [batch, features]), *rest, **settings)
+        # TensorFlow does not check the lengths of the peepholes.
+        return draw.call(*uniform(draw, [batch, features]), *rest, **settings).but(may_spoil=False)
     length = draw.integer(1, steps)
 
     def agree_where_run(ours, theirs):
@@ -56,4 +57,5 @@ def decode(draw):
     else:
         more = {"beam_width": draw.integer(2, 8), "top_paths": draw.integer(1, 2)}
     # Spoiling repeats steps, and so makes paths that tie.
+    call = call.but(slack=1e5 if logits.dtype == np.float64 else 1)  # it adds logarithms in float32
     return call.but(attributes=call.attributes | more, may_spoil=draw.op == "CTCGreedyDecoder")

@@ -4,10 +4,11 @@ import dataclasses
 from collections.abc import Callable
 
 import numpy as np
-import tensorflow as tf
 from tensorflow.python.eager import context
 from tensorflow.python.eager import execute as eager
 from tensorflow.python.framework import op_def_registry
+
+import tensorflow as tf
 
 AttrValue = tf.compat.v1.AttrValue
 
@@ -55,6 +56,8 @@ class Call(Case):
     oracle: Callable | None = None
     # False where TensorFlow crashes on malformed operands, or reads past their ends.
     may_spoil: bool = True
+    # False where `check` has to assume something of a size that the inputs leave free.
+    may_free_sizes: bool = True
 
     def expected(self):
         if self.oracle is None:
@@ -63,6 +66,7 @@ class Call(Case):
 
     def piece(self, name, output_count, random):
         piece = Piece(tf.compat.v1.GraphDef(), {}, [f"{name}:{i}" for i in range(output_count)])
+        share_free = 0.3 if self.may_free_sizes else 0
         inputs = []
         for number, operand in enumerate(tf.nest.flatten(self.operands)):
             inputs.append(f"{name}_{number}")
@@ -70,7 +74,7 @@ class Call(Case):
                 _add_node(piece, inputs[-1], "Const", dtype=operand.dtype, value=operand)
             else:
                 shape = tf.TensorShape(
-                    [None if n and random.random() < 0.3 else n for n in operand.shape]
+                    [None if n and random.random() < share_free else n for n in operand.shape]
                 )
                 _add_node(piece, inputs[-1], "Placeholder", dtype=operand.dtype, shape=shape)
                 piece.feeds[inputs[-1]] = operand
@@ -86,7 +90,9 @@ class Call(Case):
         chosen = draw.integer(0, len(operands) - 1)
         changed = _spoil(np.asarray(operands[chosen]), draw)
         operands[chosen] = fixed(changed) if isinstance(operands[chosen], Fixed) else changed
-        return self.but(operands=tf.nest.pack_sequence_as(self.operands, operands))
+        return self.but(
+            operands=tf.nest.pack_sequence_as(self.operands, operands), may_free_sizes=False
+        )
 
     def cannot_be_built(self):
         """Whether TensorFlow's shape function refuses the call, whatever its kernel does."""
@@ -229,4 +235,6 @@ def _spoil(x, draw):
 
 
 def _describe(x):
-    return f"{x.dtype}{list(x.shape)}" + (f" {x.tolist()}"[:160] if x.size <= 12 else "")
+    return f"{x.dtype}{list(x.shape)}" + (
+        f" {x.tolist()}"[:80] if 0 < x.size <= (12 if x.dtype.kind in "iubO" else 3) else ""
+    )

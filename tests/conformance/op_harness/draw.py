@@ -4,8 +4,9 @@ import functools
 import random
 
 import numpy as np
-import tensorflow as tf
 from tensorflow.python.framework import kernels, op_def_registry
+
+import tensorflow as tf
 
 from .cases import Call
 

@@ -7,8 +7,8 @@ import re
 import subprocess
 
 import numpy as np
-import tensorflow as tf
 
+import tensorflow as tf
 from support.cli import BINARY
 
 from .cases import Case, Piece

@@ -4,6 +4,7 @@
 #include "diagnose/data_shapes.h"
 #include "diagnose/data_values.h"
 #include "diagnose/input_sizes.h"
+#include "diagnose/layer_settings.h"
 #include "diagnose/requirements.h"
 #include "diagnose/trace.h"
 
@@ -37,7 +38,11 @@ std::vector<Finding> explain_faults(const Question& question, const Program& pro
     Finding finding = fault.finding;
     if (is_about_sizes(finding) && findings.size() < kFaultsTraced) {
       if (finding.trace.empty()) finding.trace = trace_to(program.graph(), fault);
-      blame_input_size(question, program, fault, data, finding);
+      const InputBlame input = blame_input_size(question, program, fault, data, finding);
+      if (input != InputBlame::kCertain) {
+        blame_layer_setting(question.model(), program, fault, input == InputBlame::kPossible,
+                            finding);
+      }
     }
     const auto has_same_cause = [&](const Finding& earlier) {
       return earlier.code == finding.code && earlier.cause == finding.cause &&
@@ -89,6 +94,18 @@ Report report_on(const Question& question, const Program& program, std::span<con
 bool is_sound(const Program& program) {
   return std::ranges::none_of(program.graph().faults(), [](const Fault& fault) {
     return verdict_of({&fault.finding, 1}) == Verdict::kError;
+  });
+}
+
+bool is_cured(const Program& trial, const Program& before, const Fault& fault) {
+  const auto is_old = [&](const Fault& found) {
+    return found.finding.at != fault.finding.at &&
+           std::ranges::any_of(before.graph().faults(), [&](const Fault& known) {
+             return known.finding.at == found.finding.at;
+           });
+  };
+  return std::ranges::all_of(trial.graph().faults(), [&](const Fault& found) {
+    return found.finding.severity != Severity::kError || is_old(found);
   });
 }
 

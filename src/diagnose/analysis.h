@@ -24,6 +24,9 @@ Report report_failure(const ModelFile& model, const Error& error);
 // Whether lowering found nothing that is certain to fail.
 bool is_sound(const Program& program);
 
+// Whether `trial` is rid of `fault`, which `before` has, and has no error that `before` lacks.
+bool is_cured(const Program& trial, const Program& before, const Fault& fault);
+
 // Puts errors first, and takes "error" off what is merely unsupported.
 void settle(std::vector<Finding>& findings);
 

@@ -1,6 +1,7 @@
 #include "diagnose/input_sizes.h"
 
 #include "base/fail.h"
+#include "diagnose/analysis.h"
 #include "diagnose/requirements.h"
 #include "diagnose/trace.h"
 #include "ir/axis_names.h"
@@ -9,19 +10,6 @@ namespace trueshape::diagnose {
 namespace {
 
 using Shapes = std::vector<ReportedShape>;
-
-// Whether lowering got past the layer or node of `fault`, and made no error that `before` lacks.
-bool is_cured(const Program& trial, const Program& before, const Fault& fault) {
-  const auto is_old = [&](const Fault& found) {
-    return found.finding.at != fault.finding.at &&
-           std::ranges::any_of(before.graph().faults(), [&](const Fault& known) {
-             return known.finding.at == found.finding.at;
-           });
-  };
-  return std::ranges::all_of(trial.graph().faults(), [&](const Fault& found) {
-    return found.finding.severity != Severity::kError || is_old(found);
-  });
-}
 
 // The axes of one input that a mask of Lineage::input_axes holds, and that have a number for a
 // size.
@@ -108,8 +96,8 @@ bool has_chosen_axis(const Input& input, const std::vector<int>& axes) {
 
 }  // namespace
 
-void blame_input_size(const Question& question, const Program& program, const Fault& fault,
-                      std::span<const Fed> data, Finding& finding) {
+InputBlame blame_input_size(const Question& question, const Program& program, const Fault& fault,
+                            std::span<const Fed> data, Finding& finding) {
   const uint32_t mask = input_axes_of(program.graph(), fault);
   for (int position = 0; position < std::ssize(program.inputs()); ++position) {
     const Input& input = program.inputs()[position];
@@ -122,7 +110,7 @@ void blame_input_size(const Question& question, const Program& program, const Fa
         // The model disagrees with itself, and either side may be the one to change.
         finding.help = fmt::format("change `{}`, or give `{}` a size that fits it, such as {}",
                                    finding.at, input.name, nearest);
-        return;
+        return InputBlame::kPossible;
       }
       finding.code = Code::kInputShape;
       finding.cause = data.empty() ? input.name : data[position].source;
@@ -130,9 +118,10 @@ void blame_input_size(const Question& question, const Program& program, const Fa
                                     finding.message);
       finding.help = needs.empty() ? fmt::format("use {}", nearest)
                                    : fmt::format("the model needs {}: use {}", needs, nearest);
-      return;
+      return InputBlame::kCertain;
     }
   }
+  return InputBlame::kNone;
 }
 
 }  // namespace trueshape::diagnose

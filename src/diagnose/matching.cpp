@@ -36,6 +36,11 @@ size_t choose(std::span<const Input> inputs, std::span<const Given> given, Choic
     if (input) chosen[*input] = i;
     if (!input && name.empty()) unnamed.push_back(i);
   }
+  // Once keys have found all the inputs, a file's other arrays are for something else.
+  const auto is_chosen = [](const std::optional<size_t>& choice) { return choice.has_value(); };
+  if (std::ranges::all_of(chosen, is_chosen)) {
+    std::erase_if(unnamed, [&](size_t i) { return !given[i].item.name.empty(); });
+  }
   auto next = unnamed.begin();
   for (std::optional<size_t>& choice : chosen) {
     if (!choice && next != unnamed.end()) choice = *next++;

@@ -22,6 +22,22 @@ std::map<SymbolId, const Input*> owners_of_symbols(const Program& program) {
   return owners;
 }
 
+// A reshape's demands have the batch on both sides, and do not depend on it.
+Condition without_common_factors(Condition condition, const Symbols& symbols) {
+  using enum Condition::Relation;
+  if (condition.relation != kEqual && condition.relation != kMultiple) return condition;
+  for (const SymbolId id : condition.symbols()) {
+    const Dim& factor = symbols.dim(id);
+    const Dim left = floor_div(condition.left, factor);
+    const Dim right = floor_div(condition.right, factor);
+    if (factor.bounds().low > 0 && left * factor == condition.left &&
+        right * factor == condition.right) {
+      condition = {left, condition.relation, right};
+    }
+  }
+  return condition;
+}
+
 }  // namespace
 
 Requirements::Requirements(const Program& program) : program_(program) {
@@ -29,14 +45,17 @@ Requirements::Requirements(const Program& program) : program_(program) {
   for (const Node* node : program.graph().main().nodes) {
     const auto* demand = node->as<Require>();
     if (!demand) continue;
-    std::vector<SymbolId> symbols = demand->condition.symbols();
+    const Condition condition =
+        without_common_factors(demand->condition, program.graph().symbols());
+    std::vector<SymbolId> symbols = condition.symbols();
+    if (symbols.empty()) continue;
     // What also depends on data is tested when the plan runs.
     if (!std::ranges::all_of(symbols, [&](SymbolId id) { return owners.contains(id); })) continue;
     std::ranges::sort(symbols);
     auto group = std::ranges::find(groups_, symbols, &Group::symbols);
     if (group == groups_.end()) group = groups_.insert(group, {std::move(symbols)});
-    if (std::ranges::count(group->conditions, demand->condition) == 0) {
-      group->conditions.push_back(demand->condition);
+    if (std::ranges::count(group->conditions, condition) == 0) {
+      group->conditions.push_back(condition);
     }
   }
   std::ranges::sort(groups_, {}, [](const Group& group) {
@@ -65,11 +84,16 @@ std::optional<std::vector<std::string>> Requirements::solve(const Group& group) 
     if (owners.at(symbol) != owners.at(group.symbols.front())) return std::nullopt;
     names.push_back(symbols.name(symbol));
   }
+  // Square sizes tell something about several symbols only where their product is fixed.
+  const bool is_square = names.size() > 1;
+  if (is_square && std::ranges::count(group.conditions, Condition::Relation::kEqual,
+                                      &Condition::relation) == 0) {
+    return std::nullopt;
+  }
   Extents sizes(symbols.count(), 1);
   const std::optional<SizePattern> pattern =
       find_pattern([&](int64_t size) { return group.admits(size, sizes); });
-  // Square sizes tell something about several symbols only where they bound a product.
-  if (!pattern || (names.size() > 1 && !pattern->highest)) return std::nullopt;
+  if (!pattern || (is_square && !pattern->highest)) return std::nullopt;
   return pattern->statements(fmt::to_string(fmt::join(names, ", ")));
 }
 

@@ -9,7 +9,7 @@ namespace {
 
 // Every size up to this one is tried, and beyond it a few in each doubling.
 constexpr int64_t kTriedInFull = 2048;
-constexpr int64_t kLargestTried = int64_t{1} << 24;
+constexpr int64_t kLargestTried = int64_t{1} << 20;
 
 // The shortest period of `admitted` between two positions, if it repeats there at least twice.
 std::optional<int64_t> shortest_period(const std::vector<bool>& admitted, int64_t first,
@@ -48,6 +48,14 @@ std::string describe_remainders(std::string_view name, const SizePattern& patter
   const std::vector<int64_t>& all = pattern.remainders;
   const std::string subject = fmt::format("{} % {}", name, pattern.period);
   if (all.size() == 1) return fmt::format("{} == {}", subject, all.front());
+  // A run of remainders that wraps around has one gap.
+  const auto is_gap = [](int64_t a, int64_t b) { return b != a + 1; };
+  const auto gap = std::ranges::adjacent_find(all, is_gap);
+  if (all.size() > 4 && gap != all.end() && all.front() == 0 &&
+      pattern.period - gap[1] == all.end() - gap - 1) {
+    return fmt::format("({} + {}) % {} < {}", name, pattern.period - gap[1], pattern.period,
+                       all.size());
+  }
   if (all.size() == 2 || all.back() - all.front() >= std::ssize(all)) {
     return fmt::format("{} in ({})", subject, fmt::join(all, ", "));
   }

@@ -109,3 +109,11 @@ def test_nan_in_the_data_is_a_warning(tmp_path):
     model = Layers([2]).dense("y", 2, 2).save(tmp_path)
     [finding] = report("check", model, *data_arguments(tmp_path, [[[1, np.nan]]]))["findings"]
     assert (finding["code"], finding["severity"]) == ("not-finite", "warning")
+
+
+def test_a_setting_is_blamed_where_two_ways_disagree(tmp_path):
+    model = Layers([8, 8, 2]).conv("first", 2, 2, padding="same").conv("odd", 2, 2)
+    model.conv("last", 2, 2, padding="same").add("Add", "sum", ["x", "last"])
+    finding = first_finding(model, tmp_path)
+    assert (finding["code"], finding["at"], finding["cause"]) == ("shape-mismatch", "sum", "odd")
+    assert finding["help"] == 'change the `padding` of `odd` from "valid" to "same"'

@@ -34,7 +34,7 @@ def test_the_batch_size_changes_nothing(difference, tmp_path, size):
 def test_names_and_keys_choose_the_input(difference, tmp_path):
     model, _ = difference
     np.testing.assert_array_equal(predict(model, {"b": B, "a:0": A}, tmp_path)["gap"], A - B)
-    np.savez(tmp_path / "both.npz", b=B, a=A.astype("float64"))
+    np.savez(tmp_path / "both.npz", b=B, labels=[1, 2], a=A.astype("float64"))
     outputs = predict(model, [], tmp_path, "--input", tmp_path / "both.npz")
     np.testing.assert_array_equal(outputs["gap"], A - B)
 

@@ -1,15 +1,12 @@
-"""`check` and `diff` against real Keras models. TRUESHAPE_MODELS sets how many random ones."""
+"""What `check` says of free sizes is what Keras does. TRUESHAPE_MODELS sets how many are tried."""
 
 import json
 import os
-import subprocess
-import sys
 
 import numpy as np
-import pytest
 import tensorflow as tf
 import tf_keras
-from support.cli import ROOT, report
+from support.cli import report
 from support.random_models import foretell, random_model
 
 MODELS = int(os.environ.get("TRUESHAPE_MODELS", "100"))

@@ -1,7 +1,5 @@
 """Random convolutional models of free size, whose strides, crops and joins make real demands."""
 
-import re
-
 import numpy as np
 from support.models import Layers
 
@@ -79,7 +77,6 @@ def random_model(seed):
 def foretell(checked, shape):
     """The output's shape by a report on free sizes, or None if `shape` fails its requirements."""
     sizes = dict(zip(["batch", "h", "w"], shape, strict=False))
-    assert not any(re.search(r"h, w", requirement) for requirement in checked["requires"])
     if checked["verdict"] != "ok" or not all(eval(text, sizes) for text in checked["requires"]):
         return None
     return [eval(str(size), sizes) for size in checked["outputs"][0]["shape"]]

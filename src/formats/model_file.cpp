@@ -64,7 +64,8 @@ ModelFile read_file(const fs::path& path) {
   reject_foreign_model(file);
   if (is_hdf5(file)) return {path, Format::kKerasH5, read_keras_h5(file)};
   if (ZipArchive::has_signature(file)) return {path, Format::kKerasV3, read_keras_v3(path)};
-  if (is_json_object(file)) return read_json_model(path, file);
+  // A graph whose first node takes 123 bytes starts with a newline and a brace.
+  if (is_json_object(file) && !tensorflow::sniff(file)) return read_json_model(path, file);
   return read_protobuf_model(path, file);
 }
 

@@ -42,7 +42,7 @@ bool is_control(std::string_view input) { return input.starts_with('^'); }
 // Nothing is printed, so what only a message needs is not needed.
 std::span<const std::string> used_inputs(const NodeDef& node) {
   const std::span inputs(node.inputs);
-  if (node.op == "PrintV2") return {};
+  if (node.op == "PrintV2" || is_among(node.op, kPipelineEnds)) return {};
   return node.op == "Print" && !inputs.empty() ? inputs.first(1) : inputs;
 }
 

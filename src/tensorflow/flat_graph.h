@@ -67,6 +67,11 @@ class Library {
   std::unordered_map<std::string_view, Body> functions_;
 };
 
+// The ops that take a batch from an input pipeline. That is never run, so they need nothing.
+constexpr std::string_view kPipelineEnds =
+    "IteratorGetNext IteratorGetNextSync QueueDequeue QueueDequeueV2 QueueDequeueMany "
+    "QueueDequeueManyV2 QueueDequeueUpTo QueueDequeueUpToV2";
+
 // Whether `word` is one of the words between the spaces of `words`.
 bool is_among(std::string_view word, std::string_view words);
 

@@ -80,6 +80,7 @@ std::vector<std::string_view> supported_ops() {
   std::ranges::copy(words_of("Enter Exit PartitionedCall RefEnter RefExit StatefulPartitionedCall"),
                     std::back_inserter(names));
   std::ranges::copy(words_of(kTableInitializers), std::back_inserter(names));
+  std::erase_if(names, [](std::string_view name) { return is_among(name, kPipelineEnds); });
   std::ranges::sort(names);
   names.erase(std::ranges::unique(names).begin(), names.end());
   return names;

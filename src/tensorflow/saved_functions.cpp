@@ -142,11 +142,11 @@ std::string ConcreteFunction::prototype() const {
   std::vector<std::string> parts;
   for (const Message& group :
        record.message("canonicalized_input_signature").message("tuple_value").messages("values")) {
-    const std::string bracketed = spell(group);
+    const std::string bracketed = spell(group, true);
     if (bracketed.size() > 2) parts.push_back(bracketed.substr(1, bracketed.size() - 2));
   }
   return fmt::format("({}) -> {}", fmt::join(parts, ", "),
-                     spell(record.message("output_signature")));
+                     spell(record.message("output_signature"), false));
 }
 
 std::vector<ConcreteFunction> concrete_functions(const MetaGraphDef& meta_graph) {

@@ -11,7 +11,7 @@ struct ConcreteFunction {
   std::string name;          // in the graph's library
   protobuf::Message record;  // a SavedConcreteFunction
 
-  // "(x: float32 [?, 3], training=False) -> float32 [?, 2]"
+  // "(x: float32 [?, 3], False) -> float32 [?, 2]"
   std::string prototype() const;
 };
 

@@ -63,10 +63,11 @@ std::string spell_shape(const Message& shape) {
   return fmt::format("[{}]", fmt::join(sizes, ", "));
 }
 
-std::string spell_leaf(const Message& leaf) {
+std::string spell_leaf(const Message& leaf, bool with_names) {
   if (leaf.has("tensor_spec_value")) {
     const Message spec = leaf.message("tensor_spec_value");
-    return fmt::format("{}{}{} {}", spec.text("name"), spec.text("name").empty() ? "" : ": ",
+    const std::string_view name = with_names ? spec.text("name") : "";
+    return fmt::format("{}{}{} {}", name, name.empty() ? "" : ": ",
                        spell_dtype(spec.integer("dtype")), spell_shape(spec.message("shape")));
   }
   if (leaf.has("type_spec_value"))
@@ -80,12 +81,13 @@ std::string spell_leaf(const Message& leaf) {
   return leaf.has("none_value") ? "None" : "...";
 }
 
-std::string spell_at(const Message& nest, int depth) {
+std::string spell_at(const Message& nest, bool with_names, int depth) {
   const Container* kind = container_of(nest, depth);
-  if (!kind) return spell_leaf(nest);
+  if (!kind) return spell_leaf(nest, with_names);
   std::vector<std::string> parts;
   for (const auto& [key, member] : members_of(nest, *kind)) {
-    parts.push_back((kind->has_keys ? key + "=" : "") + spell_at(member, depth + 1));
+    parts.push_back((kind->has_keys ? key + "=" : "") +
+                    spell_at(member, with_names && !kind->has_keys, depth + 1));
   }
   return fmt::format("{}{}{}", kind->brackets[0], fmt::join(parts, ", "), kind->brackets[1]);
 }
@@ -98,6 +100,6 @@ std::vector<Leaf> leaves_of(const Message& nest) {
   return leaves;
 }
 
-std::string spell(const Message& nest) { return spell_at(nest, 0); }
+std::string spell(const Message& nest, bool with_names) { return spell_at(nest, with_names, 0); }
 
 }  // namespace trueshape::tensorflow

@@ -15,7 +15,7 @@ struct Leaf {
 // In the order of tf.nest.flatten, which is that of a function's arguments and results.
 std::vector<Leaf> leaves_of(const protobuf::Message& nest);
 
-// As Python would show it, but with a tensor as its name, dtype and shape.
-std::string spell(const protobuf::Message& nest);
+// As Python would show it, but with a tensor as its dtype and shape.
+std::string spell(const protobuf::Message& nest, bool with_names);
 
 }  // namespace trueshape::tensorflow

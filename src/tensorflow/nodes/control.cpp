@@ -1,4 +1,5 @@
 // Branches and loops over functions, and the nodes that pass on operands of any kind.
+#include "ops/assertion.h"
 #include "ops/core.h"
 #include "tensorflow/node_call.h"
 
@@ -69,6 +70,27 @@ Operands lone_merge(const NodeCall& call) {
   return {call.operand(0), ops::zero(call.graph(), DType::kInt32)};
 }
 
+// TensorFlow puts an assertion in a branch that is taken only if it fails, so there a condition
+// that is certain to be false says nothing of the model.
+Operands assertion(const NodeCall& call) {
+  Values operands{ops::reshape(call.tensor(0), {})};
+  for (int i = 1; i < std::ssize(call.operands); ++i) operands.push_back(call.tensor(i));
+  const int64_t most_elements = call.attributes.integer("summarize", 3);
+  if (call.lowering.is_in_block()) {
+    call.graph().add(ops::Assert(most_elements), operands);
+  } else {
+    ops::assert_that(operands[0], {operands.begin() + 1, operands.end()}, most_elements);
+  }
+  return {};
+}
+
+Operands pipeline_end(const NodeCall& call) {
+  throw Error({.code = Code::kUnsupportedOp,
+               .message = "it reads from an input pipeline, which Trueshape never runs",
+               .help = fmt::format("feed its outputs instead: --input {}:0=FILE, and so on",
+                                   call.node.name)});
+}
+
 Operands unfed(const NodeCall&) {
   fail(Code::kInputCount, "it needs a value, but is not an input of the model");
 }
@@ -85,6 +107,8 @@ void add_control_nodes(NodeTable& table) {
             [](const NodeCall& call) { return Operands{call.operand(0)}; });
   table.add("IdentityN", [](const NodeCall& call) { return call.operands; });
   table.add("OptionalNone OptionalFromValue", [](const NodeCall&) { return Operands{Unusable()}; });
+  table.add(kPipelineEnds, pipeline_end);
+  table.add("Assert", assertion);
   table.add("Placeholder PlaceholderV2", unfed);
 }
 

@@ -16,12 +16,6 @@ Value check_numerics(const OpCall& call) {
   return call[0];
 }
 
-Values assertion(const OpCall& call) {
-  const Value condition = call[0];
-  ops::assert_that(condition, {call.inputs().begin() + 1, call.inputs().end()}, call.integer("summarize", 3));
-  return {};
-}
-
 }  // namespace
 
 void add_identity_ops(OpTable& table) {
@@ -29,10 +23,10 @@ void add_identity_ops(OpTable& table) {
   table.add("Identity Snapshot DeepCopy GuaranteeConst PlaceholderWithDefault Print",
             [](const OpCall& call) { return call[0]; });
   table.add("IdentityN", [](const OpCall& call) { return call.inputs(); });
-  table.add("StopGradient PreventGradient", [](const OpCall& call) { return ops::stop_gradient(call[0]); });
+  table.add("StopGradient PreventGradient",
+            [](const OpCall& call) { return ops::stop_gradient(call[0]); });
   table.add("NoOp PrintV2 ControlTrigger", [](const OpCall&) { return Values(); });
   table.add("CheckNumerics CheckNumericsV2", check_numerics);
-  table.add("Assert", assertion);
 }
 
 }  // namespace trueshape::tensorflow

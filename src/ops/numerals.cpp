@@ -16,7 +16,7 @@ constexpr int64_t kWidestField = 2048;
 
 std::string conversion_for(const NumberFormat& format, DType dtype) {
   const bool is_real = is_float(dtype) || dtype == DType::kComplex64;
-  if (!is_real && (format.precision >= 0 || format.notation != 'f')) {
+  if (!is_real && dtype != DType::kString && (format.precision >= 0 || format.notation != 'f')) {
     fail(Code::kInvalidOp, "a precision or a notation does not apply to {}", dtype);
   }
   if (format.flag.size() > 1 || format.flag.find_first_not_of(" +-0#") == 0) {
@@ -25,7 +25,9 @@ std::string conversion_for(const NumberFormat& format, DType dtype) {
   if (std::max(format.width, format.precision) > kWidestField) {
     fail(Code::kUnsupportedOp, "fields wider than {} are not supported", kWidestField);
   }
-  std::string conversion = "%" + format.flag;
+  if (dtype == DType::kString && format.width <= 0) return "%s";
+  const bool is_sign = format.flag == " " || format.flag == "+";
+  std::string conversion = "%" + (is_sign && is_unsigned(dtype) ? "" : format.flag);
   if (format.width > 0) conversion += std::to_string(format.width);
   if (format.precision >= 0) conversion += fmt::format(".{}", format.precision);
   if (dtype == DType::kString) return conversion + 's';
@@ -43,13 +45,30 @@ std::string print(const Tensor& x, int64_t i, const std::string& conversion) {
   return fmt::format("({},{})", real, fmt::sprintf(conversion, value.imag()));
 }
 
+// Where a float is wanted, a whole number may be hexadecimal.
+template <class T>
+std::from_chars_result read_number(std::string_view text, T& value) {
+  const char* first = std::to_address(text.begin());
+  const char* last = std::to_address(text.end());
+  const bool is_negative = text.starts_with('-');
+  const std::string_view prefix = text.substr(is_negative ? 1 : 0, 2);
+  if (std::is_integral_v<T> || (prefix != "0x" && prefix != "0X")) {
+    return std::from_chars(first, last, value);
+  }
+  uint64_t whole = 0;
+  const std::from_chars_result result =
+      std::from_chars(std::to_address(prefix.end()), last, whole, 16);
+  value = is_negative ? T{0} - static_cast<T>(whole) : static_cast<T>(whole);
+  return result;
+}
+
 template <class T>
 std::optional<T> parse(std::string_view text) {
   text = trimmed(text);
   if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
   T value{};
   const char* last = std::to_address(text.end());
-  const auto [end, error] = std::from_chars(std::to_address(text.begin()), last, value);
+  const auto [end, error] = read_number(text, value);
   if (end != last) return std::nullopt;
   if (error == std::errc()) return value;
   if constexpr (std::is_floating_point_v<T>) {

@@ -94,7 +94,8 @@ constexpr std::array<Filter, 8> kFilters = {{
 struct Axis {
   Axis(Grid grid, int64_t input_size, int64_t output_size)
       : grid(grid), input_size(input_size), output_size(output_size) {
-    const int64_t dropped = grid == Grid::kAlignCorners && output_size > 1 ? 1 : 0;
+    const int64_t dropped =
+        grid == Grid::kAlignCorners && std::min(input_size, output_size) > 1 ? 1 : 0;
     scale = static_cast<float>(input_size - dropped) / static_cast<float>(output_size - dropped);
   }
 

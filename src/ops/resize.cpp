@@ -2,6 +2,9 @@
 
 #include "base/elements.h"
 #include "ir/demands.h"
+#include "ops/gather.h"
+#include "ops/routine.h"
+#include "ops/sizes.h"
 #include "ops/strided.h"
 
 namespace trueshape::ops {
@@ -40,14 +43,28 @@ Tensor spread_axis(const Tensor& dy, int axis, int64_t size, const Resampling& r
   return result;
 }
 
-}  // namespace
-
-Types Resize::infer(Graph& graph, Inputs in) const {
-  const Value images = in[0];
+void require_resizable(Value images, const Dim& height, const Dim& width) {
   require_number(images, "the images");
   for (const Dim& size : {images.dim(1), images.dim(2), height, width}) {
-    graph.require_at_least(size, 1, "cannot resize from or to a size of {0}");
+    images.graph().require_at_least(size, 1, "cannot resize from or to a size of {0}");
   }
+}
+
+Value pick_nearest(Value x, int axis, const Dim& size, const Resampling& resampling) {
+  const Value picks =
+      routine("NearestPixels", {sizes(x.graph(), {x.dim(axis), size}, DType::kInt64)},
+              DType::kInt64, {size}, [=](const Tensors& in) {
+                return vector_of(
+                    taps_for(resampling, load<int64_t>(in[0], 0), load<int64_t>(in[0], 1)).indices);
+              });
+  return gather(x, picks, axis);
+}
+
+}  // namespace
+
+Types Resize::infer(Graph&, Inputs in) const {
+  const Value images = in[0];
+  require_resizable(images, height, width);
   return {{images.dtype(), Shape{images.dim(0), height, width, images.dim(3)}}};
 }
 
@@ -75,6 +92,11 @@ void ResizeGradient::evaluate(Evaluation& call) const {
 
 Value resize(Value images, const Dim& height, const Dim& width, Resampling resampling) {
   images = with_rank(images, 4);
+  // Labels and masks are only moved, which keeps the widest integers exact.
+  if (resampling.method == Resampling::Method::kNearest && is_integer(images.dtype())) {
+    require_resizable(images, height, width);
+    return pick_nearest(pick_nearest(images, 2, width, resampling), 1, height, resampling);
+  }
   return images.graph().add(Resize(resampling, height, width), {images}).output();
 }
 

@@ -43,7 +43,8 @@ size_t bytes_of(std::string_view text, int64_t count, TextUnit unit) {
 
 std::string_view part_of(std::string_view text, int64_t position, int64_t length, TextUnit unit) {
   const int64_t size = length_of(text, unit);
-  if (position < -size || position > size) {
+  if (position < -size || position > size ||
+      (unit != TextUnit::kByte && position < 0 && length < 0)) {
     fail(Code::kIndexRange, "position {} is outside a string of length {}", position, size);
   }
   text.remove_prefix(bytes_of(text, position < 0 ? position + size : position, unit));

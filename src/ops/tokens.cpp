@@ -86,18 +86,24 @@ void append_all_ngrams(std::span<const std::string> row, const NGramOptions& opt
 }
 
 // What stands in the place of `character`, which is empty if it was malformed.
-std::optional<char32_t> apply(const UnicodeErrors& errors, std::optional<char32_t> character) {
-  if (!character && errors.policy == UnicodeErrors::Policy::kStrict) {
+std::optional<char32_t> treated(const UnicodeErrors& errors, std::optional<char32_t> character) {
+  if (character && (*character >= 0x20 || !errors.includes_controls)) return character;
+  if (errors.policy == UnicodeErrors::Policy::kStrict && (!character || errors.refuses_controls)) {
     fail(Code::kInvalidOp, "the text is not valid Unicode");
   }
-  if (character && (*character >= 0x20 || !errors.includes_controls)) return character;
   if (errors.policy == UnicodeErrors::Policy::kIgnore) return std::nullopt;
   return errors.replacement;
 }
 
-std::optional<char32_t> as_character(int32_t code) {
-  if (code < 0 || code > 0x10ffff || (code >= 0xd800 && code < 0xe000)) return std::nullopt;
-  return code;
+// What is written for a number. To ignore an error is to write the number wherever UTF-8 can.
+std::optional<char32_t> encodable(const UnicodeErrors& errors, int32_t code) {
+  const bool is_in_range = code >= 0 && code <= 0x10ffff;
+  const bool is_surrogate = code >= 0xd800 && code < 0xe000;
+  const bool is_reserved = (code >= 0xfdd0 && code < 0xfdf0) || (code & 0xfffe) == 0xfffe;
+  if (is_in_range && !is_surrogate && !is_reserved) return code;
+  if (is_in_range && errors.policy == UnicodeErrors::Policy::kIgnore)
+    return is_surrogate ? 0xfffd : code;
+  return treated(errors, std::nullopt);
 }
 
 }  // namespace
@@ -169,7 +175,7 @@ DecodedText decode_utf8(Value x, const UnicodeErrors& errors) {
     for (const std::string& text : in[0].values<std::string>()) {
       for (std::string_view rest = text; !rest.empty();) {
         const int64_t offset = std::ssize(text) - std::ssize(rest);
-        if (const std::optional<char32_t> character = apply(errors, take_character(rest))) {
+        if (const std::optional<char32_t> character = treated(errors, take_character(rest))) {
           characters.push_back(*character);
           offsets.push_back(offset);
         }
@@ -190,7 +196,7 @@ Value encode_utf8(const Ragged& characters, const UnicodeErrors& errors) {
                    Strings texts(splits.size() - 1);
                    for (size_t row = 0; row < texts.size(); ++row) {
                      for (int64_t i = splits[row]; i < splits[row + 1]; ++i) {
-                       const auto character = apply(errors, as_character(in[0].data<int32_t>()[i]));
+                       const auto character = encodable(errors, in[0].data<int32_t>()[i]);
                        if (character) append_utf8(texts[row], *character);
                      }
                    }

@@ -29,6 +29,8 @@ struct UnicodeErrors {
   Policy policy = Policy::kReplace;
   char32_t replacement = 0xfffd;
   bool includes_controls = false;
+  // Whether kStrict refuses control characters too, or replaces them.
+  bool refuses_controls = false;
 };
 
 struct DecodedText {

@@ -24,6 +24,13 @@ struct ImageHeader {
   int orientation = 1;
 };
 
+struct ImageWindow {
+  int64_t top = 0;
+  int64_t left = 0;
+  int64_t height = 0;
+  int64_t width = 0;
+};
+
 // The attributes of DecodePng and DecodeJpeg.
 struct ImageOptions {
   int channels = 0;             // 1 grey, 2 grey and alpha, 3 RGB, 4 RGBA; 0 as stored
@@ -32,6 +39,8 @@ struct ImageOptions {
   int ratio = 1;              // shrinks by 1, 2, 4 or 8
   bool accurate_dct = false;  // TensorFlow's default is INTEGER_FAST
   bool fancy_upscaling = true;
+  // Decodes only this part. Colours at its edges are upscaled as at the edges of an image.
+  std::optional<ImageWindow> window;
 };
 
 // Decodes no pixels.

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <csetjmp>
 #include <cstdio>
@@ -65,20 +66,38 @@ class JpegReader {
     jpeg_.dct_method = options.accurate_dct ? JDCT_ISLOW : JDCT_IFAST;
     jpeg_.do_fancy_upsampling = options.fancy_upscaling ? TRUE : FALSE;
     guarded([&] { jpeg_calc_output_dimensions(&jpeg_); });
-    Tensor pixels = allocate_pixels(
-        file_, DType::kUInt8, {jpeg_.output_height, jpeg_.output_width, jpeg_.output_components});
-    guarded([&] {
-      jpeg_start_decompress(&jpeg_);
-      const int64_t row_size = pixels.extent(1) * pixels.extent(2);
-      while (jpeg_.output_scanline < jpeg_.output_height) {
-        JSAMPROW row = pixels.mutable_data<JSAMPLE>() + jpeg_.output_scanline * row_size;
-        jpeg_read_scanlines(&jpeg_, &row, 1);
-      }
-    });
+    const Tensor pixels = read_window(options.window.value_or(
+        ImageWindow{.height = jpeg_.output_height, .width = jpeg_.output_width}));
     return is_cmyk ? cmyk_to_rgb(pixels, jpeg_.saw_Adobe_marker != 0) : pixels;
   }
 
  private:
+  Tensor read_window(const ImageWindow& window) {
+    if (std::min(window.top, window.left) < 0 || window.top + window.height > jpeg_.output_height ||
+        window.left + window.width > jpeg_.output_width) {
+      fail(Code::kIndexRange, "the window reaches beyond an image of {} by {} pixels",
+           jpeg_.output_height, jpeg_.output_width);
+    }
+    const int64_t channels = jpeg_.output_components;
+    Tensor pixels = allocate_pixels(file_, DType::kUInt8, {window.height, window.width, channels});
+    std::vector<JSAMPLE> line(jpeg_.output_width * channels);
+    guarded([&] {
+      jpeg_start_decompress(&jpeg_);
+      // libjpeg widens the window to the left, to the start of a block.
+      auto left = static_cast<JDIMENSION>(window.left);
+      auto width = static_cast<JDIMENSION>(window.width);
+      jpeg_crop_scanline(&jpeg_, &left, &width);
+      jpeg_skip_scanlines(&jpeg_, static_cast<JDIMENSION>(window.top));
+      for (int64_t y = 0; y < window.height; ++y) {
+        JSAMPROW row = line.data();
+        jpeg_read_scanlines(&jpeg_, &row, 1);
+        std::copy_n(row + (window.left - left) * channels, window.width * channels,
+                    pixels.mutable_data<JSAMPLE>() + y * window.width * channels);
+      }
+    });
+    return pixels;
+  }
+
   int orientation() const {
     for (jpeg_saved_marker_ptr marker = jpeg_.marker_list; marker; marker = marker->next) {
       const std::string_view data(reinterpret_cast<const char*>(marker->data), marker->data_length);

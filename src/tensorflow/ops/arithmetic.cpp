@@ -1,4 +1,5 @@
 // Arithmetic on each element.
+#include <algorithm>
 #include <utility>
 
 #include "ops/core.h"
@@ -27,26 +28,44 @@ constexpr std::pair<std::string_view, Unary> kUnaryOps[] = {
 };
 
 constexpr std::pair<std::string_view, Binary> kBinaryOps[] = {
-    {"Add AddV2", Binary::kAdd},
-    {"Atan2", Binary::kAtan2},
-    {"BitwiseAnd", Binary::kAnd},
-    {"BitwiseOr", Binary::kOr},
-    {"BitwiseXor", Binary::kXor},
-    {"Div RealDiv", Binary::kDiv},
-    {"FloorDiv", Binary::kFloorDiv},
-    {"FloorMod", Binary::kFloorMod},
-    {"Maximum", Binary::kMax},
-    {"Minimum", Binary::kMin},
-    {"Mod TruncateMod", Binary::kTruncateMod},
-    {"Mul", Binary::kMul},
-    {"Pow", Binary::kPow},
-    {"Prelu", Binary::kPrelu},
-    {"Sub", Binary::kSub},
+    {"Add AddV2", Binary::kAdd},     {"Atan2", Binary::kAtan2},
+    {"BitwiseAnd", Binary::kAnd},    {"BitwiseOr", Binary::kOr},
+    {"BitwiseXor", Binary::kXor},    {"FloorDiv", Binary::kFloorDiv},
+    {"FloorMod", Binary::kFloorMod}, {"Maximum", Binary::kMax},
+    {"Minimum", Binary::kMin},       {"Mod TruncateMod", Binary::kTruncateMod},
+    {"Mul", Binary::kMul},           {"Pow", Binary::kPow},
+    {"Prelu", Binary::kPrelu},       {"Sub", Binary::kSub},
 };
 
 // `result`, except that it is zero wherever `guard` is, even in place of a NaN.
 Value zero_where_zero(Value guard, Value result) {
   return ops::select(ops::equal(guard, 0), 0, result);
+}
+
+// Whether `x` holds a size that a run knows: one of the data that is fed, or one that is computed.
+bool holds_actual_size(Value x) {
+  const std::optional<Elements>& elements = x.node().facts[x.index()].elements;
+  return elements && std::ranges::any_of(*elements, [](const std::optional<Element>& element) {
+           return element &&
+                  element->numerator.is_constant() == (element->numerator.lineage.input_axes != 0);
+         });
+}
+
+bool is_whole(Value x) {
+  return std::ranges::all_of(
+      x.elements().value_or(Elements(1)),
+      [](const std::optional<Element>& element) { return element && element->denominator == 1; });
+}
+
+// TensorFlow's optimiser turns a division by a constant into a product with its reciprocal. The
+// other rounding shows only in sizes that are floored later: tf.image.resize_with_pad would be a
+// pixel off for a third of all images. A whole quotient stays, as where TensorFlow folds it.
+Value divide(const OpCall& call) {
+  const Value quotient = call[0] / call[1];
+  const bool becomes_product = is_float(quotient.dtype()) && holds_actual_size(call[0]) &&
+                               call[1].is_constant() && !holds_actual_size(call[1]) &&
+                               !is_whole(quotient);
+  return becomes_product ? call[0] * (1 / call[1]) : quotient;
 }
 
 Value truncating_divide(const OpCall& call) {
@@ -127,6 +146,7 @@ void add_arithmetic_ops(OpTable& table) {
   table.add("Xlog1py", [](const OpCall& call) {
     return zero_where_zero(call[0], call[0] * ops::unary(Unary::kLog1p, call[1]));
   });
+  table.add("Div RealDiv", divide);
   table.add("TruncateDiv", truncating_divide);
   table.add("SquaredDifference", squared_difference);
   table.add("AddN AccumulateNV2", add_all);

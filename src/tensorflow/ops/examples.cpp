@@ -158,7 +158,10 @@ Values parse(const OpCall& call, const Keys& sparse, const Keys& dense, const Ke
     results.push_back(dense_feature(*next++, shapes[i], fallback(i), records.shape()));
   }
   for (size_t i = 0; i < ragged.size(); ++i) results.push_back(list_feature(next[i]).values);
-  for (const DType dtype : split_types) results.push_back(ops::cast(next++->splits, dtype));
+  for (const DType dtype : split_types) {
+    const Value splits = ops::cast(next++->splits, dtype);
+    results.push_back(records.rank() == 0 ? ops::narrow(splits, 0, 0, 0) : splits);
+  }
   return results;
 }
 

@@ -13,8 +13,9 @@ namespace {
 struct Decoding {
   ImageOptions options;
   DType dtype = DType::kUInt8;
+  std::optional<ImageFormat> only;  // the one format that the op takes
   bool takes_bitmaps = false;
-  bool takes_others = true;
+  bool crops = false;
   enum class Frames : uint8_t {
     kOnlyOne,
     kFirst,
@@ -35,11 +36,13 @@ Value contents_operand(const OpCall& call) {
 }
 
 void require_fit(const Bytes& file, ImageFormat format, const Decoding& decoding) {
-  if (!(format == ImageFormat::kBmp ? decoding.takes_bitmaps : decoding.takes_others)) {
+  if (format != decoding.only.value_or(format) ||
+      (format == ImageFormat::kBmp && !decoding.takes_bitmaps)) {
     file.fail("this op does not decode {}; DecodeImage takes every format", name_of(format));
   }
   const int channels = decoding.options.channels;
   if ((format == ImageFormat::kJpeg && channels == 4) ||
+      (format == ImageFormat::kBmp && channels == 1) ||
       (format == ImageFormat::kGif && channels != 0 && channels != 3)) {
     file.fail("a {} cannot be decoded to {}", name_of(format), count_of(channels, "channel"));
   }
@@ -77,6 +80,26 @@ Tensor widened(const Tensor& pixels, DType dtype) {
   return wide;
 }
 
+Tensor decode_file(Decoding decoding, const ops::Tensors& in) {
+  const Bytes file = file_of(in[0]);
+  const ImageFormat format = read_image_header(file).format;
+  require_fit(file, format, decoding);
+  if (decoding.crops) {
+    const ops::Indices window = load_all<int64_t>(in[1]);
+    decoding.options.window = {window[0], window[1], window[2], window[3]};
+  }
+  return widened(decode_pixels(file, format, decoding), decoding.dtype);
+}
+
+// The height and the width of a window [y, x, height, width].
+Shape window_size(Value x) {
+  ops::require_type(x, DType::kInt32, "the window");
+  const Shape window = shape_operand(x, "the window");
+  if (window.size() != 4) fail(Code::kShapeMismatch, "{} is not [y, x, height, width]", window);
+  x.graph().require_at_least(min(window[2], window[3]), 1, "the window is empty");
+  return part_of(window, 2);
+}
+
 Value decode(const OpCall& call, Decoding decoding) {
   const int64_t channels = call.integer("channels", decoding.options.channels);
   if (channels < 0 || channels == 2 || channels > 4) {
@@ -89,17 +112,16 @@ Value decode(const OpCall& call, Decoding decoding) {
     fail(Code::kInvalidOp, "an image cannot be decoded to {}", decoding.dtype);
   }
   Graph& graph = call.graph();
-  const Value contents = contents_operand(call);
+  Values inputs = {contents_operand(call)};
   Shape shape(decoding.frames == Frames::kAll ? 3 : 2);
   for (Dim& size : shape) size = graph.fresh_size({1, Interval::kUnbounded});
+  if (decoding.crops) {
+    shape = window_size(call[1]);
+    inputs.push_back(call[1]);
+  }
   shape.push_back(channels == 0 ? graph.fresh_size({1, 4}) : channels);
-  return ops::routine("DecodeImage", {contents}, decoding.dtype, shape,
-                      [=](const ops::Tensors& in) {
-                        const Bytes file = file_of(in[0]);
-                        const ImageFormat format = read_image_header(file).format;
-                        require_fit(file, format, decoding);
-                        return widened(decode_pixels(file, format, decoding), decoding.dtype);
-                      });
+  return ops::routine("DecodeImage", inputs, decoding.dtype, shape,
+                      std::bind_front(decode_file, decoding));
 }
 
 Value decode_still(const OpCall& call) {
@@ -108,9 +130,12 @@ Value decode_still(const OpCall& call) {
     fail(Code::kInvalidOp, "`ratio` must be 1, 2, 4 or 8, not {}", ratio);
   }
   const int dct = choice_of(call, "dct_method", {"", "INTEGER_FAST", "INTEGER_ACCURATE"});
-  return decode(call, {.options = {.ratio = static_cast<int>(ratio),
+  Decoding decoding = {.options = {.ratio = static_cast<int>(ratio),
                                    .accurate_dct = dct == 2,
-                                   .fancy_upscaling = call.flag("fancy_upscaling", true)}});
+                                   .fancy_upscaling = call.flag("fancy_upscaling", true)},
+                       .crops = call.op() == "DecodeAndCropJpeg"};
+  if (decoding.crops) decoding.only = ImageFormat::kJpeg;
+  return decode(call, decoding);
 }
 
 // A rank cannot depend on data, so only a GIF that is a constant gets an axis of frames.
@@ -122,14 +147,6 @@ Value decode_any(const OpCall& call) {
     frames = Frames::kAll;
   }
   return decode(call, {.takes_bitmaps = true, .frames = frames});
-}
-
-Value decode_and_crop(const OpCall& call) {
-  const Shape window = shape_operand(call[1], "the window");
-  if (window.size() != 4) fail(Code::kShapeMismatch, "{} is not [y, x, height, width]", window);
-  call.graph().require_at_least(min(window[2], window[3]), 1, "the window is empty");
-  const Value rows = ops::narrow(decode_still(call), 0, window[0], window[2]);
-  return ops::narrow(rows, 1, window[1], window[3]);
 }
 
 Value jpeg_shape(const OpCall& call) {
@@ -147,14 +164,13 @@ Value jpeg_shape(const OpCall& call) {
 
 void add_image_file_ops(OpTable& table) {
   table.add("DecodeImage", decode_any);
-  table.add("DecodeJpeg DecodePng", decode_still);
+  table.add("DecodeJpeg DecodeAndCropJpeg DecodePng", decode_still);
   table.add("DecodeGif", [](const OpCall& call) {
     return decode(call, {.options = {.channels = 3}, .frames = Frames::kAll});
   });
   table.add("DecodeBmp", [](const OpCall& call) {
-    return decode(call, {.takes_bitmaps = true, .takes_others = false});
+    return decode(call, {.only = ImageFormat::kBmp, .takes_bitmaps = true});
   });
-  table.add("DecodeAndCropJpeg", decode_and_crop);
   table.add("ExtractJpegShape", jpeg_shape);
 }
 

@@ -24,7 +24,7 @@ constexpr std::pair<std::string_view, Method> kResizes[] = {
 
 Value images_operand(Value x) {
   x = with_rank(x, 4);
-  require_number(x, "the images");
+  if (!is_float(x.dtype())) require_integer(x, "the images");
   return x;
 }
 

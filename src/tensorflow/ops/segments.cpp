@@ -44,8 +44,8 @@ Value fold_sorted(const OpCall& call, Value data, Value ids, std::optional<Dim> 
 }
 
 Value fold_unsorted(const OpCall& call) {
-  const Value count = lenient_scalar_operand(call[2], "the number of segments");
-  return ops::segment(fold_of(call), call[0], call[1], ops::read_sizes(count)[0]);
+  return ops::segment(fold_of(call), call[0], call[1],
+                      size_operand(call[2], "the number of segments"));
 }
 
 Value fold_picked(const OpCall& call) {
@@ -75,10 +75,10 @@ Value bincount(const OpCall& call) {
   const bool keeps_rows = call.op() == "DenseBincount" && call[0].rank() > 1;
   if (keeps_rows) require_rank(call[0], 2, "the input");
   const Shape shape = keeps_rows ? call[0].shape() : Shape{product(call[0].shape())};
-  return count_with(call, call[0], call[2], [&](Value weights) {
-    if (weights.rank() != 0) weights = ops::reshape(weights, shape);
-    return ops::bincount(ops::reshape(call[0], shape), weights, bins);
-  });
+  const Value values = ops::reshape(call[0], shape);
+  const Value given = keeps_rows ? call[2] : ops::reshape(call[2], {product(call[2].shape())});
+  return count_with(call, values, given,
+                    [&](Value weights) { return ops::bincount(values, weights, bins); });
 }
 
 // Counts a vector of values, each into the row that `rows` gives it.

@@ -85,6 +85,37 @@ Value reduce_join(const OpCall& call) {
   return call.flag("keep_dims") ? ops::reshape(result, with_ones) : result;
 }
 
+// Takes the strings, the segment of each of their rows, and the result's shape.
+Tensor join_segments(const std::string& separator, const Tensors& in) {
+  Tensor result(DType::kString, load_all<int64_t>(in[2]));
+  const int64_t width = in[1].size() == 0 ? 0 : in[0].size() / in[1].size();
+  for (int64_t row = 0; row < in[1].size(); ++row) {
+    const auto id = load<int64_t>(in[1], row);
+    ops::require_index(id, result.extent(0));
+    for (int64_t i = 0; i < width; ++i) {
+      std::string& text = result.mutable_data<std::string>()[id * width + i];
+      if (!text.empty()) text += separator;
+      text += in[0].data<std::string>()[row * width + i];
+    }
+  }
+  return result;
+}
+
+Value segment_join(const OpCall& call) {
+  const Value x = call[0];
+  const Value ids = call[1];
+  ops::require_type(x, DType::kString, "the input");
+  require_integer(ids, "the segment ids");
+  require_min_rank(ids, 1, "the segment ids");
+  require_min_rank(x, ids.rank(), "the input");
+  require_same_shape(call.graph(), part_of(x.shape(), 0, ids.rank()), ids.shape());
+  const Shape shape =
+      joined({{size_operand(call[2], "the number of segments")}, part_of(x.shape(), ids.rank())});
+  return ops::routine("JoinSegments", {x, ids, ops::sizes(call.graph(), shape, DType::kInt64)},
+                      DType::kString, shape,
+                      std::bind_front(join_segments, call.text("separator", "")));
+}
+
 Value keyed_hash(const OpCall& call) {
   const std::vector<int64_t> key = call.integers("key");
   if (key.size() != 2) fail(Code::kInvalidOp, "the key must have 2 numbers, not {}", key.size());
@@ -185,6 +216,7 @@ void add_string_ops(OpTable& table) {
   table.add("Substr", substring);
   table.add("StringJoin", join);
   table.add("ReduceJoin", reduce_join);
+  table.add("UnsortedSegmentJoin", segment_join);
   table.add("StaticRegexReplace RegexReplace", [](const OpCall& call) {
     return ops::regex_replace(call[0], regex_part(call, "pattern", 1),
                               regex_part(call, "rewrite", 2), call.flag("replace_global", true));

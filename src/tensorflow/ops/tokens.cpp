@@ -61,8 +61,11 @@ Value encode(const OpCall& call) {
 Value transcode(const OpCall& call) {
   require_utf8(call, "input_encoding");
   require_utf8(call, "output_encoding");
-  const ops::DecodedText text = ops::decode_utf8(call[0], errors_of(call));
-  return ops::reshape(ops::encode_utf8(text.characters), call[0].shape());
+  ops::UnicodeErrors errors = errors_of(call);
+  errors.refuses_controls = true;
+  const ops::Ragged characters = ops::decode_utf8(call[0], errors).characters;
+  return ops::reshape(ops::encode_utf8(characters, {ops::UnicodeErrors::Policy::kIgnore}),
+                      call[0].shape());
 }
 
 }  // namespace

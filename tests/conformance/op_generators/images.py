@@ -64,7 +64,7 @@ def crop_and_resize(draw):
 
 @generator("ImageProjectiveTransformV2 ImageProjectiveTransformV3")
 def project(draw):
-    x = images(draw, draw.dtype(), 0, 100, least_batch=1)
+    x = images(draw, draw.dtype("dtype"), 0, 100, least_batch=1)
     spread = real([1, 1, 9, 1, 1, 9, 0.05, 0.05])
     transforms = draw.array("float32", [draw.choice(1, len(x)), 8], -2, 2) * spread
     fill = [real(draw.choice(0, 3.5))] if draw.op.endswith("V3") else []
@@ -215,4 +215,4 @@ def suppress_by_class(draw):
         real(draw.choice(-np.inf, 0.25)),
         pad_per_class=draw.flag(),
         clip_boxes=draw.flag(),
-    )
+    ).but(may_spoil=False)

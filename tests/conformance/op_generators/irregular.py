@@ -209,7 +209,7 @@ def sparse_add(draw):
 
 @generator("SparseDenseCwiseAdd SparseDenseCwiseMul SparseDenseCwiseDiv")
 def sparse_arithmetic(draw):
-    x = any_sparse(draw)
+    x = sparse(draw, draw.dtype(), draw.shape(least_rank=1, most_rank=3, least=1))
     dense = draw.array(x[1].dtype, draw.stretched_from(x[2].tolist()) or [1], 1, 4)
     return draw.call(*x, dense).but(may_spoil=False)
 
@@ -237,13 +237,14 @@ def cross(draw):
     if draw.op == "SparseCrossV2":
         return draw.call(*operands, np.array(b"+", STRING)).but(may_spoil=False)
     hashes = draw.flag()
+    has_numbers = any(x.dtype != STRING for x in operands[1] + dense)
     return draw.call(
         *operands,
         hashed_output=hashes,
         num_buckets=draw.choice(0, 100),
         hash_key=0xDECAFCAFFE,
         out_type=kinds[not hashes],
-        internal_type=kinds[not hashes],
+        internal_type=kinds[not has_numbers],
     ).but(may_spoil=False)
 
 

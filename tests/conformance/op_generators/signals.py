@@ -77,4 +77,4 @@ def mfcc(draw):
         lower_frequency_limit=draw.choice(None, 0.0, 300.0),
         filterbank_channel_count=bands,
         dct_coefficient_count=draw.choice(None, 1, bands),
-    ).but(slack=10)
+    ).but(slack=10, may_spoil=False)  # bands beyond half the rate make TensorFlow log an error

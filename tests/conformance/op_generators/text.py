@@ -93,6 +93,13 @@ def reduce_join(draw):
     return draw.call(x, fixed(axes), keep_dims=draw.flag(), separator=draw.choice(None, "-"))
 
 
+@generator("UnsortedSegmentJoin")
+def segment_join(draw):
+    x, count = draw.array(STRING, draw.shape(least_rank=1, most_rank=3, least=1)), draw.size(1)
+    ids = draw.array(draw.index_dtype(), x.shape[: draw.integer(1, x.ndim)], 0, count - 1)
+    return draw.call(x, ids, ints(count), separator=draw.choice(None, "-"))
+
+
 def pattern(draw):
     return draw.choice(r"[!-/:-@]", r"(\w)(\w)", r"\s+", r"^a|$", r".*b.*", r"\p{Greek}", "", "(")
 
@@ -207,7 +214,7 @@ def encode_unicode(draw):
 def string_format(draw):
     dtypes = [np.dtype(name) for name in ("float32", "float64", "int32", "uint8", "bool", "object")]
     tensors = [
-        draw.with_extremes(draw.choice(*dtypes), draw.shape(most_rank=3))
+        draw.with_extremes(draw.choice(*dtypes), draw.shape(most_rank=3, least=1))
         for _ in range(draw.integer(1, 2))
     ]
     template = "x: {}, " * draw.choice(*[len(tensors)] * 9, 3)
@@ -258,7 +265,7 @@ class Records:
         last = tf.train.Example()
         last.features.feature["z"].bytes_list.value.append(b"z")
         whole = example.SerializeToString(deterministic=True) + last.SerializeToString()
-        return whole if draw.flag(0.98) else whole[:-2] + b"\x7f"
+        return whole if draw.flag(0.98) else b"\x0a\x7fcut short"
 
     def defaults(self):
         def shape_of(shape):

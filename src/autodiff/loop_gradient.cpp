@@ -29,14 +29,30 @@ bool sums_over_batch(const Node& node) {
   if (const auto* spread = node.as<ops::GatherGradient>()) {
     return spread->forward.axis == 0 && spread->forward.batch_rank == 0;
   }
+  if (const auto* reduce = node.as<ops::Reduce>()) {
+    return reduce->function == ops::Reduce::Function::kSum && !reduce->axes.empty() &&
+           reduce->axes.front() == 0;
+  }
   return node.as<ops::ConvKernelGradient>() != nullptr;
+}
+
+// The node that makes a term, apart from its shape.
+const Node& maker_of(Value term) {
+  return term.node().as<ops::Reshape>() ? maker_of(term.node().inputs[0]) : term.node();
+}
+
+// As the gradient of a bias is, in a batch of one.
+bool is_only_row(Value term) {
+  return term.node().as<ops::Reshape>() && term.rank() == 1 &&
+         term.node().inputs[0].shape() == Shape{1, term.dim(0)} && has_static_shape(term);
 }
 
 void list_terms(Value sum, Values& terms) {
   const Node& node = sum.node();
   const auto* binary = node.as<ops::Binary>();
   if (binary && binary->function == ops::Binary::Function::kAdd &&
-      node.inputs[0].shape() == node.inputs[1].shape() && sums_over_batch(node.inputs[1].node())) {
+      node.inputs[0].shape() == node.inputs[1].shape() &&
+      sums_over_batch(maker_of(node.inputs[1]))) {
     list_terms(node.inputs[0], terms);
     terms.push_back(node.inputs[1]);
   } else {
@@ -144,8 +160,11 @@ class BackwardLoop {
     Values terms;
     list_terms(step, terms);
     for (const Value term : terms) {
-      if (sums_over_batch(term.node())) {
-        defer({target, term.node().inputs, term.node().op});
+      if (const Node& maker = maker_of(term); sums_over_batch(maker)) {
+        defer({target, maker.inputs, maker.op});
+      } else if (is_only_row(term)) {
+        defer({target, term.node().inputs,
+               std::make_shared<ops::Reduce>(ops::Reduce::Function::kSum, ops::Axes{0})});
       } else {
         const Value total = graph_.parameter(target.type());
         carried_.push_back({target, {}, total, add_gradients(total, term)});
@@ -246,9 +265,11 @@ class BackwardLoop {
       for (Value& operand : operands) {
         const size_t stacked = std::ranges::find(stacked_, operand) - stacked_.begin();
         operand = is_inner(operand) ? stack_of(operand) : outputs[carried_.size() + stacked];
-        if (op && op->name() != "GatherGradient") operand = ops::fold_steps(operand);
+        if (op && !dynamic_cast<const ops::GatherGradient*>(op.get()))
+          operand = ops::fold_steps(operand);
       }
-      add_to(target, op ? graph_.add(op, operands).output() : operands[0]);
+      add_to(target,
+             op ? ops::reshape(graph_.add(op, operands).output(), target.shape()) : operands[0]);
     }
   }
 

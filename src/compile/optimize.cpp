@@ -1,18 +1,28 @@
 #include "compile/optimize.h"
 
 #include "compile/fusion/fuse.h"
+#include "compile/recurrence/fuse.h"
 #include "compile/rewrites/rewrites.h"
+#include "compile/training/training.h"
 #include "ir/rewrite.h"
 
 namespace trueshape {
 
 void optimize(Graph& graph, ThreadPool& threads) {
   remove_dead_nodes(graph);
-  for (const auto rule : {compiler::widen_halves, compiler::sink_transpose, compiler::simplify}) {
+  const auto apply = [&](std::optional<Values> (*rule)(Node&)) {
     if (rewrite(graph, rule)) remove_dead_nodes(graph);
-  }
+  };
+  apply(compiler::widen_halves);
+  apply(compiler::sink_transpose);
+  apply(compiler::fold_gradient_padding);
+  apply(compiler::recast_convolution);
+  compiler::fuse_normalization(graph);
+  apply(compiler::simplify);
   kernels::Workspace workspace(threads);
+  compiler::fuse_recurrences(graph, workspace);
   compiler::fuse(graph, workspace);
+  compiler::update_in_place(graph);
 }
 
 }  // namespace trueshape

@@ -132,6 +132,13 @@ std::string attribute_of(const Layer& parent, const std::string& role, Generatio
   return role.ends_with("_dense") && !is_public ? "_" + role : role;
 }
 
+// A layer's weights are filed under its Python class, which is not always the name that it is saved
+// by.
+std::string folder_of(const Layer& layer) {
+  return to_snake_case(layer.class_name == "GroupQueryAttention" ? "GroupedQueryAttention"
+                                                                 : layer.class_name);
+}
+
 std::string joined(const std::string& folder, const std::string& name) {
   return folder.empty() ? name : folder + '/' + name;
 }
@@ -236,7 +243,7 @@ void assign_paths(Layer& model, Generation generation) {
     if (seen && generation != Generation::kKeras3) continue;
     std::string path = joined(model.path, attribute_of(model, role, generation));
     if (role == "layers" || role == "cells") {
-      const std::string name = to_snake_case(layer->class_name);
+      const std::string name = folder_of(*layer);
       const int earlier = uses[name]++;
       path = joined(path, earlier == 0 ? name : fmt::format("{}_{}", name, earlier));
     }

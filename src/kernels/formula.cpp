@@ -88,6 +88,7 @@ void run_step(const Formula::Step& step, const Call& call) {
     case kNegate: return UNARY(hn::Neg(x));
     case kNot: return UNARY(truth(x == zeros()));
     case kAbs: return UNARY(hn::Abs(x));
+    case kSign: return UNARY(hn::IfThenElse(hn::Abs(x) > zeros(), hn::CopySign(splat(1), x), x));
     case kFloor: return UNARY(hn::Floor(x));
     case kCeil: return UNARY(hn::Ceil(x));
     case kRound: return UNARY(round_to_even(x));

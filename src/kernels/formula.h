@@ -16,6 +16,7 @@ enum class Operation : uint8_t {
   kNegate,
   kNot,
   kAbs,
+  kSign,
   kFloor,
   kCeil,
   kRound,

@@ -147,10 +147,11 @@ TEST(TunedConvTranspose, CoversEveryPhase) {
         return window.same ? ceil_div(n, window.stride)
                            : (n + window.pad_before - sized.reach()) / window.stride + 1;
       };
-      expect_tuned({{2, slid(10), slid(11), 3}}, "ConvTranspose", [&](Inputs in) {
-        return swish(normed(conv_transpose(in[0], weights(in[0], {size, size, 17, 3}),
-                                           {window, window}, {2, 10, 11, 17})));
-      });
+      expect_tuned({{2, slid(10), slid(11), 3}},
+                   window.stride == 1 ? "Conv|Dense" : "ConvTranspose", [&](Inputs in) {
+                     return swish(normed(conv_transpose(in[0], weights(in[0], {size, size, 17, 3}),
+                                                        {window, window}, {2, 10, 11, 17})));
+                   });
     }
   }
 }

@@ -22,11 +22,11 @@ std::optional<Operation> look_up(const std::pair<Key, Operation> (&table)[kSize]
 std::optional<Operation> operation_of(ops::Unary::Function function) {
   using F = ops::Unary::Function;
   static constexpr std::pair<F, Operation> kTable[] = {
-      {F::kNeg, kNegate}, {F::kAbs, kAbs},         {F::kNot, kNot},           {F::kFloor, kFloor},
-      {F::kCeil, kCeil},  {F::kRound, kRound},     {F::kSqrt, kSqrt},         {F::kRsqrt, kRsqrt},
-      {F::kExp, kExp},    {F::kLog, kLog},         {F::kTanh, kTanh},         {F::kErf, kErf},
-      {F::kErfc, kErfc},  {F::kSigmoid, kSigmoid}, {F::kSoftplus, kSoftplus}, {F::kElu, kElu},
-      {F::kRelu, kRamp},  {F::kRelu6, kRamp}};
+      {F::kNeg, kNegate},  {F::kAbs, kAbs},   {F::kSign, kSign},       {F::kNot, kNot},
+      {F::kFloor, kFloor}, {F::kCeil, kCeil}, {F::kRound, kRound},     {F::kSqrt, kSqrt},
+      {F::kRsqrt, kRsqrt}, {F::kExp, kExp},   {F::kLog, kLog},         {F::kTanh, kTanh},
+      {F::kErf, kErf},     {F::kErfc, kErfc}, {F::kSigmoid, kSigmoid}, {F::kSoftplus, kSoftplus},
+      {F::kElu, kElu},     {F::kRelu, kRamp}, {F::kRelu6, kRamp}};
   return look_up(kTable, function);
 }
 

@@ -1,5 +1,6 @@
 #include "compile/fusion/fusion.h"
 
+#include "compile/training/training.h"
 #include "compile/tuned/single_ops.h"
 #include "ir/rewrite.h"
 #include "ops/unary.h"
@@ -10,6 +11,8 @@ namespace {
 std::optional<TunedOp> tune_alone(Node& node) {
   if (node.as<ops::Cast>()) return tune_cast(node.inputs[0].dtype(), node.output().dtype());
   if (std::optional<TunedOp> op = tune_movement(node)) return op;
+  if (std::optional<TunedOp> op = tune_gradient(node)) return op;
+  if (std::optional<TunedOp> op = tune_picking(node)) return op;
   return tune_arithmetic(node);
 }
 

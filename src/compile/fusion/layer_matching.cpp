@@ -4,6 +4,7 @@
 
 #include "compile/fusion/formulas.h"
 #include "compile/fusion/layers.h"
+#include "compile/rewrites/windows.h"
 #include "kernels/patches.h"
 #include "kernels/transposed_convolution.h"
 #include "kernels/winograd.h"
@@ -17,15 +18,6 @@ using Kind = Layer::Kind;
 using Function = ops::Binary::Function;
 
 // --- The layer itself. ---
-
-// Kernels write padding out in memory, so it must not be vast.
-bool is_modestly_padded(const ops::Windows& windows) {
-  double pixels = 1;
-  for (const ops::Window& window : windows) {
-    pixels *= 1.0 + (window.reach() - window.size) + window.pad_before + window.pad_after;
-  }
-  return pixels <= 1 << 18;
-}
 
 // What to tune for, where a size is known only at run time.
 Extents likely_extents(const Shape& shape) {

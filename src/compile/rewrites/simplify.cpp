@@ -3,6 +3,7 @@
 
 #include "compile/matching.h"
 #include "compile/rewrites/rewrites.h"
+#include "compile/rewrites/windows.h"
 #include "ops/conv.h"
 #include "ops/core.h"
 #include "ops/normalize.h"
@@ -40,25 +41,6 @@ Value drop_broadcast(Node& node) {
   return {};
 }
 
-// The windows that see in the input of a Pad what `windows` see in its result, if it adds only
-// zeros around the spatial axes.
-std::optional<ops::Windows> windows_before_pad(Value padded, ops::Windows windows) {
-  const auto* pad = made_by<ops::Pad>(padded);
-  if (!pad || !is_float(padded.dtype()) || constant_number(padded.node().inputs[1]) != 0)
-    return std::nullopt;
-  const std::optional<Extents> before = static_extents(pad->before);
-  const std::optional<Extents> after = static_extents(pad->after);
-  if (!before || !after || before->front() + before->back() + after->front() + after->back() != 0) {
-    return std::nullopt;
-  }
-  for (size_t axis = 0; axis < windows.size(); ++axis) {
-    if (windows[axis].same) return std::nullopt;
-    windows[axis].pad_before += (*before)[axis + 1];
-    windows[axis].pad_after += (*after)[axis + 1];
-  }
-  return windows;
-}
-
 // Zeros around values that are not negative change no maximum, provided that no window lies wholly
 // in them.
 Value fold_pad_into_pool(Node& node, const ops::Pool& pool) {
@@ -75,15 +57,6 @@ Value fold_pad_into_pool(Node& node, const ops::Pool& pool) {
     return {};
   }
   return ops::pool(pool.function, x, *windows);
-}
-
-// Each channel `times` times in a row.
-Value repeat_channels(Value x, int64_t times) {
-  Shape repeated = x.shape();
-  repeated.emplace_back(times);
-  Shape joined = x.shape();
-  joined.back() = joined.back() * times;
-  return ops::reshape(ops::broadcast_to(ops::expand_dims(x, -1), repeated), joined);
 }
 
 Value simplify_conv(Node& node, ops::Conv conv) {

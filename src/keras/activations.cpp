@@ -33,20 +33,16 @@ Value sparsemax(Value x) {
   return relu(x - (sum(support * running_sum, {-1}, true) - 1) / sum(support, {-1}, true));
 }
 
+using Activations = std::map<std::string_view, Value (*)(Value)>;
+
 // Keras 2 also saves TensorFlow's functions by name, and TensorFlow.js has "gelu_new".
-const std::map<std::string_view, Value (*)(Value)>& activations() {
-  static const std::map<std::string_view, Value (*)(Value)> table = {
-      {"celu", elu},
+const Activations& activations() {
+  static const Activations table = {
       {"elu", elu},
       {"exponential", ops::exp},
       {"gelu", [](Value x) { return gelu(x, false); }},
       {"gelu_new", [](Value x) { return gelu(x, true); }},
-      {"glu", glu},
-      {"hard_shrink", [](Value x) { return select(greater(abs(x), 0.5), x, 0); }},
-      {"hard_sigmoid", hard_sigmoid},
-      {"hard_silu", hard_silu},
-      {"hard_swish", hard_silu},
-      {"hard_tanh", [](Value x) { return clip(x, -1, 1); }},
+      {"hard_sigmoid", [](Value x) { return clip(x * 0.2 + 0.5, 0, 1); }},
       {"leaky_relu", [](Value x) { return leaky_relu(x, 0.2); }},
       {"linear", [](Value x) { return x; }},
       {"log_sigmoid", [](Value x) { return -softplus(-x); }},
@@ -58,17 +54,31 @@ const std::map<std::string_view, Value (*)(Value)>& activations() {
       {"selu", selu},
       {"sigmoid", sigmoid},
       {"silu", swish},
-      {"soft_shrink", [](Value x) { return x - clip(x, -0.5, 0.5); }},
       {"softmax", [](Value x) { return softmax(x); }},
       {"softmax_v2", [](Value x) { return softmax(x); }},
       {"softplus", softplus},
       {"softsign", softsign},
+      {"swish", swish},
+      {"tanh", ops::tanh},
+  };
+  return table;
+}
+
+// In an older model, such a name is that of the user's own function.
+const Activations& activations_of_keras3() {
+  static const Activations table = {
+      {"celu", elu},
+      {"glu", glu},
+      {"hard_shrink", [](Value x) { return select(greater(abs(x), 0.5), x, 0); }},
+      {"hard_sigmoid", hard_sigmoid},
+      {"hard_silu", hard_silu},
+      {"hard_swish", hard_silu},
+      {"hard_tanh", [](Value x) { return clip(x, -1, 1); }},
+      {"soft_shrink", [](Value x) { return x - clip(x, -0.5, 0.5); }},
       {"sparse_plus", sparse_plus},
       {"sparse_sigmoid", [](Value x) { return clip(x * 0.5 + 0.5, 0, 1); }},
       {"sparsemax", sparsemax},
       {"squareplus", [](Value x) { return (x + sqrt(square(x) + 4)) * 0.5; }},
-      {"swish", swish},
-      {"tanh", ops::tanh},
       {"tanh_shrink", [](Value x) { return x - tanh(x); }},
   };
   return table;
@@ -77,8 +87,8 @@ const std::map<std::string_view, Value (*)(Value)>& activations() {
 }  // namespace
 
 Value activate(Value x, std::string_view name, Generation generation) {
-  if (name == "hard_sigmoid" && generation != Generation::kKeras3) {
-    return ops::clip(x * 0.2 + 0.5, 0, 1);
+  if (generation == Generation::kKeras3 && activations_of_keras3().contains(name)) {
+    return activations_of_keras3().at(name)(x);
   }
   const auto found = activations().find(name);
   if (found == activations().end()) {

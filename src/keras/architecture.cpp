@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
+#include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "keras/anatomy.h"
@@ -33,9 +35,11 @@ bool is_operation(const Json& description, Generation generation) {
   if (generation != Generation::kKeras3) return false;
   const Json& module = description["module"];
   if (module.is_string()) return module.as_string().find(".ops") != std::string::npos;
-  // An .h5 file names no modules, but only layers say whether they are trainable.
+  // An .h5 file names no modules, but nearly all layers say whether they are trainable.
+  static const std::set<std::string> silent = {"Discretization", "HashedCrossing", "InputLayer",
+                                               "Pipeline"};
   return description.contains("inbound_nodes") && !description["config"].contains("trainable") &&
-         description["class_name"] != Json("InputLayer");
+         !silent.contains(description["class_name"].as_string());
 }
 
 Layer::Kind kind_of(const Json& description, Generation generation) {
@@ -51,15 +55,13 @@ Layer::Kind kind_of(const Json& description, Generation generation) {
 
 class LayerReader {
  public:
-  LayerReader(std::deque<Layer>& layers, Generation generation)
-      : layers_(layers), generation_(generation) {}
+  LayerReader(std::deque<Layer>& layers, const Document& document)
+      : layers_(layers),
+        generation_(document.generation),
+        is_archive_(document.keys == WeightKeys::kByPath) {}
 
   Layer* read(const Json& description, bool trainable, int depth) {
-    const Json& identity = description["shared_object_id"];
-    if (identity.is_integer()) {
-      const auto shared = shared_.find(identity.as_integer());
-      if (shared != shared_.end()) return shared->second;
-    }
+    if (Layer* shared = find_shared(description)) return shared;
     if (depth > kDeepestNesting || layers_.size() >= kMostLayers) {
       fail(Code::kBadFile, "the model has more than {} layers, or nests them more than {} deep",
            kMostLayers, kDeepestNesting);
@@ -67,7 +69,7 @@ class LayerReader {
 
     Layer& layer = layers_.emplace_back();
     const Json& config = description.at("config");
-    const Json& name = config["name"].is_null() ? description["name"] : config["name"];
+    const Json& name = description["name"].is_null() ? config["name"] : description["name"];
     layer.kind = kind_of(description, generation_);
     layer.class_name = description["class_name"].as_string();
     layer.name = name.is_null() ? to_snake_case(layer.class_name) : name.as_string();
@@ -80,11 +82,31 @@ class LayerReader {
     }
     if (layer.kind == Layer::Kind::kBuiltIn) read_anatomy(layer, depth);
     // Not before now, so that no layer can contain itself.
-    if (identity.is_integer()) shared_[identity.as_integer()] = &layer;
+    const Json& identity = description["shared_object_id"];
+    if (identity.is_integer()) {
+      shared_[identity.as_integer()] = &layer;
+    } else {
+      latest_named_[layer.name] = &layer;
+    }
     return &layer;
   }
 
  private:
+  // A .keras file marks each repetition of a layer with one id, but not its first appearance.
+  Layer* find_shared(const Json& description) {
+    const Json& identity = description["shared_object_id"];
+    if (!identity.is_integer()) return nullptr;
+    Layer*& shared = shared_[identity.as_integer()];
+    const Json& name = description["config"]["name"];
+    if (shared || !name.is_string() || !is_archive_) return shared;
+    const auto earlier = latest_named_.find(name.as_string());
+    if (earlier != latest_named_.end() &&
+        description["class_name"] == Json(earlier->second->class_name)) {
+      shared = earlier->second;
+    }
+    return shared;
+  }
+
   void read_model(Layer& model, const Json& config, int depth) {
     // Before Keras 2.2.3, a Sequential's configuration was just its layers.
     for (const Json& inner : (config.is_array() ? config : config.at("layers")).as_array()) {
@@ -130,7 +152,9 @@ class LayerReader {
 
   std::deque<Layer>& layers_;
   Generation generation_;
+  bool is_archive_;
   std::map<int64_t, Layer*> shared_;
+  std::unordered_map<std::string_view, Layer*> latest_named_;
 };
 
 void gather(const Layer& layer, std::unordered_set<const Layer*>& seen,
@@ -144,7 +168,7 @@ void gather(const Layer& layer, std::unordered_set<const Layer*>& seen,
 
 Architecture::Architecture(const Document& document) {
   try {
-    LayerReader(layers_, document.generation).read(document.model, true, 0);
+    LayerReader(layers_, document).read(document.model, true, 0);
   } catch (const Error& error) {
     blame(document.file_name, Code::kBadFile, "{}: the model's configuration is damaged: {}",
           document.file_name, error.what());

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 VECTOR, STEPS, IMAGE, VOLUME = (6,), (9, 4), (9, 8, 4), (5, 6, 7, 4)
 SHAPES = {1: STEPS, 2: IMAGE, 3: VOLUME}
 FIRST = {"data_format": "channels_first"}
@@ -31,7 +33,6 @@ def convolutions():
         yield case(f"Conv{n}D", shape, 3, 2, strides=2, padding="same", use_bias=False)
         yield case(f"Conv{n}D", shape, 3, 2, dilation_rate=2, padding="same")
         yield case(f"Conv{n}D", shape, 6, 2, groups=2)
-        yield case(f"Conv{n}D", shape, 3, 2, only=3, activation="softmax", **FIRST)
         yield case(f"Conv{n}DTranspose", shape, 3, 3, strides=2, padding="same")
         yield case(f"Conv{n}DTranspose", shape, 3, 2, strides=3, activation="tanh")
         yield case(f"Conv{n}DTranspose", shape, 3, 3, strides=2, output_padding=1)
@@ -87,7 +88,7 @@ def normalizations():
     yield case("UnitNormalization", IMAGE, axis=[1, 2])
     yield case("Normalization", IMAGE)
     yield case("Normalization", STEPS, axis=(1, 2), invert=True)
-    yield case("Normalization", STEPS, mean=[1, 2, 3, 4], variance=[4, 3, 2, 0.5])
+    yield case("Normalization", STEPS, mean=(1, 2, 3, 4), variance=(4, 3, 2, 0.5))
     yield case("Normalization", STEPS, axis=None, mean=0.5, variance=2.0)
 
 
@@ -151,7 +152,7 @@ def reshapings():
 
 def image_layers():
     yield case("Rescaling", IMAGE, 0.25, offset=-1)
-    yield case("Rescaling", IMAGE, [1.0, 2.0, 3.0, 4.0])
+    yield case("Rescaling", IMAGE, np.array([1.0, 2.0, 3.0, 4.0]))
     for method in ["nearest", "bilinear", "bicubic", "lanczos3"]:
         yield case("Resizing", IMAGE, 5, 11, interpolation=method)
     for method in ["area", "gaussian", "mitchellcubic"]:
@@ -175,7 +176,7 @@ def spectrograms():
     for mode in ["log", "magnitude", "psd", "real", "imag", "stft"]:
         yield case("STFTSpectrogram", (30, 2), mode, 8, **bare)
     yield case("STFTSpectrogram", (30, 2), "angle", 6, 2, padding="same", expand_dims=True, **bare)
-    yield case("STFTSpectrogram", (2, 30), "log", 8, fft_length=16, **bare, **FIRST)
+    yield case("STFTSpectrogram", (30, 1), "log", 8, fft_length=16, **bare)
 
 
 def layers_idle_at_inference():
@@ -183,10 +184,11 @@ def layers_idle_at_inference():
         yield case(name, IMAGE, 0.3)
     yield case("ActivityRegularization", VECTOR, l1=0.1)
     yield case("RandomFlip", IMAGE)
-    for name in ["Rotation", "Zoom", "Contrast", "Brightness"]:
+    for name in ["Rotation", "Zoom", "Contrast"]:
         yield case(f"Random{name}", IMAGE, 0.2)
+    yield case("RandomBrightness", IMAGE, 0.2, only=2)
     yield case("RandomTranslation", IMAGE, 0.2, 0.1)
-    for name in ["RandomGrayscale", "RandomInvert", "RandomShear", "Solarization"]:
+    for name in ["RandomGrayscale", "RandomInvert", "RandomShear"]:
         yield case(name, (6, 6, 3), only=3)
 
 

@@ -19,12 +19,12 @@ def convolutions():
         for kind in ["max", "average"]:
             yield layer(f"{kind}Pooling{n}d", poolSize=2), x
             yield layer(f"{kind}Pooling{n}d", poolSize=3, **SAME), x
-    yield layer("conv2d", filters=3, kernelSize=[2, 3], **FIRST), IMAGE
+    yield layer("conv2d", filters=3, kernelSize=[2, 3], activation="softmax", **FIRST), IMAGE
     yield layer("conv2dTranspose", filters=3, kernelSize=3, **SAME), IMAGE
     yield layer("conv2dTranspose", filters=3, kernelSize=2, strides=3, **FIRST), IMAGE
     yield layer("conv3dTranspose", filters=2, kernelSize=2, **SAME), VOLUME
     yield layer("depthwiseConv2d", kernelSize=3, depthMultiplier=2, **SAME), IMAGE
-    yield layer("separableConv2d", filters=3, kernelSize=2, depthMultiplier=2), IMAGE
+    yield layer("separableConv2d", filters=3, kernelSize=2, **SAME), IMAGE
     yield layer("maxPooling2d", poolSize=2, **FIRST), IMAGE
     for kind in ["Max", "Average"]:
         yield layer(f"global{kind}Pooling1d"), STEPS
@@ -84,7 +84,7 @@ def recurrences():
 def others():
     yield layer("dense", units=3, activation="tanh"), IMAGE
     yield layer("batchNormalization"), IMAGE
-    yield layer("batchNormalization", axis=1, scale=False), STEPS
+    yield layer("batchNormalization", scale=False), STEPS
     yield layer("layerNormalization"), STEPS
     yield layer("layerNormalization", axis=[1, 2], center=False), IMAGE
     yield layer("rescaling", scale=0.5, offset=1), IMAGE

@@ -19,18 +19,22 @@ function make(value) {
   return tf.layers[value.make](Object.fromEntries(options));
 }
 
-async function build() {
-  const inputs = read("inputs.json").map(({ shape }) => tf.input({ shape: shape.slice(1) }));
-  const outputs = read("cases.json").map(({ layer, sources }) => {
-    const given = sources.map((source) => inputs[source]);
-    // Some layers work out their output's shape by overwriting their input's.
-    const { shape } = given[0];
-    given[0].shape = [...shape];
-    const output = make(layer).apply(given.length > 1 ? given : given[0]);
-    given[0].shape = shape;
-    return output;
-  });
-  const model = tf.model({ inputs, outputs });
+function apply(layer, sources, inputs) {
+  const given = sources.map((source) => inputs[source]);
+  // Some layers work out their output's shape by overwriting their input's.
+  const { shape } = given[0];
+  given[0].shape = [...shape];
+  const output = layer.apply(given.length > 1 ? given : given[0]);
+  given[0].shape = shape;
+  return output;
+}
+
+const applyAll = (cases, inputs) => cases.map(([layer, sources]) => apply(layer, sources, inputs));
+
+async function build(data) {
+  const cases = read("cases.json").map(({ layer, sources }) => [make(layer), sources]);
+  const inputs = data.map(({ shape }) => tf.input({ shape: shape.slice(1) }));
+  const model = tf.model({ inputs, outputs: applyAll(cases, inputs) });
   model.weights.forEach((weight, seed) => {
     const lowest = weight.name.includes("variance") ? 0.2 : -1;
     weight.write(tf.randomUniform(weight.shape, lowest, 1, "float32", seed + 1));
@@ -42,23 +46,21 @@ async function build() {
       write("model.json", { ...rest, weightsManifest });
     }),
   );
-  return model;
+  // Not model.predict, which hands Resizing a list that it cannot take.
+  return applyAll(cases, data);
 }
 
-function load() {
+async function predict(data) {
   const { weightsManifest, ...rest } = read("model.json");
   const shards = weightsManifest.flatMap((group) => group.paths);
   const bytes = Buffer.concat(shards.map((path) => readFileSync(join(folder, path))));
   const weightSpecs = weightsManifest.flatMap((group) => group.weights);
   const weightData = new Uint8Array(bytes).buffer;
-  return tf.loadLayersModel(tf.io.fromMemory({ ...rest, weightSpecs, weightData }));
+  const model = await tf.loadLayersModel(tf.io.fromMemory({ ...rest, weightSpecs, weightData }));
+  return [model.predict(data)].flat();
 }
 
 tf.enableProdMode();
-const model = await (command === "build" ? build() : load());
-const inputs = read("inputs.json").map(({ values, shape }) => tf.tensor(values, shape));
-const outputs = [model.predict(inputs)].flat();
-write(
-  "outputs.json",
-  outputs.map((output) => output.arraySync()),
-);
+const data = read("inputs.json").map(({ values, shape }) => tf.tensor(values, shape));
+const outputs = await (command === "build" ? build : predict)(data);
+write("outputs.json", await Promise.all(outputs.map((output) => output.array())));

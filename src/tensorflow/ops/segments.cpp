@@ -66,7 +66,8 @@ Value weights_for(Value values, Value weights) {
 // In binary output, a bin says only whether its value occurs.
 Value count_with(const OpCall& call, Value values, Value weights,
                  FunctionRef<Value(Value weights)> count) {
-  if (!call.flag("binary_output")) return count(weights_for(values, weights));
+  weights = weights_for(values, weights);
+  if (!call.flag("binary_output")) return count(weights);
   return ops::minimum(count(ops::scalar_like(weights, 1)), 1);
 }
 

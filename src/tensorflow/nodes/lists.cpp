@@ -37,14 +37,14 @@ Dim length_operand(const NodeCall& call, int index) {
 
 DType item_dtype(const NodeCall& call) { return call.attributes.dtype("element_dtype"); }
 
-// A list of lists only ever serves a gradient.
-bool holds_lists(const NodeCall& call) {
-  return call.attributes.attribute("element_dtype").message().integer("type") ==
-         protobuf::kVariantType;
+// A list of lists or of resources only ever serves a gradient.
+bool serves_gradient(const NodeCall& call) {
+  const int64_t type = call.attributes.attribute("element_dtype").message().integer("type");
+  return type == protobuf::kVariantType || type == protobuf::kResourceType;
 }
 
 Operands empty_list(const NodeCall& call) {
-  if (holds_lists(call)) return {Unusable()};
+  if (serves_gradient(call)) return {Unusable()};
   return {ops::new_list(call.graph(), item_dtype(call), 0, item_shape(call, 0))};
 }
 
@@ -59,7 +59,7 @@ Operands set_item(const NodeCall& call) {
 }
 
 Operands push_back(const NodeCall& call) {
-  if (holds_lists(call)) return {Unusable()};
+  if (serves_gradient(call)) return {Unusable()};
   const Dim length = ops::list_length(call.list(0));
   const Value last = ops::size_scalar(call.graph(), length);
   return {ops::set_item(ops::resize_list(call.list(0), length + 1), last, call.tensor(1))};

@@ -45,6 +45,7 @@ def check_numerics(draw):
 
 
 @generator("Assert NoOp ControlTrigger Print PrintV2 Placeholder PlaceholderWithDefault")
+@generator("OptionalFromValue OptionalNone")
 def no_change(draw):
     raw = tf.raw_ops
 
@@ -53,7 +54,9 @@ def no_change(draw):
             return raw.Assert(condition=holds, data=[x])
         if draw.op == "PrintV2":
             return raw.PrintV2(input="", end="")
-        return raw.ControlTrigger() if draw.op == "ControlTrigger" else raw.NoOp()
+        if draw.op == "OptionalFromValue":
+            return raw.OptionalFromValue(components=[x])
+        return getattr(raw, draw.op if draw.op in ("ControlTrigger", "OptionalNone") else "NoOp")()
 
     def after_effect(x, holds):
         with tf.control_dependencies([effect(x, holds)]):

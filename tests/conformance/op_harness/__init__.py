@@ -12,7 +12,7 @@ TensorFlow computes, Trueshape must compute, in the shape that `check` foretold.
 refuses, Trueshape must refuse.
 """
 
-from .cases import Call, Traced, execute, fixed
+from .cases import Call, Traced, execute, fixed, run_first
 from .draw import BFLOAT16, EVERY_DTYPE, FLOATS, INTEGERS, STRING, Draw, ints
 from .formats import in_either_format
 from .registry import generator
@@ -31,4 +31,5 @@ __all__ = [
     "generator",
     "in_either_format",
     "ints",
+    "run_first",
 ]

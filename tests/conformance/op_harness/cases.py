@@ -29,6 +29,8 @@ class Piece:
     graph: tf.compat.v1.GraphDef
     feeds: dict
     outputs: list
+    # The nodes that a loader runs.
+    initializers: list = dataclasses.field(default_factory=list)
 
 
 @dataclasses.dataclass(kw_only=True)
@@ -65,7 +67,12 @@ class Call(Case):
         return [np.asarray(x) for x in tf.nest.flatten(self.oracle(*self.operands))]
 
     def piece(self, name, output_count, random):
-        piece = Piece(tf.compat.v1.GraphDef(), {}, [f"{name}:{i}" for i in range(output_count)])
+        """`output_count` is None for a call that TensorFlow refuses."""
+        piece = Piece(
+            tf.compat.v1.GraphDef(),
+            {},
+            [f"{name}:{i}" for i in range(1 if output_count is None else output_count)],
+        )
         share_free = 0.3 if self.may_free_sizes else 0
         inputs = []
         for number, operand in enumerate(tf.nest.flatten(self.operands)):
@@ -76,7 +83,8 @@ class Call(Case):
                 shape = tf.TensorShape(
                     [None if n and random.random() < share_free else n for n in operand.shape]
                 )
-                _add_node(piece, inputs[-1], "Placeholder", dtype=operand.dtype, shape=shape)
+                op = random.choice(["Placeholder", "PlaceholderV2"])
+                _add_node(piece, inputs[-1], op, dtype=operand.dtype, shape=shape)
                 piece.feeds[inputs[-1]] = operand
         attributes = _complete(self.op, self.operands, self.attributes)
         _add_node(piece, name, self.op, **attributes).input.extend(inputs)
@@ -112,6 +120,14 @@ class Call(Case):
         return f"{self.op}({', '.join(parts)})"
 
 
+_RUN_FIRST = "run_first"
+
+
+def run_first(op):
+    """Marks an op of a traced graph as one that a loader runs: it fills a variable or a table."""
+    tf.compat.v1.add_to_collection(_RUN_FIRST, op)
+
+
 @dataclasses.dataclass
 class Traced(Case):
     """The graph that `function` builds from one placeholder for each array."""
@@ -122,12 +138,14 @@ class Traced(Case):
     def expected(self):
         graph, feeds, outputs = self._trace("case")
         with tf.compat.v1.Session(graph=graph, config=_SMALL_SESSION) as session:
+            session.run(graph.get_collection(_RUN_FIRST))
             results = session.run(outputs, {f"{name}:0": x for name, x in feeds.items()})
         return [np.asarray(x, object if isinstance(x, bytes) else None) for x in results]
 
     def piece(self, name, output_count, random):
         graph, feeds, outputs = self._trace(name)
-        return Piece(graph.as_graph_def(), feeds, outputs[: output_count or None])
+        initializers = [op.name for op in graph.get_collection(_RUN_FIRST)]
+        return Piece(graph.as_graph_def(), feeds, outputs[:output_count], initializers)
 
     def spoilt(self, draw):
         return self

@@ -7,6 +7,7 @@ import re
 import subprocess
 
 import numpy as np
+from tensorflow.core.protobuf import saved_model_pb2
 
 import tensorflow as tf
 from support.cli import BINARY
@@ -44,8 +45,10 @@ def disagreements(op, generators, seed, count, folder):
     ]
     trials = [trial for trial in drawn if trial]
     valid = [trial for trial in trials if trial.expected is not None]
-    assert len(valid) * 4 >= len(drawn), (
-        f"TensorFlow runs too few cases: {[t.refusal for t in trials]}"
+    refusals = [trial.refusal for trial in trials]
+    assert len(valid) * 4 >= len(drawn), f"TensorFlow runs too few of the cases: {refusals}"
+    assert any(node.op == op for trial in valid for node in trial.piece.graph.node), (
+        f"no case uses {op}"
     )
     problems = _judge_valid(valid, folder)
     for trial in trials:
@@ -64,7 +67,7 @@ def _make_trial(generate, draw, name):
     except (tf.errors.UnimplementedError, tf.errors.NotFoundError):
         return None  # a gap in TensorFlow's kernels says nothing of the call
     except tf.errors.OpError as error:
-        return Trial(case, case.piece(name, 1, layout), None, error.message.split("}}")[-1])
+        return Trial(case, case.piece(name, None, layout), None, error.message.strip())
     return Trial(case, case.piece(name, len(expected), layout), expected)
 
 
@@ -73,14 +76,26 @@ def _as_stored(x):
     return np.asarray(x).astype({BFLOAT16: np.float32, STRING: bytes}.get(x.dtype, x.dtype))
 
 
-def _trueshape(command, trials, folder):
-    """The exit status and the report of `run` or `check`, on one graph of all the trials."""
-    graph = tf.compat.v1.GraphDef()
-    graph.versions.producer = tf.version.GRAPH_DEF_VERSION
+def _write_model(trials, folder):
+    """One SavedModel of all the trials."""
+    model = saved_model_pb2.SavedModel(saved_model_schema_version=1)
+    meta_graph = model.meta_graphs.add()
+    meta_graph.meta_info_def.tags.append("serve")
+    meta_graph.graph_def.versions.producer = tf.version.GRAPH_DEF_VERSION
+    initializers = [
+        f"^{name.split(':')[0]}" for trial in trials for name in trial.piece.initializers
+    ]
+    meta_graph.graph_def.node.add(name="init", op="NoOp", input=initializers)
+    meta_graph.collection_def["legacy_init_op"].node_list.value.append("init")
     for trial in trials:
-        graph.MergeFrom(trial.piece.graph)
-    (folder / "graph.pb").write_bytes(graph.SerializeToString())
-    arguments = [command, folder / "graph.pb", "--json"]
+        meta_graph.graph_def.MergeFrom(trial.piece.graph)
+    (folder / "saved_model.pb").write_bytes(model.SerializeToString())
+
+
+def _trueshape(command, trials, folder):
+    """The exit status and the report of `run` or `check`."""
+    _write_model(trials, folder)
+    arguments = [command, folder, "--json"]
     arguments += [part for t in trials for name in t.piece.outputs for part in ("--output", name)]
     feeds = {name: _as_stored(x) for trial in trials for name, x in trial.piece.feeds.items()}
     if command == "run":
@@ -105,9 +120,8 @@ def _judge_invalid(trial, folder):
     status, report = _trueshape("run", [trial], folder)
     if status == 1 and "internal-error" not in _findings(report):
         return []
-    return [
-        f"{trial.case}\n  is invalid ({trial.refusal[:200]}), but: exit {status} {_findings(report)}"
-    ]
+    refusal = trial.refusal[-300:]
+    return [f"{trial.case}\n  is invalid ({refusal}), but: exit {status} {_findings(report)}"]
 
 
 def _judge_valid(trials, folder):

@@ -1,5 +1,7 @@
 """Graphs that are very large, or wrong in their structure."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -112,3 +114,32 @@ def test_a_binary_graph_that_starts_like_json(tmp_path):
     assert graph.startswith(b"\n{")
     (tmp_path / "graph.pb").write_bytes(graph)
     assert report("check", tmp_path / "graph.pb")["format"] == "frozen_graph"
+
+
+@pytest.mark.parametrize("by_placeholder", [False, True])
+def test_a_tfjs_table_is_filled_by_the_initializer(by_placeholder, tmp_path):
+    def json_node(name, op, *inputs, **dtypes):
+        attributes = {key: {"type": f"DT_{dtype}"} for key, dtype in dtypes.items()}
+        return {"name": name, "op": op, "input": inputs, "attr": attributes}
+
+    table = json_node("table", "HashTableV2", key_dtype="INT64", value_dtype="INT64")
+    constants = {"keys": [7, 8], "values": [70, 80], "fallback": -1}
+    keys, values, fallback = (json_node(name, "Const", dtype="INT64") for name in constants)
+    # Newer converters hand the table over as an input, and older ones repeat its node.
+    handle = json_node("handle", "Placeholder", dtype="RESOURCE") if by_placeholder else table
+    ids = json_node("ids", "Placeholder", dtype="INT64")
+    find = json_node("y", "LookupTableFindV2", handle["name"], "ids", "fallback")
+    fill = json_node("fill", "LookupTableImportV2", "table", "keys", "values")
+    weights = [{"name": k, "shape": np.shape(v), "dtype": "int32"} for k, v in constants.items()]
+    model = {
+        "modelTopology": {"node": [ids, handle, fallback, find]},
+        "modelInitializer": {"node": [table, keys, values, fill]},
+        "weightsManifest": [{"paths": ["weights.bin"], "weights": weights}],
+    }
+    if by_placeholder:
+        inputs = {"ids": {"name": "ids:0"}, "unknown": {"name": "handle:0", "resourceId": 5}}
+        model["signature"] = {"inputs": inputs, "outputs": {"y": {"name": "y:0"}}}
+        model["initializerSignature"] = {"outputs": {"t": {"name": "table:0", "resourceId": 5}}}
+    (tmp_path / "model.json").write_text(json.dumps(model))
+    np.hstack(list(constants.values())).astype("int32").tofile(tmp_path / "weights.bin")
+    assert predict(tmp_path, [np.int64([8, 9, 7])], tmp_path)["y"].tolist() == [80, -1, 70]

@@ -106,8 +106,7 @@ void add_control_nodes(NodeTable& table) {
   table.add("Identity RefIdentity LoopCond NextIteration RefNextIteration",
             [](const NodeCall& call) { return Operands{call.operand(0)}; });
   table.add("IdentityN", [](const NodeCall& call) { return call.operands; });
-  table.add("FakeParam OptionalNone OptionalFromValue",
-            [](const NodeCall&) { return Operands{Unusable()}; });
+  table.add("OptionalNone OptionalFromValue", [](const NodeCall&) { return Operands{Unusable()}; });
   table.add(kPipelineEnds, pipeline_end);
   table.add("Assert", assertion);
   table.add("Placeholder PlaceholderV2", unfed);

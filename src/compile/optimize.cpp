@@ -19,6 +19,7 @@ void optimize(Graph& graph, ThreadPool& threads) {
   apply(compiler::recast_convolution);
   compiler::fuse_normalization(graph);
   apply(compiler::simplify);
+  compiler::recompute_activations(graph);
   kernels::Workspace workspace(threads);
   compiler::fuse_recurrences(graph, workspace);
   compiler::fuse(graph, workspace);

@@ -52,12 +52,22 @@ class ChannelTable {
 };
 
 // Calls `body(channel, first, end, lanes)` with the offsets of a few rows of each vector in turn.
-template <class Body>
-HWY_INLINE void for_each_column(Range rows, int64_t channels, const Body& body) {
+// That order hides the stream from the processor, so the next rows of `sources` are fetched ahead.
+template <size_t kCount, class Body>
+HWY_INLINE void for_each_column(Range rows, int64_t channels, const float* const (&sources)[kCount],
+                                const Body& body) {
+  constexpr int64_t kLead = 256;
   for (int64_t row = rows.begin; row < rows.end; row += kRowsAtOnce) {
     const int64_t end = std::min(row + kRowsAtOnce, rows.end) * channels;
-    for_each_vector_compact(
-        channels, [&](int64_t i, auto lanes) HWY_ATTR { body(i, row * channels + i, end, lanes); });
+    for_each_vector_compact(channels, [&](int64_t i, auto lanes) HWY_ATTR {
+      for (const float* source : sources) {
+        const uintptr_t ahead =
+            reinterpret_cast<uintptr_t>(source + end) + (kLead + i * kRowsAtOnce) * sizeof(float);
+        unrolled<ceil_div(kRowsAtOnce * kLanes, kLineFloats)>(
+            [&](auto line) HWY_ATTR { prefetch(ahead + line * kLineFloats * sizeof(float)); });
+      }
+      body(i, row * channels + i, end, lanes);
+    });
   }
 }
 
@@ -89,7 +99,7 @@ HWY_FLATTEN void sum_differences(BatchNorm norm, Range rows, float* scratch, flo
   for_each_vector(norm.channels, [&](int64_t i, auto lanes) HWY_ATTR {
     AllLanes::store(pivot_of(norm, i, lanes), scratch + i);
   });
-  for_each_column(rows, norm.channels,
+  for_each_column(rows, norm.channels, {norm.x},
                   [&](int64_t i, int64_t first, int64_t end, auto lanes) HWY_ATTR {
                     const Vector pivot = AllLanes::load(scratch + i);
                     add_terms(first, end, norm.channels, sums + i, lanes,
@@ -116,7 +126,8 @@ HWY_FLATTEN void normalize_rows(BatchNorm norm, Range rows, float* scratch, floa
   const Vector low = splat(norm.low);
   const Vector high = splat(norm.high);
   for_each_column(
-      rows, norm.channels, [&](int64_t i, int64_t first, int64_t end, auto lanes) HWY_ATTR {
+      rows, norm.channels, {norm.x, output},
+      [&](int64_t i, int64_t first, int64_t end, auto lanes) HWY_ATTR {
         const Channel channel = table.at(i);
         for (int64_t at = first; at < end; at += norm.channels) {
           lanes.store(
@@ -145,18 +156,19 @@ HWY_FLATTEN void sum_gradients(BatchNorm norm, Range rows, const float* dy, floa
                                float* sums) {
   const ChannelTable table(norm, scratch);
   const Gate gate(norm);
-  for_each_column(
-      rows, norm.channels, [&](int64_t i, int64_t first, int64_t end, auto lanes) HWY_ATTR {
-        const Channel channel = table.at(i);
-        add_terms(
-            first, end, norm.channels, sums + i, lanes,
-            [&](int64_t at, Vector& plain, Vector& weighted) HWY_ATTR {
-              const Vector deviation = lanes.load(norm.x + at) - channel.mean;
-              const Vector gradient = gate(channel.before_clamp(deviation), lanes.load(dy + at));
-              plain += gradient;
-              weighted = hn::MulAdd(gradient, deviation * channel.inverse_deviation, weighted);
-            });
-      });
+  for_each_column(rows, norm.channels, {norm.x, dy},
+                  [&](int64_t i, int64_t first, int64_t end, auto lanes) HWY_ATTR {
+                    const Channel channel = table.at(i);
+                    add_terms(first, end, norm.channels, sums + i, lanes,
+                              [&](int64_t at, Vector& plain, Vector& weighted) HWY_ATTR {
+                                const Vector deviation = lanes.load(norm.x + at) - channel.mean;
+                                const Vector gradient =
+                                    gate(channel.before_clamp(deviation), lanes.load(dy + at));
+                                plain += gradient;
+                                weighted = hn::MulAdd(
+                                    gradient, deviation * channel.inverse_deviation, weighted);
+                              });
+                  });
 }
 
 // factor * (g - mean(g) - normalised * mean(g * normalised))
@@ -166,7 +178,8 @@ HWY_FLATTEN void differentiate_rows(BatchNorm norm, Range rows, const float* dy,
   const Gate gate(norm);
   const Vector share = splat(1 / static_cast<float>(norm.rows));
   for_each_column(
-      rows, norm.channels, [&](int64_t i, int64_t first, int64_t end, auto lanes) HWY_ATTR {
+      rows, norm.channels, {norm.x, dy},
+      [&](int64_t i, int64_t first, int64_t end, auto lanes) HWY_ATTR {
         const Channel channel = table.at(i);
         const Vector shift = lanes.load(sums + i) * share;
         const Vector tilt =

@@ -18,31 +18,25 @@ template <int kVectors, class Lanes>
 HWY_INLINE void add_to_taps(const Axis& width, int64_t channels, int64_t first_tap,
                             const float* input, const float* gradient, float* row,
                             const Lanes& lanes) {
-  Vector sums[kTaps][kVectors];
-  TRUESHAPE_UNROLL
-  for (int i = 0; i < kTaps * kVectors; ++i) sums[i / kVectors][i % kVectors] = zeros();
+  Vector sums[kTaps * kVectors];
+  unrolled<kTaps * kVectors>([&](auto i) HWY_ATTR { sums[i] = zeros(); });
   int64_t position = width.position(0, first_tap);
   for (int64_t x = 0; x < width.output; ++x, position += width.stride, gradient += channels) {
-    Vector dy[kVectors];
-    TRUESHAPE_UNROLL
-    for (int v = 0; v < kVectors; ++v) dy[v] = lanes.load(gradient + v * kLanes);
-    TRUESHAPE_UNROLL
-    for (int tap = 0; tap < kTaps; ++tap) {
+    unrolled<kTaps>([&](auto tap) HWY_ATTR {
       const int64_t at = position + tap * width.dilation;
-      if (HWY_UNLIKELY(static_cast<uint64_t>(at) >= static_cast<uint64_t>(width.input))) continue;
-      TRUESHAPE_UNROLL
-      for (int v = 0; v < kVectors; ++v) {
-        sums[tap][v] =
-            hn::MulAdd(lanes.load(input + at * channels + v * kLanes), dy[v], sums[tap][v]);
-      }
-    }
+      if (HWY_UNLIKELY(static_cast<uint64_t>(at) >= static_cast<uint64_t>(width.input))) return;
+      unrolled<kVectors>([&](auto v) HWY_ATTR {
+        Vector& sum = sums[tap * kVectors + v];
+        sum = hn::MulAdd(lanes.load(input + at * channels + v * kLanes),
+                         lanes.load(gradient + v * kLanes), sum);
+      });
+    });
   }
-  TRUESHAPE_UNROLL
-  for (int i = 0; i < kTaps * kVectors; ++i) {
-    if (first_tap + i / kVectors >= width.kernel) continue;
+  unrolled<kTaps * kVectors>([&](auto i) HWY_ATTR {
+    if (first_tap + i / kVectors >= width.kernel) return;
     float* to = row + (first_tap + i / kVectors) * channels + i % kVectors * kLanes;
-    lanes.store(lanes.load(to) + sums[i / kVectors][i % kVectors], to);
-  }
+    lanes.store(lanes.load(to) + sums[i], to);
+  });
 }
 
 // What one line of the input and one of the output's gradient add to one row of the filter.

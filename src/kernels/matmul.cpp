@@ -18,6 +18,8 @@ constexpr int64_t kBlockRows = 20 * kStripRows;
 constexpr int64_t kBlockColumns = 1024;
 // Below this many rows, packing a panel takes longer than reading it from where it lies.
 constexpr int64_t kWorthPacking = 16;
+// Steps of the depth that lie further apart than this would share too few sets of the cache.
+constexpr int64_t kFarApart = 192;
 
 // The part of one product that a task computes.
 struct Box {
@@ -40,30 +42,42 @@ Epilogue epilogue_of_pass(Epilogue epilogue, const Region& out, bool is_first, b
 // The scratch of a pass holds the left block, and after it the right one.
 constexpr int64_t kLeftFloats = kBlockRows * kPassDepth;
 
+bool is_worth_packing(const Box& box, const PanelLayout& layout) {
+  constexpr int64_t kManyRows = 160;
+  const View& right = box.operands.right;
+  if (right.column_stride != 1 || right.row_stride <= 0 || box.columns % tile_shape().lanes != 0)
+    return true;
+  return right.row_stride > layout.widest_step() &&
+         box.rows >= (right.row_stride > kFarApart ? kWorthPacking : kManyRows);
+}
+
 void run_pass(const Box& box, const Epilogue& epilogue, float* scratch) {
   const auto& [left, right, out] = box.operands;
   const PanelLayout layout(box.depth, box.columns);
-  const bool is_readable =
-      right.column_stride == 1 && right.row_stride > 0 && box.columns % tile_shape().lanes == 0;
-  const bool packs_right =
-      !is_readable || (box.rows >= kWorthPacking && right.row_stride > layout.widest_step());
+  const bool packs_right = is_worth_packing(box, layout);
   float* const packed = scratch + kLeftFloats;
   if (packs_right) pack_panels(layout, right, packed);
 
-  // Read in place, a transposed operand would give a few floats of each cache line.
   const bool packs_left =
-      left.row_stride == 1 && left.column_stride > 4 * kLineFloats && layout.panels() > 1;
-  for (int64_t row = 0; row < box.rows; row += kBlockRows) {
-    const int64_t count = std::min(kBlockRows, box.rows - row);
+      left.row_stride == 1 && left.column_stride > kFarApart && layout.panels() > 1;
+  // A formula runs on whole rows, along which its other operands are fetched ahead.
+  Epilogue in_registers = epilogue;
+  in_registers.formula = nullptr;
+  const int64_t block_rows =
+      std::clamp<int64_t>(kCacheFloats / 2 / (box.depth + box.columns) / kStripRows * kStripRows,
+                          4 * kStripRows, kBlockRows);
+  for (int64_t row = 0; row < box.rows; row += block_rows) {
+    const int64_t count = std::min(block_rows, box.rows - row);
     const Rows rows = packs_left ? pack_strips(left.at(row, 0), count, box.depth, scratch)
                                  : Rows::of(left.at(row, 0), count, box.depth);
     for (int64_t panel = 0; panel < layout.panels(); ++panel) {
       const PanelLayout::Place place = layout.place(panel);
       const Panel in_place = {right.data + place.columns.begin, right.row_stride,
                               place.columns.size()};
-      multiply(rows, packs_right ? place.in(packed) : in_place, epilogue,
+      multiply(rows, packs_right ? place.in(packed) : in_place, in_registers,
                out.at(row, place.columns.begin));
     }
+    finish(epilogue, out.at(row, 0), count, box.columns);
   }
 }
 

@@ -12,28 +12,20 @@ namespace {
 template <int kVectors>
 HWY_INLINE void multiply_row_by(const float* row, int64_t depth, const Panel& panel, float* out) {
   constexpr int kChains = 8 / kVectors;
-  Vector sums[kChains][kVectors];
-  TRUESHAPE_UNROLL
-  for (int i = 0; i < kChains * kVectors; ++i) sums[i / kVectors][i % kVectors] = zeros();
-  const auto add = [&](int64_t k, Vector(&sum)[kVectors]) HWY_ATTR {
-    TRUESHAPE_UNROLL
-    for (int v = 0; v < kVectors; ++v) {
-      sum[v] = hn::MulAdd(splat(row[k]), AllLanes::load(panel.data + (k * kVectors + v) * kLanes),
-                          sum[v]);
-    }
+  Vector sums[kChains * kVectors];
+  unrolled<kChains * kVectors>([&](auto i) HWY_ATTR { sums[i] = zeros(); });
+  const float* weights = panel.data;
+  const auto add = [&](auto i) HWY_ATTR {
+    sums[i] = hn::MulAdd(splat(row[i / kVectors]), AllLanes::load(weights + i * kLanes), sums[i]);
   };
-  int64_t k = 0;
-  for (; k + kChains <= depth; k += kChains) {
-    TRUESHAPE_UNROLL
-    for (int chain = 0; chain < kChains; ++chain) add(k + chain, sums[chain]);
-  }
-  for (; k < depth; ++k) add(k, sums[0]);
-  TRUESHAPE_UNROLL
-  for (int v = 0; v < kVectors; ++v) {
-    TRUESHAPE_UNROLL
-    for (int chain = 1; chain < kChains; ++chain) sums[0][v] += sums[chain][v];
-    FirstLanes(std::min(kLanes, panel.columns - v * kLanes)).store(sums[0][v], out + v * kLanes);
-  }
+  for (; depth >= kChains; depth -= kChains, row += kChains, weights += kChains * panel.step)
+    unrolled<kChains * kVectors>(add);
+  for (; depth > 0; --depth, ++row, weights += panel.step) unrolled<kVectors>(add);
+  unrolled<(kChains - 1) * kVectors>([&](auto i)
+                                         HWY_ATTR { sums[i % kVectors] += sums[kVectors + i]; });
+  unrolled<kVectors>([&](auto v) HWY_ATTR {
+    FirstLanes(std::min(kLanes, panel.columns - v * kLanes)).store(sums[v], out + v * kLanes);
+  });
 }
 
 HWY_FLATTEN void multiply_row(const float* row, int64_t depth, const Panel& panel, float* out) {

@@ -100,15 +100,18 @@ def single_head(layers, inputs, _):
 
 
 def multi_head(layers, inputs, generation):
-    x, memory = layers.Masking()(inputs.x), layers.Masking()(inputs.memory)
+    def masked():
+        """Anew for each layer, since Keras 3's attention takes the masks off its inputs."""
+        return layers.Masking()(inputs.x), layers.Masking()(inputs.memory)
+
     kinds = [(layers.MultiHeadAttention, (2, 3))]
     if generation == 3:
         kinds.append((layers.GroupQueryAttention, (3, 4, 2)))
     for kind, sizes in kinds:
         label, layer = labelled(kind, *sizes)
-        yield f"masked: {label}", layer(x, memory)
+        yield f"masked: {label}", layer(*masked())
         label, layer = labelled(kind, *sizes, use_bias=False)
-        yield f"with scores: {label}", layer(x, memory, return_attention_scores=True)
+        yield f"with scores: {label}", layer(*masked(), return_attention_scores=True)
         label, layer = labelled(kind, *sizes)
         yield f"causal: {label}", layer(inputs.x, inputs.x, use_causal_mask=True)
     label, layer = labelled(layers.MultiHeadAttention, 2, 3, value_dim=5, output_shape=(2, 3))

@@ -104,6 +104,13 @@ TEST(TunedTraining, OtherNormalizations) {
                         [](Inputs in) { return normalize(in[0], {1, 3}, 1e-3).value; });
 }
 
+TEST(TunedTraining, ActivationsStoreNothingOfTheirInsides) {
+  expect_tuned_backward({{5, 37}}, "Elementwise Elementwise( Elementwise)?",
+                        [](Inputs in) { return gelu(in[0], false); });
+  expect_tuned_backward({{5, 37}}, "Elementwise Elementwise",
+                        [](Inputs in) { return swish(in[0]); });
+}
+
 TEST(TunedTraining, PoolsAndResizes) {
   for (const Pool::Function function : {Pool::Function::kMax, Pool::Function::kAverage}) {
     for (const Extents& shape : {Extents{2, 7, 8, 17}, {1, 6, 131}, {1, 3, 4, 5, 2}}) {

@@ -16,6 +16,10 @@ std::optional<Values> recast_convolution(Node& node);
 // Gives Normalize and its gradient tuned ops, where the statistics of the batch are needed.
 void fuse_normalization(Graph& graph);
 
+// Has the gradient of an activation such as GELU or swish work out again what lies inside it. The
+// forward pass then stays one formula, and stores only the activation's input and output.
+void recompute_activations(Graph& graph);
+
 // The gradients of convolution, pooling and resizing. Nothing where there is no kernel.
 std::optional<TunedOp> tune_gradient(const Node& node);
 

@@ -195,6 +195,8 @@ struct Feed {
   Value sequence;
   Value mask;
   Values states;
+  // Keras 3 hands a layer its input's mask only if it is called with no other tensor.
+  bool only_passes_mask_on = false;
 };
 
 Feed feed_of(const LayerCall& call) {
@@ -206,6 +208,8 @@ Feed feed_of(const LayerCall& call) {
   std::vector<Signal> states(inputs.begin() + 1, inputs.end());
   if (states.empty()) states = call.argument(1, "initial_state").flatten();
   for (const Signal& state : states) feed.states.push_back(state.value);
+  feed.only_passes_mask_on =
+      call.is_keras3() && !states.empty() && call.keyword("mask").flatten().empty();
   return feed;
 }
 
@@ -226,7 +230,7 @@ std::vector<Signal> recur(const LayerCall& call, const Feed& feed, Role role) {
   const bool returns_states = call.config.flag("return_state");
   const std::vector<LayerCall> cells = cells_of(call);
   const Layout layout(call, cells.front());
-  Pass pass = {feed.mask ? layout.mask_in(feed.mask) : Value(),
+  Pass pass = {feed.mask && !feed.only_passes_mask_on ? layout.mask_in(feed.mask) : Value(),
                filler_of(call, role, feed.states.empty() && !call.config.flag("stateful")),
                call.config.flag("go_backwards")};
   call.config.ignore({"stateful", "unroll"});

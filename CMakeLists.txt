@@ -3,6 +3,7 @@ project(trueshape VERSION 0.1.0 LANGUAGES CXX)
 
 option(TRUESHAPE_TESTS "Build the unit tests" OFF)
 option(TRUESHAPE_WERROR "Treat compiler warnings as errors" OFF)
+option(TRUESHAPE_UNITY "Compile each folder as one unit, which is quickest from clean" ON)
 
 include(cmake/Toolchain.cmake)
 include(cmake/Dependencies.cmake)
@@ -11,11 +12,13 @@ include(cmake/Embed.cmake)
 # SIMD kernels are optimised in every build type: unoptimised Highway is too slow even for tests.
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp src/base/thread_pool.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES
-  COMPILE_OPTIONS "${TRUESHAPE_KERNEL_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON)
+  COMPILE_OPTIONS "${TRUESHAPE_KERNEL_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON
+  SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.cpp)
 list(FILTER engine_sources EXCLUDE REGEX "/src/cli/")
 add_library(trueshape_engine OBJECT ${engine_sources})
+compile_by_folder(trueshape_engine)
 target_include_directories(trueshape_engine PUBLIC include src)
 target_compile_definitions(trueshape_engine PUBLIC TRUESHAPE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(trueshape_engine PRIVATE ${TRUESHAPE_COMMON_HEADERS})
@@ -25,6 +28,7 @@ target_link_libraries(trueshape_engine PUBLIC
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(trueshape ${cli_sources})
+compile_by_folder(trueshape)
 target_precompile_headers(trueshape REUSE_FROM trueshape_engine)
 target_link_libraries(trueshape PRIVATE trueshape_engine CLI11::CLI11)
 embed_text(trueshape kFindingsManual docs/findings.md)

@@ -23,6 +23,18 @@ set(TRUESHAPE_COMMON_HEADERS
   <numeric> <optional> <ranges> <set> <span> <string> <unordered_map> <unordered_set> <variant>
   <vector> <fmt/format.h> <fmt/ranges.h>)
 
+# Most of a file's time goes on templates that its neighbours instantiate too.
+function(compile_by_folder target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${TRUESHAPE_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR}/src)
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
 find_program(CCACHE ccache)
 if(CCACHE)
   # ccache leaves precompiled headers alone unless it is told that they are safe.

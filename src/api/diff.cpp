@@ -18,7 +18,7 @@ constexpr double kTolerance = 1e-4;
 // Half floats have three digits, and a deep model loses one of them without coming to harm.
 constexpr double kHalfTolerance = 2e-2;
 // Every inner tensor is kept, so made-up images are small.
-constexpr int64_t kFreeSize = 64;
+constexpr int64_t kSmallFreeSize = 64;
 
 // Runs each model on the same data: the user's, a recording's, or what the first model made up.
 class Runner {
@@ -49,7 +49,7 @@ class Runner {
   Recording run(const ModelFile& model, Precision precision = Precision::kFull) {
     const diagnose::Question question(model, options_, given_);
     const bool is_made_up = given_.empty();
-    const auto data = is_made_up ? sample_data(question, kFreeSize) : question.feed(given_);
+    const auto data = is_made_up ? sample_data(question, kSmallFreeSize) : question.feed(given_);
     for (size_t i = 0; is_made_up && i < data.size(); ++i) {
       const std::string& key = question.declared().inputs()[i].name;
       given_.push_back({"", {.name = key, .source = data[i].source, .tensor = data[i].tensor}});

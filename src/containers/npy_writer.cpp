@@ -10,7 +10,7 @@ namespace trueshape {
 namespace {
 
 // The header ends on a multiple of this, so that the elements can be used in place.
-constexpr int64_t kAlignment = 64;
+constexpr int64_t kHeaderAlignment = 64;
 
 std::string encode_header(char kind, size_t width, const Extents& extents) {
   std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
@@ -18,7 +18,7 @@ std::string encode_header(char kind, size_t width, const Extents& extents) {
                                  fmt::join(extents, ", "), extents.size() == 1 ? "," : "");
   std::string header = std::string(kNpySignature).append({1, 0});
   const int64_t before = header.size() + sizeof(uint16_t);
-  text.resize(round_up(before + text.size() + 1, kAlignment) - before, ' ');
+  text.resize(round_up(before + text.size() + 1, kHeaderAlignment) - before, ' ');
   text.back() = '\n';
   append_number<uint16_t>(header, text.size());
   return header + text;

@@ -14,14 +14,14 @@ namespace {
 // A size's blame takes a few lowerings, so a model with very many faults gets it for the first.
 constexpr size_t kFaultsTraced = 8;
 
-TensorInfo describe(const Port& port) {
+TensorInfo interface_of(const Port& port) {
   return {port.name, port.value.type().dtype, report(port.value.type().shape)};
 }
 
-Report describe(const ModelFile& model, const Program& program) {
+Report interface_of(const ModelFile& model, const Program& program) {
   Report described{.format = model.format};
-  for (const Input& input : program.inputs()) described.inputs.push_back(describe(input));
-  for (const Port& output : program.outputs()) described.outputs.push_back(describe(output));
+  for (const Input& input : program.inputs()) described.inputs.push_back(interface_of(input));
+  for (const Port& output : program.outputs()) described.outputs.push_back(interface_of(output));
   return described;
 }
 
@@ -83,7 +83,7 @@ void note_unknown_ranks(const Program& program, std::vector<Finding>& findings) 
 }
 
 Report report_on(const Question& question, const Program& program, std::span<const Fed> data) {
-  Report result = describe(question.model(), program);
+  Report result = interface_of(question.model(), program);
   result.findings = explain_faults(question, program, data);
   note_unknown_ranks(program, result.findings);
   return result;

@@ -136,8 +136,8 @@ Tensor read_strings(const Shards& shards, const Extents& extents, int64_t& offse
   return make_strings(extents, std::move(strings));
 }
 
-void read_group(const Json& group, const std::filesystem::path& folder,
-                std::vector<TfjsWeight>& weights) {
+void read_manifest_group(const Json& group, const std::filesystem::path& folder,
+                         std::vector<TfjsWeight>& weights) {
   const auto shards = std::make_shared<const Shards>(group.at("paths"), folder);
   int64_t offset = 0;
   for (const Json& entry : group.at("weights").as_array()) {
@@ -180,7 +180,7 @@ std::vector<TfjsWeight> read_tfjs_weights(const Json& manifest,
                                           const std::filesystem::path& folder) {
   std::vector<TfjsWeight> weights;
   if (manifest.is_null()) return weights;
-  for (const Json& group : manifest.as_array()) read_group(group, folder, weights);
+  for (const Json& group : manifest.as_array()) read_manifest_group(group, folder, weights);
   return weights;
 }
 

@@ -19,7 +19,7 @@ DType narrowed(DType dtype) {
 }
 
 // Each kind of number yields to those after it.
-int kind_of(DType dtype) {
+int literal_kind(DType dtype) {
   if (dtype == DType::kBool) return 0;
   if (is_integer(dtype)) return 1;
   return is_float(dtype) ? 2 : 3;
@@ -27,7 +27,7 @@ int kind_of(DType dtype) {
 
 DType promote(DType a, DType b) {
   if (a == b) return a;
-  if (kind_of(a) != kind_of(b)) return kind_of(a) > kind_of(b) ? a : b;
+  if (literal_kind(a) != literal_kind(b)) return literal_kind(a) > literal_kind(b) ? a : b;
   if (size_of(a) < size_of(b)) std::swap(a, b);
   if (is_float(a)) return size_of(a) == size_of(b) ? DType::kFloat32 : a;
   const bool holds_both =
@@ -98,7 +98,7 @@ Values promoted_tensors(const LayerCall& call, const std::vector<Operand>& opera
     tensors.push_back(tensor_of(call, operand));
     common = promote(common, tensors.back().dtype());
   }
-  const DType dtype = kind_of(untyped) > kind_of(typed) ? untyped : typed;
+  const DType dtype = literal_kind(untyped) > literal_kind(typed) ? untyped : typed;
   for (size_t i = 0; i < operands.size(); ++i) {
     if (tensors[i].dtype() != dtype) tensors[i] = tensor_of(call, operands[i], dtype);
   }

@@ -15,55 +15,55 @@
 namespace trueshape::ops {
 namespace {
 
-using Function = Binary::Function;
+using Operator = Binary::Function;
 
-bool accepts(Function function, DType dtype) {
-  if (dtype == DType::kString) return function == Function::kAdd;
-  if (dtype == DType::kComplex64) return function <= Function::kDiv || function == Function::kPow;
-  if (function >= Function::kAnd) return is_integer(dtype) || dtype == DType::kBool;
-  return is_float(dtype) || (is_integer(dtype) && function < Function::kAtan2);
+bool takes_dtype(Operator function, DType dtype) {
+  if (dtype == DType::kString) return function == Operator::kAdd;
+  if (dtype == DType::kComplex64) return function <= Operator::kDiv || function == Operator::kPow;
+  if (function >= Operator::kAnd) return is_integer(dtype) || dtype == DType::kBool;
+  return is_float(dtype) || (is_integer(dtype) && function < Operator::kAtan2);
 }
 
-Complex apply(Function function, Complex a, Complex b) {
+Complex operate(Operator function, Complex a, Complex b) {
   switch (function) {
-    case Function::kAdd:
+    case Operator::kAdd:
       return a + b;
-    case Function::kSub:
+    case Operator::kSub:
       return a - b;
-    case Function::kMul:
+    case Operator::kMul:
       return a * b;
-    case Function::kDiv:
+    case Operator::kDiv:
       return a / b;
     default:
       return std::pow(a, b);
   }
 }
 
-double apply(Function function, double a, double b) {
+double operate(Operator function, double a, double b) {
   switch (function) {
-    case Function::kAdd:
+    case Operator::kAdd:
       return a + b;
-    case Function::kSub:
+    case Operator::kSub:
       return a - b;
-    case Function::kMul:
+    case Operator::kMul:
       return a * b;
-    case Function::kDiv:
+    case Operator::kDiv:
       return a / b;
-    case Function::kTruncateMod:
+    case Operator::kTruncateMod:
       return std::fmod(a, b);
-    case Function::kFloorMod: {
+    case Operator::kFloorMod: {
       const double remainder = std::fmod(a, b);
       return remainder != 0 && (remainder < 0) != (b < 0) ? remainder + b : remainder;
     }
-    case Function::kPow:
+    case Operator::kPow:
       return std::pow(a, b);
-    case Function::kMin:
+    case Operator::kMin:
       return a < b || std::isnan(a) ? a : b;
-    case Function::kMax:
+    case Operator::kMax:
       return a > b || std::isnan(a) ? a : b;
-    case Function::kAtan2:
+    case Operator::kAtan2:
       return std::atan2(a, b);
-    case Function::kPrelu:
+    case Operator::kPrelu:
       return a > 0 ? a : a * b;
     default:
       return std::floor(a / b);
@@ -79,7 +79,7 @@ uint64_t integer_power(uint64_t base, uint64_t exponent) {
 }
 
 template <std::integral T>
-T divide(Function function, T a, T b) {
+T divide(Operator function, T a, T b) {
   if (b == 0) fail(Code::kInvalidOp, "an integer is divided by zero");
   // The smallest integer divided by -1 would trap.
   const bool negates = std::cmp_equal(b, -1);
@@ -87,11 +87,11 @@ T divide(Function function, T a, T b) {
   const T remainder = negates ? 0 : a % b;
   const bool rounded_up = remainder != 0 && std::cmp_less(remainder, 0) != std::cmp_less(b, 0);
   switch (function) {
-    case Function::kDiv:
+    case Operator::kDiv:
       return quotient;
-    case Function::kFloorDiv:
+    case Operator::kFloorDiv:
       return rounded_up ? quotient - 1 : quotient;
-    case Function::kFloorMod:
+    case Operator::kFloorMod:
       return rounded_up ? remainder + b : remainder;
     default:
       return remainder;
@@ -99,29 +99,29 @@ T divide(Function function, T a, T b) {
 }
 
 template <std::integral T>
-T apply(Function function, T a, T b) {
+T operate(Operator function, T a, T b) {
   // Unsigned, so that overflow wraps as it does in TensorFlow.
   const auto x = static_cast<uint64_t>(a);
   const auto y = static_cast<uint64_t>(b);
   switch (function) {
-    case Function::kAdd:
+    case Operator::kAdd:
       return x + y;
-    case Function::kSub:
+    case Operator::kSub:
       return x - y;
-    case Function::kMul:
+    case Operator::kMul:
       return x * y;
-    case Function::kPow:
+    case Operator::kPow:
       if (std::cmp_less(b, 0)) fail(Code::kInvalidOp, "an integer is raised to the power {}", b);
       return integer_power(x, y);
-    case Function::kMin:
+    case Operator::kMin:
       return std::min(a, b);
-    case Function::kMax:
+    case Operator::kMax:
       return std::max(a, b);
-    case Function::kAnd:
+    case Operator::kAnd:
       return x & y;
-    case Function::kOr:
+    case Operator::kOr:
       return x | y;
-    case Function::kXor:
+    case Operator::kXor:
       return x ^ y;
     default:
       return divide(function, a, b);
@@ -149,13 +149,14 @@ std::string_view Binary::name() const {
   static constexpr auto kNames = std::to_array<std::string_view>(
       {"Add", "Sub", "Mul", "Div", "FloorDiv", "FloorMod", "TruncateMod", "Pow", "Min", "Max",
        "Atan2", "Prelu", "And", "Or", "Xor"});
-  static_assert(kNames.size() == static_cast<size_t>(Function::kXor) + 1);
+  static_assert(kNames.size() == static_cast<size_t>(Operator::kXor) + 1);
   return kNames[static_cast<size_t>(function)];
 }
 
 Types Binary::infer(Graph& graph, Inputs in) const {
   const DType dtype = require_same_dtype(in);
-  if (!accepts(function, dtype)) fail(Code::kInvalidOp, "{} is not defined for {}", name(), dtype);
+  if (!takes_dtype(function, dtype))
+    fail(Code::kInvalidOp, "{} is not defined for {}", name(), dtype);
   return {{dtype, broadcast_shapes(graph, in[0].shape(), in[1].shape())}};
 }
 
@@ -171,7 +172,7 @@ void Binary::evaluate(Evaluation& call) const {
   }
   with_wide_type(a.dtype(), [&]<class T>() {
     for_each_broadcast(result, {&a, &b}, [&](int64_t i, const int64_t* at) {
-      store<T>(result, i, apply(function, load<T>(a, at[0]), load<T>(b, at[1])));
+      store<T>(result, i, operate(function, load<T>(a, at[0]), load<T>(b, at[1])));
     });
   });
 }
@@ -185,29 +186,29 @@ Values Binary::gradient(Node& node, Inputs output_gradients) const {
     return Values{select(a_wins, dy, 0), select(a_wins, 0, dy)};
   };
   switch (function) {
-    case Function::kAdd:
+    case Operator::kAdd:
       return {dy, dy};
-    case Function::kSub:
+    case Operator::kSub:
       return {dy, -dy};
-    case Function::kMul:
+    case Operator::kMul:
       return {dy * b, dy * a};
-    case Function::kDiv:
+    case Operator::kDiv:
       return {dy / b, dy * -(node.output() / b)};
-    case Function::kFloorMod:
+    case Operator::kFloorMod:
       return {dy, dy * -floor(a / b)};
-    case Function::kTruncateMod:
+    case Operator::kTruncateMod:
       return {dy, dy * round((node.output() - a) / b)};
-    case Function::kPow:
+    case Operator::kPow:
       return {dy * b * pow(a, b - 1), dy * node.output() * log(select(greater(a, 0), a, 1))};
-    case Function::kMin:
+    case Operator::kMin:
       return to_winner(less_equal(a, b));
-    case Function::kMax:
+    case Operator::kMax:
       return to_winner(greater_equal(a, b));
-    case Function::kAtan2: {
+    case Operator::kAtan2: {
       const Value scaled = dy / (square(a) + square(b));
       return {scaled * b, -scaled * a};
     }
-    case Function::kPrelu:
+    case Operator::kPrelu:
       return {select(greater(a, 0), dy, dy * b), dy * minimum(a, 0)};
     default:
       return Values(2);
@@ -221,34 +222,34 @@ std::optional<Elements> Binary::elements(const Node& node) const {
   });
 }
 
-std::optional<Element> combine_sizes(Function function, const Element& a, const Element& b,
+std::optional<Element> combine_sizes(Operator function, const Element& a, const Element& b,
                                      DType dtype) {
   if (!is_modest(a) || !is_modest(b) || is_unsigned(dtype)) return std::nullopt;
   // Both over one denominator.
   const int64_t denominator = a.denominator * b.denominator;
   const Dim x = a.numerator * b.denominator;
   const Dim y = b.numerator * a.denominator;
-  const bool divides = function >= Function::kDiv && function <= Function::kTruncateMod;
+  const bool divides = function >= Operator::kDiv && function <= Operator::kTruncateMod;
   if (divides && !provably_at_least(y, 1)) return std::nullopt;
   const bool truncation_is_floor = provably_at_least(x, 0);
   switch (function) {
-    case Function::kAdd:
+    case Operator::kAdd:
       return ratio(x + y, denominator);
-    case Function::kSub:
+    case Operator::kSub:
       return ratio(x - y, denominator);
-    case Function::kMul:
+    case Operator::kMul:
       return ratio(a.numerator * b.numerator, denominator);
-    case Function::kMin:
+    case Operator::kMin:
       return ratio(min(x, y), denominator);
-    case Function::kMax:
+    case Operator::kMax:
       return ratio(max(x, y), denominator);
-    case Function::kFloorDiv:
+    case Operator::kFloorDiv:
       return Element{floor_div(x, y)};
-    case Function::kFloorMod:
+    case Operator::kFloorMod:
       return ratio(floor_mod(x, y), denominator);
-    case Function::kTruncateMod:
+    case Operator::kTruncateMod:
       return truncation_is_floor ? ratio(floor_mod(x, y), denominator) : std::nullopt;
-    case Function::kDiv:
+    case Operator::kDiv:
       if (is_float(dtype)) return ratio(x, y);
       return truncation_is_floor ? std::optional(Element{floor_div(x, y)}) : std::nullopt;
     default:
@@ -276,9 +277,9 @@ std::optional<Elements> combine_elements(
   return result;
 }
 
-Value binary(Function function, Value a, Value b) {
+Value binary(Operator function, Value a, Value b) {
   // The quotient must be rounded to the operands' precision before it is floored.
-  if (function == Function::kFloorDiv && is_float(a.dtype())) return floor(a / b);
+  if (function == Operator::kFloorDiv && is_float(a.dtype())) return floor(a / b);
   return a.graph().add(Binary(function), {a, b}).output();
 }
 
@@ -291,10 +292,10 @@ Value clip(Value x, double low, double high) { return minimum(maximum(x, low), h
 namespace trueshape {
 
 Value operator-(Value x) { return ops::unary(ops::Unary::Function::kNeg, x); }
-Value operator+(Value a, Value b) { return ops::binary(ops::Function::kAdd, a, b); }
-Value operator-(Value a, Value b) { return ops::binary(ops::Function::kSub, a, b); }
-Value operator*(Value a, Value b) { return ops::binary(ops::Function::kMul, a, b); }
-Value operator/(Value a, Value b) { return ops::binary(ops::Function::kDiv, a, b); }
+Value operator+(Value a, Value b) { return ops::binary(ops::Operator::kAdd, a, b); }
+Value operator-(Value a, Value b) { return ops::binary(ops::Operator::kSub, a, b); }
+Value operator*(Value a, Value b) { return ops::binary(ops::Operator::kMul, a, b); }
+Value operator/(Value a, Value b) { return ops::binary(ops::Operator::kDiv, a, b); }
 Value operator+(Value a, double b) { return a + ops::scalar_like(a, b); }
 Value operator-(Value a, double b) { return a - ops::scalar_like(a, b); }
 Value operator*(Value a, double b) { return a * ops::scalar_like(a, b); }

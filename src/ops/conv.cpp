@@ -55,7 +55,7 @@ double count_flops(const Tensor& kernel, const Tensor& output) {
   return output.size() == 0 ? 0 : 2.0 * kernel.size() * output.size() / output.extent(-1);
 }
 
-int64_t constant_size(Value kernel, int64_t axis) {
+int64_t kernel_size_along(Value kernel, int64_t axis) {
   if (kernel.dim(axis).is_constant()) return kernel.dim(axis).value();
   if (kernel.node().follows_opaque) throw Unknown();
   fail(Code::kUnsupportedOp, "the kernel's shape {} must be constant", kernel.shape());
@@ -64,7 +64,7 @@ int64_t constant_size(Value kernel, int64_t axis) {
 Conv with_kernel(Value kernel, Windows windows, int64_t groups) {
   require_rank(kernel, static_cast<int>(windows.size()) + 2, "the kernel");
   for (int axis = 0; axis < std::ssize(windows); ++axis) {
-    windows[axis].size = constant_size(kernel, axis);
+    windows[axis].size = kernel_size_along(kernel, axis);
   }
   return {std::move(windows), groups};
 }
@@ -145,7 +145,7 @@ Value depthwise_conv(Value x, Value kernel, Windows windows) {
   Shape grouped = kernel.shape();
   grouped.end()[-2] = 1;
   grouped.back() = kernel.dim(-2) * kernel.dim(-1);
-  return conv(x, reshape(kernel, grouped), std::move(windows), constant_size(kernel, -2));
+  return conv(x, reshape(kernel, grouped), std::move(windows), kernel_size_along(kernel, -2));
 }
 
 Value conv_transpose(Value x, Value kernel, Windows windows, Shape shape, int64_t groups) {

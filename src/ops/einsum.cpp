@@ -172,13 +172,13 @@ Value finished(const Term& term, const Labels& result) {
 
 // --- Multiplying two. ---
 
-struct Matrices {
+struct MatrixForm {
   Value value;
   bool is_transposed;
 };
 
 // The term as [batch..., rows, columns], or the other way round if that moves no elements.
-Matrices as_matrices(const Term& term, const Labels& batch, Labels rows, Labels columns) {
+MatrixForm as_matrices(const Term& term, const Labels& batch, Labels rows, Labels columns) {
   const bool is_transposed =
       term.labels != batch + rows + columns && term.labels == batch + columns + rows;
   if (is_transposed) std::swap(rows, columns);
@@ -209,8 +209,8 @@ Term multiplied(Term a, Term b, const Labels& needed) {
   const Labels batch = without(among(a.labels, b.labels), summed);
   const Labels rows = without(a.labels, b.labels);
   const Labels columns = without(b.labels, a.labels);
-  const Matrices left = as_matrices(a, batch, rows, summed);
-  const Matrices right = as_matrices(b, batch, summed, columns);
+  const MatrixForm left = as_matrices(a, batch, rows, summed);
+  const MatrixForm right = as_matrices(b, batch, summed, columns);
   const Value result = matmul(left.value, right.value, left.is_transposed, right.is_transposed);
   Shape shape(result.shape().begin(), result.shape().end() - 2);
   for (const Shape& part : {sizes_of(a, rows), sizes_of(b, columns)}) {

@@ -23,14 +23,14 @@ uint64_t word(std::string_view bytes, size_t at, size_t width = 8) {
   return value;
 }
 
-uint64_t fold(uint64_t x) { return x ^ (x >> 47); }
+uint64_t shift_mix(uint64_t x) { return x ^ (x >> 47); }
 
 struct Pair {
   uint64_t low = 0;
   uint64_t high = 0;
 
   uint64_t merged(uint64_t factor) const {
-    return fold((high ^ fold((low ^ high) * factor)) * factor) * factor;
+    return shift_mix((high ^ shift_mix((low ^ high) * factor)) * factor) * factor;
   }
 };
 
@@ -45,7 +45,7 @@ uint64_t fingerprint_up_to_16(std::string_view bytes, uint64_t factor) {
   if (size == 0) return kFarm2;
   const uint64_t head = word(bytes, 0, 1) + (word(bytes, size / 2, 1) << 8);
   const uint64_t tail = size + (word(bytes, size - 1) << 2);
-  return fold(head * kFarm2 ^ tail * kFarm0) * kFarm2;
+  return shift_mix(head * kFarm2 ^ tail * kFarm0) * kFarm2;
 }
 
 uint64_t fingerprint_up_to_64(std::string_view bytes, uint64_t factor) {
@@ -83,7 +83,7 @@ struct FarmState {
 
   uint64_t x = 81 * kFarm2;
   uint64_t y = 81 * kFarm1 + 113;
-  uint64_t z = fold(y * kFarm2 + 113) * kFarm2;
+  uint64_t z = shift_mix(y * kFarm2 + 113) * kFarm2;
   Pair v;
   Pair w;
 };
@@ -98,7 +98,7 @@ uint64_t fingerprint_of_long(std::string_view bytes) {
   v.low += w.low;
   w.low += v.low;
   state.absorb(bytes.substr(bytes.size() - 64), factor, 9);
-  return Pair{Pair{v.low, w.low}.merged(factor) + fold(y) * kFarm0 + z,
+  return Pair{Pair{v.low, w.low}.merged(factor) + shift_mix(y) * kFarm0 + z,
               Pair{v.high, w.high}.merged(factor) + x}
       .merged(factor);
 }
@@ -127,7 +127,8 @@ uint64_t fingerprint(std::string_view bytes) {
 }
 
 uint64_t join_fingerprints(uint64_t first, uint64_t second) {
-  return fold(fold((first ^ kMurmur ^ fold(second * kMurmur) * kMurmur) * kMurmur) * kMurmur);
+  return shift_mix(shift_mix((first ^ kMurmur ^ shift_mix(second * kMurmur) * kMurmur) * kMurmur) *
+                   kMurmur);
 }
 
 uint64_t sip_hash(const SipKey& key, std::string_view bytes) {
@@ -149,9 +150,10 @@ uint64_t murmur_hash(std::string_view bytes) {
   uint64_t hash = 0xdecafcaffe ^ bytes.size() * kMurmur;
   for (size_t at = 0; at < bytes.size(); at += 8) {
     const uint64_t block = word(bytes, at);
-    hash = (hash ^ (at + 8 <= bytes.size() ? fold(block * kMurmur) * kMurmur : block)) * kMurmur;
+    hash =
+        (hash ^ (at + 8 <= bytes.size() ? shift_mix(block * kMurmur) * kMurmur : block)) * kMurmur;
   }
-  return fold(fold(hash) * kMurmur);
+  return shift_mix(shift_mix(hash) * kMurmur);
 }
 
 }  // namespace trueshape::ops

@@ -10,7 +10,7 @@
 namespace trueshape::ops {
 namespace {
 
-Shape leading_axes(Value x) { return {x.shape().begin(), x.shape().end() - 2}; }
+Shape batch_axes(Value x) { return {x.shape().begin(), x.shape().end() - 2}; }
 
 // All the rows of a stack of matrices, as one matrix.
 Value as_matrix(Value x) {
@@ -38,7 +38,7 @@ Types MatMul::infer(Graph& graph, Inputs in) const {
   require_min_rank(b, 2, "the right matrix");
   graph.require_equal(a.dim(transpose_a ? -2 : -1), b.dim(transpose_b ? -1 : -2),
                       "it is given {0} features but takes {1}");
-  Shape shape = broadcast_shapes(graph, leading_axes(a), leading_axes(b));
+  Shape shape = broadcast_shapes(graph, batch_axes(a), batch_axes(b));
   shape.push_back(a.dim(transpose_a ? -1 : -2));
   shape.push_back(b.dim(transpose_b ? -2 : -1));
   return {{require_same_dtype(in), std::move(shape)}};

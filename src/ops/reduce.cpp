@@ -15,7 +15,7 @@
 namespace trueshape::ops {
 namespace {
 
-using Function = Reduce::Function;
+using Fold = Reduce::Function;
 
 // What the smallest or the largest of no elements is.
 template <class T>
@@ -30,38 +30,38 @@ T extreme_of(DType dtype, bool highest) {
 }
 
 template <class T>
-T neutral_element(Function function, DType dtype) {
-  if (function == Function::kMin || function == Function::kMax) {
-    return extreme_of<T>(dtype, function == Function::kMin);
+T neutral_element(Fold function, DType dtype) {
+  if (function == Fold::kMin || function == Fold::kMax) {
+    return extreme_of<T>(dtype, function == Fold::kMin);
   }
-  return T(function == Function::kProduct || function == Function::kAll ? 1 : 0);
+  return T(function == Fold::kProduct || function == Fold::kAll ? 1 : 0);
 }
 
 template <class T>
-T fold(Function function, T total, T x) {
+T fold(Fold function, T total, T x) {
   // Unsigned, so that overflow wraps as it does in TensorFlow.
   using Wrapping = std::conditional_t<std::integral<T>, uint64_t, T>;
-  if (function <= Function::kMean) return Wrapping(total) + Wrapping(x);
-  if (function == Function::kProduct) return Wrapping(total) * Wrapping(x);
+  if (function <= Fold::kMean) return Wrapping(total) + Wrapping(x);
+  if (function == Fold::kProduct) return Wrapping(total) * Wrapping(x);
   if constexpr (std::totally_ordered<T>) {
-    const bool wants_larger = function == Function::kMax || function == Function::kAny;
+    const bool wants_larger = function == Fold::kMax || function == Fold::kAny;
     if (std::isnan(x) || (wants_larger ? x > total : x < total)) return x;
   }
   return total;
 }
 
 // The arithmetic that does the same to two sizes.
-std::optional<Binary::Function> pairwise(Function function) {
+std::optional<Binary::Function> pairwise(Fold function) {
   switch (function) {
-    case Function::kSum:
+    case Fold::kSum:
       return Binary::Function::kAdd;
-    case Function::kProduct:
+    case Fold::kProduct:
       return Binary::Function::kMul;
-    case Function::kMin:
-    case Function::kAll:
+    case Fold::kMin:
+    case Fold::kAll:
       return Binary::Function::kMin;
-    case Function::kMax:
-    case Function::kAny:
+    case Fold::kMax:
+    case Fold::kAny:
       return Binary::Function::kMax;
     default:
       return std::nullopt;
@@ -73,7 +73,7 @@ Value product_of_others(Value x, const Axes& axes) {
   const Value is_zero = cast(equal(x, 0), x.dtype());
   const Value factors = x + is_zero;
   const Value no_other_is_zero = equal(sum(is_zero, axes, true), is_zero);
-  return select(no_other_is_zero, reduce(Function::kProduct, factors, axes, true) / factors, 0);
+  return select(no_other_is_zero, reduce(Fold::kProduct, factors, axes, true) / factors, 0);
 }
 
 Value arg_extreme(bool largest, Value x, int64_t axis) {
@@ -90,10 +90,10 @@ std::string_view Reduce::name() const {
 
 Types Reduce::infer(Graph&, Inputs in) const {
   const DType dtype = in[0].dtype();
-  const bool accepted = function >= Function::kAll
+  const bool accepted = function >= Fold::kAll
                             ? dtype == DType::kBool
                             : is_float(dtype) || is_integer(dtype) ||
-                                  (dtype == DType::kComplex64 && function <= Function::kProduct);
+                                  (dtype == DType::kComplex64 && function <= Fold::kProduct);
   if (!accepted) fail(Code::kInvalidOp, "{} is not defined for {}", name(), dtype);
   Shape shape = in[0].shape();
   for (const int64_t axis : axes) shape[axis] = 1;
@@ -108,7 +108,7 @@ void Reduce::evaluate(Evaluation& call) const {
     for_each_broadcast(x, {&result}, [&](int64_t i, const int64_t* at) {
       totals[at[0]] = fold(function, totals[at[0]], load<T>(x, i));
     });
-    if (function == Function::kMean && (x.size() > 0 || !std::integral<T>)) {
+    if (function == Fold::kMean && (x.size() > 0 || !std::integral<T>)) {
       for (T& total : totals) total /= static_cast<T>(x.size() / result.size());
     }
     store_all(result, totals);
@@ -118,9 +118,9 @@ void Reduce::evaluate(Evaluation& call) const {
 Values Reduce::gradient(Node& node, Inputs output_gradients) const {
   const Value x = node.inputs[0];
   const Value dy = output_gradients[0];
-  if (function == Function::kSum) return {broadcast_to(dy, x.shape())};
-  if (function == Function::kMean) return {broadcast_to(dy / count_along(x, axes), x.shape())};
-  if (function == Function::kProduct) return {dy * product_of_others(x, axes)};
+  if (function == Fold::kSum) return {broadcast_to(dy, x.shape())};
+  if (function == Fold::kMean) return {broadcast_to(dy / count_along(x, axes), x.shape())};
+  if (function == Fold::kProduct) return {dy * product_of_others(x, axes)};
   // As in TensorFlow, equal extremes share it.
   const Value is_extreme = cast(equal(x, node.output()), x.dtype());
   return {is_extreme * (dy / sum(is_extreme, axes, true))};
@@ -140,7 +140,7 @@ std::optional<Elements> Reduce::elements(const Node& node) const {
   return Elements{total};
 }
 
-void SumTo::evaluate(Evaluation& call) const { Reduce(Function::kSum, {}).evaluate(call); }
+void SumTo::evaluate(Evaluation& call) const { Reduce(Fold::kSum, {}).evaluate(call); }
 
 Types ArgExtreme::infer(Graph& graph, Inputs in) const {
   if (in[0].dtype() > DType::kBool) {
@@ -169,7 +169,7 @@ void ArgExtreme::evaluate(Evaluation& call) const {
   });
 }
 
-Value reduce(Function function, Value x, const Axes& axes, bool keep_axes) {
+Value reduce(Fold function, Value x, const Axes& axes, bool keep_axes) {
   Axes folded;
   for (const int64_t axis : axes) folded.push_back(x.resolve_axis(axis));
   if (folded.empty()) return x;

@@ -10,30 +10,30 @@
 namespace trueshape::ops {
 namespace {
 
-using Function = Scatter::Function;
+using Update = Scatter::Function;
 
 template <class T>
-T combine(Function function, T old, T update) {
+T updated(Update function, T old, T update) {
   // Unsigned, so that overflow wraps as it does in TensorFlow.
   using Wrapping = std::conditional_t<std::integral<T>, uint64_t, T>;
-  if (function == Function::kAdd) return Wrapping(old) + Wrapping(update);
+  if (function == Update::kAdd) return Wrapping(old) + Wrapping(update);
   if constexpr (std::totally_ordered<T>) {
-    if (function == Function::kMin) return std::min(old, update);
-    if (function == Function::kMax) return std::max(old, update);
+    if (function == Update::kMin) return std::min(old, update);
+    if (function == Update::kMax) return std::max(old, update);
   }
   return Wrapping(old) * Wrapping(update);
 }
 
-void combine_run(Function function, const Tensor& updates, int64_t from, Tensor& table, int64_t to,
+void combine_run(Update function, const Tensor& updates, int64_t from, Tensor& table, int64_t to,
                  int64_t count) {
-  if (function == Function::kReplace) return copy_elements(updates, from, table, to, count);
+  if (function == Update::kReplace) return copy_elements(updates, from, table, to, count);
   if (table.dtype() == DType::kString) {
     for (int64_t i = 0; i < count; ++i)
       table.mutable_data<std::string>()[to + i] += updates.data<std::string>()[from + i];
     return;
   }
   // Every step of training an embedding comes this way.
-  if (function == Function::kAdd && table.dtype() == DType::kFloat32) {
+  if (function == Update::kAdd && table.dtype() == DType::kFloat32) {
     const float* update = updates.data<float>() + from;
     float* row = table.mutable_data<float>() + to;
     for (int64_t i = 0; i < count; ++i) row[i] += update[i];
@@ -41,7 +41,7 @@ void combine_run(Function function, const Tensor& updates, int64_t from, Tensor&
   }
   with_wide_type(table.dtype(), [&]<class T>() {
     for (int64_t i = 0; i < count; ++i) {
-      store(table, to + i, combine(function, load<T>(table, to + i), load<T>(updates, from + i)));
+      store(table, to + i, updated(function, load<T>(table, to + i), load<T>(updates, from + i)));
     }
   });
 }
@@ -51,11 +51,11 @@ void combine_run(Function function, const Tensor& updates, int64_t from, Tensor&
 Types Scatter::infer(Graph& graph, Inputs in) const {
   const Value table = in[0];
   const DType dtype = require_same_dtype(std::array{table, in[2]});
-  if (function >= Function::kMin && dtype == DType::kComplex64) {
+  if (function >= Update::kMin && dtype == DType::kComplex64) {
     fail(Code::kInvalidOp, "complex numbers have no order");
   }
-  const bool joins_text = function == Function::kAdd && dtype == DType::kString;
-  if (function != Function::kReplace && dtype != DType::kBool && !joins_text)
+  const bool joins_text = function == Update::kAdd && dtype == DType::kString;
+  if (function != Update::kReplace && dtype != DType::kBool && !joins_text)
     require_number(table, "the table");
   const Types picked = Gather(axis, batch_rank).infer(graph, in.first(2));
   require_same_shape(graph, in[2].shape(), *picked[0].shape);
@@ -83,21 +83,20 @@ void Scatter::evaluate(Evaluation& call) const {
 }
 
 Values Scatter::gradient(Node& node, Inputs output_gradients) const {
-  if (function == Function::kMultiply) return Op::gradient(node, output_gradients);
+  if (function == Update::kMultiply) return Op::gradient(node, output_gradients);
   const Value table = node.inputs[0];
   const Value indices = node.inputs[1];
   const Value updates = node.inputs[2];
   const Value dy = output_gradients[0];
   const auto pick = [&](Value x) { return gather(x, indices, axis, batch_rank); };
-  if (function == Function::kAdd) return {dy, {}, pick(dy)};
-  if (function == Function::kReplace) {
+  if (function == Update::kAdd) return {dy, {}, pick(dy)};
+  if (function == Update::kReplace) {
     return {scatter(function, dy, indices, zeros_like(updates), axis, batch_rank), {}, pick(dy)};
   }
   // All that tie for the extreme share its gradient.
   const Value table_won = cast(equal(table, node.output()), dy.dtype());
   const Value update_won = cast(equal(updates, pick(node.output())), dy.dtype());
-  const Value share =
-      dy / scatter(Function::kAdd, table_won, indices, update_won, axis, batch_rank);
+  const Value share = dy / scatter(Update::kAdd, table_won, indices, update_won, axis, batch_rank);
   return {share * table_won, {}, pick(share) * update_won};
 }
 
@@ -105,7 +104,7 @@ std::optional<Elements> Scatter::elements(const Node& node) const {
   std::optional<Elements> table = node.inputs[0].elements();
   const std::optional<Elements> updates = node.inputs[2].elements();
   const bool is_vector = node.inputs[0].rank() == 1;
-  if (function != Function::kReplace || !is_vector || !updates || !node.inputs[1].is_constant()) {
+  if (function != Update::kReplace || !is_vector || !updates || !node.inputs[1].is_constant()) {
     return std::nullopt;
   }
   const Tensor indices = node.inputs[1].constant();
@@ -113,7 +112,7 @@ std::optional<Elements> Scatter::elements(const Node& node) const {
   return table;
 }
 
-Value scatter(Function function, Value table, Value indices, Value updates, int64_t axis,
+Value scatter(Update function, Value table, Value indices, Value updates, int64_t axis,
               int batch_rank) {
   const Scatter op(function, table.resolve_axis(axis), batch_rank);
   return table.graph().add(op, {table, indices, updates}).output();

@@ -10,10 +10,10 @@
 namespace trueshape::ops {
 namespace {
 
-using Function = Reduce::Function;
+using Fold = Reduce::Function;
 
 template <class T>
-T extreme_of(DType dtype, bool highest) {
+T finite_extreme_of(DType dtype, bool highest) {
   if constexpr (std::is_integral_v<T>) {
     const T top = std::numeric_limits<uint64_t>::max() >>
                   (64 - 8 * size_of(dtype) + (is_unsigned(dtype) ? 0 : 1));
@@ -29,13 +29,13 @@ T extreme_of(DType dtype, bool highest) {
 }
 
 template <class T>
-T combine(Function function, T a, T b) {
+T combine(Fold function, T a, T b) {
   // Integers wrap around.
   using Wrapping = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
-  if (function == Function::kSum) return static_cast<Wrapping>(a) + static_cast<Wrapping>(b);
+  if (function == Fold::kSum) return static_cast<Wrapping>(a) + static_cast<Wrapping>(b);
   if constexpr (!std::is_same_v<T, Complex>) {
-    if (function == Function::kMin) return std::min(a, b);
-    if (function == Function::kMax) return std::max(a, b);
+    if (function == Fold::kMin) return std::min(a, b);
+    if (function == Fold::kMax) return std::max(a, b);
   }
   return static_cast<Wrapping>(a) * static_cast<Wrapping>(b);
 }
@@ -45,8 +45,7 @@ T combine(Function function, T a, T b) {
 Types Segment::infer(Graph& graph, Inputs in) const {
   require_number(in[0], "the data");
   require_indices(in[1], 1, "the segment ids");
-  if (in[0].dtype() == DType::kComplex64 &&
-      (function == Function::kMin || function == Function::kMax)) {
+  if (in[0].dtype() == DType::kComplex64 && (function == Fold::kMin || function == Fold::kMax)) {
     fail(Code::kInvalidOp, "complex numbers have no order");
   }
   graph.require_equal(in[0].dim(0), in[1].dim(0), "there are {0} rows, but {1} segment ids");
@@ -60,9 +59,9 @@ void Segment::evaluate(Evaluation& call) const {
   Tensor& result = call.output();
   const int64_t width = data.size() == 0 ? 0 : data.size() / data.extent(0);
   with_wide_type(data.dtype(), [&]<class T>() {
-    T neutral = function == Function::kProduct ? 1 : 0;
-    if (function == Function::kMin || function == Function::kMax) {
-      neutral = extreme_of<T>(data.dtype(), function == Function::kMin);
+    T neutral = function == Fold::kProduct ? 1 : 0;
+    if (function == Fold::kMin || function == Fold::kMax) {
+      neutral = finite_extreme_of<T>(data.dtype(), function == Fold::kMin);
     }
     std::vector<T> totals(result.size(), neutral);
     for (int64_t row = 0; row < data.extent(0); ++row) {
@@ -85,9 +84,9 @@ Values Segment::gradient(Node& node, Inputs output_gradients) const {
   const auto spread = [&](Value totals) {
     return gather_or(totals, sources, scalar_like(totals, 0));
   };
-  const auto total = [&](Value rows) { return segment(Function::kSum, rows, ids, count); };
-  if (function == Function::kSum) return {spread(output_gradients[0]), {}};
-  if (function == Function::kProduct) {
+  const auto total = [&](Value rows) { return segment(Fold::kSum, rows, ids, count); };
+  if (function == Fold::kSum) return {spread(output_gradients[0]), {}};
+  if (function == Fold::kProduct) {
     // Each factor's gradient is the product of the others, which a zero among them cancels.
     const Value zeros = cast(equal(data, 0), data.dtype());
     const Value others = spread(segment(function, data + zeros, ids, count)) / (data + zeros);
@@ -98,7 +97,7 @@ Values Segment::gradient(Node& node, Inputs output_gradients) const {
   return {winners * spread(output_gradients[0] / maximum(total(winners), 1)), {}};
 }
 
-Value segment(Function function, Value data, Value ids, const Dim& count) {
+Value segment(Fold function, Value data, Value ids, const Dim& count) {
   require_min_rank(data, ids.rank(), "the data");
   const auto inner = data.shape().begin() + ids.rank();
   const Dim rows =
@@ -121,8 +120,7 @@ Value bincount(Value x, Value weights, const Dim& count) {
   const Value ids = select(less(bins, width),
                            reshape(iota(graph, rows, DType::kInt64), shape) * width + bins, -1);
   shape.back() = count;
-  return reshape(segment(Function::kSum, broadcast_to(weights, x.shape()), ids, rows * count),
-                 shape);
+  return reshape(segment(Fold::kSum, broadcast_to(weights, x.shape()), ids, rows * count), shape);
 }
 
 Value checked_indices(Value indices, const Dim& size) {

@@ -23,9 +23,9 @@ struct Entry {
 
 // Keys order as their numbers do, so that one sort serves every type.
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
-uint64_t key_of(uint64_t x) { return x; }
-uint64_t key_of(int64_t x) { return static_cast<uint64_t>(x) ^ kSignBit; }
-uint64_t key_of(double x) {
+uint64_t order_key(uint64_t x) { return x; }
+uint64_t order_key(int64_t x) { return static_cast<uint64_t>(x) ^ kSignBit; }
+uint64_t order_key(double x) {
   if (std::isnan(x)) return std::numeric_limits<uint64_t>::max();
   const auto bits = std::bit_cast<uint64_t>(x);
   return x < 0 ? ~bits : bits | kSignBit;
@@ -71,7 +71,7 @@ void ArgSort::evaluate(Evaluation& call) const {
   for (int64_t row = 0; row < x.size() / length; ++row) {
     with_real_type(x.dtype(), [&]<class T>() {
       for (int64_t i = 0; i < length; ++i) {
-        entries[i] = {key_of(load<T>(x, row * length + i)) ^ flip, static_cast<int32_t>(i)};
+        entries[i] = {order_key(load<T>(x, row * length + i)) ^ flip, static_cast<int32_t>(i)};
       }
     });
     sort_first(entries, kept);

@@ -32,7 +32,7 @@ int64_t length_of(std::string_view text, TextUnit unit) {
 }
 
 // The bytes that the first `count` units occupy.
-size_t bytes_of(std::string_view text, int64_t count, TextUnit unit) {
+size_t byte_length(std::string_view text, int64_t count, TextUnit unit) {
   size_t at = 0;
   for (; count > 0 && at < text.size(); --count) {
     ++at;
@@ -47,9 +47,9 @@ std::string_view part_of(std::string_view text, int64_t position, int64_t length
       (unit != TextUnit::kByte && position < 0 && length < 0)) {
     fail(Code::kIndexRange, "position {} is outside a string of length {}", position, size);
   }
-  text.remove_prefix(bytes_of(text, position < 0 ? position + size : position, unit));
+  text.remove_prefix(byte_length(text, position < 0 ? position + size : position, unit));
   return length < 0 && unit == TextUnit::kByte ? text
-                                               : text.substr(0, bytes_of(text, length, unit));
+                                               : text.substr(0, byte_length(text, length, unit));
 }
 
 std::shared_ptr<const RE2> compile(const std::string& pattern) {

@@ -32,7 +32,7 @@ bool is_resource(const NodeDef& placeholder) {
 }
 
 template <class Range, class Projection>
-std::string names_of(const Range& all, Projection name) {
+std::string quoted_names(const Range& all, Projection name) {
   std::vector<std::string> names;
   for (const auto& each : all) names.push_back(fmt::format("`{}`", std::invoke(name, each)));
   return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
@@ -154,9 +154,9 @@ void Boundary::need_outputs() {
   for (const std::string& name : names) {
     const std::optional<Place> place = locate(name, listed_outputs_);
     if (!place) {
-      const std::string known = listed_outputs_.empty()
-                                    ? names_of(guess_outputs(meta_graph_.graph), std::identity())
-                                    : names_of(listed_outputs_, &SignatureTensor::key);
+      const std::string known =
+          listed_outputs_.empty() ? quoted_names(guess_outputs(meta_graph_.graph), std::identity())
+                                  : quoted_names(listed_outputs_, &SignatureTensor::key);
       blame(name, Code::kOutputName, "the graph has no tensor `{}`; its outputs are {}", name,
             known);
     }

@@ -40,7 +40,7 @@ std::optional<ConcreteFunction> choose(std::vector<ConcreteFunction> all, const 
 }
 
 // The tensors among `leaves`. A None or a Python number takes no place in the graph.
-std::vector<Leaf> tensors_among(std::vector<Leaf> leaves, const std::string& attribute) {
+std::vector<Leaf> tensor_specs_among(std::vector<Leaf> leaves, const std::string& attribute) {
   if (std::ranges::any_of(leaves,
                           [](const Leaf& leaf) { return leaf.value.has("type_spec_value"); })) {
     blame(attribute, Code::kUnsupportedOp,
@@ -62,7 +62,7 @@ class Caller {
   SignatureDef add_call() {
     SignatureDef signature;
     std::vector<std::string> operands;
-    for (const Leaf& leaf : tensors_among(arguments_of(function_), function_.attribute)) {
+    for (const Leaf& leaf : tensor_specs_among(arguments_of(function_), function_.attribute)) {
       const Message spec = leaf.value.message("tensor_spec_value");
       const bool is_named = !spec.text("name").empty() &&
                             std::ranges::count(signature.inputs, spec.text("name"),
@@ -78,7 +78,7 @@ class Caller {
       operands.push_back(capture(id));
     const std::string call = add_node("call", function_.name, {}, operands);
     const Message results = function_.record.message("output_signature");
-    for (const Leaf& leaf : tensors_among(leaves_of(results), function_.attribute)) {
+    for (const Leaf& leaf : tensor_specs_among(leaves_of(results), function_.attribute)) {
       const size_t port = signature.outputs.size();
       signature.outputs.emplace_back(
           results.has("dict_value") ? leaf.path : fmt::format("output_{}", port),

@@ -18,7 +18,7 @@ std::vector<Row> read_rows(const Bytes& text, char separator) {
 }
 
 // The first separator that the first row has.
-char choose_separator(const Bytes& text) {
+char separator_among_words(const Bytes& text) {
   if (const char declared = declared_separator(text.view())) return declared;
   for (const char separator : {'\t', ';', ',', '|'}) {
     Row row;
@@ -31,7 +31,7 @@ char choose_separator(const Bytes& text) {
 
 Table read_words(const Bytes& file, std::string_view header, bool one_column) {
   const Bytes text = decode_text(file);
-  std::vector<Row> rows = read_rows(text, one_column ? kWholeLine : choose_separator(text));
+  std::vector<Row> rows = read_rows(text, one_column ? kWholeLine : separator_among_words(text));
   Table table;
   if (!rows.empty() && (equal_ignoring_case(rows[0].cells[0], header) ||
                         equal_ignoring_case(rows[0].cells[0], "text"))) {

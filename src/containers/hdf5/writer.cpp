@@ -17,7 +17,7 @@ namespace {
 
 constexpr uint64_t kSuperblockSize = 96;
 constexpr uint64_t kLargest16 = 0xffff;
-constexpr int kDeepestNesting = 256;
+constexpr int kDeepestGroups = 256;
 
 std::string padded(std::string text) {
   text.resize(padded_to_8(text.size()));
@@ -183,7 +183,7 @@ class Encoder {
 }  // namespace
 
 Node& Node::operator[](std::string_view path) {
-  if (std::ranges::count(path, '/') > kDeepestNesting) {
+  if (std::ranges::count(path, '/') > kDeepestGroups) {
     fail(Code::kBadFile, "the name `{}...` has too many parts", path.substr(0, 80));
   }
   Node* node = this;

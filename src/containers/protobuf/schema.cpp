@@ -13,7 +13,7 @@ constexpr std::array<std::string_view, 13> kScalarNames = {
     "int32",   "int64",   "sint64", "uint32", "uint64", "bool", "enum",
     "fixed32", "fixed64", "float",  "double", "string", "bytes"};
 
-std::string_view take_word(std::string_view& text) {
+std::string_view next_word(std::string_view& text) {
   text.remove_prefix(std::min(text.find_first_not_of(" \n"), text.size()));
   const std::string_view word = text.substr(0, text.find_first_of(" \n"));
   text.remove_prefix(word.size());
@@ -52,16 +52,16 @@ const FieldType& Type::operator[](std::string_view field_name) const {
 }
 
 Schema::Schema(std::string_view text, const Schema* imported) : imported_(imported) {
-  for (auto keyword = take_word(text); !keyword.empty(); keyword = take_word(text)) {
-    const std::string_view name = take_word(text);
+  for (auto keyword = next_word(text); !keyword.empty(); keyword = next_word(text)) {
+    const std::string_view name = next_word(text);
     Type& type = types_[name];
-    take_word(text);  // the opening brace
-    for (auto word = take_word(text); word != "}"; word = take_word(text)) {
+    next_word(text);  // the opening brace
+    for (auto word = next_word(text); word != "}"; word = next_word(text)) {
       if (keyword == "enum") {
         declare_enumerator(type, word);
       } else {
-        const auto number = static_cast<uint32_t>(number_in(take_word(text)));
-        type.fields.push_back(declare_field(word, number, take_word(text)));
+        const auto number = static_cast<uint32_t>(number_in(next_word(text)));
+        type.fields.push_back(declare_field(word, number, next_word(text)));
       }
     }
   }

@@ -9,7 +9,7 @@ namespace {
 
 using Multiply = std::function<Value(Value x, Value kernel)>;
 
-Value dense(Value x, Value kernel) { return ops::matmul(x, kernel); }
+Value by_kernel(Value x, Value kernel) { return ops::matmul(x, kernel); }
 
 bool is_cudnn(const LayerCall& call) { return call.layer().class_name.starts_with("CuDNN"); }
 
@@ -30,7 +30,7 @@ bool drops_gates_apart(const LayerCall& call) {
 class Projection {
  public:
   Projection(const LayerCall& call, std::string_view rate_key, const Shape& step_shape,
-             Value kernel, int gates, Multiply multiply = dense)
+             Value kernel, int gates, Multiply multiply = by_kernel)
       : multiply_(std::move(multiply)) {
     const double rate = dropout_rate(call, rate_key);
     kernels_ = ops::split_evenly(kernel, -1, drops_gates_apart(call) && rate > 0 ? gates : 1);
@@ -77,7 +77,7 @@ Value recurrent_kernel(const LayerCall& call, int gates) {
 }
 
 Projection feedback(const LayerCall& call, const Cell& cell, Value kernel, int gates,
-                    Multiply multiply = dense) {
+                    Multiply multiply = by_kernel) {
   return {call, "recurrent_dropout", cell.state_shape, kernel, gates, std::move(multiply)};
 }
 

@@ -44,7 +44,7 @@ Tensor fit_samples(const Tensor& samples, int64_t count, int64_t channels) {
   return result;
 }
 
-Values decode(const OpCall& call) {
+Values decode_audio(const OpCall& call) {
   const Value contents = with_rank(call[0], 0, DType::kString);
   ops::require_type(contents, DType::kString, "the contents");
   const int64_t count = bounded_attribute(call, "desired_samples", -1, {-1, INT32_MAX});
@@ -70,7 +70,7 @@ Value rate_operand(Value x) {
   return scalar_operand(x, "the sample rate");
 }
 
-Value encode(const OpCall& call) {
+Value encode_audio(const OpCall& call) {
   return ops::routine("EncodeWav", {samples_operand(call[0]), rate_operand(call[1])},
                       DType::kString, {}, [](const Tensors& in) {
                         return make_strings({}, {encode_wav({in[0], load<int64_t>(in[1])})});
@@ -167,8 +167,8 @@ Value cepstrum(const OpCall& call) {
 }  // namespace
 
 void add_audio_ops(OpTable& table) {
-  table.add("DecodeWav", decode);
-  table.add("EncodeWav", encode);
+  table.add("DecodeWav", decode_audio);
+  table.add("EncodeWav", encode_audio);
   table.add("AudioSpectrogram", spectrogram);
   table.add("Mfcc", cepstrum);
 }

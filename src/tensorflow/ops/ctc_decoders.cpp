@@ -58,7 +58,7 @@ ops::Tensors as_outputs(const Decoded& decoded, int64_t paths, DType dtype) {
   return outputs;
 }
 
-Values decode(const OpCall& call, int64_t paths, const Decoder& decoder) {
+Values decode_labellings(const OpCall& call, int64_t paths, const Decoder& decoder) {
   Graph& graph = call.graph();
   const Value logits = call[0];
   require_float(logits, "the logits");
@@ -91,10 +91,12 @@ Values decode_greedily(const OpCall& call) {
   const int64_t blank = call.integer("blank_index", -1);
   call.graph().require_at_least(call[0].dim(-1), blank < 0 ? -Dim(blank) : Dim(blank) + 1,
                                 "there are {0} classes, but the blank needs {1}");
-  return decode(call, 1, [blank, merges = call.flag("merge_repeated")](const ops::Steps& steps) {
-    const int64_t classes = steps.empty() ? 0 : std::ssize(steps[0]);
-    return std::vector{ops::decode_greedily(steps, blank < 0 ? blank + classes : blank, merges)};
-  });
+  return decode_labellings(
+      call, 1, [blank, merges = call.flag("merge_repeated")](const ops::Steps& steps) {
+        const int64_t classes = steps.empty() ? 0 : std::ssize(steps[0]);
+        return std::vector{
+            ops::decode_greedily(steps, blank < 0 ? blank + classes : blank, merges)};
+      });
 }
 
 Values search_beam(const OpCall& call) {
@@ -103,10 +105,10 @@ Values search_beam(const OpCall& call) {
   const int64_t paths = call.integer("top_paths");
   if (paths < 1 || paths > width || width > kWidest)
     fail(Code::kInvalidOp, "a beam of {} cannot give {} paths", width, paths);
-  return decode(call, paths,
-                [width, merges = call.flag("merge_repeated", true)](const ops::Steps& steps) {
-                  return ops::search_beam(steps, width, merges);
-                });
+  return decode_labellings(
+      call, paths, [width, merges = call.flag("merge_repeated", true)](const ops::Steps& steps) {
+        return ops::search_beam(steps, width, merges);
+      });
 }
 
 }  // namespace

@@ -21,10 +21,10 @@ std::vector<int64_t> strides_of(const OpCall& call) {
                                   : call.integers("strides");
 }
 
-int spatial_axes(const OpCall& call) { return call.op().find("3D") < call.op().size() ? 3 : 2; }
+int pooled_axes(const OpCall& call) { return call.op().find("3D") < call.op().size() ? 3 : 2; }
 
-ops::Windows windows_of(const OpCall& call) {
-  const int axes = spatial_axes(call);
+ops::Windows pool_windows(const OpCall& call) {
+  const int axes = pooled_axes(call);
   ops::Windows windows =
       padded_windows(call, spatial_part(call, strides_of(call), axes, "the strides"));
   const std::vector<int64_t> sizes = spatial_part(call, sizes_of(call), axes, "the window's sizes");
@@ -38,8 +38,8 @@ Function function_of(const OpCall& call) {
 
 Value pool(const OpCall& call) {
   const DataFormat format(call);
-  const Value x = format.to_core(with_rank(call[0], spatial_axes(call) + 2));
-  return format.from_core(ops::pool(function_of(call), x, windows_of(call)));
+  const Value x = format.to_core(with_rank(call[0], pooled_axes(call) + 2));
+  return format.from_core(ops::pool(function_of(call), x, pool_windows(call)));
 }
 
 // The gradient of a maximum takes the input and the output, and that of a mean the input's shape.
@@ -51,7 +51,7 @@ Value pool_gradient(const OpCall& call) {
   const Value x = is_max
                       ? call[0]
                       : ops::full(call.graph(), dy.dtype(), shape_operand(call[0], "the shape"), 0);
-  const ops::PoolGradient op({function_of(call), windows_of(call)});
+  const ops::PoolGradient op({function_of(call), pool_windows(call)});
   return format.from_core(call.graph().add(op, {format.to_core(x), format.to_core(dy)}).output());
 }
 
@@ -72,7 +72,7 @@ Value max_pool(const OpCall& call) {
 Values max_pool_with_positions(const OpCall& call) {
   Graph& graph = call.graph();
   const Value x = with_rank(call[0], 4);
-  const ops::Windows windows = windows_of(call);
+  const ops::Windows windows = pool_windows(call);
   graph.require_at_least(product(x.shape()), 1, "the input must not be empty");
   Shape counted = x.shape();
   if (!call.flag("include_batch_in_index")) counted[0] = 1;

@@ -94,7 +94,7 @@ Values to_sparse(const OpCall& call) {
   return ops::Sparse{indices, ops::reshape(values, {indices.dim(0)}), shape}.parts();
 }
 
-Values range(const OpCall& call) {
+Values ragged_range(const OpCall& call) {
   std::optional<Shape> shape;
   for (int i = 0; i < 3; ++i) {
     if (call[i].rank() == 0) continue;
@@ -106,7 +106,7 @@ Values range(const OpCall& call) {
   return {ops::cast(rows.splits, call.dtype("Tsplits", DType::kInt64)), rows.values};
 }
 
-Values gather(const OpCall& call) {
+Values ragged_gather(const OpCall& call) {
   const Values splits = leading_splits(call, 2);
   const Shape& shape = call[-1].shape();
   Values results;
@@ -133,8 +133,8 @@ Values gather(const OpCall& call) {
 void add_ragged_ops(OpTable& table) {
   table.add("RaggedTensorToTensor", to_tensor);
   table.add("RaggedTensorToSparse", to_sparse);
-  table.add("RaggedRange", range);
-  table.add("RaggedGather", gather);
+  table.add("RaggedRange", ragged_range);
+  table.add("RaggedGather", ragged_gather);
 }
 
 }  // namespace trueshape::tensorflow

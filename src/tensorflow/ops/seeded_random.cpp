@@ -52,7 +52,7 @@ Value draw_bits(const OpCall& call, DType dtype) {
   return ops::philox_bits(state_of(call), dtype, shape);
 }
 
-Value draw_integers(const OpCall& call) {
+Value draw_seeded_integers(const OpCall& call) {
   const Value low = scalar_operand(call[-2], "the minimum");
   const Value high = scalar_operand(call[-1], "the maximum");
   const Value bits =
@@ -68,7 +68,7 @@ void add_seeded_random_ops(OpTable& table) {
   for (const auto& op : kFloatOps) {
     table.add(op.first, [&op](const OpCall& call) { return draw_floats(op.second, call); });
   }
-  table.add("StatelessRandomUniformInt StatelessRandomUniformIntV2", draw_integers);
+  table.add("StatelessRandomUniformInt StatelessRandomUniformIntV2", draw_seeded_integers);
   table.add(
       "StatelessRandomUniformFullInt StatelessRandomUniformFullIntV2",
       [](const OpCall& call) { return draw_bits(call, call.dtype("dtype", DType::kUInt64)); });

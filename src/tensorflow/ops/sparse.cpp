@@ -85,7 +85,7 @@ Values fill_empty_rows(const OpCall& call) {
 }
 
 // It has no values to move.
-Values reshape(const OpCall& call) {
+Values sparse_reshape(const OpCall& call) {
   Graph& graph = call.graph();
   require_rank(call[0], 2, "the indices");
   const Sparse x = ops::checked_sparse(call[0], ops::iota(graph, call[0].dim(0)), call[1]);
@@ -110,7 +110,7 @@ Values reorder(const OpCall& call) {
   return {sorted.indices, sorted.values};
 }
 
-Values slice(const OpCall& call) {
+Values sparse_slice(const OpCall& call) {
   Graph& graph = call.graph();
   const Sparse x = sparse_operand(call);
   require_same_shape(graph, call[3].shape(), call[2].shape());
@@ -127,7 +127,7 @@ Values slice(const OpCall& call) {
 }
 
 // The operands are all indices, then all values, then all shapes.
-Values concatenate(const OpCall& call) {
+Values sparse_concatenate(const OpCall& call) {
   Graph& graph = call.graph();
   const int count = call.input_count() / 3;
   Shape shape = shape_operand(call[2 * count], "the dense shape");
@@ -199,10 +199,10 @@ Value reduce_sum(const OpCall& call) {
 void add_sparse_ops(OpTable& table) {
   table.add("SparseToDense", to_dense);
   table.add("SparseFillEmptyRows", fill_empty_rows);
-  table.add("SparseReshape", reshape);
+  table.add("SparseReshape", sparse_reshape);
   table.add("SparseReorder", reorder);
-  table.add("SparseSlice", slice);
-  table.add("SparseConcat", concatenate);
+  table.add("SparseSlice", sparse_slice);
+  table.add("SparseConcat", sparse_concatenate);
   table.add("SparseTensorDenseMatMul", multiply);
   table.add("SparseTensorDenseAdd", add_to_dense);
   table.add("SparseDenseCwiseAdd",

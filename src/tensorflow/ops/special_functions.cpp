@@ -62,7 +62,7 @@ constexpr std::pair<std::string_view, double (*)(double)> kFunctions[] = {
     {"Erfinv", inverse_erf},         {"Ndtri", normal_quantile},
 };
 
-Value apply(std::string_view name, double (*function)(double), Value x) {
+Value apply_special(std::string_view name, double (*function)(double), Value x) {
   require_float(x, "the input");
   return ops::routine(name, {x}, x.dtype(), x.shape(), [function](const ops::Tensors& in) {
     std::vector<double> values = load_all<double>(in[0]);
@@ -75,7 +75,8 @@ Value apply(std::string_view name, double (*function)(double), Value x) {
 
 void add_special_function_ops(OpTable& table) {
   for (const auto& op : kFunctions) {
-    table.add(op.first, [&op](const OpCall& call) { return apply(op.first, op.second, call[0]); });
+    table.add(op.first,
+              [&op](const OpCall& call) { return apply_special(op.first, op.second, call[0]); });
   }
 }
 

@@ -10,7 +10,7 @@
 namespace trueshape::tensorflow {
 namespace {
 
-Values split(const OpCall& call) {
+Values split_text(const OpCall& call) {
   const Value texts = with_rank(call[0], 1, DType::kString);
   const ops::Ragged tokens =
       call.op() == "StringSplit"
@@ -44,7 +44,7 @@ ops::UnicodeErrors errors_of(const OpCall& call) {
           static_cast<char32_t>(replacement), call.flag("replace_control_characters")};
 }
 
-Values decode(const OpCall& call) {
+Values decode_text(const OpCall& call) {
   require_utf8(call, "input_encoding");
   const ops::DecodedText text = ops::decode_utf8(call[0], errors_of(call));
   Values results = {ops::cast(text.characters.splits, call.dtype("Tsplits", DType::kInt64)),
@@ -53,7 +53,7 @@ Values decode(const OpCall& call) {
   return results;
 }
 
-Value encode(const OpCall& call) {
+Value encode_text(const OpCall& call) {
   require_utf8(call, "output_encoding");
   return ops::encode_utf8({call[0], call[1]}, errors_of(call));
 }
@@ -71,10 +71,10 @@ Value transcode(const OpCall& call) {
 }  // namespace
 
 void add_token_ops(OpTable& table) {
-  table.add("StringSplit StringSplitV2", split);
+  table.add("StringSplit StringSplitV2", split_text);
   table.add("StringNGrams", ngrams);
-  table.add("UnicodeDecode UnicodeDecodeWithOffsets", decode);
-  table.add("UnicodeEncode", encode);
+  table.add("UnicodeDecode UnicodeDecodeWithOffsets", decode_text);
+  table.add("UnicodeEncode", encode_text);
   table.add("UnicodeTranscode", transcode);
 }
 

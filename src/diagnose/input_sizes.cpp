@@ -114,8 +114,9 @@ InputBlame blame_input_size(const Question& question, const Program& program, co
       }
       finding.code = Code::kInputShape;
       finding.cause = data.empty() ? input.name : data[position].source;
-      finding.message = fmt::format("`{}` cannot be {}; then {}", input.name, input.value.shape(),
-                                    finding.message);
+      finding.message = fmt::format("{} is {}, a size that fails at {}",
+                                    data.empty() ? fmt::format("`{}`", input.name) : finding.cause,
+                                    input.value.shape(), finding.message);
       finding.help = needs.empty() ? fmt::format("use {}", nearest)
                                    : fmt::format("the model needs {}: use {}", needs, nearest);
       return InputBlame::kCertain;

@@ -1,7 +1,6 @@
 #include "diagnose/requirements.h"
 
 #include "base/fail.h"
-#include "diagnose/size_pattern.h"
 #include "ir/structure.h"
 
 namespace trueshape::diagnose {
@@ -76,32 +75,37 @@ bool Requirements::Group::admits(int64_t size, Extents& sizes) const {
   return holds(sizes);
 }
 
-std::optional<std::vector<std::string>> Requirements::solve(const Group& group) const {
+std::optional<SizePattern> Requirements::solve(const Group& group) const {
+  // Square sizes tell something about several symbols only where those of one input have a fixed
+  // product.
+  const bool is_square = group.symbols.size() > 1;
   const std::map<SymbolId, const Input*> owners = owners_of_symbols(program_);
-  const Symbols& symbols = program_.graph().symbols();
-  std::vector<std::string> names;
-  for (const SymbolId symbol : group.symbols) {
-    if (owners.at(symbol) != owners.at(group.symbols.front())) return std::nullopt;
-    names.push_back(symbols.name(symbol));
-  }
-  // Square sizes tell something about several symbols only where their product is fixed.
-  const bool is_square = names.size() > 1;
-  if (is_square && std::ranges::count(group.conditions, Condition::Relation::kEqual,
-                                      &Condition::relation) == 0) {
+  const auto is_foreign = [&](SymbolId id) { return owners.at(id) != owners.at(group.symbols[0]); };
+  const auto equalities =
+      std::ranges::count(group.conditions, Condition::Relation::kEqual, &Condition::relation);
+  if (is_square && (equalities == 0 || std::ranges::any_of(group.symbols, is_foreign)))
     return std::nullopt;
-  }
-  Extents sizes(symbols.count(), 1);
-  const std::optional<SizePattern> pattern =
-      find_pattern([&](int64_t size) { return group.admits(size, sizes); });
-  if (!pattern || (is_square && !pattern->highest)) return std::nullopt;
-  return pattern->statements(fmt::to_string(fmt::join(names, ", ")));
+  Extents sizes(program_.graph().symbols().count(), 1);
+  const std::optional<SizePattern> pattern = find_pattern(
+      [&](int64_t size) { return group.admits(size, sizes) && holds_for(group, sizes); });
+  return pattern && is_square && !pattern->highest ? std::nullopt : pattern;
+}
+
+bool Requirements::follows_from_square_sizes(const Group& group) const {
+  return std::ranges::any_of(groups_, [&](const Group& wider) {
+    return &wider != &group && std::ranges::includes(wider.symbols, group.symbols) && solve(wider);
+  });
 }
 
 std::vector<std::string> Requirements::statements() const {
   std::vector<std::string> all;
   for (const Group& group : groups_) {
-    if (const auto solved = solve(group)) {
-      all.insert(all.end(), solved->begin(), solved->end());
+    if (follows_from_square_sizes(group)) continue;
+    if (const std::optional<SizePattern> pattern = solve(group)) {
+      std::vector<std::string> names;
+      for (const SymbolId id : group.symbols) names.push_back(program_.graph().symbols().name(id));
+      std::ranges::move(pattern->statements(fmt::to_string(fmt::join(names, ", "))),
+                        std::back_inserter(all));
       continue;
     }
     for (const Condition& condition : group.conditions) {

@@ -1,6 +1,7 @@
 // What a program demands of the free sizes of its inputs, solved.
 #pragma once
 
+#include "diagnose/size_pattern.h"
 #include "ir/program.h"
 
 namespace trueshape::diagnose {
@@ -32,7 +33,8 @@ class Requirements {
     std::vector<Condition> conditions;
   };
 
-  std::optional<std::vector<std::string>> solve(const Group& group) const;
+  std::optional<SizePattern> solve(const Group& group) const;
+  bool follows_from_square_sizes(const Group& group) const;
   bool holds_for(const Group& group, const Extents& sizes) const;
 
   const Program& program_;

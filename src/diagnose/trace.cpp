@@ -31,19 +31,29 @@ TraceStep step_at(Value value) {
   return {origin.name, origin.op, report(value.type().shape)};
 }
 
-}  // namespace
-
-std::vector<TraceStep> trace_to(Value value, uint32_t input_axes) {
-  std::vector<TraceStep> steps;
+// Adds the values on the way to `value` that have another shape than the one before.
+void add_way_to(Value value, uint32_t input_axes, std::map<int, Value>& stops) {
   while (value && value.node().origin != 0) {
     Value earlier = main_operand(value.graph().origins()[value.node().origin], input_axes);
     if (earlier && earlier.id() >= value.id()) earlier = {};
-    if (!earlier || earlier.type().shape != value.type().shape) steps.push_back(step_at(value));
+    if (!earlier || earlier.type().shape != value.type().shape) stops.emplace(value.id(), value);
     value = earlier;
   }
-  if (std::ssize(steps) > kLastSteps + 1) steps.erase(steps.begin() + kLastSteps, steps.end() - 1);
-  std::ranges::reverse(steps);
+}
+
+std::vector<TraceStep> shortened(const std::map<int, Value>& stops) {
+  std::vector<TraceStep> steps;
+  for (const auto& [id, value] : stops) steps.push_back(step_at(value));
+  if (std::ssize(steps) > kLastSteps + 1) steps.erase(steps.begin() + 1, steps.end() - kLastSteps);
   return steps;
+}
+
+}  // namespace
+
+std::vector<TraceStep> trace_to(Value value, uint32_t input_axes) {
+  std::map<int, Value> stops;
+  add_way_to(value, input_axes, stops);
+  return shortened(stops);
 }
 
 uint32_t input_axes_of(const Graph& graph, const Fault& fault) {
@@ -58,16 +68,12 @@ uint32_t input_axes_of(const Graph& graph, const Fault& fault) {
 std::vector<TraceStep> trace_to(const Graph& graph, const Fault& fault) {
   const Origin& origin = graph.origins()[fault.origin];
   const uint32_t axes = input_axes_of(graph, fault);
-  const Value main = main_operand(origin, axes);
-  if (!main) return {};
-  std::vector<TraceStep> steps = trace_to(main, axes);
-  // The first operand of another shape is the other side of the disagreement.
-  for (const Value other : origin.inputs) {
-    if (!other || other.is_constant() || other.type().shape == main.type().shape) continue;
-    std::erase_if(steps, [&](const TraceStep& step) { return step.name == step_at(other).name; });
-    steps.push_back(step_at(other));
-    break;
+  std::map<int, Value> stops;
+  for (const Value operand : origin.inputs) {
+    if (operand && !operand.is_constant()) add_way_to(operand, axes, stops);
   }
+  if (stops.empty()) return {};
+  std::vector<TraceStep> steps = shortened(stops);
   steps.push_back({origin.name, origin.op, std::nullopt});
   return steps;
 }

@@ -31,7 +31,7 @@ def test_a_unet_requires_exactly_multiples(tmp_path):
 
 
 def test_a_product_is_solved_for_square_sizes(tmp_path):
-    assert "20 <= h, w <= 21" in report("check", flattening().save(tmp_path))["requires"]
+    assert report("check", flattening().save(tmp_path))["requires"] == ["20 <= h, w <= 21"]
 
 
 def test_data_and_shapes_are_reported_as_given(tmp_path):

@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <cctype>
 #include <map>
-#include <set>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "keras/anatomy.h"
 #include "keras/binding.h"
+#include "keras/functions/function_table.h"
 #include "keras/wiring.h"
 
 namespace trueshape::keras {
@@ -35,11 +35,10 @@ bool is_operation(const Json& description, Generation generation) {
   if (generation != Generation::kKeras3) return false;
   const Json& module = description["module"];
   if (module.is_string()) return module.as_string().find(".ops") != std::string::npos;
-  // An .h5 file names no modules, but nearly all layers say whether they are trainable.
-  static const std::set<std::string> silent = {"Discretization", "HashedCrossing", "InputLayer",
-                                               "Pipeline"};
+  // An .h5 file names no modules. The layers that share a name with a function say whether they
+  // are trainable.
   return description.contains("inbound_nodes") && !description["config"].contains("trainable") &&
-         !silent.contains(description["class_name"].as_string());
+         is_function(description["class_name"].as_string());
 }
 
 Layer::Kind kind_of(const Json& description, Generation generation) {

@@ -73,66 +73,64 @@ std::vector<std::string_view> scopes_in(std::string_view key) {
   return scopes;
 }
 
-// Matches the stored weights of one layer of the outermost model with its slots.
-class GroupBinder {
- public:
-  GroupBinder(const Document& document, Layer& layer, Places places)
-      : document_(document), layer_(layer), slots_(slots_of(layer)), places_(std::move(places)) {}
-
-  void bind() {
-    // Keras goes by position alone, so the names in an .h5 file may be stale or meaningless.
-    if (document_.keys == WeightKeys::kByLayer && is_in_order()) {
-      for (size_t i = 0; i < slots_.size(); ++i) slots_[i].weight->stored.push_back(places_[i]);
-      return;
-    }
-    // A name that places a weight inside the layer counts for more than the order.
-    for (const bool must_be_named : {true, false}) {
-      for (Slot& slot : slots_) fill(slot, must_be_named);
-    }
-    layer_.surplus = std::move(places_);
-  }
-
- private:
-  std::string_view key(size_t place) const { return document_.weights[place].name; }
-
-  bool is_in_order() const {
-    if (slots_.size() != places_.size()) return false;
-    std::unordered_set<std::string_view> sorts;
-    for (const Slot& slot : slots_) sorts.insert(sort_of(slot.weight->name));
-    return std::ranges::equal(slots_, places_, [&](const Slot& slot, size_t place) {
-      const std::string_view sort = sort_of(key(place));
-      return sort == sort_of(slot.weight->name) || !sorts.contains(sort);
-    });
-  }
-
-  // How many of the layers around a slot, below the outermost, a key names.
-  size_t closeness(const Slot& slot, size_t place) const {
-    const std::vector<std::string_view> named = scopes_in(key(place));
-    return std::count_if(slot.scopes.begin() + 1, slot.scopes.end(), [&](std::string_view scope) {
-      return !scope.ends_with("_cell") && std::ranges::find(named, scope) != named.end();
-    });
-  }
-
-  void fill(Slot& slot, bool must_be_named) {
-    if (slot.filled) return;
-    auto best = places_.end();
-    size_t best_closeness = 0;
-    for (auto place = places_.begin(); place != places_.end(); ++place) {
-      if (sort_of(key(*place)) != sort_of(slot.weight->name)) continue;
-      const size_t found = must_be_named ? closeness(slot, *place) : 1;
-      if (found > best_closeness) std::tie(best, best_closeness) = std::pair(place, found);
-    }
-    if (best == places_.end()) return;
-    slot.weight->stored.push_back(*best);
-    slot.filled = true;
-    places_.erase(best);
-  }
-
-  const Document& document_;
-  Layer& layer_;
-  std::vector<Slot> slots_;
-  Places places_;
+// A stored weight that waits for its slot.
+struct Candidate {
+  size_t place = 0;
+  std::string_view sort;
+  std::vector<std::string_view> scopes;
 };
+
+// How many of the layers around a slot, below the outermost, a key names.
+size_t closeness(const Slot& slot, const Candidate& candidate) {
+  return std::count_if(slot.scopes.begin() + 1, slot.scopes.end(), [&](std::string_view scope) {
+    return !scope.ends_with("_cell") &&
+           std::ranges::find(candidate.scopes, scope) != candidate.scopes.end();
+  });
+}
+
+bool is_in_order(const std::vector<Slot>& slots, const std::vector<Candidate>& candidates) {
+  std::unordered_set<std::string_view> sorts;
+  for (const Slot& slot : slots) sorts.insert(sort_of(slot.weight->name));
+  return std::ranges::equal(slots, candidates, [&](const Slot& slot, const Candidate& candidate) {
+    return candidate.sort == sort_of(slot.weight->name) || !sorts.contains(candidate.sort);
+  });
+}
+
+void fill_slot(Slot& slot, std::vector<Candidate>& candidates, bool must_be_named) {
+  if (slot.filled) return;
+  const std::string_view sort = sort_of(slot.weight->name);
+  auto best = candidates.end();
+  size_t best_closeness = 0;
+  for (auto candidate = candidates.begin(); candidate != candidates.end(); ++candidate) {
+    if (candidate->sort != sort) continue;
+    const size_t found = must_be_named ? closeness(slot, *candidate) : 1;
+    if (found > best_closeness) std::tie(best, best_closeness) = std::pair(candidate, found);
+  }
+  if (best == candidates.end()) return;
+  slot.weight->stored.push_back(best->place);
+  slot.filled = true;
+  candidates.erase(best);
+}
+
+// Matches the stored weights of one layer of the outermost model with its slots.
+void bind_group(const Document& document, Layer& layer, const Places& places) {
+  std::vector<Slot> slots = slots_of(layer);
+  std::vector<Candidate> candidates;
+  for (const size_t place : places) {
+    const std::string& key = document.weights[place].name;
+    candidates.push_back({place, sort_of(key), scopes_in(key)});
+  }
+  // Keras goes by position alone, so the names in an .h5 file may be stale or meaningless.
+  if (document.keys == WeightKeys::kByLayer && is_in_order(slots, candidates)) {
+    for (size_t i = 0; i < slots.size(); ++i) slots[i].weight->stored.push_back(places[i]);
+    return;
+  }
+  // A name that places a weight inside the layer counts for more than the order.
+  for (const bool must_be_named : {true, false}) {
+    for (Slot& slot : slots) fill_slot(slot, candidates, must_be_named);
+  }
+  for (const Candidate& left : candidates) layer.surplus.push_back(left.place);
+}
 
 void bind_by_layer(const Document& document, Layer& model) {
   std::unordered_map<std::string_view, Places> groups;
@@ -140,7 +138,7 @@ void bind_by_layer(const Document& document, Layer& model) {
     groups[document.weights[i].group].push_back(i);
   }
   for (const auto& [role, layer] : model.sublayers) {
-    GroupBinder(document, *layer, groups[layer->name]).bind();
+    bind_group(document, *layer, groups[layer->name]);
   }
 }
 
@@ -163,7 +161,7 @@ void bind_by_name(const Document& document, Layer& model) {
     groups[owner_of(document.weights[i].name)].push_back(i);
   }
   for (const auto& [role, layer] : model.sublayers) {
-    GroupBinder(document, *layer, groups[layer]).bind();
+    bind_group(document, *layer, groups[layer]);
   }
   model.surplus = groups[nullptr];
 }

@@ -13,9 +13,10 @@ std::optional<DType> named_dtype(const Json& wrapper) {
   return name.is_string() ? parse_dtype(name.as_string()) : std::nullopt;
 }
 
-DType narrowed(DType dtype) {
-  if (dtype == DType::kInt64) return DType::kInt32;
-  return dtype == DType::kFloat64 ? DType::kFloat32 : dtype;
+// An empty list is most often a shape.
+DType untyped_dtype(const Tensor& tensor) {
+  if (tensor.dtype() == DType::kInt64 || tensor.size() == 0) return DType::kInt32;
+  return tensor.dtype() == DType::kFloat64 ? DType::kFloat32 : tensor.dtype();
 }
 
 // Each kind of number yields to those after it.
@@ -83,7 +84,7 @@ Value tensor_of(const LayerCall& call, const Operand& operand, DType dtype) {
   }
   const Tensor tensor = literal(call, operand.constant);
   if (dtype == DType::kUnknown) {
-    dtype = is_untyped(operand) ? narrowed(tensor.dtype()) : tensor.dtype();
+    dtype = is_untyped(operand) ? untyped_dtype(tensor) : tensor.dtype();
   }
   const bool converts = is_plain(dtype) && is_plain(tensor.dtype());
   return ops::constant(call.graph(), converts ? tensor.cast(dtype) : tensor);

@@ -4,8 +4,10 @@ Each generator is given `x` and `y` [batch, 4, 6], `image` [batch, 6, 8, 3] and 
 [batch, 4] from 0 to 3, and yields tensors or lists of tensors.
 """
 
+import keras
 import numpy as np
 import tensorflow as tf
+import tf_keras
 from keras import ops
 
 RANDOM = np.random.default_rng(1)
@@ -98,6 +100,26 @@ def tensorflow_networks(x, y, image, ids):
     yield tf.image.per_image_standardization(image)
 
 
+def tensorflow_others(x, y, image, ids):
+    backend, chances = tf_keras.backend, tf.sigmoid(y) * 0.9
+    yield from [backend.binary_crossentropy(x, chances), backend.binary_crossentropy(x, y, True)]
+    yield from [backend.categorical_crossentropy(x, chances), backend.batch_flatten(x)]
+    yield from [backend.dot(x, tf.constant(MATRIX)), backend.switch(x > 0, x, y)]
+    yield tf_keras.applications.resnet50.preprocess_input(image)
+    yield tf.image.convert_image_dtype(tf.cast(abs(image), tf.uint8), tf.float32)
+    yield from [tf.image.crop_to_bounding_box(image, 1, 2, 3, 4), tf.image.sobel_edges(image)]
+    yield from [tf.image.rgb_to_hsv(tf.sigmoid(image)), tf.image.hsv_to_rgb(tf.sigmoid(image))]
+    spectrum = tf.signal.ifft(tf.signal.fft2d(tf.signal.fft(tf.complex(x, y))))
+    yield from [tf.math.real(spectrum), tf.math.imag(spectrum), tf.math.angle(spectrum)]
+    yield from [tf.abs(tf.signal.stft(backend.batch_flatten(x), 7, 3)), tf.signal.frame(x, 3, 2)]
+    square = tf.matmul(x, x, transpose_b=True) + tf.linalg.diag(chances[:, :, 0] + 1)
+    yield from [tf.linalg.inv(square), tf.linalg.det(square), tf.linalg.cholesky(square)]
+    yield from [tf.linspace(0.0, x[0, 0, 0], 4), tf.math.unsorted_segment_sum(x, ids, 5)]
+    yield tf.scatter_nd(ids[0, :, None], x[0], [5, 6])
+    for scatter in [tf.tensor_scatter_nd_update, tf.tensor_scatter_nd_add]:
+        yield scatter(x, [[1, 2], [0, 0]], y[:, 0])
+
+
 def keras_elementwise(x, y, image, ids):
     for name in "sin cos tan arctan sinh cosh tanh arcsinh exp exp2 expm1 erf sinc cbrt".split():
         yield getattr(ops, name)(x)
@@ -176,6 +198,16 @@ def keras_networks(x, y, image, ids):
     yield ops.stft(ops.reshape(x, (-1, 24)), 6, 3, 8)
 
 
+def keras_others(x, y, image, ids):
+    chances = ops.sigmoid(y) * 0.9
+    yield from [ops.binary_crossentropy(x, chances), ops.categorical_crossentropy(x, y, True)]
+    yield from [keras.applications.resnet50.preprocess_input(image), ops.erfinv(chances)]
+    square = x @ ops.swapaxes(x, 1, 2)
+    yield from [ops.inv(square), ops.det(square), ops.cholesky(square)]
+    yield from [ops.segment_sum(x[0], ids[0], 5), ops.scatter(ids[0, :, None], x[0], (5, 6))]
+    yield ops.scatter_update(x, [[1, 2], [0, 0]], y[:, 0])
+
+
 FUNCTIONS = {
     2: [
         operators,
@@ -183,6 +215,7 @@ FUNCTIONS = {
         tensorflow_reductions,
         tensorflow_shapes,
         tensorflow_networks,
+        tensorflow_others,
     ],
-    3: [operators, keras_elementwise, keras_reductions, keras_shapes, keras_networks],
+    3: [operators, keras_elementwise, keras_reductions, keras_shapes, keras_networks, keras_others],
 }

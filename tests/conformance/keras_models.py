@@ -22,7 +22,10 @@ def randomize(model, random):
 
 
 def assert_conforms(model, inputs, folder, suffixes=("h5", "keras"), labels=None):
-    """Saves the model in each format, and compares what Trueshape computes from that."""
+    """Saves the model in each format, and compares what Trueshape computes from that.
+
+    Returns the outputs of Keras.
+    """
     tensors = [tf.constant(array) for array in inputs]
     outputs = tf.nest.flatten(model(tensors if len(tensors) > 1 else tensors[0], training=False))
     labels = labels or [output._keras_history[0].name for output in model.outputs]
@@ -31,3 +34,4 @@ def assert_conforms(model, inputs, folder, suffixes=("h5", "keras"), labels=None
         path = folder / f"model.{suffix}" if suffix else folder / "unpacked"
         model.save(path, **({} if suffix else {"zipped": False}))
         assert_predicts(path, inputs, expected)
+    return [y for _, y in expected]

@@ -26,12 +26,15 @@ FAMILIES = [
 ]
 
 
-def enliven(model, random):
-    """Fresh normalisation layers do nothing, and without offsets the signal dies on its way."""
+def calibrate(model, images, random):
+    """Gives each normalisation the statistics of its input, so that the image reaches the output."""
     for layer in model.layers:
-        if type(layer).__name__ in ("BatchNormalization", "LayerScale"):
-            for weight in layer.weights:
+        for weight in [getattr(layer, name, None) for name in ["gamma", "beta"]]:
+            if weight is not None:
                 weight.assign(random.uniform(0.4, 0.9, weight.shape).astype("float32"))
+        if type(layer).__name__ == "BatchNormalization":
+            layer.momentum = 0.0
+    model(images, training=True)
 
 
 @pytest.mark.parametrize(("generation", "suffix", "name", "side"), FAMILIES)
@@ -41,6 +44,7 @@ def test_family(generation, suffix, name, side, tmp_path):
     build = getattr(keras.applications, name)
     model = build(weights=None, include_top=False, input_shape=(side, side, 3), pooling="avg")
     random = np.random.default_rng(0)
-    enliven(model, random)
-    image = random.uniform(0, 255, (1, side, side, 3)).astype("float32")
-    assert_conforms(model, [image], tmp_path, [suffix])
+    images = random.uniform(0, 255, (6, side, side, 3)).astype("float32")
+    calibrate(model, images, random)
+    ((first, second),) = assert_conforms(model, [images[:2]], tmp_path, [suffix])
+    assert np.abs(first - second).max() > 0.01 * np.abs(first).max(), "the image hardly matters"

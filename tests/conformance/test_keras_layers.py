@@ -6,8 +6,14 @@ import tensorflow as tf
 
 from conformance.keras_feed_forward_cases import CASES
 from conformance.keras_models import KERAS, assert_conforms, randomize
+from support.cli import report
 
 BATCH = 2
+
+
+def with_mask(keras, x):
+    """Masked steps are not left at zero, where leaving them out would change nothing."""
+    return keras.layers.Activation("sigmoid")(keras.layers.Masking()(x))
 
 
 def build_all_cases(generation):
@@ -19,7 +25,7 @@ def build_all_cases(generation):
         if (shape, position) not in inputs:
             inputs[shape, position] = keras.Input(shape)
         x = inputs[shape, position]
-        return keras.layers.Masking()(x) if masked else x
+        return with_mask(keras, x) if masked else x
 
     for case in CASES:
         if generation in case.generations:
@@ -98,6 +104,15 @@ def with_dictionaries(keras):
     return keras.Model(x, {"second": outputs["v"], "first": outputs["w"]})
 
 
+def with_masks_through_merges(keras):
+    layers = keras.layers
+    a, b = keras.Input((9, 4)), keras.Input((9, 4))
+    pairs = [[with_mask(keras, a), with_mask(keras, b)], [with_mask(keras, a), b]]
+    merges = [layers.Add, layers.Multiply, layers.Maximum, layers.Concatenate]
+    merged = [merge()(pair) for merge in merges for pair in pairs]
+    return keras.Model([a, b], [layers.GlobalAveragePooling1D()(x) for x in merged])
+
+
 def in_mixed_precision(keras):
     layers, half = keras.layers, {"dtype": "mixed_float16"}
     x = keras.Input((5, 4))
@@ -115,6 +130,7 @@ def in_mixed_precision(keras):
         layers_as_activations,
         with_constant_arguments,
         with_dictionaries,
+        with_masks_through_merges,
         in_mixed_precision,
     ],
 )
@@ -135,3 +151,30 @@ def test_spectral_normalization(tmp_path):
 def test_an_unpacked_folder(tmp_path):
     model = nested_and_partly_frozen(KERAS[3])
     assert_conforms(model, data_for(model, np.random.default_rng(0)), tmp_path, suffixes=[""])
+
+
+@pytest.mark.parametrize("suffix", ["h5", "keras"])
+def test_code_and_quantised_weights_are_unverified_and_not_errors(suffix, tmp_path):
+    keras = KERAS[3]
+
+    class Doubling(keras.layers.Layer):
+        def call(self, x):
+            return 2 * x
+
+    x = keras.Input((3, 4))
+    quantised = keras.layers.Dense(2, name="quantised")
+    attention = keras.layers.MultiHeadAttention(1, 2, name="attention")
+    outputs = [
+        keras.layers.Lambda(lambda x: x + 1, name="lambda")(x),
+        Doubling(name="custom")(x),
+        quantised(x),
+        attention(x, x),
+        keras.layers.Flatten()(x),
+    ]
+    quantised.quantize("int8")
+    attention.query_dense.quantize("int8")
+    keras.Model(x, outputs).save(tmp_path / f"model.{suffix}")
+    checked = report("check", tmp_path / f"model.{suffix}", status=3)
+    causes = {finding["cause"] for finding in checked["findings"]}
+    assert causes == {"lambda", "custom", "quantised", "attention"}
+    assert checked["outputs"][-1]["shape"] == ["batch", 12]

@@ -164,6 +164,35 @@ TEST(KerasLowering, NeverIgnoresASetting) {
   EXPECT_EQ(with(R"("threshold": "high")"), "bad-file at relu");
 }
 
+TEST(KerasFunctions, NeverIgnoreAnArgument) {
+  const auto calling = [](std::string_view function, std::string_view keywords) {
+    const std::string node = layer("TFOpLambda", "f", fmt::format(R"("function": "{}")", function),
+                                   fmt::format(R"([["x", 0, 0, {{{}}}]])", keywords));
+    return outcome(document_of(functional({input("[null, 4, 6]"), node}, R"([["f", 0, 0]])")))
+        .back();
+  };
+  EXPECT_EQ(calling("compat.v1.reduce_sum", R"("reduction_indices": 1, "keep_dims": true)"),
+            "f [batch, 1, 6]");
+  EXPECT_EQ(calling("math.reduce_sum", R"("axis": 1, "novelty": 2)"), "unsupported-op at f");
+  EXPECT_EQ(calling("math.reduce_sum", R"("axis": ["x", 0, 0])"), "unsupported-op at f");
+  EXPECT_EQ(calling("strings.split", ""), "unsupported-op at f");
+  EXPECT_EQ(calling("math.add", R"("y": [1, 2, 3])"), "shape-mismatch at f");
+}
+
+TEST(KerasLookups, FindAnAdaptedVocabularyOnlyAmongTheAssets) {
+  const std::string lookup =
+      layer("IntegerLookup", "ids", R"("output_mode": "count", "oov_token": -1,
+                                                              "vocabulary": "vocabulary.txt")");
+  Document document =
+      document_of(sequential({input("[null, 4]"), lookup}), {}, WeightKeys::kByPath);
+  EXPECT_EQ(outcome(document).back(), "weight-missing at ids");
+  document.attachments = {
+      {"assets/layers/integer_lookup/vocabulary.txt", Bytes("", "-1\r\n7\r\n8")}};
+  EXPECT_EQ(outcome(document).back(), "ids [batch, 3]");
+  document.attachments.front().contents = Bytes("", "-1\nseven");
+  EXPECT_EQ(outcome(document).back(), "bad-file at ids");
+}
+
 TEST(KerasLowering, RecordsWhatTrainingNeeds) {
   const std::string norm = layer("BatchNormalization", "norm", R"("center": false,
       "gamma_regularizer": "l2", "activity_regularizer": "l1")");

@@ -57,8 +57,7 @@ void add_renamed_ops(FunctionTable& table) {
                                        {"Tanh tanh", "Tanh"}}) {
     table.add(names, [op = op](Value x) { return apply(op, {as_floats(x)}); });
   }
-  for (const auto& [names, op] : Names{{"Abs Absolute Fabs abs", "Abs"},
-                                       {"BitwiseInvert BitwiseNot invert", "Invert"},
+  for (const auto& [names, op] : Names{{"BitwiseInvert BitwiseNot invert", "Invert"},
                                        {"Negative negative", "Neg"},
                                        {"Sign sign", "Sign"},
                                        {"Square square", "Square"},
@@ -74,7 +73,7 @@ void add_renamed_ops(FunctionTable& table) {
                                        {"BitwiseXor bitwise_xor", "BitwiseXor"},
                                        {"cross", "Cross"},
                                        {"DivideNoNan divide_no_nan", "DivNoNan"},
-                                       {"Equal eq equal", "Equal"},
+                                       {"Equal equal", "Equal"},
                                        {"FloorDivide floor_div floordiv", "FloorDiv"},
                                        {"Fmod truncatemod", "TruncateMod"},
                                        {"Greater greater", "Greater"},
@@ -86,7 +85,7 @@ void add_renamed_ops(FunctionTable& table) {
                                        {"Mod floormod", "FloorMod"},
                                        {"Multiply multiply scalar_mul", "Mul"},
                                        {"multiply_no_nan", "MulNoNan"},
-                                       {"NotEqual ne not_equal", "NotEqual"},
+                                       {"NotEqual not_equal", "NotEqual"},
                                        {"Power pow", "Pow"},
                                        {"realdiv", "RealDiv"},
                                        {"squared_difference", "SquaredDifference"},
@@ -99,6 +98,9 @@ void add_renamed_ops(FunctionTable& table) {
 
 void add_formulas(FunctionTable& table) {
   using std::numbers::pi;
+  table.add("Abs Absolute Fabs abs", [](Value x) {
+    return apply(x.dtype() == DType::kComplex64 ? "ComplexAbs" : "Abs", {x});
+  });
   table.add("Cbrt", [](Value x) { return sign(x) * exp(log(abs(x)) / 3); });
   table.add("Deg2rad", [](Value x) { return as_floats(x) * (pi / 180); });
   table.add("Rad2deg", [](Value x) { return as_floats(x) * (180 / pi); });

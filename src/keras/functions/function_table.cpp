@@ -30,7 +30,7 @@ Operands bind_arguments(const LayerCall& call, std::span<const std::string_view>
   Operands operands;
   const auto give = [&](const std::string& keyword, const Operand& operand) {
     Operand& bound = operands[parameter_for(keyword, parameters)];
-    if (!operand.is_none()) bound = operand;
+    if (!operand.is_none() && operand.constant != Json("")) bound = operand;
   };
   if (call.layer().kind == Layer::Kind::kOperation) {
     for (const auto& [key, value] : call.layer().config.as_object()) {
@@ -68,8 +68,8 @@ const FunctionTable& functions() {
     FunctionTable all;
     for (const auto add_family :
          {add_activation_functions, add_elementwise_functions, add_image_functions,
-          add_indexing_functions, add_network_functions, add_reduction_functions,
-          add_shape_functions}) {
+          add_indexing_functions, add_network_functions, add_plain_op_functions,
+          add_reduction_functions, add_shape_functions, add_signal_functions}) {
       add_family(all);
     }
     return all;
@@ -132,6 +132,8 @@ Result FunctionTable::expand(const LayerCall& call, std::string_view name) const
     throw;
   }
 }
+
+bool is_function(std::string_view class_name) { return functions().contains(class_name); }
 
 Result expand_function(const LayerCall& call) {
   const bool is_operation = call.layer().kind == Layer::Kind::kOperation;

@@ -20,6 +20,7 @@ class FunctionTable {
   void add(std::string_view names, std::function<Value(Value)> function);
   void add(std::string_view names, std::function<Value(Value, Value)> function);
 
+  bool contains(std::string_view name) const { return functions_.contains(name); }
   Result expand(const LayerCall& call, std::string_view name) const;
 
  private:
@@ -33,13 +34,18 @@ class FunctionTable {
   std::unordered_map<std::string_view, Function> functions_;
 };
 
+// Whether a node of keras.ops with this class is supported.
+bool is_function(std::string_view class_name);
+
 // One for each of the other files here.
 void add_activation_functions(FunctionTable& table);
 void add_elementwise_functions(FunctionTable& table);
 void add_image_functions(FunctionTable& table);
 void add_indexing_functions(FunctionTable& table);
 void add_network_functions(FunctionTable& table);
+void add_plain_op_functions(FunctionTable& table);
 void add_reduction_functions(FunctionTable& table);
 void add_shape_functions(FunctionTable& table);
+void add_signal_functions(FunctionTable& table);
 
 }  // namespace trueshape::keras

@@ -80,6 +80,21 @@ Value with_margins(const FunctionCall& call, Value images) {
   return slice(images, checked_region(images, before, kept));
 }
 
+Value cropped_to_box(const FunctionCall& call, Value images) {
+  const auto size = [&](std::string_view name) { return call.integers(name).at(0); };
+  const Value rows = narrow(images, 1, size("offset_height"), size("target_height"));
+  return narrow(rows, 2, size("offset_width"), size("target_width"));
+}
+
+// Floats lie from 0 to 1, and bytes from 0 to 255.
+Value converted(const FunctionCall& call) {
+  const Value x = call["x"];
+  const DType dtype = call.result_dtype(x.dtype());
+  if (x.dtype() == dtype || (is_float(x.dtype()) && is_float(dtype))) return x;
+  if (x.dtype() != DType::kUInt8 || !is_float(dtype)) call.config.reject("dtype");
+  return cast(x, dtype) * (1.0 / 255);
+}
+
 FunctionTable::Expansion blocks_moved_by(std::string_view op) {
   return [op](const FunctionCall& call) {
     return with_channels_last(call, call["x"], 2, [&](Value x) {
@@ -117,6 +132,8 @@ void add_image_functions(FunctionTable& table) {
   table.add("CropImages",
             "x top|top_cropping bottom|bottom_cropping left|left_cropping right|right_cropping",
             on_each_image<with_margins<-1>>);
+  table.add("image.crop_to_bounding_box", "x", on_each_image<cropped_to_box>);
+  table.add("image.convert_image_dtype", "x", converted);
   table.add("DepthToSpace depth_to_space", "x", blocks_moved_by("DepthToSpace"));
   table.add("SpaceToDepth space_to_depth", "x", blocks_moved_by("SpaceToDepth"));
 }

@@ -95,7 +95,7 @@ Value updated_block(const FunctionCall& call) {
 }
 
 Value gathered(const FunctionCall& call) {
-  call.config.ignore({"validate_indices"});
+  call.config.ignore({"validate_indices", "partition_strategy"});
   const int64_t batch_rank = call.config.integer("batch_dims", 0);
   const Value axis = size_scalar(call.graph(), call.config.integer("axis", batch_rank));
   return call.op("GatherV2", {call["x"], call["indices"], axis}, {{"batch_dims", batch_rank}});
@@ -103,7 +103,6 @@ Value gathered(const FunctionCall& call) {
 
 // Within each sample, the coordinates become positions in one axis.
 Value gathered_by_coordinates(const FunctionCall& call) {
-  if (!call.config.text("bad_indices_policy", "").empty()) call.config.reject("bad_indices_policy");
   const Value x = call["x"];
   const Value coordinates = call["indices"];
   const int64_t batch_rank = call.config.integer("batch_dims", 0);
@@ -206,22 +205,11 @@ Value diagonal(const FunctionCall& call) {
   return call.op("MatrixDiagPartV3", {transpose(x, order), offset, zero(call.graph(), x.dtype())});
 }
 
-Value windows_along_last_axis(const FunctionCall& call) {
-  const Value x = call["x"];
-  const int64_t length = call.config.size("sequence_length");
-  const int64_t stride = call.config.size("sequence_stride");
-  const Value starts = iota(call.graph(), max(floor_div(x.dim(-1) - length, stride) + 1, 0));
-  return gather(
-      x, expand_dims(starts * static_cast<double>(stride), 1) + iota(call.graph(), length), -1);
-}
-
 }  // namespace
 
 void add_indexing_functions(FunctionTable& table) {
   using Call = const FunctionCall&;
   table.add("GetItem getitem", "x key|slice_spec", item);
-  table.add("Slice slice", "x begin|start_indices size|shape",
-            [](Call call) { return call.op("Slice", {call["x"], call["begin"], call["size"]}); });
   table.add("SliceUpdate", "x begin|start_indices updates", updated_block);
   table.add("boolean_mask", "x", masked);
   table.add("embedding_lookup gather", "x indices|ids", gathered);
@@ -235,15 +223,10 @@ void add_indexing_functions(FunctionTable& table) {
   table.add("OneHot one_hot", "x depth|num_classes", one_hot_rows);
   table.add("MultiHot", "x depth|num_classes", multi_hot_rows);
   table.add("sequence_mask", "x", sequence_mask);
-  table.add("band_part", "x", [](Call call) {
-    return call.op("MatrixBandPart", {call["x"], call["num_lower"], call["num_upper"]});
-  });
   table.add("Tril", "x", triangle<false>);
   table.add("Triu", "x", triangle<true>);
   table.add("Diagonal diag_part", "x offset|k", diagonal);
   table.add("Trace trace", "x", [](Call call) { return sum(diagonal(call), {-1}); });
-  table.add("ExtractSequences signal.frame",
-            "x sequence_length|frame_length sequence_stride|frame_step", windows_along_last_axis);
 }
 
 }  // namespace trueshape::keras

@@ -5,7 +5,6 @@
 #include "keras/functions/function_table.h"
 #include "keras/layer_table.h"
 #include "keras/layers/common.h"
-#include "keras/layers/spectrogram.h"
 #include "ops/conv.h"
 #include "ops/einsum.h"
 #include "ops/pool.h"
@@ -208,9 +207,22 @@ Value dropped(const FunctionCall& call) {
               call.has("noise_shape") ? call.integers("noise_shape") : x.shape());
 }
 
-Result short_time_spectrum(const FunctionCall& call) {
-  const auto [real, imaginary] = spectrum_of(call, call["x"], call.config.flag("center", true));
-  return list_of({real, imaginary});
+Value binary_crossentropy(const FunctionCall& call) {
+  const Value output = call["output"];
+  const Value target = call.tensor("target", output.dtype());
+  if (call.config.flag("from_logits")) return softplus(output) - output * target;
+  const Value chance = clip(output, kEpsilon, 1 - kEpsilon);
+  const double margin = call.is_keras3() ? 0 : kEpsilon;
+  return -(target * log(chance + margin) + (1 - target) * log(1 - chance + margin));
+}
+
+Value categorical_crossentropy(const FunctionCall& call) {
+  const Value output = call["output"];
+  const int64_t axis = call.config.integer("axis", -1);
+  const Value logs = call.config.flag("from_logits")
+                         ? log_softmax(output, axis)
+                         : log(clip(output / sum(output, {axis}, true), kEpsilon, 1 - kEpsilon));
+  return -sum(call.tensor("target", output.dtype()) * logs, {axis});
 }
 
 }  // namespace
@@ -242,7 +254,10 @@ void add_network_functions(FunctionTable& table) {
   table.add("local_response_normalization", "x", locally_normalized);
   table.add("DotProductAttention", "query key value bias mask scale", attended);
   table.add("dropout", "x", dropped);
-  table.add("STFT", "x", short_time_spectrum);
+  table.add("BinaryCrossentropy keras.backend.binary_crossentropy", "target output",
+            binary_crossentropy);
+  table.add("CategoricalCrossentropy keras.backend.categorical_crossentropy", "target output",
+            categorical_crossentropy);
 }
 
 }  // namespace trueshape::keras

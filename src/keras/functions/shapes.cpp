@@ -202,7 +202,6 @@ Value drawn(const FunctionCall& call) {
 }
 
 void add_sources(FunctionTable& table) {
-  using Call = const FunctionCall&;
   table.add("shape", [](Value x) { return sizes(x.graph(), x.shape()); });
   table.add("Size size", [](Value x) { return size_scalar(x.graph(), product(x.shape())); });
   table.add("Ndim rank", [](Value x) { return size_scalar(x.graph(), x.rank()); });
@@ -210,8 +209,6 @@ void add_sources(FunctionTable& table) {
   table.add("OnesLike ones_like", "x", filled_like<1>);
   table.add("zeros", "shape", filled<0>);
   table.add("ones", "shape", filled<1>);
-  table.add("Full fill", "shape value|fill_value",
-            [](Call call) { return call.op("Fill", {call["shape"], call["value"]}); });
   table.add("Arange range", "start stop|limit step|delta", counted);
   table.add("random.normal", "shape", drawn<Random::Distribution::kNormal>);
   table.add("random.truncated_normal", "shape", drawn<Random::Distribution::kTruncatedNormal>);
@@ -225,6 +222,7 @@ void add_shape_functions(FunctionTable& table) {
   add_sources(table);
   table.add("Reshape reshape", "x shape|newshape", with_shape);
   table.add("Ravel", [](Value x) { return reshape(x, {-1}); });
+  table.add("keras.backend.batch_flatten", [](Value x) { return reshape(x, {x.dim(0), -1}); });
   table.add("ensure_shape", "x", with_declared_shape);
   table.add("ExpandDims expand_dims", "x axis|dim", with_new_axes);
   table.add("Squeeze squeeze", "x axis|squeeze_dims", squeezed);

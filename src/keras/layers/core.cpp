@@ -86,6 +86,7 @@ LayerRules core_layers() {
       {"ActivityRegularization", activity_regularization, Mask::kKept},
       {"AddLoss", added_loss},
       {"AddMetric", added_metric},
+      {"Custom>CustomScaleLayer", scaled_residual},
       {"CustomScaleLayer", scaled_residual},
       {"Dense", dense, Mask::kKept},
       {"Identity", [](const LayerCall& call) { return call.argument(0, "inputs"); }},

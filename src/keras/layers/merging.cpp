@@ -68,6 +68,9 @@ Signal merge(const LayerCall& call, Function function) {
     merged = skips_masked ? combine_unmasked(function, merged, next)
                           : Signal{ops::binary(function, merged.value, next.value)};
   }
+  if (skips_masked && function == Function::kMul && merged.mask) {
+    merged.value = ops::select(ops::expand_dims(merged.mask, -1), merged.value, 0);
+  }
   return {merged.value, merged_mask(call, inputs)};
 }
 

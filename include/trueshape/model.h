@@ -25,7 +25,11 @@ class Model {
   // activations. What is wrong with the model or the data is in the report, and is not thrown.
   Report check(const Options& options = {}, std::span<const Data> inputs = {}) const;
 
+  // Writes the model in its own format, whole or not at all. Throws an Error if it cannot.
+  void save(const std::filesystem::path& path) const;
+
  private:
+  friend Model model_of(ModelFile file);
   friend const ModelFile& file_of(const Model& model);
 
   explicit Model(std::shared_ptr<const ModelFile> file) : file_(std::move(file)) {}

@@ -7,5 +7,6 @@ namespace trueshape {
 
 // What the public handle hides.
 const ModelFile& file_of(const Model& model);
+Model model_of(ModelFile file);
 
 }  // namespace trueshape

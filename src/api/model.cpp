@@ -9,9 +9,11 @@ namespace trueshape {
 
 const ModelFile& file_of(const Model& model) { return *model.file_; }
 
-Model Model::load(const std::filesystem::path& path) {
-  return Model(std::make_shared<const ModelFile>(read_model(path)));
-}
+Model model_of(ModelFile file) { return Model(std::make_shared<const ModelFile>(std::move(file))); }
+
+Model Model::load(const std::filesystem::path& path) { return model_of(read_model(path)); }
+
+void Model::save(const std::filesystem::path& path) const { write_model(*file_, path); }
 
 Format Model::format() const { return file_->format; }
 

@@ -56,10 +56,13 @@ void Console::print(std::string_view text) const {
 }
 
 void Console::show(const Report& report, std::FILE* stream) {
-  if (is_json_ || std::exchange(has_shown_, true)) return;
-  for (const std::string& line : report.adjustments) write(stream, printable(line) + '\n');
-  for (const Finding& finding : report.findings)
-    write(stream, render(finding, takes_colour(stream)));
+  if (is_json_) return;
+  for (const std::string& line : report.adjustments) {
+    if (shown_.insert(line).second) write(stream, printable(line) + '\n');
+  }
+  for (const Finding& finding : report.findings) {
+    if (shown_.insert(finding.message).second) write(stream, render(finding, takes_colour(stream)));
+  }
 }
 
 int Console::finish(const Report& report, const Json::Object& extra) {
@@ -73,7 +76,6 @@ int Console::finish(const Report& report, const Json::Object& extra) {
 }
 
 int Console::abort(const std::vector<Finding>& findings) {
-  has_shown_ = false;
   return finish({.findings = findings}, {{"format", nullptr}});
 }
 

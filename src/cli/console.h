@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdio>
+#include <set>
 
 #include "containers/json.h"
 #include "trueshape/report.h"
@@ -18,7 +19,7 @@ class Console {
   void print(std::string_view text) const;
 
   // Prints the findings and adjustments now, rather than at finish(), so that they come before
-  // other text.
+  // other text. None is printed twice.
   void show(const Report& report, std::FILE* stream = stderr);
 
   // Ends a command and returns its exit status. `extra` members follow the report's in the JSON.
@@ -28,7 +29,7 @@ class Console {
 
  private:
   bool is_json_;
-  bool has_shown_ = false;
+  std::set<std::string> shown_;
 };
 
 int exit_status(const Report& report);

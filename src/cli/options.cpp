@@ -12,17 +12,6 @@ namespace fs = std::filesystem;
 // More threads than this could only be a slip of the finger.
 constexpr int64_t kMostThreads = 1024;
 
-std::vector<std::string> split(std::string_view text) {
-  std::vector<std::string> parts;
-  for (size_t start = 0; start <= text.size() && !text.empty();) {
-    const size_t end = std::min(text.find(',', start), text.size());
-    std::string& part = parts.emplace_back(text.substr(start, end - start));
-    std::erase(part, ' ');
-    start = end + 1;
-  }
-  return parts;
-}
-
 bool is_identifier(std::string_view word) {
   const auto is_part = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   return !word.empty() && (word[0] < '0' || word[0] > '9') && std::ranges::all_of(word, is_part);
@@ -35,7 +24,7 @@ std::vector<ReportedDim> parse_dims(std::string_view text, std::string_view flag
   }
   if (text.ends_with(',')) text.remove_suffix(1);
   std::vector<ReportedDim> dims;
-  for (const std::string& word : split(text)) {
+  for (const std::string& word : split_at_commas(text)) {
     int64_t size = -1;
     const char* end = word.data() + word.size();
     if (std::from_chars(word.data(), end, size).ptr == end && size >= 0) {
@@ -54,6 +43,17 @@ std::vector<ReportedDim> parse_dims(std::string_view text, std::string_view flag
 
 }  // namespace
 
+std::vector<std::string> split_at_commas(std::string_view text) {
+  std::vector<std::string> parts;
+  for (size_t start = 0; start <= text.size() && !text.empty();) {
+    const size_t end = std::min(text.find(',', start), text.size());
+    std::string& part = parts.emplace_back(text.substr(start, end - start));
+    std::erase(part, ' ');
+    start = end + 1;
+  }
+  return parts;
+}
+
 std::vector<Option> with_model_options(std::vector<Option> own) {
   own.push_back(
       {"--shape", "[NAME=]DIMS", "replace an input's shape: 8,224,224,3 or batch,h,w,3", true});
@@ -68,7 +68,7 @@ Options model_options(const Arguments& arguments) {
   Options options{.shapes = shapes_of(arguments, "--shape"),
                   .outputs = arguments.all("--output"),
                   .signature = arguments.text("--signature"),
-                  .tags = split(arguments.text("--tags"))};
+                  .tags = split_at_commas(arguments.text("--tags"))};
   if (arguments.has(kScale.flag)) options.scale = PixelScale::parse(arguments.text(kScale.flag));
   return options;
 }
@@ -111,7 +111,8 @@ fs::path output_path(const Arguments& arguments, std::string_view flag) {
   const fs::path path = arguments.text(flag);
   if (path.empty()) blame(flag, Code::kUsage, "{} must say where to write", flag);
   std::vector<fs::path> read(arguments.operands.begin(), arguments.operands.end());
-  for (const std::string_view source : {"--input", "--label"}) {
+  for (const std::string_view source :
+       {"--input", "--label", "--sample-weight", "--validation-input", "--validation-label"}) {
     for (const Data& data : data_of(arguments, source))
       read.push_back(std::get<fs::path>(data.source));
   }

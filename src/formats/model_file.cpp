@@ -8,9 +8,11 @@
 #include "formats/frozen_graph.h"
 #include "formats/keras_h5.h"
 #include "formats/keras_v3.h"
+#include "formats/keras_writers.h"
 #include "formats/meta_graph.h"
 #include "formats/saved_model.h"
 #include "formats/tensorflow_proto.h"
+#include "formats/tensorflow_writers.h"
 #include "formats/tfjs_graph.h"
 #include "formats/tfjs_layers.h"
 #include "keras/lower.h"
@@ -62,8 +64,9 @@ ModelFile read_file(const fs::path& path) {
   if (file.size() == 0) file.fail("the file is empty");
   reject_stand_in(file);
   reject_foreign_model(file);
-  if (is_hdf5(file)) return {path, Format::kKerasH5, read_keras_h5(file)};
+  // The weights inside an archive may begin just where HDF5 would after a block.
   if (ZipArchive::has_signature(file)) return {path, Format::kKerasV3, read_keras_v3(path)};
+  if (is_hdf5(file)) return {path, Format::kKerasH5, read_keras_h5(file)};
   // A graph whose first node takes 123 bytes starts with a newline and a brace.
   if (is_json_object(file) && !tensorflow::sniff(file)) return read_json_model(path, file);
   return read_protobuf_model(path, file);
@@ -118,6 +121,13 @@ ModelFile read_model(const fs::path& path) {
     }
     throw;
   }
+}
+
+void write_model(const ModelFile& model, const std::filesystem::path& path) {
+  if (model.graph()) return write_tensorflow(*model.graph(), path);
+  if (model.format == Format::kKerasH5) return write_keras_h5(*model.layers(), path);
+  if (model.format == Format::kKerasV3) return write_keras_v3(*model.layers(), path);
+  write_tfjs_layers(*model.layers(), path);
 }
 
 Program lower(const ModelFile& model, const LowerOptions& options) {

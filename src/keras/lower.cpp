@@ -211,8 +211,12 @@ Lowered lower(const Document& document, LowerOptions options) {
           "{} is from Keras {}; load it in Keras 2 and save it again", document.file_name,
           document.keras_version);
   }
-  Lowered lowered{.program = Program(std::move(options)),
-                  .architecture = std::make_unique<Architecture>(document)};
+  return lower(document, std::make_unique<Architecture>(document), std::move(options));
+}
+
+Lowered lower(const Document& document, std::unique_ptr<const Architecture> architecture,
+              LowerOptions options) {
+  Lowered lowered{.program = Program(std::move(options)), .architecture = std::move(architecture)};
   try {
     ModelLowering(document, lowered).run();
   } catch (Error& error) {

@@ -37,5 +37,8 @@ struct Lowered {
 // What is wrong with a layer becomes a fault of the graph, and the other layers are still lowered.
 // Outputs and feeds may name any layer: "dense", "block/dense" in a nested model, or "lstm:1".
 Lowered lower(const Document& document, LowerOptions options);
+// The same with the document's architecture, in which the caller may have frozen layers.
+Lowered lower(const Document& document, std::unique_ptr<const Architecture> architecture,
+              LowerOptions options);
 
 }  // namespace trueshape::keras

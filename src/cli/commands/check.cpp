@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "cli/page.h"
 #include "cli/sarif.h"
-#include "trueshape/model.h"
+#include "cli/training_options.h"
 
 namespace trueshape::cli {
 namespace {
@@ -26,7 +26,10 @@ void write_html(const Model& model, Options options, const Report& report,
 Report examine(const Arguments& arguments) {
   const Options options = model_options(arguments);
   const Model model = Model::load(arguments.operands[0]);
-  Report report = model.check(options, data_of(arguments));
+  Report report = arguments.has("--label-shape") || asks_about_training(arguments)
+                      ? check_training(model, samples_of(arguments), objective_of(arguments),
+                                       options, shapes_of(arguments, "--label-shape"))
+                      : model.check(options, data_of(arguments));
   for (Finding& finding : report.findings) {
     const bool is_doubt =
         finding.severity == Severity::kWarning && finding.code != Code::kUnsupportedOp;
@@ -63,15 +66,16 @@ int check(const Arguments& arguments, Console& console) {
 Command check_command() {
   return {
       "check",
-      "Say whether a model will load and run, from shapes alone",
+      "Say whether a model will load, run and train, from shapes alone",
       {"MODEL"},
-      with_model_options({
+      with_model_options(with_training_options({
           kInput,
           kScale,
           {"--strict", "", "treat warnings as errors"},
           {"--sarif", "", "print the findings as a SARIF log"},
           {"--html", "FILE", "write a page that draws the graph and lights each finding's path"},
-      }),
+          {"--label-shape", "[NAME=]DIMS", "the shape of one output's labels, without data", true},
+      })),
       check};
 }
 

@@ -7,6 +7,8 @@ namespace trueshape::cli {
 Command inspect_command();
 Command check_command();
 Command run_command();
+Command train_command();
+Command evaluate_command();
 Command diff_command();
 Command bench_command();
 Command explain_command();

@@ -16,13 +16,17 @@ Tensor adopt(DType dtype, Extents extents, std::vector<T> values) {
 
 class NumberCollector {
  public:
-  NumberCollector(const Bytes& text, const Layout& layout) : text_(text), layout_(layout) {}
+  NumberCollector(const Bytes& text, const Layout& layout, std::optional<size_t> aside)
+      : text_(text), layout_(layout), aside_(aside) {}
 
   void add(const Row& row) {
     for (size_t column = layout_.has_row_names ? 1 : 0;
          column < std::max(row.cells.size(), layout_.is_used.size()); ++column) {
       const Cell cell{row.line, column, column < row.cells.size() ? row.cells[column] : ""};
-      if (column < layout_.is_used.size() && layout_.is_used[column]) {
+      if (column == aside_) {
+        if (cell.text.empty()) text_.fail("{} is empty", place_of(cell));
+        set_aside.push_back(text_of(cell.text));
+      } else if (column < layout_.is_used.size() && layout_.is_used[column]) {
         add(cell);
       } else if (!cell.text.empty()) {
         text_.fail("{} holds `{}`, but the rows above have nothing there", place_of(cell),
@@ -38,6 +42,8 @@ class NumberCollector {
     return integers_.size() == values_.size() ? adopt(DType::kInt64, extents, std::move(integers_))
                                               : adopt(DType::kFloat64, extents, std::move(values_));
   }
+
+  std::vector<std::string> set_aside;
 
  private:
   struct Cell {
@@ -89,6 +95,7 @@ class NumberCollector {
 
   const Bytes& text_;
   const Layout& layout_;
+  std::optional<size_t> aside_;
   int64_t rows_ = 0;
   std::vector<double> values_;
   std::vector<int64_t> integers_;  // the same, for as long as all are integers
@@ -97,17 +104,34 @@ class NumberCollector {
   bool comma_is_decimal_ = false;
 };
 
+std::optional<size_t> find_column(const Bytes& text, const Layout& layout,
+                                  std::string_view wanted) {
+  if (wanted.empty()) return std::nullopt;
+  std::vector<size_t> used;
+  for (size_t column = 0; column < layout.is_used.size(); ++column) {
+    if (!layout.is_used[column]) continue;
+    if (column < layout.header.size() && text_of(layout.header[column]) == wanted) return column;
+    used.push_back(column);
+  }
+  const int64_t number = parse_number(wanted).value_or(Number()).integer.value_or(0);
+  if (number == -1 && !used.empty()) return used.back();
+  if (number >= 1 && number <= std::ssize(used)) return used[number - 1];
+  text.fail("there is no column `{}` among its {}{}{}", wanted, used.size(),
+            layout.header.empty() ? ", which have no names" : ": ", fmt::join(layout.header, ", "));
+}
+
 }  // namespace
 
-Table read_numbers(const Bytes& file) {
+Table read_numbers(const Bytes& file, std::string_view set_aside) {
   const Bytes text = decode_text(file);
   const Layout layout = find_layout(text);
-  NumberCollector numbers(text, layout);
+  NumberCollector numbers(text, layout, find_column(text, layout, set_aside));
   RowReader reader(text, layout.separator);
   for (Row row; reader.next(row);) {
     if (row.line >= layout.first_line && !is_decoration(row)) numbers.add(row);
   }
   Table table{.cells = numbers.finish(), .had_row_names = layout.has_row_names};
+  table.set_aside = std::move(numbers.set_aside);
   for (const std::string_view name : layout.header) {
     if (!name.empty()) table.header.push_back(text_of(name));
   }

@@ -11,13 +11,15 @@
 namespace trueshape::csv {
 
 struct Table {
-  Tensor cells;                     // [rows, columns]
-  std::vector<std::string> header;  // empty if there is none
-  bool had_row_names = false;       // an unnamed first column, which is left out
+  Tensor cells;                        // [rows, columns]
+  std::vector<std::string> header;     // empty if there is none
+  bool had_row_names = false;          // an unnamed first column, which is left out
+  std::vector<std::string> set_aside;  // the cells of one column, which `cells` lacks
 };
 
-// int64 if every cell is written as an integer, and otherwise float64.
-Table read_numbers(const Bytes& file);
+// int64 if every cell is written as an integer, and otherwise float64. The column to set aside may
+// hold any text. It goes by its name, by its number from 1, or by -1 if it is the last.
+Table read_numbers(const Bytes& file, std::string_view set_aside = {});
 
 // Any text may be data, so the first row is a header only if it starts with `header` or "text".
 // With `one_column`, commas are part of the text.

@@ -1,0 +1,37 @@
+#include <fmt/format.h>
+
+#include "cli/commands/commands.h"
+#include "cli/console.h"
+#include "cli/history.h"
+#include "cli/options.h"
+#include "cli/text.h"
+#include "cli/training_options.h"
+
+namespace trueshape::cli {
+namespace {
+
+int evaluate(const Arguments& arguments, Console& console) {
+  const FitOptions fit{.batch_size = arguments.integer("--batch-size"),
+                       .threads = threads_of(arguments)};
+  const Options options = model_options(arguments);
+  const Objective objective = objective_of(arguments);
+  const auto [report, figures] = evaluate_model(Model::load(arguments.operands[0]),
+                                                samples_of(arguments), objective, fit, options);
+  console.show(report);
+  Table table("ll");
+  for (const auto& [name, value] : figures) table.add({name, fmt::format("{:.6g}", value)});
+  console.print(table.render());
+  return console.finish(report, {{"figures", figures_json(figures)}});
+}
+
+}  // namespace
+
+Command evaluate_command() {
+  return {"evaluate",
+          "Report a model's loss and metrics on labelled data",
+          {"MODEL"},
+          with_model_options(with_label_options({kInput, kTrainingBatch, kScale, kThreads})),
+          evaluate};
+}
+
+}  // namespace trueshape::cli

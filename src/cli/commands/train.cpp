@@ -1,0 +1,151 @@
+#include <csignal>
+
+#include "base/fail.h"
+#include "base/output_file.h"
+#include "cli/commands/commands.h"
+#include "cli/console.h"
+#include "cli/history.h"
+#include "cli/options.h"
+#include "cli/progress_bar.h"
+#include "cli/text.h"
+#include "cli/training_options.h"
+
+namespace trueshape::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using End = Training::End;
+
+// What a shell reports of a process that a signal has ended.
+constexpr int kSignalStatus = 128;
+
+volatile std::sig_atomic_t caught_signal = 0;
+
+// The first signal ends the training after its step, and a second one ends the process.
+extern "C" void note_signal(int number) {
+  caught_signal = number;
+  std::signal(number, SIG_DFL);
+}
+
+// Empty if the flag is absent. A folder that is missing must not show only after hours.
+fs::path destination(const Arguments& arguments, std::string_view flag) {
+  if (!arguments.has(flag) && flag != "-o") return {};
+  const fs::path path = output_path(arguments, flag);
+  const fs::path folder = (path.has_filename() ? path : path.parent_path()).parent_path();
+  std::error_code unreadable;
+  if (!folder.empty() && !fs::is_directory(folder, unreadable)) {
+    blame(path.string(), Code::kBadFile, "{}: there is no folder {} to write it in", path.string(),
+          folder.string());
+  }
+  return path;
+}
+
+FitOptions fit_options(const Arguments& arguments) {
+  FitOptions fit{.epochs = arguments.integer("--epochs").value_or(1),
+                 .batch_size = arguments.integer("--batch-size"),
+                 .shuffle = !arguments.has("--no-shuffle"),
+                 .seed = static_cast<uint64_t>(arguments.integer("--seed", 0).value_or(0)),
+                 .threads = threads_of(arguments),
+                 .validation = {data_of(arguments, "--validation-input"),
+                                data_of(arguments, "--validation-label")},
+                 .validation_split = arguments.number("--validation-split").value_or(0),
+                 .monitor = arguments.text("--monitor"),
+                 .early_stopping = arguments.integer("--early-stopping"),
+                 .reduce_on_plateau = arguments.integer("--reduce-on-plateau")};
+  if (fit.validation.labels.empty()) fit.validation.label_column = arguments.text("--label-column");
+  if (arguments.has("--validation-split") && arguments.has("--validation-input")) {
+    blame("--validation-split", Code::kUsage,
+          "give --validation-split or --validation-input, not both");
+  }
+  return fit;
+}
+
+std::string_view name_of(End end) {
+  static constexpr std::array<std::string_view, 5> kNames = {"failed", "completed", "stopped-early",
+                                                             "interrupted", "not-finite"};
+  return kNames[static_cast<size_t>(end)];
+}
+
+std::string_view describe_model(End end) {
+  static constexpr std::array<std::string_view, 5> kDescriptions = {
+      "", "the trained model", "the model of the best epoch", "the model so far",
+      "the last good weights"};
+  return kDescriptions[static_cast<size_t>(end)];
+}
+
+int train(const Arguments& arguments, Console& console) {
+  const fs::path output = destination(arguments, "-o");
+  const fs::path checkpoint = destination(arguments, "--checkpoint");
+  const fs::path history = destination(arguments, "--history");
+  const fs::path plot = destination(arguments, "--plot");
+  const Options options = model_options(arguments);
+  const Objective objective = objective_of(arguments);
+  FitOptions fit = fit_options(arguments);
+  const Model model = Model::load(arguments.operands[0]);
+
+  ProgressBar bar(fit.epochs);
+  fit.on_start = [&](const Report& report) {
+    console.show(report);
+    for (const int number : {SIGINT, SIGTERM}) std::signal(number, note_signal);
+  };
+  fit.on_step = [&](const Progress& progress) {
+    bar.update(progress);
+    return caught_signal == 0;
+  };
+  fit.on_epoch = [&](const Progress& progress, const Figures& figures) {
+    bar.clear();
+    console.print(
+        fmt::format("epoch {}/{}  {}\n", progress.epoch, fit.epochs, describe_figures(figures)));
+  };
+  if (!checkpoint.empty()) fit.on_best = [&](const Model& best) { best.save(checkpoint); };
+  const Training training = train_model(model, samples_of(arguments), objective, fit, options);
+  bar.clear();
+  console.show(training.report);
+
+  if (training.model) {
+    training.model->save(output);
+    if (!history.empty()) write_file(history, history_json(training.history).dump() + '\n');
+    if (!plot.empty()) write_file(plot, plot_svg(training.history));
+    console.print(
+        fmt::format("wrote {} to {}\n", describe_model(training.end), printable(output.string())));
+  }
+  const int status = console.finish(training.report, {{"end", name_of(training.end)},
+                                                      {"history", history_json(training.history)}});
+  return training.end == End::kInterrupted ? kSignalStatus + caught_signal : status;
+}
+
+}  // namespace
+
+Command train_command() {
+  std::vector<Option> options = with_training_options({
+      {"--input", "[NAME=]FILE",
+       "data for one input, or a folder of images with a subfolder for each class", true},
+      {"-o", "MODEL", "where to write the trained model, in the format that it came in"},
+  });
+  options.insert(
+      options.end(),
+      {
+          {"--epochs", "N", "passes over the samples (1)"},
+          kTrainingBatch,
+          {"--no-shuffle", "", "take the samples in their order"},
+          {"--seed", "N", "for shuffling and dropout (0)"},
+          {"--validation-split", "X", "hold back this share of the samples, from their end"},
+          {"--validation-input", "[NAME=]FILE", "validate on other data after each epoch", true},
+          {"--validation-label", "[NAME=]FILE", "its labels", true},
+          {"--monitor", "NAME", "what makes an epoch the best (val_loss, or loss)"},
+          {"--early-stopping", "N", "stop after N epochs without a best one, and keep the best"},
+          {"--reduce-on-plateau", "N", "divide the learning rate by 10 after N such epochs"},
+          {"--checkpoint", "MODEL", "write the model here after each best epoch"},
+          {"--history", "FILE", "write each epoch's figures as JSON"},
+          {"--plot", "FILE", "draw them as SVG"},
+          kScale,
+          kThreads,
+      });
+  return {"train",
+          "Fit a model to labelled data, and save it",
+          {"MODEL"},
+          with_model_options(options),
+          train};
+}
+
+}  // namespace trueshape::cli

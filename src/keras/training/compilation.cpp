@@ -1,0 +1,175 @@
+#include "keras/training/compilation.h"
+
+#include <cstdlib>
+
+#include "keras/training/losses.h"
+
+namespace trueshape::keras {
+namespace {
+
+bool is_dictionary(const Json& json) { return json.is_object() && !is_description(json); }
+
+void flatten_into(const Json& nested, Json::Array& leaves) {
+  const Json& json = unwrapped(nested);
+  if (json.is_array()) {
+    for (const Json& item : json.as_array()) flatten_into(item, leaves);
+  } else if (is_dictionary(json)) {
+    for (const auto& [key, item] : json.as_object()) flatten_into(item, leaves);
+  } else if (!json.is_null()) {
+    leaves.push_back(json);
+  }
+}
+
+Json::Array flatten(const Json& nested) {
+  Json::Array leaves;
+  flatten_into(nested, leaves);
+  return leaves;
+}
+
+Json map_leaves(Json nested, FunctionRef<Json(const Json&)> change) {
+  if (nested["class_name"] == Json("__tuple__")) nested = Json(unwrapped(nested));
+  if (nested.is_array()) {
+    for (Json& item : nested.as_array()) item = map_leaves(item, change);
+  } else if (is_dictionary(nested)) {
+    for (auto& [key, item] : nested.as_object()) item = map_leaves(item, change);
+  } else if (!nested.is_null()) {
+    return change(nested);
+  }
+  return nested;
+}
+
+// The part of a setting that is for output `index`: its entry in a list or a dictionary, or all.
+Json share_of(const Json& setting, std::span<const Port> outputs, size_t index) {
+  const Json& json = unwrapped(setting);
+  if (is_dictionary(json)) {
+    for (const auto& [key, item] : json.as_object()) {
+      if (outputs[index].answers_to(key)) return item;
+    }
+    return {};
+  }
+  if (!json.is_array()) return json;
+  if (json.as_array().size() != outputs.size()) {
+    throw Error(
+        {.code = Code::kLossSetting,
+         .message = fmt::format("there are losses or loss weights for {}, but the model has {}",
+                                count_of(std::ssize(json.as_array()), "output"), outputs.size()),
+         .cause = "--loss",
+         .help = "give one --loss for all outputs, or a JSON list with one for each"});
+  }
+  return json.at(index);
+}
+
+// Keras 2 gives a plain list to every output, and Keras 3 shares it out.
+Json::Array metrics_for(const Json& setting, std::span<const Port> outputs, size_t index,
+                        Generation generation) {
+  const Json& json = unwrapped(setting);
+  if (is_dictionary(json)) return flatten(share_of(json, outputs, index));
+  if (!json.is_array() || json.as_array().size() != outputs.size()) return flatten(json);
+  const bool is_plain = flatten(json) == json.as_array();
+  return flatten(is_plain && generation != Generation::kKeras3 ? json : json.at(index));
+}
+
+// An .h5 file records what "accuracy" meant for the labels of the time, which may have changed.
+Json with_plain_accuracy(const Json& metrics) {
+  return map_leaves(metrics, [](const Json& metric) {
+    const Json& config = metric["config"];
+    if (!config["fn"].is_string() || !config["name"].is_string()) return metric;
+    const std::string& name = config["name"].as_string();
+    const std::string& function = config["fn"].as_string();
+    if (!function.ends_with("_accuracy") || name.ends_with(function)) return metric;
+    return name.ends_with("accuracy") ? "accuracy" : name.ends_with("acc") ? "acc" : metric;
+  });
+}
+
+std::string_view optimizer_key(const Document& document) {
+  return document.keys == WeightKeys::kByPath ? "optimizer" : "optimizer_config";
+}
+
+}  // namespace
+
+Compilation read_compilation(const Document& document) {
+  const Json& stored = document.compile;
+  return {.generation = document.generation,
+          .optimizer = stored[stored.contains("optimizer") ? "optimizer" : "optimizer_config"],
+          .loss = stored["loss"],
+          .loss_weights = stored["loss_weights"],
+          .metrics = with_plain_accuracy(stored["metrics"]),
+          .weighted_metrics = with_plain_accuracy(stored["weighted_metrics"])};
+}
+
+std::vector<Goal> goals_of(const Compilation& compilation, std::span<const Port> outputs) {
+  std::vector<Goal> goals;
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Json loss = share_of(compilation.loss, outputs, i);
+    if (loss.is_null()) continue;
+    const Json weight = share_of(compilation.loss_weights, outputs, i);
+    goals.push_back(
+        {i, loss, weight.is_null() ? 1 : weight.as_number(),
+         metrics_for(compilation.metrics, outputs, i, compilation.generation),
+         metrics_for(compilation.weighted_metrics, outputs, i, compilation.generation)});
+  }
+  return goals;
+}
+
+Flavour native_flavour(const Document& document) {
+  constexpr int kFirstWithNewOptimizers = 11;
+  if (document.generation == Generation::kTfjs) return Flavour::kTfjs;
+  if (document.generation == Generation::kKeras3) return Flavour::kKeras3;
+  const std::string& version = document.keras_version;
+  const bool is_old =
+      version.starts_with("2.") && std::strtol(&version[2], nullptr, 10) < kFirstWithNewOptimizers;
+  return is_old ? Flavour::kLegacy : Flavour::kKeras2;
+}
+
+Json spell_loss(const Json& wanted, WeightKeys keys) {
+  return map_leaves(wanted, [keys](const Json& loss) -> Json {
+    const Spec spec(loss);
+    const LossRule* rule = find_loss(spec);
+    if (!rule) return loss;
+    if (!spec.is_instance()) return rule->name;
+    Json instance = loss;
+    if (instance["config"].is_null()) instance.member("config") = Json::Object();
+    if (keys != WeightKeys::kByPath) return instance;
+    instance.member("module") = "keras.losses";
+    instance.member("registered_name") = nullptr;
+    return instance;
+  });
+}
+
+void for_each_spec(const Json& nested, FunctionRef<void(const Spec&)> visit) {
+  for (const Json& leaf : flatten(nested)) visit(Spec(leaf));
+}
+
+bool can_store(const Document& document, const Compilation& compilation) {
+  const Compilation stored = read_compilation(document);
+  const bool is_tfjs = document.generation == Generation::kTfjs;
+  const auto is_loadable = [&](const Json& loss) {
+    const LossRule* rule = find_loss(Spec(loss));
+    return rule && rule->exists_in(document.generation) && (loss.is_string() || !is_tfjs);
+  };
+  if (compilation.loss != stored.loss &&
+      !std::ranges::all_of(flatten(compilation.loss), is_loadable)) {
+    return false;
+  }
+  const Optimizer optimizer(compilation.optimizer, document.generation);
+  if (is_tfjs) return optimizer.flavour() == Flavour::kTfjs;
+  return optimizer.rule().since != Flavour::kKeras3 || document.generation == Generation::kKeras3;
+}
+
+void store_compilation(Document& document, const Compilation& compilation) {
+  Json& stored = document.compile;
+  if (stored.is_null()) {
+    stored = Json::Object{{"loss", {}}, {"metrics", {}}, {"loss_weights", {}}};
+    // Keras up to 2.3 insists on this one.
+    if (native_flavour(document) == Flavour::kLegacy) stored.member("sample_weight_mode");
+  } else if (stored["loss"] != compilation.loss) {
+    for (const char* key : {"metrics", "weighted_metrics"}) {
+      if (stored.contains(key)) stored.member(key) = with_plain_accuracy(stored[key]);
+    }
+  }
+  stored.member("loss") = compilation.loss;
+  if (!compilation.optimizer.is_null())
+    stored.member(optimizer_key(document)) = compilation.optimizer;
+}
+
+}  // namespace trueshape::keras

@@ -1,0 +1,292 @@
+#include "train/dataset.h"
+
+#include "base/elements.h"
+#include "data/fit.h"
+#include "keras/training/losses.h"
+#include "train/labelled.h"
+
+namespace trueshape::train {
+namespace {
+
+namespace fs = std::filesystem;
+using diagnose::Given;
+
+// Labels or weights, before they have been matched with a goal.
+struct Offer {
+  std::string name;  // given by the user
+  std::string key;   // in its file
+  Column column;
+};
+
+// The first sample is enough to match an array with an input, and is quick to convert.
+std::vector<Given> first_samples(std::vector<Given> given) {
+  for (Given& one : given) {
+    Tensor& tensor = one.item.tensor;
+    if (tensor.rank() > 0 && tensor.extent(0) > 1) tensor = tensor.rows(0, 1);
+  }
+  return given;
+}
+
+// The whole array of which `fed` is the first sample. Numbers become floats batch by batch.
+Column whole_array(const diagnose::Fed& fed, const Tensor& whole, const Input& input) {
+  Extents extents = fed.tensor.extents();
+  if (!extents.empty() && whole.rank() > 0) extents.front() = whole.extent(0);
+  const DType dtype = fed.tensor.dtype();
+  const Tensor array =
+      is_float(dtype) ? whole : data::fit_dtype(whole, {input.name, dtype}, fed.source);
+  return Column::of(fed.source, array.reshaped(extents), dtype);
+}
+
+// A table's row may hold a picture or a sequence, written out flat.
+void unflatten(Column& column, const Input& input) {
+  if (input.value.is_opaque() || input.value.rank() < 3) return;
+  Shape shape = input.value.shape();
+  shape.front() = column.array.extent(0);
+  if (product(shape) != column.array.size()) return;
+  column = Column::of(column.source, column.array.reshaped(*static_extents(shape)), column.dtype);
+}
+
+std::vector<Offer> read_offers(std::span<const Data> all, std::string_view role) {
+  std::vector<Offer> offers;
+  for (const auto& [name, item] : diagnose::read_data(all, role)) {
+    const Tensor array = data::fit(item, {}).tensor;
+    offers.push_back({name, item.name, Column::of(item.source, array)});
+  }
+  return offers;
+}
+
+std::string names_of(std::span<const Port> outputs) {
+  std::vector<std::string> names;
+  for (const Port& output : outputs) names.push_back(fmt::format("`{}`", output.name));
+  return fmt::to_string(fmt::join(names, ", "));
+}
+
+// By the user's names, then by the keys in the files, and then in order.
+std::vector<Column> share_out(const std::vector<Offer>& offers, std::span<const Port> outputs,
+                              std::string_view flag) {
+  if (offers.size() != outputs.size()) {
+    throw Error(
+        {.code = offers.empty() ? Code::kUsage : Code::kLabelShape,
+         .message = fmt::format("{} {} a loss ({}), but {} gives {}",
+                                count_of(std::ssize(outputs), "output"),
+                                outputs.size() == 1 ? "has" : "have", names_of(outputs), flag,
+                                count_of(std::ssize(offers), "array")),
+         .cause = std::string(flag),
+         .help = fmt::format(fmt::runtime(outputs.size() == 1 ? "give one {} FILE"
+                                                              : "give {} NAME=FILE once for each"),
+                             flag)});
+  }
+  std::vector<const Offer*> chosen(outputs.size());
+  std::vector<const Offer*> unnamed;
+  for (const Offer& offer : offers) {
+    const std::string& name = offer.name.empty() ? offer.key : offer.name;
+    const auto output =
+        std::ranges::find_if(outputs, [&](const Port& port) { return port.answers_to(name); });
+    if (output != outputs.end() && !chosen[output - outputs.begin()]) {
+      chosen[output - outputs.begin()] = &offer;
+    } else if (offer.name.empty()) {
+      unnamed.push_back(&offer);
+    } else {
+      blame(name, Code::kInputName, "{} names `{}`, but there must be one for each of {}", flag,
+            name, names_of(outputs));
+    }
+  }
+  std::vector<Column> columns;
+  auto next = unnamed.begin();
+  for (const Offer* offer : chosen) columns.push_back((offer ? offer : *next++)->column);
+  return columns;
+}
+
+// The user cannot choose the form of labels that come from folders or from one column, so they
+// take the form that the loss wants.
+Column in_form_for(const Labelled& labelled, const keras::Goal& goal, const Port& output) {
+  const Tensor& numbers = labelled.labels;
+  const keras::LossRule* rule = keras::find_loss(keras::Spec(goal.loss));
+  const Value predictions = output.value;
+  if (!rule || predictions.is_opaque() || predictions.rank() != 2 || predictions.dim(1) == 1 ||
+      !predictions.dim(1).is_constant() || !is_integer(numbers.dtype())) {
+    return Column::of(labelled.label_source, numbers);
+  }
+  using enum keras::LossRule::Labels;
+  const bool is_named = !labelled.classes.empty();
+  const int64_t width = is_named ? std::ssize(labelled.classes) : predictions.dim(1).value();
+  const auto [lowest, highest] = std::ranges::minmax(numbers.values<int64_t>());
+  const bool wants_rows = rule->labels == kOneHot || (is_named && rule->labels <= kYesOrNo);
+  if (!wants_rows || lowest < 0 || highest >= width)
+    return Column::of(labelled.label_source, numbers);
+  return {.source = labelled.label_source,
+          .shape = report(Shape{numbers.size(), width}),
+          .load = [numbers, width](int64_t sample) {
+            Tensor row(DType::kFloat32, {1, width});
+            store(row, load<int64_t>(numbers, sample), 1.0);
+            return row;
+          }};
+}
+
+Column imagine_labels(const keras::Goal& goal, const Port& output) {
+  using enum keras::LossRule::Labels;
+  ReportedShape shape = report(output.value.type().shape);
+  const keras::LossRule* rule = keras::find_loss(keras::Spec(goal.loss));
+  if (shape && !shape->empty() && rule && rule->labels >= kClassNumbers) shape->pop_back();
+  return {"the labels", shape};
+}
+
+class DatasetReader {
+ public:
+  DatasetReader(const Task& task, const Options& options, std::span<const std::string> classes)
+      : task_(task), options_(options), known_classes_(classes) {}
+
+  Dataset read(const Samples& samples, std::optional<std::span<const NamedShape>> label_shapes) {
+    read_inputs(samples);
+    const std::vector<Port>& outputs = dataset_.question->declared().outputs();
+    // A model without a loss is refused once it is known which would suit its labels.
+    keras::Compilation compilation = task_.compilation;
+    if (compilation.loss.is_null() && (labelled_ || !samples.labels.empty() || label_shapes)) {
+      compilation.loss = "crossentropy";
+    }
+    dataset_.goals = goals_of(compilation, outputs);
+    std::vector<Port> judged;
+    for (const keras::Goal& goal : dataset_.goals) judged.push_back(outputs[goal.output]);
+
+    std::vector<Offer> labels = read_offers(samples.labels, "label");
+    for (const auto& [name, shape] : label_shapes.value_or(std::span<const NamedShape>())) {
+      labels.push_back({name, "", {"--label-shape", shape}});
+    }
+    if (labelled_ && !judged.empty() && (labels.empty() || !samples.label_column.empty())) {
+      labels.push_back({.column = in_form_for(*labelled_, dataset_.goals.front(), judged.front())});
+    }
+    if (labels.empty() && label_shapes) {
+      for (const keras::Goal& goal : dataset_.goals)
+        labels.push_back({.column = imagine_labels(goal, outputs[goal.output])});
+    }
+    dataset_.labels = share_out(labels, judged, "--label");
+    std::vector<Offer> weights = read_offers(samples.weights, "weights");
+    if (weights.size() == 1 && weights.front().name.empty())
+      weights.resize(judged.size(), Offer(weights.front()));
+    if (!weights.empty()) dataset_.weights = share_out(weights, judged, "--sample-weight");
+    return std::move(dataset_);
+  }
+
+ private:
+  std::vector<Given> read_given(const Samples& samples) {
+    std::vector<Given> given;
+    for (const Data& input : samples.inputs) {
+      const auto* path = std::get_if<fs::path>(&input.source);
+      std::error_code unreadable;
+      if (path && !labelled_ && fs::is_directory(*path, unreadable)) {
+        labelled_ = read_image_folder(*path, known_classes_);
+      } else if (path && !labelled_ && !samples.label_column.empty()) {
+        labelled_ = read_labelled_table(*path, samples.label_column, known_classes_);
+      } else {
+        std::ranges::move(diagnose::read_data({&input, 1}), std::back_inserter(given));
+        if (!path && input.name.empty())
+          given.back().item.source = fmt::format("input {}", given.size());
+        continue;
+      }
+      given.push_back({input.name, labelled_->input});
+      dataset_.classes = labelled_->classes;
+      dataset_.adjustments.push_back(labelled_->description);
+    }
+    return given;
+  }
+
+  void read_inputs(const Samples& samples) {
+    const std::vector<Given> given = read_given(samples);
+    dataset_.question = std::make_shared<diagnose::Question>(task_.model, options_, given);
+    const std::vector<Input>& inputs = dataset_.question->declared().inputs();
+    if (given.empty()) {
+      for (const Input& input : inputs) {
+        dataset_.inputs.push_back({input.name, report(input.value.type().shape)});
+      }
+      return;
+    }
+    for (const diagnose::Fed& fed : dataset_.question->feed(first_samples(given))) {
+      const auto same =
+          std::ranges::find(given, fed.source, [](const Given& one) { return one.item.source; });
+      dataset_.inputs.push_back(column_for(inputs[dataset_.inputs.size()], fed, same->item));
+      if (!fed.adjustment.empty()) dataset_.adjustments.push_back(fed.adjustment);
+    }
+  }
+
+  Column column_for(const Input& input, const diagnose::Fed& fed, const data::Item& item) const {
+    const bool is_labelled = labelled_ && labelled_->input.source == item.source;
+    if (item.kind == data::Item::Kind::kArray) {
+      Column column = whole_array(fed, item.tensor, input);
+      if (is_labelled) unflatten(column, input);
+      return column;
+    }
+    if (!is_labelled) return Column::of(fed.source, fed.tensor, fed.tensor.dtype());
+    if (fed.tensor.rank() == 0 || fed.tensor.extent(0) != 1) {
+      blame(fed.source, Code::kInputShape, "`{}` takes one image at a time, not a batch",
+            input.name);
+    }
+    // Where the model leaves the size free, the first image sets it.
+    const data::Wanted wanted{input.name, fed.tensor.dtype(),
+                              report(to_shape(fed.tensor.extents()))};
+    Column column{fed.source, wanted.shape, wanted.dtype};
+    column.shape->front() = std::ssize(labelled_->images);
+    column.load = [images = labelled_->images, wanted, scale = options_.scale](int64_t sample) {
+      return data::fit(data::read_file(images[sample]).front(), wanted, scale).tensor;
+    };
+    return column;
+  }
+
+  const Task& task_;
+  const Options& options_;
+  std::span<const std::string> known_classes_;
+  std::optional<Labelled> labelled_;
+  Dataset dataset_;
+};
+
+}  // namespace
+
+Column Column::of(std::string source, const Tensor& array, DType dtype) {
+  return {std::move(source), report(to_shape(array.extents())), dtype, array};
+}
+
+std::optional<int64_t> Column::rows() const {
+  const auto* count = has_rows() ? std::get_if<int64_t>(&shape->front()) : nullptr;
+  return count ? std::optional(*count) : std::nullopt;
+}
+
+StepShapes Dataset::shapes_at(const std::optional<ReportedDim>& batch) const {
+  const auto shapes_of = [&](const std::vector<Column>& some) {
+    std::vector<ReportedShape> shapes;
+    for (const Column& column : some) {
+      ReportedShape& shape = shapes.emplace_back(column.shape);
+      if (batch && column.has_rows()) shape->front() = *batch;
+    }
+    return shapes;
+  };
+  return {question->options_at(shapes_of(inputs)), shapes_of(labels), shapes_of(weights)};
+}
+
+std::vector<const Column*> Dataset::columns() const {
+  std::vector<const Column*> all;
+  for (const std::vector<Column>* some : {&inputs, &labels, &weights}) {
+    for (const Column& column : *some) all.push_back(&column);
+  }
+  return all;
+}
+
+std::optional<int64_t> Dataset::declared_batch() const {
+  for (const Input& input : question->declared().inputs()) {
+    if (input.value.is_opaque() || input.value.rank() == 0) continue;
+    const Dim& batch = input.value.dim(0);
+    if (batch.is_constant() && batch.value() > 0) return batch.value();
+  }
+  return std::nullopt;
+}
+
+Dataset read_dataset(const Task& task, const Options& options, const Samples& samples,
+                     std::span<const std::string> classes) {
+  if (samples.inputs.empty()) blame("--input", Code::kUsage, "there is no data: give --input FILE");
+  return DatasetReader(task, options, classes).read(samples, std::nullopt);
+}
+
+Dataset sketch_dataset(const Task& task, const Options& options, const Samples& samples,
+                       std::span<const NamedShape> label_shapes) {
+  return DatasetReader(task, options, {}).read(samples, label_shapes);
+}
+
+}  // namespace trueshape::train

@@ -1,0 +1,183 @@
+#include "train/fit.h"
+
+#include <cmath>
+
+#include "base/elements.h"
+#include "base/os.h"
+#include "train/divergence.h"
+#include "train/trained.h"
+
+namespace trueshape::train {
+namespace {
+
+using End = Training::End;
+
+constexpr int64_t kKerasBatchSize = 32;
+// Copying the state costs less than a step, and going back repeats at most this many.
+constexpr int64_t kStepsBetweenCopies = 256;
+// These two are the defaults of Keras's ReduceLROnPlateau.
+constexpr double kPlateauMargin = 1e-4;
+constexpr double kPlateauFactor = 0.1;
+constexpr std::string_view kValidationPrefix = "val_";
+
+// Counts the epochs since a score last fell by more than a margin.
+struct Patience {
+  void observe(double score) {
+    ++waited;
+    if (!(score < best - margin)) return;
+    best = score;
+    waited = 0;
+  }
+
+  double margin = 0;
+  double best = std::numeric_limits<double>::infinity();
+  int64_t waited = 0;
+};
+
+class Loop {
+ public:
+  Loop(Task& task, Split training, Split validation, const FitOptions& options)
+      : task_(task),
+        validation_(validation),
+        options_(options),
+        batch_size_(batch_size_for(*training.dataset, options)),
+        threads_(options.threads.value_or(os::usable_cores())),
+        runner_(task, Pass::kTrain, training, batch_size_,
+                options.shuffle ? std::optional(options.seed) : std::nullopt, threads_) {
+    runner_.state().random.seed(options.seed);
+    choose_monitor();
+    if (options.reduce_on_plateau && !rate()) {
+      blame(
+          "--reduce-on-plateau", Code::kUsage,
+          "the optimizer follows a schedule; give --learning-rate for a rate that can be reduced");
+    }
+  }
+
+  Fitted run(FunctionRef<void(const ModelFile&)> on_best) {
+    Lifeline lifeline(runner_);
+    for (int64_t epoch = 0; epoch < options_.epochs && fitted_.end == End::kCompleted; ++epoch) {
+      if (run_epoch(epoch, lifeline)) review_epoch(lifeline, on_best);
+    }
+    if (fitted_.end != End::kNotFinite && !lifeline.state_is_finite()) give_up(lifeline);
+    if (fitted_.end == End::kCompleted) adopt_averages(runner_);
+    if (fitted_.end != End::kStoppedEarly || !fitted_.model)
+      fitted_.model = trained_model(task_, runner_);
+    return std::move(fitted_);
+  }
+
+ private:
+  // Null if it follows a schedule.
+  Tensor* rate() {
+    const auto found = runner_.state().variables.find(keras::kRateKey);
+    return found == runner_.state().variables.end() ? nullptr : &found->second;
+  }
+
+  void choose_monitor() {
+    const std::string usual = validation_.count > 0 ? "val_loss" : "loss";
+    monitor_ = options_.monitor.empty() ? usual : options_.monitor;
+    std::vector<std::string> names;
+    for (const Series& series : runner_.series()) {
+      names.push_back(series.name);
+      if (validation_.count > 0)
+        names.push_back(fmt::format("{}{}", kValidationPrefix, series.name));
+      if (std::ranges::count(names, monitor_) == 0) continue;
+      sign_ = series.lower_is_better ? 1 : -1;
+      return;
+    }
+    blame("--monitor", Code::kUsage, "there is no `{}` to monitor, only {}", monitor_,
+          fmt::join(names, ", "));
+  }
+
+  void give_up(Lifeline& lifeline) {
+    fitted_.findings.push_back(lifeline.go_back(done_ - 1));
+    fitted_.end = End::kNotFinite;
+  }
+
+  // Returns whether it got to the end.
+  bool run_epoch(int64_t epoch, Lifeline& lifeline) {
+    for (int64_t step = 1; step <= runner_.steps(); ++step) {
+      const bool is_sound =
+          done_ == 0 || done_ % kStepsBetweenCopies != 0 || lifeline.secure(done_);
+      if (is_sound) runner_.run(done_++);
+      progress_ = {epoch + 1, step, runner_.steps(), runner_.samples_after(done_ - 1),
+                   runner_.loss()};
+      if (!is_sound || !std::isfinite(progress_.loss)) {
+        give_up(lifeline);
+        return false;
+      }
+      if (options_.on_step && !options_.on_step(progress_)) {
+        fitted_.end = End::kInterrupted;
+        return false;
+      }
+    }
+    return true;
+  }
+
+  Figures measure_epoch() {
+    Figures figures = runner_.figures();
+    if (validation_.count > 0) {
+      // Inference folds the weights into its plan, so that is compiled for each epoch's.
+      Task now = task_;
+      now.model = trained_model(task_, runner_);
+      for (const auto& [name, value] : evaluate(now, validation_, batch_size_, threads_)) {
+        figures.push_back({fmt::format("{}{}", kValidationPrefix, name), value});
+      }
+    }
+    if (options_.reduce_on_plateau) figures.push_back({"learning_rate", load<double>(*rate())});
+    return figures;
+  }
+
+  void review_epoch(Lifeline& lifeline, FunctionRef<void(const ModelFile&)> on_best) {
+    const Figures& figures = fitted_.history.emplace_back(measure_epoch());
+    if (options_.on_epoch) options_.on_epoch(progress_, figures);
+    const double score = sign_ * std::ranges::find(figures, monitor_, &Figure::name)->value;
+    since_best_.observe(score);
+    if (since_best_.waited == 0 && (options_.on_best || options_.early_stopping) &&
+        lifeline.state_is_finite()) {
+      fitted_.model = trained_model(task_, runner_);
+      on_best(*fitted_.model);
+    }
+    if (options_.early_stopping && since_best_.waited >= *options_.early_stopping) {
+      fitted_.end = End::kStoppedEarly;
+    }
+    plateau_.observe(score);
+    if (options_.reduce_on_plateau && plateau_.waited >= *options_.reduce_on_plateau) {
+      plateau_.waited = 0;
+      const double reduced = load<double>(*rate()) * kPlateauFactor;
+      *rate() = make_scalar(rate()->dtype(), reduced);
+      task_.compilation.optimizer = keras::with_learning_rate(task_.compilation.optimizer, reduced);
+      // Steps that are repeated must have the rate that they had.
+      if (!lifeline.secure(done_)) give_up(lifeline);
+    }
+  }
+
+  Task& task_;
+  Split validation_;
+  const FitOptions& options_;
+  int64_t batch_size_;
+  ThreadPool threads_;
+  Runner runner_;
+  std::string monitor_;
+  double sign_ = 1;  // makes a lower score the better one
+  Patience since_best_;
+  Patience plateau_{kPlateauMargin};
+  int64_t done_ = 0;  // steps, in all epochs
+  Progress progress_;
+  Fitted fitted_;
+};
+
+}  // namespace
+
+int64_t batch_size_for(const Dataset& dataset, const FitOptions& options) {
+  const int64_t size =
+      options.batch_size.value_or(dataset.declared_batch().value_or(kKerasBatchSize));
+  if (size < 1) blame("--batch-size", Code::kUsage, "the batch size must be at least 1");
+  return size;
+}
+
+Fitted fit(Task task, Split training, Split validation, const FitOptions& options,
+           FunctionRef<void(const ModelFile&)> on_best) {
+  return Loop(task, training, validation, options).run(on_best);
+}
+
+}  // namespace trueshape::train

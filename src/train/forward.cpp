@@ -1,0 +1,148 @@
+#include "train/forward.h"
+
+#include <set>
+
+#include "ir/rewrite.h"
+#include "keras/training/saved_state.h"
+#include "ops/state.h"
+
+namespace trueshape::train {
+namespace {
+
+// Tells which names the user has frozen, and which patterns have matched none.
+class Freezer {
+ public:
+  explicit Freezer(std::span<const std::string> patterns)
+      : patterns_(patterns), unused_(patterns.begin(), patterns.end()) {}
+
+  bool freezes(std::string_view name) {
+    bool found = false;
+    for (const std::string& pattern : patterns_) {
+      if (!matches_pattern(name, pattern)) continue;
+      unused_.erase(pattern);
+      found = true;
+    }
+    return found;
+  }
+
+  // A layer answers to its own name and to its path, "base/conv1".
+  void freeze_within(const keras::Layer& model, const std::string& scope, bool is_frozen) {
+    for (const auto& [role, layer] : model.sublayers) {
+      const std::string path = scope + layer->name;
+      const bool by_name = freezes(layer->name);
+      const bool frozen = freezes(path) || by_name || is_frozen;
+      if (frozen) layer->trainable = false;
+      freeze_within(*layer, path + '/', frozen);
+    }
+  }
+
+  void require_all_used(std::string_view kind) const {
+    if (unused_.empty()) return;
+    throw Error({.code = Code::kUsage,
+                 .message = fmt::format("--freeze `{}` matches no {}", *unused_.begin(), kind),
+                 .cause = "--freeze",
+                 .help = "`trueshape inspect` lists the model's layers and weights"});
+  }
+
+ private:
+  std::span<const std::string> patterns_;
+  std::set<std::string_view> unused_;
+};
+
+Forward lower_layers(const keras::Document& document, Freezer freezer, LowerOptions options) {
+  auto architecture = std::make_unique<keras::Architecture>(document);
+  freezer.freeze_within(architecture->model(), "", false);
+  freezer.require_all_used("layer");
+  keras::Lowered lowered = keras::lower(document, std::move(architecture), std::move(options));
+  Forward forward{std::move(lowered.program),
+                  lowered.output_masks,
+                  {},
+                  lowered.activities,
+                  lowered.added_losses};
+  for (const auto& [owner, variable, value] : lowered.weights) {
+    if (owner.weight->stored.empty()) {
+      if (!owner.trainable() || !forward.program.options().training) continue;
+      blame(owner.layer->name, Code::kUnsupportedOp,
+            "`{}` has LoRA factors that the file does not hold, so it cannot be trained",
+            owner.layer->name);
+    }
+    // Keras 3 leaves out the penalties of frozen weights.
+    const bool is_penalized =
+        owner.trainable() || document.generation != keras::Generation::kKeras3;
+    forward.weights.push_back({name_in_optimizer(owner), variable, value, owner.trainable(),
+                               is_penalized ? owner.weight->regularizer : Json(),
+                               owner.weight->constraint, owner.weight->stored});
+  }
+  return forward;
+}
+
+// A graph reads a variable wherever it likes, even inside a loop. A gradient needs one source.
+void read_once(Graph& graph, std::span<Weight> weights) {
+  std::vector<Node*>& nodes = graph.main().nodes;
+  const auto earlier = std::ssize(nodes);
+  std::map<VariableId, Value> reads;
+  for (Weight& weight : weights) {
+    weight.value = ops::read_variable(graph, weight.variable);
+    if (weight.is_trained) reads[weight.variable] = weight.value;
+  }
+  std::rotate(nodes.begin(), nodes.begin() + earlier, nodes.end());
+  const auto redirect = [&](Values& values) {
+    for (Value& value : values) {
+      const auto* read = value.node().as<ops::ReadVariable>();
+      if (read && reads.contains(read->id)) value = reads[read->id];
+    }
+  };
+  for_each_node(graph.main(), [&](Node& node) {
+    redirect(node.inputs);
+    for (Block& block : node.blocks) redirect(block.results);
+  });
+}
+
+Forward lower_graph(const ModelFile& model, Freezer freezer, const LowerOptions& options) {
+  Forward forward{lower(model, options)};
+  forward.masks.resize(forward.program.outputs().size());
+  Graph& graph = forward.program.graph();
+  for (VariableId id = 0; id < std::ssize(graph.variables()); ++id) {
+    const Variable& variable = graph.variables()[id];
+    if (!variable.initial || !is_float(variable.initial.dtype())) continue;
+    const bool is_trained = !freezer.freezes(variable.key) && variable.trainable;
+    forward.weights.push_back({.name = variable.key, .variable = id, .is_trained = is_trained});
+  }
+  freezer.require_all_used("weight");
+  if (options.training) read_once(graph, forward.weights);
+  return forward;
+}
+
+}  // namespace
+
+Forward lower_forward(const Task& task, LowerOptions options, Pass pass) {
+  options.training = pass == Pass::kTrain;
+  const Freezer freezer(task.frozen);
+  const keras::Document* document = task.model.layers();
+  return document ? lower_layers(*document, freezer, std::move(options))
+                  : lower_graph(task.model, freezer, options);
+}
+
+bool matches_pattern(std::string_view name, std::string_view pattern) {
+  // On a mismatch, the last star takes one character more.
+  size_t star = std::string_view::npos;
+  size_t resume = 0;
+  size_t p = 0;
+  for (size_t n = 0; n < name.size();) {
+    if (p < pattern.size() && pattern[p] == '*') {
+      star = ++p;
+      resume = n;
+    } else if (p < pattern.size() && (pattern[p] == '?' || pattern[p] == name[n])) {
+      ++p;
+      ++n;
+    } else if (star != std::string_view::npos) {
+      p = star;
+      n = ++resume;
+    } else {
+      return false;
+    }
+  }
+  return pattern.find_first_not_of('*', p) == std::string_view::npos;
+}
+
+}  // namespace trueshape::train

@@ -1,0 +1,33 @@
+// The forward pass of a task, in one form for Keras models and for graphs.
+#pragma once
+
+#include "keras/lower.h"
+#include "train/task.h"
+
+namespace trueshape::train {
+
+struct Weight {
+  std::string name;  // what the optimizer knows it by
+  VariableId variable = 0;
+  Value value;  // all uses of it follow from this one
+  bool is_trained = false;
+  Json regularizer;
+  Json constraint;
+  // Where a Keras document stores it.
+  std::vector<size_t> places;
+};
+
+struct Forward {
+  Program program;
+  Values masks;  // for each output, or null
+  std::vector<Weight> weights;
+  std::vector<keras::Activity> activities;
+  Values added_losses;
+};
+
+Forward lower_forward(const Task& task, LowerOptions options, Pass pass);
+
+// Whether `name` matches `pattern`, in which * stands for any text and ? for any character.
+bool matches_pattern(std::string_view name, std::string_view pattern);
+
+}  // namespace trueshape::train

@@ -1,0 +1,28 @@
+// Sources that hold both an input and its labels.
+#pragma once
+
+#include "data/file.h"
+
+namespace trueshape::train {
+
+struct Labelled {
+  // A table's other columns, or the first of `images`.
+  data::Item input;
+  std::vector<std::filesystem::path> images;
+  Tensor labels;  // [samples], int64 or float64
+  std::string label_source;
+  // If the labels were names: those, in the order of their numbers.
+  std::vector<std::string> classes;
+  std::string description;
+};
+
+// Both number the classes alphabetically, or as `known` lists them unless that is empty.
+
+// A subfolder for each class. The images are mixed, the same way every time, so that any run of
+// them has all the classes.
+Labelled read_image_folder(const std::filesystem::path& folder, std::span<const std::string> known);
+
+Labelled read_labelled_table(const std::filesystem::path& path, const std::string& column,
+                             std::span<const std::string> known);
+
+}  // namespace trueshape::train

@@ -1,0 +1,110 @@
+#include "train/runner.h"
+
+#include <numeric>
+
+#include "base/elements.h"
+#include "compile/compile.h"
+#include "trueshape/report.h"
+
+namespace trueshape::train {
+namespace {
+
+// The check was made at another size, and a graph may be built for just one.
+void require_sound(const Graph& graph, int64_t size) {
+  for (const Fault& fault : graph.faults()) {
+    if (verdict_of({&fault.finding, 1}) == Verdict::kOk) continue;
+    Finding finding = fault.finding;
+    finding.message = fmt::format("in a batch of {}, {}", size, finding.message);
+    if (finding.code == Code::kShapeMismatch || finding.code == Code::kLabelShape) {
+      finding.help =
+          "if the model is built for one batch size, give a multiple of that many samples";
+    }
+    throw Error(std::move(finding));
+  }
+}
+
+}  // namespace
+
+// All that one size of batch needs.
+struct Runner::Sized {
+  Sized(Plan compiled, Batch batch, State& state, ThreadPool& threads)
+      : plan(std::move(compiled)), frame(plan, state, threads), batch(std::move(batch)) {}
+
+  Plan plan;
+  Frame frame;
+  Batch batch;
+};
+
+Runner::Runner(const Task& task, Pass pass, Split split, int64_t batch_size,
+               std::optional<uint64_t> seed, ThreadPool& threads)
+    : split_(split),
+      batch_size_(std::min(batch_size, split.count)),
+      seed_(seed),
+      threads_(threads),
+      order_(split.count) {
+  const int64_t left_over = split.count % batch_size_;
+  if (left_over > 0) last_ = prepare(task, pass, left_over);
+  full_ = prepare(task, pass, batch_size_);
+  std::iota(order_.begin(), order_.end(), split.first);
+}
+
+Runner::~Runner() = default;
+
+std::unique_ptr<Runner::Sized> Runner::prepare(const Task& task, Pass pass, int64_t size) {
+  StepGraph step = build_step(task, split_.dataset->shapes_at(size), pass);
+  require_sound(step.graph(), size);
+  if (!step.loss) fail(Code::kUnknownRank, "the shapes that the loss gets cannot be derived");
+  series_ = std::move(step.series);
+  std::erase_if(series_, [](const Series& series) { return series.key.empty(); });
+  weights_ = std::move(step.forward.weights);
+  return std::make_unique<Sized>(compile(std::move(step.forward.program), threads_),
+                                 Batch(*split_.dataset, size), state_, threads_);
+}
+
+Runner::Sized& Runner::sized_at(int64_t position) const {
+  return last_ && position % steps() == steps() - 1 ? *last_ : *full_;
+}
+
+const Program& Runner::program_at(int64_t position) const {
+  return sized_at(position).plan.program;
+}
+
+int64_t Runner::samples_after(int64_t position) const {
+  return std::min((position % steps() + 1) * batch_size_, split_.count);
+}
+
+void Runner::run(int64_t position, const StepObserver* observer) {
+  const int64_t epoch = position / steps();
+  if (seed_ && std::exchange(ordered_epoch_, epoch) != epoch) {
+    // An odd multiplier keeps the epochs of neighbouring seeds apart.
+    shuffle_order(order_, *seed_ * 0x9E3779B97F4A7C15 + epoch);
+    for (int64_t& sample : order_) sample += split_.first;
+  }
+  const int64_t begin = position % steps() * batch_size_;
+  if (begin == 0) {
+    for (const Series& series : series_) clear_elements(state_.variables.find(series.key)->second);
+  }
+  Sized& sized = sized_at(position);
+  const std::span samples = std::span(order_).subspan(begin, samples_after(position) - begin);
+  sized.frame.run(sized.batch.gather(samples, threads_), observer);
+}
+
+double Runner::result_of(const Series& series) const {
+  return series.result(state_.variables.find(series.key)->second.values<double>());
+}
+
+double Runner::loss() const { return result_of(series_.front()); }
+
+Figures Runner::figures() const {
+  Figures figures;
+  for (const Series& series : series_) figures.push_back({series.name, result_of(series)});
+  return figures;
+}
+
+Figures evaluate(const Task& task, Split split, int64_t batch_size, ThreadPool& threads) {
+  Runner runner(task, Pass::kEvaluate, split, batch_size, std::nullopt, threads);
+  for (int64_t position = 0; position < runner.steps(); ++position) runner.run(position);
+  return runner.figures();
+}
+
+}  // namespace trueshape::train

@@ -1,0 +1,257 @@
+#include "train/step.h"
+
+#include <numeric>
+
+#include "autodiff/gradients.h"
+#include "keras/training/descent.h"
+#include "keras/training/losses.h"
+#include "keras/training/penalties.h"
+#include "ops/state.h"
+
+namespace trueshape::train {
+namespace {
+
+using keras::Comparison;
+using keras::Measurement;
+using Phase = Origin::Phase;
+
+constexpr DType kReal = DType::kFloat32;
+
+// A free size that shares its name with one of the inputs' is that size.
+Dim named_size(Graph& graph, const std::string& name) {
+  Symbols& symbols = graph.symbols();
+  for (SymbolId id = 0; id < symbols.count(); ++id) {
+    if (symbols.name(id) == name) return symbols.dim(id);
+  }
+  return symbols.create(name, {1, Interval::kUnbounded});
+}
+
+Value add_parameter(Graph& graph, const ReportedShape& given) {
+  if (!given) return graph.parameter({kReal, std::nullopt});
+  Shape shape;
+  for (const ReportedDim& dim : *given) {
+    const auto* number = std::get_if<int64_t>(&dim);
+    shape.push_back(number ? Dim(*number) : named_size(graph, std::get<std::string>(dim)));
+  }
+  return graph.parameter({kReal, shape});
+}
+
+// Labels are class numbers, or rows whose largest element marks the class.
+Value weights_of_classes(Value labels, const std::map<int64_t, double>& weights) {
+  if (labels.rank() > 1) {
+    labels = labels.dim(-1) == 1 ? ops::squeeze(labels, {-1})
+                                 : ops::cast(ops::argmax(labels, -1), kReal);
+  }
+  const Value classes = ops::round(labels);
+  Value chosen = ops::zeros_like(classes) + 1;
+  for (const auto& [number, weight] : weights) {
+    chosen = ops::select(ops::equal(classes, number), weight, chosen);
+  }
+  return chosen;
+}
+
+class StepBuilder {
+ public:
+  StepBuilder(const Task& task, StepGraph& step, Pass pass)
+      : task_(task),
+        step_(step),
+        pass_(pass),
+        graph_(step.graph()),
+        outputs_(step.forward.program.outputs()) {}
+
+  void build(const StepShapes& shapes) {
+    graph_.main().results.clear();
+    add_parameters(shapes);
+    step_.series.push_back({.name = "loss"});
+    Values terms;
+    for (Judgement& judgement : step_.judgements) terms.push_back(add_loss(judgement));
+    add_penalties(terms);
+    if (std::ranges::count(terms, Value()) > 0) return;
+    step_.loss = expand({"loss", "sum"}, [&] {
+      const Value sum = std::accumulate(terms.begin() + 1, terms.end(), terms.front());
+      tally(step_.series.front(), keras::weighted_mean(sum, batch_size()));
+      return sum;
+    });
+    for (const Judgement& judgement : step_.judgements) add_metrics(judgement);
+    if (pass_ == Pass::kTrain && step_.loss) add_update();
+  }
+
+ private:
+  // Null after a fault.
+  Value expand(Origin origin, FunctionRef<Value()> build) {
+    origin.phase = Phase::kLoss;
+    const auto built = graph_.expand(std::move(origin), [&] { return Values{build()}; });
+    return built ? built->front() : Value();
+  }
+
+  void add_parameters(const StepShapes& shapes) {
+    for (keras::Goal& goal : goals_of(task_.compilation, outputs_)) {
+      const size_t output = goal.output;
+      const Comparison pair{
+          .labels = add_parameter(graph_, shapes.labels.at(step_.judgements.size())),
+          .predictions = outputs_[output].value,
+          .mask = generation() == keras::Generation::kTfjs ? Value() : step_.forward.masks[output],
+          .generation = generation()};
+      step_.judgements.push_back({std::move(goal), pair});
+    }
+    for (size_t i = 0; i < shapes.weights.size(); ++i) {
+      step_.judgements[i].pair.weights = add_parameter(graph_, shapes.weights[i]);
+    }
+  }
+
+  keras::Generation generation() const { return task_.compilation.generation; }
+
+  Value batch_size() const {
+    const Value first = step_.judgements.empty() ? graph_.main().parameters.at(0)
+                                                 : step_.judgements.front().pair.labels;
+    return ops::size_scalar(graph_, first.rank() > 0 ? first.dim(0) : 1, kReal);
+  }
+
+  std::string prefix_for(const Judgement& judgement) const {
+    return outputs_.size() > 1 ? outputs_[judgement.goal.output].name + '_' : "";
+  }
+
+  Value add_loss(Judgement& judgement) {
+    Comparison& pair = judgement.pair;
+    const keras::Spec stated(judgement.goal.loss);
+    judgement.origin = graph_.origins().size();
+    return expand({stated.name(), "loss", {pair.predictions, pair.labels}}, [&] {
+      pair.predictions = ops::cast(pair.predictions, kReal);
+      if (pass_ == Pass::kTrain && !task_.class_weights.empty()) {
+        pair.weights =
+            keras::weigh(weights_of_classes(pair.labels, task_.class_weights), pair.weights);
+      }
+      const Value loss = batch_loss(judgement.loss.emplace(resolve_shorthand(stated, pair)), pair);
+      if (step_.judgements.size() > 1) {
+        // Keras 3 lets a short last batch count as much as the others, but only here.
+        const Value weight = generation() == keras::Generation::kKeras3 ? Value() : batch_size();
+        tally(step_.series.emplace_back(Series{prefix_for(judgement) + "loss"}),
+              keras::weighted_mean(loss, weight));
+      }
+      return judgement.goal.weight == 1 ? loss : loss * judgement.goal.weight;
+    });
+  }
+
+  void add_penalties(Values& terms) {
+    const auto add = [&](const std::string& name, FunctionRef<Value()> penalty) {
+      terms.push_back(expand({name, "regulariser"}, [&] { return ops::cast(penalty(), kReal); }));
+    };
+    const auto layer_of = [&](Value x) { return graph_.origins()[x.node().origin].name; };
+    for (const Weight& weight : step_.forward.weights) {
+      if (weight.regularizer.is_null()) continue;
+      add(graph_.variables()[weight.variable].key,
+          [&] { return keras::penalty(weight.regularizer, weight.value); });
+    }
+    for (const keras::Activity& activity : step_.forward.activities) {
+      add(layer_of(activity.output), [&] {
+        const Value x = ops::cast(activity.output, kReal);
+        const Value cost = keras::penalty(activity.regularizer, x);
+        return x.rank() == 0 ? cost : cost / ops::size_scalar(graph_, x.dim(0), kReal);
+      });
+    }
+    for (const Value loss : step_.forward.added_losses) {
+      add(layer_of(loss), [&] { return ops::mean(loss, ops::all_axes(loss)); });
+    }
+    if (terms.empty())
+      blame("--loss", Code::kLossSetting, "none of the model's outputs has a loss");
+  }
+
+  void add_metrics(const Judgement& judgement) {
+    Comparison unweighted = judgement.pair;
+    unweighted.weights = {};
+    for (const Json& metric : judgement.goal.metrics) add_metric(judgement, metric, unweighted, "");
+    for (const Json& metric : judgement.goal.weighted_metrics) {
+      add_metric(judgement, metric, judgement.pair, "weighted_");
+    }
+  }
+
+  void add_metric(const Judgement& judgement, const Json& metric, const Comparison& pair,
+                  std::string_view qualifier) {
+    const keras::Spec spec(metric);
+    const std::string stem = name_of_metric(spec);
+    // An .h5 file has the output's name in the metric's already.
+    const std::string prefix = stem.starts_with(prefix_for(judgement)) ? "" : prefix_for(judgement);
+    std::string name = prefix + stem;
+    for (int n = 0; std::ranges::count(step_.series, name, &Series::name) > 0; ++n) {
+      name = n == 0 ? fmt::format("{}{}{}", prefix, qualifier, stem)
+                    : fmt::format("{}{}{}_{}", prefix, qualifier, stem, n);
+    }
+    const size_t earlier = graph_.faults().size();
+    expand({stem, "metric", {pair.predictions, pair.labels}}, [&] {
+      const Measurement measurement = measure(spec, pair);
+      tally(step_.series.emplace_back(
+                Series{.name = name, .lower_is_better = measurement.lower_is_better}),
+            measurement);
+      return measurement.sums;
+    });
+    for (Fault& fault : std::span(graph_.faults()).subspan(earlier)) {
+      if (fault.finding.code != Code::kUnsupportedOp || task_.has_chosen_metrics) continue;
+      fault.finding.code = Code::kLossSetting;
+      fault.finding.severity = Severity::kWarning;
+      fault.finding.message += ", so it is not reported";
+    }
+  }
+
+  void tally(Series& series, const Measurement& measurement) {
+    const std::optional<Extents> extents = static_extents(measurement.sums.shape());
+    if (!extents) throw Unknown();
+    series.key = "tally/" + series.name;
+    series.result = measurement.result;
+    const VariableId id =
+        graph_.add_variable({.key = series.key,
+                             .initial = StoredTensor(Tensor(DType::kFloat64, *extents)),
+                             .changes = true});
+    ops::write_variable(
+        id, ops::read_variable(graph_, id) + ops::cast(measurement.sums, DType::kFloat64));
+  }
+
+  void add_update() {
+    const std::vector<Weight>& weights = step_.forward.weights;
+    std::vector<size_t> trained;
+    Values sources;
+    for (size_t i = 0; i < weights.size(); ++i) {
+      if (!weights[i].is_trained) continue;
+      trained.push_back(i);
+      sources.push_back(weights[i].value);
+    }
+    const size_t earlier = graph_.faults().size();
+    const Block forward = graph_.main();
+    const Values gradients = autodiff::gradients(forward, Values{step_.loss},
+                                                 Values{ops::scalar_like(step_.loss, 1)}, sources);
+    if (graph_.faults().size() > earlier) return;
+
+    std::vector<keras::Trainee> trainees;
+    for (size_t i = 0; i < trained.size(); ++i) {
+      const Weight& weight = weights[trained[i]];
+      if (gradients[i]) {
+        trainees.push_back(
+            {weight.name, weight.variable, weight.value, gradients[i], weight.constraint});
+      } else {
+        step_.unreached.push_back(trained[i]);
+      }
+    }
+    if (trainees.empty()) return;
+    const keras::Optimizer optimizer(task_.compilation.optimizer, generation());
+    graph_.expand({std::string(optimizer.rule().name), "optimizer", {}, Phase::kUpdate}, [&] {
+      descend(optimizer, std::move(trainees), task_.resumed);
+      return Values();
+    });
+  }
+
+  const Task& task_;
+  StepGraph& step_;
+  Pass pass_;
+  Graph& graph_;
+  const std::vector<Port>& outputs_;
+};
+
+}  // namespace
+
+StepGraph build_step(const Task& task, const StepShapes& shapes, Pass pass) {
+  StepGraph step{lower_forward(task, shapes.inputs, pass)};
+  step.forward_faults = step.graph().faults().size();
+  StepBuilder(task, step, pass).build(shapes);
+  return step;
+}
+
+}  // namespace trueshape::train

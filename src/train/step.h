@@ -1,0 +1,49 @@
+// One step as one graph: the forward pass, the loss, the metrics, the gradients and the update.
+// It has no results. The loss and the metrics add up in variables, so a run allocates nothing.
+#pragma once
+
+#include "keras/training/metrics.h"
+#include "train/forward.h"
+
+namespace trueshape::train {
+
+// The graph's parameters are the model's inputs, then labels, then weights. Those are float32.
+struct StepShapes {
+  LowerOptions inputs;
+  std::vector<ReportedShape> labels;   // for each goal
+  std::vector<ReportedShape> weights;  // for each goal, or none
+};
+
+// A figure of the history.
+struct Series {
+  std::string name;
+  std::string key;  // of the float64 variable that holds its sums
+  std::function<double(keras::Sums)> result;
+  bool lower_is_better = true;
+};
+
+// How one goal fared.
+struct Judgement {
+  keras::Goal goal;
+  keras::Comparison pair;
+  OriginId origin = 0;  // of its loss
+  std::optional<keras::Spec> loss;
+};
+
+struct StepGraph {
+  Graph& graph() const { return forward.program.graph(); }
+
+  Forward forward;
+  // Where the graph's faults stop being those of the forward pass.
+  size_t forward_faults = 0;
+  std::vector<Judgement> judgements;
+  std::vector<Series> series;  // the loss first
+  Value loss;                  // null after a fault
+  // The trained weights that no gradient reaches, as positions in Forward::weights.
+  std::vector<size_t> unreached;
+};
+
+// What is wrong becomes a fault of the graph.
+StepGraph build_step(const Task& task, const StepShapes& shapes, Pass pass);
+
+}  // namespace trueshape::train

@@ -1,0 +1,129 @@
+#include "train/task.h"
+
+#include "keras/edits.h"
+#include "keras/training/losses.h"
+#include "keras/training/metrics.h"
+#include "keras/training/saved_state.h"
+
+namespace trueshape::train {
+namespace {
+
+Json spell_for(const keras::Document* document, const Json& optimizer) {
+  return document ? spell_optimizer(optimizer, native_flavour(*document), document->keys)
+                  : spell_optimizer(optimizer, keras::Flavour::kKeras3, {});
+}
+
+// A name or JSON, in which `is_known` holds for everything that is named.
+Json parse_choice(const std::string& text, std::string_view flag,
+                  bool (*is_known)(const keras::Spec&)) {
+  try {
+    const bool is_json = text.starts_with('{') || text.starts_with('[');
+    Json choice = is_json ? Json::parse(Bytes("its JSON", text)) : Json(text);
+    keras::for_each_spec(choice, [&](const keras::Spec& spec) {
+      if (!is_known(spec)) fail(Code::kUsage, "Keras has none that is called `{}`", spec.name());
+    });
+    return choice;
+  } catch (const Error& error) {
+    throw Error({.code = Code::kUsage,
+                 .message = fmt::format("{}: {}", flag, error.what()),
+                 .cause = std::string(flag),
+                 .help = "docs/training.md lists the losses, metrics and optimizers"});
+  }
+}
+
+bool is_known_loss(const keras::Spec& spec) {
+  return keras::find_loss(spec) || spec.key() == "crossentropy";
+}
+
+bool is_known_optimizer(const keras::Spec& spec) {
+  return keras::find_update_rule(spec) || spec.key() == "momentum";
+}
+
+void choose_metrics(Task& task, std::span<const std::string> chosen) {
+  Json::Array all;
+  for (const std::string& text : chosen) {
+    const Json choice = parse_choice(text, "--metrics", keras::is_known_metric);
+    if (chosen.size() == 1 && choice.is_object() && !keras::is_description(choice)) {
+      task.compilation.metrics = choice;
+      return;
+    }
+    all.push_back(choice);
+  }
+  // One more level, so that the list is not taken for one metric for each output.
+  task.compilation.metrics = Json::Array{Json(all)};
+}
+
+void resume(Task& task, const keras::Document& document) {
+  if (keras::scales_loss(task.compilation.optimizer)) return;
+  const keras::Optimizer optimizer(task.compilation.optimizer, document.generation);
+  if (std::optional<keras::OptimizerState> state = read_state(document, optimizer)) {
+    task.resumed = std::move(*state);
+  } else {
+    task.adjustments.emplace_back(
+        "the saved optimizer state does not fit the trainable weights, so the optimizer starts "
+        "anew");
+  }
+}
+
+void choose_optimizer(Task& task, const Objective& objective) {
+  const keras::Document* document = task.model.layers();
+  Json& optimizer = task.compilation.optimizer;
+  if (!objective.optimizer.empty()) {
+    optimizer =
+        spell_for(document, parse_choice(objective.optimizer, "--optimizer", is_known_optimizer));
+  } else if (optimizer.is_null()) {
+    optimizer = default_optimizer(document);
+    task.adjustments.emplace_back("the model names no optimizer, so it gets RMSprop, as in Keras");
+  } else {
+    resume(task, *document);
+  }
+  if (!objective.learning_rate) return;
+  if (!(*objective.learning_rate >= 0)) {
+    blame("--learning-rate", Code::kUsage, "the learning rate cannot be negative");
+  }
+  optimizer = keras::with_learning_rate(optimizer, *objective.learning_rate);
+}
+
+void replace_head(Task& task, int64_t classes) {
+  auto* document = std::get_if<keras::Document>(&task.model.document);
+  if (!document)
+    blame("--classes", Code::kUsage, "--classes needs a Keras model, and this is a graph");
+  const keras::Architecture architecture(*document);
+  const keras::Layer* head = keras::find_head(architecture.model(), 0);
+  if (!head || architecture.model().wiring.outputs.flatten().size() != 1 || classes < 1) {
+    blame(
+        "--classes", Code::kUsage,
+        "--classes needs a model with one output, whose last weights are those of a Dense layer or "
+        "a convolution");
+  }
+  keras::resize_head(*document, 0, classes);
+  task.adjustments.push_back(
+      fmt::format("`{}` is replaced by a new layer of {}", head->name, count_of(classes, "unit")));
+}
+
+}  // namespace
+
+Json default_optimizer(const keras::Document* document) { return spell_for(document, "rmsprop"); }
+
+void choose_loss(Task& task, const Json& loss) {
+  const keras::Document* document = task.model.layers();
+  task.compilation.loss = keras::spell_loss(loss, document ? document->keys : keras::WeightKeys());
+}
+
+Task make_task(const ModelFile& model, const Objective& objective, Pass pass) {
+  Task task{.model = model,
+            .has_chosen_metrics = !objective.metrics.empty(),
+            .frozen = objective.frozen,
+            .class_weights = objective.class_weights};
+  if (objective.classes) replace_head(task, *objective.classes);
+  if (const keras::Document* document = task.model.layers()) {
+    task.compilation = read_compilation(*document);
+  }
+  if (!objective.loss.empty())
+    choose_loss(task, parse_choice(objective.loss, "--loss", is_known_loss));
+  if (task.has_chosen_metrics) choose_metrics(task, objective.metrics);
+  if (pass == Pass::kTrain) choose_optimizer(task, objective);
+  return task;
+}
+
+}  // namespace trueshape::train

@@ -1,0 +1,15 @@
+// Putting what a training has learnt back into the user's document.
+#pragma once
+
+#include "train/runner.h"
+
+namespace trueshape::train {
+
+// The task's model with the runner's weights, the task's loss and optimizer, and that optimizer's
+// state, as far as the format has a place for them. It shares the runner's tensors.
+ModelFile trained_model(const Task& task, const Runner& runner);
+
+// Sets each weight to its running average, as Keras does when a training with `use_ema` ends.
+void adopt_averages(Runner& runner);
+
+}  // namespace trueshape::train

@@ -231,7 +231,8 @@ void fourier(Workspace& workspace, const FourierTransform& transform, int64_t ro
   RowForm to = {transform.is_real ? length / 2 + 1 : length, 2};
   if (transform.is_inverse) std::swap(from, to);
   const int64_t most_rows = std::clamp<int64_t>(kCacheFloats / (4 * plan->size()), 1, kLineFloats);
-  const int64_t plane = plan->size() * most_rows;
+  // The spare lines keep the planes from falling on the same sets of the cache.
+  const int64_t plane = plan->size() * most_rows + 5 * kLineFloats;
   const Cycles cost = 8.0 * rows * plan->size();
   workspace.run(ceil_div(rows, most_rows), cost, 4 * plane, [&](int64_t task, Scratch& scratch) {
     const int64_t first = task * most_rows;

@@ -40,6 +40,19 @@ Value make_complex(Value real, Value imaginary) {
   return bitcast(pairs, DType::kComplex64);
 }
 
+Value real_part(Value x) {
+  return x.dtype() == DType::kComplex64 ? take(bitcast(x, DType::kFloat32), -1, 0) : x;
+}
+
+// By the ratio of the parts, since their squares might overflow or vanish.
+Value magnitude(Value x) {
+  const Value real = abs(real_part(x));
+  const Value imaginary = abs(imaginary_part(x));
+  const Value larger = maximum(real, imaginary);
+  const Value ratio = select(equal(real, imaginary), 1, minimum(real, imaginary) / larger);
+  return larger * sqrt(square(ratio) + 1);
+}
+
 Value imaginary_part(Value x) {
   return x.dtype() == DType::kComplex64 ? take(bitcast(x, DType::kFloat32), -1, 1) : zeros_like(x);
 }

@@ -20,6 +20,9 @@ Value bitcast(Value x, DType to);
 
 // From two float32 tensors, which broadcast.
 Value make_complex(Value real, Value imaginary);
+// Each of these is float32 for a complex64 `x`.
+Value real_part(Value x);
 Value imaginary_part(Value x);
+Value magnitude(Value x);
 
 }  // namespace trueshape::ops

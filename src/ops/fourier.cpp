@@ -30,10 +30,13 @@ void Fourier::evaluate(Evaluation& call) const {
     kernels::fourier(workspace, {count, is_inverse, is_real}, x.size() / x.extent(-1),
                      x.data<float>(), call.output().mutable_data<float>());
   };
-  if (call.environment().workspace != nullptr) return transform(*call.environment().workspace);
-  ThreadPool alone(1);
-  kernels::Workspace workspace(alone);
-  transform(workspace);
+  if (kernels::Workspace* shared = call.environment().workspace) {
+    transform(*shared);
+  } else {
+    ThreadPool alone(1);
+    kernels::Workspace workspace(alone);
+    transform(workspace);
+  }
 }
 
 Value fft(Value signal) {

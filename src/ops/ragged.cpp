@@ -192,6 +192,7 @@ std::vector<Ragged> combinations(const std::vector<Ragged>& columns) {
   types[0].shape = splits[0].shape();
   const Values picks = routine("Combinations", splits, types, pick_combinations);
   std::vector<Ragged> results;
+  results.reserve(columns.size());
   for (const Ragged& column : columns) {
     results.push_back({gather(column.values, picks[results.size() + 1]), picks[0]});
   }

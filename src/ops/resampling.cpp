@@ -8,6 +8,7 @@
 #include <numbers>
 #include <span>
 
+#include "base/fail.h"
 #include "base/integers.h"
 
 namespace trueshape::ops {
@@ -15,6 +16,13 @@ namespace {
 
 using Grid = Resampling::Grid;
 using Method = Resampling::Method;
+
+void require_countable(int64_t size) {
+  constexpr int64_t kLongestSide = int64_t{1} << std::numeric_limits<float>::digits;
+  if (size <= kLongestSide) return;
+  fail(Code::kUnsupportedOp, "cannot resize to {} pixels; positions are exact up to {}", size,
+       kLongestSide);
+}
 
 // Fills a table one output pixel at a time.
 class TapWriter {
@@ -189,6 +197,7 @@ std::optional<Resampling> resampling_named(std::string_view method, bool antiali
 
 Taps filter_taps(const Resampling& filter, int64_t input_size, int64_t output_size, float scale,
                  float translation) {
+  require_countable(output_size);
   const Filter& kernel = *std::ranges::find(kFilters, filter.method, &Filter::method);
   const auto size = static_cast<float>(input_size);
   const float step = 1 / scale;
@@ -214,6 +223,7 @@ Taps filter_taps(const Resampling& filter, int64_t input_size, int64_t output_si
 }
 
 Taps taps_for(const Resampling& resampling, int64_t input_size, int64_t output_size) {
+  require_countable(output_size);
   const Axis axis(resampling.grid, input_size, output_size);
   switch (resampling.method) {
     case Method::kNearest:

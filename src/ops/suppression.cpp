@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 #include <queue>
+#include <ranges>
 
 #include "base/elements.h"
 #include "ops/core.h"
@@ -174,15 +175,14 @@ void detect_class(const Tensor& boxes, const Tensor& scores, int64_t image, int3
     const auto hides = [&](const Box& other) {
       return intersection_over_union(box, other) > rule.overlap;
     };
-    if (std::any_of(kept.rbegin(), kept.rend(), hides)) continue;
+    if (std::ranges::any_of(std::views::reverse(kept), hides)) continue;
     places[kept.size()] = {waiting.top().score, label, corners};
     kept.push_back(box);
   }
 }
 
 void write_best(std::span<Detection> places, int64_t image, const Evaluation& call) {
-  std::sort(places.begin(), places.end(),
-            [](const Detection& a, const Detection& b) { return a.score > b.score; });
+  std::ranges::sort(places, std::greater(), &Detection::score);
   const int64_t total = call.output(1).extent(1);
   const int64_t found = std::min<int64_t>(
       total, std::ranges::count_if(places, [](const Detection& at) { return at.label >= 0; }));

@@ -66,7 +66,7 @@ class JpegReader {
     jpeg_.dct_method = options.accurate_dct ? JDCT_ISLOW : JDCT_IFAST;
     jpeg_.do_fancy_upsampling = options.fancy_upscaling ? TRUE : FALSE;
     guarded([&] { jpeg_calc_output_dimensions(&jpeg_); });
-    const Tensor pixels = read_window(options.window.value_or(
+    Tensor pixels = read_window(options.window.value_or(
         ImageWindow{.height = jpeg_.output_height, .width = jpeg_.output_width}));
     return is_cmyk ? cmyk_to_rgb(pixels, jpeg_.saw_Adobe_marker != 0) : pixels;
   }

@@ -35,7 +35,7 @@ Tensor fit_samples(const Tensor& samples, int64_t count, int64_t channels) {
   const int64_t had = samples.extent(1);
   Tensor result(DType::kFloat32,
                 {count < 0 ? samples.extent(0) : count, channels < 0 ? had : channels});
-  float* out = result.mutable_data<float>();
+  auto* out = result.mutable_data<float>();
   for (int64_t i = 0; i < std::min(samples.extent(0), result.extent(0)); ++i) {
     for (int64_t channel = 0; channel < result.extent(1); ++channel) {
       *out++ = samples.data<float>()[i * had + std::min(channel, had - 1)];
@@ -98,7 +98,8 @@ Value spectrogram(const OpCall& call) {
                         ops::constant(graph, hann_window(size));
   const auto length = static_cast<int64_t>(std::bit_ceil<uint64_t>(size));
   const Value spectrum = ops::fft(ops::pad(windows, {0, 0, 0}, {0, 0, length - size}));
-  const Value power = ops::sum(ops::square(ops::bitcast(spectrum, DType::kFloat32)), {-1});
+  const Value power =
+      ops::square(ops::real_part(spectrum)) + ops::square(ops::imaginary_part(spectrum));
   return call.flag("magnitude_squared") ? power : ops::sqrt(power);
 }
 

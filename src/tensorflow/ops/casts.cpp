@@ -22,11 +22,9 @@ Value complex(const OpCall& call) {
   return ops::cast(ops::make_complex(call[0], call[1]), call.dtype("Tout", DType::kComplex64));
 }
 
-Value real_part(Value x) { return ops::cast(x, DType::kFloat32); }
-
 Value angle(const OpCall& call) {
   const Value imaginary = ops::imaginary_part(call[0]);
-  return ops::binary(ops::Binary::Function::kAtan2, imaginary, real_part(call[0]));
+  return ops::binary(ops::Binary::Function::kAtan2, imaginary, ops::real_part(call[0]));
 }
 
 }  // namespace
@@ -36,9 +34,9 @@ void add_cast_ops(OpTable& table) {
   table.add("Bitcast",
             [](const OpCall& call) { return ops::bitcast(call[0], call.dtype("type")); });
   table.add("Complex", complex);
-  table.add("Real", [](const OpCall& call) { return real_part(call[0]); });
+  table.add("Real", [](const OpCall& call) { return ops::real_part(call[0]); });
   table.add("Imag", [](const OpCall& call) { return ops::imaginary_part(call[0]); });
-  table.add("ComplexAbs", [](const OpCall& call) { return real_part(ops::abs(call[0])); });
+  table.add("ComplexAbs", [](const OpCall& call) { return ops::magnitude(call[0]); });
   table.add("Angle", angle);
 }
 

@@ -54,7 +54,7 @@ void require_fit(const Bytes& file, ImageFormat format, const Decoding& decoding
 
 Tensor decode_pixels(const Bytes& file, ImageFormat format, const Decoding& decoding) {
   if (format == ImageFormat::kGif && decoding.frames != Frames::kFirst) {
-    const Tensor frames = decode_gif(file);
+    Tensor frames = decode_gif(file);
     if (decoding.frames == Frames::kAll) return frames;
     if (frames.extent(0) != 1) file.fail("it has {} frames, not one", frames.extent(0));
     return frames.reshaped({frames.extent(1), frames.extent(2), frames.extent(3)});
@@ -62,7 +62,7 @@ Tensor decode_pixels(const Bytes& file, ImageFormat format, const Decoding& deco
   ImageOptions options = decoding.options;
   if (format == ImageFormat::kPng && decoding.dtype != DType::kUInt8)
     options.dtype = DType::kUInt16;
-  const Tensor pixels = decode_image(file, options);
+  Tensor pixels = decode_image(file, options);
   if (decoding.frames != Frames::kAll) return pixels;
   return pixels.reshaped({1, pixels.extent(0), pixels.extent(1), pixels.extent(2)});
 }

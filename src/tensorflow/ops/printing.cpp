@@ -28,7 +28,7 @@ std::string in_quotes(std::string_view text) {
 // With the digits that the type always keeps if they tell the number, and otherwise with all.
 template <class T>
 std::string spell_real(T value) {
-  const std::string brief = fmt::format("{:.{}g}", value, std::numeric_limits<T>::digits10);
+  std::string brief = fmt::format("{:.{}g}", value, std::numeric_limits<T>::digits10);
   if (static_cast<T>(std::strtod(brief.c_str(), nullptr)) == value) return brief;
   return fmt::format("{:.{}g}", value, std::numeric_limits<T>::max_digits10);
 }

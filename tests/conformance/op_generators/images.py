@@ -40,7 +40,16 @@ def scale_and_translate(draw):
         scale, translation = draw.array("float32", [2], 0.2, 3), draw.array("float32", [2])
     elif draw.flag():
         x, wanted, scale, translation = map(fixed, (x, wanted, scale, translation))
-    kernels = "lanczos1 lanczos3 lanczos5 gaussian box triangle keyscubic mitchellcubic".split()
+    kernels = [
+        "lanczos1",
+        "lanczos3",
+        "lanczos5",
+        "gaussian",
+        "box",
+        "triangle",
+        "keyscubic",
+        "mitchellcubic",
+    ]
     return draw.call(
         x, wanted, scale, translation, kernel_type=draw.choice(*kernels), antialias=draw.flag()
     ).but(may_spoil=False, slack=4)

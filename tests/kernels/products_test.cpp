@@ -43,21 +43,36 @@ TEST(TunedMatMul, TransposesAndBroadcasts) {
   expect_tuned({{2, 3, 0}, {2, 0, 4}}, "MatMul", [](Inputs in) { return matmul(in[0], in[1]); });
 }
 
-TEST(TunedMatMul, AttentionMovesNoHeads) {
-  expect_tuned(
-      {{2, 19, 12}}, "Dense Dense MatMul Softmax Dense MatMul Dense LayerNorm", [](Inputs in) {
-        const Value x = in[0];
-        const auto heads = [&](double size) {
-          return einsum("abc,cde->abde", {x, weights(x, {12, 3, 5}, -size, size)}) +
-                 weights(x, {3, 5});
-        };
-        const Value query = heads(0.3) * 0.4;
-        const Value attention = softmax(einsum("aecd,abcd->acbe", {heads(0.4), query}));
-        const Value mixed = einsum("acbe,aecd->abcd", {attention, heads(0.5)});
-        return normed(
-            normalize(x + einsum("abcd,cde->abe", {mixed, weights(x, {3, 5, 12})}), {-1}, 1e-3)
-                .value);
-      });
+TEST(TunedAttention, ScalesMasksAndBroadcasts) {
+  for (const Extents& size : {Extents{1, 1, 1, 1}, {50, 7, 16, 17}, {13, 530, 5, 32}}) {
+    const auto [queries, keys, depth, width] = std::array{size[0], size[1], size[2], size[3]};
+    expect_tuned({{2, 3, queries, depth}, {2, 1, keys, depth}, {3, keys, width}, {2, 1, 1, keys}},
+                 "(Elementwise Cast Cast )?Attention", [](Inputs in) {
+                   const Value scores = matmul(in[0], in[1], false, true) * 0.3;
+                   return matmul(softmax(select(less(in[3], 1), scores, -1e9)), in[2]);
+                 });
+  }
+}
+
+TEST(TunedAttention, LeavesScoresThatAreReadElsewhere) {
+  expect_tuned({{2, 5, 5}}, "MatMul Softmax MatMul Elementwise", [](Inputs in) {
+    const Value weights = softmax(matmul(in[0], in[0], false, true));
+    return matmul(weights, in[0]) * weights;
+  });
+}
+
+TEST(TunedAttention, MovesNoHeads) {
+  expect_tuned({{2, 19, 12}}, "Dense Dense Dense Attention Dense LayerNorm", [](Inputs in) {
+    const Value x = in[0];
+    const auto heads = [&](double size) {
+      return einsum("abc,cde->abde", {x, weights(x, {12, 3, 5}, -size, size)}) + weights(x, {3, 5});
+    };
+    const Value query = heads(0.3) * 0.4;
+    const Value attention = softmax(einsum("aecd,abcd->acbe", {heads(0.4), query}));
+    const Value mixed = einsum("acbe,aecd->abcd", {attention, heads(0.5)});
+    return normed(
+        normalize(x + einsum("abcd,cde->abe", {mixed, weights(x, {3, 5, 12})}), {-1}, 1e-3).value);
+  });
 }
 
 }  // namespace

@@ -20,13 +20,6 @@ bool has_room_for(const Chains::Chain& chain, const Node& node) {
   return inputs <= Formula::kMaxInputs && 2 * (chain.size() + 1) < Formula::kMaxSteps;
 }
 
-Value converted(Value value, DType to) {
-  if (value.dtype() == to) return value;
-  TunedOp cast = *tune_cast(value.dtype(), to);
-  cast.type = {to, value.shape()};
-  return value.graph().add(std::move(cast), {value}).output();
-}
-
 // A slice that a formula can read where it lies, such as one gate of a recurrent cell.
 bool is_readable_in_place(const ops::Slice& slice, Value result) {
   return result.dtype() == DType::kFloat32 && result.rank() > 0 &&

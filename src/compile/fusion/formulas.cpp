@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "compile/tuned/single_ops.h"
 #include "ops/logic.h"
 #include "ops/unary.h"
 
@@ -190,6 +191,13 @@ bool fits_in_formula(const Node& node) {
   return fits(node.facts[0].type.dtype) &&
          std::ranges::all_of(node.inputs, [&](Value input) { return fits(input.dtype()); }) &&
          (operation_of(node) || small_power(node));
+}
+
+Value converted(Value value, DType to) {
+  if (value.dtype() == to) return value;
+  TunedOp cast = *tune_cast(value.dtype(), to);
+  cast.type = {to, value.shape()};
+  return value.graph().add(std::move(cast), {value}).output();
 }
 
 CompiledFormula compile_formula(std::span<Node* const> nodes, Use first) {

@@ -10,6 +10,9 @@ namespace trueshape::compiler {
 // Whether a formula can do what the node does. Its values must be float32 or bool.
 bool fits_in_formula(const Node& node);
 
+// Between bool and float32, which formulas take truth as.
+Value converted(Value value, DType to);
+
 struct CompiledFormula {
   kernels::Formula formula;
   std::vector<Use> inputs;

@@ -1,5 +1,6 @@
 #include "compile/fusion/fuse.h"
 
+#include "compile/fusion/attention.h"
 #include "compile/fusion/chains.h"
 #include "compile/fusion/layer_norms.h"
 #include "compile/fusion/layers.h"
@@ -10,6 +11,7 @@ namespace trueshape::compiler {
 void fuse(Graph& graph, kernels::Workspace& workspace) {
   // The matchers that save the most choose first.
   Fusion fusion(graph);
+  fuse_attention(fusion);
   std::vector<LayerMatch> layers = match_layers(fusion);
   fuse_products(fusion);
   fuse_layer_norms(fusion);

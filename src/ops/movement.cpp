@@ -16,8 +16,10 @@ namespace {
 bool may_be_left_over(const Dim& size) { return size.as_symbol() && size.bounds().low < 0; }
 
 // If one of the new sizes is zero, TensorFlow leaves the zeros out of both products.
-Dim product_without_zeros(Shape sizes) {
-  std::erase(sizes, Dim(0));
+Dim product_without_zeros(Shape sizes, bool tests_symbols) {
+  for (Dim& size : sizes) {
+    if (tests_symbols || size.is_constant()) size = max(size, 1);
+  }
   return product(sizes);
 }
 
@@ -29,8 +31,13 @@ void fill_in_left_over(Shape& shape, const Shape& from, Graph& graph) {
   if (others.size() + 1 < shape.size()) {
     fail(Code::kShapeMismatch, "only one size of the new shape {} may be -1", shape);
   }
-  const Dim count = product(others) == 0 ? product_without_zeros(from) : product(from);
-  const Dim given = product_without_zeros(others);
+  // Only sizes that were read from data are tested for zero as the plan runs. For the others, the
+  // simpler expression is what lets a size be recognised downstream.
+  const bool follows_data = std::ranges::any_of(shape, may_be_left_over);
+  const Dim negative_if_empty = follows_data || product(others) == 0 ? product(others) - 1 : 0;
+  const Dim count =
+      if_negative(negative_if_empty, product_without_zeros(from, follows_data), product(from));
+  const Dim given = product_without_zeros(others, follows_data);
   if (const auto left_over = std::ranges::find(shape, Dim(-1)); left_over != shape.end()) {
     *left_over = graph.require_multiple(count, given, "{0} elements do not make rows of {1}");
   }

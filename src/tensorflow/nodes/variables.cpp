@@ -61,6 +61,19 @@ Operands gather(const NodeCall& call) {
   return {ops::gather(read(call), call.tensor(1), axis, axis)};
 }
 
+// A tf.random.Generator's variable is a 128-bit counter, the low half first, and a key. The op
+// gives it as it is, and moves the counter past the numbers that are about to be drawn.
+Operands advance_generator(const NodeCall& call) {
+  constexpr double kCountsPerNumber = 256;
+  const Value old = read(call);
+  require_same_shape(call.graph(), old.shape(), {3});
+  const Values parts = ops::split_evenly(ops::cast(old, DType::kUInt64), 0, 3);
+  const Value low = parts[0] + ops::reshape(call.tensor(2), {}) * kCountsPerNumber;
+  const Value high = parts[1] + ops::cast(ops::less(low, parts[0]), DType::kUInt64);
+  write(call, ops::cast(ops::concat({low, high, parts[2]}, 0), old.dtype()));
+  return {old};
+}
+
 }  // namespace
 
 void add_variable_nodes(NodeTable& table) {
@@ -89,6 +102,7 @@ void add_variable_nodes(NodeTable& table) {
   table.add("IsVariableInitialized VarIsInitializedOp", [](const NodeCall& call) {
     return Operands{ops::scalar(call.graph(), DType::kBool, 1)};
   });
+  table.add("RngReadAndSkip", advance_generator);
   table.add("DisableCopyOnRead", [](const NodeCall&) { return Operands(); });
 }
 

@@ -39,6 +39,10 @@ Value gather(const OpCall& call) {
 Value gather_nd(const OpCall& call) {
   require_checked_indices(call);
   require_min_rank(call[0], 1, "the table");
+  require_min_rank(call[1], 1, "the indices");
+  const Dim picks = product(part_of(call[1].shape(), 0, call[1].rank() - 1));
+  call.graph().require_at_least(product(call[0].shape()), min(picks, 1),
+                                "an empty table has nothing to pick");
   return ops::gather_nd(call[0], call[1]);
 }
 

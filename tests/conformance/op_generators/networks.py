@@ -12,6 +12,11 @@ def per_axis(spatial):
     return [1, *spatial, 1]
 
 
+def within_reach(strides, taps):
+    """In 3-D, TensorFlow pads by a negative amount if a stride far exceeds its window."""
+    return strides if len(taps) < 3 else np.minimum(strides, np.add(taps, 1)).tolist()
+
+
 def padding(draw, axes, reach=None):
     """Explicit margins, each less than `reach`, are drawn only where that is given."""
     if reach is None or axes != 2 or draw.flag(0.75):
@@ -29,6 +34,7 @@ def convolution(draw, op, dtype, plain=False):
         if "Depthwise" in op or draw.flag()
         else draw.shape(axes, least=1, most=3)
     )
+    strides = within_reach(strides, taps)
     dilations = (
         draw.shape(axes, least=1, most=2)
         if op == "Conv2D" and not plain and draw.flag(0.3)
@@ -119,8 +125,7 @@ def pooling(draw, dtype):
             draw.size(least=1, most=draw.choice(3, 20)),
         ],
     )
-    # In 3-D, TensorFlow's CPU kernels pad by a negative amount if a stride far exceeds the window.
-    strides = [draw.integer(1, size + 1 if axes == 3 else 3) for size in taps]
+    strides = within_reach(draw.shape(axes, least=1, most=3), taps)
     settings = {"ksize": per_axis(taps), "strides": per_axis(strides)}
     return x, settings | padding(draw, axes, taps if draw.op == "MaxPool" else None)
 

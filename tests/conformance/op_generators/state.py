@@ -17,7 +17,7 @@ def numbers(draw, least_rank=1):
 
 def is_on_resource(op):
     return (
-        op.startswith(("Resource", "Var")) and op not in ("Variable", "VariableV2")
+        op.startswith(("Resource", "Rng", "Var")) and op not in ("Variable", "VariableV2")
     ) or op.endswith(("VariableOp", "OnRead"))
 
 
@@ -118,6 +118,19 @@ def read_resource(draw):
 
     indices = coordinates(draw, x.shape[: draw.integer(1, x.ndim)], draw.shape(most_rank=2))
     return Traced(read, [indices + draw.flag(0.15)])
+
+
+@generator("RngReadAndSkip")
+def advance_generator(draw):
+    state = draw.with_extremes("int64", [3], -999, 999)
+
+    def draw_twice():
+        handle = variable(draw.op, state)
+        first = raw.RngReadAndSkip(resource=handle, alg=1, delta=np.uint64(7))
+        with tf.control_dependencies([first]):
+            return first, raw.RngReadAndSkip(resource=handle, alg=1, delta=np.uint64(1))
+
+    return Traced(draw_twice, [])
 
 
 @generator("HashTable MutableHashTable InitializeTable LookupTableImport")

@@ -34,7 +34,8 @@ std::string place_of(const Origin& origin) {
 
 bool Lifeline::state_is_finite() const {
   return std::ranges::all_of(runner_.state().variables, [](const auto& variable) {
-    return health_of(variable.second) == Health::kFinite;
+    return variable.first.starts_with(kTallyPrefix) ||
+           health_of(variable.second) == Health::kFinite;
   });
 }
 

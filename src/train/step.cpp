@@ -195,7 +195,7 @@ class StepBuilder {
   void tally(Series& series, const Measurement& measurement) {
     const std::optional<Extents> extents = static_extents(measurement.sums.shape());
     if (!extents) throw Unknown();
-    series.key = "tally/" + series.name;
+    series.key = std::string(kTallyPrefix) + series.name;
     series.result = measurement.result;
     const VariableId id =
         graph_.add_variable({.key = series.key,

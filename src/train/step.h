@@ -14,6 +14,8 @@ struct StepShapes {
   std::vector<ReportedShape> weights;  // for each goal, or none
 };
 
+constexpr std::string_view kTallyPrefix = "tally/";
+
 // A figure of the history.
 struct Series {
   std::string name;

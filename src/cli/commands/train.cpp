@@ -33,6 +33,15 @@ fs::path destination(const Arguments& arguments, std::string_view flag) {
   const fs::path path = output_path(arguments, flag);
   const fs::path folder = (path.has_filename() ? path : path.parent_path()).parent_path();
   std::error_code unreadable;
+  // A model of several files goes by its folder and by its main file alike.
+  const fs::path model = arguments.operands[0];
+  const bool names_same_model =
+      fs::equivalent(fs::absolute(model).parent_path(), path, unreadable) ||
+      fs::equivalent(model / "model.json", path, unreadable);
+  if (names_same_model) {
+    blame(flag, Code::kUsage, "{} would overwrite {}, which this command reads", flag,
+          model.string());
+  }
   if (!folder.empty() && !fs::is_directory(folder, unreadable)) {
     blame(path.string(), Code::kBadFile, "{}: there is no folder {} to write it in", path.string(),
           folder.string());

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "keras/document.h"
+#include "keras/layers/common.h"
 #include "keras/training/spec.h"
-#include "ops/core.h"
 
 namespace trueshape::keras {
 

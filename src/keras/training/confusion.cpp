@@ -213,7 +213,7 @@ Measurement binary_overlap(const Comparison& given, const Settings& config) {
 using Pair = const Comparison&;
 using Config = const Settings&;
 
-constexpr auto kRules = std::to_array<MetricRule>({
+constexpr auto kConfusionMetrics = std::to_array<MetricRule>({
     {"AUC", area_under_curve},
     {"BinaryIoU", binary_overlap},
     {"F1Score", f_score},
@@ -248,6 +248,6 @@ constexpr auto kRules = std::to_array<MetricRule>({
 
 }  // namespace
 
-std::span<const MetricRule> confusion_metrics() { return kRules; }
+std::span<const MetricRule> confusion_metrics() { return kConfusionMetrics; }
 
 }  // namespace trueshape::keras

@@ -21,6 +21,11 @@ Value falls_due(Value count, int64_t period) {
   return equal(binary(Binary::Function::kFloorMod, count + 1, scalar_like(count, period)), 0);
 }
 
+// A null condition always holds.
+Value only_where(Value condition, Value fresh, Value old) {
+  return condition ? select(condition, fresh, old) : fresh;
+}
+
 bool is_sparse(Value gradient) {
   const Node& node = gradient.node();
   const auto* binary = node.as<Binary>();
@@ -85,7 +90,7 @@ class Descent {
     const auto extend_product = [&](Value factor) {
       const Memory product = remember(std::string(kProductKey), dtype_, {}, 1);
       const Value extended = product.old * factor;
-      write_variable(product.id, if_due(extended, product.old));
+      write_variable(product.id, only_where(is_due_, extended, product.old));
       return extended;
     };
     const Update update = optimizer_.rule().prepare(
@@ -131,8 +136,14 @@ class Descent {
     return *static_extents(trainee.weight.shape());
   }
 
-  Value if_due(Value fresh, Value old) const {
-    return is_due_ ? select(is_due_, fresh, old) : fresh;
+  // Most legacy optimizers leave alone the rows of an embedding that were not looked up. Null if
+  // all of the weight moves.
+  Value lazily_moved(Value gradient) const {
+    const std::string_view name = optimizer_.rule().name;
+    const bool is_lazy =
+        name == "RMSprop" ? config_.number("momentum", 0) != 0 : name != "Adam" && name != "Nadam";
+    if (optimizer_.flavour() != Flavour::kLegacy || !is_lazy || !is_sparse(gradient)) return {};
+    return greater(map_lookups(gradient, [](Value rows) { return zeros_like(rows) + 1; }), 0);
   }
 
   // The weights move only every so many steps, by the mean gradient of those.
@@ -192,9 +203,10 @@ class Descent {
     };
     const Turn turn{decayed(old, suits_muon), trainee.gradient, mapped(square),
                     mapped(ops::abs),         suits_muon,       slot};
-    Value fresh = if_due(update(turn), old);
+    const Value moves = is_due_ ? is_due_ : lazily_moved(trainee.gradient);
+    Value fresh = only_where(moves, update(turn), old);
     for (const auto& [name, used] : slots) {
-      write_variable(used.memory.id, if_due(used.now, used.memory.old));
+      write_variable(used.memory.id, only_where(moves, used.now, used.memory.old));
     }
     if (optimizer_.averages_weights()) fresh = average(trainee, old, fresh);
     if (!trainee.constraint.is_null()) fresh = constrain(trainee.constraint, fresh);

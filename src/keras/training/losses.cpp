@@ -3,7 +3,6 @@
 #include <array>
 #include <numbers>
 
-#include "keras/layers/common.h"
 #include "keras/training/ctc.h"
 #include "keras/training/entropies.h"
 
@@ -126,23 +125,24 @@ Scores circle(const Comparison& pair, const Settings& config) {
 }
 
 using enum LossRule::Labels;
-using enum Generation;
 
 constexpr auto kLosses = std::to_array<LossRule>({
     {"binary_crossentropy", kYesOrNo, binary_crossentropy},
-    {"binary_focal_crossentropy", kYesOrNo, binary_focal_crossentropy, kKeras2},
+    {"binary_focal_crossentropy", kYesOrNo, binary_focal_crossentropy, Generation::kKeras2},
     {"categorical_crossentropy", kOneHot, categorical_crossentropy},
-    {"categorical_focal_crossentropy", kOneHot, categorical_focal_crossentropy, kKeras2},
-    {"categorical_generalized_cross_entropy", kClassNumbers, generalized_crossentropy, kKeras3},
+    {"categorical_focal_crossentropy", kOneHot, categorical_focal_crossentropy,
+     Generation::kKeras2},
+    {"categorical_generalized_cross_entropy", kClassNumbers, generalized_crossentropy,
+     Generation::kKeras3},
     {"categorical_hinge", kTargets, categorical_hinge},
-    {"circle", kGroups, circle, kKeras3},
-    {"cosine_similarity", kTargets, cosine_similarity, kKeras2},
-    {"ctc", kClassSequence, ctc_loss, kKeras3},
-    {"dice", kTargets, dice, kKeras3},
+    {"circle", kGroups, circle, Generation::kKeras3},
+    {"cosine_similarity", kTargets, cosine_similarity, Generation::kKeras2},
+    {"ctc", kClassSequence, ctc_loss, Generation::kKeras3},
+    {"dice", kTargets, dice, Generation::kKeras3},
     {"hinge", kTargets, hinge},
-    {"huber", kTargets, huber, kKeras2},
-    {"kl_divergence", kTargets, divergence, kKeras2},
-    {"log_cosh", kTargets, log_cosh, kKeras2},
+    {"huber", kTargets, huber, Generation::kKeras2},
+    {"kl_divergence", kTargets, divergence, Generation::kKeras2},
+    {"log_cosh", kTargets, log_cosh, Generation::kKeras2},
     {"mean_absolute_error", kTargets, absolute_error},
     {"mean_absolute_percentage_error", kTargets, percentage_error},
     {"mean_squared_error", kTargets, squared_error},
@@ -150,7 +150,7 @@ constexpr auto kLosses = std::to_array<LossRule>({
     {"poisson", kTargets, poisson},
     {"sparse_categorical_crossentropy", kClassNumbers, sparse_categorical_crossentropy},
     {"squared_hinge", kTargets, squared_hinge},
-    {"tversky", kTargets, tversky, kKeras3},
+    {"tversky", kTargets, tversky, Generation::kKeras3},
 });
 
 Value reduce_scores(const Scores& scores, const Comparison& pair, const Settings& config) {
@@ -172,7 +172,7 @@ Value reduce_scores(const Scores& scores, const Comparison& pair, const Settings
 }  // namespace
 
 bool LossRule::exists_in(Generation generation) const {
-  return since == kTfjs || since == generation || generation == kKeras3;
+  return since == Generation::kTfjs || since == generation || generation == Generation::kKeras3;
 }
 
 Scores LossRule::operator()(const Comparison& pair, const Settings& config) const {

@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "base/fail.h"
+#include "keras/layers/common.h"
 
 namespace trueshape::keras {
 namespace {
@@ -99,7 +99,8 @@ SlotGroups Optimizer::slots() const {
   SlotGroups groups = rule_->slots(config(), flavour_);
   if (accumulation_steps() > 1) groups.insert(groups.begin(), {SlotRule{kAccumulatorSlot}});
   if (averages_weights()) groups.insert(groups.begin(), {SlotRule{kAverageSlot}});
-  if (flavour_ >= Flavour::kKeras2) return groups;
+  // The older optimizers store one kind of slot after another, but for Ftrl.
+  if (flavour_ >= Flavour::kKeras2 || rule_->name == "Ftrl") return groups;
   SlotGroups one_by_one;
   for (const std::vector<SlotRule>& group : groups) {
     for (const SlotRule& slot : group) one_by_one.push_back({slot});

@@ -1,6 +1,5 @@
 #include "keras/training/penalties.h"
 
-#include "keras/layers/common.h"
 #include "keras/training/comparison.h"
 
 namespace trueshape::keras {

@@ -7,9 +7,6 @@
 
 namespace trueshape::keras {
 
-// Keeps divisions and logarithms finite, as `keras.backend.epsilon()` does.
-constexpr double kEpsilon = 1e-7;
-
 // A loss, metric, optimizer, schedule, regulariser or constraint: a name with settings.
 class Spec {
  public:

@@ -281,7 +281,7 @@ SlotRule accumulator(const Settings& config) {
 using Config = const Settings&;
 using enum SlotRule::Form;
 
-constexpr auto kRules = std::to_array<UpdateRule>({
+constexpr auto kUpdateRules = std::to_array<UpdateRule>({
     {"Adadelta", 1e-3, kTfjs,
      [](Config, Flavour) { return SlotGroups{{{"accum_grad"}, {"accum_var"}}}; }, adadelta},
     {"Adafactor", 1e-3, kKeras2,
@@ -307,6 +307,6 @@ constexpr auto kRules = std::to_array<UpdateRule>({
 
 }  // namespace
 
-const UpdateRule* find_update_rule(const Spec& spec) { return spec.find_in(kRules); }
+const UpdateRule* find_update_rule(const Spec& spec) { return spec.find_in(kUpdateRules); }
 
 }  // namespace trueshape::keras

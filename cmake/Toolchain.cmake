@@ -16,6 +16,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   # GCC 12 raises these falsely inside the standard library's strings and optionals.
   add_compile_options(-Wno-restrict -Wno-maybe-uninitialized -Wno-array-bounds
                       -Wno-stringop-overflow -Wno-stringop-overread -Wno-psabi)
+  # It takes a source file that is compiled with its folder for a header.
+  add_compile_options($<$<BOOL:${TRUESHAPE_UNITY}>:-Wno-subobject-linkage>)
 endif()
 
 set(TRUESHAPE_COMMON_HEADERS

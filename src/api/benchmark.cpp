@@ -6,6 +6,7 @@
 #include "compile/compile.h"
 #include "diagnose/analysis.h"
 #include "diagnose/sample.h"
+#include "kernels/peak.h"
 #include "runtime/frame.h"
 
 namespace trueshape {
@@ -33,29 +34,37 @@ class Stopwatch {
 };
 
 // Each step's cost in the run where it was quickest, which is the one that was least disturbed.
-std::vector<StepCost> profile(const Plan& plan, Frame& frame, std::span<const Tensor> inputs) {
+void profile(const Plan& plan, Frame& frame, std::span<const Tensor> inputs, bool traces,
+             Benchmark& result) {
   std::vector<StepCost> best(plan.steps.size());
   for (int run = 0; run < kProfiledRuns; ++run) {
     std::vector<StepCost> costs(plan.steps.size());
+    result.trace.clear();
+    double elapsed = 0;
     Stopwatch watch;
     const auto record = [&](const Step& step, const Evaluation& call) {
-      StepCost& cost = costs[&step - plan.steps.data()];
-      cost.ms += watch.lap();
-      cost.flops += step.op->flops(call);
+      const double ms = watch.lap();
+      const size_t index = &step - plan.steps.data();
+      costs[index].ms += ms;
+      costs[index].flops += step.op->flops(call);
+      if (traces) result.trace.push_back({index, std::exchange(elapsed, elapsed + ms), ms});
+      watch.lap();
     };
     const StepObserver observer(record);
     frame.run(inputs, &observer);
     for (size_t i = 0; i < costs.size(); ++i) {
-      if (run == 0 || costs[i].ms < best[i].ms) best[i] = costs[i];
+      if (best[i].ms == 0 || (costs[i].ms > 0 && costs[i].ms < best[i].ms)) best[i] = costs[i];
     }
   }
+  std::vector<size_t> places(best.size());
   for (size_t i = 0; i < best.size(); ++i) {
     if (best[i].ms == 0) continue;
-    best[i].name = plan.program.graph().origins()[plan.steps[i].origin].name;
-    best[i].kernel = plan.steps[i].op->name();
+    places[i] = result.steps.size();
+    result.steps.push_back({plan.program.graph().origins()[plan.steps[i].origin].name,
+                            std::string(plan.steps[i].op->name()), best[i].ms, best[i].flops});
   }
-  std::erase_if(best, [](const StepCost& cost) { return cost.ms == 0; });
-  return best;
+  std::erase_if(result.trace, [](const StepCall& call) { return call.ms == 0; });
+  for (StepCall& call : result.trace) call.step = places[call.step];
 }
 
 std::vector<double> time_runs(Frame& frame, std::span<const Tensor> inputs,
@@ -93,8 +102,10 @@ Benchmark benchmark(const std::filesystem::path& model, const BenchmarkOptions& 
     const std::vector<Tensor> tensors = tensors_of(data);
     frame.run(tensors);
     result.first_result_ms = result.load_ms + watch.lap();
-    result.steps = profile(plan, frame, tensors);
+    profile(plan, frame, tensors, options.trace, result);
     result.run_ms = time_runs(frame, tensors, options.runs);
+    kernels::Workspace workspace(threads);
+    result.peak_flops = kernels::measure_peak_flops(workspace);
     result.threads = threads.size();
     result.peak_memory = os::peak_memory();
   } catch (const Error& error) {

@@ -11,13 +11,17 @@ namespace trueshape::os {
 // Maps a file read-only. A file that cannot be read is a `bad-file` finding.
 Bytes map_file(const std::filesystem::path& path);
 
-// If these bytes are part of a mapped file, they stop counting as resident until they are next read.
+// If these bytes are part of a mapped file, they stop counting as resident until they are next
+// read.
 void release_file_pages(const void* data, size_t size);
+
+// Asks for whatever huge pages fit within these bytes.
+void prefer_huge_pages(void* data, size_t size);
 
 // Waits until what was written to `file` is on the disk. Returns false and sets errno on failure.
 bool sync_to_disk(std::FILE* file);
 
-// The cores that this process may use.
+// The cores that this process may use, by its affinity and its container's quota.
 int usable_cores();
 
 size_t physical_memory();

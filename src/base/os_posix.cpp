@@ -11,6 +11,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "base/cpu_quota.h"
 #include "base/os.h"
 
 namespace trueshape::os {
@@ -86,7 +87,8 @@ Bytes map_file(const std::filesystem::path& path) {
   if (address == MAP_FAILED) fail_to_read(name);
   Mappings::all()->add(address, size);
   return {name, std::string_view(static_cast<const char*>(address), size),
-          std::shared_ptr<void>(address, [all = Mappings::all()](void* mapped) { all->unmap(mapped); })};
+          std::shared_ptr<void>(address,
+                                [all = Mappings::all()](void* mapped) { all->unmap(mapped); })};
 }
 
 void release_file_pages(const void* data, size_t size) {
@@ -95,12 +97,20 @@ void release_file_pages(const void* data, size_t size) {
   if (size >= kWorthwhile) Mappings::all()->release(static_cast<const char*>(data), size);
 }
 
+void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] size_t size) {
+#ifdef MADV_HUGEPAGE
+  madvise(data, size, MADV_HUGEPAGE);
+#endif
+}
+
 bool sync_to_disk(std::FILE* file) { return std::fflush(file) == 0 && fsync(fileno(file)) == 0; }
 
 int usable_cores() {
 #ifdef __linux__
   cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) return CPU_COUNT(&allowed);
+  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {
+    return std::min(CPU_COUNT(&allowed), cpu_quota("/").value_or(CPU_SETSIZE));
+  }
 #endif
   return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
 }

@@ -13,7 +13,8 @@
 namespace trueshape {
 namespace {
 
-constexpr std::align_val_t kAlignment{64};
+constexpr size_t kCacheLine = 64;
+constexpr size_t kHugePage = 2 << 20;
 
 // A size that a file merely declares must end in a finding, not in the out-of-memory killer.
 void require_memory(size_t bytes) {
@@ -33,8 +34,10 @@ std::shared_ptr<void> allocate_objects(int64_t count) {
 
 std::shared_ptr<std::byte> allocate_aligned(size_t bytes) {
   require_memory(bytes);
-  return {static_cast<std::byte*>(::operator new(bytes, kAlignment)),
-          [](std::byte* memory) { ::operator delete(memory, kAlignment); }};
+  const std::align_val_t alignment{bytes < kHugePage ? kCacheLine : kHugePage};
+  auto* memory = static_cast<std::byte*>(::operator new(bytes, alignment));
+  if (bytes >= kHugePage) os::prefer_huge_pages(memory, bytes);
+  return {memory, [alignment](std::byte* unused) { ::operator delete(unused, alignment); }};
 }
 
 Tensor TensorAccess::uninitialized(DType dtype, Extents extents) {

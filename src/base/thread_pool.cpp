@@ -14,6 +14,8 @@
 
 #include <hwy/cache_control.h>
 
+#include "base/subnormals.h"
+
 namespace trueshape {
 namespace {
 
@@ -139,6 +141,7 @@ class ThreadPool::Team {
 
  private:
   void serve(int thread) {
+    const FlushSubnormals flush;
     for (uint64_t seen = 0;;) {
       started_.wait([&] { return loop_ != seen; });
       seen = loop_;

@@ -11,7 +11,8 @@ namespace trueshape {
 //
 // Thread t starts on the t-th stripe of every loop, so the rows that it wrote in one op are still
 // in its cache for the next. Whoever finishes early takes tasks from the ends of other stripes, so
-// a worker that has lost its core holds up nothing but the task in its hands.
+// a worker that has lost its core holds up nothing but the task in its hands. Workers flush
+// subnormals, so a caller whose tasks compute with floats must do the same.
 class ThreadPool {
  public:
   // `threads` counts the caller. If the system grants fewer, the pool is smaller.

@@ -1,5 +1,6 @@
 #include "compile/compile.h"
 
+#include "base/subnormals.h"
 #include "compile/memory.h"
 #include "compile/optimize.h"
 #include "compile/scans.h"
@@ -9,6 +10,7 @@
 namespace trueshape {
 
 Plan compile(Program program, ThreadPool& threads) {
+  const FlushSubnormals flush;
   optimize(program.graph(), threads);
   return compile_reference(std::move(program));
 }

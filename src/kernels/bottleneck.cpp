@@ -1,6 +1,7 @@
 #include "kernels/bottleneck.h"
 
 #include <algorithm>
+#include <numeric>
 #include <optional>
 
 #include "base/integers.h"
@@ -9,68 +10,77 @@
 namespace trueshape::kernels {
 namespace {
 
-// The expanding and depthwise stages, for any band of lines and any range of panels.
+// The expanding and depthwise stages, for any band of lines and any range of panels. Each panel's
+// expanded lines lie in a ring of their own, and are convolved while they are in the nearest cache.
 class Front {
  public:
-  // No call will ask for more than `band_lines` lines or `pixel_stride` channels.
-  Front(const Bottleneck& stages, const Image& input, int64_t band_lines, int64_t pixel_stride)
+  // No call will ask for more than `band_lines` lines or `rings` panels.
+  Front(const Bottleneck& stages, const Image& input, int64_t band_lines, int64_t rings)
       : expand_(stages.expand),
         depthwise_(*stages.depthwise),
         input_(input),
-        pixel_stride_(pixel_stride),
-        kept_(std::min(height().reach(band_lines), height().input)) {
-    if (!expand_) return;
-    layout_ = expand_->convolution.layout();
-    patches_.emplace(expand_->convolution, input, kept_);
+        layout_(expand_ ? expand_->convolution.layout() : PanelLayout(0, depthwise_.channels)),
+        kept_(std::min(height().reach(band_lines), height().input)),
+        ring_floats_(round_up(kept_ * width() * layout_.widest_step(), kLineFloats)),
+        rings_(rings) {
+    if (expand_) patches_.emplace(expand_->convolution, input, kept_);
   }
 
   int64_t scratch_floats() const {
-    return expand_ ? ring_floats() + round_up(patches_->scratch_floats(), kLineFloats) : 0;
+    return expand_ ? rings_ * ring_floats_ + round_up(patches_->scratch_floats(), kLineFloats) : 0;
   }
 
   // If `continues`, the previous call with this scratch computed the lines just above, and the
   // expanded lines that the two bands share are still there.
   void run(int64_t image, Range lines, Range panels, Range channels, bool continues, float* scratch,
            const Region& out) const {
-    Lines source = {scratch, pixel_stride_, kept_};
     if (expand_) {
       Range fresh = height().inputs_of(lines);
       if (continues) fresh.begin = std::max(fresh.begin, height().inputs_of({0, lines.begin}).end);
-      const int64_t wrap = std::min(fresh.end, round_up(fresh.begin + 1, kept_));
-      expand(image, {fresh.begin, wrap}, panels, channels.begin, scratch);
-      expand(image, {wrap, fresh.end}, panels, channels.begin, scratch);
+      float* staged = scratch + rings_ * ring_floats_;
+      if (fresh.size() > 0) patches_->stage(image, fresh, staged);
+      const Rows rows = patches_->rows(image, fresh, staged);
+      for (int64_t panel = panels.begin; panel < panels.end; ++panel, scratch += ring_floats_) {
+        const PanelLayout::Place place = layout_.place(panel);
+        expand(rows, image, fresh, place, scratch);
+        depthwise_lines(depthwise_, {scratch, place.step, kept_}, lines, place.columns.size(),
+                        out.at(0, place.columns.begin - channels.begin));
+      }
     } else {
-      const int64_t first = image * height().input * width() * depthwise_.channels;
-      source = {input_.parts[0].data + first + channels.begin, depthwise_.channels};
+      const int64_t first = image * height().input * width() * depthwise_.channels + channels.begin;
+      depthwise_lines(depthwise_, {input_.parts[0].data + first, depthwise_.channels}, lines,
+                      channels.size(), out);
     }
-    depthwise_lines(depthwise_, source, lines, channels.size(), out);
+    finish(depthwise_.epilogue, out, lines.size() * depthwise_.window.width.output,
+           channels.size());
   }
 
  private:
   const Axis& height() const { return depthwise_.window.height; }
   int64_t width() const { return depthwise_.window.width.input; }
-  int64_t ring_floats() const { return round_up(kept_ * width() * pixel_stride_, kLineFloats); }
 
-  void expand(int64_t image, Range lines, Range panels, int64_t first_channel, float* ring) const {
-    if (lines.size() <= 0) return;
-    float* staged = ring + ring_floats();
-    patches_->stage(image, lines, staged);
-    const Rows rows = patches_->rows(image, lines, staged);
-    const Region region = {ring + lines.begin % kept_ * width() * pixel_stride_, pixel_stride_,
-                           (image * height().input + lines.begin) * width(), first_channel};
-    for (int64_t panel = panels.begin; panel < panels.end; ++panel) {
-      const PanelLayout::Place place = layout_.place(panel);
+  // `rows` are the patches of `lines`, which may wrap around the ring.
+  void expand(Rows rows, int64_t image, Range lines, const PanelLayout::Place& place,
+              float* ring) const {
+    for (int64_t line = lines.begin; line < lines.end;) {
+      const int64_t slot = line % kept_;
+      const int64_t count = std::min(lines.end - line, kept_ - slot);
+      rows.count = count * width();
       multiply(rows, place.in(expand_->filter), expand_->epilogue,
-               region.at(0, place.columns.begin - first_channel));
+               {ring + slot * width() * place.step, place.step,
+                (image * height().input + line) * width(), place.columns.begin});
+      rows.data += count * rows.line_step;
+      line += count;
     }
   }
 
   const PackedConvolution* expand_;
   const Depthwise& depthwise_;
   Image input_;
-  int64_t pixel_stride_;
-  int64_t kept_;
   PanelLayout layout_;
+  int64_t kept_;
+  int64_t ring_floats_;
+  int64_t rings_;
   std::optional<Patches> patches_;
 };
 
@@ -88,12 +98,14 @@ void run_by_lines(Workspace& workspace, const Bottleneck& stages, const Image& i
   const int64_t height = depthwise.window.height.output;
   const int64_t width = depthwise.window.width.output;
   const int64_t channels = depthwise.channels;
-  const int64_t bands = std::min(
-      height, round_up(ceil_div(height, ceil_div(kBandPixels, width)), workspace.threads()));
+  const int64_t shares =
+      workspace.threads() / std::gcd(workspace.threads(), depthwise.window.batch);
+  const int64_t bands =
+      std::min(height, round_up(ceil_div(height, ceil_div(kBandPixels, width)), shares));
   const int64_t band_lines = ceil_div(height, bands);
   const int64_t stride = round_up(channels, tile_shape().lanes);
-  const Front front(stages, input, band_lines, stride);
   const Range panels = {0, PanelLayout(0, channels).panels()};
+  const Front front(stages, input, band_lines, panels.size());
   const PackedConvolution* project = stages.project;
   const PanelLayout layout = project ? project->convolution.layout() : PanelLayout();
 
@@ -127,7 +139,7 @@ void run_by_channels(Workspace& workspace, const Bottleneck& stages, const Image
   const Range lines = {0, height.output};
   const int64_t pixels = height.output * width.output;
   const PanelLayout layout(0, depthwise.channels);
-  const Front front(stages, input, height.output, layout.widest_step());
+  const Front front(stages, input, height.output, 1);
   const Region middle = {
       stages.project ? workspace.shared(batch * pixels * depthwise.channels) : output,
       depthwise.channels};

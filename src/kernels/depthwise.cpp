@@ -1,6 +1,7 @@
 #include "kernels/depthwise.h"
 
 #include "kernels/gemm.h"
+#include "kernels/opaque.h"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "kernels/depthwise.cpp"
@@ -26,11 +27,17 @@ struct Line {
 };
 
 // Bit i says whether position first + i * step lies in [0, size).
-HWY_INLINE uint32_t positions_inside(int64_t first, int64_t step, int count, int64_t size) {
-  if (first >= 0 && first + (count - 1) * step < size) return ~0U;
+HWY_INLINE uint32_t positions_inside(int64_t first, int64_t step, int64_t count, int64_t size) {
+  if (step == 1) {
+    const auto below = [&](int64_t end) {
+      return (1U << std::min(std::max<int64_t>(end - first, 0), count)) - 1;
+    };
+    return below(size) & ~below(0);
+  }
   uint32_t inside = 0;
-  for (int i = 0; i < count; ++i, first += step)
+  for (int i = 0; i < count; ++i, first += step) {
     inside |= uint32_t{first >= 0 && first < size} << i;
+  }
   return inside;
 }
 
@@ -43,15 +50,17 @@ struct Tile {
   Vector sums[kPixels];
 
   template <class Lanes>
-  HWY_INLINE void accumulate(const float* input, int64_t offset, int64_t step, uint32_t inside,
-                             const float* filter, int64_t tap_stride, const Lanes& lanes) {
+  HWY_INLINE void accumulate(const float* input, int64_t step, uint32_t inside,
+                             const float*& filter, int64_t tap_stride, const Lanes& lanes) {
     Vector weights[kTaps];
     TRUESHAPE_UNROLL
-    for (int tap = 0; tap < kTaps; ++tap) weights[tap] = lanes.load(filter + tap * tap_stride);
+    for (int tap = 0; tap < kTaps; ++tap, filter = opaque(filter + tap_stride))
+      weights[tap] = lanes.load(filter);
+    inside = opaque(inside);
     TRUESHAPE_UNROLL
-    for (int i = 0; i < kInputs; ++i, offset += step) {
+    for (int i = 0; i < kInputs; ++i, input = opaque(input + step)) {
       if (HWY_UNLIKELY((inside >> i & 1) == 0)) continue;
-      const Vector value = lanes.load(input + offset);
+      const Vector value = lanes.load(input);
       TRUESHAPE_UNROLL
       for (int tap = i % kStride; tap < kTaps; tap += kStride) {
         const int pixel = (i - tap) / kStride;
@@ -64,51 +73,58 @@ struct Tile {
   template <class Lanes>
   HWY_INLINE void store(const Epilogue& epilogue, const Region& out, int64_t pixels,
                         const Lanes& lanes) {
-    if (epilogue.residual.data) {
-      const View residual = epilogue.residual.at(out.row, out.column);
+    if (HWY_UNLIKELY(epilogue.residual.data != nullptr)) {
+      const float* residual = epilogue.residual.at(opaque(out.row), opaque(out.column)).data;
       TRUESHAPE_UNROLL
-      for (int i = 0; i < kPixels; ++i) {
-        if (i < pixels) sums[i] += lanes.load(residual.data + i * residual.row_stride);
+      for (int i = 0; i < kPixels;
+           ++i, residual = opaque(residual + epilogue.residual.row_stride)) {
+        if (i < pixels) sums[i] += lanes.load(residual);
       }
     }
-    const Vector low = splat(epilogue.low);
-    const Vector high = splat(epilogue.high);
+    if (epilogue.low != Epilogue().low || epilogue.high != Epilogue().high) {
+      const Vector low = splat(epilogue.low);
+      const Vector high = splat(epilogue.high);
+      TRUESHAPE_UNROLL
+      for (int i = 0; i < kPixels; ++i) sums[i] = clamp(sums[i], low, high);
+    }
+    float* to = out.data;
     TRUESHAPE_UNROLL
-    for (int i = 0; i < kPixels; ++i) {
-      if (HWY_LIKELY(i < pixels)) lanes.store(clamp(sums[i], low, high), out.data + i * out.stride);
+    for (int i = 0; i < kPixels; ++i, to = opaque(to + out.stride)) {
+      if (HWY_LIKELY(i < pixels)) lanes.store(sums[i], to);
     }
   }
 };
 
 template <int kTaps, int kStride>
 HWY_NOINLINE HWY_FLATTEN void run_line(const Line& line) {
-  const Axis width = line.depthwise->window.width;
+  const Axis& width = line.depthwise->window.width;
   const Epilogue& epilogue = line.depthwise->epilogue;
   const int64_t tap_stride = line.depthwise->channels;
-  const int64_t pixel_stride = line.pixel_stride;
   const int64_t passes = kTaps == 1 ? width.kernel : 1;
   const int64_t step = kTaps == 1 ? width.stride : 1;
-  for (int64_t x = 0; x < width.output; x += kPixels) {
+  for (int64_t x = 0; x < width.output; x = opaque(x + kPixels)) {
     uint32_t inside[kTaps == 1 ? Depthwise::kLongestKernel : 1];
     for (int64_t pass = 0; pass < passes; ++pass) {
       inside[pass] = positions_inside(width.position(x, pass), step, Tile<kTaps, kStride>::kInputs,
                                       width.input);
     }
-    const Region out = line.out.at(x, 0);
-    for_each_vector_compact(line.channels, [&](int64_t channel, auto lanes) HWY_ATTR {
+    const int64_t first = width.position(x) * line.pixel_stride;
+    for_each_vector_compact(line.channels, [&](int64_t counted, auto lanes) HWY_ATTR {
+      const int64_t channel = opaque(counted);
       Tile<kTaps, kStride> tile;
       const Vector bias =
-          epilogue.bias ? lanes.load(epilogue.bias + out.column + channel) : zeros();
+          epilogue.bias ? lanes.load(epilogue.bias + line.out.column + channel) : zeros();
       TRUESHAPE_UNROLL
       for (Vector& sum : tile.sums) sum = bias;
       const float* filter = line.filter + channel;
       for (int64_t y = 0; y < line.input_count; ++y) {
-        for (int64_t pass = 0; pass < passes; ++pass, filter += kTaps * tap_stride) {
-          tile.accumulate(line.inputs[y] + channel, width.position(x, pass) * pixel_stride,
-                          step * pixel_stride, inside[pass], filter, tap_stride, lanes);
+        for (int64_t pass = 0; pass < passes; ++pass) {
+          tile.accumulate(
+              line.inputs[y] + first + channel + pass * width.dilation * line.pixel_stride,
+              step * line.pixel_stride, inside[pass], filter, tap_stride, lanes);
         }
       }
-      tile.store(epilogue, out.at(0, channel), width.output - x, lanes);
+      tile.store(epilogue, line.out.at(x, channel), width.output - x, lanes);
     });
   }
 }
@@ -133,15 +149,15 @@ void depthwise_lines(const Depthwise& depthwise, const Lines& input, Range lines
   line.channels = channels;
   for (int64_t y = lines.begin; y < lines.end; ++y) {
     const Range taps = height.taps_inside(y);
-    for (int64_t tap = taps.begin; tap < taps.end; ++tap) {
-      line.inputs[tap - taps.begin] =
-          input.data + height.position(y, tap) % input.kept * width.input * input.pixel_stride;
+    int64_t place = height.position(y, taps.begin);
+    for (int64_t i = 0; i < taps.size(); ++i, place += height.dilation) {
+      if (place >= input.kept) place %= input.kept;
+      line.inputs[i] = input.data + place * width.input * input.pixel_stride;
     }
     line.input_count = taps.size();
     line.filter = depthwise.filter + taps.begin * width.kernel * depthwise.channels + out.column;
     line.out = out.at((y - lines.begin) * width.output, 0);
     run(line);
-    finish(depthwise.epilogue, line.out, width.output, channels);
   }
 }
 

@@ -33,7 +33,7 @@ struct Lines {
 };
 
 // Computes output lines `lines` on the calling thread: `channels` channels, beginning at out.column
-// in the filter and at the first in `input`.
+// in the filter and at the first in `input`. The epilogue's formula is left to the caller.
 void depthwise_lines(const Depthwise& depthwise, const Lines& input, Range lines, int64_t channels,
                      const Region& out);
 

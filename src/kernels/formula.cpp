@@ -102,7 +102,7 @@ void run_step(const Formula::Step& step, const Call& call) {
     case kErfc: return UNARY(erfc(x));
     case kElu: return UNARY(hn::IfThenElse(x < zeros(), expm1(at_most(x, zeros())), x));
     case kSoftplus: return UNARY(softplus(x));
-    case kSwish: return UNARY(times_sigmoid(x, x));
+    case kSwish: return UNARY(swish(x));
     case kRamp: return UNARY(ramp(x, p));
     case kAdd: return BINARY(x + y);
     case kSubtract: return BINARY(x - y);

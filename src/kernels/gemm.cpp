@@ -141,12 +141,23 @@ struct Tile {
   }
 };
 
+// A panel's results are a narrow strip of the output, which processors do not fetch ahead.
+template <int kRows, int kVectors>
+HWY_INLINE void prefetch_tile(const float* first, int64_t stride) {
+  constexpr int kLines = ceil_div(kVectors * kLanes, kLineFloats);
+  unrolled<kRows * kLines>([&](auto i) HWY_ATTR {
+    __builtin_prefetch(first + i / kLines * stride + i % kLines * kLineFloats);
+  });
+}
+
 template <int kRows, int kVectors>
 HWY_NOINLINE HWY_FLATTEN void run_tiles(Pass& pass, int64_t tiles) {
   for (; tiles > 0; --tiles) {
     Tile<kRows, kVectors> tile;
     tile.for_each([&](Vector& sum, int, int column)
                       HWY_ATTR { sum = AllLanes::load(pass.bias + column); });
+    prefetch_tile<kRows, kVectors>(pass.out.data, pass.out.stride);
+    if (pass.addend.data) prefetch_tile<kRows, kVectors>(pass.addend.data, pass.addend.row_stride);
     tile.accumulate(pass);
     tile.store(pass);
     pass.out.data += kRows * pass.out.stride;

@@ -30,30 +30,34 @@ HWY_INLINE Vector round_to_even(Vector x) {
   return hn::IfThenElse(hn::Abs(x) < whole, hn::CopySignToAbs(hn::Abs(x) + whole - whole, x), x);
 }
 
-// e^x = 2^n e^r, with |r| at most half of ln 2.
+// x = n ln 2 + r, with |r| at most half of ln 2, so that e^x = 2^n e^r.
 struct Reduced {
-  Vector power;  // 2^n: zero for n = -127, infinity for n = 128
-  Vector rest;   // e^r - 1
+  Vector power;  // 2^n, or 2^-n if `sign` is -1: zero at 2^-127 and infinity at 2^128
+  Vector r;
 
-  // `x` must lie within [-88, 89].
-  HWY_INLINE explicit Reduced(Vector x) {
+  // sign * x must lie within [-88, 89].
+  HWY_INLINE explicit Reduced(Vector x, float sign = 1) {
     // Adding 1.5 * 2^23 rounds to a whole number and leaves it, biased, in the lowest bits.
     const Vector shifter = splat(0x1.8p23F + 127);
-    const Vector shifted = hn::MulAdd(x, splat(std::numbers::log2e_v<float>), shifter);
+    const Vector shifted = hn::MulAdd(x, splat(sign * std::numbers::log2e_v<float>), shifter);
     const Vector n = shifted - shifter;
     // ln 2 in two parts, the first short enough for its products to be exact.
     constexpr float kHigh = 0x1.63p-1F;
     constexpr auto kLow = static_cast<float>(std::numbers::ln2 - kHigh);
-    const Vector r = hn::NegMulAdd(n, splat(kLow), hn::NegMulAdd(n, splat(kHigh), x));
+    r = hn::NegMulAdd(n, splat(sign * kLow), hn::NegMulAdd(n, splat(sign * kHigh), x));
     power = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kIntegers, shifted)));
-    rest = r * polynomial(r, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F);
+  }
+
+  // e^r - 1
+  HWY_INLINE Vector rest() const {
+    return r * polynomial(r, 1.0F / 720, 1.0F / 120, 1.0F / 24, 1.0F / 6, 0.5F, 1.0F);
   }
 };
 
 // Overflows a little early, above 88.37, and gives zero for what would be subnormal.
 HWY_INLINE Vector quick_exp(Vector x) {
   const Reduced reduced(clamp(x, splat(-88), splat(89)));
-  return (reduced.rest + splat(1)) * reduced.power;
+  return (reduced.rest() + splat(1)) * reduced.power;
 }
 
 HWY_INLINE Vector exp(Vector x) {
@@ -65,7 +69,7 @@ HWY_INLINE Vector exp(Vector x) {
 // For x up to 88.
 HWY_INLINE Vector expm1(Vector x) {
   const Reduced reduced(at_least(x, splat(-88)));
-  return hn::MulAdd(reduced.rest, reduced.power, reduced.power - splat(1));
+  return hn::MulAdd(reduced.rest(), reduced.power, reduced.power - splat(1));
 }
 
 HWY_INLINE Vector log(Vector x) {
@@ -92,9 +96,26 @@ HWY_INLINE Vector softplus(Vector x) {
   return at_least(x, zeros()) + (log(sum) + (small - (sum - splat(1))) / sum);
 }
 
+// 1 + e^-x, for x within [-89, 88]. The polynomial is a minimax fit of e^-r, off by under 1e-7.
+HWY_INLINE Vector sigmoid_divisor(Vector x) {
+  const Reduced reduced(x, -1);
+  return hn::MulAdd(polynomial(reduced.r, -0.00829029089F, 0.0418981148F, -0.166676376F,
+                               0.499991482F, -0.999999707F, 1.0F),
+                    reduced.power, splat(1));
+}
+
 // numerator * sigmoid(x)
 HWY_INLINE Vector times_sigmoid(Vector numerator, Vector x) {
-  return numerator / (splat(1) + quick_exp(hn::Neg(x)));
+  return numerator / sigmoid_divisor(clamp(x, splat(-89), splat(88)));
+}
+
+HWY_INLINE Vector swish(Vector x) {
+  // The multipliers are the limit here, and clamping the bits as integers does without them. That
+  // loses a NaN, which the numerator still has.
+  constexpr hn::RebindToUnsigned<Floats> kUnsigned;
+  const auto above = hn::Min(hn::BitCast(kUnsigned, x), hn::BitCast(kUnsigned, splat(-89)));
+  const auto within = hn::Min(hn::BitCast(kIntegers, above), hn::BitCast(kIntegers, splat(88)));
+  return x / sigmoid_divisor(hn::BitCast(kFloats, within));
 }
 
 HWY_INLINE Vector tanh(Vector x) {
@@ -115,14 +136,16 @@ HWY_INLINE Vector erfc(Vector x) {
   return hn::IfThenElse(x < zeros(), splat(2) - tail, tail);
 }
 
+// A minimax ratio of polynomials, off by under 4e-7 of the result. At 4 it has just passed 1.
 HWY_INLINE Vector erf(Vector x) {
-  // Near zero, 1 - erfc would cancel, and the Taylor series is short.
-  const Vector series =
-      x * splat(2 * std::numbers::inv_sqrtpi_v<float>) *
-      polynomial(x * x, -1.0F / 1320, 1.0F / 216, -1.0F / 42, 0.1F, -1.0F / 3, 1.0F);
-  const Vector size = hn::Abs(x);
-  return hn::IfThenElse(size < splat(0.5F), series,
-                        hn::CopySign(splat(1) - erfc_of_positive(size), x));
+  const Vector y = clamp(x, splat(-4), splat(4));
+  const Vector z = y * y;
+  const Vector ratio = y *
+                       polynomial(z, 2.05008246e-06F, 0.000284883514F, 0.00376564916F,
+                                  0.0527488217F, 0.190407202F, 1.12837911F) /
+                       polynomial(z, 3.80917081e-05F, 0.00116254343F, 0.0149692809F, 0.114109419F,
+                                  0.502076745F, 1.0F);
+  return clamp(ratio, splat(-1), splat(1));
 }
 
 }  // namespace trueshape::kernels::HWY_NAMESPACE

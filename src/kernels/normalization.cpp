@@ -48,12 +48,20 @@ void softmax_rows(const float* input, int64_t rows, int64_t length, bool logarit
     return;
   }
   // Rows shorter than a vector, such as a pixel's few classes, are turned to lie one in each lane.
-  HWY_ALIGN float turned[kLanes * kLanes] = {};
-  for (int64_t row = 0; row < rows; row += kLanes) {
-    const int64_t count = std::min(kLanes, rows - row);
-    copy_rows({input + row * length, 1, length}, length, count, nullptr, turned, kLanes);
-    softmax_of<true>(turned, length * kLanes, logarithm, turned);
-    copy_rows({turned, 1, kLanes}, count, length, nullptr, output + row * length, length);
+  // Taking each stage through several groups lets their long chains of instructions overlap.
+  constexpr int64_t kGroups = 8;
+  HWY_ALIGN float turned[kGroups][kLanes * kLanes] = {};
+  for (; rows > 0; rows -= kGroups * kLanes) {
+    const int64_t groups = std::min(kGroups, ceil_div(rows, kLanes));
+    const auto count = [&](int64_t group) { return std::min(kLanes, rows - group * kLanes); };
+    for (int64_t g = 0; g < groups; input += count(g++) * length) {
+      copy_rows({input, 1, length}, length, count(g), nullptr, turned[g], kLanes);
+    }
+    for (int64_t g = 0; g < groups; ++g)
+      softmax_of<true>(turned[g], length * kLanes, logarithm, turned[g]);
+    for (int64_t g = 0; g < groups; output += count(g++) * length) {
+      copy_rows({turned[g], 1, kLanes}, count(g), length, nullptr, output, length);
+    }
   }
 }
 

@@ -34,6 +34,10 @@ struct Axis {
   // The taps of output `index` that miss the padding.
   Range taps_inside(int64_t index) const {
     const int64_t first = position(index);
+    if (dilation == 1) {
+      const int64_t begin = std::clamp<int64_t>(-first, 0, kernel);
+      return {begin, std::clamp(input - first, begin, kernel)};
+    }
     const int64_t begin = first >= 0 ? 0 : std::min(kernel, ceil_div(-first, dilation));
     if (first + reach(1) <= input) return {begin, kernel};
     return {begin, std::max(begin, ceil_div(input - first, dilation))};

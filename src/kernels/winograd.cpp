@@ -16,7 +16,7 @@ bool is_plain_three(const Axis& axis) {
 
 // Arithmetic and the fetching of weights from memory overlap, but not perfectly.
 Cycles with_fetching(Cycles arithmetic, int64_t weights) {
-  const Cycles fetching = weights * 0.5;
+  const auto fetching = static_cast<Cycles>(weights);  // a core streams about four bytes a cycle
   return std::max(arithmetic, fetching) + std::min(arithmetic, fetching) / 4;
 }
 
@@ -85,7 +85,7 @@ int winograd_tile_for(const Convolution& convolution) {
     const Cycles cost = cost_of(convolution, {window, side});
     if (cost >= least || winograd_layout(convolution, side).size() > kMostWeights) continue;
     best = side;
-    least = 0.85 * cost;
+    least = 0.8 * cost;
   }
   return best;
 }

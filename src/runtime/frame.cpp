@@ -2,6 +2,7 @@
 
 #include "base/elements.h"
 #include "base/integers.h"
+#include "base/subnormals.h"
 #include "base/tensor_access.h"
 #include "ir/origin.h"
 
@@ -32,6 +33,7 @@ Frame::Frame(const Plan& plan, State& state, ThreadPool& threads)
 }
 
 std::vector<Tensor> Frame::run(std::span<const Tensor> inputs, const StepObserver* observer) {
+  const FlushSubnormals flush;
   const Step& boundary = plan_.boundary;
   for (size_t i = 0; i < boundary.outputs.size(); ++i) slots_[boundary.outputs[i]] = inputs[i];
   define_sizes(boundary);

@@ -27,6 +27,16 @@ TEST(Rewrites, RoundHalvesAfterEachOp) {
   }
 }
 
+TEST(Subnormals, AreFlushedOnEveryThreadAndOnlyDuringARun) {
+  const std::vector<Tensor> inputs = {random_tensor(DType::kFloat32, {1 << 17}, 1e-21, 1e-20, 0)};
+  const Tensor squares =
+      run_tuned(program_of(inputs, [](Inputs in) { return square(in[0]); }), inputs, 3)[0];
+  EXPECT_THAT(std::vector(squares.values<float>().begin(), squares.values<float>().end()),
+              testing::Each(0.0F));
+  const float first = inputs[0].values<float>()[0];
+  EXPECT_GT(first * first, 0);
+}
+
 TEST(Fusion, KeepsValuesThatOthersRead) {
   expect_tuned({{1, 5, 5, 3}}, "Conv Elementwise Concat", [](Inputs in) {
     const Value y = conv2d(in[0], 2, 4);

@@ -130,6 +130,9 @@ TEST(TunedBottleneck, RunsByLinesAndByChannels) {
     expect_tuned({image}, "DepthwiseConv",
                  [&](Inputs in) { return conv2d(depthwise2d(in[0], 3), 1, image[3]) + in[0]; });
   }
+  expect_tuned({{1, 9, 8, 5}}, "Depthwise Bottleneck", [](Inputs in) {
+    return conv2d(depthwise2d(relu(conv2d(depthwise2d(in[0], 3), 1, 40)), 3), 1, 7);
+  });
   expect_tuned({{1, 50, 20, 3}}, "ConvDepthwise", [](Inputs in) {
     return depthwise2d(swish(conv2d(in[0], 3, 18, {.stride = 2, .same = true})), 5);
   });

@@ -36,6 +36,14 @@ TEST(TunedElementwise, MatchesEachFunctionOverItsWholeRange) {
   }
 }
 
+TEST(TunedElementwise, SwishHoldsBeyondTheRangeOfItsExponential) {
+  for (const double x :
+       {-kInfinity, -1e30, -200.0, -20.0, 0.0, 87.0, 200.0, 1e30, kInfinity, kNaN, -kNaN}) {
+    expect_tuned_on({make_floats(DType::kFloat32, {1}, {x})}, "Elementwise",
+                    [](Inputs in) { return swish(in[0]); });
+  }
+}
+
 TEST(TunedElementwise, KeepsNaNAndInfinityThroughPairs) {
   const Tensor column =
       make_floats(DType::kFloat32, {6, 1}, {0, 1, -4, kInfinity, -kInfinity, kNaN});
@@ -91,7 +99,7 @@ TEST(TunedReductions, FoldAnyAxes) {
 
 TEST(TunedReductions, NormalizeRowsOfAnyLength) {
   for (const int64_t length : {1, 3, 8, 15, 16, 17, 100}) {
-    std::vector<Tensor> inputs = random_inputs({{19, length}});
+    std::vector<Tensor> inputs = random_inputs({{147, length}});
     expect_tuned_on(inputs, "LayerNorm",
                     [](Inputs in) { return normed(normalize(in[0], {1}, 1e-3).value); });
     store(inputs[0], 0, kNaN);

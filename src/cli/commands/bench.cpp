@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
+#include "base/output_file.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
@@ -29,17 +30,19 @@ std::vector<StepCost> by_kernel(const std::vector<StepCost>& steps) {
   return kernels;
 }
 
-std::string describe_costs(std::vector<StepCost> costs, const char* heading, size_t shown) {
+std::string describe_costs(std::vector<StepCost> costs, const char* heading, size_t shown,
+                           double peak_gflops) {
   double total = 0;
   for (const StepCost& cost : costs) total += cost.ms;
   std::ranges::sort(costs, std::greater(), &StepCost::ms);
   costs.resize(std::min(costs.size(), shown));
-  Table table("llrrr");
-  table.add({"kernel", heading, "ms", "share", "GFLOP/s"});
+  Table table("llrrrr");
+  table.add({"kernel", heading, "ms", "share", "GFLOP/s", "of peak"});
   for (const StepCost& cost : costs) {
     table.add({cost.kernel, cost.name, fmt::format("{:.3f}", cost.ms),
                fmt::format("{:.1f}%", 100 * cost.ms / total),
-               cost.flops > 0 ? fmt::format("{:.1f}", gflops(cost)) : ""});
+               cost.flops > 0 ? fmt::format("{:.1f}", gflops(cost)) : "",
+               cost.flops > 0 ? fmt::format("{:.0f}%", 100 * gflops(cost) / peak_gflops) : ""});
   }
   return table.render();
 }
@@ -49,13 +52,29 @@ Json step_json(const StepCost& cost) {
       {"name", cost.name}, {"kernel", cost.kernel}, {"ms", cost.ms}, {"gflops", gflops(cost)}};
 }
 
+// For chrome://tracing and Perfetto, which count in microseconds.
+void write_trace(const std::filesystem::path& path, const Benchmark& result) {
+  const auto event = [&](const StepCall& call) -> Json {
+    const StepCost& step = result.steps[call.step];
+    return Json::Object{
+        {"name", step.name}, {"cat", step.kernel},        {"ph", "X"},           {"pid", 0},
+        {"tid", 0},          {"ts", call.start_ms * 1e3}, {"dur", call.ms * 1e3}};
+  };
+  write_file(path, Json(Json::Object{{"traceEvents", json_array(result.trace, event)}}).dump());
+}
+
 int bench(const Arguments& arguments, Console& console) {
+  const bool traces = arguments.has("--trace");
+  const std::filesystem::path trace_path = traces ? output_path(arguments, "--trace") : "";
   const BenchmarkOptions options{model_options(arguments), threads_of(arguments),
-                                 arguments.integer("--runs")};
+                                 arguments.integer("--runs"), traces};
   Benchmark result = benchmark(arguments.operands[0], options, data_of(arguments));
   console.show(result.report);
   if (result.report.verdict() != Verdict::kOk) return console.finish(result.report);
 
+  if (traces) write_trace(trace_path, result);
+
+  const double peak_gflops = result.peak_flops / 1e9;
   std::vector<double>& times = result.run_ms;
   std::ranges::sort(times);
   const double median = times[times.size() / 2];
@@ -68,9 +87,11 @@ int bench(const Arguments& arguments, Console& console) {
        fmt::format("ms (median of {} on {}; {:.3f} to {:.3f})", count_of(std::ssize(times), "run"),
                    count_of(result.threads, "thread"), times.front(), times.back())});
   figures.add({"peak memory", fmt::format("{:.1f}", peak_mb), "MB"});
-  console.print(fmt::format("{}\n{}\n{}\n{}", describe_interface(result.report), figures.render(),
-                            describe_costs(by_kernel(result.steps), "used in", SIZE_MAX),
-                            describe_costs(result.steps, "slowest steps", kSlowestShown)));
+  figures.add({"peak rate", fmt::format("{:.1f}", peak_gflops), "GFLOP/s"});
+  console.print(
+      fmt::format("{}\n{}\n{}\n{}", describe_interface(result.report), figures.render(),
+                  describe_costs(by_kernel(result.steps), "used in", SIZE_MAX, peak_gflops),
+                  describe_costs(result.steps, "slowest steps", kSlowestShown, peak_gflops)));
   const Json::Object extra = {
       {"threads", result.threads},
       {"load_ms", result.load_ms},
@@ -80,6 +101,7 @@ int bench(const Arguments& arguments, Console& console) {
       {"min_ms", times.front()},
       {"max_ms", times.back()},
       {"peak_memory_mb", peak_mb},
+      {"peak_gflops", peak_gflops},
       {"steps", json_array(result.steps, step_json)},
   };
   return console.finish(result.report, extra);
@@ -94,6 +116,7 @@ Command bench_command() {
           with_model_options({
               kInput,
               {"--runs", "N", "how many timed runs (as many as take a second)"},
+              {"--trace", "FILE", "write the steps of one run as a Chrome trace"},
               kScale,
               kThreads,
           }),

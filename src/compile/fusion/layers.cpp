@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/tensor_access.h"
 #include "ops/source.h"
 #include "ops/state.h"
 
@@ -38,6 +39,24 @@ Layer finish_layer(LayerMatch& match, Values& inputs, kernels::Workspace& worksp
     layer.changing_weights = append(match.weights());
   }
   return layer;
+}
+
+// One block for all the packed weights, in the order that they are read. Being large, it gets huge
+// pages, which are quicker both to fault in and to stream from.
+void allocate_weights(std::vector<LayerMatch>& matches) {
+  const auto bytes_of = [](const LayerMatch& match) {
+    return match.weights().value().is_constant()
+               ? round_up(match.layer.packed_bytes(), kernels::kLineFloats * sizeof(float))
+               : 0;
+  };
+  int64_t total = 0;
+  for (const LayerMatch& match : matches) total = checked_add(total, bytes_of(match));
+  const std::shared_ptr<std::byte> block = allocate_aligned(total);
+  std::byte* next = block.get();
+  for (LayerMatch& match : matches) {
+    match.layer.packed = {block, next};
+    next += bytes_of(match);
+  }
 }
 
 bool is_plain_conv(const LayerMatch& match) {
@@ -81,11 +100,17 @@ struct Trio {
 }  // namespace
 
 void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, kernels::Workspace& workspace) {
+  allocate_weights(matches);
   // The layers that are in no trio yet, by their node and by their result.
   std::map<const Node*, LayerMatch*> single;
   std::map<int, const Node*> computes;
+  std::vector<Trio> trios;
   for (LayerMatch& match : matches) {
-    if (match.layer.kind != Kind::kDepthwise) single[match.node] = &match;
+    if (match.layer.kind == Kind::kDepthwise) {
+      trios.push_back({.depthwise = &match});
+    } else {
+      single[match.node] = &match;
+    }
     computes[match.result.id()] = match.node;
   }
   const auto plain_conv_at = [&](const Node* node) {
@@ -93,21 +118,22 @@ void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, kernels::Work
     return entry != single.end() && is_plain_conv(*entry->second) ? entry->second : nullptr;
   };
 
-  for (LayerMatch& match : matches) {
-    if (match.layer.kind != Kind::kDepthwise) continue;
-    Trio trio = {.depthwise = &match};
-    LayerMatch* before = plain_conv_at(computes[match.parts[0].value().id()]);
-    if (before && feeds(fusion, *before, match)) {
-      trio.expand = before;
-      single.erase(before->node);
-    }
-    LayerMatch* after = plain_conv_at(fusion.uses().only(match.result).node);
-    if (after && feeds(fusion, match, *after) &&
+  // A layer between two depthwise ones goes with the second, which then reads from the cache.
+  for (Trio& trio : trios) {
+    LayerMatch* before = plain_conv_at(computes[trio.depthwise->parts[0].value().id()]);
+    if (!before || !feeds(fusion, *before, *trio.depthwise)) continue;
+    trio.expand = before;
+    single.erase(before->node);
+  }
+  for (Trio& trio : trios) {
+    const LayerMatch& middle = *trio.depthwise;
+    LayerMatch* after = plain_conv_at(fusion.uses().only(middle.result).node);
+    if (after && feeds(fusion, middle, *after) &&
         std::ranges::all_of(after->layer.windows, is_pointwise)) {
       trio.project = after;
       single.erase(after->node);
     }
-    fusion.replace(trio.result(), *match.node,
+    fusion.replace(trio.result(), *middle.node,
                    [trio, &workspace] { return trio.build(workspace); });
   }
   for (const auto& [node, match] : single) {

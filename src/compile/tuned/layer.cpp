@@ -1,7 +1,6 @@
 #include "compile/tuned/layer.h"
 
 #include "base/os.h"
-#include "base/tensor_access.h"
 #include "kernels/copy.h"
 #include "kernels/matmul.h"
 #include "kernels/transposed_convolution.h"
@@ -213,10 +212,12 @@ Convolution Layer::convolution(std::span<const int64_t> extents) const {
   return {window, input_channels, output_channels, groups};
 }
 
+int64_t Layer::packed_bytes() const { return Packing(*this, winograd_tile).bytes(); }
+
 void Layer::pack_weights(Workspace& workspace, const StoredTensor& stored) {
   const Packing packing(*this, winograd_tile);
   const Tensor source = stored.read();
-  packed = allocate_aligned(packing.bytes());
+
   packing.pack(workspace, source.data<float>(), packed.get());
   os::release_file_pages(source.data(), source.byte_size());
   if (winograd_tile != 0) weights = stored;

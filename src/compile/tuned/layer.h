@@ -49,6 +49,8 @@ struct Layer {
 
   // For a transposed convolution, `extents` are the output's, and the result is what it transposes.
   kernels::Convolution convolution(std::span<const int64_t> extents) const;
+  int64_t packed_bytes() const;
+  // Fills the memory that `packed` has been given.
   void pack_weights(kernels::Workspace& workspace, const StoredTensor& stored);
 };
 

@@ -133,11 +133,13 @@ Value philox_floats(const PhiloxState& state, Distribution distribution, DType d
                     const Shape& shape) {
   if (!is_float(dtype)) fail(Code::kInvalidOp, "cannot draw {} at random", dtype);
   return generate(state, dtype, shape, [distribution](Stream stream, Tensor& result) {
-    if (distribution == Distribution::kTruncatedNormal)
-      return fill_truncated_normal(stream, result);
-    if (distribution == Distribution::kNormal)
-      return fill_normal(stream, result, 0, result.size(), INFINITY);
-    for (int64_t i = 0; i < result.size(); ++i) store(result, i, stream.fraction(result.dtype()));
+    if (distribution == Distribution::kTruncatedNormal) {
+      fill_truncated_normal(stream, result);
+    } else if (distribution == Distribution::kNormal) {
+      fill_normal(stream, result, 0, result.size(), INFINITY);
+    } else {
+      for (int64_t i = 0; i < result.size(); ++i) store(result, i, stream.fraction(result.dtype()));
+    }
   });
 }
 

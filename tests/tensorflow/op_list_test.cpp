@@ -35,9 +35,11 @@ TEST(OpList, IsCurrent) {
   const std::string page(os::map_file(kPage).view());
   const size_t start = page.find(kHeading);
   ASSERT_NE(start, std::string::npos);
-  if (std::getenv("TRUESHAPE_UPDATE"))
-    return write_file(kPage, page.substr(0, start) + list_of_ops());
-  EXPECT_EQ(page.substr(start), list_of_ops()) << "run this test again with TRUESHAPE_UPDATE=1";
+  if (std::getenv("TRUESHAPE_UPDATE")) {
+    write_file(kPage, page.substr(0, start) + list_of_ops());
+  } else {
+    EXPECT_EQ(page.substr(start), list_of_ops()) << "run this test again with TRUESHAPE_UPDATE=1";
+  }
 }
 
 }  // namespace

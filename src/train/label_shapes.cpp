@@ -17,7 +17,9 @@ struct Suspicion {
 };
 using Suspicions = std::vector<Suspicion>;
 
-// Keeps `from_logits` and the like out of the way of a plain name where it can.
+std::string shown(const Shape& shape) { return to_string(report(shape)); }
+
+// A plain name, unless `from_logits` has to be kept.
 Repair loss_called(const Dispute& dispute, std::string_view function, std::string_view class_name) {
   if (dispute.loss().config()["from_logits"] != Json(true)) return dispute.another_loss(function);
   return dispute.another_loss(
@@ -68,8 +70,8 @@ void suspect_sequences(const Dispute& dispute, Suspicions& suspicions) {
             : "`{}` returns only its last step, so the model predicts {}, but {} is {}, with "
               "labels for each step";
     suspicions.push_back(
-        {fmt::format(fmt::runtime(message), layer->name, dispute.predictions().shape(),
-                     dispute.source(), dispute.label_shape()),
+        {fmt::format(fmt::runtime(message), layer->name, shown(dispute.predictions().shape()),
+                     dispute.source(), shown(dispute.label_shape())),
          {setting(*layer, "return_sequences", !returns.as_bool())}});
     return;
   }
@@ -97,7 +99,8 @@ void suspect_unflattened(const Dispute& dispute, Suspicions& suspicions) {
   const std::string message = fmt::format(
       "`{}` is given {} and Dense changes only the last axis, so the model predicts {}, but {} is "
       "{}",
-      first->name, given, dispute.predictions().shape(), dispute.source(), dispute.label_shape());
+      first->name, shown(given), shown(dispute.predictions().shape()), dispute.source(),
+      shown(dispute.label_shape()));
   const auto inserting = [&](const std::string& class_name, const Dim& features) {
     if (!features.is_constant()) return;
     suspicions.push_back({message,
@@ -124,7 +127,8 @@ void suspect_padding(const Dispute& dispute, Suspicions& suspicions) {
   if (dispute.predictions().rank() < 3) return;
   const auto sizes = [&](std::string_view subject) {
     return fmt::format("{}, so the model predicts {}, but {} is {}", subject,
-                       dispute.predictions().shape(), dispute.source(), dispute.label_shape());
+                       shown(dispute.predictions().shape()), dispute.source(),
+                       shown(dispute.label_shape()));
   };
   Repairs all;
   for (const keras::Layer* layer : dispute.way_back()) {
@@ -187,14 +191,14 @@ Diagnosis explain_label_shape(const Dispute& dispute, const Finding& fault) {
       (is_plain ? find_cause(dispute) : std::nullopt)
           .value_or(Suspicion{
               fmt::format("`{}` predicts {}, which the loss cannot compare with the {} of {}",
-                          dispute.output_name(), dispute.predictions().shape(),
-                          dispute.label_shape(), dispute.source())});
+                          dispute.output_name(), shown(dispute.predictions().shape()),
+                          shown(dispute.label_shape()), dispute.source())});
   if (fault.code != Code::kLossBroadcast) {
     return dispute.diagnosis(Code::kLabelShape, Severity::kError, cause.message, cause.repairs);
   }
   std::string message = fmt::format(
       "the loss runs, but only by broadcasting: it compares predictions {} with labels {}",
-      dispute.predictions().shape(), dispute.label_shape());
+      shown(dispute.predictions().shape()), shown(dispute.label_shape()));
   if (!cause.repairs.empty()) message += "; " + cause.message;
   return dispute.diagnosis(fault.code, fault.severity, message, cause.repairs);
 }

@@ -167,7 +167,7 @@ Value one_hot_rows(const FunctionCall& call) {
   call.config.ignore({"sparse"});
   const bool has_values = call.has("on_value") && call.has("off_value");
   const DType dtype = call.result_dtype(has_values ? call["on_value"].dtype() : DType::kFloat32);
-  const Value hot = one_hot(call["x"], call.integers("depth").at(0));
+  const Value hot = one_hot_flags(call["x"], call.integers("depth").at(0));
   return move_axis(
       select(hot, call.tensor("on_value", dtype, 1), call.tensor("off_value", dtype, 0)), -1,
       call.config.integer("axis", -1));

@@ -125,7 +125,7 @@ Value hashed_crossing(const LayerCall& call) {
 
 }  // namespace
 
-Value one_hot(Value ids, const Dim& depth) {
+Value one_hot_flags(Value ids, const Dim& depth) {
   return ops::equal(ops::expand_dims(ops::cast(ids, DType::kInt64), -1),
                     ops::iota(ids.graph(), depth, DType::kInt64));
 }
@@ -146,7 +146,7 @@ Value encode_categories(const LayerCall& call, Value ids, int64_t depth, DType d
   if (mode == "int") return ops::cast(ids, dtype);
   if (mode == "one_hot") {
     const bool is_column = ids.rank() > (call.is_keras3() ? 1 : 0) && ids.dim(-1) == 1;
-    return ops::cast(one_hot(is_column ? ops::squeeze(ids, {-1}) : ids, depth), dtype);
+    return ops::cast(one_hot_flags(is_column ? ops::squeeze(ids, {-1}) : ids, depth), dtype);
   }
   const Value counts = count_categories(call, ids, depth, dtype);
   return mode == "multi_hot" ? ops::minimum(counts, 1) : counts;

@@ -6,7 +6,7 @@
 namespace trueshape::keras {
 
 // Booleans with a new last axis of `depth`. All are false for an id that is out of range.
-Value one_hot(Value ids, const Dim& depth);
+Value one_hot_flags(Value ids, const Dim& depth);
 
 // The layer's "output_mode": "int", "one_hot", "multi_hot", "count" or "tf_idf".
 std::string output_mode_of(const LayerCall& call);

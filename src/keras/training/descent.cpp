@@ -45,7 +45,7 @@ Value map_lookups(Value gradient, FunctionRef<Value(Value)> function) {
   return gradient.graph().add(node.op, {function(node.inputs[0]), node.inputs[1]}).output();
 }
 
-void clip_gradients(std::vector<Trainee>& trainees, const Settings& config) {
+void clip_gradients(std::vector<Trainee>& trainees, const Settings& config, Flavour flavour) {
   const double largest = config.number("clipvalue", 0);
   const double longest = config.number("clipnorm", 0);
   const double longest_of_all = config.number("global_clipnorm", 0);
@@ -68,7 +68,11 @@ void clip_gradients(std::vector<Trainee>& trainees, const Settings& config) {
   Value squares = scalar_like(trainees.front().gradient, 0);
   for (const Trainee& trainee : trainees) squares = squares + squares_of(trainee.gradient);
   const Value factor = shrinkage(squares, longest_of_all);
-  for (Trainee& trainee : trainees) trainee.gradient = scaled(trainee.gradient, factor);
+  for (Trainee& trainee : trainees) {
+    // This product makes Keras 3 add the lookups up.
+    Value& gradient = trainee.gradient;
+    gradient = flavour == Flavour::kKeras3 ? gradient * factor : scaled(gradient, factor);
+  }
 }
 
 class Descent {
@@ -85,7 +89,7 @@ class Descent {
   void run(std::vector<Trainee>& trainees) {
     for (Trainee& trainee : trainees) trainee.gradient = cast(trainee.gradient, dtype_);
     if (optimizer_.accumulation_steps() > 1) accumulate(trainees);
-    clip_gradients(trainees, config_);
+    clip_gradients(trainees, config_, optimizer_.flavour());
     rate_ = learning_rate();
     const auto extend_product = [&](Value factor) {
       const Memory product = remember(std::string(kProductKey), dtype_, {}, 1);

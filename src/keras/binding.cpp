@@ -167,10 +167,10 @@ void bind_by_name(const Document& document, Layer& model) {
 }
 
 // Takes from `unbound` what belongs to `layer` and the layers within it.
-void bind_by_path(Layer& layer, std::map<std::string, size_t>& unbound,
-                  std::unordered_set<const Layer*>& seen) {
+void take_paths(Layer& layer, std::map<std::string, size_t>& unbound,
+                std::unordered_set<const Layer*>& seen) {
   if (!seen.insert(&layer).second || layer.kind == Layer::Kind::kOperation) return;
-  for (const Sublayer& sublayer : layer.sublayers) bind_by_path(*sublayer.layer, unbound, seen);
+  for (const Sublayer& sublayer : layer.sublayers) take_paths(*sublayer.layer, unbound, seen);
   for (Weight& weight : layer.weights) {
     for (const std::string& path : weight.paths) {
       if (auto entry = unbound.extract(canonical_path(path)))
@@ -185,17 +185,25 @@ void bind_by_path(Layer& layer, std::map<std::string, size_t>& unbound,
   }
 }
 
-}  // namespace
-
-void bind_weights(const Document& document, Layer& model) {
-  if (document.keys == WeightKeys::kByLayer) return bind_by_layer(document, model);
-  if (document.keys == WeightKeys::kByName) return bind_by_name(document, model);
+void bind_by_path(const Document& document, Layer& model) {
   std::map<std::string, size_t> unbound;
   for (size_t i = 0; i < document.weights.size(); ++i) {
     unbound.emplace(canonical_path(document.weights[i].name), i);
   }
   std::unordered_set<const Layer*> seen;
-  bind_by_path(model, unbound, seen);
+  take_paths(model, unbound, seen);
+}
+
+}  // namespace
+
+void bind_weights(const Document& document, Layer& model) {
+  if (document.keys == WeightKeys::kByLayer) {
+    bind_by_layer(document, model);
+  } else if (document.keys == WeightKeys::kByName) {
+    bind_by_name(document, model);
+  } else {
+    bind_by_path(document, model);
+  }
 }
 
 std::string canonical_path(std::string_view path) {

@@ -64,6 +64,7 @@ class ModelLowering {
       return;
     }
     std::vector<Request> requests;
+    requests.reserve(options_.outputs.size());
     for (const std::string& name : options_.outputs) requests.push_back(resolve(name));
     mark_needed(requests);
     add_inputs();
@@ -104,7 +105,9 @@ class ModelLowering {
     return found == options_.feeds.end() ? nullptr : &*found;
   }
 
-  bool is_cut(const Call& call) const { return !call.layer->is_input() && feed_for(*call.layer); }
+  bool is_cut(const Call& call) const {
+    return !call.layer->is_input() && feed_for(*call.layer) != nullptr;
+  }
 
   // Without requests or cuts that is everything, so that no added loss or unused input is lost.
   void mark_needed(const std::vector<Request>& requests) {

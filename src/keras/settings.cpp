@@ -37,7 +37,7 @@ const Json& unwrapped(const Json& json) {
   const Json& wrapper = json["class_name"];
   if (wrapper != Json("__tuple__") && wrapper != Json("__numpy__") &&
       wrapper != Json("__tensor__") && wrapper != Json("TensorShape")) {
-    return json;
+    return json;  // NOLINT(bugprone-return-const-ref-from-parameter): a view, like the others
   }
   if (json.contains("items")) return json["items"];
   return json["config"].is_object() ? json["config"]["value"] : json["config"];

@@ -4,10 +4,11 @@ Each generator is given `x` and `y` [batch, 4, 6], `image` [batch, 6, 8, 3] and 
 [batch, 4] from 0 to 3, and yields tensors or lists of tensors.
 """
 
-import keras
 import numpy as np
-import tensorflow as tf
 import tf_keras
+
+import keras
+import tensorflow as tf
 from keras import ops
 
 RANDOM = np.random.default_rng(1)
@@ -15,6 +16,10 @@ ROW = RANDOM.normal(size=6).astype("float32")
 MATRIX = RANDOM.normal(size=(6, 5)).astype("float32")
 KERNEL = RANDOM.normal(size=(3, 2, 3, 2)).astype("float32")
 POINTS = RANDOM.normal(size=(1, 1, 6, 4)).astype("float32")
+
+
+def each(module, names, prefix=""):
+    return [getattr(module, prefix + name) for name in names.split()]
 
 
 def operators(x, y, image, ids):
@@ -25,20 +30,26 @@ def operators(x, y, image, ids):
 
 
 def tensorflow_elementwise(x, y, image, ids):
-    for name in "sin cos tan atan sinh cosh tanh asinh exp expm1 erf erfc sigmoid softplus".split():
-        yield getattr(tf.math, name)(x)
-    for name in "abs sign floor ceil round rint square negative reciprocal log_sigmoid".split():
-        yield getattr(tf.math, name)(x)
-    for name in "sqrt rsqrt log log1p lgamma acosh".split():
-        yield getattr(tf.math, name)(abs(x) + 1)
-    for name in "asin acos atanh".split():
-        yield getattr(tf.math, name)(tf.tanh(x) / 2)
-    for name in "is_nan is_inf is_finite".split():
-        yield getattr(tf.math, name)(tf.math.log(tf.round(x)))
-    for name in "add subtract multiply divide maximum minimum atan2 squared_difference".split():
-        yield getattr(tf.math, name)(x, y)
-    for name in "divide_no_nan multiply_no_nan xdivy equal not_equal".split():
-        yield getattr(tf.math, name)(tf.sin(x) + 2, tf.round(y) if name != "xdivy" else y)
+    for function in each(
+        tf.math, "sin cos tan atan sinh cosh tanh asinh exp expm1 erf erfc sigmoid softplus"
+    ):
+        yield function(x)
+    for function in each(
+        tf.math, "abs sign floor ceil round rint square negative reciprocal log_sigmoid"
+    ):
+        yield function(x)
+    for function in each(tf.math, "sqrt rsqrt log log1p lgamma acosh"):
+        yield function(abs(x) + 1)
+    for function in each(tf.math, "asin acos atanh"):
+        yield function(tf.tanh(x) / 2)
+    for function in each(tf.math, "is_nan is_inf is_finite"):
+        yield function(tf.math.log(tf.round(x)))
+    for function in each(
+        tf.math, "add subtract multiply divide maximum minimum atan2 squared_difference xdivy"
+    ):
+        yield function(x, y)
+    for function in each(tf.math, "divide_no_nan multiply_no_nan equal not_equal"):
+        yield function(tf.sin(x) + 2, tf.round(y))
     yield from [tf.math.logical_xor(x > 0, y > 0), tf.bitwise.bitwise_and(ids, 2)]
     yield from [tf.add_n([x, y, x]), tf.clip_by_value(x, -1, 0.5), tf.where(x > 0, y, 0.5)]
     yield from [tf.cast(x, tf.int32), tf.cast(ids, "float32"), tf.saturate_cast(x * 99, tf.uint8)]
@@ -47,8 +58,9 @@ def tensorflow_elementwise(x, y, image, ids):
 
 
 def tensorflow_reductions(x, y, image, ids):
-    for name in "sum mean prod max min std variance logsumexp euclidean_norm".split():
-        reduce = getattr(tf.math, f"reduce_{name}")
+    for reduce in each(
+        tf.math, "sum mean prod max min std variance logsumexp euclidean_norm", "reduce_"
+    ):
         yield from [reduce(x, axis=1), reduce(y, [0, -1], keepdims=True)]
     yield from [tf.reduce_max(x), tf.reduce_all(x > -2, -1), tf.reduce_any(x > 2, 1)]
     yield from [tf.argmax(x, -1), tf.argmin(x, 1, tf.int32), tf.math.count_nonzero(ids, 1)]
@@ -78,8 +90,10 @@ def tensorflow_shapes(x, y, image, ids):
 
 
 def tensorflow_networks(x, y, image, ids):
-    for name in "relu relu6 elu selu gelu silu softsign leaky_relu softmax log_softmax".split():
-        yield getattr(tf.nn, name)(x)
+    for function in each(
+        tf.nn, "relu relu6 elu selu gelu silu softsign leaky_relu softmax log_softmax"
+    ):
+        yield function(x)
     yield from [tf.nn.gelu(x, True), tf.nn.leaky_relu(x, 0.05), tf.nn.softmax(x, axis=1)]
     yield from [tf.matmul(x, y, transpose_b=True), tf.linalg.trace(x)]
     yield from [tf.tensordot(x, MATRIX, 1), tf.linalg.matvec(x, y[:, 0]), tf.nn.bias_add(x, ROW)]
@@ -121,22 +135,28 @@ def tensorflow_others(x, y, image, ids):
 
 
 def keras_elementwise(x, y, image, ids):
-    for name in "sin cos tan arctan sinh cosh tanh arcsinh exp exp2 expm1 erf sinc cbrt".split():
-        yield getattr(ops, name)(x)
-    for name in "abs sign floor ceil round trunc square reciprocal deg2rad copy signbit".split():
-        yield getattr(ops, name)(x)
-    for name in "sqrt rsqrt log log2 log10 log1p arccosh".split():
-        yield getattr(ops, name)(abs(x) + 1)
-    for name in "arcsin arccos arctanh".split():
-        yield getattr(ops, name)(ops.tanh(x) / 2)
-    for name in "isnan isinf isfinite isneginf isposinf".split():
-        yield getattr(ops, name)(ops.log(ops.round(x)))
-    for name in "divide maximum minimum arctan2 logaddexp hypot fmod heaviside isclose".split():
-        yield getattr(ops, name)(x, y)
-    for name in "divide_no_nan equal not_equal logical_and logical_xor".split():
-        yield getattr(ops, name)(ops.round(x), ops.round(y))
-    for name in "bitwise_and bitwise_or bitwise_xor left_shift right_shift".split():
-        yield getattr(ops, name)(ids, 3 - ids)
+    for function in each(
+        ops, "sin cos tan arctan sinh cosh tanh arcsinh exp exp2 expm1 erf sinc cbrt"
+    ):
+        yield function(x)
+    for function in each(
+        ops, "abs sign floor ceil round trunc square reciprocal deg2rad copy signbit"
+    ):
+        yield function(x)
+    for function in each(ops, "sqrt rsqrt log log2 log10 log1p arccosh"):
+        yield function(abs(x) + 1)
+    for function in each(ops, "arcsin arccos arctanh"):
+        yield function(ops.tanh(x) / 2)
+    for function in each(ops, "isnan isinf isfinite isneginf isposinf"):
+        yield function(ops.log(ops.round(x)))
+    for function in each(
+        ops, "divide maximum minimum arctan2 logaddexp hypot fmod heaviside isclose"
+    ):
+        yield function(x, y)
+    for function in each(ops, "divide_no_nan equal not_equal logical_and logical_xor"):
+        yield function(ops.round(x), ops.round(y))
+    for function in each(ops, "bitwise_and bitwise_or bitwise_xor left_shift right_shift"):
+        yield function(ids, 3 - ids)
     yield from [ids * 0.5, ops.sqrt(ids), x[..., 0] + ids, (x > 0) * y, ops.round(x, 1)]
     yield from [ops.clip(x, -1, 0.5), ops.where(x > 0, 1, y), ops.nan_to_num(ops.log(x), 2.0)]
     yield from [ops.cast(x, "int32"), ops.saturate_cast(x * 99, "uint8"), ops.stop_gradient(x)]
@@ -145,8 +165,7 @@ def keras_elementwise(x, y, image, ids):
 
 
 def keras_reductions(x, y, image, ids):
-    for name in "sum mean prod max amin std var logsumexp median ptp".split():
-        reduce = getattr(ops, name)
+    for reduce in each(ops, "sum mean prod max amin std var logsumexp median ptp"):
         yield from [reduce(x, axis=1), reduce(y, (1, 2), keepdims=True)]
     yield from [ops.max(x), ops.min(x, 1, initial=-1), ops.all(x > -2, -1), ops.any(ids, 1)]
     yield from [ops.mean(ids, 1), ops.sum(x > 0, 1), ops.count_nonzero(ids, 1)]
@@ -177,8 +196,10 @@ def keras_shapes(x, y, image, ids):
 def keras_networks(x, y, image, ids):
     names = "relu relu6 elu selu gelu celu silu softsign softplus leaky_relu softmax log_softmax"
     names += " sigmoid log_sigmoid hard_sigmoid hard_silu hard_tanh hard_shrink soft_shrink glu"
-    for name in f"{names} tanh_shrink sparse_plus sparse_sigmoid squareplus sparsemax".split():
-        yield getattr(ops, name)(x)
+    for function in each(
+        ops, f"{names} tanh_shrink sparse_plus sparse_sigmoid squareplus sparsemax"
+    ):
+        yield function(x)
     yield from [ops.gelu(x, False), ops.elu(x, 0.5), ops.celu(x, 2.0), ops.threshold(x, 1.0, -2.0)]
     yield from [ops.softmax(x, 1), ops.glu(x, 1), ops.einsum("bij,jk->bik", x, MATRIX)]
     yield from [ops.dot(x, MATRIX), ops.tensordot(x, MATRIX, [[2], [0]]), ops.inner(x, ROW)]

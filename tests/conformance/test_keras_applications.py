@@ -27,7 +27,7 @@ FAMILIES = [
 
 
 def calibrate(model, images, random):
-    """Gives each normalisation the statistics of its input, so that the image reaches the output."""
+    """Gives each normalisation the statistics of its input, so that the image gets through."""
     for layer in model.layers:
         for weight in [getattr(layer, name, None) for name in ["gamma", "beta"]]:
             if weight is not None:

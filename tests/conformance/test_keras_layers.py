@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-import tensorflow as tf
 
+import tensorflow as tf
 from conformance.keras_feed_forward_cases import CASES
 from conformance.keras_models import KERAS, assert_conforms, randomize
 from support.cli import report
@@ -146,6 +146,19 @@ def test_spectral_normalization(tmp_path):
     wrapped = keras.layers.SpectralNormalization(keras.layers.Conv2D(3, 2))
     model = keras.Sequential([keras.Input((4, 4, 2)), wrapped])
     assert_conforms(model, data_for(model, np.random.default_rng(0)), tmp_path)
+
+
+def test_warps_in_training(tmp_path):
+    keras = KERAS[2]  # which keeps a call's `training`; the ranges leave nothing to chance
+    x = keras.Input((7, 9, 2))
+    warps = [
+        keras.layers.RandomRotation((0.1, 0.1)),
+        keras.layers.RandomZoom((0.2, 0.2), (-0.3, -0.3), "constant", fill_value=2.0),
+        keras.layers.RandomTranslation((0.1, 0.1), (-0.3, -0.3), "wrap", "nearest"),
+    ]
+    model = keras.Model(x, [warp(x, training=True) for warp in warps])
+    images = data_for(model, np.random.default_rng(0))
+    assert not np.allclose(assert_conforms(model, images, tmp_path, ["h5"])[0], images[0])
 
 
 def test_an_unpacked_folder(tmp_path):

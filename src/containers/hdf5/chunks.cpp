@@ -75,7 +75,10 @@ void ChunkedStorage::read_version4_index(Cursor& layout) {
   if (index == IndexType::kFixedArray) layout.skip(1);  // page size, which the array repeats
   const uint64_t address = layout.address();
   if (address == kNoAddress) return;
-  if (index == IndexType::kFixedArray) return read_fixed_array(address);
+  if (index == IndexType::kFixedArray) {
+    read_fixed_array(address);
+    return;
+  }
   const int64_t count = count_chunks(type_.largest_extents, chunk_extents_);
   file_.at(address).skip(checked_multiply(count, chunk_size_));
   for (int64_t i = 0; i < count; ++i) add(origin_of(i), address + i * chunk_size_, chunk_size_, 0);
@@ -179,7 +182,10 @@ void ChunkedStorage::place(const char* chunk, const Extents& origin, char* array
     }
     std::copy_n(chunk + from * type_.element_size, inside.back() * type_.element_size,
                 array + to * type_.element_size);
-    for (size_t axis = rank - 1; axis-- > 0 && ++at[axis] == inside[axis];) at[axis] = 0;
+    for (size_t axis = rank - 1; axis-- > 0;) {
+      if (++at[axis] < inside[axis]) break;
+      at[axis] = 0;
+    }
   }
 }
 

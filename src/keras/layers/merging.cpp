@@ -85,7 +85,9 @@ Signal average(const LayerCall& call) {
 }
 
 Value concatenated_mask(const LayerCall& call, const Signals& inputs, int axis) {
-  if (std::ranges::none_of(inputs, [](const Signal& input) { return bool(input.mask); })) return {};
+  if (std::ranges::none_of(inputs,
+                           [](const Signal& input) { return static_cast<bool>(input.mask); }))
+    return {};
   const int last = inputs.front().value.rank() - 1;
   if (axis == last) return merged_mask(call, inputs);
   Values masks;

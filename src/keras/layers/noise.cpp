@@ -8,7 +8,8 @@ namespace {
 
 double rate_of(const LayerCall& call) {
   const double rate = call.config.number("rate");
-  if (!(rate >= 0 && rate <= 1)) fail(Code::kInvalidOp, "the rate {} is not from 0 to 1", rate);
+  if (rate < 0 || rate > 1 || std::isnan(rate))
+    fail(Code::kInvalidOp, "the rate {} is not from 0 to 1", rate);
   return rate;
 }
 

@@ -65,7 +65,7 @@ struct Margins {
 // The setting is one number for all, a number for each axis, or a pair for each axis. In one
 // dimension it is a number or a pair.
 Margins margins_of(const LayerCall& call, std::string_view key, int rank) {
-  const auto item = [&](const Json& json, int index, int count) -> const Json& {
+  const auto item = [&](const Json& json, int index, int count) {
     if (!json.is_array()) return json;
     if (std::ssize(json.as_array()) != count) call.config.reject(key);
     return unwrapped(json.at(index));
@@ -73,7 +73,7 @@ Margins margins_of(const LayerCall& call, std::string_view key, int rank) {
   Margins margins{Shape(rank + 2), Shape(rank + 2)};
   const int first = is_channels_first(call) ? 2 : 1;
   for (int axis = 0; axis < rank; ++axis) {
-    const Json& pair = rank == 1 ? call.config[key] : item(call.config[key], axis, rank);
+    const Json pair = rank == 1 ? call.config[key] : item(call.config[key], axis, rank);
     const int64_t before = item(pair, 0, 2).as_integer();
     const int64_t after = item(pair, 1, 2).as_integer();
     if (before < 0 || after < 0) fail(Code::kInvalidOp, "`{}` cannot be negative", key);

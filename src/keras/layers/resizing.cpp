@@ -50,9 +50,9 @@ Value sample_middle(Value images, int axis, int64_t side, int64_t margin) {
   const auto size = static_cast<double>(images.dim(axis).value());
   const double begin = margin * (size - 1) / size;
   const double length = side * (size - 1) / size;
-  std::vector<int64_t> picks;
+  std::vector<int64_t> picks(side);
   for (int64_t i = 0; i < side; ++i) {
-    picks.push_back(std::lround(begin + length * (side > 1 ? i / (side - 1.0) : 0.5)));
+    picks[i] = std::lround(begin + length * (side > 1 ? i / (side - 1.0) : 0.5));
   }
   const Tensor indices = make_integers(DType::kInt32, {side}, picks);
   return ops::gather(images, ops::constant(images.graph(), indices), axis);

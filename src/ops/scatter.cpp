@@ -26,7 +26,10 @@ T updated(Update function, T old, T update) {
 
 void combine_run(Update function, const Tensor& updates, int64_t from, Tensor& table, int64_t to,
                  int64_t count) {
-  if (function == Update::kReplace) return copy_elements(updates, from, table, to, count);
+  if (function == Update::kReplace) {
+    copy_elements(updates, from, table, to, count);
+    return;
+  }
   if (table.dtype() == DType::kString) {
     for (int64_t i = 0; i < count; ++i)
       table.mutable_data<std::string>()[to + i] += updates.data<std::string>()[from + i];

@@ -124,11 +124,15 @@ Types Unary::infer(Graph&, Inputs in) const {
 void Unary::evaluate(Evaluation& call) const {
   const Meaning& meaning = meaning_of(function);
   const Tensor& x = call.input();
-  if (is_float(x.dtype())) return apply(meaning.real, x, call.output());
-  if (x.dtype() == DType::kComplex64) return apply(meaning.complex, x, call.output());
-  if (x.dtype() == DType::kBool)
-    return apply(+[](int64_t truth) { return 1 - truth; }, x, call.output());
-  apply(meaning.integer, x, call.output());
+  if (is_float(x.dtype())) {
+    apply(meaning.real, x, call.output());
+  } else if (x.dtype() == DType::kComplex64) {
+    apply(meaning.complex, x, call.output());
+  } else if (x.dtype() == DType::kBool) {
+    apply(+[](int64_t truth) { return 1 - truth; }, x, call.output());
+  } else {
+    apply(meaning.integer, x, call.output());
+  }
 }
 
 std::optional<Elements> Unary::elements(const Node& node) const {

@@ -140,7 +140,10 @@ template void store(Tensor&, int64_t, uint64_t);
 template void store(Tensor&, int64_t, Complex);
 
 void convert_elements(const Tensor& from, Tensor& to) {
-  if (from.dtype() == to.dtype()) return copy_elements(from, 0, to, 0, from.size());
+  if (from.dtype() == to.dtype()) {
+    copy_elements(from, 0, to, 0, from.size());
+    return;
+  }
   with_wide_type(from.dtype(), [&]<class T>() {
     for (int64_t i = 0; i < from.size(); ++i) store(to, i, load<T>(from, i));
   });
@@ -161,7 +164,10 @@ void copy_elements(const Tensor& from, int64_t from_index, Tensor& to, int64_t t
 }
 
 void clear_elements(Tensor& tensor) {
-  if (!is_plain(tensor.dtype())) return fill_elements(tensor, Tensor(tensor.dtype(), {}));
+  if (!is_plain(tensor.dtype())) {
+    fill_elements(tensor, Tensor(tensor.dtype(), {}));
+    return;
+  }
   std::fill_n(tensor.mutable_data<std::byte>(), tensor.byte_size(), std::byte{0});
 }
 

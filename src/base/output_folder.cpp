@@ -30,7 +30,10 @@ OutputFolder::~OutputFolder() {
 }
 
 void OutputFolder::commit() {
-  if (existed_) return merge();
+  if (existed_) {
+    merge();
+    return;
+  }
   std::error_code error;
   fs::rename(staging_, path_, error);
   if (error) fail_to_write(error);

@@ -160,7 +160,7 @@ class ThreadPool::Team {
         run_task(task, thread);
       }
     }
-    if (done > 0 && (unfinished_ -= done) == 0) finished_.notify();
+    if (done > 0 && unfinished_.fetch_sub(done) == done) finished_.notify();
   }
 
   void run_task(int64_t task, int thread) {

@@ -23,7 +23,7 @@ void write(std::FILE* stream, std::string_view text) {
 
 bool takes_colour(std::FILE* stream) {
   const char* refusal = std::getenv("NO_COLOR");
-  return os::is_terminal(stream) && (!refusal || *refusal == '\0');
+  return os::is_terminal(stream) && (refusal == nullptr || *refusal == '\0');
 }
 
 std::string render(const Finding& finding, bool in_colour) {

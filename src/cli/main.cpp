@@ -31,4 +31,5 @@ int run(const std::vector<std::string>& words) {
 }  // namespace
 }  // namespace trueshape::cli
 
+// NOLINTNEXTLINE(bugprone-exception-escape): only if there is no memory left to say so
 int main(int count, char** words) { return trueshape::cli::run({words + 1, words + count}); }

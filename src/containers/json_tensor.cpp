@@ -57,7 +57,10 @@ class Flattener {
 
  private:
   void collect(const Json& value) {
-    if (index_.size() == extents_.size()) return add_leaf(value);
+    if (index_.size() == extents_.size()) {
+      add_leaf(value);
+      return;
+    }
     const int64_t length = extents_[index_.size()];
     if (!value.is_array() || value.as_array().size() != length) {
       refuse(value, fmt::format("a list of {}, as in the first row,", length));

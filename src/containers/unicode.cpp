@@ -63,7 +63,10 @@ std::string from_windows_1252(std::string_view text) {
 }  // namespace
 
 void append_utf8(std::string& out, char32_t character) {
-  if (character < 0x80) return out.push_back(static_cast<char>(character));
+  if (character < 0x80) {
+    out.push_back(static_cast<char>(character));
+    return;
+  }
   if (is_surrogate(character) || character > 0x10ffff) character = 0xfffd;
   const int following = character < 0x800 ? 1 : character < 0x10000 ? 2 : 3;
   out += static_cast<char>(0xff80 >> following | character >> 6 * following);

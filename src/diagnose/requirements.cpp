@@ -103,6 +103,7 @@ std::vector<std::string> Requirements::statements() const {
     if (follows_from_square_sizes(group)) continue;
     if (const std::optional<SizePattern> pattern = solve(group)) {
       std::vector<std::string> names;
+      names.reserve(group.symbols.size());
       for (const SymbolId id : group.symbols) names.push_back(program_.graph().symbols().name(id));
       std::ranges::move(pattern->statements(fmt::to_string(fmt::join(names, ", "))),
                         std::back_inserter(all));

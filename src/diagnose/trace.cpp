@@ -43,6 +43,7 @@ void add_way_to(Value value, uint32_t input_axes, std::map<int, Value>& stops) {
 
 std::vector<TraceStep> shortened(const std::map<int, Value>& stops) {
   std::vector<TraceStep> steps;
+  steps.reserve(stops.size());
   for (const auto& [id, value] : stops) steps.push_back(step_at(value));
   if (std::ssize(steps) > kLastSteps + 1) steps.erase(steps.begin() + 1, steps.end() - kLastSteps);
   return steps;

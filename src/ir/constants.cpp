@@ -109,6 +109,7 @@ std::vector<Tensor> evaluate_op(const Op& op, std::vector<Tensor> inputs, const 
   std::vector<Tensor> slots = std::move(inputs);
   std::vector<Operand> operands;
   std::vector<int> output_slots;
+  operands.reserve(slots.size());
   for (int i = 0; i < std::ssize(slots); ++i) operands.push_back({i});
   for (const Type& type : outputs) {
     output_slots.push_back(static_cast<int>(slots.size()));

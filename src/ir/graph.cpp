@@ -54,9 +54,9 @@ Node& Graph::add(std::shared_ptr<const Op> op, Values inputs, std::vector<Block>
             .inputs = std::move(inputs),
             .blocks = std::move(blocks),
             .origin = origin_};
-  node.follows_opaque = node.as<Opaque>() || std::ranges::any_of(node.inputs, [](Value input) {
-                          return input.node().follows_opaque;
-                        });
+  node.follows_opaque =
+      node.as<Opaque>() != nullptr ||
+      std::ranges::any_of(node.inputs, [](Value input) { return input.node().follows_opaque; });
   for (Type& type : node.op->infer(*this, node.inputs)) {
     if (type.shape) {
       validate(*type.shape);

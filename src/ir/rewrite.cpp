@@ -58,7 +58,8 @@ void sweep(Block& block, std::vector<bool>& used) {
   for (Node*& node : block.nodes | std::views::reverse) {
     const auto outputs = used.begin() + node->first_value;
     const bool needed = std::any_of(outputs, outputs + node->output_count(), std::identity()) ||
-                        !node->definitions.empty() || node->as<Parameter>() || has_effect(*node);
+                        !node->definitions.empty() || node->as<Parameter>() != nullptr ||
+                        has_effect(*node);
     if (!needed) {
       node = nullptr;
       continue;

@@ -111,7 +111,7 @@ Dim commutative_atom(Kind kind, const Dim& a, const Dim& b, Interval bounds) {
 bool absorbs(const Dim& outer, const Dim& inner) {
   const Atom* atom = as_atom(outer);
   return outer == inner ||
-         (atom && atom->kind == Kind::kBroadcast &&
+         (atom != nullptr && atom->kind == Kind::kBroadcast &&
           (absorbs(atom->operands[0], inner) || absorbs(atom->operands[1], inner)));
 }
 

@@ -17,6 +17,7 @@ std::string describe_layers(const Summary& summary) {
   table.add({has_layers ? "layer" : "node", has_layers ? "class" : "op", "output", "parameters"});
   for (const LayerInfo& layer : summary.layers) {
     std::vector<std::string> shapes;
+    shapes.reserve(layer.outputs.size());
     for (const ReportedShape& shape : layer.outputs) shapes.push_back(to_string(shape));
     table.add({std::string(2 * layer.depth, ' ') + layer.name, layer.op,
                fmt::to_string(fmt::join(shapes, " ")),

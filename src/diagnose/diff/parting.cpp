@@ -74,9 +74,10 @@ const Probe* first_unaccounted(const Recording& side, std::vector<bool> is_accou
     // A size is the same whatever the values, so it says nothing either way.
     if (!is_accounted[i] && is_float(side.probes[i].tensor.dtype())) return &side.probes[i];
   }
-  const auto position =
-      std::find(is_accounted.begin(), is_accounted.end(), false) - is_accounted.begin();
-  return position == std::ssize(side.probes) ? nullptr : &side.probes[position];
+  for (size_t i = 0; i < side.probes.size(); ++i) {
+    if (!is_accounted[i]) return &side.probes[i];
+  }
+  return nullptr;
 }
 
 // Whether equal values are evidence. Sizes and counts, or a tensor of zeros, match by chance.

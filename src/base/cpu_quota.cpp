@@ -10,10 +10,8 @@
 namespace trueshape {
 namespace {
 
-using std::filesystem::path;
-
 // No limit is written as "max" in version 2 of the interface, and as -1 in version 1.
-std::optional<int> quota_of(const path& group) {
+std::optional<int> quota_of(const std::filesystem::path& group) {
   int64_t quota = 0;
   int64_t period = 0;
   if (std::ifstream both(group / "cpu.max"); both) {
@@ -28,7 +26,7 @@ std::optional<int> quota_of(const path& group) {
 
 }  // namespace
 
-std::optional<int> cpu_quota(const path& root) {
+std::optional<int> cpu_quota(const std::filesystem::path& root) {
   std::optional<int> least;
   std::ifstream memberships(root / "proc/self/cgroup");
   std::string number;
@@ -39,7 +37,7 @@ std::optional<int> cpu_quota(const path& root) {
     if (!controllers.empty() && ("," + controllers + ",").find(",cpu,") == std::string::npos)
       continue;
     // Every group above ours limits it too. In a container, only the topmost may be visible.
-    for (path name = path(group).relative_path();; name = name.parent_path()) {
+    for (auto name = std::filesystem::path(group).relative_path();; name = name.parent_path()) {
       const std::optional<int> quota = quota_of(root / "sys/fs/cgroup" / controllers / name);
       if (quota) least = std::min(*quota, least.value_or(*quota));
       if (name.empty()) break;

@@ -1,5 +1,6 @@
 // What Winograd's transforms are made of. Include it after simd-inl.h.
 
+#include "kernels/opaque.h"
 #include "kernels/winograd_transforms.h"
 
 #if defined(TRUESHAPE_WINOGRAD_INL) == defined(HWY_TARGET_TOGGLE)
@@ -148,13 +149,6 @@ HWY_INLINE uint64_t pixels_inside(int64_t top, int64_t left, int64_t height, int
   for (int y = 0; y < kSize; ++y)
     square |= (top + y >= 0 && top + y < height ? line : 0) << y * kSize;
   return square;
-}
-
-// Keeps the compiler from hoisting dozens of addresses out of a loop and onto the stack.
-template <class T>
-HWY_INLINE T* opaque(T* pointer) {
-  asm("" : "+r"(pointer));
-  return pointer;
 }
 
 }  // namespace trueshape::kernels::HWY_NAMESPACE

@@ -14,7 +14,7 @@ namespace trueshape::compiler {
 struct Layer {
   enum class Kind : uint8_t { kDense, kConv, kDepthwise, kTransposed };
   static constexpr int kAbsent = -1;
-  static constexpr int kMaxParts = 8;
+  static constexpr int kMaxParts = 32;
 
   // An operand of the formula, as a view of the result's rows and channels.
   struct Operand {

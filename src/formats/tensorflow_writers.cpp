@@ -66,13 +66,17 @@ void write_meta_graph(const Document& document, const fs::path& path) {
 void write_tensorflow(const Document& document, const fs::path& path) {
   switch (document.packaging) {
     case tensorflow::Packaging::kSavedModel:
-      return write_saved_model(document, path);
+      write_saved_model(document, path);
+      break;
     case tensorflow::Packaging::kMetaGraph:
-      return write_meta_graph(document, path);
+      write_meta_graph(document, path);
+      break;
     case tensorflow::Packaging::kFrozenGraph:
-      return write_file(path, write_proto(document, path.string().ends_with("txt")));
+      write_file(path, write_proto(document, path.string().ends_with("txt")));
+      break;
     case tensorflow::Packaging::kTfjs:
-      return write_tfjs_graph(document, path);
+      write_tfjs_graph(document, path);
+      break;
   }
 }
 

@@ -28,12 +28,13 @@ std::string tensor_name(const NodeDef& node, int port) {
 
 bool is_resource(const NodeDef& placeholder) {
   const Attribute* dtype = placeholder.find("dtype");
-  return dtype && dtype->message().integer("type") == protobuf::kResourceType;
+  return dtype != nullptr && dtype->message().integer("type") == protobuf::kResourceType;
 }
 
 template <class Range, class Projection>
 std::string quoted_names(const Range& all, Projection name) {
   std::vector<std::string> names;
+  names.reserve(all.size());
   for (const auto& each : all) names.push_back(fmt::format("`{}`", std::invoke(name, each)));
   return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
 }

@@ -32,8 +32,8 @@ void index_nodes(Body& body, const std::vector<NodeDef>& nodes) {
 
 std::optional<int> parse_port(std::string_view digits) {
   uint16_t port = 0;
-  const char* end = digits.data() + digits.size();
-  const auto result = std::from_chars(digits.data(), end, port);
+  const char* end = std::to_address(digits.end());
+  const auto result = std::from_chars(std::to_address(digits.begin()), end, port);
   return result.ec == std::errc() && result.ptr == end ? std::optional<int>(port) : std::nullopt;
 }
 

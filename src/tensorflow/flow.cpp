@@ -112,6 +112,7 @@ std::vector<int> Flow::sorted() const {
   std::vector<int> order;
   std::vector<bool> is_seen(graph_.size());
   std::vector<std::pair<int, bool>> stack;  // a vertex, and whether its prerequisites are done
+  stack.reserve(graph_.size());
   for (int root = 0; root < graph_.size(); ++root) stack.emplace_back(root, false);
   while (!stack.empty()) {
     const auto [vertex, is_ready] = stack.back();

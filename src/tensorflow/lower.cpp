@@ -20,7 +20,7 @@ void declare_from_attributes(const NodeDef& node, size_t port, InputDeclaration&
     if (port < dtypes.size()) input.dtype = dtypes[port];
   }
   const Attribute* shapes = node.find("output_shapes");
-  if (shapes && port < shapes->shapes().size()) input.shape = shapes->shapes()[port];
+  if (shapes != nullptr && port < shapes->shapes().size()) input.shape = shapes->shapes()[port];
   for (const char* name : {"dtype", "T"}) {
     if (input.dtype == DType::kUnknown && node.find(name)) input.dtype = node.find(name)->dtype();
   }

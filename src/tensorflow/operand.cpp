@@ -36,7 +36,7 @@ Operands with_carriers(Operands operands, const Values& values) {
 
 bool is_opaque(const Operand& operand) {
   const auto* tensor = std::get_if<Value>(&operand);
-  return tensor && tensor->is_opaque();
+  return tensor != nullptr && tensor->is_opaque();
 }
 
 // What is known of an operand that is `a` or `b`. An opaque one comes from a fault, and says

@@ -42,7 +42,10 @@ std::vector<Leaf> members_of(const Message& nest, const Container& kind) {
 
 void add_leaves(const Leaf& nest, int depth, std::vector<Leaf>& leaves) {
   const Container* kind = container_of(nest.value, depth);
-  if (!kind) return leaves.push_back(nest);
+  if (!kind) {
+    leaves.push_back(nest);
+    return;
+  }
   for (Leaf& member : members_of(nest.value, *kind)) {
     if (depth > 0) member.path = fmt::format("{}/{}", nest.path, member.path);
     add_leaves(member, depth + 1, leaves);

@@ -87,13 +87,17 @@ Operand Walker::operand(Edge edge) {
 
 void Walker::lower(int vertex) {
   lowering_.count_node();
-  if (const Loop* loop = flow_.loop_of(vertex)) return lower_loop(*loop);
-  if (const Conditional* conditional = flow_.conditional_of(vertex))
-    return lower_conditional(*conditional);
-  if (graph_[vertex].kind == Vertex::Kind::kNode) return lower_node(vertex);
-  Operands passed;
-  for (const Edge input : graph_[vertex].inputs) passed.push_back(operand(input));
-  settle(vertex, std::move(passed));
+  if (const Loop* loop = flow_.loop_of(vertex)) {
+    lower_loop(*loop);
+  } else if (const Conditional* conditional = flow_.conditional_of(vertex)) {
+    lower_conditional(*conditional);
+  } else if (graph_[vertex].kind == Vertex::Kind::kNode) {
+    lower_node(vertex);
+  } else {
+    Operands passed;
+    for (const Edge input : graph_[vertex].inputs) passed.push_back(operand(input));
+    settle(vertex, std::move(passed));
+  }
 }
 
 std::optional<Operands> Walker::expand(const NodeDef& node, std::string_view op, Values inputs,
@@ -129,6 +133,7 @@ void Walker::lower_node(int vertex) {
 
 void Walker::lower_loop(const Loop& loop) {
   std::vector<std::pair<int, Operand>> entries;
+  entries.reserve(loop.entries.size());
   for (const int entry : loop.entries)
     entries.emplace_back(entry, operand(graph_[entry].inputs[0]));
   Operands first;
@@ -196,6 +201,7 @@ void Walker::lower_conditional(const Conditional& conditional) {
     return results;
   };
   std::vector<std::function<Operands()>> branches;
+  branches.reserve(conditional.sides.size());
   for (size_t side = 0; side < conditional.sides.size(); ++side) {
     branches.emplace_back([&, side] { return lower_side(side); });
   }

@@ -45,7 +45,8 @@ std::optional<double> constant_scalar(const Operand& operand) {
 
 bool is_made_by(const Operand& operand, const Graph& graph, std::string_view part) {
   const auto* value = std::get_if<Value>(&operand);
-  return value && graph.origins()[value->node().origin].name.find(part) != std::string::npos;
+  return value != nullptr &&
+         graph.origins()[value->node().origin].name.find(part) != std::string::npos;
 }
 
 // Dropout is `random >= rate`, or earlier `floor(keep + random)`. A rate that is fed can be zero.

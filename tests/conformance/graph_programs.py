@@ -148,6 +148,13 @@ def mapped_rows(x, n):
 
 
 @program
+def loop_without_gradients(x, n):
+    first = tf.TensorArray(tf.float32, n + 1, element_shape=[3])
+    array = loop(n, lambda i, array: array.write(i, x[0]), first, back_prop=False)
+    return array.write(n, x[1]).stack()
+
+
+@program
 def nested_maps(x, n):
     return tf.map_fn(lambda row: tf.map_fn(lambda one: one * row, row), x)
 

@@ -41,12 +41,15 @@ def test_saved_model_keeps_its_objects_and_assets(tmp_path):
     module.serve = tf.function(
         lambda x: x @ module.kernel + module.bias, input_signature=[tf.TensorSpec([None, 4])]
     )
+    module.look_up = tf.function(
+        lambda word: module.words[word], input_signature=[tf.TensorSpec([], "string")]
+    )
     tf.saved_model.save(module, tmp_path / "model", module.serve)
     (tmp_path / "words.txt").unlink()
 
     loaded = tf.saved_model.load(str(train(tmp_path / "model", tmp_path / "trained")))
     assert_trained(loaded.serve(X))
-    assert loaded.words.lookup(tf.constant("pear")) == 1
+    assert loaded.look_up(tf.constant("pear")) == 1
     assert loaded.title.numpy() == b"a line"
 
 
@@ -56,7 +59,10 @@ def saved(tmp_path_factory):
     folder = tmp_path_factory.mktemp("saved")
     with new_graph() as graph, session(graph) as oracle:
         x = v1.placeholder(tf.float32, [None, 4], "x")
-        kernel = v1.get_variable("w", initializer=KERNEL, partitioner=v1.fixed_size_partitioner(2))
+        first = tf.constant(KERNEL)
+        kernel = v1.get_variable(
+            "w", KERNEL.shape, initializer=first, partitioner=v1.fixed_size_partitioner(2)
+        )
         y = tf.nn.bias_add(x @ tf.convert_to_tensor(kernel), v1.Variable(BIAS), name="y")
         oracle.run(v1.global_variables_initializer())
         v1.train.Saver(sharded=True).save(oracle, str(folder / "model"))

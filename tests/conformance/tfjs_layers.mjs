@@ -1,4 +1,4 @@
-// Layers models in TensorFlow.js, for the tests beside this file.
+// Models in TensorFlow.js, for the tests beside this file.
 //   node tfjs_layers.mjs build FOLDER     makes model.json from cases.json, then predicts
 //   node tfjs_layers.mjs predict FOLDER   loads model.json, and turns inputs.json into outputs.json
 import { readFileSync, writeFileSync } from "node:fs";
@@ -56,7 +56,8 @@ async function predict(data) {
   const bytes = Buffer.concat(shards.map((path) => readFileSync(join(folder, path))));
   const weightSpecs = weightsManifest.flatMap((group) => group.weights);
   const weightData = new Uint8Array(bytes).buffer;
-  const model = await tf.loadLayersModel(tf.io.fromMemory({ ...rest, weightSpecs, weightData }));
+  const load = rest.format === "graph-model" ? tf.loadGraphModel : tf.loadLayersModel;
+  const model = await load(tf.io.fromMemory({ ...rest, weightSpecs, weightData }));
   return [model.predict(data)].flat();
 }
 

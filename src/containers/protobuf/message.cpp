@@ -47,11 +47,15 @@ Message::Field read_field(protozero::pbf_reader& reader, const Bytes& encoded) {
 
 void append_field(std::string& out, const Message::Field& field) {
   protozero::add_varint_to_buffer(&out, uint64_t{field.number} << 3 | field.wire_type);
-  if (field.wire_type == kFourBytes) return append_number(out, static_cast<uint32_t>(field.bits));
-  if (field.wire_type == kEightBytes) return append_number(out, field.bits);
-  protozero::add_varint_to_buffer(&out,
-                                  field.wire_type == kVarint ? field.bits : field.bytes.size());
-  out += field.bytes.view();
+  if (field.wire_type == kFourBytes) {
+    append_number(out, static_cast<uint32_t>(field.bits));
+  } else if (field.wire_type == kEightBytes) {
+    append_number(out, field.bits);
+  } else {
+    protozero::add_varint_to_buffer(&out,
+                                    field.wire_type == kVarint ? field.bits : field.bytes.size());
+    out += field.bytes.view();
+  }
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 // Numbers and enumerators as the text and JSON spellings share them.
 #include <charconv>
+#include <memory>
 
 #include "containers/protobuf/spellings.h"
 
@@ -20,8 +21,9 @@ std::optional<int64_t> parse_integer(const FieldType& field, std::string_view wo
   const bool hexadecimal = word.starts_with("0x");
   if (hexadecimal) word.remove_prefix(2);
   uint64_t magnitude = 0;
-  const char* end = word.data() + word.size();
-  const auto result = std::from_chars(word.data(), end, magnitude, hexadecimal ? 16 : 10);
+  const char* end = std::to_address(word.end());
+  const auto result =
+      std::from_chars(std::to_address(word.begin()), end, magnitude, hexadecimal ? 16 : 10);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return static_cast<int64_t>(negative ? -magnitude : magnitude);
 }
@@ -29,8 +31,8 @@ std::optional<int64_t> parse_integer(const FieldType& field, std::string_view wo
 std::optional<double> parse_real(std::string_view word) {
   if (word.ends_with('f') && !word.ends_with("inf")) word.remove_suffix(1);
   double value = 0;
-  const char* end = word.data() + word.size();
-  const auto result = std::from_chars(word.data(), end, value);
+  const char* end = std::to_address(word.end());
+  const auto result = std::from_chars(std::to_address(word.begin()), end, value);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return value;
 }

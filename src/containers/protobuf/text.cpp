@@ -49,7 +49,8 @@ class Parser {
  private:
   [[noreturn]] void reject(std::string_view fault) const {
     if (rest_.empty()) file_.fail("cut short: {}", fault);
-    const auto line = std::count(file_.data(), rest_.data(), '\n') + 1;
+    const auto line =
+        std::ranges::count(file_.view().substr(0, file_.size() - rest_.size()), '\n') + 1;
     file_.fail("line {}: {}", line, fault);
   }
 
@@ -74,7 +75,10 @@ class Parser {
     const FieldType* field = message.type().find(name);
     if (!field) reject(fmt::format("a {} has no field `{}`", message.type().name, name));
     accept(':');
-    if (!accept('[')) return read_value(message, *field, depth);
+    if (!accept('[')) {
+      read_value(message, *field, depth);
+      return;
+    }
     for (bool first = true; !accept(']'); first = false) {
       if (!first) expect(',');
       read_value(message, *field, depth);
@@ -138,11 +142,12 @@ class Parser {
   char take_escape() {
     const bool hexadecimal = rest_.starts_with('x');
     if (hexadecimal) rest_.remove_prefix(1);
-    const char* last = rest_.data() + std::min<size_t>(rest_.size(), hexadecimal ? 2 : 3);
+    const char* first = std::to_address(rest_.begin());
+    const char* last = first + std::min<size_t>(rest_.size(), hexadecimal ? 2 : 3);
     unsigned code = 0;
-    const auto digits = std::from_chars(rest_.data(), last, code, hexadecimal ? 16 : 8);
+    const auto digits = std::from_chars(first, last, code, hexadecimal ? 16 : 8);
     if (digits.ec == std::errc()) {
-      rest_.remove_prefix(digits.ptr - rest_.data());
+      rest_.remove_prefix(digits.ptr - first);
       return static_cast<char>(code);
     }
     const size_t index = std::string_view("abfnrtv\\'\"?").find(take_character());

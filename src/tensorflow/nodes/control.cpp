@@ -70,6 +70,17 @@ Operands lone_merge(const NodeCall& call) {
   return {call.operand(0), ops::zero(call.graph(), DType::kInt32)};
 }
 
+// A loop without `back_prop` stops the gradients of all its variables, lists and handles too.
+Operands without_gradient(const NodeCall& call) {
+  Operand operand = call.lowering.settled(call.operand(0));
+  if (auto* tensor = std::get_if<Value>(&operand)) *tensor = ops::stop_gradient(*tensor);
+  if (auto* list = std::get_if<ops::List>(&operand)) {
+    list->handle = ops::stop_gradient(list->handle);
+    if (list->stacked) list->stacked = ops::stop_gradient(list->stacked);
+  }
+  return {operand};
+}
+
 // TensorFlow puts an assertion in a branch that is taken only if it fails, so there a condition
 // that is certain to be false says nothing of the model.
 Operands assertion(const NodeCall& call) {
@@ -108,6 +119,8 @@ void add_control_nodes(NodeTable& table) {
   table.add("IdentityN", [](const NodeCall& call) { return call.operands; });
   table.add("OptionalNone OptionalFromValue", [](const NodeCall&) { return Operands{Unusable()}; });
   table.add(kPipelineEnds, pipeline_end);
+  table.add("StopGradient", without_gradient);
+  table.add("ToBool", [](const NodeCall& call) { return Operands{truth_of(call.tensor(0))}; });
   table.add("Assert", assertion);
   table.add("Placeholder PlaceholderV2", unfed);
 }

@@ -118,7 +118,7 @@ Operands new_array(const NodeCall& call) {
 
 bool array_grows(const NodeCall& call) {
   const Attribute* dynamic = call.handle(0).maker->find("dynamic_size");
-  return dynamic && dynamic->flag();
+  return dynamic != nullptr && dynamic->flag();
 }
 
 Operands gather_array(const NodeCall& call) {

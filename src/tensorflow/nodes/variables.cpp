@@ -16,6 +16,18 @@ Operands write(const NodeCall& call, Value value) {
   return {call.handle(0)};
 }
 
+Operands assign(const NodeCall& call) {
+  const Value value = call.tensor(1);
+  const Shape shape = read(call).shape();
+  const auto may_match = [](const Dim& a, const Dim& b) { return a == b || !b.is_constant(); };
+  const bool may_reshape = !call.attributes.flag("validate_shape", call.node.op == "Assign");
+  if (may_reshape && !std::ranges::equal(shape, value.shape(), may_match)) {
+    fail(Code::kUnsupportedOp, "it changes the shape of a variable from {} to {}", shape,
+         value.shape());
+  }
+  return write(call, value);
+}
+
 Operands declare(const NodeCall& call) {
   call.lowering.variable({&call.node});
   return {Handle{&call.node}};
@@ -79,8 +91,7 @@ Operands advance_generator(const NodeCall& call) {
 void add_variable_nodes(NodeTable& table) {
   table.add("Variable VariableV2 VarHandleOp", declare);
   table.add("ReadVariableOp", [](const NodeCall& call) { return Operands{read(call)}; });
-  table.add("Assign AssignVariableOp",
-            [](const NodeCall& call) { return write(call, call.tensor(1)); });
+  table.add("Assign AssignVariableOp", assign);
   table.add("AssignAdd AssignAddVariableOp", adjust<ops::Binary::Function::kAdd>);
   table.add("AssignSub AssignSubVariableOp", adjust<ops::Binary::Function::kSub>);
   table.add(

@@ -108,3 +108,9 @@ def call(draw):
         )
 
     return Traced(outer, [operand(draw)])
+
+
+@generator("ToBool")
+def truth(draw):
+    x = draw.with_ties(draw.choice("float32", "int32", "bool"), draw.shape(most_rank=1))
+    return draw.call(x)

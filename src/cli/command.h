@@ -12,7 +12,7 @@ class Console;
 
 struct Option {
   std::string_view flag;   // "--input", "-o"
-  std::string_view value;  // "[NAME=]FILE"; empty for a switch
+  std::string_view value;  // "[NAME=]FILE"; empty for a switch; in brackets if optional
   std::string_view help;
   bool repeats = false;
 };

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <filesystem>
 
 #include <fmt/format.h>
 
@@ -9,12 +10,22 @@
 namespace trueshape::cli {
 namespace {
 
+// Called `tensorflowjs_converter`, through a link or as a copy, it is `trueshape convert`.
+std::vector<std::string> words_of(std::span<char*> line) {
+  std::vector<std::string> words(line.begin() + 1, line.end());
+  if (std::filesystem::path(line.front()).stem() != "tensorflowjs_converter") return words;
+  if (words == std::vector<std::string>{"--version"} || words == std::vector<std::string>{"-v"})
+    return {"--version"};
+  words.insert(words.begin(), "convert");
+  return words;
+}
+
 int run(const std::vector<std::string>& words) {
   Console console(std::ranges::count(words, "--json") > 0);
   try {
     const std::vector<Command> commands = {
-        inspect_command(),  check_command(), run_command(),   train_command(),
-        evaluate_command(), diff_command(),  bench_command(), explain_command(),
+        inspect_command(), check_command(), run_command(),   train_command(),   evaluate_command(),
+        convert_command(), diff_command(),  bench_command(), explain_command(),
     };
     const std::optional<Invocation> invocation = parse_command_line(commands, words);
     return invocation ? invocation->command->run(invocation->arguments, console) : 0;
@@ -32,4 +43,6 @@ int run(const std::vector<std::string>& words) {
 }  // namespace trueshape::cli
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only if there is no memory left to say so
-int main(int count, char** words) { return trueshape::cli::run({words + 1, words + count}); }
+int main(int count, char** words) {
+  return trueshape::cli::run(trueshape::cli::words_of({words, words + count}));
+}

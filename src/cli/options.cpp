@@ -100,6 +100,14 @@ std::vector<NamedShape> shapes_of(const Arguments& arguments, std::string_view f
   return all;
 }
 
+std::optional<Format> target_format(const Arguments& arguments) {
+  const std::string name = arguments.text(kTo.flag);
+  const std::optional<Format> format = parse_format(name);
+  if (arguments.has(kTo.flag) && !format)
+    blame(kTo.flag, Code::kUsage, "--to is {}, not `{}`", kTo.help, name);
+  return format;
+}
+
 std::optional<int> threads_of(const Arguments& arguments) {
   const std::optional<int64_t> threads = arguments.integer(kThreads.flag);
   if (threads > kMostThreads)

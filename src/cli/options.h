@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cli/command.h"
+#include "trueshape/format.h"
 #include "trueshape/options.h"
 
 namespace trueshape::cli {
@@ -9,7 +10,13 @@ namespace trueshape::cli {
 constexpr Option kInput{"--input", "[NAME=]FILE",
                         "data for one input: .npy, .npz, .csv, .json, PNG or JPEG", true};
 constexpr Option kScale{"--scale", "LOW:HIGH", "what an image's black and white become (0:255)"};
+constexpr Option kTo{"--to", "FORMAT",
+                     "keras_h5, keras_v3, tfjs_layers_model, saved_model, frozen_graph, meta_graph "
+                     "or tfjs_graph_model"};
 constexpr Option kThreads{"--threads", "N", "default: the cores that the process may use"};
+
+// Without spaces. An empty text has no parts.
+std::vector<std::string> split_at_commas(std::string_view text);
 
 // --shape, --output, --signature and --tags, after a command's own options.
 std::vector<Option> with_model_options(std::vector<Option> own);
@@ -23,6 +30,7 @@ std::vector<std::string> split_at_commas(std::string_view text);
 std::vector<Data> data_of(const Arguments& arguments, std::string_view flag = kInput.flag);
 // The values of a flag that takes [NAME=]DIMS.
 std::vector<NamedShape> shapes_of(const Arguments& arguments, std::string_view flag);
+std::optional<Format> target_format(const Arguments& arguments);
 std::optional<int> threads_of(const Arguments& arguments);
 
 // The file that `flag` says to write, which must not be one that the command reads.

@@ -22,7 +22,9 @@ void declare(CLI::App& app, const Command& command) {
       parser->add_flag(flag, help);
       continue;
     }
+    const bool is_optional = option.value.starts_with('[') && option.value.ends_with(']');
     parser->add_option(flag, help)
+        ->expected(is_optional ? 0 : 1, 1)
         ->type_name(std::string(option.value))
         ->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll
                                              : CLI::MultiOptionPolicy::Throw);

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "keras/document.h"
+#include "trueshape/weight_storage.h"
 
 namespace trueshape {
 
@@ -14,6 +15,7 @@ void write_keras_h5(const keras::Document& document, const std::filesystem::path
 void write_keras_v3(const keras::Document& document, const std::filesystem::path& path);
 
 // `path` is a folder, or a .json file beside which the weights go.
-void write_tfjs_layers(const keras::Document& document, const std::filesystem::path& path);
+void write_tfjs_layers(const keras::Document& document, const std::filesystem::path& path,
+                       const WeightStorage& storage = {});
 
 }  // namespace trueshape

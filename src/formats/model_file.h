@@ -8,6 +8,7 @@
 #include "keras/document.h"
 #include "tensorflow/document.h"
 #include "trueshape/format.h"
+#include "trueshape/weight_storage.h"
 
 namespace trueshape {
 
@@ -25,7 +26,8 @@ struct ModelFile {
 ModelFile read_model(const std::filesystem::path& path);
 
 // Writes the model in its own format, whole or not at all.
-void write_model(const ModelFile& model, const std::filesystem::path& path);
+void write_model(const ModelFile& model, const std::filesystem::path& path,
+                 const WeightStorage& storage = {});
 
 Program lower(const ModelFile& model, const LowerOptions& options);
 

@@ -21,6 +21,7 @@ void make_folder(const fs::path& folder) {
 // All that a loader reads beside the graphs and variables. `fingerprint.pb` would no longer be
 // true.
 void copy_companions(const Document& document, const fs::path& target) {
+  if (document.path.empty()) return;  // made by conversion
   const fs::path source = fs::absolute(document.path).parent_path();
   const auto copy = [&](const fs::path& file) {
     if (std::error_code unreadable; !fs::is_regular_file(file, unreadable)) return;
@@ -63,7 +64,8 @@ void write_meta_graph(const Document& document, const fs::path& path) {
 
 }  // namespace
 
-void write_tensorflow(const Document& document, const fs::path& path) {
+void write_tensorflow(const Document& document, const fs::path& path,
+                      const WeightStorage& storage) {
   switch (document.packaging) {
     case tensorflow::Packaging::kSavedModel:
       write_saved_model(document, path);
@@ -75,7 +77,7 @@ void write_tensorflow(const Document& document, const fs::path& path) {
       write_file(path, write_proto(document, path.string().ends_with("txt")));
       break;
     case tensorflow::Packaging::kTfjs:
-      write_tfjs_graph(document, path);
+      write_tfjs_graph(document, path, storage);
       break;
   }
 }

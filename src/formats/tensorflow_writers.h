@@ -4,6 +4,7 @@
 #include <filesystem>
 
 #include "tensorflow/document.h"
+#include "trueshape/weight_storage.h"
 
 namespace trueshape {
 
@@ -12,6 +13,7 @@ namespace trueshape {
 //   for a frozen graph, a file, which is text if its name ends in "txt";
 //   for a meta graph, `X.meta`, the prefix X, or a folder that exists or ends in a slash;
 //   for TensorFlow.js, a folder, or a .json file beside which the weights go.
-void write_tensorflow(const tensorflow::Document& document, const std::filesystem::path& path);
+void write_tensorflow(const tensorflow::Document& document, const std::filesystem::path& path,
+                      const WeightStorage& storage = {});
 
 }  // namespace trueshape

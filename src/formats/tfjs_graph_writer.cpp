@@ -51,7 +51,8 @@ void update_signature(Json& json, const tensorflow::SignatureDef& signature) {
 
 }  // namespace
 
-void write_tfjs_graph(const tensorflow::Document& document, const std::filesystem::path& path) {
+void write_tfjs_graph(const tensorflow::Document& document, const std::filesystem::path& path,
+                      const WeightStorage& storage) {
   const tensorflow::MetaGraphDef& meta_graph = document.meta_graphs.front();
   Json model = document.metadata;
   WeightList list;
@@ -65,7 +66,7 @@ void write_tfjs_graph(const tensorflow::Document& document, const std::filesyste
                      signature);
   }
 
-  TfjsOutput output(path);
+  TfjsOutput output(path, storage);
   model.member("weightsManifest") = Json::Array{output.write_group(list.weights())};
   output.commit(model);
 }

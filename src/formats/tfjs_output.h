@@ -9,7 +9,7 @@ namespace trueshape {
 class TfjsOutput {
  public:
   // `path` is a folder, or a .json file beside which the weights go.
-  explicit TfjsOutput(const std::filesystem::path& path);
+  TfjsOutput(const std::filesystem::path& path, WeightStorage storage);
 
   // Returns the manifest's entry for them.
   Json write_group(std::span<const TfjsWeight> weights, std::string_view name = "group1") const;
@@ -18,6 +18,7 @@ class TfjsOutput {
  private:
   std::filesystem::path json_path_;
   OutputFolder folder_;
+  WeightStorage storage_;
 };
 
 }  // namespace trueshape

@@ -11,11 +11,10 @@
 #include "base/os.h"
 #include "base/output_file.h"
 #include "base/tensor_access.h"
+#include "formats/quantization.h"
 
 namespace trueshape {
 namespace {
-
-constexpr int64_t kShardBytes = int64_t{4} << 20;  // what TensorFlow.js's converter writes
 
 // The files of one group, as one run of bytes.
 class Shards {
@@ -185,22 +184,25 @@ std::vector<TfjsWeight> read_tfjs_weights(const Json& manifest,
 }
 
 Json write_tfjs_weights(std::span<const TfjsWeight> weights, const std::filesystem::path& folder,
-                        std::string_view stem) {
+                        std::string_view stem, const WeightStorage& storage) {
   std::string data;
   Json::Array entries;
   for (const auto& [name, stored] : weights) {
     const Tensor tensor = stored.read().cast(narrowed(stored.dtype()));
-    append_elements(data, tensor);
-    entries.emplace_back(
+    const std::optional<Quantized> quantized = quantize(name, tensor, storage.quantizations);
+    append_elements(data, quantized ? quantized->codes : tensor);
+    Json& entry = entries.emplace_back(
         Json::Object{{"name", name},
                      {"shape", Json::Array(tensor.extents().begin(), tensor.extents().end())},
                      {"dtype", name_of(tensor.dtype())}});
+    if (quantized) entry.member("quantization") = quantized->description;
   }
   Json::Array paths;
-  const int64_t count = ceil_div(static_cast<int64_t>(data.size()), kShardBytes);
+  const int64_t shard = storage.shard_bytes;
+  const int64_t count = ceil_div(static_cast<int64_t>(data.size()), shard);
   for (int64_t i = 0; i < count; ++i) {
     const std::string name = fmt::format("{}-shard{}of{}.bin", stem, i + 1, count);
-    write_file(folder / name, std::string_view(data).substr(i * kShardBytes, kShardBytes));
+    write_file(folder / name, std::string_view(data).substr(i * shard, shard));
     paths.emplace_back(name);
   }
   return Json::Array{Json::Object{{"paths", std::move(paths)}, {"weights", std::move(entries)}}};

@@ -8,6 +8,7 @@
 
 #include "base/stored_tensor.h"
 #include "containers/json.h"
+#include "trueshape/weight_storage.h"
 
 namespace trueshape {
 
@@ -21,9 +22,9 @@ struct TfjsWeight {
 std::vector<TfjsWeight> read_tfjs_weights(const Json& manifest,
                                           const std::filesystem::path& folder);
 
-// Writes `weights`, unquantised, to shards in `folder` whose names start with `stem`, and returns
+// Writes `weights` to shards in `folder` whose names start with `stem`, and returns
 // their manifest.
 Json write_tfjs_weights(std::span<const TfjsWeight> weights, const std::filesystem::path& folder,
-                        std::string_view stem = "group1");
+                        std::string_view stem = "group1", const WeightStorage& storage = {});
 
 }  // namespace trueshape

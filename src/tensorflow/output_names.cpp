@@ -109,4 +109,15 @@ std::optional<int64_t> first_output_of(const NodeDef& node, std::string_view arg
   return std::nullopt;
 }
 
+std::optional<std::string> name_of_output(const NodeDef& node, int64_t position) {
+  const auto found = arguments_by_op().find(node.op);
+  if (found == arguments_by_op().end()) return std::nullopt;
+  for (const std::string_view declared : found->second | std::views::reverse) {
+    const std::string_view argument = declared.substr(0, declared.find('*'));
+    const int64_t first = *first_output_of(node, argument);
+    if (first <= position) return fmt::format("{}:{}", argument, position - first);
+  }
+  return std::nullopt;
+}
+
 }  // namespace trueshape::tensorflow

@@ -75,7 +75,8 @@ message BytesList { value 1 bytes* }
 message Int64List { value 1 int64* }
 message FloatList { value 1 float* }
 message AnyList { value 1 Any* }
-message VariableDef { variable_name 1 string  initializer_name 2 string  snapshot_name 3 string }
+message VariableDef { variable_name 1 string  initializer_name 2 string  snapshot_name 3 string
+  is_resource 5 bool  initial_value_name 6 string  trainable 7 bool }
 message SignatureDef { inputs 1 string:TensorInfo  outputs 2 string:TensorInfo
   method_name 3 string  defaults 4 string:TensorProto }
 message TensorInfo { name 1 string  dtype 2 DataType  tensor_shape 3 TensorShapeProto

@@ -9,6 +9,7 @@ Command check_command();
 Command run_command();
 Command train_command();
 Command evaluate_command();
+Command convert_command();
 Command diff_command();
 Command bench_command();
 Command explain_command();

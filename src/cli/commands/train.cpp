@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/output_file.h"
+#include "base/output_folder.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/history.h"
@@ -9,6 +10,7 @@
 #include "cli/progress_bar.h"
 #include "cli/text.h"
 #include "cli/training_options.h"
+#include "trueshape/convert.h"
 
 namespace trueshape::cli {
 namespace {
@@ -82,6 +84,14 @@ std::string_view describe_model(End end) {
   return kDescriptions[static_cast<size_t>(end)];
 }
 
+void save_as(const Model& model, std::optional<Format> format, const fs::path& path,
+             const Options& part) {
+  if (format.value_or(model.format()) == model.format()) return model.save(path);
+  const Conversion result =
+      convert(model, path, {.format = *format, .verifies = false, .overwrites = true}, part);
+  if (!result.is_written) throw Error(result.report.findings);
+}
+
 int train(const Arguments& arguments, Console& console) {
   const fs::path output = destination(arguments, "-o");
   const fs::path checkpoint = destination(arguments, "--checkpoint");
@@ -91,6 +101,11 @@ int train(const Arguments& arguments, Console& console) {
   const Objective objective = objective_of(arguments);
   FitOptions fit = fit_options(arguments);
   const Model model = Model::load(arguments.operands[0]);
+
+  const std::optional<Format> format = target_format(arguments);
+  // A format that cannot hold the model is refused before the training, not after it.
+  if (format)
+    save_as(model, format, OutputFolder(fs::temp_directory_path()).staging() / "model", options);
 
   ProgressBar bar(fit.epochs);
   fit.on_start = [&](const Report& report) {
@@ -112,7 +127,7 @@ int train(const Arguments& arguments, Console& console) {
   console.show(training.report);
 
   if (training.model) {
-    training.model->save(output);
+    save_as(*training.model, format, output, options);
     if (!history.empty()) write_file(history, history_json(training.history).dump() + '\n');
     if (!plot.empty()) write_file(plot, plot_svg(training.history));
     console.print(
@@ -129,7 +144,8 @@ Command train_command() {
   std::vector<Option> options = with_training_options({
       {"--input", "[NAME=]FILE",
        "data for one input, or a folder of images with a subfolder for each class", true},
-      {"-o", "MODEL", "where to write the trained model, in the format that it came in"},
+      {"-o", "MODEL", "where to write the trained model, by default in the format that it came in"},
+      kTo,
   });
   options.insert(
       options.end(),

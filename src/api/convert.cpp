@@ -1,0 +1,173 @@
+#include "trueshape/convert.h"
+
+#include "api/file_of.h"
+#include "api/verification.h"
+#include "base/os.h"
+#include "diagnose/analysis.h"
+#include "formats/staged_model.h"
+#include "rewrite/convert.h"
+
+namespace trueshape {
+namespace {
+
+namespace fs = std::filesystem;
+
+bool is_tfjs(Format format) {
+  return format == Format::kTfjsGraphModel || format == Format::kTfjsLayersModel;
+}
+
+void require_sense(const ConvertOptions& how) {
+  const auto require = [&](bool holds, std::string_view subject, std::string_view formats) {
+    if (!holds)
+      fail(Code::kUsage, "{} is for {}, not for {}", subject, formats, name_of(how.format));
+  };
+  const WeightStorage& storage = how.storage;
+  const bool is_for_web = is_tfjs(how.format);
+  require(!how.keras_version || (holds_layers(how.format) && !is_for_web), "a Keras version",
+          "keras_h5 and keras_v3");
+  require(is_for_web || storage.quantizations.empty(), "quantising", "TensorFlow.js");
+  require(is_for_web || storage.shard_bytes == WeightStorage().shard_bytes, "a shard size",
+          "TensorFlow.js");
+  require(is_for_web || how.metadata.empty(), "metadata", "TensorFlow.js");
+  require(how.format == Format::kTfjsLayersModel || !storage.splits_by_layer, "splitting by layer",
+          "tfjs_layers_model");
+  require(how.format == Format::kTfjsGraphModel || !how.names_its_outputs, "naming outputs",
+          "tfjs_graph_model");
+  if (how.keras_version && how.keras_version != 2 && how.keras_version != 3) {
+    fail(Code::kUsage, "the Keras version is 2 or 3, not {}", *how.keras_version);
+  }
+  if (storage.shard_bytes < 1) fail(Code::kUsage, "a shard must hold at least one byte");
+}
+
+void add_metadata(Converted& converted, const ConvertOptions& how) {
+  Json& metadata = std::visit([](auto& document) -> Json& { return document.metadata; },
+                              converted.model.document);
+  for (const auto& [key, file] : how.metadata) {
+    metadata.member("userDefinedMetadata").member(key) = Json::parse(os::map_file(file));
+  }
+  if (how.names_its_outputs) {
+    const std::vector<std::string>& keys = converted.part.outputs;
+    metadata.member("userDefinedMetadata").member("structuredOutputKeys") =
+        Json::Array(keys.begin(), keys.end());
+  }
+}
+
+void require_free_place(const StagedModel& staged, const ModelFile& source,
+                        const ConvertOptions& how) {
+  std::error_code missing;
+  const fs::path home = fs::is_directory(source.path, missing)
+                            ? source.path
+                            : fs::absolute(source.path).parent_path();
+  for (const fs::path& place : staged.namesakes()) {
+    const bool is_beside = fs::equivalent(place.parent_path(), home, missing);
+    const bool is_part =
+        home == source.path || (is_tfjs(source.format) && place.extension() == ".bin");
+    if (fs::equivalent(place, source.path, missing) || (is_beside && is_part)) {
+      blame(place.string(), Code::kUsage, "the result would overwrite {}, where the source lies",
+            place.string());
+    }
+    if (how.overwrites) continue;
+    throw Error({.message = fmt::format("{} exists already", place.string()),
+                 .cause = place.string(),
+                 .help = "--force replaces it"});
+  }
+}
+
+Finding mismatch(const Reference::Difference& difference, const ModelFile& source, Format format) {
+  const std::string extent = std::isinf(difference.size)
+                                 ? "in its shape or in what is finite"
+                                 : fmt::format("by {:.2g} of its largest value", difference.size);
+  const bool changes_framework = source.layers() && holds_layers(format);
+  return {
+      .code = Code::kOutputsDiffer,
+      .message = fmt::format("on sample input, `{}` differs from the source's {}",
+                             difference.output, extent),
+      .at = difference.output,
+      .cause = source.path.string(),
+      .help = changes_framework ? fmt::format("the frameworks compute some layer differently; --to "
+                                              "{} keeps the source's arithmetic",
+                                              is_tfjs(format) ? "tfjs_graph_model" : "saved_model")
+                                : "--no-verify writes it regardless",
+  };
+}
+
+// Empty, with a note, if the source cannot be run.
+std::optional<Reference> reference_for(const diagnose::Question& question, ThreadPool& threads,
+                                       std::vector<Finding>& findings) {
+  try {
+    return Reference(question, threads);
+  } catch (const Error& error) {
+    findings.push_back({
+        .code =
+            error.finding().code == Code::kUnknownRank ? Code::kUnknownRank : Code::kUnsupportedOp,
+        .severity = Severity::kWarning,
+        .message = fmt::format(
+            "the result is not verified, since the source cannot be run on sample input: {}",
+            error.what()),
+        .cause = error.finding().cause,
+    });
+    return std::nullopt;
+  }
+}
+
+void verify(const diagnose::Question& question, const Converted& converted,
+            const ModelFile& written, const ConvertOptions& how, Conversion& result) {
+  std::vector<Finding>& findings = result.report.findings;
+  if (result.report.verdict() != Verdict::kOk) return;
+  ThreadPool threads(how.threads.value_or(os::usable_cores()));
+  const std::optional<Reference> reference = reference_for(question, threads, findings);
+  if (!reference) return;
+  // Quantising is meant to change the outputs, so the conversion is judged without it.
+  const bool quantizes = !how.storage.quantizations.empty();
+  const Reference::Difference difference =
+      reference->compare(quantizes ? converted.model : written, converted.part);
+  result.difference = difference.size;
+  if (difference.size > reference->tolerance()) {
+    findings.push_back(mismatch(difference, question.model(), how.format));
+  } else if (quantizes) {
+    result.quantization_error = reference->compare(written, converted.part).size;
+  }
+}
+
+Conversion convert_file(const ModelFile& source, const fs::path& path, const ConvertOptions& how,
+                        const Options& part) {
+  require_sense(how);
+  const diagnose::Question question(source, part);
+  if (Report report = analyse(question); report.verdict() == Verdict::kError)
+    return {std::move(report)};
+
+  Converted converted =
+      convert_model(source, {how.format, how.keras_version, question.declared().options(),
+                             how.skips_op_check, how.keeps_debug_ops});
+  add_metadata(converted, how);
+  StagedModel staged(converted.model, path, how.storage);
+  require_free_place(staged, source, how);
+
+  const ModelFile written = staged.read();
+  Conversion result{analyse(diagnose::Question(
+      written, {.signature = converted.part.signature, .tags = converted.part.tags}))};
+  std::vector<Finding>& findings = result.report.findings;
+  findings.insert(findings.end(), converted.notes.begin(), converted.notes.end());
+  if (how.verifies) {
+    Options compared = part;
+    if (converted.is_rebatched) compared.shapes.clear();
+    verify(diagnose::Question(source, compared), converted, written, how, result);
+  }
+  diagnose::settle(findings);
+  result.is_written = result.report.verdict() != Verdict::kError;
+  if (result.is_written) staged.commit();
+  return result;
+}
+
+}  // namespace
+
+Conversion convert(const Model& model, const fs::path& path, const ConvertOptions& how,
+                   const Options& part) {
+  try {
+    return convert_file(file_of(model), path, how, part);
+  } catch (const Error& error) {
+    return {diagnose::report_failure(file_of(model), error)};
+  }
+}
+
+}  // namespace trueshape

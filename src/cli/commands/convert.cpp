@@ -1,0 +1,89 @@
+#include "trueshape/convert.h"
+
+#include <cmath>
+
+#include "base/fail.h"
+#include "cli/commands/commands.h"
+#include "cli/console.h"
+#include "cli/converter_flags.h"
+#include "cli/options.h"
+#include "cli/text.h"
+
+namespace trueshape::cli {
+namespace {
+
+std::filesystem::path destination_of(const Arguments& arguments) {
+  if (arguments.has("-o") == (arguments.operands.size() > 1)) {
+    blame("-o", Code::kUsage, "say once where to write: with -o OUT, or after the model");
+  }
+  return arguments.has("-o") ? output_path(arguments)
+                             : std::filesystem::path(arguments.operands[1]);
+}
+
+// The name of a file says what is meant, where no flag does.
+std::optional<Format> chosen_format(const Arguments& arguments,
+                                    const std::filesystem::path& destination) {
+  if (arguments.has(kTo.flag)) return target_format(arguments);
+  if (arguments.has("--input_format") || arguments.has("--output_format")) return std::nullopt;
+  for (const auto& [extension, format] : {std::pair(".h5", Format::kKerasH5),
+                                          {".keras", Format::kKerasV3},
+                                          {".pb", Format::kFrozenGraph},
+                                          {".meta", Format::kMetaGraph}}) {
+    if (destination.extension() == extension) return format;
+  }
+  return std::nullopt;
+}
+
+Json number_or_null(const std::optional<double>& difference) {
+  return difference && std::isfinite(*difference) ? Json(*difference) : Json();
+}
+
+int run_conversion(const Arguments& arguments, Console& console) {
+  const std::filesystem::path destination = destination_of(arguments);
+  const std::optional<Format> chosen = chosen_format(arguments, destination);
+  Options part = model_options(arguments);
+  ConvertOptions how{.keras_version = arguments.integer("--keras-version"),
+                     .verifies = !arguments.has("--no-verify"),
+                     .overwrites = arguments.has("--force"),
+                     .threads = threads_of(arguments)};
+  read_converter_flags(arguments, how, part);
+  const Model model = Model::load(arguments.operands[0]);
+  how.format = chosen ? *chosen : converter_format(arguments, model.format());
+
+  const Conversion result = convert(model, destination, how, part);
+  console.show(result.report);
+  if (result.is_written) {
+    console.print(describe_interface(result.report));
+    if (result.difference)
+      console.print(
+          fmt::format("largest difference from the source: {:.2g}\n", *result.difference));
+    if (result.quantization_error)
+      console.print(fmt::format("after quantising: {:.2g}\n", *result.quantization_error));
+  }
+  console.print(result.is_written ? fmt::format("wrote {}\n", printable(destination.string()))
+                                  : "nothing was written\n");
+  return console.finish(result.report,
+                        {{"written", result.is_written},
+                         {"difference", number_or_null(result.difference)},
+                         {"quantization_error", number_or_null(result.quantization_error)}});
+}
+
+}  // namespace
+
+Command convert_command() {
+  return {
+      "convert",
+      "Write a model in another format; also takes the flags of tensorflowjs_converter",
+      {"MODEL", "[OUT]"},
+      with_converter_flags(with_model_options({
+          kTo,
+          {"-o", "OUT", "the file or folder to write"},
+          {"--keras-version", "2|3", "which Keras is to load it; by default the one that wrote it"},
+          {"--no-verify", "", "do not run the result beside the source"},
+          {"--force", "", "replace what is at OUT"},
+          kThreads,
+      })),
+      run_conversion};
+}
+
+}  // namespace trueshape::cli

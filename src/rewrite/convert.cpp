@@ -1,0 +1,233 @@
+#include "rewrite/convert.h"
+
+#include "rewrite/emit/emitter.h"
+#include "rewrite/graph/freeze.h"
+#include "rewrite/graph/package.h"
+#include "rewrite/graph/passes.h"
+#include "rewrite/graph/rebatch.h"
+#include "rewrite/graph/tfjs_loops.h"
+#include "rewrite/layers/translate.h"
+#include "rewrite/tfjs_support.h"
+#include "tensorflow/interface.h"
+#include "trueshape/report.h"
+
+namespace trueshape {
+namespace {
+
+using rewriting::Consumer;
+using rewriting::Draft;
+using tensorflow::Packaging;
+
+Packaging packaging_of(Format format) {
+  if (format == Format::kSavedModel) return Packaging::kSavedModel;
+  if (format == Format::kMetaGraph) return Packaging::kMetaGraph;
+  return format == Format::kFrozenGraph ? Packaging::kFrozenGraph : Packaging::kTfjs;
+}
+
+bool is_whole(const LowerOptions& part) { return part.feeds.empty() && part.outputs.empty(); }
+
+// Whether the graph can move to the other format with all its variables and training ops.
+bool can_repackage(const ModelFile& source, const ConversionTarget& target) {
+  const auto has_checkpoint = [](Format format) {
+    return format == Format::kSavedModel || format == Format::kMetaGraph;
+  };
+  if (!has_checkpoint(source.format) || !has_checkpoint(target.format) || !is_whole(target.part))
+    return false;
+  const tensorflow::MetaGraphDef& chosen = select_meta_graph(*source.graph(), target.part.tags);
+  // A vocabulary in a file would be left behind, and a SavedModel's loader fills no tables unasked.
+  bool has_tables = false;
+  for_each_node(chosen.graph, [&](const tensorflow::NodeDef& node) {
+    has_tables |= node.op.starts_with("HashTable");
+  });
+  return !has_tables && source.graph()->checkpoint && chosen.rest.has("saver_def");
+}
+
+void require_no_state(const Program& program) {
+  for (const Variable& variable : program.graph().variables()) {
+    if (!variable.changes) continue;
+    blame(variable.key, Code::kUnsupportedOp,
+          "the model changes `{}` as it runs, and conversion would freeze it", variable.key);
+  }
+}
+
+// Layers become a graph only through their expansions, so each needs one.
+void require_expanded(const Program& program) {
+  std::vector<Finding> findings;
+  for (const Fault& fault : program.graph().faults()) {
+    if (verdict_of({&fault.finding, 1}) != Verdict::kOk) findings.push_back(fault.finding);
+  }
+  if (!findings.empty()) throw Error(std::move(findings));
+  for (const Input& input : program.inputs()) {
+    if (!input.value.is_opaque()) continue;
+    blame(input.name, Code::kUnknownRank, "`{0}` declares no shape; give --shape {0}=DIMS",
+          input.name);
+  }
+}
+
+// Where Trueshape does not know an op, the type of what follows may still be in the signature.
+void declare_unknown_outputs(Draft& draft, const tensorflow::Document& source,
+                             const LowerOptions& part) {
+  const auto* signature = select_signature(select_meta_graph(source, part.tags), part.signature);
+  for (rewriting::Endpoint& output : draft.outputs) {
+    if (output.dtype != DType::kUnknown) continue;
+    if (signature) {
+      for (const auto& listed : tensorflow::tensors_of(signature->outputs)) {
+        if (Port{listed.key}.answers_to(output.key)) output.dtype = listed.dtype;
+      }
+    }
+    const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
+    tensorflow::NodeDef& identity = draft.nodes[positions.at(output.node)];
+    const auto& maker =
+        draft.nodes[positions.at(std::string(rewriting::node_of(identity.inputs[0])))];
+    if (output.dtype == DType::kUnknown && maker.find("T")) output.dtype = maker.find("T")->dtype();
+    if (output.dtype == DType::kUnknown) {
+      blame(output.key, Code::kUnsupportedOp, "the type of the output `{}` is unknown", output.key);
+    }
+    identity.attributes["T"] = output.dtype;
+  }
+}
+
+// One finding for each op, at its first node.
+std::vector<Finding> find_ops_that_tfjs_lacks(Draft& draft, Severity severity) {
+  std::vector<Finding> findings;
+  std::set<std::string> seen;
+  draft.for_each_body([&](rewriting::Nodes& body, const std::set<std::string>&) {
+    for (const tensorflow::NodeDef& node : body) {
+      if (tfjs::has_op(node.op) || !seen.insert(node.op).second) continue;
+      findings.push_back({
+          .code = Code::kTargetOp,
+          .severity = severity,
+          .message = fmt::format("`{}` needs the op {}, which TensorFlow.js {} lacks", node.name,
+                                 node.op, tfjs::kVersion),
+          .at = node.name,
+          .cause = node.name,
+          .help =
+              severity == Severity::kError
+                  ? "cut the model before it with --output, or write it anyway with --skip_op_check"
+                  : "supply it with tf.registerOp",
+      });
+    }
+  });
+  return findings;
+}
+
+void derive_output_shapes(Draft& draft) {
+  const Program lowered = lower_draft(draft);
+  const Draft derived(lowered, draft.consumer);
+  for (size_t i = 0; i < draft.outputs.size(); ++i)
+    draft.outputs[i].shape = derived.outputs[i].shape;
+}
+
+// For each input whose first size was fixed and is now free.
+bool free_batches(Draft& draft, const Program& program) {
+  bool changed = false;
+  for (size_t i = 0; i < draft.inputs.size(); ++i) {
+    const Extents old = program.inputs()[i].declared.shape.value_or(Extents());
+    const Extents now = draft.inputs[i].shape.value_or(Extents());
+    if (!old.empty() && !now.empty() && old[0] > 0 && now[0] < 0)
+      changed |= rebatch(draft, i, old[0]);
+  }
+  return changed;
+}
+
+Draft draft_of(const ModelFile& source, const Program& program, const ConversionTarget& target,
+               bool& is_rebatched) {
+  const Consumer consumer =
+      target.format == Format::kTfjsGraphModel ? Consumer::kTfjs : Consumer::kTensorFlow;
+  require_no_state(program);
+  if (source.layers()) {
+    require_expanded(program);
+    Draft draft = rewriting::emit_program(program, consumer);
+    fuse_layers(draft);
+    return draft;
+  }
+  const bool is_for_tfjs = consumer == Consumer::kTfjs;
+  Draft draft =
+      rewriting::freeze(*source.graph(), program, consumer, !is_for_tfjs || target.keeps_debug_ops);
+  declare_unknown_outputs(draft, *source.graph(), target.part);
+  is_rebatched = free_batches(draft, program);
+  if (is_rebatched) derive_output_shapes(draft);
+  if (is_for_tfjs) fold_constants(draft);
+  replace_lacking_ops(draft);
+  if (is_for_tfjs) {
+    drop_identities(draft);
+    fuse_layers(draft);
+  }
+  return draft;
+}
+
+Converted to_graph(const ModelFile& source, const ConversionTarget& target) {
+  const Program program = lower(source, target.part);
+  const Packaging packaging = packaging_of(target.format);
+  Converted converted{{.format = target.format}};
+  if (source.graph() && can_repackage(source, target)) {
+    converted.model.document = rewriting::repackage(*source.graph(), program, packaging);
+    converted.part.signature = target.part.signature;
+    for (const Input& input : program.inputs()) converted.part.feeds.push_back({input.name});
+    return converted;
+  }
+
+  Draft draft = draft_of(source, program, target, converted.is_rebatched);
+  if (packaging == Packaging::kTfjs) {
+    mend_control_flow(draft);
+    converted.notes = find_ops_that_tfjs_lacks(
+        draft, target.skips_op_check ? Severity::kWarning : Severity::kError);
+    if (!converted.notes.empty() && !target.skips_op_check) throw Error(converted.notes);
+  }
+  const auto name_of = [&](const rewriting::Endpoint& endpoint) {
+    return packaging == Packaging::kFrozenGraph ? endpoint.node : endpoint.key;
+  };
+  for (const auto& input : draft.inputs) converted.part.feeds.push_back({name_of(input)});
+  for (const auto& output : draft.outputs) converted.part.outputs.push_back(name_of(output));
+  const bool keeps_name = packaging != Packaging::kTfjs && !target.part.signature.empty();
+  converted.model.document =
+      package(std::move(draft), packaging,
+              keeps_name ? target.part.signature : tensorflow::kDefaultSignature);
+  return converted;
+}
+
+keras::Generation generation_for(const keras::Document& source, const ConversionTarget& target) {
+  using enum keras::Generation;
+  if (target.format == Format::kTfjsLayersModel) return kTfjs;
+  if (target.keras_version) return target.keras_version == 3 ? kKeras3 : kKeras2;
+  if (source.generation != kTfjs) return source.generation;
+  return target.format == Format::kKerasV3 ? kKeras3 : kKeras2;
+}
+
+Converted to_layers(const ModelFile& source, const ConversionTarget& target) {
+  if (!source.layers()) {
+    throw Error({
+        .code = Code::kTargetConfig,
+        .message = fmt::format("{} is a graph of TensorFlow ops, and has no layers to write as {}",
+                               source.path.string(), name_of(target.format)),
+        .cause = source.path.string(),
+        .help = "a graph converts to saved_model, frozen_graph, meta_graph or tfjs_graph_model",
+    });
+  }
+  using enum keras::WeightKeys;
+  const rewriting::Dialect dialect{generation_for(*source.layers(), target),
+                                   target.format == Format::kKerasH5   ? kByLayer
+                                   : target.format == Format::kKerasV3 ? kByPath
+                                                                       : kByName};
+  Converted converted{{.format = target.format}};
+  converted.model.document = rewriting::translate(*source.layers(), dialect, target.part,
+                                                  target.skips_op_check, converted.notes);
+  return converted;
+}
+
+}  // namespace
+
+Converted convert_model(const ModelFile& source, const ConversionTarget& target) {
+  // A SavedModel's Python objects and further signatures survive only in a copy.
+  if (source.format == Format::kSavedModel && target.format == source.format &&
+      is_whole(target.part)) {
+    return {source, target.part};
+  }
+  return holds_layers(target.format) ? to_layers(source, target) : to_graph(source, target);
+}
+
+ModelFile convert_model(const ModelFile& source, Format format) {
+  return format == source.format ? source : convert_model(source, ConversionTarget{format}).model;
+}
+
+}  // namespace trueshape

@@ -1,0 +1,68 @@
+#include "rewrite/graph/tfjs_loops.h"
+
+#include "rewrite/graph/package.h"
+
+namespace trueshape::rewriting {
+namespace {
+
+// By the node that stores them, zeros of the type of the items.
+using BlankItems = std::unordered_map<std::string, StoredTensor>;
+
+BlankItems blank_items_of(const Draft& draft) {
+  BlankItems blanks;
+  const Program lowered = lower_draft(draft);
+  for (const Origin& origin : lowered.graph().origins()) {
+    if (!is_among(origin.op, "TensorListSetItem TensorListPushBack") || origin.inputs.empty())
+      continue;
+    const Type& item = origin.inputs.back().type();
+    Extents extents;
+    for (const Dim& size : item.shape.value_or(Shape()))
+      extents.push_back(size.is_constant() ? size.value() : 1);
+    blanks[origin.name] =
+        StoredTensor(Tensor(item.dtype == DType::kUnknown ? DType::kFloat32 : item.dtype, extents));
+  }
+  return blanks;
+}
+
+// The variables' first values go to `added`.
+void return_stored_items(Draft& draft, NodeDef& loop, const BlankItems& blanks, Nodes& added) {
+  const auto function = [&](std::string_view role) -> Function& {
+    return *std::ranges::find(draft.functions, loop.find(role)->function(), &Function::name);
+  };
+  Function& body = function("body");
+  std::vector<int64_t> types = loop.find("T")->message().message("list").integers("type");
+  for (const NodeDef& store : Nodes(body.nodes)) {
+    const auto blank = blanks.find(store.name);
+    if (blank == blanks.end()) continue;
+    const int64_t type = protobuf::number_of(blank->second.dtype());
+    const std::string first = draft.add_constant(added, store.name + "/blank", blank->second);
+    loop.inputs.insert(loop.inputs.begin() + std::ssize(types), first);
+    types.push_back(type);
+    for (Function* each : {&body, &function("cond")})
+      each->arguments.push_back({draft.claim("argument"), type});
+    // Only once the item is in the list does Identity give the tensor itself, rather than a copy.
+    draft.add_result(body, {data_inputs(store).back(), type});
+    body.nodes.back().inputs.push_back('^' + store.name);
+  }
+  loop.attributes["T"] = types_attribute(types);
+  loop.attributes.erase("output_shapes");
+}
+
+}  // namespace
+
+void mend_control_flow(Draft& draft) {
+  if (draft.functions.empty()) return;
+  const BlankItems blanks = blank_items_of(draft);
+  draft.for_each_body([&](Nodes& body, const std::set<std::string>&) {
+    Nodes added;
+    for (NodeDef& node : body) {
+      if (node.op == "If") node.op = "StatelessIf";
+      if (is_among(node.op, "While StatelessWhile"))
+        return_stored_items(draft, node, blanks, added);
+    }
+    std::ranges::move(added, std::back_inserter(body));
+  });
+  draft.prune();
+}
+
+}  // namespace trueshape::rewriting

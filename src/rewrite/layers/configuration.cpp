@@ -1,0 +1,265 @@
+#include "rewrite/layers/configuration.h"
+
+#include <charconv>
+
+#include "keras/declarations.h"
+#include "keras/layer_table.h"
+#include "keras/lower.h"
+#include "rewrite/layers/calls.h"
+#include "rewrite/layers/settings.h"
+#include "rewrite/layers/substitutes.h"
+
+namespace trueshape::rewriting {
+namespace {
+
+using keras::Call;
+using keras::Source;
+using keras::Wiring;
+
+Json describe(const Layer& layer) {
+  return Json::Object{{"class_name", layer.class_name}, {"config", layer.config}};
+}
+
+std::vector<Source> find_output(const keras::Document& document, const Wiring& wiring,
+                                const std::string& name) {
+  if (const keras::Nested<Source>& keyed = wiring.outputs[name]; !keyed.is_none())
+    return keyed.flatten();
+  const size_t colon = name.rfind(':');
+  const auto call = std::ranges::find(wiring.calls, name.substr(0, colon),
+                                      [](const Call& each) { return each.layer->name; });
+  if (call == wiring.calls.end()) {
+    throw Error({.code = Code::kOutputName,
+                 .message = fmt::format(
+                     "`{}` is inside a nested model, where a model of layers cannot end", name),
+                 .cause = name,
+                 .help = "a graph can: convert --to saved_model or --to tfjs_graph_model"});
+  }
+  size_t first = 0;
+  if (colon != std::string::npos) std::from_chars(&name[colon + 1], &name[name.size()], first);
+  std::vector<Source> sources(keras::lower(document, {.outputs = {name}}).program.outputs().size());
+  for (Source& source : sources)
+    source = {static_cast<size_t>(call - wiring.calls.begin()), first++};
+  return sources;
+}
+
+// With those outputs, and only the inputs that they need.
+Wiring cut(const keras::Document& document, Wiring wiring,
+           const std::vector<std::string>& outputs) {
+  keras::Nested<Source> chosen;
+  for (const std::string& name : outputs) {
+    for (const Source source : find_output(document, wiring, name))
+      chosen.items.push_back({source});
+  }
+  wiring.outputs = chosen;
+  const std::vector<Source> inputs = std::exchange(wiring.inputs, {}).flatten();
+  const std::vector<size_t> needed = needed_calls(wiring);
+  for (const Source input : inputs) {
+    if (std::ranges::count(needed, input.call) > 0) wiring.inputs.items.push_back({input});
+  }
+  return wiring;
+}
+
+class Writer {
+ public:
+  Writer(const keras::Document& source, Generation target, Configuration& result)
+      : source_(source), crossing_{source.generation, target}, result_(result) {}
+
+  Layer& write_model(const Layer& model, const LowerOptions& part = {}) {
+    const bool is_chain = model.kind == Layer::Kind::kSequential && part.outputs.empty();
+    const Wiring wiring = translate(
+        model, part.outputs.empty() ? model.wiring : cut(source_, model.wiring, part.outputs),
+        part);
+    Layer& written =
+        layers_.emplace_back(Layer{.kind = is_chain ? model.kind : Layer::Kind::kFunctional,
+                                   .name = model.name,
+                                   .class_name = is_chain ? "Sequential" : "Functional"});
+    written.config = Json::Object{{"name", model.name}, {"layers", Json::Array()}};
+    Json::Array& listed = written.config.member("layers").as_array();
+    if (is_chain) {
+      for (const Call& call : wiring.calls) {
+        const bool is_shapeless =
+            call.layer->is_input() && !keras::declare_input(*call.layer).shape;
+        if (!is_shapeless) listed.push_back(describe(*call.layer));
+      }
+      return written;
+    }
+    const WiringWriter spelling(wiring, crossing_.to);
+    for (const Layer* layer : layers_in_order(wiring)) {
+      Json& description = listed.emplace_back(describe(*layer));
+      description.member("name") = layer->name;
+      description.member("inbound_nodes") = spelling.inbound_nodes(*layer);
+    }
+    written.config.member("input_layers") = spelling.endpoints(wiring.inputs);
+    written.config.member("output_layers") = spelling.endpoints(wiring.outputs);
+    return written;
+  }
+
+ private:
+  // The needed calls, as calls of the target's layers.
+  Wiring translate(const Layer& model, Wiring wiring, const LowerOptions& part) {
+    std::map<const Layer*, Description> functions;
+    for (Call& call : wiring.calls) {
+      if (crossing_.is_idle()) break;
+      if (const auto substitute = substitute_function(call)) functions[call.layer] = *substitute;
+      if (call.layer->kind != Layer::Kind::kOperation) translate_call(call, crossing_);
+    }
+    std::vector<size_t> needed = needed_calls(wiring);
+    std::ranges::sort(needed);
+    // TensorFlow.js finds a weight by its layer's name alone, however the models nest.
+    std::set<std::string> own_names;
+    std::set<std::string>& names = crossing_.to == Generation::kTfjs ? all_names_ : own_names;
+
+    Wiring written;
+    std::map<const Layer*, std::vector<const Layer*>> chains;
+    std::vector<size_t> places(wiring.calls.size());
+    const auto moved = [&](Source source) { return Source{places[source.call], source.index}; };
+    for (const size_t index : needed) {
+      const Call& call = wiring.calls[index];
+      std::vector<const Layer*>& chain = chains[call.layer];
+      if (chain.empty()) {
+        const auto function = functions.find(call.layer);
+        chain = add_chain(*call.layer,
+                          function != functions.end() ? std::vector{function->second}
+                                                      : descriptions_of(*call.layer, part),
+                          names);
+        result_.sources[{&model, chain.back()->name}] = call.layer;
+      }
+      Call next{.keywords = call.keywords.map(moved)};
+      for (const auto& argument : call.arguments) next.arguments.push_back(argument.map(moved));
+      for (const Layer* layer : chain) {
+        next.layer = layer;
+        places[index] = written.calls.size();
+        written.calls.push_back(std::exchange(next, {.arguments = {{Source{places[index], 0}}}}));
+      }
+    }
+    written.inputs = wiring.inputs.map(moved);
+    written.outputs = wiring.outputs.map(moved);
+    return written;
+  }
+
+  // The last takes the name, so that the names of outputs stay.
+  std::vector<const Layer*> add_chain(const Layer& source, std::vector<Description> descriptions,
+                                      std::set<std::string>& names) {
+    std::vector<const Layer*> chain;
+    for (Description& description : descriptions) {
+      const std::string stem =
+          valid_name(source.name) + (&description == &descriptions.back() ? "" : "_before");
+      std::string name = stem;
+      for (int n = 1; !names.insert(name).second; ++n) name = fmt::format("{}_{}", stem, n);
+      description.config.member("name") = name;
+      // It is also how an .h5 file tells a layer from an operation of Keras 3.
+      const bool is_stand_in =
+          description.class_name != source.class_name || source.kind == Layer::Kind::kOperation;
+      if (!crossing_.is_idle() && is_stand_in && !source.is_model() &&
+          !description.config.contains("trainable")) {
+        description.config.member("trainable") = true;
+      }
+      const Layer::Kind kind = !source.is_model() ? Layer::Kind::kBuiltIn : source.kind;
+      chain.push_back(
+          &layers_.emplace_back(Layer{kind, name, description.class_name, description.config}));
+    }
+    return chain;
+  }
+
+  std::string valid_name(std::string name) const {
+    if (crossing_.to == Generation::kKeras3) std::ranges::replace(name, '/', '_');
+    return name;
+  }
+
+  std::vector<Description> descriptions_of(const Layer& layer, const LowerOptions& part = {}) {
+    if (layer.is_input()) return {describe_input(layer, part)};
+    if (layer.is_model()) {
+      const Layer& written = write_model(layer);
+      return {{written.class_name, written.config}};
+    }
+    const bool is_known = keras::find_rule(layer) != nullptr;
+    Json config =
+        crossing_.is_idle() || !is_known ? layer.config : translate_settings(layer, crossing_);
+    write_parts(layer, config);
+    if (crossing_.is_idle()) return {{layer.class_name, config}};
+
+    std::vector<Description> descriptions = substitutes_for(layer, std::move(config), crossing_);
+    const bool is_function = layer.kind == Layer::Kind::kOperation;
+    const bool is_custom = !is_known && !is_function && layer.class_name != "Lambda";
+    if (!is_custom && (is_function || !has_class(crossing_.to, descriptions.back().class_name))) {
+      result_.lacks.push_back(lack_of(layer, is_function ? "this function" : "this layer",
+                                      crossing_.to, Code::kTargetOp));
+    }
+    return descriptions;
+  }
+
+  Description describe_input(const Layer& input, const LowerOptions& part) const {
+    const InputDeclaration declared = keras::declare_input(input);
+    Json shape;
+    if (declared.shape) shape = Json::Array();
+    for (const int64_t size : declared.shape.value_or(Extents()))
+      shape.as_array().push_back(size < 0 ? Json() : Json(size));
+    const auto feed = std::ranges::find_if(
+        part.feeds, [&](const Feed& each) { return Port{input.name}.answers_to(each.name); });
+    if (feed != part.feeds.end() && feed->shape) {
+      shape = Json::Array();
+      for (const ReportedDim& size : *feed->shape) {
+        shape.as_array().push_back(
+            std::holds_alternative<int64_t>(size) ? Json(std::get<int64_t>(size)) : Json());
+      }
+    }
+    DType dtype = declared.dtype;
+    if (crossing_.to == Generation::kTfjs)
+      dtype = is_float(dtype) ? DType::kFloat32 : is_integer(dtype) ? DType::kInt32 : dtype;
+    const char* shape_key =
+        crossing_.to == Generation::kKeras3 ? "batch_shape" : "batch_input_shape";
+    return {"InputLayer", Json::Object{{shape_key, shape},
+                                       {"dtype", trueshape::name_of(dtype)},
+                                       {"sparse", input.config["sparse"] == Json(true)}}};
+  }
+
+  Json describe_part(const Layer& part) {
+    std::vector<Description> descriptions = descriptions_of(part);
+    if (descriptions.size() != 1)
+      throw Error(lack_of(part, "it inside another layer", crossing_.to));
+    descriptions[0].config.member("name") = valid_name(part.name);
+    return Json::Object{{"class_name", descriptions[0].class_name},
+                        {"config", descriptions[0].config}};
+  }
+
+  // Those that the configuration lists. A recurrent layer's own cell is not among them.
+  void write_parts(const Layer& layer, Json& config) {
+    for (const char* list : {"cells", "layers"}) {
+      if (config[list].is_array()) config.member(list) = Json::Array();
+    }
+    if (crossing_.to == Generation::kTfjs) config.erase("backward_layer");
+    for (const auto& [role, part] : layer.sublayers) {
+      const std::string key = role == "forward_layer" ? "layer" : role;
+      if (config[key].is_null()) continue;
+      (config[key].is_array() ? config.member(key).as_array().emplace_back() : config.member(key)) =
+          describe_part(*part);
+      // Loading puts the direction before the name again.
+      if (role == "forward_layer" && part->name.starts_with("forward_")) {
+        config.member(key).member("config").member("name") =
+            valid_name(part->name.substr(std::size("forward")));
+      }
+    }
+  }
+
+  const keras::Document& source_;
+  Crossing crossing_;
+  Configuration& result_;
+  std::deque<Layer> layers_;
+  std::set<std::string> all_names_;
+};
+
+}  // namespace
+
+Configuration write_configuration(const keras::Document& source, const Layer& model,
+                                  Generation target, const LowerOptions& part) {
+  if (!model.is_model()) {
+    throw Error(
+        lack_of(model, "a subclassed model, which is Python code", target, Code::kTargetOp));
+  }
+  Configuration result;
+  Writer writer(source, target, result);
+  result.model = describe(writer.write_model(model, part));
+  return result;
+}
+
+}  // namespace trueshape::rewriting

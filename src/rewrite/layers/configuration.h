@@ -1,0 +1,24 @@
+// Writing a model's configuration in another dialect.
+#pragma once
+
+#include "ir/program.h"
+#include "rewrite/layers/dialect.h"
+
+namespace trueshape::rewriting {
+
+// By a model of the source and a name within its translation, the layer whose weights go there.
+using LayerSources = std::map<std::pair<const Layer*, std::string>, const Layer*>;
+
+struct Configuration {
+  Json model;
+  LayerSources sources;
+  // Layers that the target does not have.
+  std::vector<Finding> lacks;
+};
+
+// Writes `model`, the outermost of `source`, anew from its layers and wiring, with the shapes and
+// the outputs that `part` asks for.
+Configuration write_configuration(const keras::Document& source, const Layer& model,
+                                  Generation target, const LowerOptions& part);
+
+}  // namespace trueshape::rewriting

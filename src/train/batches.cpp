@@ -17,9 +17,13 @@ void convert_to_floats(const Tensor& from, Tensor& to) {
 // Pixels and NumPy's default doubles are common enough to be worth a tight loop.
 void convert_row(const Tensor& from, Tensor& to) {
   const bool to_floats = to.dtype() == DType::kFloat32;
-  if (to_floats && from.dtype() == DType::kUInt8) return convert_to_floats<uint8_t>(from, to);
-  if (to_floats && from.dtype() == DType::kFloat64) return convert_to_floats<double>(from, to);
-  convert_elements(from, to);
+  if (to_floats && from.dtype() == DType::kUInt8) {
+    convert_to_floats<uint8_t>(from, to);
+  } else if (to_floats && from.dtype() == DType::kFloat64) {
+    convert_to_floats<double>(from, to);
+  } else {
+    convert_elements(from, to);
+  }
 }
 
 void slide(Tensor& row, const Tensor& whole, int64_t index) {

@@ -96,6 +96,7 @@ class Checker {
           std::ranges::any_of(dataset_.inputs, [](const Column& input) { return !input.array; });
       const int64_t size = batch ? std::get<int64_t>(*batch) : 0;
       std::vector<diagnose::Fed> data;
+      data.reserve(dataset_.inputs.size());
       for (const Column& input : dataset_.inputs)
         data.push_back({first_rows(input, decodes ? dataset_.declared_batch().value_or(1) : size),
                         input.source});
@@ -143,7 +144,10 @@ class Checker {
   }
 
   void check_step(const StepShapes& shapes) {
-    if (task_.compilation.loss.is_null() && !dataset_.goals.empty()) return ask_for_loss(shapes);
+    if (task_.compilation.loss.is_null() && !dataset_.goals.empty()) {
+      ask_for_loss(shapes);
+      return;
+    }
     const bool was_sound = checked_.report.verdict() == Verdict::kOk;
     const StepGraph step = build_step(task_, shapes, pass_);
     std::vector<Fault> faults = step.graph().faults();

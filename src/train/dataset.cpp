@@ -82,7 +82,7 @@ std::vector<Column> share_out(const std::vector<Offer>& offers, std::span<const 
     const std::string& name = offer.name.empty() ? offer.key : offer.name;
     const auto output =
         std::ranges::find_if(outputs, [&](const Port& port) { return port.answers_to(name); });
-    if (output != outputs.end() && !chosen[output - outputs.begin()]) {
+    if (output != outputs.end() && chosen[output - outputs.begin()] == nullptr) {
       chosen[output - outputs.begin()] = &offer;
     } else if (offer.name.empty()) {
       unnamed.push_back(&offer);
@@ -92,6 +92,7 @@ std::vector<Column> share_out(const std::vector<Offer>& offers, std::span<const 
     }
   }
   std::vector<Column> columns;
+  columns.reserve(chosen.size());
   auto next = unnamed.begin();
   for (const Offer* offer : chosen) columns.push_back((offer ? offer : *next++)->column);
   return columns;
@@ -103,8 +104,9 @@ Column in_form_for(const Labelled& labelled, const keras::Goal& goal, const Port
   const Tensor& numbers = labelled.labels;
   const keras::LossRule* rule = keras::find_loss(keras::Spec(goal.loss));
   const Value predictions = output.value;
-  if (!rule || predictions.is_opaque() || predictions.rank() != 2 || predictions.dim(1) == 1 ||
-      !predictions.dim(1).is_constant() || !is_integer(numbers.dtype())) {
+  if (rule == nullptr || predictions.is_opaque() || predictions.rank() != 2 ||
+      predictions.dim(1) == 1 || !predictions.dim(1).is_constant() ||
+      !is_integer(numbers.dtype())) {
     return Column::of(labelled.label_source, numbers);
   }
   using enum keras::LossRule::Labels;
@@ -146,6 +148,7 @@ class DatasetReader {
     }
     dataset_.goals = goals_of(compilation, outputs);
     std::vector<Port> judged;
+    judged.reserve(dataset_.goals.size());
     for (const keras::Goal& goal : dataset_.goals) judged.push_back(outputs[goal.output]);
 
     std::vector<Offer> labels = read_offers(samples.labels, "label");

@@ -85,7 +85,7 @@ void read_once(Graph& graph, std::span<Weight> weights) {
     weight.value = ops::read_variable(graph, weight.variable);
     if (weight.is_trained) reads[weight.variable] = weight.value;
   }
-  std::rotate(nodes.begin(), nodes.begin() + earlier, nodes.end());
+  std::ranges::rotate(nodes, nodes.begin() + earlier);
   const auto redirect = [&](Values& values) {
     for (Value& value : values) {
       const auto* read = value.node().as<ops::ReadVariable>();

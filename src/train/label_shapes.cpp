@@ -38,8 +38,10 @@ std::optional<Suspicion> suspect_loss(const Dispute& dispute) {
   }
   const bool is_softmax = keras::squashing_of(dispute.predictions()) == keras::Squashing::kSoftmax;
   const bool has_many_classes = dispute.form() == Form::kYesOrNo && values.highest > 1;
-  if (dispute.form() > Form::kYesOrNo || !values.are_whole || values.are_one_hot)
-    return std::nullopt;
+  const Shape& shape = dispute.label_shape();
+  const bool are_narrow = std::ssize(shape) < dispute.predictions().rank() || shape.back() == 1;
+  const bool are_numbers = are_narrow && values.are_whole && !values.are_one_hot;
+  if (dispute.form() > Form::kYesOrNo || !are_numbers) return std::nullopt;
   if (dispute.form() != Form::kOneHot && !is_softmax && !has_many_classes) return std::nullopt;
   return Suspicion{
       dispute.form() == Form::kOneHot
@@ -155,7 +157,7 @@ Suspicions suspect_model(const Dispute& dispute) {
 
 // The first cause whose removal cures the fault: the loss, the model, or both.
 std::optional<Suspicion> find_cause(const Dispute& dispute) {
-  const std::optional<Suspicion> loss = suspect_loss(dispute);
+  std::optional<Suspicion> loss = suspect_loss(dispute);
   if (loss && dispute.is_cured_by(loss->repairs)) return loss;
   Suspicions suspicions = suspect_model(dispute);
   // Class numbers for a one-hot loss say nothing of how wide the head should be.

@@ -18,9 +18,11 @@ Values operands_of(const Node& node) {
 bool stops_gradients(const Node& node) {
   using enum ops::Unary::Function;
   const auto* unary = node.as<ops::Unary>();
-  if (unary && std::ranges::count(std::array{kFloor, kCeil, kRound, kSign}, unary->function) > 0)
+  if (unary != nullptr &&
+      std::ranges::count(std::array{kFloor, kCeil, kRound, kSign}, unary->function) > 0)
     return true;
-  return node.as<ops::StopGradient>() || std::ranges::none_of(node.facts, [](const Fact& fact) {
+  return node.as<ops::StopGradient>() != nullptr ||
+         std::ranges::none_of(node.facts, [](const Fact& fact) {
            return is_float(fact.type.dtype) || fact.type.dtype == DType::kList;
          });
 }

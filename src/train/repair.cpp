@@ -13,14 +13,18 @@ void apply_repair(const Repair& repair, ModelFile& model) {
       compilation.loss = keras::spell_loss(repair.value, document->keys);
       // Keras cannot load a loss without an optimizer.
       if (compilation.optimizer.is_null()) compilation.optimizer = default_optimizer(document);
-      return store_compilation(*document, compilation);
+      store_compilation(*document, compilation);
+      break;
     }
     case Repair::Kind::kSetting:
-      return change_setting(*document, repair.layer, repair.key, repair.value);
+      change_setting(*document, repair.layer, repair.key, repair.value);
+      break;
     case Repair::Kind::kInsert:
-      return insert_before_dense(*document, repair.layer, repair.key, repair.value.as_integer());
+      insert_before_dense(*document, repair.layer, repair.key, repair.value.as_integer());
+      break;
     case Repair::Kind::kResize:
-      return resize_head(*document, repair.output, repair.value.as_integer());
+      resize_head(*document, repair.output, repair.value.as_integer());
+      break;
   }
 }
 

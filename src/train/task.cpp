@@ -32,11 +32,11 @@ Json parse_choice(const std::string& text, std::string_view flag,
 }
 
 bool is_known_loss(const keras::Spec& spec) {
-  return keras::find_loss(spec) || spec.key() == "crossentropy";
+  return keras::find_loss(spec) != nullptr || spec.key() == "crossentropy";
 }
 
 bool is_known_optimizer(const keras::Spec& spec) {
-  return keras::find_update_rule(spec) || spec.key() == "momentum";
+  return keras::find_update_rule(spec) != nullptr || spec.key() == "momentum";
 }
 
 void choose_metrics(Task& task, std::span<const std::string> chosen) {
@@ -90,7 +90,7 @@ void replace_head(Task& task, int64_t classes) {
     blame("--classes", Code::kUsage, "--classes needs a Keras model, and this is a graph");
   const keras::Architecture architecture(*document);
   const keras::Layer* head = keras::find_head(architecture.model(), 0);
-  if (!head || architecture.model().wiring.outputs.flatten().size() != 1 || classes < 1) {
+  if (head == nullptr || architecture.model().wiring.outputs.flatten().size() != 1 || classes < 1) {
     blame(
         "--classes", Code::kUsage,
         "--classes needs a model with one output, whose last weights are those of a Dense layer or "

@@ -1,13 +1,14 @@
 // Models in TensorFlow.js, for the tests beside this file.
 //   node tfjs_layers.mjs build FOLDER     makes model.json from cases.json, then predicts
 //   node tfjs_layers.mjs predict FOLDER   loads model.json, and turns inputs.json into outputs.json
+//   node tfjs_layers.mjs fit FOLDER SIZE  the same after an epoch, with the last input as labels
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
 import { Buffer } from "node:buffer";
 import * as tf from "@tensorflow/tfjs";
 
-const [command, folder] = process.argv.slice(2);
+const [command, folder, batchSize] = process.argv.slice(2);
 const read = (name) => JSON.parse(readFileSync(join(folder, name), "utf8"));
 const write = (name, value) => writeFileSync(join(folder, name), JSON.stringify(value));
 
@@ -58,6 +59,10 @@ async function predict(data) {
   const weightData = new Uint8Array(bytes).buffer;
   const load = rest.format === "graph-model" ? tf.loadGraphModel : tf.loadLayersModel;
   const model = await load(tf.io.fromMemory({ ...rest, weightSpecs, weightData }));
+  if (command === "fit") {
+    const labels = data.pop();
+    await model.fit(data, labels, { batchSize: Number(batchSize), shuffle: false, verbose: 0 });
+  }
   return [model.predict(data)].flat();
 }
 

@@ -18,10 +18,19 @@ def predict_in_tfjs(folder, inputs, cases=None):
 
     A case is a layer and the numbers of the inputs that it takes, and gives one output.
     """
-    tensors = [{"values": x.ravel().tolist(), "shape": x.shape} for x in inputs]
-    (folder / "inputs.json").write_text(json.dumps(tensors))
     if cases:
         described = [{"layer": layer, "sources": sources} for layer, sources in cases]
         (folder / "cases.json").write_text(json.dumps(described))
-    subprocess.run(["node", SCRIPT, "build" if cases else "predict", folder], check=True)
+    return _call("build" if cases else "predict", folder, inputs)
+
+
+def fit_in_tfjs(folder, inputs, labels, batch_size):
+    """The outputs of `folder`/model.json after an epoch with its saved loss and optimizer."""
+    return _call("fit", folder, [inputs, labels], str(batch_size))
+
+
+def _call(command, folder, inputs, *arguments):
+    tensors = [{"values": x.ravel().tolist(), "shape": x.shape} for x in inputs]
+    (folder / "inputs.json").write_text(json.dumps(tensors))
+    subprocess.run(["node", SCRIPT, command, folder, *arguments], check=True)
     return [np.array(y, "float32") for y in json.loads((folder / "outputs.json").read_text())]

@@ -14,6 +14,23 @@ def _write(folder, description, weights):
     return folder
 
 
+def read_weights(folder):
+    """By name, an optimizer's state included."""
+    weights = {}
+    for group in json.loads((folder / "model.json").read_text())["weightsManifest"]:
+        data = b"".join((folder / path).read_bytes() for path in group["paths"])
+        for listed in group["weights"]:
+            weight = np.frombuffer(data, listed["dtype"], int(np.prod(listed["shape"])))
+            weights[listed["name"]], data = weight.reshape(listed["shape"]), data[weight.nbytes :]
+    return weights
+
+
+def compiled(loss, optimizer="SGD", rate=0.01):
+    """The `training` of a model."""
+    config = {"learning_rate": rate, "is_legacy_optimizer": False}
+    return {"loss": loss, "optimizer_config": {"class_name": optimizer, "config": config}}
+
+
 class Layers:
     """A functional Keras 2 model. Each layer reads the one before it unless it names others."""
 

@@ -1,6 +1,7 @@
 """Random convolutional models of free size, whose strides, crops and joins make real demands."""
 
 import numpy as np
+
 from support.models import Layers
 
 

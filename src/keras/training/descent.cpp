@@ -32,7 +32,7 @@ bool is_sparse(Value gradient) {
   if (binary && binary->function == Binary::Function::kAdd)
     return std::ranges::all_of(node.inputs, is_sparse);
   const auto* scatter = node.as<GatherGradient>();
-  return scatter && scatter->forward.axis == 0 && scatter->forward.batch_rank == 0;
+  return scatter != nullptr && scatter->forward.axis == 0 && scatter->forward.batch_rank == 0;
 }
 
 // TensorFlow keeps the gradient of an embedding as a row for each lookup. So where Keras applies a
@@ -144,8 +144,7 @@ class Descent {
   // all of the weight moves.
   Value lazily_moved(Value gradient) const {
     const std::string_view name = optimizer_.rule().name;
-    const bool is_lazy =
-        name == "RMSprop" ? config_.number("momentum", 0) != 0 : name != "Adam" && name != "Nadam";
+    const bool is_lazy = name == "RMSprop" ? config_.number("momentum", 0) != 0 : name != "Adam";
     if (optimizer_.flavour() != Flavour::kLegacy || !is_lazy || !is_sparse(gradient)) return {};
     return greater(map_lookups(gradient, [](Value rows) { return zeros_like(rows) + 1; }), 0);
   }
@@ -209,8 +208,10 @@ class Descent {
                     mapped(ops::abs),         suits_muon,       slot};
     const Value moves = is_due_ ? is_due_ : lazily_moved(trainee.gradient);
     Value fresh = only_where(moves, update(turn), old);
+    // The legacy Nadam is lazy about the weight, but not about its slots.
+    const Value remembers = optimizer_.rule().name == "Nadam" ? is_due_ : moves;
     for (const auto& [name, used] : slots) {
-      write_variable(used.memory.id, only_where(moves, used.now, used.memory.old));
+      write_variable(used.memory.id, only_where(remembers, used.now, used.memory.old));
     }
     if (optimizer_.averages_weights()) fresh = average(trainee, old, fresh);
     if (!trainee.constraint.is_null()) fresh = constrain(trainee.constraint, fresh);

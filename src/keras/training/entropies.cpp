@@ -68,7 +68,7 @@ Squashing squashing_of(Value predictions) {
   const auto* softmax = predictions.node().as<Softmax>();
   if (softmax && !softmax->logarithmic) return Squashing::kSoftmax;
   const auto* unary = predictions.node().as<Unary>();
-  const bool is_sigmoid = unary && unary->function == Unary::Function::kSigmoid;
+  const bool is_sigmoid = unary != nullptr && unary->function == Unary::Function::kSigmoid;
   return is_sigmoid ? Squashing::kSigmoid : Squashing::kNone;
 }
 

@@ -153,8 +153,17 @@ constexpr auto kLosses = std::to_array<LossRule>({
     {"tversky", kTargets, tversky, Generation::kKeras3},
 });
 
+// Weights may have fewer axes than the losses, or a spare one, but must not multiply them.
+void require_fitting(Value weights, Value losses) {
+  const int spare = weights.rank() - std::max(losses.rank(), 1);
+  if (spare <= 0 || (spare == 1 && weights.dim(-1) == 1)) return;
+  blame("--sample-weight", Code::kShapeMismatch, "it gives losses {}, which cannot take weights {}",
+        to_string(report(losses.shape())), to_string(report(weights.shape())));
+}
+
 Value reduce_scores(const Scores& scores, const Comparison& pair, const Settings& config) {
   const std::string reduction = config.text("reduction", "auto");
+  if (pair.weights) require_fitting(pair.weights, scores.values);
   const Value mask = both_masks(pair.mask, scores.mask, scores.values.dtype());
   const Value weights = weigh(mask, pair.weights);
   const Value weighted = weigh(scores.values, weights);

@@ -153,8 +153,8 @@ Measurement weighted_mean(Value values, Value weights) {
 }
 
 bool is_known_metric(const Spec& spec) {
-  return spec.key() == "crossentropy" || spec.find_in(kAccuracies) || find_loss(spec) ||
-         find_metric_class(spec);
+  return spec.key() == "crossentropy" || spec.find_in(kAccuracies) != nullptr ||
+         find_loss(spec) != nullptr || find_metric_class(spec) != nullptr;
 }
 
 Measurement measure(const Spec& spec, const Comparison& pair) {

@@ -35,7 +35,7 @@ constexpr auto kTfjsSettings = std::to_array<TfjsSetting>({
 });
 
 // Trueshape computes gradients in single precision, so it has no need to scale them.
-const Json& innermost(const Json& description) {
+Json innermost(const Json& description) {
   return scales_loss(description) ? description["config"]["inner_optimizer"] : description;
 }
 

@@ -11,6 +11,7 @@ namespace {
 // The same branch is taken again, and its results computed anew on the way to its gradients.
 Values branch_gradient(Node& node, Inputs output_gradients, Inputs wanted) {
   std::vector<std::function<Values()>> branches;
+  branches.reserve(node.blocks.size());
   for (const Block& block : node.blocks) {
     branches.emplace_back([&] {
       const Block again = replay(*node.graph, block, {});

@@ -48,8 +48,8 @@ std::optional<Dim> known_size(Value x) {
 bool is_successor(Value next, Value current) {
   const Node& node = without_views(next).node();
   const auto* binary = node.as<ops::Binary>();
-  return binary && binary->function == ops::Binary::Function::kAdd && node.inputs[0] == current &&
-         known_size(node.inputs[1]) == Dim(1);
+  return binary != nullptr && binary->function == ops::Binary::Function::kAdd &&
+         node.inputs[0] == current && known_size(node.inputs[1]) == Dim(1);
 }
 
 // A constant has no inputs, so the very beginning is a right place for it wherever it is used.
@@ -91,9 +91,9 @@ std::vector<bool> Loop::states_between(Inputs sources, Inputs output_gradients) 
       if (matters.has(body_.parameters[i]) && matters.add(body_.results[i])) is_news = true;
     }
   }
-  std::vector<bool> between;
+  std::vector<bool> between(state_count_);
   for (size_t i = 0; i < state_count_; ++i) {
-    between.push_back(depends.has(body_.parameters[i]) && matters.has(body_.parameters[i]));
+    between[i] = depends.has(body_.parameters[i]) && matters.has(body_.parameters[i]);
   }
   return between;
 }

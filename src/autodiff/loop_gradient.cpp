@@ -43,7 +43,7 @@ const Node& maker_of(Value term) {
 
 // As the gradient of a bias is, in a batch of one.
 bool is_only_row(Value term) {
-  return term.node().as<ops::Reshape>() && term.rank() == 1 &&
+  return term.node().as<ops::Reshape>() != nullptr && term.rank() == 1 &&
          term.node().inputs[0].shape() == Shape{1, term.dim(0)} && has_static_shape(term);
 }
 

@@ -15,7 +15,7 @@ bool is_zeros(Value x) {
 // Where `x` has a solid block among zeros.
 const ops::Region* placed_region(Value x) {
   const auto* update = x.node().as<ops::UpdateSlice>();
-  const bool is_solid = update && update->region.step == Extents(x.rank(), 1);
+  const bool is_solid = update != nullptr && update->region.step == Extents(x.rank(), 1);
   return is_solid && is_zeros(x.node().inputs[0]) ? &update->region : nullptr;
 }
 

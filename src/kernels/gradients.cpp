@@ -91,8 +91,10 @@ HWY_FLATTEN void spread_line(const PoolGradient& pool, int64_t line, Range chann
                        {depth.dilation * height.input * line_stride, height.dilation * line_stride,
                         width.dilation * pool.channels}};
     for_each_vector_compact(channels.size(), [&](int64_t i, auto lanes) HWY_ATTR {
-      if (pool.reduction == Reduction::kMax)
-        return give_to_largest(taps, pool.x + i, lanes.load(dy + i), dx + i, lanes);
+      if (pool.reduction == Reduction::kMax) {
+        give_to_largest(taps, pool.x + i, lanes.load(dy + i), dx + i, lanes);
+        return;
+      }
       const Vector share = lanes.load(dy + i) / splat(static_cast<float>(count));
       taps.for_each([&](int64_t at)
                         HWY_ATTR { lanes.store(lanes.load(dx + at + i) + share, dx + at + i); });

@@ -10,7 +10,7 @@ namespace {
 
 // A tile of one row has too few sums to keep the multipliers busy, so this splits the depth.
 template <int kVectors>
-HWY_INLINE void multiply_row_by(const float* row, int64_t depth, const Panel& panel, float* out) {
+HWY_FLATTEN void multiply_row_by(const float* row, int64_t depth, const Panel& panel, float* out) {
   constexpr int kChains = 8 / kVectors;
   Vector sums[kChains * kVectors];
   unrolled<kChains * kVectors>([&](auto i) HWY_ATTR { sums[i] = zeros(); });
@@ -28,17 +28,10 @@ HWY_INLINE void multiply_row_by(const float* row, int64_t depth, const Panel& pa
   });
 }
 
-HWY_FLATTEN void multiply_row(const float* row, int64_t depth, const Panel& panel, float* out) {
-  switch (panel.step / kLanes) {
-    case 1:
-      return multiply_row_by<1>(row, depth, panel, out);
-    case 2:
-      return multiply_row_by<2>(row, depth, panel, out);
-    case 3:
-      return multiply_row_by<3>(row, depth, panel, out);
-    default:
-      return multiply_row_by<4>(row, depth, panel, out);
-  }
+void multiply_row(const float* row, int64_t depth, const Panel& panel, float* out) {
+  constexpr std::array kByWidth = {&multiply_row_by<1>, &multiply_row_by<2>, &multiply_row_by<3>,
+                                   &multiply_row_by<4>};
+  kByWidth[panel.step / kLanes - 1](row, depth, panel, out);
 }
 
 }  // namespace

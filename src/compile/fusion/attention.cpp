@@ -18,8 +18,8 @@ struct Match {
 };
 
 bool is_batched_product(const Node& node) {
-  return node.as<ops::MatMul>() && works_in(node, DType::kFloat32) && node.inputs[1].rank() > 2 &&
-         !node.inputs[1].is_constant();
+  return node.as<ops::MatMul>() != nullptr && works_in(node, DType::kFloat32) &&
+         node.inputs[1].rank() > 2 && !node.inputs[1].is_constant();
 }
 
 std::optional<Match> match_from(const Fusion& fusion, Node& scores) {

@@ -77,7 +77,7 @@ class Splitter {
 
   bool translate(Node& node) {
     if (node.output_count() != 1 || !node.definitions.empty()) return false;
-    if (node.as<Parameter>() || node.output().is_constant()) return true;
+    if (node.as<Parameter>() != nullptr || node.output().is_constant()) return true;
     if (!is_gated(node.output())) return false;
     Values gates = translated(node);
     return !(gates_[node.first_value] = std::move(gates)).empty();

@@ -8,7 +8,7 @@ namespace trueshape::compiler {
 
 std::optional<ops::Windows> windows_before_pad(Value padded, ops::Windows windows) {
   const auto* pad = made_by<ops::Pad>(padded);
-  if (!pad || !is_float(padded.dtype()) || constant_number(padded.node().inputs[1]) != 0)
+  if (pad == nullptr || !is_float(padded.dtype()) || constant_number(padded.node().inputs[1]) != 0)
     return std::nullopt;
   const std::optional<Extents> before = static_extents(pad->before);
   const std::optional<Extents> after = static_extents(pad->after);

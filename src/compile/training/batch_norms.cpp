@@ -62,7 +62,7 @@ Value row_of(Value pair, int index, Value like) {
 // If `value` is select(low < y, inner, 0), or select(y < high, inner, 0), this gives `inner`.
 Use bounded(Value value, Value y, float bound, bool is_low) {
   Node& select = value.node();
-  if (!select.as<ops::Select>() || constant_number(select.inputs[2]) != 0) return {};
+  if (select.as<ops::Select>() == nullptr || constant_number(select.inputs[2]) != 0) return {};
   const auto* compare = made_by<ops::Compare>(select.inputs[0]);
   if (!compare || compare->test != ops::Compare::Test::kLess) return {};
   const Values& sides = select.inputs[0].node().inputs;

@@ -41,10 +41,13 @@ void run_filter_gradient(const ops::Conv& conv, bool depthwise, Evaluation& call
   }
   const kernels::FilterGradient operands = {convolution_of(conv, call.input(0), call.input(1)),
                                             floats_in(call, 0), floats_in(call, 1)};
-  if (depthwise) return depthwise_filter_gradient(workspace, operands, floats_out(call));
-  const bool suits_winograd = winograd_tile_for(operands.convolution) != 0;
-  (suits_winograd ? kernels::winograd_filter_gradient : kernels::direct_filter_gradient)(
-      workspace, operands, floats_out(call));
+  if (depthwise) {
+    depthwise_filter_gradient(workspace, operands, floats_out(call));
+  } else if (winograd_tile_for(operands.convolution) != 0) {
+    winograd_filter_gradient(workspace, operands, floats_out(call));
+  } else {
+    direct_filter_gradient(workspace, operands, floats_out(call));
+  }
 }
 
 std::optional<TunedOp> tune(const ops::ConvKernelGradient& gradient, const Shape& kernel) {

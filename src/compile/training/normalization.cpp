@@ -44,7 +44,8 @@ std::optional<Values> tune_other_gradient(Node& node) {
 
 void fuse_normalization(Graph& graph) {
   fuse_batch_norms(graph);
-  if (rewrite(graph, &tune_other_gradient)) remove_dead_nodes(graph);
+  if (rewrite(graph, [](Node& node) { return tune_other_gradient(node); }))
+    remove_dead_nodes(graph);
 }
 
 }  // namespace trueshape::compiler

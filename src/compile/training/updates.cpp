@@ -64,11 +64,12 @@ class Updater {
   // The write moves up to `source`, so nothing between the two may be able to tell.
   bool absorb(Node& source, VariableId id) {
     const auto* tuned = source.as<TunedOp>();
-    if (!tuned || positions_[&source] <= std::max(barrier_, last_access_[id])) return false;
+    if (tuned == nullptr || positions_[&source] <= std::max(barrier_, last_access_[id]))
+      return false;
     for (int i = 0; i < std::ssize(source.inputs); ++i) {
       const Node& origin = without_views(source.inputs[i]).node();
       const auto* read = origin.as<ops::ReadVariable>();
-      if (!read || read->id != id || !tuned->may_overwrite(i) ||
+      if (read == nullptr || read->id != id || !tuned->may_overwrite(i) ||
           source.inputs[i].shape() != source.output().shape())
         continue;
       source.op = std::make_shared<Update>(*tuned, id, i);

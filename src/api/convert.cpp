@@ -77,7 +77,7 @@ Finding mismatch(const Reference::Difference& difference, const ModelFile& sourc
   const std::string extent = std::isinf(difference.size)
                                  ? "in its shape or in what is finite"
                                  : fmt::format("by {:.2g} of its largest value", difference.size);
-  const bool changes_framework = source.layers() && holds_layers(format);
+  const bool changes_framework = holds_layers(source.format) && holds_layers(format);
   return {
       .code = Code::kOutputsDiffer,
       .message = fmt::format("on sample input, `{}` differs from the source's {}",

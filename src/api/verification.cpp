@@ -13,11 +13,11 @@ namespace trueshape {
 namespace {
 
 // Enough for a window to slide and a loop to repeat, and still quick.
-constexpr int64_t kFreeSize = 32;
+constexpr int64_t kSampleSize = 32;
 
 // Folding and fusing reorder sums, which costs a deep network about 1e-5. A mistake costs far more.
-constexpr double kTolerance = 1e-3;
-constexpr double kHalfTolerance = 3e-2;
+constexpr double kConversionTolerance = 1e-3;
+constexpr double kHalfConversionTolerance = 3e-2;
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
 
@@ -46,10 +46,10 @@ std::vector<Tensor> run_once(Program program, std::span<const Tensor> inputs, Th
 }  // namespace
 
 Reference::Reference(const diagnose::Question& question, ThreadPool& threads) : threads_(threads) {
-  const std::vector<diagnose::Fed> data = sample_data(question, kFreeSize);
+  const std::vector<diagnose::Fed> data = sample_data(question, kSampleSize);
   Program program = question.lower_at(shapes_of(data));
   for (const Port& output : program.outputs()) names_.push_back(output.name);
-  tolerance_ = computes_in_halves(program) ? kHalfTolerance : kTolerance;
+  tolerance_ = computes_in_halves(program) ? kHalfConversionTolerance : kConversionTolerance;
   inputs_ = tensors_of(data);
   outputs_ = run_once(std::move(program), inputs_, threads);
 }

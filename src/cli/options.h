@@ -23,9 +23,6 @@ std::vector<Option> with_model_options(std::vector<Option> own);
 // Reads those, and --scale.
 Options model_options(const Arguments& arguments);
 
-// Without spaces.
-std::vector<std::string> split_at_commas(std::string_view text);
-
 // The values of a flag that takes [NAME=]FILE.
 std::vector<Data> data_of(const Arguments& arguments, std::string_view flag = kInput.flag);
 // The values of a flag that takes [NAME=]DIMS.

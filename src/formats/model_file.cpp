@@ -125,10 +125,15 @@ ModelFile read_model(const fs::path& path) {
 
 void write_model(const ModelFile& model, const std::filesystem::path& path,
                  const WeightStorage& storage) {
-  if (model.graph()) return write_tensorflow(*model.graph(), path, storage);
-  if (model.format == Format::kKerasH5) return write_keras_h5(*model.layers(), path);
-  if (model.format == Format::kKerasV3) return write_keras_v3(*model.layers(), path);
-  write_tfjs_layers(*model.layers(), path, storage);
+  if (model.graph()) {
+    write_tensorflow(*model.graph(), path, storage);
+  } else if (model.format == Format::kKerasH5) {
+    write_keras_h5(*model.layers(), path);
+  } else if (model.format == Format::kKerasV3) {
+    write_keras_v3(*model.layers(), path);
+  } else {
+    write_tfjs_layers(*model.layers(), path, storage);
+  }
 }
 
 Program lower(const ModelFile& model, const LowerOptions& options) {

@@ -5,7 +5,7 @@
 #include "rewrite/graph/package.h"
 #include "rewrite/graph/passes.h"
 #include "rewrite/graph/rebatch.h"
-#include "rewrite/graph/tfjs_loops.h"
+#include "rewrite/graph/tfjs_faults.h"
 #include "rewrite/layers/translate.h"
 #include "rewrite/tfjs_support.h"
 #include "tensorflow/interface.h"
@@ -169,7 +169,7 @@ Converted to_graph(const ModelFile& source, const ConversionTarget& target) {
 
   Draft draft = draft_of(source, program, target, converted.is_rebatched);
   if (packaging == Packaging::kTfjs) {
-    mend_control_flow(draft);
+    avoid_tfjs_faults(draft);
     converted.notes = find_ops_that_tfjs_lacks(
         draft, target.skips_op_check ? Severity::kWarning : Severity::kError);
     if (!converted.notes.empty() && !target.skips_op_check) throw Error(converted.notes);

@@ -173,7 +173,9 @@ def test_training_goes_on_where_it_stopped(version, tmp_path):
     web = convert(source, "tfjs_layers_model")
     assert consumers.answers_of_tfjs([(web, {"x": x})])[0]["iterations"] == 2
     other = 5 - version
-    for start, to in [(source, "keras_h5"), (source, "keras_v3"), (web, "keras_v3")]:
+    # Keras 3 takes no state from an .h5 file.
+    routes = [(source, "keras_v3"), (web, "keras_v3"), *[(source, "keras_h5")] * (other == 2)]
+    for start, to in routes:
         resumed = KERAS[other].models.load_model(convert(start, to, "--keras-version", str(other)))
         assert len(resumed.train_on_batch(x, y)) == 2
         for found, weight in zip(resumed.get_weights(), model.get_weights(), strict=True):

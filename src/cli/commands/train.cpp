@@ -86,7 +86,10 @@ std::string_view describe_model(End end) {
 
 void save_as(const Model& model, std::optional<Format> format, const fs::path& path,
              const Options& part) {
-  if (format.value_or(model.format()) == model.format()) return model.save(path);
+  if (format.value_or(model.format()) == model.format()) {
+    model.save(path);
+    return;
+  }
   const Conversion result =
       convert(model, path, {.format = *format, .verifies = false, .overwrites = true}, part);
   if (!result.is_written) throw Error(result.report.findings);

@@ -171,7 +171,8 @@ void fail_to_emit(std::string_view what) {
 Draft emit_program(const Program& program, Consumer consumer) {
   Graph& graph = program.graph();
   remove_dead_nodes(graph);
-  if (rewrite(graph, &compiler::sink_transpose)) remove_dead_nodes(graph);
+  if (rewrite(graph, [](Node& node) { return compiler::sink_transpose(node); }))
+    remove_dead_nodes(graph);
 
   Draft draft(program, consumer);
   Emitter emitter(draft, draft.nodes);

@@ -30,7 +30,10 @@ Nodes needed_in_order(Nodes nodes, const std::vector<std::string>& roots) {
     const auto found = positions.find(std::string(node_of(input)));
     if (found == positions.end() || is_seen[found->second]) return;
     const NodeDef& node = nodes[found->second];
-    if (node.op == "NextIteration" && !stack.empty()) return waiting.push_back(node.name);
+    if (node.op == "NextIteration" && !stack.empty()) {
+      waiting.push_back(node.name);
+      return;
+    }
     is_seen[found->second] = true;
     stack.emplace_back(found->second, 0);
   };

@@ -53,7 +53,7 @@ class Fuser {
     const size_t rank = product.op == "MatMul" ? 2 : 4;
     if (!kernel || kernel.extents().size() != rank || kernel.size() == 0 ||
         product.inputs.size() != 2 || text_of(product, "data_format", "NHWC") != "NHWC" ||
-        (product.find("transpose_b") && product.find("transpose_b")->flag())) {
+        (product.find("transpose_b") != nullptr && product.find("transpose_b")->flag())) {
       return;
     }
     const Extents& extents = kernel.extents();
@@ -174,9 +174,9 @@ class Fuser {
     if (std::ranges::count(layer.scale, 1.0) == std::ssize(layer.scale)) return name;
     const auto read = [kernel, scale = layer.scale] {
       Tensor scaled = kernel.read().clone();
-      for (float* row = scaled.mutable_data<float>(); row != scaled.data<float>() + scaled.size();
+      for (auto* row = scaled.mutable_data<float>(); row != scaled.data<float>() + scaled.size();
            row += scale.size()) {
-        std::transform(scale.begin(), scale.end(), row, row, std::multiplies());
+        std::ranges::transform(scale, std::span(row, scale.size()), row, std::multiplies());
       }
       return scaled;
     };

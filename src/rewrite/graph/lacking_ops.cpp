@@ -36,7 +36,8 @@ const std::vector<std::pair<std::string_view, Attributes>>& lacking_defaults() {
 
 bool is_dilated(const NodeDef& node) {
   const Attribute* dilations = node.find("dilations");
-  return dilations && std::ranges::any_of(dilations->integers(), [](int64_t d) { return d != 1; });
+  return dilations != nullptr &&
+         std::ranges::any_of(dilations->integers(), [](int64_t d) { return d != 1; });
 }
 
 bool is_lacking(const NodeDef& node, const Values& in, Consumer consumer) {
@@ -46,7 +47,8 @@ bool is_lacking(const NodeDef& node, const Values& in, Consumer consumer) {
   if (is_among(node.op, "Conv2D Conv3D")) return in[0].dim(-1) != in[1].dim(-2);  // grouped
   if (node.op == "Conv2DBackpropInput") return is_dilated(node);
   if (node.op == "MaxPool") return text_of(node, "padding", "") == "EXPLICIT";
-  if (node.op == "OneHot") return node.find("axis") && node.find("axis")->integer() != -1;
+  if (node.op == "OneHot")
+    return node.find("axis") != nullptr && node.find("axis")->integer() != -1;
   if (node.op == "BatchMatMulV2") return !tfjs_can_multiply(in[0].shape(), in[1].shape());
   return false;
 }
@@ -75,7 +77,7 @@ class Replacer {
     Redirections replaced;
     for (const NodeDef& node : body) {
       const auto origin = origins_.find(node.name);
-      if (origin == origins_.end() || !tensorflow::op_table().find(node.op)) continue;
+      if (origin == origins_.end() || tensorflow::op_table().find(node.op) == nullptr) continue;
       const Values& inputs = origin->second->inputs;
       if (inputs.size() != data_inputs(node).size() || origin->second->outputs.empty() ||
           std::ranges::any_of(inputs, &Value::is_opaque) ||

@@ -107,7 +107,7 @@ Document repackage(Document document, const Program& program, Packaging packagin
   document.meta_graphs = {select_meta_graph(document, program.options().tags)};
   if (packaging == Packaging::kSavedModel) tag_for_serving(document);
   MetaGraphDef& meta_graph = document.meta_graphs.front();
-  if (select_signature(meta_graph, "")) return document;
+  if (select_signature(meta_graph, "") != nullptr) return document;
 
   Draft named(program, Consumer::kTensorFlow);
   for (size_t i = 0; i < named.inputs.size(); ++i)

@@ -134,7 +134,14 @@ class Translator {
     const keras::Optimizer before(original_.optimizer, source_.generation);
     const keras::Optimizer after(read_compilation(target_).optimizer, target_.generation);
     const std::optional<keras::OptimizerState> state = read_state(source_, before);
-    if (!state) return note("the optimizer's state is left out: it does not fit the weights");
+    const bool is_stranded =
+        target_.generation == Generation::kKeras3 && target_.keys == WeightKeys::kByLayer;
+    if (!state || is_stranded) {
+      note(fmt::format("the optimizer's state is left out: {}",
+                       state ? "Keras 3 cannot train from an .h5 file that has any"
+                             : "it does not fit the weights"));
+      return;
+    }
 
     const keras::Architecture source(source_);
     const keras::Architecture target(target_);

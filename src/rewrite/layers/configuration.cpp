@@ -61,8 +61,9 @@ Wiring cut(const keras::Document& document, Wiring wiring,
 
 class Writer {
  public:
-  Writer(const keras::Document& source, Generation target, Configuration& result)
-      : source_(source), crossing_{source.generation, target}, result_(result) {}
+  Writer(const keras::Document& source, Generation target, const LowerOptions& part,
+         Configuration& result)
+      : source_(source), crossing_{source.generation, target}, part_(part), result_(result) {}
 
   Layer& write_model(const Layer& model, const LowerOptions& part = {}) {
     const bool is_chain = model.kind == Layer::Kind::kSequential && part.outputs.empty();
@@ -179,6 +180,9 @@ class Writer {
     if (crossing_.is_idle()) return {{layer.class_name, config}};
 
     std::vector<Description> descriptions = substitutes_for(layer, std::move(config), crossing_);
+    if (crossing_.to == Generation::kTfjs && descriptions.back().class_name == "Reshape") {
+      fill_in_sizes(layer, descriptions.back().config.member("target_shape").as_array());
+    }
     const bool is_function = layer.kind == Layer::Kind::kOperation;
     const bool is_custom = !is_known && !is_function && layer.class_name != "Lambda";
     if (!is_custom && (is_function || !has_class(crossing_.to, descriptions.back().class_name))) {
@@ -186,6 +190,21 @@ class Writer {
                                       crossing_.to, Code::kTargetOp));
     }
     return descriptions;
+  }
+
+  // TensorFlow.js leaves a -1 unknown, and then cannot build the layers after it.
+  void fill_in_sizes(const Layer& layer, Json::Array& shape) {
+    const auto open = std::ranges::find(shape, Json(-1));
+    if (open == shape.end()) return;
+    if (!lowered_) lowered_ = keras::lower(source_, part_).program;
+    std::set<int64_t> sizes;  // of each use of the layer
+    for (const Origin& origin : lowered_->graph().origins()) {
+      if (origin.name != layer.name || origin.outputs.empty()) continue;
+      const Shape result = origin.outputs[0].type().shape.value_or(Shape());
+      const Dim size = result.size() == shape.size() + 1 ? result[open - shape.begin() + 1] : -1;
+      sizes.insert(size.is_constant() ? size.value() : -1);
+    }
+    if (sizes.size() == 1) *open = *sizes.begin();
   }
 
   Description describe_input(const Layer& input, const LowerOptions& part) const {
@@ -243,7 +262,9 @@ class Writer {
 
   const keras::Document& source_;
   Crossing crossing_;
+  const LowerOptions& part_;
   Configuration& result_;
+  std::optional<Program> lowered_;
   std::deque<Layer> layers_;
   std::set<std::string> all_names_;
 };
@@ -257,7 +278,7 @@ Configuration write_configuration(const keras::Document& source, const Layer& mo
         lack_of(model, "a subclassed model, which is Python code", target, Code::kTargetOp));
   }
   Configuration result;
-  Writer writer(source, target, result);
+  Writer writer(source, target, part, result);
   result.model = describe(writer.write_model(model, part));
   return result;
 }

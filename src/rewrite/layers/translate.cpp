@@ -24,7 +24,8 @@ std::string_view module_of(const Json& description, Generation generation) {
   // An operation of Keras 3 may be called like a layer, but has no settings that a layer has.
   const bool is_operation =
       generation == Generation::kKeras3 && !description["config"].contains("trainable");
-  const bool is_known = keras::find_rule({.class_name = name}) && !name.ends_with("OpLambda");
+  const bool is_known =
+      keras::find_rule({.class_name = name}) != nullptr && !name.ends_with("OpLambda");
   return name == "InputLayer" || (is_known && !is_operation) ? "keras.layers" : "";
 }
 

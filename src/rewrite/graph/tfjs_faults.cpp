@@ -1,4 +1,4 @@
-#include "rewrite/graph/tfjs_loops.h"
+#include "rewrite/graph/tfjs_faults.h"
 
 #include "rewrite/graph/package.h"
 
@@ -48,14 +48,26 @@ void return_stored_items(Draft& draft, NodeDef& loop, const BlankItems& blanks, 
   loop.attributes.erase("output_shapes");
 }
 
+void shape_like_keys(Draft& draft, NodeDef& lookup, Nodes& added) {
+  NodeDef flat = lookup;
+  flat.name = draft.claim(lookup.name + "/flat");
+  NodeDef shape{draft.claim(lookup.name + "/Shape"),
+                "Shape",
+                {flat.inputs.at(1)},
+                {{"T", flat.attributes["Tin"]}}};
+  lookup = {lookup.name, "Reshape", {flat.name, shape.name}, {{"T", flat.attributes["Tout"]}}};
+  added.insert(added.end(), {std::move(flat), std::move(shape)});
+}
+
 }  // namespace
 
-void mend_control_flow(Draft& draft) {
-  if (draft.functions.empty()) return;
-  const BlankItems blanks = blank_items_of(draft);
+void avoid_tfjs_faults(Draft& draft) {
+  const BlankItems blanks = draft.functions.empty() ? BlankItems() : blank_items_of(draft);
   draft.for_each_body([&](Nodes& body, const std::set<std::string>&) {
     Nodes added;
     for (NodeDef& node : body) {
+      if (is_among(node.op, "LookupTableFind LookupTableFindV2"))
+        shape_like_keys(draft, node, added);
       if (node.op == "If") node.op = "StatelessIf";
       if (is_among(node.op, "While StatelessWhile"))
         return_stored_items(draft, node, blanks, added);

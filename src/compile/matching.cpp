@@ -21,8 +21,7 @@ bool works_in(const Node& node, DType dtype) {
 }
 
 bool is_elementwise(const Node& node) {
-  return node.as<ops::Binary>() || node.as<ops::Unary>() || node.as<ops::Compare>() ||
-         node.as<ops::Select>() || node.as<ops::Cast>();
+  return is_one_of<ops::Binary, ops::Unary, ops::Compare, ops::Select, ops::Cast>(node);
 }
 
 bool has_one_element(Value value) {

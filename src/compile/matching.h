@@ -22,9 +22,14 @@ const T* made_by(Value value) {
   return value.node().as<T>();
 }
 
+template <class... Ops>
+bool is_one_of(const Node& node) {
+  return ((node.as<Ops>() != nullptr) || ...);
+}
+
 inline bool is_binary(const Node& node, ops::Binary::Function function) {
   const auto* binary = node.as<ops::Binary>();
-  return binary && binary->function == function;
+  return binary != nullptr && binary->function == function;
 }
 
 // Unary, Binary, Compare, Select and Cast.

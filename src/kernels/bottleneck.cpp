@@ -91,7 +91,7 @@ int64_t weights_of(const PackedConvolution* stage) {
 
 // Large images: a task takes a few lines through all the stages.
 void run_by_lines(Workspace& workspace, const Bottleneck& stages, const Image& input,
-                  float* output) {
+                  const Region& output) {
   // Enough rows for the projection to make good use of each weight that it loads.
   constexpr int64_t kBandPixels = 48;
   const Depthwise& depthwise = *stages.depthwise;
@@ -113,16 +113,15 @@ void run_by_lines(Workspace& workspace, const Bottleneck& stages, const Image& i
     const int64_t image = task / bands;
     const Range lines = Range::part(height, task % bands, bands);
     const int64_t row = (image * height + lines.begin) * width;
-    const Region middle = project ? Region{scratch.data + front.scratch_floats(), stride, row}
-                                  : Region{output, channels}.at(row, 0);
+    const Region middle =
+        project ? Region{scratch.data + front.scratch_floats(), stride, row} : output.at(row, 0);
     const bool continues = lines.begin > 0 && scratch.holds == task - 1;
     front.run(image, lines, panels, {0, channels}, continues, scratch.data, middle);
     scratch.holds = task;
     for (int64_t panel = 0; panel < layout.panels(); ++panel) {
       const PanelLayout::Place place = layout.place(panel);
       multiply(Rows::of({middle.data, stride}, lines.size() * width, channels),
-               place.in(project->filter), project->epilogue,
-               Region{output, layout.columns()}.at(row, place.columns.begin));
+               place.in(project->filter), project->epilogue, output.at(row, place.columns.begin));
     }
   };
   workspace.run(depthwise.window.batch * bands,
@@ -172,12 +171,14 @@ void run_bottleneck(Workspace& workspace, const Bottleneck& stages, const Image&
   const int64_t stripe_lines = window.batch * window.height.output / workspace.threads();
   const bool small = image_floats < 2 * weights || stripe_lines < 4 * window.height.kernel;
   const PanelLayout layout(0, stages.depthwise->channels);
-  const bool fits = !stages.expand ||
+  const bool fits = stages.expand == nullptr ||
                     window.height.input * window.width.input * layout.widest_step() <= kCacheFloats;
   if (small && fits && layout.panels() >= workspace.threads()) {
     run_by_channels(workspace, stages, input, output);
   } else {
-    run_by_lines(workspace, stages, input, output);
+    const int64_t channels =
+        stages.project ? stages.project->convolution.output_channels : stages.depthwise->channels;
+    run_by_lines(workspace, stages, input, {output, channels});
   }
 }
 

@@ -84,8 +84,7 @@ struct Tile {
     if (epilogue.low != Epilogue().low || epilogue.high != Epilogue().high) {
       const Vector low = splat(epilogue.low);
       const Vector high = splat(epilogue.high);
-      TRUESHAPE_UNROLL
-      for (int i = 0; i < kPixels; ++i) sums[i] = clamp(sums[i], low, high);
+      unrolled<kPixels>([&](auto i) HWY_ATTR { sums[i] = clamp(sums[i], low, high); });
     }
     float* to = out.data;
     TRUESHAPE_UNROLL

@@ -117,7 +117,8 @@ struct Tile {
       HWY_ALIGN float spilled[kRows][kVectors * kLanes];
       for_each([&](Vector sum, int r, int column)
                    HWY_ATTR { AllLanes::store(sum, &spilled[r][column]); });
-      return store_ragged(pass, spilled[0], kRows, kVectors * kLanes);
+      store_ragged(pass, spilled[0], kRows, kVectors * kLanes);
+      return;
     }
     if (const float* addend = pass.addend.data) {
       for_each([&](Vector& sum, int, int column) HWY_ATTR {

@@ -42,7 +42,7 @@ struct Reduced {
     const Vector shifted = hn::MulAdd(x, splat(sign * std::numbers::log2e_v<float>), shifter);
     const Vector n = shifted - shifter;
     // ln 2 in two parts, the first short enough for its products to be exact.
-    constexpr float kHigh = 0x1.63p-1F;
+    constexpr float kHigh = 355.0F / 512;
     constexpr auto kLow = static_cast<float>(std::numbers::ln2 - kHigh);
     r = hn::NegMulAdd(n, splat(sign * kLow), hn::NegMulAdd(n, splat(sign * kHigh), x));
     power = hn::BitCast(kFloats, hn::ShiftLeft<23>(hn::BitCast(kIntegers, shifted)));

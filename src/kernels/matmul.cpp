@@ -164,8 +164,9 @@ void run_boxes(Workspace& workspace, const MatMul& sizes, FunctionRef<Box(int64_
 }
 
 bool is_empty(const Epilogue& epilogue) {
-  return !epilogue.bias && !epilogue.residual.data && !epilogue.formula &&
-         epilogue.low == Epilogue().low && epilogue.high == Epilogue().high;
+  return epilogue.bias == nullptr && epilogue.residual.data == nullptr &&
+         epilogue.formula == nullptr && epilogue.low == Epilogue().low &&
+         epilogue.high == Epilogue().high;
 }
 
 // Pieces of a small output would each read the whole of one operand, so the depth is cut instead.
@@ -194,9 +195,10 @@ void matmul(Workspace& workspace, const MatMul& sizes,
   const bool is_deep = sizes.batch == 1 && sizes.depth > 4 * std::max(sizes.rows, sizes.columns);
   if (is_deep && is_empty(epilogue) &&
       (sizes.rows == 1 || operands(0).out.stride == sizes.columns)) {
-    return run_deep(workspace, box_at(0));
+    run_deep(workspace, box_at(0));
+  } else {
+    run_boxes(workspace, sizes, box_at, epilogue);
   }
-  run_boxes(workspace, sizes, box_at, epilogue);
 }
 
 }  // namespace trueshape::kernels

@@ -19,7 +19,7 @@ class Patches {
   Patches(const Convolution& convolution, const Image& input, int64_t band_lines);
 
   static bool needs_staging(const Convolution& convolution, const Image& input) {
-    return convolution.window.is_padded() || input.parts.size() > 1 || input.gate;
+    return convolution.window.is_padded() || input.parts.size() > 1 || input.gate != nullptr;
   }
   int64_t scratch_floats() const { return staged_ ? plane_stride_ * window_.depth.kernel : 0; }
 

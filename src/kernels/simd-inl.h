@@ -112,9 +112,13 @@ class FirstLanes {
   }
 
   HWY_INLINE void store(Vector value, float* to) const {
-    if constexpr (kIsAvx512) return hn::BlendedStore(value, mask_, kFloats, to);
-    if (count_ == kLanes) return AllLanes::store(value, to);
-    store_first(kFloats, value, count_, to);
+    if constexpr (kIsAvx512) {
+      hn::BlendedStore(value, mask_, kFloats, to);
+    } else if (count_ == kLanes) {
+      AllLanes::store(value, to);
+    } else {
+      store_first(kFloats, value, count_, to);
+    }
   }
 
   // `value` in these lanes and `filler` in the others.
@@ -175,8 +179,8 @@ HWY_INLINE float sum_of_lanes(Vector x) { return hn::GetLane(hn::SumOfLanes(kFlo
 
 // The address is only a hint and need not be valid.
 HWY_INLINE void prefetch(uintptr_t address) {
-  __builtin_prefetch(reinterpret_cast<const void*>(address), 0,
-                     2);  // NOLINT(performance-no-int-to-ptr)
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): a pointer may not leave its array
+  __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 }
 
 }  // namespace trueshape::kernels::HWY_NAMESPACE

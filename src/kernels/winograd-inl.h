@@ -131,9 +131,11 @@ struct Corner {
         x(tile % tiling.across() * tiling.side) {}
 
   void advance(const Tiling& tiling) {
-    if ((x += tiling.side) < tiling.window.width.output) return;
+    x += tiling.side;
+    if (x < tiling.window.width.output) return;
     x = 0;
-    if ((y += tiling.side) < tiling.window.height.output) return;
+    y += tiling.side;
+    if (y < tiling.window.height.output) return;
     y = 0;
     ++image;
   }

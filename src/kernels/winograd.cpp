@@ -119,6 +119,7 @@ bool convolve_winograd(Workspace& workspace, const Convolution& convolution, int
   const int64_t row_stride = round_up(depth, tile_shape().lanes);
   const int64_t input_stride = point_stride_for(block_tiles * row_stride);
   const int64_t product_stride = point_stride_for(block_tiles * layout.widest_step());
+  const Region whole = {output, layout.columns()};
   std::atomic<bool> finite = true;
 
   const auto run_task = [&](int64_t task, Scratch& scratch) {
@@ -139,7 +140,7 @@ bool convolve_winograd(Workspace& workspace, const Convolution& convolution, int
                {packed + place.offset + point * depth * place.step, place.step, place.step}, {},
                {products.data + point * product_stride, place.step});
     }
-    const Region out = Region{output, layout.columns()}.at(0, place.columns.begin);
+    const Region out = whole.at(0, place.columns.begin);
     if (!transform_output(tiling, tiles, products, place.columns.size(), epilogue, out))
       finite = false;
     if (epilogue.formula) finish_tiles(tiling, tiles, place.columns.size(), epilogue, out);

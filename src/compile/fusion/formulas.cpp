@@ -122,8 +122,8 @@ class Builder {
   int translate(Node& node) {
     if (const std::optional<Clamp> bounds = as_clamp(node))
       return clamp(term_for({&node, bounds->input}), *bounds);
-    std::vector<int> in;
-    for (int i = 0; i < std::ssize(node.inputs); ++i) in.push_back(term_for({&node, i}));
+    std::vector<int> in(node.inputs.size());
+    for (int i = 0; i < std::ssize(in); ++i) in[i] = term_for({&node, i});
     if (const std::optional<float> exponent = small_power(node)) {
       const int square = push({kMultiply, {in[0], in[0]}});
       return exponent == 2 ? square : push({kMultiply, {square, in[0]}});

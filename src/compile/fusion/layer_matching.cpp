@@ -133,7 +133,8 @@ bool absorb(LayerMatch& match, Use use) {
     return true;
   }
   const auto* binary = node.as<ops::Binary>();
-  if (!binary || layer.low != kernels::Epilogue().low || layer.high != kernels::Epilogue().high)
+  if (binary == nullptr || layer.low != kernels::Epilogue().low ||
+      layer.high != kernels::Epilogue().high)
     return false;
   if (fold_constant(match, use, binary->function)) return true;
   if (binary->function != Function::kAdd || match.residual || layer.kind == Kind::kTransposed ||
@@ -167,7 +168,7 @@ void absorb_source(LayerMatch& match, Fusion& fusion) {
   Node* source = fusion.free_source(match.parts[0]);
   if (!source || layer.kind == Kind::kDepthwise || layer.kind == Kind::kDense) return;
   const auto* concat = source->as<ops::Concat>();
-  if (concat && concat->axis == source->output().rank() - 1 &&
+  if (concat != nullptr && concat->axis == source->output().rank() - 1 &&
       source->inputs.size() <= Layer::kMaxParts) {
     match.parts.clear();
     for (int i = 0; i < std::ssize(source->inputs); ++i) match.parts.push_back({source, i});
@@ -201,7 +202,7 @@ std::vector<LayerMatch> match_layers(Fusion& fusion) {
 void absorb_chain(LayerMatch& match, Chains& chains) {
   Chains::Chain* chain = chains.sole_reader(match.result);
   const Shape& shape = match.result.shape();
-  if (!chain || chain->back()->output().shape() != shape ||
+  if (chain == nullptr || chain->back()->output().shape() != shape ||
       chain->back()->output().dtype() != DType::kFloat32)
     return;
   const CompiledFormula compiled =

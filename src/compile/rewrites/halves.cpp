@@ -14,10 +14,9 @@ namespace {
 bool is_half(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBFloat16; }
 
 bool is_arithmetic(const Node& node) {
-  return (is_elementwise(node) && !node.as<ops::Cast>()) || node.as<ops::Conv>() ||
-         node.as<ops::ConvTranspose>() || node.as<ops::MatMul>() || node.as<ops::Pool>() ||
-         node.as<ops::Reduce>() || node.as<ops::Softmax>() || node.as<ops::Normalize>() ||
-         node.as<ops::Resize>();
+  return is_one_of<ops::Binary, ops::Unary, ops::Compare, ops::Select, ops::Conv,
+                   ops::ConvTranspose, ops::MatMul, ops::Pool, ops::Reduce, ops::Softmax,
+                   ops::Normalize, ops::Resize>(node);
 }
 
 }  // namespace

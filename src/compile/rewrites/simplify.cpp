@@ -31,7 +31,7 @@ Value drop_idle_transpose(Node& node, const ops::Transpose& transpose) {
 // A binary op broadcasts by itself.
 Value drop_broadcast(Node& node) {
   for (const int i : {0, 1}) {
-    if (!made_by<ops::Broadcast>(node.inputs[i]) ||
+    if (made_by<ops::Broadcast>(node.inputs[i]) == nullptr ||
         node.inputs[1 - i].shape() != node.output().shape())
       continue;
     Values inputs = node.inputs;

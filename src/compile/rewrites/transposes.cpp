@@ -11,9 +11,10 @@ namespace {
 using ops::Axes;
 
 template <class T>
-std::vector<T> permuted(const std::vector<T>& items, const Axes& order) {
+std::vector<T> permuted(const std::vector<T>& items, const Axes& places) {
   std::vector<T> result;
-  for (const int64_t axis : order) result.push_back(items[axis]);
+  result.reserve(places.size());
+  for (const int64_t place : places) result.push_back(items[place]);
   return result;
 }
 
@@ -32,7 +33,7 @@ Axes sources_of(const Axes& axes, const Axes& order) {
 
 bool is_transposed_by(Value value, const Axes& order) {
   const auto* transpose = made_by<ops::Transpose>(value);
-  return transpose && transpose->order == order;
+  return transpose != nullptr && transpose->order == order;
 }
 
 bool is_free_to_undo(Value value, const Axes& order) {

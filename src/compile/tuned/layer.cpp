@@ -134,14 +134,16 @@ void run_layer(const Layer& layer, Evaluation& call, Workspace& workspace) {
     const kernels::MatMul::Operands operands = {{floats_in(call), layer.input_channels},
                                                 Packing::weight_matrix(layer, changing),
                                                 {output, layer.output_channels}};
-    return matmul(
+    matmul(
         workspace, {1, convolution.window.batch, layer.input_channels, layer.output_channels},
         [&](int64_t) { return operands; }, epilogue);
+    return;
   }
   const int tile = layer.winograd_tile;
   const float* filter = changing ? bound.pack(workspace, changing, tile) : bound.packed();
   if (layer.kind == Kind::kTransposed) {
-    return convolve_transposed(workspace, convolution, image, filter, epilogue, output);
+    convolve_transposed(workspace, convolution, image, filter, epilogue, output);
+    return;
   }
   if (tile != 0) {
     if (convolve_winograd(workspace, convolution, tile, image, filter, epilogue, output)) return;

@@ -37,8 +37,10 @@ void run(const ops::Slice& slice, Evaluation& call, Workspace& workspace) {
 }
 
 void run(const ops::Broadcast& /*broadcast*/, Evaluation& call, Workspace& workspace) {
-  if (call.input().size() == 1)
-    return fill(workspace, floats_in(call), call.output().size(), floats_out(call));
+  if (call.input().size() == 1) {
+    fill(workspace, floats_in(call), call.output().size(), floats_out(call));
+    return;
+  }
   gather(call, workspace,
          Strided::broadcast(floats_in(call), call.input().extents(), call.output().rank()));
 }

@@ -1,4 +1,4 @@
-"""Trains shapes.keras, which tells drawn shapes apart, and draws triangle.png for it to look at.
+"""Trains shapes.keras, which tells drawn shapes apart, and makes the data that the demo gives it.
 
 Run it with Keras 3 and Pillow installed. The classes are those of SHAPES, in that order.
 """
@@ -69,6 +69,13 @@ def build() -> keras.Model:
     )
 
 
+def save_more_examples() -> None:
+    """With one-hot labels, which the model's loss does not take."""
+    images, labels = examples(16, np.random.default_rng(1))
+    np.savez_compressed(FOLDER / "drawings.npz", image=images.astype(np.uint8))
+    np.save(FOLDER / "one_hot.npy", np.eye(len(SHAPES), dtype=np.float32)[labels])
+
+
 def main() -> None:
     keras.utils.set_random_seed(0)
     random = np.random.default_rng(0)
@@ -81,6 +88,7 @@ def main() -> None:
     model.compile("adam", **settings)
     model.save(FOLDER / "shapes.keras")
     draw("triangle", random, size=96).save(FOLDER / "triangle.png")
+    save_more_examples()
 
 
 if __name__ == "__main__":

@@ -24,8 +24,8 @@ int run(const std::vector<std::string>& words) {
   Console console(std::ranges::count(words, "--json") > 0);
   try {
     const std::vector<Command> commands = {
-        inspect_command(), check_command(), run_command(),   train_command(),   evaluate_command(),
-        convert_command(), diff_command(),  bench_command(), explain_command(),
+        inspect_command(), check_command(), run_command(),  train_command(), evaluate_command(),
+        convert_command(), fix_command(),   diff_command(), bench_command(), explain_command(),
     };
     const std::optional<Invocation> invocation = parse_command_line(commands, words);
     return invocation ? invocation->command->run(invocation->arguments, console) : 0;

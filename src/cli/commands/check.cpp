@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "cli/page.h"
 #include "cli/sarif.h"
+#include "cli/target_option.h"
 #include "cli/training_options.h"
 
 namespace trueshape::cli {
@@ -25,11 +26,13 @@ void write_html(const Model& model, Options options, const Report& report,
 
 Report examine(const Arguments& arguments) {
   const Options options = model_options(arguments);
+  const std::optional<Target> target = target_of(arguments);
   const Model model = Model::load(arguments.operands[0]);
-  Report report = arguments.has("--label-shape") || asks_about_training(arguments)
-                      ? check_training(model, samples_of(arguments), objective_of(arguments),
-                                       options, shapes_of(arguments, "--label-shape"))
-                      : model.check(options, data_of(arguments));
+  const bool trains = arguments.has("--label-shape") || asks_about_training(arguments);
+  Report report = trains ? check_training(model, samples_of(arguments), objective_of(arguments),
+                                          options, shapes_of(arguments, "--label-shape"))
+                         : model.check(options, data_of(arguments));
+  if (target) hold_to_target(model, *target, options, trains, report);
   for (Finding& finding : report.findings) {
     const bool is_doubt =
         finding.severity == Severity::kWarning && finding.code != Code::kUnsupportedOp;
@@ -71,6 +74,7 @@ Command check_command() {
       with_model_options(with_training_options({
           kInput,
           kScale,
+          kTarget,
           {"--strict", "", "treat warnings as errors"},
           {"--sarif", "", "print the findings as a SARIF log"},
           {"--html", "FILE", "write a page that draws the graph and lights each finding's path"},

@@ -10,6 +10,7 @@ Command run_command();
 Command train_command();
 Command evaluate_command();
 Command convert_command();
+Command fix_command();
 Command diff_command();
 Command bench_command();
 Command explain_command();

@@ -1,0 +1,32 @@
+#include "trueshape/target.h"
+
+#include "api/file_of.h"
+#include "diagnose/analysis.h"
+#include "targets/judge.h"
+
+namespace trueshape {
+
+void hold_to_target(const Model& model, Target target, const Options& options, bool trains,
+                    Report& report) {
+  // What fails everywhere comes first, and leaves too little of the model to judge.
+  if (report.verdict() == Verdict::kError) return;
+  Options checked = options;
+  checked.shapes.clear();
+  for (const TensorInfo& input : report.inputs) {
+    if (input.shape) checked.shapes.push_back({input.name, *input.shape});
+  }
+  std::vector<Finding> found;
+  try {
+    found = targets::judge(diagnose::Question(file_of(model), checked), target, trains);
+  } catch (const Error& error) {
+    found = error.findings();
+  }
+  std::erase_if(report.findings, [&](const Finding& general) {
+    return general.code == Code::kTrainingMode &&
+           std::ranges::count(found, general.code, &Finding::code) > 0;
+  });
+  report.findings.insert(report.findings.end(), found.begin(), found.end());
+  diagnose::settle(report.findings);
+}
+
+}  // namespace trueshape

@@ -1,0 +1,84 @@
+#include "trueshape/fix.h"
+
+#include <cmath>
+
+#include "base/fail.h"
+#include "cli/commands/commands.h"
+#include "cli/console.h"
+#include "cli/options.h"
+#include "cli/report_json.h"
+#include "cli/target_option.h"
+#include "cli/text.h"
+#include "cli/training_options.h"
+
+namespace trueshape::cli {
+namespace {
+
+std::string describe_fix(const Fix& result) {
+  std::string text = result.changes.empty() ? "there was nothing to repair\n" : "";
+  for (const auto& [description, changes_numbers] : result.changes) {
+    text += fmt::format("- {}{}\n", printable(description),
+                        changes_numbers ? " (this changes the outputs)" : "");
+  }
+  if (!result.difference)
+    return text + "the outputs could not be compared, since no input suits both models\n";
+  if (std::isinf(*result.difference))
+    return text + "on sample input, the outputs have changed shape\n";
+  return text +
+         fmt::format("on sample input, the outputs changed by {:.2g} of their largest value\n",
+                     *result.difference);
+}
+
+int run_fix(const Arguments& arguments, Console& console) {
+  const bool writes = !arguments.has("--dry-run");
+  const std::filesystem::path destination = writes ? output_path(arguments) : "";
+  const FixOptions options{model_options(arguments),
+                           target_of(arguments),
+                           target_format(arguments),
+                           samples_of(arguments),
+                           shapes_of(arguments, "--label-shape"),
+                           arguments.has("--change-layers"),
+                           data_of(arguments, "--calibrate"),
+                           threads_of(arguments)};
+  const Fix result = fix(Model::load(arguments.operands[0]), options);
+  console.show(result.report);
+  if (!result.model) return console.finish(result.report);
+  console.print(describe_fix(result));
+  if (writes) {
+    result.model->save(destination);
+    console.print(fmt::format("wrote {}\n", printable(destination.string())));
+  }
+  const Json changes = json_array(result.changes, [](const Change& change) {
+    return Json::Object{{"description", change.description},
+                        {"changes_numbers", change.changes_numbers}};
+  });
+  const bool is_compared = result.difference && std::isfinite(*result.difference);
+  return console.finish(
+      result.report,
+      {{"changes", changes}, {"difference", is_compared ? Json(*result.difference) : Json()}});
+}
+
+}  // namespace
+
+Command fix_command() {
+  return {"fix",
+          "Write a repaired copy of a model, and list every change",
+          {"MODEL"},
+          with_model_options({
+              {"-o", "OUT", "where to write it"},
+              {"--dry-run", "", "list the changes, and write nothing"},
+              {"--to", "FORMAT", "default: the model's own"},
+              kTarget,
+              {"--calibrate", "[NAME=]FILE",
+               "inputs from which to estimate lost batch norm statistics", true},
+              kInput,
+              {"--label", "[NAME=]FILE", "labels that the loss is to fit", true},
+              {"--label-shape", "[NAME=]DIMS", "their shape, without data", true},
+              {"--change-layers", "", "also add a Flatten or resize the head to fit the labels"},
+              kScale,
+              kThreads,
+          }),
+          run_fix};
+}
+
+}  // namespace trueshape::cli

@@ -1,0 +1,62 @@
+#include "repair/repairs.h"
+
+#include "base/fail.h"
+#include "rewrite/convert.h"
+#include "rewrite/graph/draft.h"
+#include "targets/judge.h"
+#include "tensorflow/interface.h"
+#include "train/check.h"
+
+namespace trueshape::repair {
+
+tensorflow::MetaGraphDef& chosen_graph(ModelFile& model, const Options& options) {
+  auto& document = std::get<tensorflow::Document>(model.document);
+  return document
+      .meta_graphs[&select_meta_graph(document, options.tags) - document.meta_graphs.data()];
+}
+
+tensorflow::NodeDef* find_node(tensorflow::GraphDef& graph, std::string_view tensor) {
+  const auto found =
+      std::ranges::find(graph.nodes, rewriting::node_of(tensor), &tensorflow::NodeDef::name);
+  return found == graph.nodes.end() ? nullptr : &*found;
+}
+
+ModelFile by_way_of(Format format, const ModelFile& model, const LowerOptions& part) {
+  const Converted there = convert_model(model, {.format = format, .part = part});
+  ModelFile back = format == model.format
+                       ? there.model
+                       : convert_model(there.model, ConversionTarget{model.format}).model;
+  back.path = model.path;
+  return back;
+}
+
+void repair_for_labels(ModelFile& model, const FixOptions& options, Changes& changes) {
+  const train::Task task = train::make_task(model, {}, train::Pass::kTrain);
+  const train::Dataset dataset =
+      sketch_dataset(task, options, options.samples, options.label_shapes);
+  for (const train::Repair& repair : check(task, dataset, train::Pass::kTrain).repairs) {
+    if (!model.layers() || (repair.changes_model() && !options.changes_layers)) continue;
+    apply_repair(repair, model);
+    changes.push_back({repair.changes_model()
+                           ? fmt::format("{}; the model now needs training", repair.advice)
+                           : fmt::format("set the saved loss to {}", repair.value.dump()),
+                       repair.changes_model()});
+  }
+}
+
+// Conversion for TensorFlow.js already writes only what that has, with the sizes worked out.
+void repair_for_target(ModelFile& model, const FixOptions& options, Changes& changes) {
+  const diagnose::Question question(model, options);
+  std::vector<Finding> faults = targets::judge(question, *options.target, false);
+  std::erase_if(faults, [](const Finding& fault) { return fault.severity != Severity::kError; });
+  if (faults.empty()) return;
+  LowerOptions part = question.declared().options();
+  model =
+      by_way_of(model.layers() ? Format::kTfjsLayersModel : Format::kTfjsGraphModel, model, part);
+  for (const Finding& fault : faults) {
+    changes.push_back({fmt::format("rewrote for {}, to compute the same: {}",
+                                   name_of(*options.target), fault.message)});
+  }
+}
+
+}  // namespace trueshape::repair

@@ -1,0 +1,106 @@
+#include "base/fail.h"
+#include "diagnose/question.h"
+#include "repair/repairs.h"
+#include "rewrite/convert.h"
+#include "tensorflow/interface.h"
+
+namespace trueshape::repair {
+namespace {
+
+protobuf::DeclaredShape declared_shape(Value value) {
+  if (value.is_opaque()) return std::nullopt;
+  Extents extents;
+  for (const Dim& size : value.shape()) extents.push_back(size.is_constant() ? size.value() : -1);
+  return extents;
+}
+
+bool is_reshaped(const Input& input) { return declared_shape(input.value) != input.declared.shape; }
+
+// The same part of the model, with a free batch in each input whose batch is to change.
+LowerOptions with_free_batches(const diagnose::Question& question) {
+  std::vector<ReportedShape> shapes = diagnose::input_shapes(question.declared());
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    const Extents old = question.declared().inputs()[i].declared.shape.value_or(Extents());
+    if (!old.empty() && old[0] > 0 && !shapes[i]->empty() &&
+        shapes[i]->front() != ReportedDim(old[0])) {
+      shapes[i]->front() = "batch";
+    }
+  }
+  return question.options_at(shapes);
+}
+
+void set_placeholders(tensorflow::GraphDef& graph, const Program& program) {
+  for (const Input& input : program.inputs()) {
+    tensorflow::NodeDef* node = find_node(graph, input.aliases.front());
+    if (!is_reshaped(input)) continue;
+    if (!node || !node->op.starts_with("Placeholder")) {
+      blame(input.name, Code::kUsage,
+            "`{}` is not a placeholder; `trueshape convert` can cut the graph there", input.name);
+    }
+    node->attributes["shape"] = tensorflow::Attribute::of_shape(declared_shape(input.value));
+  }
+}
+
+// Returns how many there were.
+int64_t drop_stored_shapes(tensorflow::GraphDef& graph) {
+  int64_t count = 0;
+  for_each_node(
+      graph, [&](tensorflow::NodeDef& node) { count += node.attributes.erase("_output_shapes"); });
+  return count;
+}
+
+void derive_signature_shapes(ModelFile& model, const Options& options) {
+  tensorflow::MetaGraphDef& chosen = chosen_graph(model, options);
+  for (const std::string& name : signature_names(chosen)) {
+    const Program program = lower(model, {.signature = name, .tags = options.tags});
+    tensorflow::SignatureDef& signature = chosen.signatures.at(name);
+    const auto update = [](tensorflow::SignatureDef::Tensors& listed, const Port& port) {
+      for (auto& [key, info] : listed) {
+        if (!port.answers_to(key) || port.value.is_opaque()) continue;
+        info.clear("tensor_shape")
+            .add("tensor_shape", protobuf::write_shape(declared_shape(port.value)));
+      }
+    };
+    for (const Input& input : program.inputs()) update(signature.inputs, input);
+    for (const Port& output : program.outputs()) update(signature.outputs, output);
+  }
+}
+
+// Conversion frees the constants that hold a batch size, and says whether there were any.
+void free_baked_batch(ModelFile& model, const FixOptions& options, Changes& changes) {
+  const diagnose::Question question(model, options);
+  const LowerOptions freed = with_free_batches(question);
+  const Converted converted = convert_model(model, {.format = model.format, .part = freed});
+  if (!converted.is_rebatched) return;
+  model.document = converted.model.document;
+  changes.push_back(
+      {"the constants that held the old batch size now follow the input; only what the "
+       "outputs need is kept"});
+}
+
+}  // namespace
+
+void repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes) {
+  const Program before = lower(model, diagnose::Question(model, options).declared().options());
+  const bool has_new_shapes = std::ranges::any_of(before.inputs(), is_reshaped);
+  for (const Input& input : before.inputs()) {
+    if (is_reshaped(input))
+      changes.push_back({fmt::format("`{}` now takes {}", input.name, input.value.shape())});
+  }
+  if (model.layers()) {
+    if (has_new_shapes) model = by_way_of(model.format, model, before.options());
+    return;
+  }
+  const auto is_stale = [](const Fault& fault) { return fault.finding.code == Code::kStaleShape; };
+  if (!has_new_shapes && std::ranges::none_of(before.graph().faults(), is_stale)) return;
+  if (has_new_shapes) free_baked_batch(model, options, changes);
+
+  tensorflow::GraphDef& graph = chosen_graph(model, options).graph;
+  set_placeholders(graph, lower(model, before.options()));
+  if (const int64_t count = drop_stored_shapes(graph); count > 0) {
+    changes.push_back({fmt::format("removed the stored shapes of {}", count_of(count, "node"))});
+  }
+  derive_signature_shapes(model, options);
+}
+
+}  // namespace trueshape::repair

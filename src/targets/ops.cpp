@@ -1,0 +1,87 @@
+#include "base/fail.h"
+#include "rewrite/graph/freeze.h"
+#include "rewrite/graph/passes.h"
+#include "rewrite/tfjs_support.h"
+#include "targets/judge.h"
+
+namespace trueshape::targets {
+namespace {
+
+using tensorflow::is_among;
+using tensorflow::NodeDef;
+
+// With any of these, `predict` and `execute` throw.
+constexpr std::string_view kAsynchronousOps =
+    "Switch Merge Enter Exit NextIteration If StatelessIf While StatelessWhile Where ListDiff "
+    "NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5 HashTable "
+    "HashTableV2";
+
+// The kernel that TensorFlow.js runs an op on, where that has another name.
+std::string_view kernel_of(std::string_view op) {
+  if (op == "RFFT") return "FFT";
+  if (op == "IRFFT") return "IFFT";
+  return op == "UniqueV2" ? "Unique" : op;
+}
+
+std::optional<Finding> judge_node(const NodeDef& node, Target target) {
+  constexpr const char* kTryFix =
+      "`trueshape fix` with this --target rewrites it if there is an equal form";
+  if (!tfjs::has_op(node.op)) {
+    return fault_at(Code::kTargetOp, node.name, node.op, "TensorFlow.js lacks this op", kTryFix);
+  }
+  if (lacks_kernel(target, kernel_of(node.op))) {
+    return fault_at(Code::kTargetOp, node.name, node.op,
+                    fmt::format("{} has no kernel for it", name_of(target)),
+                    "use another back end");
+  }
+  if (!node.op.starts_with("FusedBatchNorm")) return std::nullopt;
+  if (const auto* training = node.find("is_training"); !training || training->flag()) {
+    return fault_at(
+        Code::kTrainingMode, node.name, node.op,
+        "it was exported with is_training=true, which TensorFlow.js ignores: it reads stored "
+        "statistics, even empty ones, where TensorFlow takes the batch's",
+        "`trueshape fix` repairs it");
+  }
+  if (rewriting::text_of(node, "data_format", "NHWC") == "NHWC") return std::nullopt;
+  return fault_at(Code::kTargetConfig, node.name, node.op,
+                  "with channels first, TensorFlow.js applies its statistics along the wrong axis",
+                  kTryFix);
+}
+
+// Freezing gives an output's name to a node of its own, and renames the node that had it.
+void restore_output_names(rewriting::Draft& draft, const Program& program) {
+  const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
+  for (const rewriting::Endpoint& output : draft.outputs) {
+    const std::string source(
+        rewriting::node_of(draft.nodes[positions.at(output.node)].inputs.front()));
+    if (std::ranges::count(program.graph().origins(), source, &Origin::name) == 0) {
+      draft.nodes[positions.at(source)].name = output.node;
+    }
+  }
+}
+
+}  // namespace
+
+Findings judge_ops(const ModelFile& model, const Program& program, Target target) {
+  rewriting::Draft draft =
+      rewriting::freeze(*model.graph(), program, rewriting::Consumer::kTfjs, false);
+  if (model.format != Format::kTfjsGraphModel) fold_constants(draft);
+  restore_output_names(draft, program);
+  Findings findings;
+  std::optional<Finding> asynchronous;
+  draft.for_each_body([&](const rewriting::Nodes& body, const std::set<std::string>&) {
+    for (const NodeDef& node : body) {
+      if (const std::optional<Finding> finding = judge_node(node, target))
+        findings.push_back(*finding);
+      if (asynchronous || !is_among(node.op, kAsynchronousOps)) continue;
+      asynchronous = fault_at(
+          Code::kTargetAsync, node.name, node.op, "TensorFlow.js cannot run this op synchronously",
+          "call `await model.executeAsync(...)` rather than `predict` or `execute`");
+      asynchronous->severity = Severity::kNote;
+    }
+  });
+  if (asynchronous) findings.push_back(*asynchronous);
+  return findings;
+}
+
+}  // namespace trueshape::targets

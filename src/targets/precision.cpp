@@ -1,0 +1,130 @@
+// WebGL keeps whole numbers in float textures, so sizes and indices can be rounded or overflow.
+#include "base/elements.h"
+#include "base/fail.h"
+#include "ir/rewrite.h"
+#include "ops/gather.h"
+#include "targets/judge.h"
+#include "tensorflow/flat_graph.h"
+
+namespace trueshape::targets {
+namespace {
+
+using tensorflow::is_among;
+
+// These hand a tensor on without a kernel, or are read on the host.
+constexpr std::string_view kHostOps =
+    "Const Input Shape ShapeN Size Rank Identity IdentityN Reshape Squeeze ExpandDims StopGradient "
+    "Enter Exit Switch Merge NextIteration While StatelessWhile If StatelessIf TensorArraySizeV3";
+
+struct NumberRange {
+  DType storage;
+  int64_t exact;  // every whole number up to this one is held exactly
+  std::string_view limits;
+};
+
+constexpr NumberRange kHalfRange{DType::kFloat16, 2048,
+                                 "half floats are exact only up to 2048, and end at 65504"};
+constexpr NumberRange kFloatRange{DType::kFloat32, 1 << 24, "floats are exact only up to 16777216"};
+
+bool survives(int64_t number, const NumberRange& range) {
+  return std::abs(number) <= range.exact ||
+         load<double>(make_scalar(range.storage, number)) == number;
+}
+
+// A number in a whole-number tensor that a texture would change.
+std::optional<int64_t> find_spoilt_number(Value value, const NumberRange& range) {
+  if (!value || value.is_opaque() || !is_integer(value.dtype())) return std::nullopt;
+  std::vector<int64_t> numbers;
+  if (value.is_constant()) numbers = load_all<int64_t>(value.constant());
+  for (const std::optional<Element>& element : value.elements().value_or(Elements())) {
+    if (element && element->numerator.is_constant()) numbers.push_back(element->numerator.value());
+  }
+  const auto spoilt =
+      std::ranges::find_if_not(numbers, [&](int64_t number) { return survives(number, range); });
+  return spoilt == numbers.end() ? std::nullopt : std::optional(*spoilt);
+}
+
+// The input whose shape `origin` computes with, if any. It is asked of each origin in turn.
+std::string sizing_input(const Program& program, const Origin& origin,
+                         const std::vector<std::string>& known) {
+  for (const Value operand : origin.inputs) {
+    if (!operand || operand.is_opaque()) continue;
+    if (is_among(origin.op, "Shape ShapeN Size") && !program.inputs().empty()) {
+      uint32_t axes = 0;
+      for (const Dim& size : operand.shape()) axes |= size.lineage.input_axes;
+      return program.inputs()[axes == 0 ? 0 : program.input_axes()[std::countr_zero(axes)].input]
+          .name;
+    }
+    if (const OriginId id = operand.node().origin; id < known.size() && !known[id].empty())
+      return known[id];
+  }
+  return {};
+}
+
+std::optional<Finding> find_spoilt_size(const ModelFile& model, const Program& program,
+                                        const NumberRange& range) {
+  // A converter folds constants, and the sizes that the file's own inputs fix.
+  const bool is_converted = model.format == Format::kTfjsGraphModel;
+  const bool has_free_sizes = std::ranges::any_of(program.inputs(), [](const Input& input) {
+    return !input.declared.shape || std::ranges::count(*input.declared.shape, -1) > 0;
+  });
+  std::vector<std::string> inputs;
+  for (const Origin& origin : program.graph().origins()) {
+    const std::string input = inputs.emplace_back(sizing_input(program, origin, inputs));
+    if (is_among(origin.op, kHostOps) || (!is_converted && (input.empty() || !has_free_sizes)))
+      continue;
+    for (const Value output : origin.outputs) {
+      const std::optional<int64_t> number = find_spoilt_number(output, range);
+      if (!number) continue;
+      Finding finding = fault_at(
+          Code::kTargetPrecision, origin.name, origin.op,
+          fmt::format("the number {} passes through a texture, and {}", *number, range.limits));
+      if (input.empty()) return finding;
+      finding.cause = input;
+      finding.help = fmt::format(
+          "make `{}` smaller, or let `trueshape fix` with this --target and --shape "
+          "work the sizes out beforehand",
+          input);
+      return finding;
+    }
+  }
+  return std::nullopt;
+}
+
+// Which indices come up depends on the data, so this is no more than a warning.
+std::optional<Finding> find_long_table(const Graph& graph, const NumberRange& range) {
+  std::optional<Finding> finding;
+  const auto consider = [&](const Origin& origin, const Dim& rows) {
+    if (finding || !rows.is_constant() || rows.value() - 1 <= range.exact) return;
+    finding =
+        fault_at(Code::kTargetPrecision, origin.name, origin.op,
+                 fmt::format("its indices go up to {}, and {}", rows.value() - 1, range.limits));
+    finding->severity = Severity::kWarning;
+  };
+  for_each_node(graph.main(), [&](const Node& node) {
+    const Origin& origin = graph.origins()[node.origin];
+    if (const auto* gather = node.as<ops::Gather>(); gather && !node.inputs[1].is_constant()) {
+      consider(origin, node.inputs[0].dim(gather->axis));
+    } else if (origin.op == "TopKV2" && !origin.inputs.empty() && !origin.inputs[0].is_opaque()) {
+      consider(origin, origin.inputs[0].dim(-1));
+    } else if (is_among(origin.op, "ArgMax ArgMin") && !origin.outputs.empty() &&
+               origin.inputs.size() == 2 && origin.inputs[1].is_constant()) {
+      consider(origin, origin.inputs[0].dim(load<int64_t>(origin.inputs[1].constant())));
+    }
+  });
+  return finding;
+}
+
+}  // namespace
+
+Findings judge_precision(const ModelFile& model, const Program& program, Target target) {
+  if (target != Target::kTfjsWebgl && target != Target::kTfjsWebglF16) return {};
+  const NumberRange& range = target == Target::kTfjsWebglF16 ? kHalfRange : kFloatRange;
+  // A layers model works its sizes out in JavaScript.
+  std::optional<Finding> finding =
+      model.graph() ? find_spoilt_size(model, program, range) : std::nullopt;
+  if (!finding) finding = find_long_table(program.graph(), range);
+  return finding ? Findings{*finding} : Findings();
+}
+
+}  // namespace trueshape::targets

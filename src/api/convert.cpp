@@ -97,10 +97,11 @@ std::optional<Reference> reference_for(const diagnose::Question& question, Threa
   try {
     return Reference(question, threads);
   } catch (const Error& error) {
+    // As for `check`, an input without a rank is no fault of the model.
+    const bool lacks_rank = error.finding().code == Code::kUnknownRank;
     findings.push_back({
-        .code =
-            error.finding().code == Code::kUnknownRank ? Code::kUnknownRank : Code::kUnsupportedOp,
-        .severity = Severity::kWarning,
+        .code = lacks_rank ? Code::kUnknownRank : Code::kUnsupportedOp,
+        .severity = lacks_rank ? Severity::kNote : Severity::kWarning,
         .message = fmt::format(
             "the result is not verified, since the source cannot be run on sample input: {}",
             error.what()),

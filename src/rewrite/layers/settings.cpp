@@ -51,6 +51,7 @@ constexpr Lacking kNotInTfjs[] = {
     {kAnyLayer, "groups", "1"},
     {kAnyLayer, "fused renorm_clipping renorm_momentum synchronized", kHarmless},
     {kAnyLayer, "output_padding renorm reset_after time_major virtual_batch_size"},
+    {"Separable", "kernel_constraint kernel_initializer kernel_regularizer", kHarmless},
     {"Conv2DTranspose", "dilation_rate", "[1, 1]"},
     {"Conv3DTranspose", "dilation_rate", "[1, 1, 1]"},
 };

@@ -4,13 +4,12 @@ import json
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from figures import Array
-from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
-
 import keras
+import numpy as np
 import tensorflow as tf
+from figures import Array
 from keras import layers
+from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
 VOCABULARY = 5000
 TRAINING_BATCH = {"mlp": 128, "lstm": 32, "transformer": 8}

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from support.cli import data_arguments, report
 from support.models import Layers, unet
 

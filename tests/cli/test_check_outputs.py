@@ -4,6 +4,7 @@ import json
 import re
 
 import numpy as np
+
 from support.cli import data_arguments, trueshape
 from support.models import Layers
 

@@ -1,6 +1,7 @@
 """Finding where two models part."""
 
 import numpy as np
+
 from support.cli import data_arguments, predict, report
 from support.models import Layers
 

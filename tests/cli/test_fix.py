@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from support.cli import data_arguments, predict, report, trueshape
 from support.faulty import constant, make_files, node, placeholder, write_graph
 

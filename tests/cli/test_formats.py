@@ -6,6 +6,7 @@ import shutil
 import zipfile
 
 import pytest
+
 from support.cli import ROOT, report, trueshape
 from support.models import Layers
 

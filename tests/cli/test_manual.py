@@ -5,6 +5,7 @@ import re
 import shlex
 
 import pytest
+
 from support.cli import ROOT, report, trueshape
 from support.faulty import make_files
 

@@ -3,6 +3,7 @@
 import os
 
 import numpy as np
+
 from support.cli import data_arguments, report
 from support.random_models import foretell, random_model
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+
 from support.cli import ROOT, data_arguments, predict, report, trueshape
 from support.models import Layers, unet
 

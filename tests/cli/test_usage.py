@@ -1,6 +1,7 @@
 """Wrong command lines are exit 2, in JSON too."""
 
 import pytest
+
 from support.cli import ROOT, report, trueshape
 
 MODEL = ROOT / "examples" / "shapes.keras"

@@ -4,11 +4,10 @@ import contextlib
 import json
 
 import numpy as np
+import tensorflow as tf
 from google.protobuf import json_format
 from tensorflow.python.grappler import tf_optimizer
 from tensorflow.python.ops import control_flow_util
-
-import tensorflow as tf
 
 v1 = tf.compat.v1
 

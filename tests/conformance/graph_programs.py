@@ -1,8 +1,7 @@
 """Small programs with control flow. Each takes a float matrix `x` and an int32 scalar `n`."""
 
-from tensorflow.python.ops import control_flow_ops, list_ops
-
 import tensorflow as tf
+from tensorflow.python.ops import control_flow_ops, list_ops
 
 PROGRAMS = {}
 EVERY_FORM = ("frames", "functions", "lowered", "optimised")

@@ -4,11 +4,10 @@ Each generator is given `x` and `y` [batch, 4, 6], `image` [batch, 6, 8, 3] and 
 [batch, 4] from 0 to 3, and yields tensors or lists of tensors.
 """
 
-import numpy as np
-import tf_keras
-
 import keras
+import numpy as np
 import tensorflow as tf
+import tf_keras
 from keras import ops
 
 RANDOM = np.random.default_rng(1)

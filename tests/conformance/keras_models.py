@@ -1,10 +1,10 @@
 """Live models of Keras 2 and Keras 3."""
 
+import keras
 import numpy as np
+import tensorflow as tf
 import tf_keras
 
-import keras
-import tensorflow as tf
 from conformance.layer_outputs import assert_predicts
 
 KERAS = {2: tf_keras, 3: keras}

@@ -6,6 +6,7 @@ import os
 import numpy as np
 import tensorflow as tf
 import tf_keras
+
 from support.cli import report
 from support.random_models import foretell, random_model
 

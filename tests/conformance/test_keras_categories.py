@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 import tensorflow as tf
+
 from conformance.keras_models import KERAS, assert_conforms
 
 DATA = {

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+import tensorflow as tf
 import tf_keras
 
-import tensorflow as tf
 from conformance.keras_function_cases import FUNCTIONS, ROW
 from conformance.keras_models import KERAS, assert_conforms
 

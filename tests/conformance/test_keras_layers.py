@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 import tensorflow as tf
+
 from conformance.keras_feed_forward_cases import CASES
 from conformance.keras_models import KERAS, assert_conforms, randomize
 from support.cli import report

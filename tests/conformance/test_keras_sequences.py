@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 import tensorflow as tf
+
 from conformance import keras_sequence_cases as cases
 from conformance.keras_models import KERAS, assert_conforms, randomize
 from support.cli import data_arguments, trueshape

@@ -8,8 +8,9 @@ import numpy as np
 import pytest
 import tensorflow as tf
 import tf_keras
-from support.cli import report
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
+
+from support.cli import report
 
 ARCHITECTURES = {
     "MobileNetV2": {"input_shape": (96, 96, 3), "alpha": 0.35},

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from tf_keras import layers
 
-import tensorflow as tf
 from support.cli import predict, report
 
 RANDOM = np.random.default_rng(0)

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 import tensorflow as tf
+
 from conformance.graph_files import (
     assert_same,
     fetching,

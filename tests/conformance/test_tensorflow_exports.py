@@ -2,10 +2,10 @@
 
 import numpy as np
 import pytest
+import tensorflow as tf
 import tf_keras
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-import tensorflow as tf
 from conformance.graph_files import assert_same, fetching, new_graph, save_frozen, session, v1
 from support.cli import predict, report
 

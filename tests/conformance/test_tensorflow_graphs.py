@@ -5,10 +5,10 @@ import shutil
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from google.protobuf import text_format
 from tensorflow.core.protobuf import saved_model_pb2
 
-import tensorflow as tf
 from conformance.graph_files import assert_same, fetching, new_graph, save_frozen, session, v1
 from support.cli import data_arguments, predict, report, trueshape
 

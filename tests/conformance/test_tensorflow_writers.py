@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 import tensorflow as tf
+
 from conformance.graph_files import assert_same, new_graph, save_frozen, save_tfjs, session, v1
 from conformance.tfjs_models import predict_in_tfjs
 from support.cli import data_arguments, predict, trueshape

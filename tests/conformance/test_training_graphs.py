@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+import tensorflow as tf
 from tensorflow.python.framework.convert_to_constants import convert_variables_to_constants_v2
 
-import tensorflow as tf
 from conformance.keras_training import BATCH, SAMPLES, close, train
 
 RANDOM = np.random.default_rng(0)

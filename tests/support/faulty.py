@@ -1,6 +1,7 @@
 """The models and data that the examples in docs/findings.md are run on."""
 
 import numpy as np
+
 from support.models import Layers, unet
 
 COMPILED = {

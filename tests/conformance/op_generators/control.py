@@ -3,9 +3,9 @@
 import contextlib
 
 import numpy as np
+import tensorflow as tf
 from tensorflow.python.ops import control_flow_util
 
-import tensorflow as tf
 from conformance.op_generators.state import variable
 from conformance.op_harness import Traced, generator, ints
 

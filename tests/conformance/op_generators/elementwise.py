@@ -1,8 +1,8 @@
 """Arithmetic, comparisons and casts."""
 
 import numpy as np
-
 import tensorflow as tf
+
 from conformance.op_harness import EVERY_DTYPE, FLOATS, INTEGERS, STRING, execute, generator
 
 NUMBERS = [dtype for dtype in EVERY_DTYPE if dtype != STRING]

@@ -3,8 +3,8 @@
 import math
 
 import numpy as np
-
 import tensorflow as tf
+
 from conformance.op_harness import execute, fixed, generator, ints
 
 

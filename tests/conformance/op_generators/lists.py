@@ -1,8 +1,8 @@
 """Tensor lists and tensor arrays, which are made, changed once and read in one graph."""
 
 import numpy as np
-
 import tensorflow as tf
+
 from conformance.op_harness import Traced, generator, ints
 
 raw = tf.raw_ops

@@ -3,8 +3,8 @@
 import functools
 
 import numpy as np
-
 import tensorflow as tf
+
 from conformance.op_harness import FLOATS, execute, fixed, generator, in_either_format, ints
 
 

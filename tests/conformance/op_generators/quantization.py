@@ -1,8 +1,8 @@
 """Ops that round floats to a few levels."""
 
 import numpy as np
-
 import tensorflow as tf
+
 from conformance.op_harness import Traced, fixed, generator, ints
 
 

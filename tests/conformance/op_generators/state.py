@@ -1,9 +1,9 @@
 """Variables of both generations, and hash tables."""
 
 import numpy as np
+import tensorflow as tf
 from tensorflow.python.framework import op_def_registry
 
-import tensorflow as tf
 from conformance.op_generators.indexing import coordinates
 from conformance.op_harness import STRING, Traced, generator, ints, run_first
 

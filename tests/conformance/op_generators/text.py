@@ -3,8 +3,8 @@
 import base64
 
 import numpy as np
-
 import tensorflow as tf
+
 from conformance.op_harness import FLOATS, INTEGERS, STRING, fixed, generator, ints
 
 PIECES = [*"aabBZ  ,,.\t\n'\"7", "é", "Σ", "ß", "İ", "語", "😀", "the quick brown fox jumps " * 2]

@@ -4,11 +4,10 @@ import dataclasses
 from collections.abc import Callable
 
 import numpy as np
+import tensorflow as tf
 from tensorflow.python.eager import context
 from tensorflow.python.eager import execute as eager
 from tensorflow.python.framework import op_def_registry
-
-import tensorflow as tf
 
 AttrValue = tf.compat.v1.AttrValue
 

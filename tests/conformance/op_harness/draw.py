@@ -4,9 +4,8 @@ import functools
 import random
 
 import numpy as np
-from tensorflow.python.framework import kernels, op_def_registry
-
 import tensorflow as tf
+from tensorflow.python.framework import kernels, op_def_registry
 
 from .cases import Call
 

@@ -7,9 +7,9 @@ import re
 import subprocess
 
 import numpy as np
+import tensorflow as tf
 from tensorflow.core.protobuf import saved_model_pb2
 
-import tensorflow as tf
 from support.cli import BINARY
 
 from .cases import Case, Piece

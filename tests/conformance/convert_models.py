@@ -36,7 +36,7 @@ def lstm(keras):
     x = layers.Embedding(9, 4, mask_zero=True)(ids)
     x = layers.Bidirectional(layers.LSTM(3, return_sequences=True))(x)
     _, *states = layers.LSTM(3, return_state=True, recurrent_activation="hard_sigmoid")(x)
-    y = layers.LSTM(3, name="summary")(layers.Embedding(9, 2)(ids), initial_state=states)
+    y = layers.Concatenate(name="summary")(states)
     return keras.Model(ids, y), {"ids": np.array([[3, 1, 8, 0, 0], [2, 7, 4, 5, 6]], "int32")}
 
 

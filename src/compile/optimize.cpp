@@ -11,7 +11,7 @@ namespace trueshape {
 void optimize(Graph& graph, ThreadPool& threads) {
   remove_dead_nodes(graph);
   const auto apply = [&](std::optional<Values> (*rule)(Node&)) {
-    if (rewrite(graph, rule)) remove_dead_nodes(graph);
+    if (rewrite(graph, [rule](Node& node) { return rule(node); })) remove_dead_nodes(graph);
   };
   apply(compiler::widen_halves);
   apply(compiler::sink_transpose);

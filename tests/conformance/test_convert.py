@@ -194,7 +194,7 @@ def test_applications_of_keras_3_predict_in_tfjs(name, tmp_path):
         if isinstance(layer, keras.layers.BatchNormalization):
             layer.momentum = 0
     model(images, training=True)
-    inputs = {model.inputs[0].name: images[:1]}
+    inputs = {model.layers[0].name: images[:1]}
     source = tmp_path / "model.keras"
     model.save(source)
 

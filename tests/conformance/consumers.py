@@ -8,8 +8,8 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-
 import tensorflow as tf
+
 from conformance.keras_models import KERAS
 
 SCRIPT = Path(__file__).with_name("tfjs_predict.mjs")

@@ -1,7 +1,6 @@
 """Small models to convert. Each takes a Keras, and gives a model and its data."""
 
 import numpy as np
-
 import tensorflow as tf
 
 RANDOM = np.random.default_rng(6)

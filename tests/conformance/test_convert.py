@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-
 import tensorflow as tf
+
 from conformance import consumers, convert_models
 from conformance.consumers import assert_same
 from conformance.keras_models import KERAS, randomize

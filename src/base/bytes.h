@@ -67,7 +67,8 @@ class ByteReader {
   template <class T>
   T read() {
     T value;
-    std::memcpy(&value, text(sizeof(T)).data(), sizeof(T));
+    const std::string_view raw = text(sizeof(T));
+    std::memcpy(&value, raw.data(), raw.size());
     return value;
   }
   // A little-endian unsigned number of up to eight bytes.

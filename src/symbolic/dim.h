@@ -89,6 +89,9 @@ ReportedShape report(const std::optional<Shape>& shape);
 
 template <>
 struct fmt::formatter<trueshape::Dim> : formatter<string_view> {
+  // Otherwise the sizes in a shape would be quoted, as strings are.
+  void set_debug_format() = delete;
+
   auto format(const trueshape::Dim& dim, format_context& context) const {
     return formatter<string_view>::format(to_string(dim), context);
   }

@@ -33,7 +33,7 @@ Value lowered_where_hidden(Value scores, Value mask) {
 }
 
 // A tensor that the layer is called with, or null. It may be an array in the configuration.
-Value tensor_of(const LayerCall& call, const Operand& argument) {
+Value optional_tensor(const LayerCall& call, const Operand& argument) {
   if (argument.leaf) return argument.leaf->value;
   if (argument.is_none()) return {};
   return ops::constant(call.graph(),
@@ -79,7 +79,7 @@ std::vector<Signal> masked_inputs(const LayerCall& call) {
   }
   const std::vector<Operand>& masks = call.argument(1, "mask").items;
   for (size_t i = 0; i < std::min(masks.size(), inputs.size()); ++i) {
-    inputs[i].mask = tensor_of(call, masks[i]);
+    inputs[i].mask = optional_tensor(call, masks[i]);
   }
   return inputs;
 }
@@ -117,7 +117,7 @@ HeadsCall heads_call(const LayerCall& call) {
     const Operand& argument = call.argument(position, name);
     if (!argument.leaf) fail(Code::kBadFile, "it is called without a {}", name);
     const Value mask =
-        call.is_keras3() ? tensor_of(call, call.argument(position + 3, name + "_mask")) : Value();
+        call.is_keras3() ? optional_tensor(call, call.argument(position + 3, name + "_mask")) : Value();
     return Signal{ops::cast(argument.leaf->value, call.dtype()), mask ? mask : argument.leaf->mask};
   };
   const size_t next = call.is_keras3() ? 6 : 3;
@@ -125,7 +125,7 @@ HeadsCall heads_call(const LayerCall& call) {
   return {input(0, "query"),
           value,
           call.argument(2, "key").is_none() ? Signal{value.value} : input(2, "key"),
-          tensor_of(call, call.argument(next, "attention_mask")),
+          optional_tensor(call, call.argument(next, "attention_mask")),
           is_on(call.argument(next + 1, "return_attention_scores")),
           is_on(call.argument(next + 3, "use_causal_mask"))};
 }

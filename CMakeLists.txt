@@ -23,7 +23,7 @@ target_include_directories(trueshape_engine PUBLIC include src)
 target_compile_definitions(trueshape_engine PUBLIC TRUESHAPE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(trueshape_engine PRIVATE ${TRUESHAPE_COMMON_HEADERS})
 target_link_libraries(trueshape_engine PUBLIC
-  fmt::fmt highway nlohmann_json::nlohmann_json protozero re2 JPEG::JPEG PNG::PNG ZLIB::ZLIB
+  fmt::fmt-header-only highway nlohmann_json::nlohmann_json protozero re2 JPEG::JPEG PNG::PNG ZLIB::ZLIB
   Threads::Threads)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)

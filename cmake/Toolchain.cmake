@@ -6,6 +6,12 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_COMPILE_WARNING_AS_ERROR ${TRUESHAPE_WERROR})
 
+# The engine is compiled once, for programs and for shared libraries alike.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_CXX_COMPILE_OPTIONS_PIE ${CMAKE_CXX_COMPILE_OPTIONS_PIC})  # to share precompiled headers
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_VISIBILITY_INLINES_HIDDEN ON)
+
 if(NOT MSVC)
   # Sizes are signed and container indices are not; designated initialisers skip defaulted fields.
   add_compile_options(-Wall -Wextra -Wno-sign-compare -Wno-missing-field-initializers)
@@ -39,8 +45,8 @@ endfunction()
 
 find_program(CCACHE ccache)
 if(CCACHE)
-  # ccache leaves precompiled headers alone unless it is told that they are safe.
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env
+  # Checkouts share the cache. It leaves precompiled headers alone unless told that they are safe.
+  set(CMAKE_CXX_COMPILER_LAUNCHER ${CMAKE_COMMAND} -E env CCACHE_BASEDIR=${PROJECT_SOURCE_DIR}
       CCACHE_SLOPPINESS=pch_defines,time_macros,include_file_mtime,include_file_ctime ${CCACHE})
   if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
     add_compile_options(-fpch-preprocess)

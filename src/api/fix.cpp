@@ -33,7 +33,7 @@ Report recheck(const Model& repaired, const FixOptions& options) {
                       : repaired.check(asked);
   if (options.target) hold_to_target(repaired, *options.target, asked, has_labels(options), report);
   for (Finding& finding : report.findings) {
-    if (finding.code == Code::kTrainingMode) {
+    if (finding.code == Code::kTrainingMode && !options.target) {
       finding.severity = Severity::kError;
       finding.help =
           "the learnt statistics could not be found: estimate them with --calibrate DATA, or keep "
@@ -80,7 +80,10 @@ void compare_outputs(const ModelFile& before, const FixOptions& options, Fix& re
 Fix fix_file(const ModelFile& source, const FixOptions& options) {
   Fix result;
   ModelFile model = source;
-  repair::repair_training_mode(model, options, result.changes);
+  if (model.graph()) {
+    repair::repair_dropouts(model, options, result.changes);
+    repair::repair_batch_norms(model, options, result.changes);
+  }
   repair::repair_shapes(model, options, result.changes);
   if (has_labels(options)) repair::repair_for_labels(model, options, result.changes);
   if (options.target) repair::repair_for_target(model, options, result.changes);

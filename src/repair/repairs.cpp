@@ -2,24 +2,10 @@
 
 #include "base/fail.h"
 #include "rewrite/convert.h"
-#include "rewrite/graph/draft.h"
 #include "targets/judge.h"
-#include "tensorflow/interface.h"
 #include "train/check.h"
 
 namespace trueshape::repair {
-
-tensorflow::MetaGraphDef& chosen_graph(ModelFile& model, const Options& options) {
-  auto& document = std::get<tensorflow::Document>(model.document);
-  return document
-      .meta_graphs[&select_meta_graph(document, options.tags) - document.meta_graphs.data()];
-}
-
-tensorflow::NodeDef* find_node(tensorflow::GraphDef& graph, std::string_view tensor) {
-  const auto found =
-      std::ranges::find(graph.nodes, rewriting::node_of(tensor), &tensorflow::NodeDef::name);
-  return found == graph.nodes.end() ? nullptr : &*found;
-}
 
 ModelFile by_way_of(Format format, const ModelFile& model, const LowerOptions& part) {
   const Converted there = convert_model(model, {.format = format, .part = part});

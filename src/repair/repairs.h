@@ -8,17 +8,13 @@ namespace trueshape::repair {
 
 using Changes = std::vector<Change>;
 
-void repair_training_mode(ModelFile& model, const FixOptions& options, Changes& changes);
+// These two put a graph in inference mode.
+void repair_batch_norms(ModelFile& model, const FixOptions& options, Changes& changes);
+void repair_dropouts(ModelFile& model, const FixOptions& options, Changes& changes);
 // Writes the options' shapes into the model, and drops the stored shapes that are not true.
 void repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes);
 void repair_for_labels(ModelFile& model, const FixOptions& options, Changes& changes);
 void repair_for_target(ModelFile& model, const FixOptions& options, Changes& changes);
-
-// The graph that the options choose.
-tensorflow::MetaGraphDef& chosen_graph(ModelFile& model, const Options& options);
-
-// Null if the main graph has no such node. `tensor` may be "node:1" or "^node".
-tensorflow::NodeDef* find_node(tensorflow::GraphDef& graph, std::string_view tensor);
 
 // The model, converted to `format` and back, and cut and shaped as `part` says.
 ModelFile by_way_of(Format format, const ModelFile& model, const LowerOptions& part);

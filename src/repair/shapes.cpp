@@ -1,6 +1,7 @@
 #include "base/fail.h"
 #include "diagnose/question.h"
 #include "repair/repairs.h"
+#include "repair/scope.h"
 #include "rewrite/convert.h"
 #include "tensorflow/interface.h"
 
@@ -31,7 +32,7 @@ LowerOptions with_free_batches(const diagnose::Question& question) {
 
 void set_placeholders(tensorflow::GraphDef& graph, const Program& program) {
   for (const Input& input : program.inputs()) {
-    tensorflow::NodeDef* node = find_node(graph, input.aliases.front());
+    NodeDef* node = Scope{&graph.nodes}.find(input.aliases.front());
     if (!is_reshaped(input)) continue;
     if (!node || !node->op.starts_with("Placeholder")) {
       blame(input.name, Code::kUsage,

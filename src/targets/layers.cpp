@@ -12,7 +12,8 @@ namespace {
 using keras::Generation;
 using keras::Layer;
 
-constexpr const char* kFixable = "`trueshape fix` with this --target writes an equal that it has";
+constexpr const char* kFixable =
+    "`trueshape fix` with this --target rewrites it, with the same results";
 constexpr const char* kAsGraph = "a graph can hold it: convert --to tfjs_graph_model";
 
 Finding fault_in(const Layer& layer, Code code, std::string_view message, const char* help) {
@@ -102,7 +103,7 @@ Findings judge_layers(const ModelFile& model, const Program& program, Target tar
           fault_in(*layer, Code::kTargetConfig,
                    "with channels first, TensorFlow.js applies its statistics along the "
                    "wrong axis, and cannot train it",
-                   kAsGraph));
+                   kFixable));
     } else if (is_loaded_as_is && has_foreign_regularizer(*layer)) {
       findings.push_back(fault_in(*layer, Code::kTargetConfig,
                                   "TensorFlow.js knows no regulariser but L1L2", kFixable));

@@ -66,11 +66,13 @@ Findings judge_memory(const Program& program, Target target) {
   const bool is_exact = std::ranges::all_of(program.inputs(), [](const Input& input) {
     return !input.value.is_opaque() && static_extents(input.value.shape());
   });
+  const double megabytes = peak_elements(program.graph()) * kMbPerElement;
   return {{.code = Code::kTargetMemory,
            .severity = Severity::kNote,
-           .message = fmt::format("tensors and weights take {} {:.1f} MB at the peak",
+           .message = fmt::format("tensors and weights take {} {:.0f} {} at the peak",
                                   is_exact ? "about" : "at least",
-                                  peak_elements(program.graph()) * kMbPerElement),
+                                  std::ceil(megabytes < 10 ? megabytes * 1024 : megabytes),
+                                  megabytes < 10 ? "kB" : "MB"),
            .help = is_exact
                        ? ""
                        : "limits that depend on free sizes are checked only with --shape or data"}};

@@ -3,6 +3,7 @@
 #include "rewrite/graph/passes.h"
 #include "rewrite/tfjs_support.h"
 #include "targets/judge.h"
+#include "tensorflow/warnings.h"
 
 namespace trueshape::targets {
 namespace {
@@ -35,7 +36,7 @@ std::optional<Finding> judge_node(const NodeDef& node, Target target) {
                     "use another back end");
   }
   if (!node.op.starts_with("FusedBatchNorm")) return std::nullopt;
-  if (const auto* training = node.find("is_training"); !training || training->flag()) {
+  if (tensorflow::is_fused_training_norm(node)) {
     return fault_at(
         Code::kTrainingMode, node.name, node.op,
         "it was exported with is_training=true, which TensorFlow.js ignores: it reads stored "

@@ -30,7 +30,7 @@ void compare_stored_shapes(const NodeCall& call, const Operands& outputs) {
         .severity = Severity::kWarning,
         .message = fmt::format("the file stores the shape {} for it, but its shape is {}",
                                *stored[i], output->shape()),
-        .help = "Trueshape derives every shape anew, but other tools believe `_output_shapes`",
+        .help = "TensorFlow believes stored shapes; `trueshape fix` removes them",
     });
     return;
   }
@@ -61,20 +61,31 @@ bool drops_out(const NodeCall& call) {
 }
 
 void notice_training_mode(const NodeCall& call) {
-  const bool is_batch_norm =
-      is_among(call.node.op, "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3");
-  if (is_batch_norm ? !call.attributes.flag("is_training", true) : !drops_out(call)) return;
+  const bool is_batch_norm = is_fused_training_norm(call.node) || is_batch_mean(call.node);
+  if (!is_batch_norm && !drops_out(call)) return;
   call.graph().note({
       .code = Code::kTrainingMode,
       .severity = Severity::kWarning,
-      .message = is_batch_norm ? "it was exported with is_training=true, so it normalises by each "
-                                 "batch's own statistics and not by the learnt averages"
+      .message = is_batch_norm ? "batch normalisation was exported in training mode, so it uses "
+                                 "each batch's own statistics and not the learnt averages"
                                : "dropout was exported in training mode, so results are random",
-      .help = "export the model again in inference mode",
+      .help = "`trueshape fix` puts it in inference mode; so would a new export",
   });
 }
 
 }  // namespace
+
+bool is_fused_training_norm(const NodeDef& node) {
+  if (!is_among(node.op, "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3")) return false;
+  const Attribute* training = node.find("is_training");
+  return !training || training->flag();
+}
+
+bool is_batch_mean(const NodeDef& node) {
+  const Attribute* axes = node.op == "Squeeze" ? node.find("squeeze_dims") : nullptr;
+  return axes && node.name.ends_with("/moments/Squeeze") &&
+         std::ranges::count(axes->integers(), 0) > 0;
+}
 
 void warn_about(const NodeCall& call, const Operands& outputs) {
   // The first pass over a loop has narrower shapes, and a branch may be the one for training.

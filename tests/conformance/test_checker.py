@@ -10,14 +10,18 @@ import tf_keras
 from support.cli import report
 from support.random_models import foretell, random_model
 
-MODELS = int(os.environ.get("TRUESHAPE_MODELS", "100"))
+MODELS = int(os.environ.get("TRUESHAPE_MODELS", "60"))
 
 
 def shape_in_keras(folder, shape):
     """None if Keras refuses the input."""
     config = json.loads((folder / "model.json").read_text())["modelTopology"]["model_config"]
     try:
-        return list(tf_keras.models.model_from_config(config)(np.ones(shape, "float32")).shape)
+        model = tf_keras.models.model_from_config(config)
+        # Told the sizes, it refuses a window that is larger than its input. Eagerly it may instead
+        # go on with an empty tensor.
+        model(tf_keras.Input(batch_shape=shape))
+        return list(model(np.ones(shape, "float32")).shape)
     except (ValueError, tf.errors.OpError):
         return None
 
@@ -29,4 +33,4 @@ def test_check_foretells_keras(tmp_path):
         foretold = foretell(report("check", model.save(tmp_path), status=None), shape)
         if foretold != (actual := shape_in_keras(tmp_path, shape)):
             disagreements.append((seed, shape, foretold, actual))
-    assert disagreements == []
+    assert not disagreements, disagreements

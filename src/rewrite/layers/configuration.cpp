@@ -6,6 +6,7 @@
 #include "keras/layer_table.h"
 #include "keras/lower.h"
 #include "rewrite/layers/calls.h"
+#include "rewrite/layers/channels_last.h"
 #include "rewrite/layers/settings.h"
 #include "rewrite/layers/substitutes.h"
 
@@ -67,9 +68,10 @@ class Writer {
 
   Layer& write_model(const Layer& model, const LowerOptions& part = {}) {
     const bool is_chain = model.kind == Layer::Kind::kSequential && part.outputs.empty();
-    const Wiring wiring = translate(
-        model, part.outputs.empty() ? model.wiring : cut(source_, model.wiring, part.outputs),
-        part);
+    Wiring wiring = part.outputs.empty() ? model.wiring : cut(source_, model.wiring, part.outputs);
+    if (crossing_.to == Generation::kTfjs && has_channels_first(model))
+      wiring = put_channels_last(wiring, lowered(), result_.reworked);
+    wiring = translate(model, std::move(wiring), part);
     Layer& written =
         layers_.emplace_back(Layer{.kind = is_chain ? model.kind : Layer::Kind::kFunctional,
                                    .name = model.name,
@@ -96,6 +98,11 @@ class Writer {
   }
 
  private:
+  const Graph& lowered() {
+    if (!lowered_) lowered_ = keras::lower(source_, part_).program;
+    return lowered_->graph();
+  }
+
   // The needed calls, as calls of the target's layers.
   Wiring translate(const Layer& model, Wiring wiring, const LowerOptions& part) {
     std::map<const Layer*, Description> functions;
@@ -196,13 +203,18 @@ class Writer {
   void fill_in_sizes(const Layer& layer, Json::Array& shape) {
     const auto open = std::ranges::find(shape, Json(-1));
     if (open == shape.end()) return;
-    if (!lowered_) lowered_ = keras::lower(source_, part_).program;
+    Dim others = 1;
+    for (const Json& size : shape) others = others * (&size == &*open ? 1 : size.as_integer());
+    const int64_t given = others.value();
     std::set<int64_t> sizes;  // of each use of the layer
-    for (const Origin& origin : lowered_->graph().origins()) {
+    for (const Origin& origin : lowered().origins()) {
       if (origin.name != layer.name || origin.outputs.empty()) continue;
+      // By counting, since the source's axes may lie in another order.
       const Shape result = origin.outputs[0].type().shape.value_or(Shape());
-      const Dim size = result.size() == shape.size() + 1 ? result[open - shape.begin() + 1] : -1;
-      sizes.insert(size.is_constant() ? size.value() : -1);
+      Dim elements = result.empty() ? 0 : 1;
+      for (const Dim& size : result | std::views::drop(1)) elements = elements * size;
+      const bool is_known = elements.is_constant() && elements.value() > 0 && given > 0;
+      sizes.insert(is_known ? elements.value() / given : -1);
     }
     if (sizes.size() == 1) *open = *sizes.begin();
   }

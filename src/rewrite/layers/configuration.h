@@ -12,6 +12,8 @@ using LayerSources = std::map<std::pair<const Layer*, std::string>, const Layer*
 struct Configuration {
   Json model;
   LayerSources sources;
+  // Changed copies of the source's layers, which `sources` may point to.
+  std::deque<Layer> reworked;
   // Layers that the target does not have.
   std::vector<Finding> lacks;
 };

@@ -1,6 +1,7 @@
 #include "rewrite/layers/translate.h"
 
 #include "keras/layer_table.h"
+#include "rewrite/layers/channels_last.h"
 #include "rewrite/layers/compilation.h"
 #include "rewrite/layers/settings.h"
 #include "rewrite/tfjs_support.h"
@@ -67,11 +68,12 @@ void sign(keras::Document& document) {
 
 keras::Document translate(const keras::Document& source, Dialect target, const LowerOptions& part,
                           bool allows_lacks, std::vector<Finding>& notes) {
+  const keras::Architecture architecture(source);
   const bool keeps_configuration =
-      source.generation == target.generation && part.feeds.empty() && part.outputs.empty();
+      source.generation == target.generation && part.feeds.empty() && part.outputs.empty() &&
+      !(target.generation == Generation::kTfjs && has_channels_first(architecture.model()));
   if (keeps_configuration && source.keys == target.keys) return source;
 
-  const keras::Architecture architecture(source);
   Configuration configuration =
       keeps_configuration
           ? Configuration{source.model}

@@ -139,7 +139,7 @@ def mobilenet(data_format):
     """Keras builds either on a CPU, but runs only channels-last there."""
     tf_keras.backend.set_image_data_format(data_format)
     try:
-        shape = (3, 64, 64) if data_format == "channels_first" else (64, 64, 3)
+        shape = (3, 48, 48) if data_format == "channels_first" else (48, 48, 3)
         model = tf_keras.applications.MobileNet(shape, 0.25, dropout=0, weights=None, classes=5)
     finally:
         tf_keras.backend.set_image_data_format("channels_last")
@@ -150,8 +150,8 @@ def mobilenet(data_format):
 def test_tfjs_predicts_and_fits_a_channels_first_mobilenet(tmp_path):
     tf_keras.utils.set_random_seed(0)
     model, twin = mobilenet("channels_first"), mobilenet("channels_last")
-    x, labels = images(4, 64, 64, 3), np.eye(5, dtype="float32")[:4]
-    for layer in twin.layers:
+    x, labels = images(4, 48, 48, 3), np.eye(5, dtype="float32")[:4]
+    for layer in twin.layers + model.layers:
         layer.momentum = 0.0
     twin(x, training=True)  # for statistics that keep the signal alive
     model.set_weights(twin.get_weights())
@@ -164,7 +164,10 @@ def test_tfjs_predicts_and_fits_a_channels_first_mobilenet(tmp_path):
     first, before = x.transpose(0, 3, 1, 2), twin(x).numpy()
     np.testing.assert_allclose(predict_in_tfjs(tmp_path / "web", [first])[0], before, atol=1e-3)
     [after] = fit_in_tfjs(tmp_path / "web", first, labels, batch_size=4)
-    assert np.sum(labels * np.log(after)) > np.sum(labels * np.log(before))
+    twin.save(tmp_path / "twin.h5")
+    trueshape("convert", tmp_path / "twin.h5", "--to", "tfjs_layers_model", "-o", tmp_path / "twin")
+    np.testing.assert_allclose(after, fit_in_tfjs(tmp_path / "twin", x, labels, 4)[0], atol=1e-3)
+    assert np.abs(after - before).max() > 0.01
 
 
 @pytest.mark.parametrize("version", KERAS)

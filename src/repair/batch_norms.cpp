@@ -43,7 +43,8 @@ std::vector<Norm> find_training_norms(const std::vector<Scope>& scopes) {
   for (const Scope& scope : scopes) {
     for (const NodeDef& node : *scope.nodes) {
       const bool is_fused = tensorflow::is_fused_training_norm(node);
-      const bool is_plain = tensorflow::is_batch_mean(node) && scope.find(node.name + "_1");
+      const bool is_plain =
+          tensorflow::is_batch_mean(node) && scope.find(node.name + "_1") != nullptr;
       if ((is_fused || is_plain) && std::ranges::count(scope.needed, node.name) > 0)
         norms.push_back({&scope, node.name, is_fused});
     }
@@ -85,7 +86,7 @@ bool is_given_statistics(const Norm& norm) {
   if (!norm.is_fused) return false;
   const NodeDef* mean = norm.scope->find(norm.scope->find(norm.name)->inputs.at(kMeanInput));
   // What is no node is an argument of the function.
-  return !mean || mean->op != "Const" || mean->find("value")->tensor().size() > 0;
+  return mean == nullptr || mean->op != "Const" || mean->find("value")->tensor().size() > 0;
 }
 
 // Serving must not move the averages, but the training ops that a checkpoint holds may stay.
@@ -111,8 +112,10 @@ void use_statistic(const Norm& norm, int which, std::string tensor) {
 // Points it at the moving averages that training kept, if the graph still has both.
 bool restore_averages(const Norm& norm) {
   const Scope& scope = *norm.scope;
-  if (!find_update(scope, norm.statistic(0)) || !find_update(scope, norm.statistic(1)))
-    return false;
+  const auto is_averaged = [&](int which) {
+    return find_update(scope, norm.statistic(which)) != nullptr;
+  };
+  if (!is_averaged(0) || !is_averaged(1)) return false;
   for (const int which : {0, 1}) {
     use_statistic(norm, which,
                   read_variable_of(scope, *find_update(scope, norm.statistic(which)),

@@ -78,12 +78,12 @@ void notice_training_mode(const NodeCall& call) {
 bool is_fused_training_norm(const NodeDef& node) {
   if (!is_among(node.op, "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3")) return false;
   const Attribute* training = node.find("is_training");
-  return !training || training->flag();
+  return training == nullptr || training->flag();
 }
 
 bool is_batch_mean(const NodeDef& node) {
   const Attribute* axes = node.op == "Squeeze" ? node.find("squeeze_dims") : nullptr;
-  return axes && node.name.ends_with("/moments/Squeeze") &&
+  return axes != nullptr && node.name.ends_with("/moments/Squeeze") &&
          std::ranges::count(axes->integers(), 0) > 0;
 }
 

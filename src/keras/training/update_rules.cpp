@@ -123,8 +123,8 @@ Update rmsprop(const Clock& clock) {
   const double rho = clock.config.number("rho", 0.9);
   const double momentum = clock.config.number("momentum", 0);
   const bool centered = clock.config.flag("centered");
-  const double epsilon =
-      clock.flavour == kTfjs && centered ? -epsilon_of(clock) : epsilon_of(clock);
+  // When centred, TensorFlow.js subtracts it, which turns a gradient of zero into NaN.
+  const double epsilon = epsilon_of(clock);
   const bool epsilon_outside = clock.flavour == kLegacy && momentum == 0;
   return [=](const Turn& turn) {
     Value variance = follow(turn.slot("rms"), turn.squares, rho);

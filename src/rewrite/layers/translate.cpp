@@ -71,7 +71,7 @@ keras::Document translate(const keras::Document& source, Dialect target, const L
   const keras::Architecture architecture(source);
   const bool keeps_configuration =
       source.generation == target.generation && part.feeds.empty() && part.outputs.empty() &&
-      !(target.generation == Generation::kTfjs && has_channels_first(architecture.model()));
+      (target.generation != Generation::kTfjs || !has_channels_first(architecture.model()));
   if (keeps_configuration && source.keys == target.keys) return source;
 
   Configuration configuration =

@@ -17,7 +17,8 @@ class FunctionRef<Result(Args...)> {
   template <class F>
     requires(std::is_invocable_r_v<Result, const F&, Args...> && !std::same_as<F, FunctionRef>)
   FunctionRef(const F& function)
-      : target_(std::addressof(function)), call_([](const void* target, Args... args) -> Result {
+      : target_(static_cast<const void*>(std::addressof(function))),
+        call_([](const void* target, Args... args) -> Result {
           return (*static_cast<const F*>(target))(std::forward<Args>(args)...);
         }) {}
 

@@ -2,10 +2,15 @@ cmake_minimum_required(VERSION 3.25)
 project(trueshape VERSION 0.1.0 LANGUAGES CXX)
 
 option(TRUESHAPE_TESTS "Build the unit tests" OFF)
+option(TRUESHAPE_KERNEL_TESTS "Build only the kernels' tests" OFF)
 option(TRUESHAPE_WERROR "Treat compiler warnings as errors" OFF)
 option(TRUESHAPE_UNITY "Compile each folder as one unit, which is quickest from clean" ON)
 
 include(cmake/Toolchain.cmake)
+if(TRUESHAPE_KERNEL_TESTS)
+  include(cmake/KernelTests.cmake)
+  return()
+endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
 
@@ -24,7 +29,7 @@ target_compile_definitions(trueshape_engine PUBLIC TRUESHAPE_VERSION="${PROJECT_
 target_precompile_headers(trueshape_engine PRIVATE ${TRUESHAPE_COMMON_HEADERS})
 target_link_libraries(trueshape_engine PUBLIC
   fmt::fmt-header-only highway nlohmann_json::nlohmann_json protozero re2 JPEG::JPEG PNG::PNG ZLIB::ZLIB
-  Threads::Threads)
+  Threads::Threads ${CMAKE_DL_LIBS})
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(trueshape ${cli_sources})

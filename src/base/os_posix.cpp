@@ -1,9 +1,11 @@
 #include <cerrno>
+#include <cstdlib>
 #include <map>
 #include <mutex>
 #include <system_error>
 #include <thread>
 
+#include <dlfcn.h>
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -13,6 +15,7 @@
 
 #include "base/cpu_quota.h"
 #include "base/os.h"
+#include "base/os_libraries.h"
 
 namespace trueshape::os {
 namespace {
@@ -128,5 +131,11 @@ size_t peak_memory() {
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) == 1; }
+
+void* load_library(const char* name) { return dlopen(name, RTLD_NOW | RTLD_GLOBAL); }
+
+void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
+
+void set_variable_unless_set(const char* name, const char* value) { setenv(name, value, 0); }
 
 }  // namespace trueshape::os

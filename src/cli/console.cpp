@@ -52,11 +52,11 @@ int exit_status(const Report& report) {
 }
 
 void Console::print(std::string_view text) const {
-  if (!is_json_) write(stdout, text);
+  if (!is_json_ && !is_silent_) write(stdout, text);
 }
 
 void Console::show(const Report& report, std::FILE* stream) {
-  if (is_json_) return;
+  if (is_json_ || is_silent_) return;
   for (const std::string& line : report.adjustments) {
     if (shown_.insert(line).second) write(stream, printable(line) + '\n');
   }
@@ -67,7 +67,8 @@ void Console::show(const Report& report, std::FILE* stream) {
 
 int Console::finish(const Report& report, const Json::Object& extra) {
   show(report);
-  if (is_json_) {
+  if (exit_status(report) != kDone) fault_ = report.findings.front();
+  if (is_json_ && !is_silent_) {
     Json json = to_json(report);
     for (const auto& [key, value] : extra) json.member(key) = value;
     write(stdout, json.dump() + '\n');

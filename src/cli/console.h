@@ -15,6 +15,9 @@ class Console {
 
   bool is_json() const { return is_json_; }
 
+  // From now on it prints nothing. Under mpirun, rank 0 speaks for all.
+  void silence() { is_silent_ = true; }
+
   // Text for people, which is left out with --json. Names in it must have been made printable.
   void print(std::string_view text) const;
 
@@ -26,10 +29,14 @@ class Console {
   int finish(const Report& report, const Json::Object& extra = {});
   // Ends a command that has no report, since it could not even read its model.
   int abort(const std::vector<Finding>& findings);
+  // The root cause, if the command has ended in failure.
+  const std::optional<Finding>& fault() const { return fault_; }
 
  private:
   bool is_json_;
+  bool is_silent_ = false;
   std::set<std::string> shown_;
+  std::optional<Finding> fault_;
 };
 
 int exit_status(const Report& report);

@@ -6,6 +6,7 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/parser.h"
+#include "cli/ranks.h"
 
 namespace trueshape::cli {
 namespace {
@@ -20,9 +21,9 @@ std::vector<std::string> words_of(std::span<char*> line) {
   return words;
 }
 
-int run(const std::vector<std::string>& words) {
-  Console console(std::ranges::count(words, "--json") > 0);
+int run_command_line(const std::vector<std::string>& words, Console& console) {
   try {
+    if (!words.empty() && words.front() == "train") join_ranks(console);
     const std::vector<Command> commands = {
         inspect_command(), check_command(), run_command(),  train_command(), evaluate_command(),
         convert_command(), fix_command(),   diff_command(), bench_command(), explain_command(),
@@ -37,6 +38,12 @@ int run(const std::vector<std::string>& words) {
     return console.abort({{.code = Code::kInternalError,
                            .message = fmt::format("Trueshape has a bug: {}", error.what())}});
   }
+}
+
+int run(const std::vector<std::string>& words) {
+  Console console(std::ranges::count(words, "--json") > 0);
+  const int status = run_command_line(words, console);
+  return leave_ranks(console, status);
 }
 
 }  // namespace

@@ -4,6 +4,8 @@
 #include <utility>
 
 #include "base/integers.h"
+#include "kernels/copy.h"
+#include "kernels/narrow.h"
 #include "kernels/patches.h"
 
 namespace trueshape::kernels {
@@ -21,6 +23,23 @@ Convolution upright(Convolution convolution, const Image& input) {
     std::swap(window.height, window.width);
   }
   return convolution;
+}
+
+// The vector multiply-adds, or their equal in time, that multiply_narrow() takes for one pixel.
+double narrow_work(const Convolution& convolution) {
+  constexpr double kForLoading = 1.5;
+  constexpr double kForAddingLanes = 8;
+  const Axis& width = convolution.window.width;
+  const int64_t joined = width.dilation == 1 ? width.kernel : 1;
+  const int64_t vectors = convolution.window.taps() / joined *
+                          ceil_div(joined * convolution.input_channels, tile_shape().lanes);
+  return convolution.output_channels * (kForLoading * vectors + kForAddingLanes);
+}
+
+bool is_narrow(const Convolution& convolution) {
+  return convolution.groups == 1 &&
+         convolution.output_channels <= std::min(kMostNarrowColumns, tile_shape().lanes / 2) &&
+         narrow_work(convolution) < convolution.layout().depth();
 }
 
 // A task multiplies one band of lines by one panel.
@@ -65,6 +84,8 @@ void convolve_bands(Workspace& workspace, const Convolution& convolution, const 
       plan(workspace, convolution, layout, Patches::needs_staging(convolution, input));
   const Patches patches(convolution, input, ceil_div(height.output, schedule.bands_per_plane));
   const int64_t bands = convolution.window.batch * depth.output * schedule.bands_per_plane;
+  const int64_t staged_floats = round_up(patches.scratch_floats(), kLineFloats);
+  const int64_t turned_floats = is_narrow(convolution) ? layout.depth() * layout.columns() : 0;
 
   const auto run_task = [&](int64_t task, Scratch& scratch) {
     const int64_t band = schedule.shares_weights ? task % bands : task / layout.panels();
@@ -78,6 +99,10 @@ void convolve_bands(Workspace& workspace, const Convolution& convolution, const 
     }
     Rows rows = patches.rows(plane, lines, scratch.data);
     rows.data += place.group * (convolution.input_channels / convolution.groups);
+    float* const turned = scratch.data + staged_floats;
+    if (turned_floats > 0)
+      copy_rows({filter, 1, place.step}, layout.columns(), layout.depth(), nullptr, turned,
+                layout.depth());
 
     const bool evenly_spaced = output.line_stride == width * output.pixel_stride;
     if (!evenly_spaced) rows.count = width;
@@ -85,11 +110,16 @@ void convolve_bands(Workspace& workspace, const Convolution& convolution, const 
       float* first = output.data + plane / depth.output * output.image_stride +
                      plane % depth.output * output.plane_stride + y * output.line_stride;
       const Region region = {first, output.pixel_stride, (plane * height.output + y) * width};
-      multiply(rows, place.in(filter), epilogue, region.at(0, place.columns.begin));
+      if (turned_floats > 0) {
+        multiply_narrow(rows, turned, layout.columns(), epilogue, region);
+      } else {
+        multiply(rows, place.in(filter), epilogue, region.at(0, place.columns.begin));
+      }
       rows.data += rows.line_step;
     }
   };
-  workspace.run(bands * layout.panels(), convolution.cost(), patches.scratch_floats(), run_task);
+  workspace.run(bands * layout.panels(), convolution.cost(), staged_floats + turned_floats,
+                run_task);
 }
 
 }  // namespace
@@ -97,7 +127,9 @@ void convolve_bands(Workspace& workspace, const Convolution& convolution, const 
 Cycles Convolution::cost() const {
   // Fetching a weight takes as long as using it on a few pixels.
   constexpr int64_t kFetch = 8;
-  return multiply_cost(static_cast<double>(window.output_pixels() + kFetch) * layout().size());
+  const double products =
+      is_narrow(*this) ? narrow_work(*this) * tile_shape().lanes : layout().size();
+  return multiply_cost((window.output_pixels() + kFetch) * products);
 }
 
 void convolve(Workspace& workspace, const Convolution& convolution, const Image& input,

@@ -128,8 +128,75 @@ HWY_NOINLINE HWY_FLATTEN void run_line(const Line& line) {
   }
 }
 
-auto* line_kernel(const Axis& width) {
+// A 3 x 3 filter is small enough to stay in registers while it slides along the whole line. Each
+// column of inputs finishes one output and adds to those that follow.
+template <int kLines, int kStride, class Lanes>
+HWY_INLINE void slide_along(const Line& line, int64_t channel, const Lanes& lanes) {
+  const Axis width = line.depthwise->window.width;
+  const Epilogue& epilogue = line.depthwise->epilogue;
+  Vector weights[3 * kLines];
+  unrolled<3 * kLines>([&](auto i) HWY_ATTR {
+    weights[i] = lanes.load(line.filter + i * line.depthwise->channels + channel);
+  });
+  const float* inputs[kLines];
+  unrolled<kLines>([&](auto y) HWY_ATTR { inputs[y] = line.inputs[y] + channel; });
+  const int64_t step = line.pixel_stride;
+  const int64_t end = width.input * step;
+  int64_t column = width.position(0) * step;
+  // Calls `body(input, its line's weights)` for each input of the next column.
+  const auto take_column = [&](const auto& body) HWY_ATTR {
+    if (HWY_LIKELY(static_cast<uint64_t>(column) < static_cast<uint64_t>(end))) {
+      unrolled<kLines>([&](auto y) HWY_ATTR { body(lanes.load(inputs[y] + column), weights + 3 * y); });
+    }
+    column += step;
+  };
+
+  const Vector bias = epilogue.bias ? lanes.load(epilogue.bias + line.out.column + channel) : zeros();
+  const Vector low = splat(epilogue.low);
+  const Vector high = splat(epilogue.high);
+  Vector sum = bias;
+  Vector next = bias;
+  take_column([&](Vector x, const Vector* w) HWY_ATTR { sum = hn::MulAdd(x, w[0], sum); });
+  if constexpr (kStride == 1) {
+    take_column([&](Vector x, const Vector* w) HWY_ATTR {
+      sum = hn::MulAdd(x, w[1], sum);
+      next = hn::MulAdd(x, w[0], next);
+    });
+  }
+  float* out = line.out.data + channel;
+  const int64_t out_stride = line.out.stride;
+  for (int64_t left = width.output; left > 0; --left, out += out_stride) {
+    Vector last = bias;
+    if constexpr (kStride == 2)
+      take_column([&](Vector x, const Vector* w) HWY_ATTR { sum = hn::MulAdd(x, w[1], sum); });
+    take_column([&](Vector x, const Vector* w) HWY_ATTR {
+      sum = hn::MulAdd(x, w[2], sum);
+      if constexpr (kStride == 1) next = hn::MulAdd(x, w[1], next);
+      last = hn::MulAdd(x, w[0], last);
+    });
+    lanes.store(clamp(sum, low, high), out);
+    sum = kStride == 1 ? next : last;
+    next = last;
+  }
+}
+
+template <int kStride>
+HWY_NOINLINE HWY_FLATTEN void run_small_line(const Line& line) {
+  if (line.input_count != 2 && line.input_count != 3) return run_line<3, kStride>(line);
+  for_each_vector_compact(line.channels, [&](int64_t channel, auto lanes) HWY_ATTR {
+    if (line.input_count == 3) {
+      slide_along<3, kStride>(line, channel, lanes);
+    } else {
+      slide_along<2, kStride>(line, channel, lanes);
+    }
+  });
+}
+
+auto* line_kernel(const Depthwise& depthwise) {
+  const Axis& width = depthwise.window.width;
   if (width.dilation == 1 && width.stride <= 2 && kLanes > 1) {
+    if (width.kernel == 3 && !depthwise.epilogue.residual.data)
+      return width.stride == 1 ? &run_small_line<1> : &run_small_line<2>;
     if (width.kernel == 3) return width.stride == 1 ? &run_line<3, 1> : &run_line<3, 2>;
     if (width.kernel == 5) return width.stride == 1 ? &run_line<5, 1> : &run_line<5, 2>;
     if (width.kernel == 7 && width.stride == 1) return &run_line<7, 1>;
@@ -141,7 +208,7 @@ void depthwise_lines(const Depthwise& depthwise, const Lines& input, Range lines
                      const Region& out) {
   const Axis& height = depthwise.window.height;
   const Axis& width = depthwise.window.width;
-  auto* const run = line_kernel(width);
+  auto* const run = line_kernel(depthwise);
   Line line;
   line.depthwise = &depthwise;
   line.pixel_stride = input.pixel_stride;

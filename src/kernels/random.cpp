@@ -20,9 +20,9 @@ HWY_INLINE Words mixed(Words x) {
   return hn::Xor(x, hn::ShiftRight<16>(x));
 }
 
-void draw_range(uint64_t key, Range range, float* output) {
+void draw_range(uint64_t key, int64_t first, Range range, float* output) {
   for_each_vector(range.size(), [&](int64_t i, auto lanes) HWY_ATTR {
-    const Words position = hn::Iota(kWords, 0) + word(key + range.begin + i);
+    const Words position = hn::Iota(kWords, 0) + word(key + first + range.begin + i);
     const Words bits = hn::ShiftRight<8>(mixed(hn::Xor(mixed(position), word(key >> 32))));
     const Vector whole = hn::ConvertTo(kFloats, hn::BitCast(hn::RebindToSigned<Floats>(), bits));
     lanes.store(whole * splat(0x1p-24F), output + range.begin + i);
@@ -36,9 +36,10 @@ HWY_AFTER_NAMESPACE();
 #if HWY_ONCE
 namespace trueshape::kernels {
 
-void draw_uniform(Workspace& workspace, uint64_t key, int64_t count, float* output) {
-  workspace.run_ranges(count, count,
-                       [&](Range range) { TRUESHAPE_DISPATCH(draw_range)(key, range, output); });
+void draw_uniform(Workspace& workspace, uint64_t key, int64_t count, float* output, int64_t first) {
+  workspace.run_ranges(count, count, [&](Range range) {
+    TRUESHAPE_DISPATCH(draw_range)(key, first, range, output);
+  });
 }
 
 }  // namespace trueshape::kernels

@@ -3,6 +3,8 @@
 #include <cmath>
 
 #include "base/elements.h"
+#include "base/ranks.h"
+#include "train/sharing.h"
 
 namespace trueshape::train {
 namespace {
@@ -33,10 +35,11 @@ std::string place_of(const Origin& origin) {
 }  // namespace
 
 bool Lifeline::state_is_finite() const {
-  return std::ranges::all_of(runner_.state().variables, [](const auto& variable) {
-    return variable.first.starts_with(kTallyPrefix) ||
-           health_of(variable.second) == Health::kFinite;
-  });
+  const auto is_spoilt = [](const auto& variable) {
+    return !variable.first.starts_with(kTallyPrefix) &&
+           health_of(variable.second) != Health::kFinite;
+  };
+  return !Ranks::world().any(std::ranges::any_of(runner_.state().variables, is_spoilt));
 }
 
 bool Lifeline::secure(int64_t position) {
@@ -88,7 +91,8 @@ std::optional<Finding> Lifeline::watch(int64_t position) {
   };
   const StepObserver observer(inspect);
   runner_.run(position, &observer);
-  if (!culprit) return std::nullopt;
+  // What came from another rank is for that one to explain.
+  if (!culprit || comes_from_other_ranks(*culprit->op)) return std::nullopt;
   const Origin& origin = runner_.program_at(position).graph().origins()[culprit->origin];
   return Finding{
       .code = Code::kNotFinite,
@@ -105,10 +109,10 @@ Finding Lifeline::go_back(int64_t position) {
   int64_t good = std::max(position - 1, position_);
   rewind_to(good);
   while (good > position_ && !state_is_finite()) rewind_to(--good);
-  std::optional<Finding> found = watch(good);
+  std::optional<Finding> found = Ranks::world().first_finding(watch(good));
   int64_t spoilt = good;
   if (good < position && std::isfinite(runner_.loss()) && state_is_finite())
-    found = watch(++spoilt);
+    found = Ranks::world().first_finding(watch(++spoilt));
   rewind_to(good);
 
   Finding finding =

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "base/elements.h"
-#include "base/os.h"
+#include "base/ranks.h"
 #include "train/divergence.h"
 #include "train/trained.h"
 
@@ -41,7 +41,7 @@ class Loop {
         validation_(validation),
         options_(options),
         batch_size_(batch_size_for(*training.dataset, options)),
-        threads_(options.threads.value_or(os::usable_cores())),
+        threads_(options.threads.value_or(Ranks::world().cores())),
         runner_(task, Pass::kTrain, training, batch_size_,
                 options.shuffle ? std::optional(options.seed) : std::nullopt, threads_) {
     runner_.state().random.seed(options.seed);
@@ -51,6 +51,7 @@ class Loop {
           "--reduce-on-plateau", Code::kUsage,
           "the optimizer follows a schedule; give --learning-rate for a rate that can be reduced");
     }
+    meet_other_ranks(training);
   }
 
   Fitted run(FunctionRef<void(const ModelFile&)> on_best) {
@@ -66,6 +67,17 @@ class Loop {
   }
 
  private:
+  // Ranks that disagreed on any of this would wait for each other for ever.
+  void meet_other_ranks(Split training) {
+    int64_t numbers = 0;
+    for (const auto& [key, tensor] : runner_.state().variables) numbers += tensor.size();
+    const std::string own =
+        fmt::format("{} and {} to validate on, batches of {}, {} and a state of {}",
+                    count_of(training.count, "sample"), validation_.count, batch_size_,
+                    count_of(options_.epochs, "epoch"), count_of(numbers, "number"));
+    Ranks::world().roll_call(own);
+  }
+
   // Null if it follows a schedule.
   Tensor* rate() {
     const auto found = runner_.state().variables.find(keras::kRateKey);
@@ -105,11 +117,13 @@ class Loop {
         give_up(lifeline);
         return false;
       }
-      if (options_.on_step && !options_.on_step(progress_)) {
+      if (Ranks::world().any(options_.on_step && !options_.on_step(progress_))) {
+        runner_.pool_statistics();
         fitted_.end = End::kInterrupted;
         return false;
       }
     }
+    runner_.pool_statistics();
     return true;
   }
 

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "base/elements.h"
+#include "base/ranks.h"
 #include "compile/compile.h"
 #include "trueshape/report.h"
 
@@ -33,6 +34,7 @@ struct Runner::Sized {
   Plan plan;
   Frame frame;
   Batch batch;
+  std::optional<ops::Share> share;
 };
 
 Runner::Runner(const Task& task, Pass pass, Split split, int64_t batch_size,
@@ -51,14 +53,21 @@ Runner::Runner(const Task& task, Pass pass, Split split, int64_t batch_size,
 Runner::~Runner() = default;
 
 std::unique_ptr<Runner::Sized> Runner::prepare(const Task& task, Pass pass, int64_t size) {
-  StepGraph step = build_step(task, split_.dataset->shapes_at(size), pass);
+  const auto share =
+      Ranks::world().count() > 1 ? std::optional(ops::Share::of(size)) : std::nullopt;
+  if (share) size = share->count;
+  StepShapes shapes = split_.dataset->shapes_at(size);
+  shapes.share = share;
+  StepGraph step = build_step(task, shapes, pass);
   require_sound(step.graph(), size);
   if (!step.loss) fail(Code::kUnknownRank, "the shapes that the loss gets cannot be derived");
   series_ = std::move(step.series);
   std::erase_if(series_, [](const Series& series) { return series.key.empty(); });
   weights_ = std::move(step.forward.weights);
-  return std::make_unique<Sized>(compile(std::move(step.forward.program), threads_),
-                                 Batch(*split_.dataset, size), state_, threads_);
+  auto sized = std::make_unique<Sized>(compile(std::move(step.forward.program), threads_),
+                                       Batch(*split_.dataset, size), state_, threads_);
+  sized->share = share;
+  return sized;
 }
 
 Runner::Sized& Runner::sized_at(int64_t position) const {
@@ -85,8 +94,23 @@ void Runner::run(int64_t position, const StepObserver* observer) {
     for (const Series& series : series_) clear_elements(state_.variables.find(series.key)->second);
   }
   Sized& sized = sized_at(position);
-  const std::span samples = std::span(order_).subspan(begin, samples_after(position) - begin);
+  std::span samples = std::span(order_).subspan(begin, samples_after(position) - begin);
+  if (sized.share) samples = samples.subspan(sized.share->first, sized.share->count);
   sized.frame.run(sized.batch.gather(samples, threads_), observer);
+}
+
+void Runner::pool_statistics() {
+  if (!full_->share) return;
+  const double part = full_->share->is_spare ? 0 : 1.0 * full_->share->count / batch_size_;
+  for (const Weight& weight : weights_) {
+    const Variable& variable = full_->plan.program.graph().variables()[weight.variable];
+    if (weight.is_trained || !variable.changes || !is_float(variable.initial.dtype())) continue;
+    Tensor& own = state_.variables[variable.key];
+    Tensor mean = own.cast(DType::kFloat64).clone();
+    for (double& number : mean.mutable_values<double>()) number *= part;
+    Ranks::world().sum(mean);
+    own = mean.cast(own.dtype());
+  }
 }
 
 double Runner::result_of(const Series& series) const {

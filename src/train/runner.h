@@ -6,6 +6,7 @@
 namespace trueshape::train {
 
 // Runs the steps of a task over a split, epoch after epoch. All of its arguments must outlive it.
+// With several ranks, each runs its part of every batch, and all get the same figures and weights.
 class Runner {
  public:
   // With a `seed`, each epoch has the samples in another order. Throws if a step cannot be built
@@ -23,6 +24,9 @@ class Runner {
 
   // Positions count on through the epochs. The first step of each clears the tallies.
   void run(int64_t position, const StepObserver* observer = nullptr);
+
+  // Each rank has the statistics of its own samples, such as batch norm's. This averages them.
+  void pool_statistics();
 
   // Over the epoch so far. The loss allocates nothing.
   double loss() const;

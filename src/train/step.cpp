@@ -7,6 +7,7 @@
 #include "keras/training/losses.h"
 #include "keras/training/penalties.h"
 #include "ops/state.h"
+#include "train/sharing.h"
 
 namespace trueshape::train {
 namespace {
@@ -61,6 +62,7 @@ class StepBuilder {
 
   void build(const StepShapes& shapes) {
     graph_.main().results.clear();
+    share_ = shapes.share;
     add_parameters(shapes);
     step_.series.push_back({.name = "loss"});
     Values terms;
@@ -74,6 +76,7 @@ class StepBuilder {
     });
     for (const Judgement& judgement : step_.judgements) add_metrics(judgement);
     if (pass_ == Pass::kTrain && step_.loss) add_update();
+    if (share_ && step_.loss) share_random_numbers(graph_, *share_);
   }
 
  private:
@@ -91,7 +94,8 @@ class StepBuilder {
           .labels = add_parameter(graph_, shapes.labels.at(step_.judgements.size())),
           .predictions = outputs_[output].value,
           .mask = generation() == keras::Generation::kTfjs ? Value() : step_.forward.masks[output],
-          .generation = generation()};
+          .generation = generation(),
+          .share = share_};
       step_.judgements.push_back({std::move(goal), pair});
     }
     for (size_t i = 0; i < shapes.weights.size(); ++i) {
@@ -146,11 +150,13 @@ class StepBuilder {
       add(layer_of(activity.output), [&] {
         const Value x = ops::cast(activity.output, kReal);
         const Value cost = keras::penalty(activity.regularizer, x);
-        return x.rank() == 0 ? cost : cost / ops::size_scalar(graph_, x.dim(0), kReal);
+        return ops::mean_over_ranks(
+            x.rank() == 0 ? cost : cost / ops::size_scalar(graph_, x.dim(0), kReal), share_);
       });
     }
     for (const Value loss : step_.forward.added_losses) {
-      add(layer_of(loss), [&] { return ops::mean(loss, ops::all_axes(loss)); });
+      add(layer_of(loss),
+          [&] { return ops::mean_over_ranks(ops::mean(loss, ops::all_axes(loss)), share_); });
     }
     if (terms.empty())
       blame("--loss", Code::kLossSetting, "none of the model's outputs has a loss");
@@ -201,8 +207,8 @@ class StepBuilder {
         graph_.add_variable({.key = series.key,
                              .initial = StoredTensor(Tensor(DType::kFloat64, *extents)),
                              .changes = true});
-    ops::write_variable(
-        id, ops::read_variable(graph_, id) + ops::cast(measurement.sums, DType::kFloat64));
+    const Value sums = ops::sum_over_ranks(ops::cast(measurement.sums, DType::kFloat64), share_);
+    ops::write_variable(id, ops::read_variable(graph_, id) + sums);
   }
 
   void add_update() {
@@ -216,9 +222,11 @@ class StepBuilder {
     }
     const size_t earlier = graph_.faults().size();
     const Block forward = graph_.main();
-    const Values gradients = autodiff::gradients(forward, Values{step_.loss},
-                                                 Values{ops::scalar_like(step_.loss, 1)}, sources);
+    // Every rank has the whole batch's loss, and their gradients are added up.
+    const Value seed = ops::scalar_like(step_.loss, share_ ? 1.0 / share_->holders : 1);
+    Values gradients = autodiff::gradients(forward, Values{step_.loss}, Values{seed}, sources);
     if (graph_.faults().size() > earlier) return;
+    if (share_) gradients = sum_gradients(graph_, std::move(gradients), *share_);
 
     std::vector<keras::Trainee> trainees;
     for (size_t i = 0; i < trained.size(); ++i) {
@@ -241,6 +249,7 @@ class StepBuilder {
   const Task& task_;
   StepGraph& step_;
   Pass pass_;
+  std::optional<ops::Share> share_;
   Graph& graph_;
   const std::vector<Port>& outputs_;
 };

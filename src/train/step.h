@@ -12,6 +12,8 @@ struct StepShapes {
   LowerOptions inputs;
   std::vector<ReportedShape> labels;   // for each goal
   std::vector<ReportedShape> weights;  // for each goal, or none
+  // Set if the shapes are those of one rank's part of the batch.
+  std::optional<ops::Share> share;
 };
 
 constexpr std::string_view kTallyPrefix = "tally/";

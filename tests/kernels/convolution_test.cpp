@@ -28,6 +28,24 @@ TEST(TunedConv, SlidesEveryKindOfWindow) {
   }
 }
 
+TEST(TunedConv, RunsAlongTheDepthForFewFilters) {
+  for (const int64_t filters : {1, 2, 3, 4}) {
+    for (const Window& window : {Window{.same = true}, Window{.dilation = 2, .same = true}}) {
+      std::vector<Tensor> inputs = random_inputs({{2, 5, 7, 45}, {2, 5, 7, filters}});
+      store(inputs[0], 0, kNaN);
+      expect_tuned_on(inputs, "Conv", [&](Inputs in) {
+        return swish(relu6(normed(conv2d(in[0], 3, filters, window) * 0.1) + in[1]));
+      });
+    }
+    expect_tuned({{1, 3, 4, 96}}, "ConvTranspose", [&](Inputs in) {
+      return conv_transpose(in[0], weights(in[0], {4, 4, filters, 96}),
+                            Windows(2, {.stride = 2, .same = true}), {1, 6, 8, filters});
+    });
+    expect_tuned({{13, 203}}, "Dense",
+                 [&](Inputs in) { return matmul(in[0], weights(in[0], {203, filters})); });
+  }
+}
+
 TEST(TunedConv, SharesLargeWeightsAmongThreads) {
   expect_tuned({{1, 3, 3, 70}}, "Conv", [](Inputs in) { return relu(conv2d(in[0], 4, 130)); });
 }

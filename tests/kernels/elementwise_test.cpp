@@ -153,6 +153,10 @@ TEST(TunedResize, BlendsTheSameTaps) {
   for (const char* method : {"nearest", "bilinear", "bicubic"}) {
     expect_tuned({{2, 5, 9, 19}}, "Resize",
                  [&](Inputs in) { return resize(in[0], 11, 4, *resampling_named(method)); });
+    for (const int64_t channels : {1, 3}) {
+      expect_tuned({{2, 5, 9, channels}}, "Resize",
+                   [&](Inputs in) { return resize(in[0], 3, 21, *resampling_named(method)); });
+    }
   }
 }
 

@@ -3,6 +3,7 @@
 #include "base/fail.h"
 #include "base/output_file.h"
 #include "base/output_folder.h"
+#include "base/ranks.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/history.h"
@@ -29,9 +30,12 @@ extern "C" void note_signal(int number) {
   std::signal(number, SIG_DFL);
 }
 
-// Empty if the flag is absent. A folder that is missing must not show only after hours.
+bool is_writer() { return Ranks::world().index() == 0; }
+
+// Empty if the flag is absent, or if another rank does the writing. A folder that is missing must
+// not show only after hours.
 fs::path destination(const Arguments& arguments, std::string_view flag) {
-  if (!arguments.has(flag) && flag != "-o") return {};
+  if (!is_writer() || (!arguments.has(flag) && flag != "-o")) return {};
   const fs::path path = output_path(arguments, flag);
   const fs::path folder = (path.has_filename() ? path : path.parent_path()).parent_path();
   std::error_code unreadable;
@@ -107,7 +111,7 @@ int train(const Arguments& arguments, Console& console) {
 
   const std::optional<Format> format = target_format(arguments);
   // A format that cannot hold the model is refused before the training, not after it.
-  if (format)
+  if (format && is_writer())
     save_as(model, format, OutputFolder(fs::temp_directory_path()).staging() / "model", options);
 
   ProgressBar bar(fit.epochs);
@@ -116,7 +120,7 @@ int train(const Arguments& arguments, Console& console) {
     for (const int number : {SIGINT, SIGTERM}) std::signal(number, note_signal);
   };
   fit.on_step = [&](const Progress& progress) {
-    bar.update(progress);
+    if (is_writer()) bar.update(progress);
     return caught_signal == 0;
   };
   fit.on_epoch = [&](const Progress& progress, const Figures& figures) {
@@ -124,12 +128,17 @@ int train(const Arguments& arguments, Console& console) {
     console.print(
         fmt::format("epoch {}/{}  {}\n", progress.epoch, fit.epochs, describe_figures(figures)));
   };
-  if (!checkpoint.empty()) fit.on_best = [&](const Model& best) { best.save(checkpoint); };
+  // All ranks have a say in whether an epoch is the best.
+  if (arguments.has("--checkpoint")) {
+    fit.on_best = [&](const Model& best) {
+      if (is_writer()) best.save(checkpoint);
+    };
+  }
   const Training training = train_model(model, samples_of(arguments), objective, fit, options);
   bar.clear();
   console.show(training.report);
 
-  if (training.model) {
+  if (training.model && is_writer()) {
     save_as(*training.model, format, output, options);
     if (!history.empty()) write_file(history, history_json(training.history).dump() + '\n');
     if (!plot.empty()) write_file(plot, plot_svg(training.history));
@@ -137,7 +146,8 @@ int train(const Arguments& arguments, Console& console) {
         fmt::format("wrote {} to {}\n", describe_model(training.end), printable(output.string())));
   }
   const int status = console.finish(training.report, {{"end", name_of(training.end)},
-                                                      {"history", history_json(training.history)}});
+                                                      {"history", history_json(training.history)},
+                                                      {"ranks", Ranks::world().count()}});
   return training.end == End::kInterrupted ? kSignalStatus + caught_signal : status;
 }
 

@@ -4,6 +4,7 @@
 #include "keras/document.h"
 #include "keras/layers/common.h"
 #include "keras/training/spec.h"
+#include "ops/ranks.h"
 
 namespace trueshape::keras {
 
@@ -14,6 +15,8 @@ struct Comparison {
   Value mask;     // which steps count, or null
   Value weights;  // of the samples, or null
   Generation generation = Generation::kKeras3;
+  // Set if these are only some samples of the batch, and other ranks have the rest.
+  std::optional<ops::Share> share;
 };
 
 // A loss or a metric for each sample, or for each of its steps.
@@ -21,7 +24,8 @@ struct Scores {
   Scores(Value values, Value mask = {}) : values(values), mask(mask) {}
 
   Value values;
-  Value mask;  // which of them count, or null
+  Value mask;              // which of them count, or null
+  bool is_pooled = false;  // whether each is of the whole batch, and so the same on all ranks
 };
 
 // Adds or drops a last axis of size 1 where Keras does so to give both one rank.

@@ -26,20 +26,13 @@ Value only_where(Value condition, Value fresh, Value old) {
   return condition ? select(condition, fresh, old) : fresh;
 }
 
-bool is_sparse(Value gradient) {
-  const Node& node = gradient.node();
-  const auto* binary = node.as<Binary>();
-  if (binary && binary->function == Binary::Function::kAdd)
-    return std::ranges::all_of(node.inputs, is_sparse);
-  const auto* scatter = node.as<GatherGradient>();
-  return scatter != nullptr && scatter->forward.axis == 0 && scatter->forward.batch_rank == 0;
-}
-
 // TensorFlow keeps the gradient of an embedding as a row for each lookup. So where Keras applies a
 // function to it, that comes before the rows for one id are added up.
 Value map_lookups(Value gradient, FunctionRef<Value(Value)> function) {
   if (!is_sparse(gradient)) return function(gradient);
   const Node& node = gradient.node();
+  if (node.as<SumOverRanks>())
+    return gradient.graph().add(node.op, {map_lookups(node.inputs[0], function)}).output();
   if (node.as<Binary>())
     return map_lookups(node.inputs[0], function) + map_lookups(node.inputs[1], function);
   return gradient.graph().add(node.op, {function(node.inputs[0]), node.inputs[1]}).output();
@@ -242,6 +235,15 @@ class Descent {
 };
 
 }  // namespace
+
+bool is_sparse(Value gradient) {
+  const Node& node = gradient.node();
+  const auto* binary = node.as<Binary>();
+  if ((binary && binary->function == Binary::Function::kAdd) || node.as<SumOverRanks>())
+    return std::ranges::all_of(node.inputs, is_sparse);
+  const auto* scatter = node.as<GatherGradient>();
+  return scatter != nullptr && scatter->forward.axis == 0 && scatter->forward.batch_rank == 0;
+}
 
 void descend(const Optimizer& optimizer, std::vector<Trainee> trainees,
              const OptimizerState& resumed) {

@@ -15,6 +15,9 @@ struct Trainee {
   Json constraint;
 };
 
+// Whether it is the gradient of an embedding, which TensorFlow keeps as a row for each lookup.
+bool is_sparse(Value gradient);
+
 // Clips the gradients, decays, moves, averages and constrains the weights, and counts the step.
 // The optimizer's variables begin as `resumed` has them.
 void descend(const Optimizer& optimizer, std::vector<Trainee> trainees,

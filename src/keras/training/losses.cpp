@@ -78,23 +78,35 @@ Scores poisson(const Comparison& pair, const Settings&) {
   return mean(pair.predictions - pair.labels * log(pair.predictions + kEpsilon), {-1});
 }
 
-Value sum_over_axis(Value x, const Settings& config) {
-  return config.has("axis") ? sum(x, config.integers("axis")) : total(x);
+// A loss that `rule` works out from sums over the axes that the settings name, or else over all.
+Scores overlap(const Comparison& pair, const Settings& config,
+               FunctionRef<Value(FunctionRef<Value(Value)> area)> rule) {
+  bool is_pooled = false;
+  Scores scores = rule([&](Value x) {
+    const Axes axes = config.has("axis") ? config.integers("axis") : all_axes(x);
+    is_pooled = std::ranges::any_of(axes, [&](int64_t axis) { return x.resolve_axis(axis) == 0; });
+    return is_pooled ? sum_over_ranks(sum(x, axes), pair.share) : sum(x, axes);
+  });
+  scores.is_pooled = is_pooled;
+  return scores;
 }
 
 Scores dice(const Comparison& pair, const Settings& config) {
-  const auto area = [&](Value x) { return sum_over_axis(x, config); };
-  return 1 - 2 * area(pair.labels * pair.predictions) /
-                 (area(pair.labels) + area(pair.predictions) + kEpsilon);
+  return overlap(pair, config, [&](auto area) {
+    return 1 - 2 * area(pair.labels * pair.predictions) /
+                   (area(pair.labels) + area(pair.predictions) + kEpsilon);
+  });
 }
 
 Scores tversky(const Comparison& pair, const Settings& config) {
   const Value y = pair.labels;
   const Value p = pair.predictions;
-  const Value shared = sum_over_axis(y * p, config);
-  const Value missed = sum_over_axis((1 - p) * y, config) * config.number("alpha", 0.5);
-  const Value spare = sum_over_axis(p * (1 - y), config) * config.number("beta", 0.5);
-  return 1 - shared / (shared + missed + spare + kEpsilon);
+  return overlap(pair, config, [&](auto area) {
+    const Value shared = area(y * p);
+    const Value missed = area((1 - p) * y) * config.number("alpha", 0.5);
+    const Value spare = area(p * (1 - y)) * config.number("beta", 0.5);
+    return 1 - shared / (shared + missed + spare + kEpsilon);
+  });
 }
 
 Value log_sum_exp_where(Value condition, Value x) {
@@ -108,6 +120,8 @@ Value log_sum_exp_where(Value condition, Value x) {
 Scores circle(const Comparison& pair, const Settings& config) {
   const double gamma = config.number("gamma", 80);
   const double margin = config.number("margin", 0.4);
+  if (pair.share)
+    fail(Code::kUnsupportedOp, "it pairs all samples of a batch, so it needs one rank");
   require_rank(pair.predictions, 2, "the predictions");
   const Value groups = class_numbers(pair);
   const Value same = equal(expand_dims(groups, 1), groups);
@@ -167,15 +181,20 @@ Value reduce_scores(const Scores& scores, const Comparison& pair, const Settings
   const Value mask = both_masks(pair.mask, scores.mask, scores.values.dtype());
   const Value weights = weigh(mask, pair.weights);
   const Value weighted = weigh(scores.values, weights);
-  if (reduction == "sum") return total(weighted);
+  const std::optional<Share> share = scores.is_pooled && !weights ? std::nullopt : pair.share;
+  const auto overall = [&](Value part) { return sum_over_ranks(part, share); };
+  if (reduction == "sum") return overall(total(weighted));
   if (reduction == "mean_with_sample_weight") {
-    return divide_or_zero(total(weighted), weights ? total(weights) : element_count(weighted));
+    const Value sum = overall(total(weighted));
+    return divide_or_zero(sum, overall(weights ? total(weights) : element_count(weighted)));
   }
   if (reduction != "auto" && reduction != "sum_over_batch_size" && reduction != "mean") {
     config.reject("reduction");
   }
-  const Value average = mean(weighted, all_axes(weighted));
-  return mask ? average * divide_or_zero(element_count(mask), total(mask)) : average;
+  const Value average = mean_over_ranks(mean(weighted, all_axes(weighted)), share);
+  if (!mask) return average;
+  const Value steps = overall(element_count(mask));
+  return average * divide_or_zero(steps, overall(total(mask)));
 }
 
 }  // namespace

@@ -1,0 +1,170 @@
+"""Training under mpirun, with all ranks on this host."""
+
+import json
+import os
+import signal
+import subprocess
+
+import numpy as np
+import pytest
+
+from support.cli import BINARY, data_arguments, report
+from support.models import Layers, compiled, read_weights
+
+MPIRUN = ["mpirun", "--oversubscribe", "--quiet"]
+MPIRUN += ["--mca", "oob_tcp_if_include", "lo", "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
+MPIRUN += ["--mca", "btl_vader_single_copy_mechanism", "none"]
+MPIRUN += ["--allow-run-as-root"] if os.geteuid() == 0 else []
+
+RANDOM = np.random.default_rng(0)
+# In batches of 10, four ranks get unequal parts, and the last batch leaves two without any.
+COUNT = 32
+X = RANDOM.normal(size=(COUNT, 3)).astype("float32")
+CLASSES = X.argmax(axis=1)
+ONE_HOT = np.eye(3, dtype="float32")[CLASSES]
+SPARSE = "sparse_categorical_crossentropy"
+
+
+def command_for(ranks, *arguments, wrapper=()):
+    return list(map(str, ["-np", ranks, *wrapper, BINARY, "train", *arguments, "--threads", 1]))
+
+
+def launch(words, status=0):
+    """The one JSON object that the ranks print between them."""
+    done = subprocess.run([*MPIRUN, *words], capture_output=True, text=True, timeout=120)
+    assert done.returncode == status, done.stdout + done.stderr
+    return json.loads(done.stdout)
+
+
+def train(ranks, *arguments, status=0):
+    return launch(command_for(ranks, *arguments, "--json"), status)
+
+
+def labelled(folder, x, y):
+    return data_arguments(folder, [x]) + data_arguments(folder, [y], "--label")
+
+
+def classifier(folder, loss=SPARSE):
+    penalty = {"class_name": "L2", "config": {"l2": 0.01}}
+    weights = {"kernel": (3, 8), "bias": (8,)}
+    penalties = {"kernel_regularizer": penalty, "activity_regularizer": penalty}
+    model = Layers([3]).add("GaussianNoise", "noise", stddev=0.1)
+    model.add("Dense", "hidden", weights=weights, units=8, activation="tanh", **penalties)
+    model.add("Dropout", "drop", rate=0.3).dense("head", 8, 3, "softmax")
+    return model.save(folder / "model", training=compiled(loss, "SGD", 0.1))
+
+
+def assert_matches_one_process(ranks, model, *arguments):
+    alone, shared = model.parent / "alone", model.parent / "shared"
+    arguments = [model, *arguments, "--batch-size", 10, "--epochs", 2]
+    expected = report("train", *arguments, "-o", alone)
+    result = train(ranks, *arguments, "-o", shared)
+    assert (expected["ranks"], result["ranks"]) == (1, ranks)
+    assert result["history"] == {k: pytest.approx(v, 1e-5) for k, v in expected["history"].items()}
+    weights = read_weights(shared)
+    for name, weight in read_weights(alone).items():
+        np.testing.assert_allclose(weights[name], weight, rtol=1e-5, atol=1e-6, err_msg=name)
+
+
+@pytest.mark.parametrize("ranks", [2, 4])
+def test_ranks_match_one_process(tmp_path, ranks):
+    data = labelled(tmp_path, np.tile(X, (2, 1)), np.tile(CLASSES, 2))
+    options = ["--metrics", "accuracy", "--validation-split", 0.5, "--class-weight", "1=3"]
+    assert_matches_one_process(ranks, classifier(tmp_path), *data, *options)
+
+
+@pytest.mark.parametrize(
+    ("loss", "config"),
+    [
+        ("MeanSquaredError", {"reduction": "sum"}),
+        ("MeanSquaredError", {"reduction": "mean_with_sample_weight"}),
+        ("Dice", {}),
+        ("Tversky", {"axis": [0], "reduction": "sum"}),
+    ],
+)
+def test_a_loss_that_is_no_plain_mean_is_the_whole_batchs(tmp_path, loss, config):
+    data = labelled(tmp_path, X, ONE_HOT)
+    if "axis" not in config:
+        data += data_arguments(tmp_path, [RANDOM.uniform(size=COUNT)], "--sample-weight")
+    chosen = json.dumps({"class_name": loss, "config": config})
+    assert_matches_one_process(4, classifier(tmp_path), *data, "--loss", chosen)
+
+
+def test_masked_steps_and_clipped_lookups_count_as_in_one_process(tmp_path):
+    model = Layers([5], dtype="int32")
+    table = {"embeddings": (4, 6)}
+    model.add("Embedding", "words", weights=table, input_dim=4, output_dim=6, mask_zero=True)
+    model.dense("head", 6, 3, "softmax")
+    training = compiled(SPARSE, "SGD", 0.5)
+    training["optimizer_config"]["config"]["clipnorm"] = 0.05
+    ids = RANDOM.integers(0, 4, (COUNT, 5)).astype("int32")
+    saved = model.save(tmp_path / "model", training=training)
+    assert_matches_one_process(4, saved, *labelled(tmp_path, ids, ids % 3))
+
+
+def test_gradients_in_several_messages(tmp_path):
+    model = Layers([3]).dense("a", 3, 1100, "tanh").dense("b", 1100, 1100).dense("c", 1100, 3)
+    saved = model.save(tmp_path / "model", training=compiled("mse", "SGD", 1e-6))
+    assert_matches_one_process(2, saved, *labelled(tmp_path, X, ONE_HOT))
+
+
+def test_batch_norm_keeps_the_mean_of_all_ranks_samples(tmp_path):
+    statistics = dict.fromkeys(["gamma", "beta", "moving_mean", "moving_variance"], (3,))
+    model = Layers([3]).add("BatchNormalization", "norm", weights=statistics, axis=-1, momentum=0)
+    model.weights["norm/moving_variance"] = np.ones(3, "float32")
+    saved = model.save(tmp_path / "model", training=compiled("mse"))
+    train(4, saved, *labelled(tmp_path, X, ONE_HOT), "-o", tmp_path / "out")
+    mean = read_weights(tmp_path / "out")["norm/moving_mean"]
+    np.testing.assert_allclose(mean, X.mean(axis=0), atol=1e-6)
+
+
+def test_a_fault_that_all_ranks_find_is_told_once(tmp_path):
+    data = labelled(tmp_path, X, CLASSES + 5)
+    result = train(2, classifier(tmp_path), *data, "-o", tmp_path / "out", status=1)
+    assert result["findings"][0]["code"] == "label-range"
+    assert not (tmp_path / "out").exists()
+
+
+@pytest.mark.parametrize(
+    ("extra", "status", "words"),
+    [(["--sample-weight", "absent.npy"], 1, "absent.npy"), (["--epochs", 2], 2, "2 epochs")],
+)
+def test_rank_0_tells_why_another_cannot_start(tmp_path, extra, status, words):
+    common = [classifier(tmp_path), *labelled(tmp_path, X, CLASSES), "-o", tmp_path / "out"]
+    first, second = command_for(1, *common, "--json"), command_for(1, *common, *extra, "--json")
+    message = launch([*first, ":", *second], status)["findings"][0]["message"]
+    assert words in message
+    assert message.endswith("(on rank 1)")
+    assert not (tmp_path / "out").exists()
+
+
+def test_all_ranks_go_back_from_an_overflow_on_one(tmp_path):
+    model = Layers([3]).dense("head", 3, 3).save(tmp_path / "model", training=compiled("mse"))
+    x = X.copy()
+    x[-1] = 1e30
+    arguments = [model, *labelled(tmp_path, x, ONE_HOT), "--no-shuffle", "--batch-size", 8]
+    result = train(2, *arguments, "-o", tmp_path / "out", status=1)
+    assert (result["end"], result["findings"][0]["cause"]) == ("not-finite", "mse")
+    assert "(on rank 1)" in result["findings"][0]["message"]
+    assert read_weights(tmp_path / "out")["iter"] == 2
+
+
+@pytest.mark.parametrize("victim", [0, 1])
+def test_the_checkpoint_resumes_after_a_rank_has_died(tmp_path, victim):
+    model, checkpoint = tmp_path / "model.h5", tmp_path / "best.h5"
+    report("convert", classifier(tmp_path), "--to", "keras_h5", "-o", model)
+    data = labelled(tmp_path, X, CLASSES)
+    options = ["--epochs", 10**8, "--checkpoint", checkpoint, "-o", tmp_path / "out.h5"]
+    noting_pid = ["sh", "-c", 'echo $$ > "$0/$OMPI_COMM_WORLD_RANK.pid"; exec "$@"', tmp_path]
+    words = [*MPIRUN, *command_for(2, model, *data, *options, wrapper=noting_pid)]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, text=True) as launcher:
+        try:
+            next(line for line in launcher.stdout if line.startswith("epoch 3/"))
+            os.kill(int((tmp_path / f"{victim}.pid").read_text()), signal.SIGKILL)
+            launcher.communicate(timeout=120)
+        finally:
+            launcher.terminate()
+    assert launcher.returncode != 0
+    assert train(2, checkpoint, *data, "-o", tmp_path / "resumed.h5")["end"] == "completed"
+    before, after = (report("evaluate", m, *data)["figures"]["loss"] for m in (model, checkpoint))
+    assert after < before

@@ -4,6 +4,7 @@
 #include "diagnose/analysis.h"
 #include "diagnose/catalogue.h"
 #include "diagnose/summary.h"
+#include "formats/model_parts.h"
 
 namespace trueshape {
 
@@ -12,6 +13,10 @@ const ModelFile& file_of(const Model& model) { return *model.file_; }
 Model model_of(ModelFile file) { return Model(std::make_shared<const ModelFile>(std::move(file))); }
 
 Model Model::load(const std::filesystem::path& path) { return model_of(read_model(path)); }
+
+Model Model::load(const std::filesystem::path& architecture, const std::filesystem::path& weights) {
+  return model_of(read_model(architecture, weights));
+}
 
 void Model::save(const std::filesystem::path& path) const { write_model(*file_, path); }
 

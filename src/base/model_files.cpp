@@ -6,13 +6,17 @@
 
 namespace trueshape {
 
-std::filesystem::path path_within(const std::filesystem::path& folder, std::string_view name) {
+bool leaves_folder(std::string_view name) {
   const std::filesystem::path relative = std::filesystem::path(name).lexically_normal();
-  if (relative.empty() || relative.has_root_path() || *relative.begin() == ".." ||
-      name.find('\0') != std::string_view::npos) {
-    blame(name, Code::kBadFile, "the model names the file `{}`, which is outside its folder", name);
+  return relative.empty() || relative.has_root_path() || *relative.begin() == ".." ||
+         name.find('\0') != std::string_view::npos;
+}
+
+std::filesystem::path path_within(const std::filesystem::path& folder, std::string_view name) {
+  if (leaves_folder(name)) {
+    fail(Code::kBadFile, "the model names the file `{}`, which is outside its folder", name);
   }
-  return folder / relative;
+  return folder / std::filesystem::path(name).lexically_normal();
 }
 
 void reject_stand_in(const Bytes& file) {

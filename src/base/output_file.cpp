@@ -1,7 +1,6 @@
 #include "base/output_file.h"
 
 #include <cerrno>
-#include <random>
 #include <utility>
 
 #include "base/fail.h"
@@ -11,26 +10,20 @@ namespace trueshape {
 
 namespace fs = std::filesystem;
 
-fs::path temporary_beside(const fs::path& path) {
-  return fmt::format("{}.{:08x}.part", path.string(), std::random_device()());
-}
-
-OutputFile::OutputFile(fs::path path)
-    : path_(std::move(path)), temporary_(temporary_beside(path_)) {
+OutputFile::OutputFile(fs::path path) : path_(std::move(path)), temporary_(path_) {
   // Renaming over a device or a pipe would replace it rather than write to it.
   std::error_code ignored;
   if (fs::exists(path_, ignored) && !fs::is_regular_file(path_, ignored)) {
     blame(path_.string(), Code::kBadFile, "cannot write {}: it is not a regular file",
           path_.string());
   }
-  file_ = std::fopen(temporary_.string().c_str(), "wbx");
+  const auto lock = Temporary::hold();
+  file_ = std::fopen(temporary_.path().string().c_str(), "wbx");
   if (!file_) fail_to_write(errno);
 }
 
 OutputFile::~OutputFile() {
   if (file_) std::fclose(file_);
-  std::error_code ignored;
-  fs::remove(temporary_, ignored);
 }
 
 void OutputFile::write(std::string_view bytes) {
@@ -43,7 +36,7 @@ void OutputFile::commit() {
   if (!os::sync_to_disk(file_)) fail_to_write(errno);
   std::fclose(std::exchange(file_, nullptr));
   std::error_code error;
-  fs::rename(temporary_, path_, error);
+  fs::rename(temporary_.path(), path_, error);
   if (error) fail_to_write(error.value());
 }
 

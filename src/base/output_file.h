@@ -5,6 +5,8 @@
 #include <filesystem>
 #include <string_view>
 
+#include "base/temporary.h"
+
 namespace trueshape {
 
 // Writes a file whole or not at all: bytes go to a temporary beside it, which commit() renames.
@@ -23,13 +25,10 @@ class OutputFile {
   [[noreturn]] void fail_to_write(int error) const;
 
   std::filesystem::path path_;
-  std::filesystem::path temporary_;
+  Temporary temporary_;
   std::FILE* file_ = nullptr;
   uint64_t size_ = 0;
 };
-
-// An unused name beside `path`, on the same file system so that renaming it is atomic.
-std::filesystem::path temporary_beside(const std::filesystem::path& path);
 
 void write_file(const std::filesystem::path& path, std::string_view contents);
 

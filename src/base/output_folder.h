@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "base/temporary.h"
+
 namespace trueshape {
 
 // Writes a folder whole or not at all: files go to a temporary one, which commit() puts in place.
@@ -9,9 +11,6 @@ namespace trueshape {
 class OutputFolder {
  public:
   explicit OutputFolder(const std::filesystem::path& path);
-  OutputFolder(const OutputFolder&) = delete;
-  OutputFolder& operator=(const OutputFolder&) = delete;
-  ~OutputFolder();
 
   // Where to write until commit().
   const std::filesystem::path& staging() const { return staging_; }
@@ -23,7 +22,7 @@ class OutputFolder {
 
   std::filesystem::path path_;
   bool existed_;
-  std::filesystem::path temporary_;
+  Temporary temporary_;
   std::filesystem::path staging_;
 };
 

@@ -7,6 +7,7 @@
 #include "base/elements.h"
 #include "base/fail.h"
 #include "base/integers.h"
+#include "base/memory_limit.h"
 #include "base/os.h"
 #include "base/tensor_access.h"
 
@@ -15,15 +16,6 @@ namespace {
 
 constexpr size_t kCacheLine = 64;
 constexpr size_t kHugePage = 2 << 20;
-
-// A size that a file merely declares must end in a finding, not in the out-of-memory killer.
-void require_memory(size_t bytes) {
-  static const size_t available = os::physical_memory();
-  if (bytes > available) {
-    fail(Code::kBadFile, "{} MiB are needed at once, and this machine has {} MiB", bytes >> 20,
-         available >> 20);
-  }
-}
 
 template <class T>
 std::shared_ptr<void> allocate_objects(int64_t count) {

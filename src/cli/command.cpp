@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "base/fail.h"
+#include "cli/watchdog.h"
 
 namespace trueshape::cli {
 namespace {
@@ -17,6 +18,13 @@ std::optional<T> parse(const std::string& text) {
 }
 
 }  // namespace
+
+std::vector<Option> Command::all_options() const {
+  std::vector<Option> all = options;
+  all.push_back({"--json", "", "print one JSON object on stdout, on failure too"});
+  if (name != "explain") all.insert(all.end(), {kMaxMemory, kTimeout});
+  return all;
+}
 
 const std::vector<std::string>& Arguments::all(std::string_view flag) const {
   static const std::vector<std::string> kNone;

@@ -32,12 +32,16 @@ struct Arguments {
 };
 
 struct Command {
+  // With those that all commands take.
+  std::vector<Option> all_options() const;
+
   std::string_view name;
   std::string_view summary;
   std::vector<std::string_view> operands;  // "MODEL"; one in brackets may be left out
-  std::vector<Option> options;             // besides --json, which all commands take
+  std::vector<Option> options;
   // Returns the exit status, which Console::finish gives. It may throw an Error instead.
   int (*run)(const Arguments& arguments, Console& console);
+  std::vector<std::string_view> examples;  // for --help: what follows the command's name
 };
 
 }  // namespace trueshape::cli

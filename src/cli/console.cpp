@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include "base/os.h"
+#include "base/temporary.h"
 #include "cli/report_json.h"
 #include "cli/text.h"
 
@@ -65,7 +66,16 @@ void Console::show(const Report& report, std::FILE* stream) {
   }
 }
 
+void Console::halt(const Finding& finding) {
+  const std::scoped_lock lock(ending_);
+  if (has_ended_) return;
+  Temporary::abandon_all();
+  std::_Exit(Console(is_json_).abort({finding}));
+}
+
 int Console::finish(const Report& report, const Json::Object& extra) {
+  const std::scoped_lock lock(ending_);
+  has_ended_ = true;
   show(report);
   if (exit_status(report) != kDone) fault_ = report.findings.front();
   if (is_json_ && !is_silent_) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdio>
+#include <mutex>
 #include <set>
 
 #include "containers/json.h"
@@ -25,6 +26,9 @@ class Console {
   // other text. None is printed twice.
   void show(const Report& report, std::FILE* stream = stderr);
 
+  // From any thread: ends the process with `finding`, unless the command has ended already.
+  void halt(const Finding& finding);
+
   // Ends a command and returns its exit status. `extra` members follow the report's in the JSON.
   int finish(const Report& report, const Json::Object& extra = {});
   // Ends a command that has no report, since it could not even read its model.
@@ -33,6 +37,8 @@ class Console {
   const std::optional<Finding>& fault() const { return fault_; }
 
  private:
+  std::mutex ending_;
+  bool has_ended_ = false;
   bool is_json_;
   bool is_silent_ = false;
   std::set<std::string> shown_;

@@ -26,7 +26,10 @@ Json finite_or_null(double value) { return std::isfinite(value) ? Json(value) : 
 std::string escaped(std::string_view text) {
   std::string xml;
   for (const char letter : printable(text)) {
-    xml += letter == '&' ? "&amp;" : letter == '<' ? "&lt;" : std::string(1, letter);
+    xml += letter == '&'   ? "&amp;"
+           : letter == '<' ? "&lt;"
+           : letter == '>' ? "&gt;"
+                           : std::string(1, letter);
   }
   return xml;
 }

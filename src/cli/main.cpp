@@ -29,11 +29,9 @@ int run_command_line(const std::vector<std::string>& words, Console& console) {
         convert_command(), fix_command(),   diff_command(), bench_command(), explain_command(),
     };
     const std::optional<Invocation> invocation = parse_command_line(commands, words);
-    return invocation ? invocation->command->run(invocation->arguments, console) : 0;
+    return invocation ? invocation->run(console) : 0;
   } catch (const Error& error) {
     return console.abort(error.findings());
-  } catch (const std::bad_alloc&) {
-    return console.abort({{.code = Code::kBadFile, .message = "there is not enough memory"}});
   } catch (const std::exception& error) {
     return console.abort({{.code = Code::kInternalError,
                            .message = fmt::format("Trueshape has a bug: {}", error.what())}});

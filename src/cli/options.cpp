@@ -41,6 +41,26 @@ std::vector<ReportedDim> parse_dims(std::string_view text, std::string_view flag
   return dims;
 }
 
+// A model of several files has several names: its folder, its prefix, or the file that describes
+// it.
+std::vector<fs::path> aliases_of(const fs::path& path) {
+  return {path,
+          path / "model.json",
+          path / "config.json",
+          path / "saved_model.pb",
+          path / "model.meta",
+          path.string() + ".meta"};
+}
+
+bool name_the_same(const fs::path& first, const fs::path& second) {
+  for (const fs::path& one : aliases_of(first)) {
+    for (const fs::path& other : aliases_of(second)) {
+      if (std::error_code absent; fs::equivalent(one, other, absent)) return true;
+    }
+  }
+  return false;
+}
+
 }  // namespace
 
 std::vector<std::string> split_at_commas(std::string_view text) {
@@ -71,6 +91,12 @@ Options model_options(const Arguments& arguments) {
                   .tags = split_at_commas(arguments.text("--tags"))};
   if (arguments.has(kScale.flag)) options.scale = PixelScale::parse(arguments.text(kScale.flag));
   return options;
+}
+
+Model load_model(const Arguments& arguments) {
+  const std::string& path = arguments.operands.front();
+  return arguments.has(kWeights.flag) ? Model::load(path, arguments.text(kWeights.flag))
+                                      : Model::load(path);
 }
 
 std::vector<Data> data_of(const Arguments& arguments, std::string_view flag) {
@@ -120,13 +146,13 @@ fs::path output_path(const Arguments& arguments, std::string_view flag) {
   if (path.empty()) blame(flag, Code::kUsage, "{} must say where to write", flag);
   std::vector<fs::path> read(arguments.operands.begin(), arguments.operands.end());
   for (const std::string_view source :
-       {"--input", "--label", "--sample-weight", "--validation-input", "--validation-label"}) {
+       {"--weights", "--calibrate", "--input", "--label", "--sample-weight", "--validation-input",
+        "--validation-label"}) {
     for (const Data& data : data_of(arguments, source))
       read.push_back(std::get<fs::path>(data.source));
   }
   for (const fs::path& input : read) {
-    std::error_code absent;
-    if (!fs::equivalent(input, path, absent)) continue;
+    if (!name_the_same(input, path)) continue;
     blame(flag, Code::kUsage, "{} would overwrite {}, which this command reads", flag,
           input.string());
   }

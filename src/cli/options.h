@@ -3,12 +3,14 @@
 
 #include "cli/command.h"
 #include "trueshape/format.h"
-#include "trueshape/options.h"
+#include "trueshape/model.h"
 
 namespace trueshape::cli {
 
 constexpr Option kInput{"--input", "[NAME=]FILE",
                         "data for one input: .npy, .npz, .csv, .json, PNG or JPEG", true};
+constexpr Option kWeights{"--weights", "FILE",
+                          "a Keras model's weights, where MODEL is its architecture"};
 constexpr Option kScale{"--scale", "LOW:HIGH", "what an image's black and white become (0:255)"};
 constexpr Option kTo{"--to", "FORMAT",
                      "keras_h5, keras_v3, tfjs_layers_model, saved_model, frozen_graph, meta_graph "
@@ -22,6 +24,9 @@ std::vector<std::string> split_at_commas(std::string_view text);
 std::vector<Option> with_model_options(std::vector<Option> own);
 // Reads those, and --scale.
 Options model_options(const Arguments& arguments);
+
+// MODEL, with --weights.
+Model load_model(const Arguments& arguments);
 
 // The values of a flag that takes [NAME=]FILE.
 std::vector<Data> data_of(const Arguments& arguments, std::string_view flag = kInput.flag);

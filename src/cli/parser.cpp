@@ -4,6 +4,8 @@
 #include <CLI/CLI.hpp>
 
 #include "base/fail.h"
+#include "cli/completion.h"
+#include "cli/watchdog.h"
 
 namespace trueshape::cli {
 namespace {
@@ -15,7 +17,7 @@ void declare(CLI::App& app, const Command& command) {
     const std::string name(is_optional ? operand.substr(1, operand.size() - 2) : operand);
     parser->add_option(name)->required(!is_optional);
   }
-  for (const Option& option : command.options) {
+  for (const Option& option : command.all_options()) {
     const std::string flag(option.flag);
     const std::string help(option.help);
     if (option.value.empty()) {
@@ -29,7 +31,11 @@ void declare(CLI::App& app, const Command& command) {
         ->multi_option_policy(option.repeats ? CLI::MultiOptionPolicy::TakeAll
                                              : CLI::MultiOptionPolicy::Throw);
   }
-  parser->add_flag("--json")->description("print one JSON object on stdout, on failure too");
+  std::string examples = "Examples:";
+  for (const std::string_view example : command.examples) {
+    examples += fmt::format("\n  trueshape {} {}", command.name, example);
+  }
+  parser->footer(examples);
 }
 
 Arguments collect(const CLI::App& parser) {
@@ -47,10 +53,28 @@ Arguments collect(const CLI::App& parser) {
 
 }  // namespace
 
+int Invocation::run(Console& console) const {
+  const Watchdog watchdog(arguments, console);
+  const std::string subject = arguments.operands.empty() ? "trueshape" : arguments.operands.front();
+  try {
+    return command->run(arguments, console);
+  } catch (const std::bad_alloc&) {
+    blame(subject, Code::kBadFile, "{}: there is not enough memory", subject);
+  }
+}
+
 std::optional<Invocation> parse_command_line(std::span<const Command> commands,
                                              std::vector<std::string> words) {
   CLI::App app("Checks, runs and trains TensorFlow, Keras and TensorFlow.js models.", "trueshape");
   app.set_version_flag("--version", "trueshape " TRUESHAPE_VERSION);
+  app.add_flag_callback(
+         "--completion",
+         [&] {
+           fmt::print("{}", completion_script(commands));
+           throw CLI::Success();
+         },
+         "print a script for bash: source <(trueshape --completion)")
+      ->trigger_on_parse();
   app.require_subcommand(1);
   for (const Command& command : commands) declare(app, command);
 

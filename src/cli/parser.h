@@ -7,6 +7,9 @@
 namespace trueshape::cli {
 
 struct Invocation {
+  // Runs the command within the limits that its arguments set.
+  int run(Console& console) const;
+
   const Command* command = nullptr;
   Arguments arguments;
 };

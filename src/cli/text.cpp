@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include "containers/unicode.h"
+
 namespace trueshape::cli {
 namespace {
 
@@ -14,20 +16,30 @@ size_t width_of(std::string_view text) {
   return std::ranges::count_if(text, [](unsigned char byte) { return (byte & 0xC0) != 0x80; });
 }
 
+bool is_control(char32_t code) { return code < 0x20 || (code >= 0x7F && code < 0xA0); }
+
+// Line separators, the marks that turn text around, and two codes that XML forbids.
+bool is_disruptive(char32_t code) {
+  return (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069) ||
+         code == 0xFFFE || code == 0xFFFF;
+}
+
 }  // namespace
 
 std::string printable(std::string_view text) {
   std::string shown;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const auto byte = static_cast<unsigned char>(text[i]);
-    // UTF-8 spells the second set of control characters C2 80 to C2 9F.
-    const bool starts_control = byte == 0xC2 && i + 1 < text.size() && (text[i + 1] & 0xE0) == 0x80;
-    if (starts_control) {
-      shown += fmt::format("\\x{:02x}", static_cast<unsigned char>(text[++i]));
-    } else if (byte < 0x20 || byte == 0x7F) {
-      shown += fmt::format("\\x{:02x}", byte);
+  while (!text.empty()) {
+    const std::string_view before = text;
+    const std::optional<char32_t> code = take_character(text);
+    const std::string_view bytes = before.substr(0, before.size() - text.size());
+    if (!code) {
+      for (const char byte : bytes) shown += fmt::format("\\x{:02x}", static_cast<uint8_t>(byte));
+    } else if (is_control(*code)) {
+      shown += fmt::format("\\x{:02x}", static_cast<uint32_t>(*code));
+    } else if (is_disruptive(*code)) {
+      shown += fmt::format("\\u{:04x}", static_cast<uint32_t>(*code));
     } else {
-      shown += text[i];
+      shown += bytes;
     }
   }
   return shown;

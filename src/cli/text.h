@@ -7,7 +7,7 @@
 
 namespace trueshape::cli {
 
-// Names come from files, so control characters are spelt out, where they could steer a terminal.
+// Names come from files, so whatever could steer a terminal or is not UTF-8 is spelt out.
 std::string printable(std::string_view text);
 
 // "3,538,984".

@@ -1,8 +1,10 @@
 #include "containers/deflate.h"
 
 #include <algorithm>
+#include <array>
 #include <limits>
 #include <new>
+#include <vector>
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -23,6 +25,44 @@ uInt next_piece(uint64_t left) {
   return std::min<uint64_t>(left, std::numeric_limits<uInt>::max());
 }
 
+class Inflater {
+ public:
+  Inflater(const Bytes& packed, Framing framing)
+      : packed_(packed), stream_{.next_in = reinterpret_cast<const Bytef*>(packed.data())} {
+    // zlib takes the framing with the size of the window.
+    constexpr std::array kWindowBits = {-MAX_WBITS, MAX_WBITS, MAX_WBITS + 16};
+    if (inflateInit2(&stream_, kWindowBits[static_cast<size_t>(framing)]) != Z_OK) {
+      throw std::bad_alloc();
+    }
+  }
+  Inflater(const Inflater&) = delete;
+  Inflater& operator=(const Inflater&) = delete;
+  ~Inflater() { inflateEnd(&stream_); }
+
+  bool has_ended() const { return status_ == Z_STREAM_END; }
+
+  // Goes on until the data ends or `out` is full, and returns how much it wrote.
+  size_t read(std::byte* out, size_t capacity) {
+    auto* const start = reinterpret_cast<Bytef*>(out);
+    const auto* const end = reinterpret_cast<const Bytef*>(packed_.data()) + packed_.size();
+    stream_.next_out = start;
+    do {
+      stream_.avail_in = next_piece(end - stream_.next_in);
+      stream_.avail_out = next_piece(capacity - (stream_.next_out - start));
+      status_ = ::inflate(&stream_, Z_NO_FLUSH);
+    } while (status_ == Z_OK);
+    if (stream_.msg) packed_.fail("compressed data is corrupt: {}", stream_.msg);
+    const size_t size = stream_.next_out - start;
+    if (!has_ended() && size < capacity) packed_.fail("compressed data is cut short or corrupt");
+    return size;
+  }
+
+ private:
+  const Bytes& packed_;
+  z_stream stream_;
+  int status_ = Z_OK;
+};
+
 }  // namespace
 
 void refuse_bomb(const Bytes& file, uint64_t packed_size, uint64_t size) {
@@ -36,24 +76,23 @@ void refuse_bomb(const Bytes& file, uint64_t packed_size, uint64_t size) {
 Bytes inflate(const Bytes& packed, uint64_t capacity, Framing framing) {
   refuse_bomb(packed, packed.size(), capacity);
   const std::shared_ptr<std::byte> memory = allocate_aligned(capacity);
-  const auto* const in = reinterpret_cast<const Bytef*>(packed.data());
-  auto* const out = reinterpret_cast<Bytef*>(memory.get());
+  Inflater inflater(packed, framing);
+  const size_t size = inflater.read(memory.get(), capacity);
+  if (!inflater.has_ended()) packed.fail("compressed data is corrupt: it is longer than declared");
+  return {std::string(packed.file_name()), {reinterpret_cast<char*>(memory.get()), size}, memory};
+}
 
-  z_stream stream{.next_in = in, .next_out = out};
-  if (inflateInit2(&stream, framing == Framing::kRaw ? -MAX_WBITS : MAX_WBITS) != Z_OK) {
-    throw std::bad_alloc();
+bool has_gzip_signature(const Bytes& file) { return file.view().starts_with("\x1f\x8b"); }
+
+Bytes gunzip(const Bytes& file) {
+  // The format keeps only 32 bits of the size, so a first pass measures it.
+  std::vector<std::byte> scratch(size_t{1} << 18);
+  uint64_t size = 0;
+  for (Inflater inflater(file, Framing::kGzip); !inflater.has_ended();) {
+    size += inflater.read(scratch.data(), scratch.size());
+    refuse_bomb(file, file.size(), size);
   }
-  int status = Z_OK;
-  while (status == Z_OK) {
-    stream.avail_in = next_piece(packed.size() - (stream.next_in - in));
-    stream.avail_out = next_piece(capacity - (stream.next_out - out));
-    status = ::inflate(&stream, Z_NO_FLUSH);
-  }
-  const char* const reason = stream.msg ? stream.msg : "it is not of the declared size";
-  const size_t size = stream.next_out - out;
-  inflateEnd(&stream);
-  if (status != Z_STREAM_END) packed.fail("compressed data is corrupt: {}", reason);
-  return {std::string(packed.file_name()), {reinterpret_cast<const char*>(out), size}, memory};
+  return inflate(file, size, Framing::kGzip);
 }
 
 uint32_t zip_crc(std::string_view bytes, uint32_t so_far) {

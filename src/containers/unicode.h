@@ -1,11 +1,16 @@
 // Text in the encodings that people's tools write.
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/bytes.h"
 
 namespace trueshape {
+
+// Removes one character from `text`, which is not empty. Where the bytes are malformed it removes
+// the longest run that could have begun a character, as Unicode recommends, and returns nothing.
+std::optional<char32_t> take_character(std::string_view& text);
 
 // What is no character becomes U+FFFD.
 void append_utf8(std::string& out, char32_t character);

@@ -105,7 +105,7 @@ Bytes ZipArchive::read(const Entry& entry, Verify verify) const {
   reader.skip(22);  // what the directory has already said
   const auto name_size = reader.read<uint16_t>();
   reader.skip(name_size + reader.read<uint16_t>());
-  const Bytes packed(fmt::format("{}:{}", file_.file_name(), entry.name),
+  const Bytes packed(fmt::format("{}/{}", file_.file_name(), entry.name),
                      reader.text(entry.packed_size), file_.owner());
 
   if (entry.encrypted) packed.fail("encrypted; unpack the archive with its password first");

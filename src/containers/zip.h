@@ -32,7 +32,7 @@ class ZipArchive {
   const std::vector<Entry>& entries() const { return entries_; }
   const Entry* find(std::string_view name) const;
 
-  // An entry's contents, named "archive:entry". One that is not compressed is used in place.
+  // An entry's contents, named "archive/entry". One that is not compressed is used in place.
   Bytes read(const Entry& entry, Verify verify = Verify::kNo) const;
   // A missing entry is a finding.
   Bytes read(std::string_view name, Verify verify = Verify::kNo) const;

@@ -99,6 +99,12 @@ void ZipWriter::add(std::string_view name, std::span<const std::string_view> pie
   if (name.size() > kLongestName) {
     fail(Code::kBadFile, "the name `{}...` is too long for a zip archive", name.substr(0, 40));
   }
+  // A model chooses the names, and some programs would unpack such an entry anywhere.
+  std::string folders = fmt::format("/{}/", name);
+  std::ranges::replace(folders, '\\', '/');
+  if (folders.find("/../") != std::string::npos) {
+    blame(name, Code::kBadFile, "the name `{}` would lead out of a zip archive", name);
+  }
   Entry entry{.name = name, .offset = file_.size()};
   for (const std::string_view piece : pieces) {
     entry.size += piece.size();

@@ -73,6 +73,9 @@ std::vector<Item> read_json(const Json& json, const Bytes& file) {
 }
 
 bool looks_like_json(std::string_view text) {
+  // These are not valid, but the JSON parser is the one to say so.
+  if (text.starts_with("```json") || text.starts_with("//"))
+    return text.find_first_of("[{") < text.size();
   const size_t start = text.find_first_not_of(" \t\r\n");
   return start != std::string_view::npos && (text[start] == '[' || text[start] == '{');
 }

@@ -143,6 +143,12 @@ Analysis analyse(const Question& question, std::span<const Fed> data) {
 
 Report report_failure(const ModelFile& model, const Error& error) {
   Report result{.format = model.format, .findings = error.findings()};
+  for (Finding& finding : result.findings) {
+    if (!finding.cause.empty() || finding.code == Code::kUsage) continue;
+    // What no layer or node answers for is a fault of the file.
+    finding.cause = model.path.string();
+    if (finding.code == Code::kBadFile) finding.message.insert(0, finding.cause + ": ");
+  }
   settle(result.findings);
   return result;
 }

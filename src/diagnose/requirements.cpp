@@ -135,7 +135,8 @@ std::optional<Extents> Requirements::nearest(Extents wanted, Direction direction
     // Several symbols move together, from the far side of all of them.
     int64_t size = wanted[group.symbols.front()];
     for (const SymbolId id : group.symbols) size = step * std::min(step * size, step * wanted[id]);
-    const int64_t end = std::max<int64_t>(0, size + (step * kSearchReach));
+    const int64_t end =
+        std::max<int64_t>(0, std::min(size, INT64_MAX - kSearchReach) + (step * kSearchReach));
     while (size != end && !(group.admits(size, wanted) && holds_for(group, wanted))) size += step;
     if (size == end) return std::nullopt;
   }

@@ -30,7 +30,8 @@ std::string_view identify_archive(const ZipArchive& archive) {
   };
   if (archive.find("config.json")) return {};
   if (holds("data.pkl") || holds("archive_format")) return "a PyTorch model";
-  return holds(".npy") ? "NumPy data" : "";
+  const auto is_array = [](const ZipArchive::Entry& entry) { return entry.name.ends_with(".npy"); };
+  return holds(".npy") && std::ranges::all_of(archive.entries(), is_array) ? "NumPy data" : "";
 }
 
 std::string_view identify(const Bytes& file) {
@@ -44,7 +45,6 @@ std::string_view identify(const Bytes& file) {
   if (has_at(bytes, 7, {"\0{\"", 3})) return "a safetensors file";
   if (bytes.starts_with("GGUF")) return "a GGUF model";
   if (has_npy_signature(file)) return "NumPy data";
-  if (bytes.starts_with("\x1f\x8b")) return "a gzip archive";
   return is_onnx(file) ? "an ONNX model" : "";
 }
 

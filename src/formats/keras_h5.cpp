@@ -1,6 +1,7 @@
 #include "formats/keras_h5.h"
 
 #include "containers/hdf5/reader.h"
+#include "formats/keras_v3.h"
 
 namespace trueshape {
 namespace {
@@ -32,22 +33,20 @@ void read_model_weights(const hdf5::Object& folder, keras::Document& document) {
   }
 }
 
-[[noreturn]] void fail_without_model(const Bytes& file, const hdf5::Object& root) {
-  const bool has_weights = !read_names(root, "layer_names").empty() || root.find("model_weights") ||
-                           root.find("layers") || root.find("vars");
-  if (!has_weights) file.fail("this is an HDF5 file, but it holds no Keras model");
-  throw Error({
-      .message = fmt::format("{}: the file holds only weights, and no architecture to put them in",
-                             file.file_name()),
-      .cause = std::string(file.file_name()),
-      .help = "it was written by `save_weights`; build the model in Keras, load these weights and "
-              "call `model.save`",
-  });
+// What `save_weights` writes: the inside of an .h5 file's `model_weights`, or of a .keras file.
+void read_bare_weights(const Bytes& file, const hdf5::Object& root, keras::Document& document) {
+  if (!read_names(root, "layer_names").empty()) {
+    read_model_weights(root, document);
+  } else if (root.find("layers") || root.find("vars")) {
+    read_weights_by_path(file, document);
+  } else {
+    file.fail("this is an HDF5 file, but it holds no Keras model");
+  }
 }
 
 }  // namespace
 
-keras::Document read_keras_h5(const Bytes& file) {
+keras::Document read_keras_h5(const Bytes& file, Part part) {
   const hdf5::Object root = hdf5::Object::open(file);
   keras::Document document{.file_name = std::string(file.file_name()),
                            .keys = keras::WeightKeys::kByLayer};
@@ -65,12 +64,18 @@ keras::Document read_keras_h5(const Bytes& file) {
       document.metadata.member(name) = text;
     }
   }
-  if (document.model.is_null()) fail_without_model(file, root);
   document.generation = keras::generation_of(document.keras_version, document.model);
 
-  const auto weights = root.find("model_weights");
-  if (!weights) keras::fail_without_weights(document.file_name, "has no `model_weights` group");
-  read_model_weights(*weights, document);
+  if (const auto weights = root.find("model_weights")) {
+    read_model_weights(*weights, document);
+  } else if (document.model.is_null()) {
+    read_bare_weights(file, root, document);
+  } else if (part != Part::kArchitecture) {
+    keras::fail_without_weights(document.file_name, "has no `model_weights` group");
+  }
+  if (document.model.is_null() && part != Part::kWeights) {
+    fail_without_architecture(document.file_name);
+  }
   if (const auto state = root.find("optimizer_weights")) {
     read_group(*state, "", document.optimizer_state);
   }

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "base/bytes.h"
-#include "keras/document.h"
+#include "formats/part.h"
 
 namespace trueshape {
 
-keras::Document read_keras_h5(const Bytes& file);
+keras::Document read_keras_h5(const Bytes& file, Part part = Part::kWhole);
 
 }  // namespace trueshape

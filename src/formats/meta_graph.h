@@ -3,14 +3,16 @@
 
 #include <optional>
 
+#include "containers/folder.h"
 #include "tensorflow/document.h"
 
 namespace trueshape {
 
-// The `X.meta` that `path` stands for: the prefix X, one of its checkpoint's files, or a folder,
-// where the file `checkpoint` says which is the latest.
-std::optional<std::filesystem::path> find_meta_graph(const std::filesystem::path& path);
+// The folder's only `X.meta`, or the one that its file `checkpoint` calls the latest.
+std::optional<std::string> find_meta_graph(const Folder& folder);
+// The `X.meta` that `name` stands for, if that is the prefix X or one of its checkpoint's files.
+std::optional<std::string> find_meta_graph(const Folder& folder, const std::string& name);
 
-tensorflow::Document read_meta_graph(const std::filesystem::path& meta_path);
+tensorflow::Document read_meta_graph(const Folder& folder, const Bytes& file);
 
 }  // namespace trueshape

@@ -2,14 +2,14 @@
 
 #include "base/fail.h"
 #include "base/model_files.h"
-#include "base/os.h"
-#include "containers/zip.h"
+#include "containers/unicode.h"
 #include "formats/foreign.h"
-#include "formats/frozen_graph.h"
 #include "formats/keras_h5.h"
 #include "formats/keras_v3.h"
 #include "formats/keras_writers.h"
 #include "formats/meta_graph.h"
+#include "formats/model_parts.h"
+#include "formats/model_search.h"
 #include "formats/saved_model.h"
 #include "formats/tensorflow_proto.h"
 #include "formats/tensorflow_writers.h"
@@ -31,88 +31,106 @@ bool is_hdf5(const Bytes& file) {
   return false;
 }
 
-bool is_json_object(const Bytes& file) {
-  const size_t first = file.view().find_first_not_of("\xef\xbb\xbf \t\r\n");
-  return first < file.size() && file.view()[first] == '{';
-}
+// Follows folders and archives down to a model.
+class ModelReader {
+ public:
+  explicit ModelReader(Part part) : part_(part) {}
 
-ModelFile read_json_model(const fs::path& path, const Bytes& file) {
-  Json json = Json::parse(file);
-  if (json["modelTopology"].contains("node") || json["format"] == Json("graph-model")) {
-    return {path, Format::kTfjsGraphModel, read_tfjs_graph(path, std::move(json))};
+  ModelFile read(const fs::path& path) {
+    std::error_code error;
+    if (fs::is_directory(path, error)) return read_folder(Folder(path));
+    if (!path.has_filename())
+      blame(path.string(), Code::kBadFile, "{}: no such folder", path.string());
+    const Folder folder(path.parent_path());
+    const std::string name = path.filename().string();
+    return read_file(folder, find_meta_graph(folder, name).value_or(name));
   }
-  if (json.contains("modelTopology") || json.contains("weightsManifest") ||
-      json.contains("class_name")) {
-    return {path, Format::kTfjsLayersModel, read_tfjs_layers(path, std::move(json))};
-  }
-  file.fail("this is JSON, but it has no modelTopology, so it is not a model");
-}
 
-ModelFile read_protobuf_model(const fs::path& path, const Bytes& file) {
-  using tensorflow::Packaging;
-  const std::optional<Packaging> packaging = tensorflow::sniff(file);
-  if (!packaging) file.fail("this is not a TensorFlow, Keras or TensorFlow.js model");
-  if (packaging == Packaging::kSavedModel) {
-    return {path, Format::kSavedModel, read_saved_model(path)};
-  }
-  if (packaging == Packaging::kMetaGraph) return {path, Format::kMetaGraph, read_meta_graph(path)};
-  return {path, Format::kFrozenGraph, read_frozen_graph(file)};
-}
+ private:
+  // An archive can hold itself.
+  static constexpr int kDeepestFolders = 16;
 
-ModelFile read_file(const fs::path& path) {
-  const Bytes file = os::map_file(path);
-  if (file.size() == 0) file.fail("the file is empty");
-  reject_stand_in(file);
-  reject_foreign_model(file);
-  // The weights inside an archive may begin just where HDF5 would after a block.
-  if (ZipArchive::has_signature(file)) return {path, Format::kKerasV3, read_keras_v3(path)};
-  if (is_hdf5(file)) return {path, Format::kKerasH5, read_keras_h5(file)};
-  // A graph whose first node takes 123 bytes starts with a newline and a brace.
-  if (is_json_object(file) && !tensorflow::sniff(file)) return read_json_model(path, file);
-  return read_protobuf_model(path, file);
-}
-
-// The files in `folder` that describe a TensorFlow.js model, whatever they are called.
-std::vector<fs::path> tfjs_models_in(const fs::path& folder) {
-  std::error_code unreadable;
-  if (fs::exists(folder / "model.json", unreadable)) return {folder / "model.json"};
-  std::vector<fs::path> models;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, unreadable)) {
-    if (!entry.is_regular_file(unreadable)) continue;
-    const Bytes file = os::map_file(entry.path());
-    if (is_json_object(file) && file.view().find("\"modelTopology\"") < file.size()) {
-      models.push_back(entry.path());
+  ModelFile read_folder(const Folder& folder) {
+    const std::string path = folder.path().string();
+    if (++depth_ > kDeepestFolders) {
+      fail(Code::kBadFile, "folders and archives are nested more than {} deep", kDeepestFolders);
     }
+    if (const std::optional<std::string> name = find_model(folder)) {
+      if (name == "config.json") {
+        return {path, Format::kKerasV3, read_keras_v3(folder.home_of(*name), part_)};
+      }
+      ModelFile model = read_file(folder, *name);
+      if (name->starts_with("saved_model.pb")) model.path = path;
+      return model;
+    }
+    const std::vector<std::string> inner = folder.list().folders;
+    if (inner.size() == 1) return read_folder(folder.inner(inner.front()));
+    blame(path, Code::kBadFile,
+          "{} holds no saved_model.pb, model.json, config.json, checkpoint or other model", path);
   }
-  std::ranges::sort(models);
-  return models;
-}
 
-ModelFile read_folder(const fs::path& folder) {
-  std::error_code unreadable;
-  if (find_saved_model(folder)) return {folder, Format::kSavedModel, read_saved_model(folder)};
-  const std::vector<fs::path> models = tfjs_models_in(folder);
-  if (models.size() == 1) return read_file(models.front());
-  const std::string name = folder.string();
-  if (models.size() > 1) {
-    blame(name, Code::kBadFile, "{} holds {} models; name one, such as {}", name, models.size(),
-          models.front().string());
+  ModelFile read_file(const Folder& parent, const std::string& name) {
+    const Folder folder = parent.home_of(name);
+    Bytes file = folder.open(name);
+    const fs::path path = file.file_name();
+    if (file.size() == 0) file.fail("the file is empty");
+    // PowerShell saves what a program prints as UTF-16.
+    if (file.view().starts_with("\xff\xfe") && looks_like_text(file.view()))
+      file = decode_text(file);
+    reject_stand_in(file);
+    reject_foreign_model(file);
+    // The weights inside an archive may begin just where HDF5 would after a block.
+    if (Folder::is_archive(file)) {
+      ModelFile model = read_folder(Folder::of_archive(file));
+      model.path = path;
+      return model;
+    }
+    if (is_hdf5(file)) return {path, Format::kKerasH5, read_keras_h5(file, part_)};
+    // A graph whose first node takes 123 bytes starts with a newline and a brace.
+    if (const auto packaging = tensorflow::sniff(file))
+      return read_protobuf(folder, file, *packaging);
+    if (is_json_object(file)) return read_json(folder, file);
+    file.fail("this is not a TensorFlow, Keras or TensorFlow.js model");
   }
-  if (fs::exists(folder / "config.json", unreadable)) {
-    return {folder, Format::kKerasV3, read_keras_v3(folder)};
+
+  ModelFile read_json(const Folder& folder, const Bytes& file) const {
+    const std::string path(file.file_name());
+    Json json = Json::parse(file);
+    if (json["modelTopology"].contains("node") || json["format"] == Json("graph-model")) {
+      return {path, Format::kTfjsGraphModel, read_tfjs_graph(folder, path, std::move(json))};
+    }
+    if (json.contains("modelTopology") || json.contains("weightsManifest") ||
+        json.contains("class_name")) {
+      return {path, Format::kTfjsLayersModel,
+              read_tfjs_layers(folder, path, std::move(json), part_)};
+    }
+    file.fail("this is JSON, but it has no modelTopology, so it is not a model");
   }
-  if (const std::optional<fs::path> meta = find_meta_graph(folder)) return read_file(*meta);
-  blame(name, Code::kBadFile,
-        "{}: the folder holds no saved_model.pb, model.json, config.json or checkpoint", name);
-}
 
-}  // namespace
+  static ModelFile read_protobuf(const Folder& folder, const Bytes& file,
+                                 tensorflow::Packaging packaging) {
+    const fs::path path = file.file_name();
+    if (packaging == tensorflow::Packaging::kSavedModel) {
+      return {path, Format::kSavedModel, read_saved_model(folder, file)};
+    }
+    if (packaging == tensorflow::Packaging::kMetaGraph) {
+      return {path, Format::kMetaGraph, read_meta_graph(folder, file)};
+    }
+    return {path, Format::kFrozenGraph, read_proto(file, packaging)};
+  }
 
-ModelFile read_model(const fs::path& path) {
+  Part part_;
+  int depth_ = 0;
+};
+
+ModelFile read_part(const fs::path& path, Part part) {
   try {
-    std::error_code unreadable;
-    if (fs::is_directory(path, unreadable)) return read_folder(path);
-    return read_file(find_meta_graph(path).value_or(path));
+    ModelFile model = ModelReader(part).read(path);
+    if (part != Part::kWhole && !model.layers()) {
+      fail(Code::kUnsupportedOp, "this is a {}, and only a Keras model's weights can come apart",
+           name_of(model.format));
+    }
+    return model;
   } catch (Error& error) {
     // A JSON value or a protobuf field does not know which file it is in.
     if (Finding& finding = error.finding(); finding.cause.empty()) {
@@ -121,6 +139,19 @@ ModelFile read_model(const fs::path& path) {
     }
     throw;
   }
+}
+
+}  // namespace
+
+ModelFile read_model(const fs::path& path) { return read_part(path, Part::kWhole); }
+
+ModelFile read_model(const fs::path& architecture, const fs::path& weights) {
+  ModelFile model = read_part(architecture, Part::kArchitecture);
+  const ModelFile stored = read_part(weights, Part::kWeights);
+  model.document = join_parts(*model.layers(), *stored.layers());
+  const bool is_by_path = model.layers()->keys == keras::WeightKeys::kByPath;
+  model.format = stored.format == Format::kKerasH5 && is_by_path ? Format::kKerasV3 : stored.format;
+  return model;
 }
 
 void write_model(const ModelFile& model, const std::filesystem::path& path,

@@ -1,10 +1,12 @@
 #include "formats/tensorflow_writers.h"
 
+#include <algorithm>
+
 #include "base/output_file.h"
 #include "base/output_folder.h"
+#include "containers/folder.h"
 #include "formats/tensorflow_proto.h"
 #include "formats/tfjs_graph.h"
-#include "tensorflow/assets.h"
 
 namespace trueshape {
 namespace {
@@ -21,19 +23,16 @@ void make_folder(const fs::path& folder) {
 // All that a loader reads beside the graphs and variables. `fingerprint.pb` would no longer be
 // true.
 void copy_companions(const Document& document, const fs::path& target) {
-  if (document.path.empty()) return;  // made by conversion
-  const fs::path source = fs::absolute(document.path).parent_path();
-  const auto copy = [&](const fs::path& file) {
-    if (std::error_code unreadable; !fs::is_regular_file(file, unreadable)) return;
-    const fs::path name = file.lexically_relative(source);
+  const Folder source = Folder::holding(document.path);
+  const auto copy = [&](const std::string& name) {
     make_folder((target / name).parent_path());
-    write_file(target / name, tensorflow::open_companion(document, name.generic_string()).view());
+    write_file(target / name, source.open(name).view());
   };
-  for (const char* name : {"keras_metadata.pb", "tfhub_module.pb"}) copy(source / name);
+  for (const char* name : {"keras_metadata.pb", "tfhub_module.pb"}) {
+    if (source.has(name)) copy(name);
+  }
   for (const char* name : {"assets", "assets.extra"}) {
-    std::error_code missing;
-    for (const fs::path& file : fs::recursive_directory_iterator(source / name, missing))
-      copy(file);
+    std::ranges::for_each(source.files_under(name), copy);
   }
 }
 

@@ -45,15 +45,14 @@ GraphDef read_graph(const Json& json, const Weights& weights, const std::string&
 
 }  // namespace
 
-tensorflow::Document read_tfjs_graph(const std::filesystem::path& json_path, Json model) {
-  const std::string file_name = json_path.string();
+tensorflow::Document read_tfjs_graph(const Folder& folder, const std::string& file_name,
+                                     Json model) {
   Weights weights;
-  for (auto& [name, tensor] :
-       read_tfjs_weights(model["weightsManifest"], json_path.parent_path())) {
+  for (auto& [name, tensor] : read_tfjs_weights(model["weightsManifest"], folder)) {
     weights[name] = std::move(tensor);
   }
 
-  tensorflow::Document document{.packaging = tensorflow::Packaging::kTfjs, .path = json_path};
+  tensorflow::Document document{.packaging = tensorflow::Packaging::kTfjs, .path = file_name};
   tensorflow::MetaGraphDef& meta_graph = document.meta_graphs.emplace_back();
   meta_graph.graph = read_graph(model.at("modelTopology"), weights, file_name);
   if (const Json& initializer = model["modelInitializer"]; initializer.is_object()) {

@@ -1,13 +1,15 @@
 // A TensorFlow.js graph model: a GraphDef in JSON, whose constants lie in weight files.
 #pragma once
 
+#include "containers/folder.h"
 #include "tensorflow/document.h"
 #include "trueshape/weight_storage.h"
 
 namespace trueshape {
 
-// `model` is what the file at `json_path` holds.
-tensorflow::Document read_tfjs_graph(const std::filesystem::path& json_path, Json model);
+// `model` is what the file `file_name` holds. The weight files lie in `folder`.
+tensorflow::Document read_tfjs_graph(const Folder& folder, const std::string& file_name,
+                                     Json model);
 
 // `path` is a folder, or a .json file beside which the weights go.
 void write_tfjs_graph(const tensorflow::Document& document, const std::filesystem::path& path,

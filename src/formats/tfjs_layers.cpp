@@ -32,14 +32,20 @@ bool is_path(const keras::StoredWeight& weight) {
 
 }  // namespace
 
-keras::Document read_tfjs_layers(const std::filesystem::path& json_path, Json model_json) {
-  keras::Document document{.file_name = json_path.string()};
+keras::Document read_tfjs_layers(const Folder& folder, const std::string& file_name,
+                                 Json model_json, Part part) {
+  keras::Document document{.file_name = file_name};
+  if (model_json.contains("class_name")) {
+    document.compile = take(model_json, "compile_config");
+    if (document.compile == Json(Json::Object())) document.compile = nullptr;
+    model_json = Json::Object{{"modelTopology", model_json}};
+  }
   const Json manifest = take(model_json, "weightsManifest");
-  if (manifest.is_null()) keras::fail_without_weights(document.file_name, "has no weightsManifest");
-  if (model_json["modelTopology"].is_null()) {
-    blame(document.file_name, Code::kBadFile,
-          "{}: the file lists only weights, and no architecture to put them in",
-          document.file_name);
+  if (manifest.is_null() && part != Part::kArchitecture) {
+    keras::fail_without_weights(file_name, "has no weightsManifest");
+  }
+  if (model_json["modelTopology"].is_null() && part != Part::kWeights) {
+    fail_without_architecture(file_name);
   }
 
   // TensorFlow.js stores the model as the topology; the converter stores an .h5 file's attributes.
@@ -54,9 +60,10 @@ keras::Document read_tfjs_layers(const std::filesystem::path& json_path, Json mo
   }
   if (model_json.contains("trainingConfig")) document.compile = take(model_json, "trainingConfig");
   document.generation = keras::generation_of(document.keras_version, document.model);
+  if (part == Part::kArchitecture) return document;
 
   const std::set<std::string> optimizer = optimizer_names(manifest);
-  for (auto& [name, tensor] : read_tfjs_weights(manifest, json_path.parent_path())) {
+  for (auto& [name, tensor] : read_tfjs_weights(manifest, folder)) {
     const bool is_state = optimizer.contains(name) || name.starts_with("optimizer/vars/");
     auto& weights = is_state ? document.optimizer_state : document.weights;
     weights.push_back({.name = std::move(name), .tensor = std::move(tensor)});

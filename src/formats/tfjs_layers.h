@@ -1,13 +1,14 @@
 // The layers models of TensorFlow.js, written by itself or converted from Keras.
 #pragma once
 
-#include <filesystem>
-
-#include "keras/document.h"
+#include "containers/folder.h"
+#include "formats/part.h"
 
 namespace trueshape {
 
-// `model_json` is what `json_path` holds. The weight files lie beside it.
-keras::Document read_tfjs_layers(const std::filesystem::path& json_path, Json model_json);
+// `model_json` is what the file `file_name` holds, which may also be the text of Keras's `to_json`.
+// The weight files lie in `folder`.
+keras::Document read_tfjs_layers(const Folder& folder, const std::string& file_name,
+                                 Json model_json, Part part = Part::kWhole);
 
 }  // namespace trueshape

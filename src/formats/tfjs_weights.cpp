@@ -2,13 +2,13 @@
 
 #include <algorithm>
 #include <bit>
+#include <cctype>
 #include <cmath>
 #include <optional>
 
 #include "base/elements.h"
 #include "base/integers.h"
 #include "base/model_files.h"
-#include "base/os.h"
 #include "base/output_file.h"
 #include "base/tensor_access.h"
 #include "formats/quantization.h"
@@ -16,18 +16,49 @@
 namespace trueshape {
 namespace {
 
+// A file's name without its folder, its case, its extension and a browser's " (1)".
+std::string bare_name(const std::string& name) {
+  std::string bare = std::filesystem::path(name).stem().string();
+  if (bare.ends_with(')')) bare.erase(std::min(bare.rfind('('), bare.size()));
+  if (bare.ends_with(' ')) bare.pop_back();
+  std::ranges::transform(bare, bare.begin(), [](unsigned char c) { return std::tolower(c); });
+  return bare;
+}
+
+// The one file that a missing shard may have become, on its way through a browser or a server.
+std::optional<std::string> find_renamed(const Folder& folder, const std::string& name) {
+  std::vector<std::string> files = folder.list().files;
+  std::erase_if(files, [wanted = bare_name(name)](const std::string& file) {
+    return file.ends_with(".json") || bare_name(file) != wanted;
+  });
+  return files.size() == 1 ? std::optional(files.front()) : std::nullopt;
+}
+
+[[noreturn]] void fail_without_shard(const Folder& folder, const std::string& name) {
+  const std::string path = path_within(folder.path(), name).string();
+  throw Error({.message = fmt::format("{} is missing, and holds some of the weights", path),
+               .cause = path,
+               .help = "fetch it too; if it was renamed, give it back the name in the manifest"});
+}
+
 // The files of one group, as one run of bytes.
 class Shards {
  public:
-  Shards(const Json& paths, const std::filesystem::path& folder) {
+  Shards(const Json& paths, const Folder& folder) {
     for (const Json& path : paths.as_array()) {
-      files_.push_back(os::map_file(path_within(folder, path.as_string())));
+      const std::string& name = path.as_string();
+      const std::optional<std::string> found = folder.has(name) ? name : find_renamed(folder, name);
+      if (!found) fail_without_shard(folder, name);
+      if (found != name) renamed_ = name;
+      files_.push_back(folder.open(*found));
       starts_.push_back(size_);
       size_ += static_cast<int64_t>(files_.back().size());
     }
   }
 
   int64_t size() const { return size_; }
+  // The manifest's name for a shard that was found under another, if there is one.
+  const std::optional<std::string>& renamed() const { return renamed_; }
 
   // Copies only what straddles files.
   Bytes slice(int64_t offset, int64_t length) const {
@@ -68,6 +99,7 @@ class Shards {
   std::vector<Bytes> files_;
   std::vector<int64_t> starts_;
   int64_t size_ = 0;
+  std::optional<std::string> renamed_;
 };
 
 // One entry of the manifest.
@@ -135,7 +167,7 @@ Tensor read_strings(const Shards& shards, const Extents& extents, int64_t& offse
   return make_strings(extents, std::move(strings));
 }
 
-void read_manifest_group(const Json& group, const std::filesystem::path& folder,
+void read_manifest_group(const Json& group, const Folder& folder,
                          std::vector<TfjsWeight>& weights) {
   const auto shards = std::make_shared<const Shards>(group.at("paths"), folder);
   int64_t offset = 0;
@@ -151,6 +183,8 @@ void read_manifest_group(const Json& group, const std::filesystem::path& folder,
     weights.push_back({spec.name, StoredTensor(spec.dtype, spec.extents, read)});
     offset = checked_add(offset, length);
   }
+  // A likeness of names is not enough to go by.
+  if (shards->renamed() && offset != shards->size()) fail_without_shard(folder, *shards->renamed());
   shards->require(offset);
   // TensorFlow.js ignores bytes left over, but a web page can be longer than small weights.
   if (offset < shards->size()) shards->reject_stand_ins();
@@ -175,8 +209,7 @@ void append_elements(std::string& out, const Tensor& tensor) {
 
 }  // namespace
 
-std::vector<TfjsWeight> read_tfjs_weights(const Json& manifest,
-                                          const std::filesystem::path& folder) {
+std::vector<TfjsWeight> read_tfjs_weights(const Json& manifest, const Folder& folder) {
   std::vector<TfjsWeight> weights;
   if (manifest.is_null()) return weights;
   for (const Json& group : manifest.as_array()) read_manifest_group(group, folder, weights);

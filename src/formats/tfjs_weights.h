@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/stored_tensor.h"
+#include "containers/folder.h"
 #include "containers/json.h"
 #include "trueshape/weight_storage.h"
 
@@ -19,8 +20,7 @@ struct TfjsWeight {
 
 // The weights that `manifest`, a model.json's "weightsManifest", lists, in its order. The files in
 // `folder` are measured at once, and read only when a tensor is.
-std::vector<TfjsWeight> read_tfjs_weights(const Json& manifest,
-                                          const std::filesystem::path& folder);
+std::vector<TfjsWeight> read_tfjs_weights(const Json& manifest, const Folder& folder);
 
 // Writes `weights` to shards in `folder` whose names start with `stem`, and returns
 // their manifest.

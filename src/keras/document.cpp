@@ -27,7 +27,7 @@ void fail_without_weights(const std::string& file_name, std::string_view lack) {
       .message = fmt::format("{}: the file holds only an architecture and no weights: it {}",
                              file_name, lack),
       .cause = file_name,
-      .help = "save the whole model with `model.save`, not with `to_json`",
+      .help = "name the file that holds its weights with --weights",
   });
 }
 

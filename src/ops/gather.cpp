@@ -50,7 +50,10 @@ Types Gather::infer(Graph& graph, Inputs in) const {
   shape.insert(shape.end(), indices.shape().begin() + batch_rank, indices.shape().end());
   shape.insert(shape.end(), table.shape().begin() + axis + 1, table.shape().end());
 
-  if (indices.is_constant() && table.dim(axis).is_constant() && product(shape) != 0) {
+  // A few nodes can declare billions of indices, which a check must not stop to work out.
+  constexpr int64_t kMostIndicesTried = 1 << 20;
+  if (indices.is_constant() && product(indices.shape()).value() <= kMostIndicesTried &&
+      table.dim(axis).is_constant() && product(shape) != 0) {
     for (const int64_t index : load_all<int64_t>(indices.constant())) {
       require_index(index, table.dim(axis).value());
     }

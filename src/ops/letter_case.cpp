@@ -6,7 +6,6 @@
 #include <re2/re2.h>
 
 #include "containers/unicode.h"
-#include "ops/utf8.h"
 
 namespace trueshape::ops {
 namespace {

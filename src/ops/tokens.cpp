@@ -6,7 +6,6 @@
 #include "containers/unicode.h"
 #include "ops/core.h"
 #include "ops/text.h"
-#include "ops/utf8.h"
 
 namespace trueshape::ops {
 namespace {

@@ -6,7 +6,7 @@
 #include "base/elements.h"
 #include "base/integers.h"
 #include "base/model_files.h"
-#include "base/os.h"
+#include "containers/folder.h"
 
 namespace trueshape::tensorflow {
 namespace {
@@ -94,22 +94,9 @@ std::vector<Asset> assets_of(const MetaGraphDef& meta_graph) {
   return assets;
 }
 
-Bytes open_companion(const Document& document, std::string_view name) {
-  const std::filesystem::path file = path_within(document.path.parent_path(), name);
-  // What a table holds can be read out, so a link must not lead to the user's other files.
-  std::error_code unreadable;
-  const auto real = std::filesystem::canonical(file, unreadable);
-  const auto home = std::filesystem::canonical(document.path, unreadable).parent_path();
-  if (!real.empty() && std::ranges::mismatch(home, real).in1 != home.end()) {
-    blame(file.string(), Code::kBadFile, "{} is a link that leads out of the model's folder",
-          file.string());
-  }
-  return os::map_file(file);
-}
-
 Bytes open_asset(const Document& document, std::string_view path) {
-  return open_companion(document,
-                        fmt::format("assets/{}", path.substr(path.find_last_of("/\\") + 1)));
+  return Folder::holding(document.path)
+      .open(fmt::format("assets/{}", path.substr(path.find_last_of("/\\") + 1)));
 }
 
 std::pair<Tensor, Tensor> read_vocabulary(const Bytes& file, const OpCall& settings,

@@ -14,9 +14,6 @@ struct Asset {
 
 std::vector<Asset> assets_of(const MetaGraphDef& meta_graph);
 
-// A file in the model's folder, by its path within that.
-Bytes open_companion(const Document& document, std::string_view name);
-
 // Wherever `path` once led, the file is looked for only in the model's assets/ folder.
 Bytes open_asset(const Document& document, std::string_view path);
 

@@ -46,9 +46,9 @@ void unflatten(Column& column, const Input& input) {
   column = Column::of(column.source, column.array.reshaped(*static_extents(shape)), column.dtype);
 }
 
-std::vector<Offer> read_offers(std::span<const Data> all, std::string_view role) {
+std::vector<Offer> offers_of(std::span<const Given> all) {
   std::vector<Offer> offers;
-  for (const auto& [name, item] : diagnose::read_data(all, role)) {
+  for (const auto& [name, item] : all) {
     const Tensor array = data::fit(item, {}).tensor;
     offers.push_back({name, item.name, Column::of(item.source, array)});
   }
@@ -151,7 +151,7 @@ class DatasetReader {
     judged.reserve(dataset_.goals.size());
     for (const keras::Goal& goal : dataset_.goals) judged.push_back(outputs[goal.output]);
 
-    std::vector<Offer> labels = read_offers(samples.labels, "label");
+    std::vector<Offer> labels = read_labels(samples, judged);
     for (const auto& [name, shape] : label_shapes.value_or(std::span<const NamedShape>())) {
       labels.push_back({name, "", {"--label-shape", shape}});
     }
@@ -163,7 +163,7 @@ class DatasetReader {
         labels.push_back({.column = imagine_labels(goal, outputs[goal.output])});
     }
     dataset_.labels = share_out(labels, judged, "--label");
-    std::vector<Offer> weights = read_offers(samples.weights, "weights");
+    std::vector<Offer> weights = offers_of(diagnose::read_data(samples.weights, "weights"));
     if (weights.size() == 1 && weights.front().name.empty())
       weights.resize(judged.size(), Offer(weights.front()));
     if (!weights.empty()) dataset_.weights = share_out(weights, judged, "--sample-weight");
@@ -171,6 +171,21 @@ class DatasetReader {
   }
 
  private:
+  std::vector<Offer> read_labels(const Samples& samples, std::span<const Port> judged) {
+    const std::vector<Given> given = diagnose::read_data(samples.labels, "label");
+    // A dataset has one list of classes.
+    if (given.size() != 1 || judged.size() != 1) return offers_of(given);
+    const std::optional<int64_t> rows =
+        dataset_.inputs.empty() ? std::nullopt : dataset_.inputs.front().rows();
+    const std::optional<Labelled> named =
+        read_named_labels(given.front().item, rows, known_classes_);
+    if (!named) return offers_of(given);
+    dataset_.classes = named->classes;
+    dataset_.adjustments.push_back(named->description);
+    return {{.name = given.front().name,
+             .column = in_form_for(*named, dataset_.goals.front(), judged.front())}};
+  }
+
   std::vector<Given> read_given(const Samples& samples) {
     std::vector<Given> given;
     for (const Data& input : samples.inputs) {

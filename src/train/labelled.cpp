@@ -9,6 +9,7 @@
 #include "containers/csv/cell.h"
 #include "containers/csv/table.h"
 #include "containers/image/image.h"
+#include "data/class_names.h"
 #include "train/batches.h"
 
 namespace trueshape::train {
@@ -127,6 +128,18 @@ Labelled read_labelled_table(const fs::path& path, const std::string& column,
       "{}: {} of {}, labelled by column {}{}", item.source, count_of(table.cells.extent(0), "row"),
       count_of(table.cells.extent(1), "number"), column,
       labelled.classes.empty() ? "" : " with " + describe_classes(labelled.classes));
+  return labelled;
+}
+
+std::optional<Labelled> read_named_labels(const data::Item& labels, std::optional<int64_t> samples,
+                                          std::span<const std::string> known) {
+  const auto names = data::read_class_names(labels, samples);
+  if (!names) return std::nullopt;
+  Labelled labelled{.label_source = labels.source};
+  number_classes(labelled, *names, known);
+  labelled.description =
+      fmt::format("{}: {} in {}", labels.source, count_of(std::ssize(*names), "label"),
+                  describe_classes(labelled.classes));
   return labelled;
 }
 

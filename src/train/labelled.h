@@ -1,5 +1,7 @@
-// Sources that hold both an input and its labels.
+// Sources that hold both an input and its labels, and labels that are the names of classes.
 #pragma once
+
+#include <optional>
 
 #include "data/file.h"
 
@@ -16,7 +18,7 @@ struct Labelled {
   std::string description;
 };
 
-// Both number the classes alphabetically, or as `known` lists them unless that is empty.
+// All number the classes alphabetically, or as `known` lists them unless that is empty.
 
 // A subfolder for each class. The images are mixed, the same way every time, so that any run of
 // them has all the classes.
@@ -24,5 +26,9 @@ Labelled read_image_folder(const std::filesystem::path& folder, std::span<const 
 
 Labelled read_labelled_table(const std::filesystem::path& path, const std::string& column,
                              std::span<const std::string> known);
+
+// Without an input. Nothing unless `labels` is a CSV column or a JSON list of words.
+std::optional<Labelled> read_named_labels(const data::Item& labels, std::optional<int64_t> samples,
+                                          std::span<const std::string> known);
 
 }  // namespace trueshape::train

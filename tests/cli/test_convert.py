@@ -6,18 +6,9 @@ import subprocess
 import numpy as np
 import pytest
 
-from support.cli import BINARY, predict, report, trueshape
+from support.cli import BINARY, FORMATS, predict, report, trueshape
 from support.models import Layers
 
-OUTPUTS = {
-    "keras_h5": "out.h5",
-    "keras_v3": "out.keras",
-    "tfjs_layers_model": "out",
-    "saved_model": "out",
-    "frozen_graph": "out.pb",
-    "meta_graph": "out.meta",
-    "tfjs_graph_model": "out",
-}
 IMAGES = np.random.default_rng(0).normal(size=(2, 7, 9, 3)).astype("float32")
 
 
@@ -44,9 +35,9 @@ def first_finding(*arguments, status):
     return report("convert", *arguments, status=status)["findings"][0]
 
 
-@pytest.mark.parametrize("to", OUTPUTS)
+@pytest.mark.parametrize("to", FORMATS)
 def test_names_free_sizes_and_numbers_survive(source, tmp_path, to):
-    out = tmp_path / OUTPUTS[to]
+    out = tmp_path / FORMATS[to]
     result = report("convert", source, "--to", to, "-o", out)
     assert result["format"] == to
     assert result["written"]
@@ -61,7 +52,7 @@ def test_names_free_sizes_and_numbers_survive(source, tmp_path, to):
 
 @pytest.mark.parametrize("to", ["keras_v3", "frozen_graph"])
 def test_shape_and_output_specialise_and_cut(source, tmp_path, to):
-    out = tmp_path / OUTPUTS[to]
+    out = tmp_path / FORMATS[to]
     part = ["--shape", "1,5,5,3", "--output", "pool", "--output", "conv"]
     result = report("convert", source, "--to", to, "-o", out, *part)
     shapes = [(y["name"], y["shape"]) for y in result["outputs"]]

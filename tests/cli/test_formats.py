@@ -70,11 +70,3 @@ def test_a_short_shard(tmp_path):
     (folder / "weights.bin").write_bytes(bytes(12))
     [finding] = report("check", folder, status=1)["findings"]
     assert finding["cause"].endswith("weights.bin")
-
-
-def test_names_cannot_steer_the_terminal(tmp_path):
-    folder = Layers([4], "x\x1b[2J").dense("y\x9b", 4, 2).save(tmp_path)
-    text = trueshape("inspect", folder).stdout
-    assert "x\\x1b[2J" in text
-    assert "\x1b" not in text
-    assert "\x9b" not in text

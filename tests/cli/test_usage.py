@@ -1,5 +1,9 @@
 """Wrong command lines are exit 2, in JSON too."""
 
+import re
+import shlex
+import subprocess
+
 import pytest
 
 from support.cli import ROOT, report, trueshape
@@ -30,3 +34,22 @@ def test_help_and_version():
     assert "inspect" in trueshape("--help").stdout
     assert "--batch-size" in trueshape("run", "--help").stdout
     assert trueshape("--version").stdout.startswith("trueshape 0.")
+
+
+def test_each_command_has_examples_that_it_can_parse(tmp_path):
+    commands = re.findall(r"^  ([a-z]+)  ", trueshape("--help").stdout, re.M)
+    assert "check" in commands
+    for command in commands:
+        examples = re.findall(r"^  trueshape (.*)", trueshape(command, "--help").stdout, re.M)
+        assert examples, command
+        for example in examples:
+            assert trueshape(*shlex.split(example), status=None, cwd=tmp_path).returncode < 2
+
+
+@pytest.mark.parametrize(("line", "choices"), [("con", "convert"), ("run x --ti", "--timeout")])
+def test_completion(line, choices):
+    script = trueshape("--completion").stdout
+    script += f"COMP_WORDS=(trueshape {line}); COMP_CWORD={len(line.split())}; _trueshape\n"
+    assert (
+        subprocess.getoutput(shlex.join(["bash", "-c", script + "echo ${COMPREPLY[@]}"])) == choices
+    )

@@ -3,7 +3,7 @@
 #include "base/elements.h"
 #include "containers/support.h"
 #include "formats/keras_h5.h"
-#include "formats/keras_v3.h"
+#include "formats/model_file.h"
 #include "formats/tfjs_layers.h"
 #include "support/scratch_folder.h"
 
@@ -41,7 +41,8 @@ std::vector<std::string> contents_of(const keras::Document& document) {
 }
 
 keras::Document read_layers_model(const fs::path& path) {
-  return read_tfjs_layers(path, Json::parse(os::map_file(path)));
+  return read_tfjs_layers(Folder(path.parent_path()), path.string(),
+                          Json::parse(os::map_file(path)));
 }
 
 TEST(KerasWriters, KeepAttachmentsPackedOrUnpacked) {
@@ -52,7 +53,7 @@ TEST(KerasWriters, KeepAttachmentsPackedOrUnpacked) {
   document.attachments.push_back({"assets/layers/lookup/vocabulary.txt", Bytes("", "a\nb")});
   for (const char* name : {"packed.keras", "unpacked/"}) {
     write_keras_v3(document, folder / name);
-    EXPECT_EQ(contents_of(read_keras_v3(folder / name)), contents_of(document));
+    EXPECT_EQ(contents_of(*read_model(folder / name).layers()), contents_of(document));
   }
   document.attachments.push_back({"../outside", Bytes("", "")});
   EXPECT_THAT([&] { write_keras_v3(document, folder / "other/"); }, fails_with(Code::kBadFile));

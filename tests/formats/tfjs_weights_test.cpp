@@ -13,7 +13,7 @@ class TfjsWeights : public testing::Test {
  protected:
   std::vector<TfjsWeight> read(std::string_view paths, std::string_view weights) const {
     const std::string manifest = fmt::format(R"([{{"paths": {}, "weights": {}}}])", paths, weights);
-    return read_tfjs_weights(Json::parse(Bytes("model.json", manifest)), folder_.path());
+    return read_tfjs_weights(Json::parse(Bytes("model.json", manifest)), Folder(folder_.path()));
   }
 
   ScratchFolder folder_;
@@ -47,7 +47,7 @@ TEST_F(TfjsWeights, ReadsWhatItWrote) {
   const TfjsWeight written[] = {{"s", StoredTensor(make_strings({2}, {"one", ""}))},
                                 {"n", StoredTensor(make_integers(DType::kInt64, {1}, {-7}))}};
   const auto weights =
-      read_tfjs_weights(write_tfjs_weights(written, folder_.path()), folder_.path());
+      read_tfjs_weights(write_tfjs_weights(written, folder_.path()), Folder(folder_.path()));
   EXPECT_THAT(weights.at(0).tensor.read().values<std::string>(), ElementsAre("one", ""));
   EXPECT_THAT(weights.at(1).tensor.read().values<int32_t>(), ElementsAre(-7));
 }

@@ -9,6 +9,16 @@ import numpy as np
 
 ROOT = Path(__file__).parents[2]
 BINARY = Path(os.environ.get("TRUESHAPE_BIN", ROOT / "build" / "trueshape")).resolve()
+# Each format, with a name to write it under.
+FORMATS = {
+    "keras_h5": "out.h5",
+    "keras_v3": "out.keras",
+    "tfjs_layers_model": "out",
+    "saved_model": "out",
+    "frozen_graph": "out.pb",
+    "meta_graph": "out.meta",
+    "tfjs_graph_model": "out",
+}
 
 
 def trueshape(*arguments, status=0, cwd=None):

@@ -9,20 +9,13 @@ namespace trueshape {
 // A folder that is gone when the test ends.
 class ScratchFolder {
  public:
-  ScratchFolder() { std::filesystem::create_directory(path_); }
-  ScratchFolder(const ScratchFolder&) = delete;
-  ScratchFolder& operator=(const ScratchFolder&) = delete;
-  ~ScratchFolder() {
-    std::error_code ignored;
-    std::filesystem::remove_all(path_, ignored);
-  }
+  ScratchFolder() { std::filesystem::create_directory(path()); }
 
-  const std::filesystem::path& path() const { return path_; }
-  std::filesystem::path operator/(const std::filesystem::path& name) const { return path_ / name; }
+  const std::filesystem::path& path() const { return temporary_.path(); }
+  std::filesystem::path operator/(const std::filesystem::path& name) const { return path() / name; }
 
  private:
-  std::filesystem::path path_ =
-      temporary_beside(std::filesystem::temp_directory_path() / "trueshape-test");
+  Temporary temporary_{std::filesystem::temp_directory_path() / "test"};
 };
 
 }  // namespace trueshape

@@ -120,7 +120,8 @@ Command bench_command() {
               kScale,
               kThreads,
           }),
-          bench};
+          bench,
+          {"model.keras --threads 1 --runs 100"}};
 }
 
 }  // namespace trueshape::cli

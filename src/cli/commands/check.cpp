@@ -27,7 +27,7 @@ void write_html(const Model& model, Options options, const Report& report,
 Report examine(const Arguments& arguments) {
   const Options options = model_options(arguments);
   const std::optional<Target> target = target_of(arguments);
-  const Model model = Model::load(arguments.operands[0]);
+  const Model model = load_model(arguments);
   const bool trains = arguments.has("--label-shape") || asks_about_training(arguments);
   Report report = trains ? check_training(model, samples_of(arguments), objective_of(arguments),
                                           options, shapes_of(arguments, "--label-shape"))
@@ -73,6 +73,7 @@ Command check_command() {
       {"MODEL"},
       with_model_options(with_training_options({
           kInput,
+          kWeights,
           kScale,
           kTarget,
           {"--strict", "", "treat warnings as errors"},
@@ -80,7 +81,9 @@ Command check_command() {
           {"--html", "FILE", "write a page that draws the graph and lights each finding's path"},
           {"--label-shape", "[NAME=]DIMS", "the shape of one output's labels, without data", true},
       })),
-      check};
+      check,
+      {"model.h5 --input x.npy --label y.npy", "saved_model/ --target tfjs-webgl",
+       "architecture.json --weights weights.h5"}};
 }
 
 }  // namespace trueshape::cli

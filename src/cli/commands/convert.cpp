@@ -47,7 +47,7 @@ int run_conversion(const Arguments& arguments, Console& console) {
                      .overwrites = arguments.has("--force"),
                      .threads = threads_of(arguments)};
   read_converter_flags(arguments, how, part);
-  const Model model = Model::load(arguments.operands[0]);
+  const Model model = load_model(arguments);
   how.format = chosen ? *chosen : converter_format(arguments, model.format());
 
   const Conversion result = convert(model, destination, how, part);
@@ -76,6 +76,7 @@ Command convert_command() {
       "Write a model in another format; also takes the flags of tensorflowjs_converter",
       {"MODEL", "[OUT]"},
       with_converter_flags(with_model_options({
+          kWeights,
           kTo,
           {"-o", "OUT", "the file or folder to write"},
           {"--keras-version", "2|3", "which Keras is to load it; by default the one that wrote it"},
@@ -83,7 +84,8 @@ Command convert_command() {
           {"--force", "", "replace what is at OUT"},
           kThreads,
       })),
-      run_conversion};
+      run_conversion,
+      {"saved_model/ --to tfjs_graph_model -o web/", "model.h5 -o model.keras"}};
 }
 
 }  // namespace trueshape::cli

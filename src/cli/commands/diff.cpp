@@ -52,7 +52,8 @@ Command diff_command() {
               kScale,
               kThreads,
           }),
-          run_diff};
+          run_diff,
+          {"model.h5 web/model.json --input photo.jpg", "model.h5 --precision f16"}};
 }
 
 }  // namespace trueshape::cli

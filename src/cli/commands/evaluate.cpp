@@ -15,8 +15,8 @@ int evaluate(const Arguments& arguments, Console& console) {
                        .threads = threads_of(arguments)};
   const Options options = model_options(arguments);
   const Objective objective = objective_of(arguments);
-  const auto [report, figures] = evaluate_model(Model::load(arguments.operands[0]),
-                                                samples_of(arguments), objective, fit, options);
+  const auto [report, figures] =
+      evaluate_model(load_model(arguments), samples_of(arguments), objective, fit, options);
   console.show(report);
   Table table("ll");
   for (const auto& [name, value] : figures) table.add({name, fmt::format("{:.6g}", value)});
@@ -27,11 +27,13 @@ int evaluate(const Arguments& arguments, Console& console) {
 }  // namespace
 
 Command evaluate_command() {
-  return {"evaluate",
-          "Report a model's loss and metrics on labelled data",
-          {"MODEL"},
-          with_model_options(with_label_options({kInput, kTrainingBatch, kScale, kThreads})),
-          evaluate};
+  return {
+      "evaluate",
+      "Report a model's loss and metrics on labelled data",
+      {"MODEL"},
+      with_model_options(with_label_options({kWeights, kInput, kTrainingBatch, kScale, kThreads})),
+      evaluate,
+      {"model.keras --input table.csv --label-column species"}};
 }
 
 }  // namespace trueshape::cli

@@ -66,11 +66,9 @@ int explain(const Arguments& arguments, Console& console) {
 }  // namespace
 
 Command explain_command() {
-  return {"explain",
-          "Say what a finding means, with an example and its repair",
-          {"[CODE]"},
-          {},
-          explain};
+  return {"explain",  "Say what a finding means, with an example and its repair",
+          {"[CODE]"}, {},
+          explain,    {"label-shape"}};
 }
 
 }  // namespace trueshape::cli

@@ -40,7 +40,7 @@ int run_fix(const Arguments& arguments, Console& console) {
                            arguments.has("--change-layers"),
                            data_of(arguments, "--calibrate"),
                            threads_of(arguments)};
-  const Fix result = fix(Model::load(arguments.operands[0]), options);
+  const Fix result = fix(load_model(arguments), options);
   console.show(result.report);
   if (!result.model) return console.finish(result.report);
   console.print(describe_fix(result));
@@ -75,10 +75,12 @@ Command fix_command() {
               {"--label", "[NAME=]FILE", "labels that the loss is to fit", true},
               {"--label-shape", "[NAME=]DIMS", "their shape, without data", true},
               {"--change-layers", "", "also add a Flatten or resize the head to fit the labels"},
+              kWeights,
               kScale,
               kThreads,
           }),
-          run_fix};
+          run_fix,
+          {"frozen.pb --dry-run", "saved_model/ --target tfjs-webgl -o fixed/"}};
 }
 
 }  // namespace trueshape::cli

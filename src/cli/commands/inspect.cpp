@@ -46,7 +46,7 @@ Json weight_json(const WeightInfo& weight) {
 
 int inspect(const Arguments& arguments, Console& console) {
   const Options options = model_options(arguments);
-  const Summary summary = Model::load(arguments.operands[0]).inspect(options);
+  const Summary summary = load_model(arguments).inspect(options);
   for (const GraphInfo& graph : summary.graphs) console.print(describe_graph(graph) + '\n');
   if (!summary.layers.empty() && !console.is_json()) {
     console.print(fmt::format("{}\n{}\n{}{} parameters, {} of them trainable\n",
@@ -67,11 +67,9 @@ int inspect(const Arguments& arguments, Console& console) {
 }  // namespace
 
 Command inspect_command() {
-  return {"inspect",
-          "List a model's inputs, outputs, layers and weights, with derived shapes",
-          {"MODEL"},
-          with_model_options({}),
-          inspect};
+  return {"inspect", "List a model's inputs, outputs, layers and weights, with derived shapes",
+          {"MODEL"}, with_model_options({kWeights}),
+          inspect,   {"model.keras", "saved_model/ --shape 1,224,224,3"}};
 }
 
 }  // namespace trueshape::cli

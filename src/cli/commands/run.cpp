@@ -15,8 +15,8 @@ int run(const Arguments& arguments, Console& console) {
   const std::optional<int64_t> batch_size = arguments.integer("--batch-size");
   const std::optional<int> threads = threads_of(arguments);
   const Options options = model_options(arguments);
-  const Prediction prediction = Predictor(Model::load(arguments.operands[0]), options, threads)
-                                    .predict(data_of(arguments), batch_size);
+  const Prediction prediction =
+      Predictor(load_model(arguments), options, threads).predict(data_of(arguments), batch_size);
   const Report& report = prediction.report;
   console.show(report);
   if (report.verdict() != Verdict::kOk) return console.finish(report);
@@ -49,10 +49,13 @@ Command run_command() {
               kInput,
               {"-o", "FILE", "write the outputs to an .npz file, rather than describe them"},
               {"--batch-size", "N", "samples at a time (32 for a Keras model, all for a graph)"},
+              kWeights,
               kScale,
               kThreads,
           }),
-          run};
+          run,
+          {"model.keras --input photo.jpg --scale 0:1",
+           "saved_model.tar.gz --input ids=ids.npy -o out.npz"}};
 }
 
 }  // namespace trueshape::cli

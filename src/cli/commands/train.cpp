@@ -107,7 +107,7 @@ int train(const Arguments& arguments, Console& console) {
   const Options options = model_options(arguments);
   const Objective objective = objective_of(arguments);
   FitOptions fit = fit_options(arguments);
-  const Model model = Model::load(arguments.operands[0]);
+  const Model model = load_model(arguments);
 
   const std::optional<Format> format = target_format(arguments);
   // A format that cannot hold the model is refused before the training, not after it.
@@ -176,6 +176,7 @@ Command train_command() {
           {"--checkpoint", "MODEL", "write the model here after each best epoch"},
           {"--history", "FILE", "write each epoch's figures as JSON"},
           {"--plot", "FILE", "draw them as SVG"},
+          kWeights,
           kScale,
           kThreads,
       });
@@ -183,7 +184,9 @@ Command train_command() {
           "Fit a model to labelled data, and save it",
           {"MODEL"},
           with_model_options(options),
-          train};
+          train,
+          {"model.keras --input x.npy --label y.npy --epochs 10 -o trained.keras",
+           "model.h5 --input photos/ --classes 3 -o pets.h5"}};
 }
 
 }  // namespace trueshape::cli

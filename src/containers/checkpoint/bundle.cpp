@@ -9,8 +9,8 @@
 #include "base/elements.h"
 #include "base/integers.h"
 #include "base/model_files.h"
-#include "base/os.h"
 #include "base/output_file.h"
+#include "containers/checkpoint/companion.h"
 #include "containers/checkpoint/crc32c.h"
 #include "containers/checkpoint/table.h"
 #include "containers/protobuf/tensor_proto.h"
@@ -119,15 +119,14 @@ void copy_slice(const Slice& slice, Tensor& whole) {
 
 class Reader {
  public:
-  explicit Reader(const std::filesystem::path& prefix)
-      : index_(os::map_file(prefix.string() + ".index")) {
+  Reader(const Folder& folder, const std::string& prefix) : index_(folder.open(prefix + ".index")) {
     reject_stand_in(index_);
     table_ = read_table(index_);
     const Message header(schema()["Header"], table_[""]);
     if (header.integer("big_endian") != 0) index_.fail("big-endian checkpoints are not supported");
     const int64_t count = header.integer("num_shards");
     for (int64_t i = 0; i < count; ++i)
-      shards_.push_back(os::map_file(shard_path(prefix, i, count)));
+      shards_.push_back(folder.open(shard_path(prefix, i, count)));
   }
 
   Bundle read() const {
@@ -228,7 +227,13 @@ uint32_t write_elements(OutputFile& shard, const Tensor& tensor) {
 
 }  // namespace
 
-Bundle read_bundle(const std::filesystem::path& prefix) { return Reader(prefix).read(); }
+Bundle read_bundle(const std::filesystem::path& prefix) {
+  return read_bundle(Folder(prefix.parent_path()), prefix.filename().string());
+}
+
+Bundle read_bundle(const Folder& folder, const std::string& prefix) {
+  return Reader(folder, prefix).read();
+}
 
 void write_bundle(const Bundle& bundle, const std::filesystem::path& prefix) {
   Message header(schema()["Header"]);

@@ -113,6 +113,10 @@ std::optional<size_t> find_column(const Bytes& text, const Layout& layout,
     if (column < layout.header.size() && text_of(layout.header[column]) == wanted) return column;
     used.push_back(column);
   }
+  for (const size_t column : used) {
+    if (column < layout.header.size() && equal_ignoring_case(layout.header[column], wanted))
+      return column;
+  }
   const int64_t number = parse_number(wanted).value_or(Number()).integer.value_or(0);
   if (number == -1 && !used.empty()) return used.back();
   if (number >= 1 && number <= std::ssize(used)) return used[number - 1];

@@ -25,4 +25,8 @@ Table read_numbers(const Bytes& file, std::string_view set_aside = {});
 // With `one_column`, commas are part of the text.
 Table read_words(const Bytes& file, std::string_view header, bool one_column);
 
+// The rows of a table of one column that holds no number, a header among them. For any other table,
+// none.
+std::vector<std::string> read_names(const Bytes& file);
+
 }  // namespace trueshape::csv

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 
 #include "base/elements.h"
 #include "containers/csv/cell.h"
@@ -51,6 +52,20 @@ Table read_words(const Bytes& file, std::string_view header, bool one_column) {
   }
   table.cells = make_strings({std::ssize(rows), width}, std::move(words));
   return table;
+}
+
+std::vector<std::string> read_names(const Bytes& file) {
+  const Bytes text = decode_text(file);
+  std::vector<std::string> names;
+  RowReader reader(text, separator_among_words(text));
+  for (Row row; reader.next(row);) {
+    if (row.line == 1 && declared_separator(text.view()) != 0) continue;
+    const bool is_alone =
+        std::ranges::all_of(std::span(row.cells).subspan(1), &std::string_view::empty);
+    if (!is_alone || !is_name(row.cells[0])) return {};
+    names.push_back(text_of(row.cells[0]));
+  }
+  return names;
 }
 
 }  // namespace trueshape::csv

@@ -1,0 +1,93 @@
+"""A damaged model gives a result or a clear error. TRUESHAPE_CORRUPTIONS sets how many are tried.
+
+A model that fails is kept in the test's folder, under its seed.
+"""
+
+import json
+import os
+import random
+import shutil
+import subprocess
+
+import numpy as np
+import pytest
+
+from support.cli import BINARY, FORMATS, ROOT, data_arguments, trueshape
+from support.corruption import damaged
+from support.models import Layers
+
+CORRUPTIONS = int(os.environ.get("TRUESHAPE_CORRUPTIONS", "700"))
+# Far above what these models need, so that only a hang or a runaway meets them.
+LIMITS = ["--max-memory", "1G", "--timeout", "60"]
+
+
+def pictures():
+    statistics = dict.fromkeys(["gamma", "beta", "moving_mean", "moving_variance"], (4,))
+    window = {"kernel_size": [2, 2], "strides": [2, 2], "padding": "same"}
+    weights = {"kernel": (2, 2, 4, 4), "bias": (4,)}
+    model = Layers([None, None, 2], "image").add("ZeroPadding2D", "pad", padding=[[1, 1], [1, 1]])
+    model.conv("conv", 2, 4).add("BatchNormalization", "norm", weights=statistics, axis=[3])
+    model.weights["norm/moving_variance"] = np.abs(model.weights["norm/moving_variance"])
+    model.pool("down").add("UpSampling2D", "up", size=[2, 2], interpolation="bilinear")
+    model.add("Conv2DTranspose", "back", ["down"], weights, filters=4, **window)
+    model.add("Concatenate", "join", ["up", "back"], axis=-1)
+    model.add("Cropping2D", "crop", cropping=[[1, 0], [0, 1]])
+    model.add("GlobalAveragePooling2D", "mean").dense("head", 8, 3, "softmax")
+    return model, np.ones((2, 8, 8, 2), "float32")
+
+
+def words():
+    cell = {"kernel": (4, 12), "recurrent_kernel": (3, 12), "bias": (12,)}
+    model = Layers([5], "ids", "int32")
+    model.add("Embedding", "table", weights={"embeddings": (9, 4)}, input_dim=9, output_dim=4)
+    model.add("LSTM", "memory", weights=cell, units=3, return_sequences=True)
+    model.add("Permute", "turn", dims=[2, 1]).add("Reshape", "flat", target_shape=[15])
+    model.add("RepeatVector", "twice", n=2).add("Dot", "pairs", ["twice", "twice"], axes=2)
+    return model, np.int32([[1, 2, 3, 4, 0]])
+
+
+@pytest.fixture(scope="module")
+def sources(tmp_path_factory):
+    """Each model with the flags for its data."""
+    examples = ROOT / "examples"
+    found = [(examples / "shapes.keras", ["--input", examples / "triangle.png"])]
+    for model, data in (pictures(), words()):
+        folder = tmp_path_factory.mktemp("source")
+        found.append((model.save(folder), data_arguments(folder, [data])))
+    return found
+
+
+def outcome(*arguments):
+    """The verdict of a command that ends as it should."""
+    done = subprocess.run([BINARY, *arguments, *LIMITS, "--json"], capture_output=True, timeout=600)
+    assert done.returncode in (0, 1, 3), f"exit {done.returncode}: {done.stderr}"
+    result = json.loads(done.stdout)
+    assert (done.returncode == 0) == (result["verdict"] == "ok")
+    for finding in result["findings"]:
+        assert finding["code"] != "internal-error", finding
+        assert finding["cause"] not in LIMITS, finding
+        assert finding["message"] and finding["cause"], finding
+    return result["verdict"]
+
+
+@pytest.mark.parametrize("to", FORMATS)
+def test_a_damaged_model_gives_a_result_or_a_clear_error(sources, tmp_path, to):
+    models = []
+    for number, (source, data) in enumerate(sources):
+        folder = tmp_path / f"model{number}"
+        folder.mkdir()
+        trueshape("convert", source, "--to", to, "-o", folder / FORMATS[to])
+        files = sorted(file for file in folder.rglob("*") if file.is_file())
+        models.append((folder, files, data))
+
+    verdicts, failures = set(), []
+    for seed in range(-(-CORRUPTIONS // len(FORMATS))):
+        folder, files, data = models[seed % len(models)]
+        with damaged(files, random.Random(f"{to} {seed}")):
+            try:
+                verdicts.add(outcome("check", folder / FORMATS[to]))
+                verdicts.add(outcome("run", folder / FORMATS[to], *data, "--threads", "1"))
+            except AssertionError as failure:
+                failures.append(f"{shutil.copytree(folder, tmp_path / str(seed))}: {failure}")
+    assert not failures, "\n".join(failures)
+    assert verdicts >= {"ok", "error"}, "some damage should get past the readers, and some not"

@@ -3,7 +3,7 @@
 VENV := .venv
 PYTHON := $(VENV)/bin/python
 
-.PHONY: all demo test conformance lint format bench sanitize clean
+.PHONY: all demo test conformance packages test-packages lint format bench sanitize clean
 
 all:
 	@tools/install build
@@ -24,8 +24,16 @@ conformance: all
 	@tools/install test conformance
 	$(PYTHON) -m pytest -n auto --dist loadfile tests/conformance
 
+packages: all
+	@tools/install packages
+	tools/pack
+
+test-packages: packages
+	@tools/install test conformance
+	$(PYTHON) -m pytest -n auto --dist loadfile tests/packages
+
 lint:
-	@tools/install build test lint
+	@tools/install build test packages lint
 	tools/lint
 
 format:
@@ -44,4 +52,4 @@ sanitize:
 	TRUESHAPE_BIN=build-sanitize/trueshape $(PYTHON) -m pytest tests/cli
 
 clean:
-	rm -rf build build-dev build-sanitize
+	rm -rf build build-dev build-sanitize dist js/dist js/native

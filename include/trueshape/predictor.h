@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "trueshape/model.h"
 
 namespace trueshape {
@@ -30,7 +32,9 @@ class Predictor {
 
   // Checks as Model::check does, and computes the outputs if the verdict is ok. The samples go
   // through `batch_size` at a time: by default 32 for a Keras model, and all at once for a graph.
-  Prediction predict(std::span<const Data> inputs, std::optional<int64_t> batch_size = {});
+  // `between_batches` may throw an Error to give up.
+  Prediction predict(std::span<const Data> inputs, std::optional<int64_t> batch_size = {},
+                     const std::function<void()>& between_batches = {});
 
  private:
   class Engine;

@@ -110,4 +110,41 @@ Assessment evaluate_model(const Model& model, const Samples& samples,
                           const Objective& objective = {}, const FitOptions& fit = {},
                           const Options& options = {});
 
+// Trains or evaluates on batches as they come, for a caller that runs the loop itself. The batches
+// may differ in shape. One thread at a time may use it.
+class Stepper {
+ public:
+  enum class Purpose : uint8_t { kTrain, kEvaluate };
+
+  // Of `fit`, only the seed and the threads count. Throws an Error if the objective is unusable.
+  Stepper(const Model& model, Purpose purpose, const Objective& objective = {},
+          const FitOptions& fit = {}, Options options = {});
+  Stepper(const Stepper&) = delete;
+  Stepper& operator=(const Stepper&) = delete;
+  ~Stepper();
+
+  // What train_model or evaluate_model would say of all these samples before their first step.
+  Report check(const Samples& samples, std::optional<int64_t> batch_size = {}) const;
+
+  // Checks a batch that has a new shape, or labels beyond those so far, and takes a step if the
+  // verdict is ok. The batch is of arrays in memory, which are not kept. The figures are over all
+  // steps since `begin_epoch`. If the loss is not finite, the weights are spoilt.
+  Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights = {});
+  void begin_epoch();
+  // Sets each weight to its running average, if the optimizer keeps one, as the end of `fit` does.
+  void finish();
+
+  // Empty if the optimizer follows a schedule. Setting it then throws an Error.
+  std::optional<double> learning_rate() const;
+  void set_learning_rate(double rate);
+
+  // With a copy of the weights and the optimizer's state as they are now.
+  Model model() const;
+
+ private:
+  class Engine;
+
+  std::unique_ptr<Engine> engine_;
+};
+
 }  // namespace trueshape

@@ -30,11 +30,12 @@ class Predictor::Engine {
   Engine(Model model, Options options, int threads)
       : model_(std::move(model)), options_(std::move(options)), threads_(threads) {}
 
-  Prediction predict(std::span<const Data> inputs, std::optional<int64_t> batch_size) {
+  Prediction predict(std::span<const Data> inputs, std::optional<int64_t> batch_size,
+                     const std::function<void()>& between_batches) {
     Prediction prediction{{.format = model_.format()}};
     try {
       const std::vector<Job> jobs = prepare(inputs, batch_size, prediction.report);
-      if (prediction.report.verdict() == Verdict::kOk) run(jobs, prediction);
+      if (prediction.report.verdict() == Verdict::kOk) run(jobs, between_batches, prediction);
     } catch (const Error& error) {
       std::vector<Finding>& findings = prediction.report.findings;
       findings.insert(findings.end(), error.findings().begin(), error.findings().end());
@@ -101,11 +102,13 @@ class Predictor::Engine {
     return compiled;
   }
 
-  static void run(const std::vector<Job>& jobs, Prediction& prediction) {
+  static void run(const std::vector<Job>& jobs, const std::function<void()>& between_batches,
+                  Prediction& prediction) {
     std::vector<TensorInfo>& described = prediction.report.outputs;
     std::vector<std::vector<Tensor>> parts(described.size());
     std::vector<Batch> batches;
     for (const auto& [batch, executable] : jobs) {
+      if (between_batches && !batches.empty()) between_batches();
       const std::vector<Tensor> outputs = executable->run(diagnose::tensors_of(batch));
       for (size_t i = 0; i < outputs.size(); ++i) parts[i].push_back(outputs[i]);
       batches.push_back(batch);
@@ -133,8 +136,9 @@ Predictor::Predictor(Model model, Options options, std::optional<int> threads)
 
 Predictor::~Predictor() = default;
 
-Prediction Predictor::predict(std::span<const Data> inputs, std::optional<int64_t> batch_size) {
-  return engine_->predict(inputs, batch_size);
+Prediction Predictor::predict(std::span<const Data> inputs, std::optional<int64_t> batch_size,
+                              const std::function<void()>& between_batches) {
+  return engine_->predict(inputs, batch_size, between_batches);
 }
 
 void Prediction::save(const std::filesystem::path& path) const {

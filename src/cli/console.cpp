@@ -27,6 +27,8 @@ bool takes_colour(std::FILE* stream) {
   return os::is_terminal(stream) && (refusal == nullptr || *refusal == '\0');
 }
 
+}  // namespace
+
 std::string render(const Finding& finding, bool in_colour) {
   // Bold red, yellow and cyan, in the order of Severity.
   static constexpr std::array<std::string_view, 3> kStyles = {"1;31", "1;33", "1;36"};
@@ -43,8 +45,6 @@ std::string render(const Finding& finding, bool in_colour) {
   if (finding.help.empty()) return text;
   return text + fmt::format("  {}: {}\n", paint("1;32", "help"), printable(finding.help));
 }
-
-}  // namespace
 
 int exit_status(const Report& report) {
   if (std::ranges::count(report.findings, Code::kUsage, &Finding::code) > 0) return kBadUsage;

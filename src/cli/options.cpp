@@ -9,9 +9,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// More threads than this could only be a slip of the finger.
-constexpr int64_t kMostThreads = 1024;
-
 bool is_identifier(std::string_view word) {
   const auto is_part = [](unsigned char c) { return std::isalnum(c) != 0 || c == '_'; };
   return !word.empty() && (word[0] < '0' || word[0] > '9') && std::ranges::all_of(word, is_part);
@@ -132,6 +129,16 @@ std::optional<Format> target_format(const Arguments& arguments) {
   if (arguments.has(kTo.flag) && !format)
     blame(kTo.flag, Code::kUsage, "--to is {}, not `{}`", kTo.help, name);
   return format;
+}
+
+std::optional<Format> format_named_by(const fs::path& path) {
+  for (const auto& [extension, format] : {std::pair(".h5", Format::kKerasH5),
+                                          {".keras", Format::kKerasV3},
+                                          {".pb", Format::kFrozenGraph},
+                                          {".meta", Format::kMetaGraph}}) {
+    if (path.extension() == extension) return format;
+  }
+  return std::nullopt;
 }
 
 std::optional<int> threads_of(const Arguments& arguments) {

@@ -17,6 +17,9 @@ constexpr Option kTo{"--to", "FORMAT",
                      "or tfjs_graph_model"};
 constexpr Option kThreads{"--threads", "N", "default: the cores that the process may use"};
 
+// More threads than this could only be a slip of the finger.
+constexpr int64_t kMostThreads = 1024;
+
 // Without spaces. An empty text has no parts.
 std::vector<std::string> split_at_commas(std::string_view text);
 
@@ -33,6 +36,8 @@ std::vector<Data> data_of(const Arguments& arguments, std::string_view flag = kI
 // The values of a flag that takes [NAME=]DIMS.
 std::vector<NamedShape> shapes_of(const Arguments& arguments, std::string_view flag);
 std::optional<Format> target_format(const Arguments& arguments);
+// By its ending, such as .h5.
+std::optional<Format> format_named_by(const std::filesystem::path& path);
 std::optional<int> threads_of(const Arguments& arguments);
 
 // The file that `flag` says to write, which must not be one that the command reads.

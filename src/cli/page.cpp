@@ -22,11 +22,10 @@ std::string safe_in_script(std::string_view json) {
 
 }  // namespace
 
-void write_page(const Summary& summary, std::string_view title, const std::filesystem::path& path) {
-  Json data = to_json(summary.report);
-  data.member("title") = title;
-  data.member("layers") = json_array(summary.layers);
-  const std::string json = safe_in_script(data.dump());
+std::string make_page(Json report, std::span<const LayerInfo> layers, std::string_view title) {
+  report.member("title") = title;
+  report.member("layers") = json_array(layers);
+  const std::string json = safe_in_script(report.dump());
   // The data goes in last, so that nothing in it can pass for a slot.
   const std::pair<std::string_view, std::string_view> slots[] = {
       {"/* viewer.css */", kViewerStyle},
@@ -36,7 +35,11 @@ void write_page(const Summary& summary, std::string_view title, const std::files
   };
   std::string page(kViewerPage);
   for (const auto& [slot, content] : slots) page.replace(page.find(slot), slot.size(), content);
-  write_file(path, page);
+  return page;
+}
+
+void write_page(const Summary& summary, std::string_view title, const std::filesystem::path& path) {
+  write_file(path, make_page(to_json(summary.report), summary.layers, title));
 }
 
 }  // namespace trueshape::cli

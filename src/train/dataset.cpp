@@ -135,8 +135,9 @@ Column imagine_labels(const keras::Goal& goal, const Port& output) {
 
 class DatasetReader {
  public:
-  DatasetReader(const Task& task, const Options& options, std::span<const std::string> classes)
-      : task_(task), options_(options), known_classes_(classes) {}
+  DatasetReader(const Task& task, const Options& options, std::span<const std::string> classes,
+                std::shared_ptr<const diagnose::Question> question = nullptr)
+      : task_(task), options_(options), known_classes_(classes), dataset_{std::move(question)} {}
 
   Dataset read(const Samples& samples, std::optional<std::span<const NamedShape>> label_shapes) {
     read_inputs(samples);
@@ -210,7 +211,8 @@ class DatasetReader {
 
   void read_inputs(const Samples& samples) {
     const std::vector<Given> given = read_given(samples);
-    dataset_.question = std::make_shared<diagnose::Question>(task_.model, options_, given);
+    if (!dataset_.question)
+      dataset_.question = std::make_shared<diagnose::Question>(task_.model, options_, given);
     const std::vector<Input>& inputs = dataset_.question->declared().inputs();
     if (given.empty()) {
       for (const Input& input : inputs) {
@@ -300,6 +302,11 @@ Dataset read_dataset(const Task& task, const Options& options, const Samples& sa
                      std::span<const std::string> classes) {
   if (samples.inputs.empty()) blame("--input", Code::kUsage, "there is no data: give --input FILE");
   return DatasetReader(task, options, classes).read(samples, std::nullopt);
+}
+
+Dataset read_next_batch(const Task& task, const Options& options, const Samples& batch,
+                        std::shared_ptr<const diagnose::Question> earlier) {
+  return DatasetReader(task, options, {}, std::move(earlier)).read(batch, std::nullopt);
 }
 
 Dataset sketch_dataset(const Task& task, const Options& options, const Samples& samples,

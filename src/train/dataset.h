@@ -45,6 +45,10 @@ struct Dataset {
 Dataset read_dataset(const Task& task, const Options& options, const Samples& samples,
                      std::span<const std::string> classes = {});
 
+// For a batch whose inputs have the names that those of `earlier` had, which is much quicker.
+Dataset read_next_batch(const Task& task, const Options& options, const Samples& batch,
+                        std::shared_ptr<const diagnose::Question> earlier);
+
 // For a check, which can do without values. Without any labels, they have the shape that fits.
 Dataset sketch_dataset(const Task& task, const Options& options, const Samples& samples,
                        std::span<const NamedShape> label_shapes);

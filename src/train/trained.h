@@ -12,4 +12,9 @@ ModelFile trained_model(const Task& task, const Runner& runner);
 // Sets each weight to its running average, as Keras does when a training with `use_ema` ends.
 void adopt_averages(Runner& runner);
 
+// Both again, for steps that no runner has taken.
+ModelFile trained_model(const Task& task, const Program& step, std::span<const Weight> weights,
+                        const State& state);
+void adopt_averages(const Program& step, std::span<const Weight> weights, State& state);
+
 }  // namespace trueshape::train

@@ -29,12 +29,13 @@ def test_each_folder_includes_only_those_above_it():
     assert upward == []
 
 
-def test_the_command_line_reaches_models_only_through_the_public_interface():
-    hidden = set(ORDER) - {"base", "containers", "cli"}
+def test_the_front_ends_reach_models_only_through_the_public_interface():
+    front_ends = {"cli", "bridge"}
+    hidden = set(ORDER) - {"base", "containers"} - front_ends
     reaching = [
         f"{name} includes {header}"
         for name, header in includes()
-        if name.parts[0] == "cli" and header.split("/")[0] in hidden
+        if name.parts[0] in front_ends and header.split("/")[0] in hidden
     ]
     assert reaching == []
 

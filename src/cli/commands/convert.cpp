@@ -25,13 +25,7 @@ std::optional<Format> chosen_format(const Arguments& arguments,
                                     const std::filesystem::path& destination) {
   if (arguments.has(kTo.flag)) return target_format(arguments);
   if (arguments.has("--input_format") || arguments.has("--output_format")) return std::nullopt;
-  for (const auto& [extension, format] : {std::pair(".h5", Format::kKerasH5),
-                                          {".keras", Format::kKerasV3},
-                                          {".pb", Format::kFrozenGraph},
-                                          {".meta", Format::kMetaGraph}}) {
-    if (destination.extension() == extension) return format;
-  }
-  return std::nullopt;
+  return format_named_by(destination);
 }
 
 Json number_or_null(const std::optional<double>& difference) {

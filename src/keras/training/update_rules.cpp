@@ -148,10 +148,13 @@ Update adagrad(const Clock& clock) {
 
 Update adadelta(const Clock& clock) {
   const double rho = clock.config.number("rho", 0.95);
+  // TensorFlow.js divides by the average from before this step.
+  const bool lags = clock.flavour == kTfjs;
   return [=, epsilon = epsilon_of(clock)](const Turn& turn) {
+    const Value earlier = turn.slot("accum_grad");
     const Value squares = follow(turn.slot("accum_grad"), turn.squares, rho);
     Value& moves = turn.slot("accum_var");
-    const Value stretch = (moves + epsilon) / (squares + epsilon);
+    const Value stretch = (moves + epsilon) / ((lags ? earlier : squares) + epsilon);
     follow(moves, turn.squares * stretch, rho);
     return turn.weight - turn.gradient * sqrt(stretch) * clock.rate;
   };

@@ -1,0 +1,196 @@
+// The Node addon: moves strings and typed arrays to the bridge and back. js/src/platform.ts
+// describes what it exports.
+#define NAPI_VERSION 8
+#define NODE_ADDON_API_CPP_EXCEPTIONS
+#define NODE_ADDON_API_CPP_EXCEPTIONS_ALL
+
+#include <algorithm>
+#include <cstring>
+#include <limits>
+#include <stdexcept>
+
+#include <napi.h>
+
+#include "bridge/handle.h"
+#include "cli/program.h"
+
+namespace trueshape {
+namespace {
+
+std::string_view bytes_of(const Napi::Value& value) {
+  void* data = nullptr;
+  if (napi_get_typedarray_info(value.Env(), value, nullptr, nullptr, &data, nullptr, nullptr) !=
+      napi_ok) {
+    throw Napi::TypeError::New(value.Env(), "a tensor's values must be a typed array");
+  }
+  return {static_cast<const char*>(data), value.As<Napi::TypedArray>().ByteLength()};
+}
+
+// Numbers stay in their typed array, which must outlive the tensor.
+Tensor view_of(const Napi::Object& raw) {
+  const DType dtype = parse_dtype(raw.Get("dtype").As<Napi::String>().Utf8Value()).value();
+  const auto shape = raw.Get("shape").As<Napi::Array>();
+  Extents extents(shape.Length());
+  for (uint32_t axis = 0; axis < extents.size(); ++axis)
+    extents[axis] = shape.Get(axis).As<Napi::Number>().Int64Value();
+  const Napi::Value values = raw.Get("values");
+  if (dtype == DType::kString) {
+    Tensor strings(dtype, std::move(extents));
+    for (uint32_t i = 0; i < strings.size(); ++i)
+      strings.mutable_data<std::string>()[i] = bytes_of(values.As<Napi::Array>().Get(i));
+    return strings;
+  }
+  const std::string_view bytes = bytes_of(values);
+  Tensor tensor = Tensor::view(dtype, std::move(extents), bytes.data(), nullptr);
+  if (!is_plain(dtype) || tensor.byte_size() != bytes.size())
+    throw Napi::RangeError::New(raw.Env(), "a tensor's values do not fill its shape");
+  return tensor;
+}
+
+// In one of TensorFlow.js's four types.
+Tensor narrowed(const Tensor& tensor) {
+  const DType dtype = tensor.dtype();
+  if (dtype == DType::kString || dtype == DType::kBool || dtype == DType::kInt32) return tensor;
+  if (is_float(dtype)) return tensor.cast(DType::kFloat32);
+  if (!is_integer(dtype))
+    throw std::range_error("an output is " + std::string(name_of(dtype)) + ", which Node lacks");
+  const auto is_too_large = [](double value) {
+    using Limits = std::numeric_limits<int32_t>;
+    return value < Limits::min() || value > Limits::max();
+  };
+  if (size_of(dtype) >= sizeof(int32_t) &&
+      std::ranges::any_of(tensor.cast(DType::kFloat64).values<double>(), is_too_large)) {
+    throw std::range_error("an output has an integer that int32 cannot hold");
+  }
+  return tensor.cast(DType::kInt32);
+}
+
+// A copy, because memory that is only lent is not given back until the event loop turns.
+template <class T>
+Napi::Value typed_array(Napi::Env env, const void* data, size_t count) {
+  auto array = Napi::TypedArrayOf<T>::New(env, count);
+  if (count > 0) std::memcpy(array.Data(), data, count * sizeof(T));
+  return array;
+}
+
+Napi::Value values_of(Napi::Env env, const Tensor& tensor) {
+  const DType dtype = tensor.dtype();
+  if (dtype == DType::kFloat32) return typed_array<float>(env, tensor.data(), tensor.size());
+  if (dtype == DType::kInt32) return typed_array<int32_t>(env, tensor.data(), tensor.size());
+  if (dtype == DType::kBool) return typed_array<uint8_t>(env, tensor.data(), tensor.size());
+  auto strings = Napi::Array::New(env);
+  for (const std::string& item : tensor.values<std::string>())
+    strings[strings.Length()] = typed_array<uint8_t>(env, item.data(), item.size());
+  return strings;
+}
+
+// [json, dtype, shape, values, dtype, ...], since a flat list is the quickest to make.
+Napi::Value to_javascript(Napi::Env env, const bridge::Answer& answer) {
+  auto list = Napi::Array::New(env, 1 + 3 * answer.tensors.size());
+  uint32_t next = 0;
+  list[next++] = Napi::String::New(env, answer.json);
+  for (const Tensor& result : answer.tensors) {
+    const Tensor tensor = narrowed(result);
+    auto shape = Napi::Array::New(env, tensor.rank());
+    for (uint32_t axis = 0; axis < tensor.rank(); ++axis)
+      shape[axis] = static_cast<double>(tensor.extents()[axis]);
+    const std::string_view dtype = name_of(tensor.dtype());
+    list[next++] = Napi::String::New(env, dtype.data(), dtype.size());
+    list[next++] = shape;
+    list[next++] = values_of(env, tensor);
+  }
+  return list;
+}
+
+struct Call {
+  explicit Call(const Napi::CallbackInfo& info)
+      : verb(info[0].As<Napi::String>()), arguments(info[1].As<Napi::String>()) {
+    const auto raws = info[2].As<Napi::Array>();
+    for (uint32_t i = 0; i < raws.Length(); ++i)
+      tensors.push_back(view_of(raws.Get(i).As<Napi::Object>()));
+  }
+
+  std::string verb;
+  std::string arguments;
+  std::vector<Tensor> tensors;
+};
+
+class Worker : public Napi::AsyncWorker {
+ public:
+  Worker(const Napi::CallbackInfo& info, std::shared_ptr<bridge::Handle> handle)
+      : AsyncWorker(info.Env()), call_(info), handle_(std::move(handle)), result_(info.Env()) {
+    // The caller may change or transfer its arrays in the meantime.
+    for (Tensor& tensor : call_.tensors) tensor = tensor.clone();
+  }
+
+  Napi::Promise promise() const { return result_.Promise(); }
+
+ protected:
+  void Execute() override {
+    answer_ = handle_->call(call_.verb, call_.arguments, call_.tensors);
+    for (Tensor& tensor : answer_.tensors) tensor = narrowed(tensor);
+  }
+  void OnOK() override {
+    try {
+      result_.Resolve(to_javascript(Env(), answer_));
+    } catch (const Napi::Error& error) {
+      OnError(error);
+    }
+  }
+  void OnError(const Napi::Error& error) override { result_.Reject(error.Value()); }
+
+ private:
+  Call call_;
+  std::shared_ptr<bridge::Handle> handle_;
+  Napi::Promise::Deferred result_;
+  bridge::Answer answer_;
+};
+
+class Handle : public Napi::ObjectWrap<Handle> {
+ public:
+  // Empty, or a copy of its argument.
+  explicit Handle(const Napi::CallbackInfo& info)
+      : ObjectWrap(info),
+        handle_(info[0].IsObject()
+                    ? std::make_shared<bridge::Handle>(*Unwrap(info[0].As<Napi::Object>())->handle_)
+                    : std::make_shared<bridge::Handle>()) {}
+
+  static Napi::Function define(Napi::Env env) {
+    return DefineClass(
+        env, "Handle",
+        {InstanceMethod<&Handle::call>("call"), InstanceMethod<&Handle::call_async>("callAsync")});
+  }
+
+ private:
+  Napi::Value call(const Napi::CallbackInfo& info) {
+    const Call call(info);
+    return to_javascript(info.Env(), handle_->call(call.verb, call.arguments, call.tensors));
+  }
+
+  Napi::Value call_async(const Napi::CallbackInfo& info) {
+    auto* worker = new Worker(info, handle_);  // which deletes itself
+    worker->Queue();
+    return worker->promise();
+  }
+
+  std::shared_ptr<bridge::Handle> handle_;
+};
+
+Napi::Value run_program(const Napi::CallbackInfo& info) {
+  std::vector<std::string> line(info.Length());
+  for (size_t i = 0; i < line.size(); ++i) line[i] = info[i].As<Napi::String>();
+  return Napi::Number::New(info.Env(), cli::run_program(line));
+}
+
+Napi::Object initialize(Napi::Env env, Napi::Object exports) {
+  exports["Handle"] = Handle::define(env);
+  exports["runProgram"] = Napi::Function::New<run_program>(env);
+  exports["version"] = TRUESHAPE_VERSION;
+  return exports;
+}
+
+}  // namespace
+
+NODE_API_MODULE(trueshape, initialize)
+
+}  // namespace trueshape

@@ -1,0 +1,73 @@
+// Taking tensors of either package, and giving back the kind that came.
+
+import type { DataType, RawTensor, Values } from "./platform.js";
+import { Tensor, valuesOf } from "./tensor.js";
+
+/** What our tensors and TensorFlow.js's have in common. */
+export interface AnyTensor {
+  readonly dtype: string;
+  readonly shape: readonly number[];
+  dataSync(): ArrayLike<unknown>;
+  dispose(): void;
+}
+
+/** One tensor, or several in the model's order or by name. */
+export type Tensors<T extends AnyTensor = AnyTensor> = T | T[] | Record<string, T>;
+
+/** Each name may be empty. */
+export type Named = [name: string, tensor: RawTensor][];
+
+// TensorFlow.js keeps this in a global, which every copy of it in the process shares.
+interface TfjsEngine {
+  makeTensor(values: Values, shape: readonly number[], dtype: DataType): AnyTensor;
+  readSync(dataId: unknown): Values;
+}
+
+function tfjsEngine(): TfjsEngine {
+  const { _tfengine: engine } = globalThis as { _tfengine?: TfjsEngine };
+  if (!engine) throw new TypeError("this tensor is neither Trueshape's nor TensorFlow.js's");
+  return engine;
+}
+
+function isTensor(value: unknown): value is AnyTensor {
+  return typeof (value as Partial<AnyTensor> | null | undefined)?.dataSync === "function";
+}
+
+function rawOf(given: unknown): RawTensor {
+  if (given instanceof Tensor) {
+    return { dtype: given.dtype, shape: given.shape, values: given.values };
+  }
+  if (!isTensor(given)) throw new TypeError(`a tensor is needed, not ${String(given)}`);
+  const dtype = given.dtype as DataType;
+  // `dataSync` would spoil bytes that are not text, such as an encoded image.
+  const { dataId } = given as { dataId?: unknown };
+  const items = dtype === "string" ? tfjsEngine().readSync(dataId) : given.dataSync();
+  return { dtype, shape: given.shape, values: valuesOf(dtype, items) };
+}
+
+export function isByName(tensors: Tensors): tensors is Record<string, AnyTensor> {
+  return !isTensor(tensors) && !Array.isArray(tensors);
+}
+
+export function listOf(tensors: Tensors): AnyTensor[] {
+  return isTensor(tensors) ? [tensors] : Object.values(tensors);
+}
+
+export function named(tensors: Tensors | null | undefined): Named {
+  if (tensors === undefined || tensors === null) return [];
+  if (Array.isArray(tensors)) return tensors.map((one) => ["", rawOf(one)]);
+  if (!isByName(tensors) || typeof tensors !== "object" || ArrayBuffer.isView(tensors)) {
+    return [["", rawOf(tensors)]];
+  }
+  return Object.entries(tensors).map(([name, one]) => [name, rawOf(one)]);
+}
+
+export function isFromTfjs(tensors: Tensors): boolean {
+  return listOf(tensors).some((one) => !(one instanceof Tensor));
+}
+
+export function makeTensor({ dtype, shape, values }: RawTensor, forTfjs: boolean): AnyTensor {
+  return forTfjs
+    ? tfjsEngine().makeTensor(values, shape, dtype)
+    : new Tensor(dtype, shape as number[], values);
+}

@@ -1,0 +1,147 @@
+// The loops of `fit` and `evaluate`. The engine takes each step.
+
+import { type Answer, Engine, warn } from "./engine.js";
+import { type ArrayFeed, type Feed, countOf } from "./feeds.js";
+
+export type Logs = Record<string, number>;
+
+/** Each hook is awaited. */
+export interface Callback {
+  onTrainBegin?(logs: Logs): unknown;
+  onEpochBegin?(epoch: number, logs: Logs): unknown;
+  onBatchBegin?(batch: number, logs: Logs): unknown;
+  onBatchEnd?(batch: number, logs: Logs): unknown;
+  onEpochEnd?(epoch: number, logs: Logs): unknown;
+  onTrainEnd?(logs: Logs): unknown;
+}
+
+export interface LoopArgs {
+  epochs?: number;
+  initialEpoch?: number;
+  /** From 1 up, a line is printed for each epoch. */
+  verbose?: number;
+  callbacks?: Callback | Callback[];
+  classWeight?: Record<number, number>;
+}
+
+export interface History {
+  epoch: number[];
+  history: Record<string, number[]>;
+}
+
+function logsOf(answer: Answer): Logs {
+  const figures = Object.entries(warn(answer).figures ?? {});
+  return Object.fromEntries(figures.map(([name, value]) => [name, value ?? NaN]));
+}
+
+function beginning(feed: Feed, trains: boolean) {
+  return ["begin", { trains, batch_size: feed.batchSize }, { ...feed.whole }] as const;
+}
+
+// These two work on a copy of the model, so that a training can go on afterwards.
+
+export function evaluateSync(engine: Engine, feed: ArrayFeed): Logs {
+  const judge = new Engine(engine);
+  try {
+    warn(judge.call(...beginning(feed, false)));
+    let logs: Logs = {};
+    for (const batch of feed.epoch()) logs = logsOf(judge.call("step", {}, batch));
+    return logs;
+  } finally {
+    judge.call("dispose");
+  }
+}
+
+export async function evaluate(engine: Engine, feed: Feed): Promise<Logs> {
+  const judge = new Engine(engine);
+  try {
+    warn(await judge.callAsync(...beginning(feed, false)));
+    let logs: Logs | undefined;
+    for await (const batch of feed.epoch()) logs = logsOf(await judge.callAsync("step", {}, batch));
+    if (!logs) throw new RangeError("the data to evaluate has no batches");
+    return logs;
+  } finally {
+    judge.call("dispose");
+  }
+}
+
+/** The engine gives means over the epoch so far, and TensorFlow.js a batch's loss and accuracy. */
+function logsOfBatch(before: Logs, after: Logs, seen: number, size: number): Logs {
+  const logs = { ...after };
+  for (const name of Object.keys(before).filter((key) => /(loss|acc|accuracy)$/i.test(key))) {
+    logs[name] += ((after[name] - before[name]) * seen) / size;
+  }
+  return logs;
+}
+
+export class Training {
+  readonly #callbacks: Callback[];
+  readonly #classWeights: [number, number][];
+
+  constructor(
+    private readonly model: { stopTraining: boolean },
+    private readonly engine: Engine,
+    private readonly args: LoopArgs,
+  ) {
+    this.#callbacks = [args.callbacks ?? []].flat();
+    this.#classWeights = Object.entries(args.classWeight ?? {}).map(([key, x]) => [Number(key), x]);
+    // Those of tf.callbacks stop a training through their model.
+    for (const callback of this.#callbacks) if ("model" in callback) callback.model = model;
+  }
+
+  async run(feed: Feed, validation?: Feed): Promise<History> {
+    const { epochs = 1, initialEpoch = 0, verbose = 0 } = this.args;
+    if (!Number.isInteger(epochs)) throw new RangeError(`epochs cannot be ${epochs}`);
+    warn(await this.engine.callAsync(...beginning(feed, true)));
+    const result: History = { epoch: [], history: {} };
+    this.model.stopTraining = false;
+    await this.#tell((callback) => callback.onTrainBegin?.({}));
+    for (let epoch = initialEpoch; epoch < epochs && !this.#isStopped(); ++epoch) {
+      await this.#tell((callback) => callback.onEpochBegin?.(epoch, {}));
+      const logs = await this.#runEpoch(feed, epoch);
+      const validated = validation ? await evaluate(this.engine, validation) : {};
+      for (const [name, value] of Object.entries(validated)) logs[`val_${name}`] = value;
+      result.epoch.push(epoch);
+      for (const [name, value] of Object.entries(logs)) (result.history[name] ??= []).push(value);
+      if (verbose > 0) {
+        const figures = Object.entries(logs).map(([name, x]) => `${name} ${x.toPrecision(4)}`);
+        console.log([`epoch ${epoch + 1}/${epochs}`, ...figures].join("  "));
+      }
+      await this.#tell((callback) => callback.onEpochEnd?.(epoch, logs));
+    }
+    await this.engine.callAsync("finish");
+    await this.#tell((callback) => callback.onTrainEnd?.({}));
+    return result;
+  }
+
+  #isStopped(): boolean {
+    return this.model.stopTraining;
+  }
+
+  async #tell(hook: (callback: Callback) => unknown): Promise<void> {
+    for (const callback of this.#callbacks) await hook(callback);
+  }
+
+  async #runEpoch(feed: Feed, epoch: number): Promise<Logs> {
+    let means: Logs = {};
+    let seen = 0;
+    let batch = 0;
+    for await (const samples of feed.epoch()) {
+      const size = countOf(samples);
+      await this.#tell((callback) => callback.onBatchBegin?.(batch, { batch, size }));
+      const settings = { first: batch === 0, class_weights: this.#classWeights };
+      const after = logsOf(await this.engine.callAsync("step", settings, samples));
+      const logs = { batch, size, ...logsOfBatch(means, after, seen, size) };
+      await this.#tell((callback) => callback.onBatchEnd?.(batch, logs));
+      means = after;
+      seen += size;
+      ++batch;
+      if (this.#isStopped()) break;
+    }
+    if (batch > 0) return means;
+    throw new RangeError(
+      `the dataset has no batches for epoch ${epoch + 1}; a generator serves only once, so give ` +
+        "the function that makes it",
+    );
+  }
+}

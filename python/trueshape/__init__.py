@@ -1,0 +1,29 @@
+"""Check, run, train, repair and convert TensorFlow, Keras and TensorFlow.js models."""
+
+from ._model import Model, load
+from ._native import version as __version__
+from ._report import Error, Finding, FindingWarning, Report, TensorInfo, TraceStep
+from ._tools import Change, Comparison, Conversion, Fix, check, convert, diff, fix
+from ._training import Callback, History
+
+__all__ = [
+    "Callback",
+    "Change",
+    "Comparison",
+    "Conversion",
+    "Error",
+    "Finding",
+    "FindingWarning",
+    "Fix",
+    "History",
+    "Model",
+    "Report",
+    "TensorInfo",
+    "TraceStep",
+    "__version__",
+    "check",
+    "convert",
+    "diff",
+    "fix",
+    "load",
+]

@@ -1,0 +1,130 @@
+"""Users' data, in the forms that Keras takes, as arrays that the engine can read in place."""
+
+import os
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Path = str | os.PathLike[str]
+# Each is an array or a file, with a name that may be empty.
+Named = list[tuple[str, Any]]
+
+
+def _is_one_array(value: Any) -> bool:
+    is_array = hasattr(value, "__array__") and not isinstance(value, np.generic)
+    return is_array or isinstance(value, os.PathLike)
+
+
+def is_stream(value: Any) -> bool:
+    """Whether it gives batches, as a generator or a `tf.data.Dataset` does."""
+    is_data = isinstance(value, Mapping | list | tuple | str | bytes) or _is_one_array(value)
+    return isinstance(value, Iterable) and not is_data
+
+
+def _as_array(value: Any) -> Any:
+    if type(value) is np.ndarray or isinstance(value, os.PathLike):
+        return value
+    if is_stream(value):
+        raise TypeError(f"arrays are needed here, not a {type(value).__name__}")
+    return np.asarray(value)
+
+
+def named(data: Any) -> Named:
+    """From nothing, an array, a list of arrays or a dictionary of them."""
+    if type(data) is np.ndarray:
+        return [("", data)]
+    if data is None:
+        return []
+    if isinstance(data, Mapping):
+        return [(str(name), _as_array(value)) for name, value in data.items()]
+    if isinstance(data, list | tuple) and all(map(_is_one_array, data)):
+        return [("", _as_array(value)) for value in data]
+    return [("", _as_array(data))]
+
+
+def _encode(item: object) -> bytes:
+    if not isinstance(item, str | bytes):
+        raise TypeError(f"an array of objects must hold strings, not {type(item).__name__}")
+    return item.encode() if isinstance(item, str) else item
+
+
+def to_engine(array: Array) -> Any:
+    """Copies only what is not dense, aligned and of the machine's byte order."""
+    dtype, flags = array.dtype, array.flags
+    if dtype.kind in "fiubc" and dtype.itemsize <= 8:
+        if flags.c_contiguous and flags.aligned and dtype.isnative:
+            return array
+        return np.array(array, dtype.newbyteorder("="), order="C")
+    if dtype.kind in "SUOT":
+        return array.shape, [_encode(item) for item in array.flat]
+    if dtype.name == "bfloat16":
+        return np.array(array, np.float32, order="C")
+    raise TypeError(f"the engine takes no arrays of {dtype}")
+
+
+def from_engine(result: Any) -> Any:
+    if type(result) is not tuple:
+        return result
+    shape, items = result
+    return np.array(items, object).reshape(shape)
+
+
+@dataclass(frozen=True)
+class Samples:
+    inputs: Named
+    labels: Named
+    weights: Named
+
+    @staticmethod
+    def of(x: Any, y: Any = None, sample_weight: Any = None) -> "Samples":
+        return Samples(named(x), named(y), named(sample_weight))
+
+    @staticmethod
+    def of_batch(batch: Any) -> "Samples":
+        """From `x`, `(x, y)` or `(x, y, sample_weight)`."""
+        if not isinstance(batch, tuple | list):
+            return Samples.of(batch)
+        if not 1 <= len(batch) <= 3:
+            raise ValueError(f"a batch is (x, y) or (x, y, sample_weight), not {len(batch)} items")
+        return Samples.of(*batch)
+
+    @staticmethod
+    def to_check(x: Any, y: Any, sample_weight: Any) -> "Samples":
+        """All of arrays, or the first batch of a stream."""
+        if not is_stream(x):
+            return Samples.of(x, y, sample_weight)
+        require_no_labels(y, sample_weight)
+        for batch in x:
+            return Samples.of_batch(batch)
+        raise ValueError("the data has no batches")
+
+    def count(self) -> int:
+        arrays = [array for _, array in self.inputs + self.labels + self.weights]
+        if any(isinstance(array, os.PathLike) for array in arrays):
+            raise TypeError("training takes arrays; numpy.load(path, mmap_mode='r') maps a file")
+        for array in arrays:
+            if array.ndim > 0:
+                return len(array)
+        raise ValueError("the data has no axis of samples")
+
+    def take(self, rows: slice | Array) -> "Samples":
+        def part(some: Named) -> Named:
+            return [(name, array[rows] if array.ndim > 0 else array) for name, array in some]
+
+        return Samples(part(self.inputs), part(self.labels), part(self.weights))
+
+    def batches(self, size: int, random: np.random.Generator | None) -> Iterator["Samples"]:
+        count = self.count()
+        order = random.permutation(count) if random else None
+        for start in range(0, count, size):
+            rows = slice(start, start + size)
+            yield self.take(rows if order is None else order[rows])
+
+
+def require_no_labels(y: Any, sample_weight: Any) -> None:
+    if y is not None or sample_weight is not None:
+        raise ValueError("with a generator or a dataset, labels and weights come in its batches")

@@ -1,0 +1,9 @@
+from typing import Any
+
+version: str
+
+class Handle:
+    def __init__(self, original: Handle = ..., /) -> None: ...
+    def call(self, verb: str, arguments: str, arrays: list[Any], /) -> tuple[str, list[Any]]: ...
+
+def run_program(line: list[bytes], /) -> int: ...

@@ -1,0 +1,132 @@
+"""What a check gives, and the error and the warning that carry it."""
+
+import html
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+Json = dict[str, Any]
+# A free size is a name or an expression. None is a shape of unknown rank.
+Shape = tuple[int | str, ...] | None
+
+
+def _shape(sizes: list[int | str] | None) -> Shape:
+    return None if sizes is None else tuple(sizes)
+
+
+@dataclass(frozen=True)
+class TensorInfo:
+    name: str
+    dtype: str
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class TraceStep:
+    """One stop on the way from a cause to the place where it does harm."""
+
+    name: str
+    op: str
+    shape: Shape
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Something wrong with a model, its data or a file. `trueshape explain CODE` says more."""
+
+    code: str
+    severity: Literal["error", "warning", "note"]
+    message: str
+    at: str = ""
+    cause: str = ""
+    help: str = ""
+    trace: tuple[TraceStep, ...] = ()
+    text: str = field(default="", repr=False)
+
+    def __str__(self) -> str:
+        return self.text or f"{self.severity}[{self.code}]: {self.message}"
+
+
+@dataclass(frozen=True, repr=False)
+class Report:
+    """The result of a check. It prints as the command does, and a notebook draws it."""
+
+    verdict: Literal["ok", "error", "unverified"]
+    findings: tuple[Finding, ...] = ()
+    format: str | None = None
+    inputs: tuple[TensorInfo, ...] = ()
+    outputs: tuple[TensorInfo, ...] = ()
+    requires: tuple[str, ...] = ()
+    adjustments: tuple[str, ...] = ()
+    text: str = ""
+    _draw: Callable[[], str] | None = field(default=None, compare=False)
+
+    @property
+    def ok(self) -> bool:
+        return self.verdict == "ok"
+
+    def raise_on_error(self) -> None:
+        """Raises `Error` if something would fail for certain."""
+        if self.verdict == "error":
+            raise Error(self)
+
+    def html(self) -> str:
+        """A self-contained page that draws the graph and lights each finding's path."""
+        return self._draw() if self._draw else f"<pre>{html.escape(repr(self))}</pre>"
+
+    def _repr_html_(self) -> str:
+        return (
+            '<iframe sandbox="allow-scripts" style="width: 100%; height: 560px; border: 0" '
+            f'srcdoc="{html.escape(self.html())}"></iframe>'
+        )
+
+    def __bool__(self) -> bool:
+        return self.ok
+
+    def __repr__(self) -> str:
+        return self.text or "\n".join([*map(str, self.findings), f"\nverdict {self.verdict}"])
+
+    def __getstate__(self) -> Json:
+        # The drawing needs the model, which stays in its process.
+        return {**self.__dict__, "_draw": None}
+
+
+def report_of(json: Json, draw: Callable[[], str] | None = None) -> Report:
+    def finding(said: Json) -> Finding:
+        trace = tuple(TraceStep(s["name"], s["op"], _shape(s["shape"])) for s in said["trace"])
+        return Finding(**{**said, "trace": trace})
+
+    def tensors(role: str) -> tuple[TensorInfo, ...]:
+        return tuple(TensorInfo(t["name"], t["dtype"], _shape(t["shape"])) for t in json[role])
+
+    return Report(
+        json["verdict"],
+        tuple(map(finding, json["findings"])),
+        json["format"],
+        tensors("inputs"),
+        tensors("outputs"),
+        tuple(json["requires"]),
+        tuple(json["adjustments"]),
+        json["text"],
+        draw,
+    )
+
+
+class Error(ValueError):
+    """Trueshape refuses a model, its data or a file. The findings come root cause first."""
+
+    def __init__(self, report: Report) -> None:
+        super().__init__(report)
+        self.report = report
+        self.findings = report.findings
+
+    def __str__(self) -> str:
+        return "\n".join(map(str, self.findings))
+
+
+class FindingWarning(UserWarning):
+    """A model runs or trains, but perhaps not as it was meant to."""
+
+    def __init__(self, finding: Finding) -> None:
+        super().__init__(finding)
+        self.finding = finding

@@ -1,0 +1,132 @@
+"""What is done to a model rather than with it: check, fix, convert and diff."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from . import _live
+from ._arrays import Path, Samples, named
+from ._engine import Engine, data_of, listed
+from ._model import Model, load
+from ._report import Error, Report
+
+
+def _loaded(model: Model | Path) -> Model:
+    return model if isinstance(model, Model) else load(model)
+
+
+def check(
+    model: Any,
+    x: Any = None,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    target: str | None = None,
+) -> Report:
+    """Whether a live Keras model, a `Model` or a path will run on `x`, and train with labels.
+
+    The data is as for `fit`. Of a generator or a dataset, it takes one batch.
+    """
+    if _live.is_keras_model(model):
+        return _live.check(model, Samples.to_check(x, y, sample_weight), target)
+    try:
+        return _loaded(model).check(x, y, sample_weight, target=target)
+    except Error as error:
+        if any(finding.code == "usage" for finding in error.findings):
+            raise
+        return error.report
+
+
+@dataclass(frozen=True)
+class Change:
+    description: str
+    changes_numbers: bool
+
+
+@dataclass(frozen=True)
+class Fix:
+    model: Model
+    changes: tuple[Change, ...]
+    report: Report
+    # The largest change in an output on sample input, if both models could be run.
+    difference: float | None
+
+
+def fix(
+    model: Model | Path,
+    x: Any = None,
+    y: Any = None,
+    *,
+    target: str | None = None,
+    format: str | None = None,
+    calibration: Any = None,
+    change_layers: bool = False,
+) -> Fix:
+    """A repaired copy, with the shapes that it was loaded with. Raises `Error` if there is none."""
+    engine = _loaded(model)._engine.copy()
+    data = {**data_of(Samples.to_check(x, y, None)), "calibration": named(calibration)}
+    answer = engine.call("fix", data, target=target, format=format, changes_layers=change_layers)
+    changes = tuple(Change(**change) for change in answer["changes"])
+    return Fix(Model(engine, answer), changes, engine.report(answer), answer["difference"])
+
+
+@dataclass(frozen=True)
+class Conversion:
+    report: Report
+    # From the source on sample input, over the largest output; and the same after quantising.
+    difference: float | None
+    quantization_error: float | None
+
+
+def convert(
+    model: Model | Path,
+    path: Path,
+    format: str | None = None,
+    *,
+    keras_version: Literal[2, 3] | None = None,
+    quantize: Literal["float16", "uint8", "uint16"] | None = None,
+    verify: bool = True,
+    overwrite: bool = False,
+) -> Conversion:
+    """Writes another format, after running it beside the source. Raises `Error` if it does not."""
+    engine = _loaded(model)._engine
+    answer = engine.call(
+        "convert",
+        path=path,
+        format=format,
+        keras_version=keras_version,
+        quantize=quantize,
+        skips_verification=not verify,
+        overwrites=overwrite,
+    )
+    return Conversion(engine.report(answer), answer["difference"], answer["quantization_error"])
+
+
+@dataclass(frozen=True)
+class Comparison:
+    # Where the two part, it has an `outputs-differ` error.
+    report: Report
+    tensors_agreeing: int
+    largest_difference: float | None
+
+
+def diff(
+    first: Path,
+    second: Path | None = None,
+    x: Any = None,
+    *,
+    outputs: str | Sequence[str] | None = None,
+    tolerance: float | None = None,
+) -> Comparison:
+    """Finds the first tensor where two models part, or one and itself in half floats."""
+    engine = Engine()
+    answer = engine.call(
+        "diff",
+        {"inputs": named(x)},
+        first=first,
+        second=second,
+        outputs=listed(outputs),
+        tolerance=tolerance,
+    )
+    report = engine.report(answer)
+    return Comparison(report, answer["tensors_agreeing"], answer["largest_difference"])

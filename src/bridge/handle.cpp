@@ -1,0 +1,290 @@
+#include "bridge/handle.h"
+
+#include "bridge/live_model.h"
+#include "bridge/reply.h"
+#include "bridge/request.h"
+#include "cli/options.h"
+#include "cli/page.h"
+#include "cli/report_json.h"
+#include "cli/summary_text.h"
+#include "containers/image/image.h"
+#include "trueshape/convert.h"
+#include "trueshape/diff.h"
+#include "trueshape/fix.h"
+
+namespace trueshape::bridge {
+namespace {
+
+// What a verb is given.
+struct Call : Request {
+  const std::function<void()>& pause;
+};
+
+// Refuses unless the verdict is ok, and tells each warning once.
+Reply judge(LiveModel& live, const Report& report) {
+  if (report.verdict() != Verdict::kOk) return Reply::refusal(report);
+  return live.is_news(report) ? Reply().with(report) : Reply();
+}
+
+// Verbs that need a model.
+
+Reply inspect(LiveModel& live, const Call&) {
+  const LiveModel::Snapshot now = live.snapshot();
+  const Summary summary = now.model.inspect(now.options);
+  if (summary.layers.empty()) return Reply::refusal(summary.report);
+  return Reply()
+      .with("text", cli::describe_summary(summary))
+      .with("parameters", summary.parameters);
+}
+
+Reply check(LiveModel& live, const Call& call) {
+  const auto [model, options, objective, fit] = live.snapshot();
+  const bool trains = call.has("labels");
+  Report report = trains ? check_training(model, call.samples(), objective, options)
+                         : model.check(options, call.data("inputs"));
+  if (call.target()) hold_to_target(model, *call.target(), options, trains, report);
+  return Reply().with(report);
+}
+
+// Draws the graph at the shapes that the report was made for.
+Reply page(LiveModel& live, const Call& call) {
+  LiveModel::Snapshot now = live.snapshot();
+  now.options.shapes = call.shapes("shapes");
+  const Summary summary = now.model.inspect(now.options);
+  return Reply().with("html", cli::make_page(call["report"], summary.layers, call.text("title")));
+}
+
+Reply predict(LiveModel& live, const Call& call) {
+  Prediction prediction =
+      live.predictor(call.texts("outputs"))
+          ->predict(call.data("inputs"), call.integer("batch_size"), call.pause);
+  Reply reply = judge(live, prediction.report);
+  if (prediction.outputs.size() > 1 || call.flag("named"))
+    reply.with("names", cli::json_array(prediction.outputs, std::mem_fn(&NamedTensor::name)));
+  for (NamedTensor& output : prediction.outputs) reply.tensors.push_back(std::move(output.tensor));
+  return reply;
+}
+
+Reply reset_states(LiveModel& live, const Call&) {
+  live.reset_states();
+  return {};
+}
+
+Reply compile(LiveModel& live, const Call& call) {
+  live.compile(call.objective());
+  return {};
+}
+
+Reply begin(LiveModel& live, const Call& call) {
+  const auto purpose = call.flag("trains") ? Stepper::Purpose::kTrain : Stepper::Purpose::kEvaluate;
+  return judge(live, live.begin(purpose, call.samples(), call.integer("batch_size")));
+}
+
+Reply step(LiveModel& live, const Call& call) {
+  const Assessment result = live.step(call.samples(), call.class_weights(), call.flag("first"));
+  Json::Object figures;
+  for (const auto& [name, value] : result.figures)
+    figures.emplace_back(name, finite_or_null(value));
+  return judge(live, result.report).with("figures", std::move(figures));
+}
+
+Reply finish(LiveModel& live, const Call&) {
+  live.finish();
+  return {};
+}
+
+Reply learning_rate(LiveModel& live, const Call& call) {
+  return Reply().with("rate", finite_or_null(live.learning_rate(call.number("rate"))));
+}
+
+Reply convert_to(const LiveModel::Snapshot& now, Format format, const Call& call) {
+  ConvertOptions how{.format = format,
+                     .keras_version = call.integer("keras_version"),
+                     .verifies = !call.flag("skips_verification"),
+                     .overwrites = call.flag("overwrites"),
+                     .threads = now.fit.threads};
+  if (call.has("quantize")) {
+    const DType dtype = parse_dtype(call.text("quantize")).value_or(DType::kUnknown);
+    if (dtype != DType::kFloat16 && dtype != DType::kUInt8 && dtype != DType::kUInt16)
+      fail(Code::kUsage, "`quantize` is float16, uint8 or uint16, not `{}`", call.text("quantize"));
+    how.storage.quantizations.push_back({dtype});
+  }
+  const Conversion result = convert(now.model, call.text("path"), how, now.options);
+  if (!result.is_written) return Reply::refusal(result.report);
+  return Reply()
+      .with(result.report)
+      .with("difference", finite_or_null(result.difference))
+      .with("quantization_error", finite_or_null(result.quantization_error));
+}
+
+// The one that is asked for, or else the one that the path's ending names, or else a fallback.
+std::optional<Format> wanted_format(const Call& call, std::optional<Format> fallback) {
+  if (call.format()) return call.format();
+  const std::optional<Format> named = cli::format_named_by(call.text("path"));
+  return named ? named : fallback;
+}
+
+Reply convert(LiveModel& live, const Call& call) {
+  const std::optional<Format> format = wanted_format(call, std::nullopt);
+  if (!format) fail(Code::kUsage, "say which format {} is to have", call.text("path"));
+  return convert_to(live.snapshot(), *format, call);
+}
+
+Reply save(LiveModel& live, const Call& call) {
+  const LiveModel::Snapshot now = live.snapshot();
+  const Format own = now.model.format();
+  const Format for_web = holds_layers(own) ? Format::kTfjsLayersModel : Format::kTfjsGraphModel;
+  const Format format = *wanted_format(call, call.flag("for_web") ? for_web : own);
+  if (format != own) return convert_to(now, format, call);
+  now.model.save(call.text("path"));
+  return {};
+}
+
+// Verbs that need none.
+
+Reply diff(const Call& call) {
+  const DiffOptions options{call.options(), call.number("tolerance"), call.threads()};
+  const std::vector<Data> inputs = call.data("inputs");
+  const Comparison result = call.has("second")
+                                ? diff(call.text("first"), call.text("second"), options, inputs)
+                                : diff_half_precision(call.text("first"), options, inputs);
+  const bool has_outputs = !result.report.outputs.empty();
+  return Reply()
+      .with(result.report)
+      .with("tensors_agreeing", result.tensors_agreeing)
+      .with("largest_difference", has_outputs ? finite_or_null(result.largest_difference) : Json());
+}
+
+Reply decode_image(const Call& call) {
+  const Tensor& bytes = call.tensor(0);
+  const Bytes file("the image", {bytes.data<char>(), bytes.byte_size()}, nullptr);
+  const int64_t channels = call.integer("channels", 0).value_or(0);
+  if (channels > 4) fail(Code::kUsage, "an image has at most 4 channels, not {}", channels);
+  if (call.flag("all_frames") && image_format_of(file.view()) == ImageFormat::kGif)
+    return {.tensors = {decode_gif(file)}};
+  return {.tensors = {decode_image(file, {.channels = static_cast<int>(channels)})}};
+}
+
+Reply failure(std::vector<Finding> findings) {
+  Reply reply = Reply::refusal({.findings = std::move(findings)});
+  reply.json.member("report").member("format") = nullptr;
+  return reply;
+}
+
+}  // namespace
+
+class Handle::Verbs {
+ public:
+  Reply run(std::string_view verb, const Call& call) {
+    static const std::map<std::string_view, Reply (*)(LiveModel&, const Call&)> kOnModel = {
+        {"inspect", inspect},
+        {"check", check},
+        {"page", page},
+        {"predict", predict},
+        {"reset_states", reset_states},
+        {"compile", compile},
+        {"begin", begin},
+        {"step", step},
+        {"finish", finish},
+        {"learning_rate", learning_rate},
+        {"convert", convert},
+        {"save", save},
+    };
+    if (const auto found = kOnModel.find(verb); found != kOnModel.end())
+      return found->second(*required(), call);
+    if (verb == "load") return load(call);
+    if (verb == "fix") return repair(call);
+    if (verb == "diff") return diff(call);
+    if (verb == "decode_image") return decode_image(call);
+    if (verb != "dispose") fail(Code::kInternalError, "there is no verb `{}`", verb);
+    replace(nullptr);
+    return {};
+  }
+
+  std::shared_ptr<LiveModel> current() {
+    const std::scoped_lock lock(mutex_);
+    return live_;
+  }
+
+  // Calls that are under way keep the old one.
+  void replace(std::shared_ptr<LiveModel> live) {
+    const std::scoped_lock lock(mutex_);
+    live_.swap(live);
+  }
+
+ private:
+  std::shared_ptr<LiveModel> required() {
+    std::shared_ptr<LiveModel> live = current();
+    if (!live) fail(Code::kUsage, "the model has been disposed of");
+    return live;
+  }
+
+  Reply load(const Call& call) {
+    const Model model = Model::load(call.text("path"));
+    const FitOptions fit{.seed = static_cast<uint64_t>(call.integer("seed", 0).value_or(0)),
+                         .threads = call.threads()};
+    replace(std::make_shared<LiveModel>(LiveModel::Snapshot{model, call.options(), {}, fit}));
+    return Reply()
+        .with("format", name_of(model.format()))
+        .with("has_layers", holds_layers(model.format()));
+  }
+
+  // The repaired model takes the place of this one.
+  Reply repair(const Call& call) {
+    const LiveModel::Snapshot now = required()->snapshot();
+    const Fix result = fix(now.model, {now.options,
+                                       call.target(),
+                                       call.format(),
+                                       call.samples(),
+                                       {},
+                                       call.flag("changes_layers"),
+                                       call.data("calibration"),
+                                       now.fit.threads});
+    if (!result.model) return Reply::refusal(result.report);
+    // The shapes are written into it, and a graph that was rewritten has only one signature.
+    Options part = now.options;
+    part.shapes.clear();
+    if (result.model->check(part).verdict() == Verdict::kError) part = {.outputs = part.outputs};
+    replace(std::make_shared<LiveModel>(LiveModel::Snapshot{*result.model, part, {}, now.fit}));
+    const Json changes = cli::json_array(result.changes, [](const Change& change) {
+      return Json::Object{{"description", change.description},
+                          {"changes_numbers", change.changes_numbers}};
+    });
+    return Reply()
+        .with(result.report)
+        .with("format", name_of(result.model->format()))
+        .with("has_layers", holds_layers(result.model->format()))
+        .with("changes", changes)
+        .with("difference", finite_or_null(result.difference));
+  }
+
+  std::mutex mutex_;
+  std::shared_ptr<LiveModel> live_;
+};
+
+Handle::Handle() : verbs_(std::make_unique<Verbs>()) {}
+
+Handle::Handle(const Handle& original) : Handle() {
+  if (const std::shared_ptr<LiveModel> live = original.verbs_->current())
+    verbs_->replace(std::make_shared<LiveModel>(live->snapshot()));
+}
+
+Handle::~Handle() = default;
+
+Answer Handle::call(std::string_view verb, std::string_view arguments,
+                    std::span<const Tensor> tensors, const std::function<void()>& pause) {
+  Reply reply;
+  try {
+    reply = verbs_->run(verb, {{arguments, tensors}, pause});
+  } catch (const Error& error) {
+    reply = failure(error.findings());
+  } catch (const std::bad_alloc&) {
+    reply = failure({{.code = Code::kBadFile, .message = "there is not enough memory"}});
+  } catch (const std::exception& error) {
+    reply = failure({{.code = Code::kInternalError,
+                      .message = fmt::format("Trueshape has a bug: {}", error.what())}});
+  }
+  return {reply.json.is_null() ? "" : reply.json.dump(), std::move(reply.tensors)};
+}
+
+}  // namespace trueshape::bridge

@@ -1,0 +1,104 @@
+#include "bridge/live_model.h"
+
+#include <algorithm>
+
+namespace trueshape::bridge {
+namespace {
+
+// Each has its own threads and packed weights.
+constexpr size_t kPredictorsKept = 8;
+
+}  // namespace
+
+Stepper& LiveModel::stepper() {
+  if (!stepper_) {
+    stepper_ =
+        std::make_unique<Stepper>(now_.model, purpose_, now_.objective, now_.fit, now_.options);
+  }
+  return *stepper_;
+}
+
+void LiveModel::catch_up() {
+  if (!is_behind_) return;
+  now_.model = stepper_->model();
+  predictors_.clear();
+  is_behind_ = false;
+}
+
+LiveModel::Snapshot LiveModel::snapshot() {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  return now_;
+}
+
+std::shared_ptr<Predictor> LiveModel::predictor(const std::vector<std::string>& outputs) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  if (const auto known = predictors_.find(outputs); known != predictors_.end())
+    return known->second;
+  if (predictors_.size() == kPredictorsKept) predictors_.clear();
+  Options options = now_.options;
+  if (!outputs.empty()) options.outputs = outputs;
+  return predictors_[outputs] = std::make_shared<Predictor>(now_.model, options, now_.fit.threads);
+}
+
+void LiveModel::reset_states() {
+  const std::scoped_lock lock(mutex_);
+  predictors_.clear();
+}
+
+void LiveModel::compile(Objective objective) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  stepper_ = std::make_unique<Stepper>(now_.model, purpose_, objective, now_.fit, now_.options);
+  // A new last layer is the model's own from here on.
+  is_behind_ = std::exchange(objective.classes, std::nullopt).has_value();
+  now_.objective = std::move(objective);
+}
+
+Report LiveModel::begin(Stepper::Purpose purpose, const Samples& samples,
+                        std::optional<int64_t> batch_size) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  if (std::exchange(purpose_, purpose) != purpose) stepper_.reset();
+  before_training_ = now_.model;
+  return samples.inputs.empty() ? Report() : stepper().check(samples, batch_size);
+}
+
+Assessment LiveModel::step(const Samples& batch, const std::map<int64_t, double>& class_weights,
+                           bool begins_epoch) {
+  const std::scoped_lock lock(mutex_);
+  if (begins_epoch) stepper().begin_epoch();
+  Assessment result = stepper().step(batch, class_weights);
+  if (purpose_ != Stepper::Purpose::kTrain || result.figures.empty()) return result;
+  is_behind_ = result.report.verdict() == Verdict::kOk;
+  if (!is_behind_) {
+    now_.model = before_training_.value_or(now_.model);
+    stepper_.reset();
+    predictors_.clear();
+  }
+  return result;
+}
+
+void LiveModel::finish() {
+  const std::scoped_lock lock(mutex_);
+  stepper().finish();
+  is_behind_ = true;
+  before_training_.reset();
+}
+
+std::optional<double> LiveModel::learning_rate(std::optional<double> wanted) {
+  const std::scoped_lock lock(mutex_);
+  if (wanted) stepper().set_learning_rate(*wanted);
+  return stepper().learning_rate();
+}
+
+bool LiveModel::is_news(const Report& report) {
+  if (report.findings.empty()) return false;
+  const std::scoped_lock lock(mutex_);
+  const size_t earlier = told_.size();
+  for (const Finding& finding : report.findings) told_.emplace(finding.code, finding.cause);
+  return told_.size() > earlier;
+}
+
+}  // namespace trueshape::bridge

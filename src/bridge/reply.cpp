@@ -1,0 +1,35 @@
+#include "bridge/reply.h"
+
+#include <cmath>
+
+#include "cli/console.h"
+#include "cli/report_json.h"
+
+namespace trueshape::bridge {
+
+Reply& Reply::with(const Report& report) {
+  Json described = cli::to_json(report);
+  std::string text;
+  for (size_t i = 0; i < report.findings.size(); ++i) {
+    const std::string lines = cli::render(report.findings[i], false);
+    described.member("findings").as_array()[i].member("text") = lines.substr(0, lines.size() - 1);
+    text += lines;
+  }
+  if (!text.empty()) text += '\n';
+  if (!report.outputs.empty()) text += cli::describe_interface(report);
+  described.member("text") = fmt::format("{}verdict {}", text, name_of(report.verdict()));
+  return with("report", std::move(described));
+}
+
+Reply& Reply::with(std::string_view key, Json value) {
+  json.member(key) = std::move(value);
+  return *this;
+}
+
+Reply Reply::refusal(const Report& report) { return Reply().with(report).with("refused", true); }
+
+Json finite_or_null(std::optional<double> number) {
+  return number && std::isfinite(*number) ? Json(*number) : Json();
+}
+
+}  // namespace trueshape::bridge

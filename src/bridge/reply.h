@@ -1,0 +1,24 @@
+#pragma once
+
+#include "containers/json.h"
+#include "trueshape/report.h"
+#include "trueshape/tensor.h"
+
+namespace trueshape::bridge {
+
+// What a call gives back. Its JSON is an object, or null if there is nothing to say.
+struct Reply {
+  // Under "report": the JSON of docs/cli.md, in which the whole and each finding have a "text" too.
+  Reply& with(const Report& report);
+  Reply& with(std::string_view key, Json value);
+  // The caller is to raise an error.
+  static Reply refusal(const Report& report);
+
+  Json json;
+  std::vector<Tensor> tensors;
+};
+
+// Null unless it is finite, since JSON has no other numbers.
+Json finite_or_null(std::optional<double> number);
+
+}  // namespace trueshape::bridge

@@ -1,0 +1,121 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { mkdir, readFile, readdir } from "node:fs/promises";
+import { createServer } from "node:http";
+import { createRequire } from "node:module";
+import { resolve } from "node:path";
+import { after, test } from "node:test";
+import { pathToFileURL } from "node:url";
+
+import * as tf from "trueshape";
+
+import { assertClose } from "./close.mjs";
+
+// Serves this folder. A first part of the path other than "whole" spoils the weight files.
+const server = createServer(async (request, response) => {
+  const [, fault, ...path] = request.url.split("?")[0].split("/");
+  const body = await readFile(decodeURI(path.join("/"))).catch(() => null);
+  const isSpoilt = fault !== "whole" && request.url.endsWith(".bin");
+  if (!body || (isSpoilt && fault === "missing")) return response.writeHead(404).end();
+  if (isSpoilt && fault === "small") return response.end(body.subarray(0, 100));
+  response.writeHead(200, { "content-length": body.length });
+  if (isSpoilt) response.write(body.subarray(0, 100), () => response.destroy());
+  else response.end(body);
+}).listen(0, "127.0.0.1");
+await once(server, "listening");
+after(() => server.close().closeAllConnections());
+const site = `http://127.0.0.1:${server.address().port}`;
+
+await mkdir("scratch");
+process.env.TMPDIR = resolve("scratch");
+await mkdir("made");
+const source = await tf.loadLayersModel("shapes.keras");
+const x = tf.randomNormal([2, 32, 32, 3], 128, 50, "float32", 1);
+await source.save("made/layers");
+
+for (const [format, path, main] of [
+  ["keras_h5", "model.h5", ""],
+  ["keras_v3", "model.keras", ""],
+  ["tfjs_layers_model", "web layers", "/model.json"],
+  ["tfjs_graph_model", "graph", "/"],
+  ["saved_model", "saved", "/saved_model.pb"],
+  ["frozen_graph", "frozen.pb", ""],
+  ["meta_graph", "checkpoint.meta", ""],
+]) {
+  test(`${format} loads from a path, a file URL and HTTP`, async () => {
+    await source.save(`made/${path}`, { format });
+    const web = `${site}/whole/made/${path}${main}?token=1`;
+    for (const location of [`made/${path}`, pathToFileURL(`made/${path}`), web]) {
+      const fractions = [];
+      const model = await tf.loadGraphModel(location, { onProgress: (f) => fractions.push(f) });
+      assert.equal(model.check().format, format);
+      assertClose(await model.executeAsync(x), source.predict(x), 1e-4);
+      assert.deepEqual(
+        fractions,
+        [...new Set(fractions)].sort((a, b) => a - b),
+      );
+      assert.equal(fractions.at(-1), 1);
+    }
+    assert.deepEqual(await readdir("scratch"), []);
+  });
+}
+
+test("a SavedModel answers by name", async () => {
+  await source.save("made/named", { format: "saved_model" });
+  const model = await tf.node.loadSavedModel(
+    `${site}/whole/made/named`,
+    ["serve"],
+    "serving_default",
+  );
+  assertClose(model.predict({ image: x }).shape, model.predict(x), 0);
+});
+
+for (const [fault, said] of [
+  ["missing", /HTTP 404 Not Found/],
+  ["cut", /HTTP 200 OK, but it ended after \d+ of \d+ bytes/],
+  ["small", /HTTP 200 OK, 100 bytes/],
+]) {
+  test(`a ${fault} download names the URL and the status`, async () => {
+    await assert.rejects(tf.loadLayersModel(`${site}/${fault}/made/layers/model.json`), (error) => {
+      assert.equal(error.findings[0].code, "bad-file");
+      assert.match(error.message, new RegExp(`${site}/${fault}/made/layers/\\S+\\.bin`));
+      assert.match(error.message, said);
+      return true;
+    });
+    assert.deepEqual(await readdir("scratch"), []);
+  });
+}
+
+test("a manifest cannot name a file outside its folder", async () => {
+  const asked = [];
+  const fetchFunc = async (url) => {
+    asked.push(url);
+    return Response.json({ modelTopology: {}, weightsManifest: [{ paths: ["../weights.bin"] }] });
+  };
+  await assert.rejects(
+    tf.loadLayersModel(`${site}/model.json`, { fetchFunc }),
+    /out of the folder/,
+  );
+  assert.deepEqual(asked, [`${site}/model.json`]);
+});
+
+test("require gives the same package as import", () => {
+  assert.equal(createRequire(import.meta.url)("trueshape").Tensor, tf.Tensor);
+  assert.equal(tf.default.node, tf.node);
+});
+
+test("decodeImage", async () => {
+  const png = await readFile("rgb.png");
+  const image = tf.node.decodeImage(png);
+  assert.deepEqual(
+    [image.dtype, image.shape],
+    ["int32", [png.readUint32BE(20), png.readUint32BE(16), 3]],
+  );
+  assert.equal(tf.node.decodeImage(png, 1).shape[2], 1);
+  const gif = await readFile("frames.gif");
+  assert.deepEqual(
+    tf.node.decodeImage(gif, 3, "int32", false).arraySync(),
+    tf.node.decodeImage(gif).arraySync()[0],
+  );
+  assert.throws(() => tf.node.decodeImage(png.subarray(0, 60)), tf.TrueshapeError);
+});

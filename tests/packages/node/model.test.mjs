@@ -1,0 +1,96 @@
+import assert from "node:assert/strict";
+import { once } from "node:events";
+import { test } from "node:test";
+import { Worker } from "node:worker_threads";
+
+import * as tf from "trueshape";
+
+import { assertClose } from "./close.mjs";
+
+const load = (options) => tf.loadLayersModel("shapes.keras", options);
+const x = tf.randomNormal([6, 32, 32, 3], 128, 50, "float32", 1);
+const y = tf.tensor([0, 1, 2, 3, 4, 0], [6], "int32");
+const hasCode = (code) => (error) => error.findings?.[0].code === code;
+
+test("what is wrong is a finding", async () => {
+  const model = await load();
+  assert.equal(model.check(x, y).verdict, "ok");
+  assert.equal(model.check(x, tf.zeros([6, 5])).findings[0].code, "label-shape");
+  assert.throws(() => model.predict(tf.zeros([1, 32, 32, 4])), hasCode("input-shape"));
+  await assert.rejects(model.executeAsync(x, "nowhere"), hasCode("output-name"));
+  await assert.rejects(model.fit(x, tf.zeros([5])), hasCode("sample-count"));
+  assert.throws(() => model.compile({ loss: "lost" }), hasCode("usage"));
+  assert.throws(() => model.compile({ loss: () => 0 }), TypeError);
+  assert.throws(() => model.predict([1, 2]), TypeError);
+  assert.throws(() => tf.tensor([[1, 2], [3]]), RangeError);
+  await assert.rejects(tf.loadLayersModel("nothing.h5"), hasCode("bad-file"));
+});
+
+test("a model may be disposed of while it runs", async () => {
+  const model = await load();
+  const expected = model.predict(x);
+  const running = model.predictAsync(x).catch((error) => error);
+  model.dispose();
+  const result = await running;
+  if (result instanceof Error) assert.match(result.message, /disposed/);
+  else assertClose(result, expected, 0);
+  assert.throws(() => model.predict(x), /disposed/);
+});
+
+test("the event loop turns while a model trains", async () => {
+  const model = await load();
+  let turns = 0;
+  let immediate;
+  const turn = () => void (immediate = setImmediate(turn, ++turns));
+  turn();
+  const training = model.fit(x, y, { batchSize: 1, epochs: 2 });
+  await assert.rejects(model.fit(x, y), /training already/);
+  await training;
+  clearImmediate(immediate);
+  assert.ok(turns > 2);
+});
+
+test("a generator goes on from epoch to epoch, and a callback sees the new weights", async () => {
+  const model = await load();
+  model.compile({ optimizer: "adam", classes: 7, freeze: ["edges"] });
+  const [edges, scores] = [model.execute(x, "edges"), model.predict(x)];
+  assert.deepEqual(model.outputs[0].shape, [null, 7]);
+  let taken = 0;
+  async function* batches() {
+    for (;;) yield { xs: x, ys: y, number: taken++ };
+  }
+  const seen = [];
+  const callbacks = { onEpochEnd: () => void seen.push(model.predict(x).dataSync()[0]) };
+  const { history } = await model.fitDataset(batches, { epochs: 3, batchesPerEpoch: 2, callbacks });
+  assert.equal(taken, 6);
+  assert.ok(history.loss[2] < history.loss[0]);
+  assert.equal(new Set([scores.dataSync()[0], ...seen]).size, 4);
+  assertClose(model.execute(x, "edges"), edges, 0);
+});
+
+test("summary lists the layers", async () => {
+  const lines = [];
+  (await load({ shapes: [null, 64, 64, 3] })).summary(80, undefined, (line) => lines.push(line));
+  assert.ok(lines.some((line) => /^edges +Conv2D +\[batch, 32, 32, 8\] +224$/.test(line)));
+});
+
+test("it works in a worker thread", async () => {
+  const code = `require("trueshape").loadLayersModel("shapes.keras").then((model) =>
+    require("node:worker_threads").parentPort.postMessage(model.outputNames))`;
+  assert.deepEqual(await once(new Worker(code, { eval: true }), "message"), [["shape"]]);
+});
+
+test("100,000 calls leak nothing", async () => {
+  const model = await load({ outputs: ["rescale"], shapes: [1, 1, 1, 3], threads: 1 });
+  const pixel = tf.zeros([1, 1, 1, 3]);
+  const memoryAfter = (calls) => {
+    for (let call = 1; call <= calls; ++call) {
+      model.predict(pixel);
+      if (call % 10_000 === 0) globalThis.gc();
+    }
+    return process.memoryUsage.rss();
+  };
+  const before = memoryAfter(100_000);
+  // The smallest allocation takes 32 bytes, so one for each call would show as 3.2 MB.
+  assert.ok(Math.min(memoryAfter(100_000), memoryAfter(10_000)) - before < 3e6);
+});

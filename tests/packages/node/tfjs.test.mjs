@@ -1,0 +1,157 @@
+// The same code on this package and on TensorFlow.js.
+import assert from "node:assert/strict";
+import { test } from "node:test";
+
+import tfjs from "@tensorflow/tfjs";
+import * as ours from "trueshape";
+
+import { assertClose } from "./close.mjs";
+
+async function artifactsOf(model) {
+  let saved;
+  await model.save(tfjs.io.withSaveHandler(async (artifacts) => void (saved = artifacts)));
+  return saved;
+}
+
+const seeded = (seed) => ({ kernelInitializer: tfjs.initializers.glorotUniform({ seed }) });
+const classifier = await artifactsOf(
+  tfjs.sequential({
+    layers: [
+      tfjs.layers.dense({
+        inputShape: [4],
+        units: 6,
+        activation: "tanh",
+        name: "inner",
+        ...seeded(1),
+      }),
+      tfjs.layers.dense({ units: 3, activation: "softmax", ...seeded(2) }),
+    ],
+  }),
+);
+const rows = Array.from({ length: 22 }, (_, i) => [1, 2, 3, 4].map((k) => Math.sin(i * k + k)));
+const labels = rows.map((_, i) => [0, 1, 2].map((k) => Number(k === i % 3)));
+const load = (tf) => tf.loadLayersModel(tfjs.io.fromMemory(classifier));
+const onBoth = (work) => Promise.all([work(ours), work(tfjs)]);
+
+function assertSameHistory(actual, expected) {
+  assert.deepEqual(actual.epoch, expected.epoch);
+  assert.deepEqual(Object.keys(actual.history).sort(), Object.keys(expected.history).sort());
+  for (const name in expected.history) assertClose(actual.history[name], expected.history[name]);
+}
+
+test("tensors behave alike", async () => {
+  const [actual, expected] = await onBoth(async (tf) => {
+    const grid = tf.tensor([
+      [1.5, -2.5, 0],
+      [4, 5, 6],
+    ]);
+    let inner;
+    const kept = tf.tidy(() => ({ result: (inner = tf.ones([2])).reshape([2, 1]) }));
+    const made = [
+      grid.reshape([-1, 2]),
+      grid.expandDims(-1),
+      grid.cast("int32"),
+      grid.cast("bool"),
+      tf.tensor(Int32Array.of(1, 2), [2, 1]),
+      tf.tensor([["a"], ["é"]]),
+      tf.tensor2d([1, 2], [1, 2]),
+      tf.scalar(true),
+      tf.zeros([2, 1], "int32"),
+      kept.result,
+    ];
+    assert.throws(() => grid.reshape([4, 2]));
+    assert.throws(() => inner.dataSync());
+    const facts = made.map(async (t) => [t.dtype, t.shape, t.size, await t.data(), t.arraySync()]);
+    return [await Promise.all(facts), made[4].toString()];
+  });
+  assert.deepEqual(actual, expected);
+});
+
+for (const optimizer of ["sgd", "adam", "adagrad", "adadelta", "adamax", "rmsprop", "momentum"]) {
+  test(`fit and evaluate agree with ${optimizer}`, async () => {
+    const [actual, expected] = await onBoth(async (tf) => {
+      const model = await load(tf);
+      model.compile({
+        loss: "categoricalCrossentropy",
+        optimizer: optimizer === "momentum" ? tf.train.momentum(0.05, 0.9) : optimizer,
+        metrics: ["accuracy"],
+      });
+      const [x, y] = [tf.tensor(rows), tf.tensor(labels)];
+      const batches = [];
+      const callbacks = {
+        onBatchEnd: (_, logs) => void batches.push(logs.size, logs.loss, logs.acc),
+      };
+      const settings = { batchSize: 5, shuffle: false, validationSplit: 0.2, callbacks };
+      await model.fit(x, y, settings);
+      const history = await model.fit(x, y, { ...settings, initialEpoch: 1, epochs: 3 });
+      return { history, batches, figures: model.evaluate(x, y), scores: model.predict(x) };
+    });
+    assertSameHistory(actual.history, expected.history);
+    assertClose(actual.batches, expected.batches);
+    assertClose(actual.scores, expected.scores);
+    for (const i of [0, 1]) assertClose(actual.figures[i], expected.figures[i]);
+  });
+}
+
+test("fitDataset agrees on a tf.data.Dataset, and leaves none of its tensors", async () => {
+  const samples = tfjs.data.array(rows.map((xs, i) => ({ xs, ys: labels[i] })));
+  const train = async (tf) => {
+    const model = await load(tf);
+    model.compile({ loss: "meanSquaredError", optimizer: tfjs.train.adam(0.02) });
+    const validationData = samples.take(8).batch(4);
+    return model.fitDataset(samples.batch(6), { epochs: 2, validationData });
+  };
+  const before = tfjs.memory().numTensors;
+  const actual = await train(ours);
+  assert.ok(tfjs.memory().numTensors <= before + 2); // the optimizer has two of its own
+  assertSameHistory(actual, await train(tfjs));
+});
+
+test("tf.callbacks.earlyStopping stops a training", async () => {
+  const model = await load(ours);
+  model.compile({ loss: "meanSquaredError", optimizer: ours.train.sgd(0) });
+  const callbacks = [tfjs.callbacks.earlyStopping({ monitor: "loss", minDelta: 0.1 })];
+  const { epoch } = await model.fit(ours.tensor(rows), ours.tensor(labels), {
+    epochs: 9,
+    callbacks,
+  });
+  assert.deepEqual(epoch, [0, 1]);
+});
+
+test("TensorFlow.js's tensors come back for TensorFlow.js's, under its tidy", async () => {
+  const [model, theirs] = await onBoth(load);
+  const before = tfjs.memory().numTensors;
+  const best = tfjs.tidy(() => model.predict(tfjs.tensor(rows).mul(2)).argMax(-1));
+  assert.equal(tfjs.memory().numTensors, before + 1);
+  assert.deepEqual(
+    best.arraySync(),
+    theirs.predict(tfjs.tensor(rows).mul(2)).argMax(-1).arraySync(),
+  );
+  const x = tfjs.tensor(rows);
+  assertClose(model.execute(x, "inner"), theirs.getLayer("inner").apply(x));
+  assert.equal(model.countParams(), theirs.countParams());
+  assert.deepEqual(model.inputs[0].shape, theirs.inputs[0].shape);
+});
+
+test("TensorFlow.js loads what has been trained", async () => {
+  const model = await load(ours);
+  model.compile({ loss: "meanSquaredError", optimizer: "adam" });
+  await model.fit(ours.tensor(rows), ours.tensor(labels));
+  const theirs = await tfjs.loadLayersModel(tfjs.io.fromMemory(await artifactsOf(model)));
+  assertClose(theirs.predict(tfjs.tensor(rows)), model.predict(ours.tensor(rows)));
+});
+
+test("predict runs a graph with a loop, which TensorFlow.js's does not", async () => {
+  const layers = [
+    tfjs.layers.lstm({ inputShape: [null, 4], units: 3, recurrentInitializer: "ones" }),
+  ];
+  const source = await ours.loadLayersModel(
+    tfjs.io.fromMemory(await artifactsOf(tfjs.sequential({ layers }))),
+  );
+  await source.save("file://loop", { format: "tfjs_graph_model" });
+  const graph = await ours.loadGraphModel("file://loop/model.json");
+  const theirs = await tfjs.loadGraphModel(tfjs.io.fromMemory(await artifactsOf(graph)));
+  const x = tfjs.tensor([rows]);
+  assert.throws(() => theirs.predict(x), /executeAsync/);
+  assertClose(graph.predict(x), await theirs.executeAsync(x));
+});

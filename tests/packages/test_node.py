@@ -1,0 +1,27 @@
+"""Runs the tests under node/ where the tarball is installed, beside TensorFlow.js."""
+
+import shutil
+from pathlib import Path
+
+import pytest
+
+from support.cli import ROOT
+from support.packages import EXAMPLES, run
+
+SUITES = Path(__file__).parent / "node"
+
+
+@pytest.fixture(scope="module")
+def project(node_project):
+    peers = ROOT / "tests" / "conformance" / "node_modules" / "@tensorflow"
+    (node_project / "node_modules" / "@tensorflow").symlink_to(peers)
+    shutil.copytree(SUITES, node_project, dirs_exist_ok=True)
+    shutil.copy(EXAMPLES / "shapes.keras", node_project)
+    for name in ("rgb.png", "frames.gif"):
+        shutil.copy(ROOT / "tests" / "containers" / "fixtures" / name, node_project)
+    return node_project
+
+
+@pytest.mark.parametrize("suite", sorted(path.name for path in SUITES.glob("*.test.mjs")))
+def test_suite(project, suite):
+    assert "\n# fail 0\n" in run("node", "--expose-gc", "--test-reporter=tap", suite, cwd=project)

@@ -4,7 +4,6 @@
 #include "diagnose/analysis.h"
 #include "diagnose/catalogue.h"
 #include "diagnose/summary.h"
-#include "formats/model_parts.h"
 
 namespace trueshape {
 

@@ -1,7 +1,6 @@
 #include "base/memory_limit.h"
 
 #include <atomic>
-#include <fstream>
 #include <limits>
 
 #include "base/fail.h"
@@ -23,14 +22,5 @@ void require_memory(size_t bytes) {
 }
 
 void limit_memory(size_t bytes) { chosen_limit = bytes; }
-
-size_t memory_in_use() {
-  size_t kib = 0;
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word;) {
-    if (word == "RssAnon:" && status >> kib) return kib << 10;
-  }
-  return os::peak_memory();
-}
 
 }  // namespace trueshape

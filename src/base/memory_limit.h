@@ -11,7 +11,4 @@ void require_memory(size_t bytes);
 // For the whole process, from now on.
 void limit_memory(size_t bytes);
 
-// What this process has resident now, apart from mapped files, which the system can drop.
-size_t memory_in_use();
-
 }  // namespace trueshape

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/fail.h"
-#include "base/os_libraries.h"
+#include "base/os.h"
 
 namespace trueshape {
 namespace {

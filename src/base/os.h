@@ -29,6 +29,17 @@ size_t physical_memory();
 // The most memory that this process has had resident.
 size_t peak_memory();
 
+// What this process has resident now, apart from mapped files, which the system can drop.
+size_t memory_in_use();
+
 bool is_terminal(std::FILE* stream);
+
+// Loads a shared library for good, and lets its plug-ins see its symbols. Null if it cannot.
+void* load_library(const char* name);
+// Null if the library has none of that name.
+void* find_symbol(void* library, const char* name);
+
+// Of this process's environment, from which libraries take their settings.
+void set_variable_unless_set(const char* name, const char* value);
 
 }  // namespace trueshape::os

@@ -1,5 +1,6 @@
 #include <cerrno>
 #include <cstdlib>
+#include <fstream>
 #include <map>
 #include <mutex>
 #include <system_error>
@@ -15,7 +16,6 @@
 
 #include "base/cpu_quota.h"
 #include "base/os.h"
-#include "base/os_libraries.h"
 
 namespace trueshape::os {
 namespace {
@@ -128,6 +128,15 @@ size_t peak_memory() {
 #else
   return usage.ru_maxrss * 1024;
 #endif
+}
+
+size_t memory_in_use() {
+  size_t kib = 0;
+  std::ifstream status("/proc/self/status");
+  for (std::string word; status >> word;) {
+    if (word == "RssAnon:" && status >> kib) return kib << 10;
+  }
+  return peak_memory();
 }
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) == 1; }

@@ -8,6 +8,7 @@
 
 #include "base/fail.h"
 #include "base/memory_limit.h"
+#include "base/os.h"
 #include "base/temporary.h"
 #include "cli/console.h"
 
@@ -96,7 +97,7 @@ void Watchdog::check_limits() const {
   };
   const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
   if (most_seconds_ && elapsed.count() > *most_seconds_) give_up(kTimeout, *most_seconds_, "s");
-  if (most_bytes_ && memory_in_use() > *most_bytes_) {
+  if (most_bytes_ && os::memory_in_use() > *most_bytes_) {
     give_up(kMaxMemory, static_cast<double>(*most_bytes_ >> 20), "MiB");
   }
 }

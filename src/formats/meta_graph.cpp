@@ -1,7 +1,7 @@
 #include "formats/meta_graph.h"
 
 #include "base/model_files.h"
-#include "containers/checkpoint/companion.h"
+#include "containers/checkpoint/bundle.h"
 #include "containers/protobuf/spellings.h"
 #include "formats/tensorflow_proto.h"
 

@@ -8,7 +8,6 @@
 #include "formats/keras_v3.h"
 #include "formats/keras_writers.h"
 #include "formats/meta_graph.h"
-#include "formats/model_parts.h"
 #include "formats/model_search.h"
 #include "formats/saved_model.h"
 #include "formats/tensorflow_proto.h"

@@ -24,6 +24,9 @@ struct ModelFile {
 
 // Recognises the format of a file or a folder by its content, and reads it.
 ModelFile read_model(const std::filesystem::path& path);
+// A Keras model from two files. Its format is that of the weights.
+ModelFile read_model(const std::filesystem::path& architecture,
+                     const std::filesystem::path& weights);
 
 // Writes the model in its own format, whole or not at all.
 void write_model(const ModelFile& model, const std::filesystem::path& path,

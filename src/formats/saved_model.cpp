@@ -1,6 +1,6 @@
 #include "formats/saved_model.h"
 
-#include "containers/checkpoint/companion.h"
+#include "containers/checkpoint/bundle.h"
 #include "formats/tensorflow_proto.h"
 
 namespace trueshape {

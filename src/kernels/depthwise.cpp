@@ -146,12 +146,14 @@ HWY_INLINE void slide_along(const Line& line, int64_t channel, const Lanes& lane
   // Calls `body(input, its line's weights)` for each input of the next column.
   const auto take_column = [&](const auto& body) HWY_ATTR {
     if (HWY_LIKELY(static_cast<uint64_t>(column) < static_cast<uint64_t>(end))) {
-      unrolled<kLines>([&](auto y) HWY_ATTR { body(lanes.load(inputs[y] + column), weights + 3 * y); });
+      unrolled<kLines>([&](auto y)
+                           HWY_ATTR { body(lanes.load(inputs[y] + column), weights + 3 * y); });
     }
     column += step;
   };
 
-  const Vector bias = epilogue.bias ? lanes.load(epilogue.bias + line.out.column + channel) : zeros();
+  const Vector bias =
+      epilogue.bias ? lanes.load(epilogue.bias + line.out.column + channel) : zeros();
   const Vector low = splat(epilogue.low);
   const Vector high = splat(epilogue.high);
   Vector sum = bias;

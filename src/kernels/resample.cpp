@@ -64,7 +64,7 @@ void resample(Workspace& workspace, int64_t batch, const Samples& height, const 
       const float* image = input + line / height.output() * height.input * input_line;
       TRUESHAPE_DISPATCH(blend)(height, {y, y + 1}, input_line, image, scratch.data);
       TRUESHAPE_DISPATCH(blend_pixels)(width, channels, scratch.data,
-                  output + line * width.output() * channels);
+                                       output + line * width.output() * channels);
     }
   });
 }

@@ -9,8 +9,8 @@
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
-// Every AArch64 processor has NEON. If Highway could ask which one this is, it would compile for the
-// AES extension, which GCC does not extend to implicit constructors.
+// Every AArch64 processor has NEON. If Highway could ask which one this is, it would compile for
+// the AES extension, which GCC does not extend to implicit constructors.
 #ifdef __aarch64__
 #define HWY_COMPILE_ONLY_STATIC
 #define TOOLCHAIN_MISS_SYS_AUXV_H

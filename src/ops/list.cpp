@@ -9,18 +9,21 @@ namespace trueshape::ops {
 namespace {
 
 // A size that is the same on both sides, and has a meaning outside the block.
-std::optional<Dim> common(const std::optional<Dim>& a, const std::optional<Dim>& b, SymbolId first_inner) {
+std::optional<Dim> common(const std::optional<Dim>& a, const std::optional<Dim>& b,
+                          SymbolId first_inner) {
   if (!a || a != b) return std::nullopt;
   std::vector<SymbolId> symbols;
   a->collect_symbols(symbols);
-  const bool is_inner = std::ranges::any_of(symbols, [&](SymbolId id) { return id >= first_inner; });
+  const bool is_inner =
+      std::ranges::any_of(symbols, [&](SymbolId id) { return id >= first_inner; });
   return is_inner ? std::nullopt : a;
 }
 
-std::optional<PartialShape> common(std::optional<PartialShape> a, const std::optional<PartialShape>& b,
-                                   SymbolId first_inner) {
+std::optional<PartialShape> common(std::optional<PartialShape> a,
+                                   const std::optional<PartialShape>& b, SymbolId first_inner) {
   if (!a || !b || a->size() != b->size()) return std::nullopt;
-  for (size_t axis = 0; axis < a->size(); ++axis) (*a)[axis] = common((*a)[axis], (*b)[axis], first_inner);
+  for (size_t axis = 0; axis < a->size(); ++axis)
+    (*a)[axis] = common((*a)[axis], (*b)[axis], first_inner);
   return a;
 }
 
@@ -29,7 +32,8 @@ void admit(List& list, DType dtype, PartialShape shape) {
   Graph& graph = list.handle.graph();
   if (dtype != list.dtype) fail(Code::kInvalidOp, "a list of {} cannot hold {}", list.dtype, dtype);
   if (list.declared && list.declared->size() != shape.size()) {
-    fail(Code::kShapeMismatch, "the list's items have rank {}, not {}", list.declared->size(), shape.size());
+    fail(Code::kShapeMismatch, "the list's items have rank {}, not {}", list.declared->size(),
+         shape.size());
   }
   for (size_t axis = 0; list.declared && axis < shape.size(); ++axis) {
     const std::optional<Dim>& wanted = (*list.declared)[axis];
@@ -57,7 +61,8 @@ void require_indices(Value indices) {
   require_rank(indices, 1, "the indices");
 }
 
-List parts_of(const Values& operands, const Dim& count, PartialShape part, std::optional<PartialShape> declared) {
+List parts_of(const Values& operands, const Dim& count, PartialShape part,
+              std::optional<PartialShape> declared) {
   const Value handle = operands[0].graph().add(SplitToList(), operands).output();
   List list{handle, operands[0].dtype(), count, std::move(declared), {}, true};
   admit(list, list.dtype, std::move(part));
@@ -67,13 +72,15 @@ List parts_of(const Values& operands, const Dim& count, PartialShape part, std::
 }  // namespace
 
 List new_list(Graph& graph, DType dtype, const Dim& length, std::optional<PartialShape> declared) {
-  const Value handle = graph.add(ResizeList(), {size_scalar(graph, length, DType::kInt64)}).output();
+  const Value handle =
+      graph.add(ResizeList(), {size_scalar(graph, length, DType::kInt64)}).output();
   return {handle, dtype, length, declared, std::move(declared), true};
 }
 
 List unstack_list(Value x, std::optional<PartialShape> declared) {
   require_min_rank(x, 1, "the tensor");
-  List list = parts_of({x}, x.dim(0), {x.shape().begin() + 1, x.shape().end()}, std::move(declared));
+  List list =
+      parts_of({x}, x.dim(0), {x.shape().begin() + 1, x.shape().end()}, std::move(declared));
   list.stacked = x;
   return list;
 }
@@ -93,7 +100,8 @@ Dim list_length(const List& list) {
 
 List resize_list(List list, const Dim& length) {
   Graph& graph = list.handle.graph();
-  list.handle = graph.add(ResizeList(), {size_scalar(graph, length, DType::kInt64), list.handle}).output();
+  list.handle =
+      graph.add(ResizeList(), {size_scalar(graph, length, DType::kInt64), list.handle}).output();
   list.length = length;
   list.stacked = {};
   return list;
@@ -115,7 +123,8 @@ List gather_items(List list, Value indices) {
 
 List set_item(List list, Value index, Value item, bool grows) {
   admit(list, item.dtype(), {item.shape().begin(), item.shape().end()});
-  list.handle = item.graph().add(SetItems(grows), {list.handle, scalar_index(index), item}).output();
+  list.handle =
+      item.graph().add(SetItems(grows), {list.handle, scalar_index(index), item}).output();
   if (grows) list.length.reset();
   return list;
 }
@@ -132,11 +141,15 @@ List scatter_items(List list, Value indices, const List& items, bool grows) {
 
 Value stack_items(const List& list) {
   if (list.stacked) return list.stacked;
-  return list.handle.graph().add(StackItems(list.dtype, known_item(list), list.length), {list.handle}).output();
+  return list.handle.graph()
+      .add(StackItems(list.dtype, known_item(list), list.length), {list.handle})
+      .output();
 }
 
 Values concat_items(const List& list) {
-  return list.handle.graph().add(ConcatItems(list.dtype, known_item(list), list.length), {list.handle}).outputs();
+  return list.handle.graph()
+      .add(ConcatItems(list.dtype, known_item(list), list.length), {list.handle})
+      .outputs();
 }
 
 List expect_items(List list, const std::optional<PartialShape>& shape) {

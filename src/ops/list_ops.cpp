@@ -42,7 +42,8 @@ const Tensor* first_set(const Items& items) {
 
 void require_extents(const Tensor& item, const Extents& extents) {
   if (item.extents() != extents) {
-    fail(Code::kShapeMismatch, "a list's item has the shape {}, but must have {}", item.extents(), extents);
+    fail(Code::kShapeMismatch, "a list's item has the shape {}, but must have {}", item.extents(),
+         extents);
   }
 }
 
@@ -50,7 +51,8 @@ void require_extents(const Tensor& item, const Extents& extents) {
 
 void ResizeList::evaluate(Evaluation& call) const {
   const auto length = load<int64_t>(call.input());
-  resize(call.input_count() == 1 ? make_output(call) : make_output(call, call.take_input(1)), length);
+  resize(call.input_count() == 1 ? make_output(call) : make_output(call, call.take_input(1)),
+         length);
 }
 
 void SplitToList::evaluate(Evaluation& call) const {
@@ -81,7 +83,8 @@ void SetItems::evaluate(Evaluation& call) const {
   for (int64_t i = 0; i < indices.size(); ++i) {
     const auto index = load<int64_t>(indices, i);
     if (grows && index >= std::ssize(items)) resize(items, checked_add(index, 1));
-    items[checked_index(items, index)] = is_many ? items_of(call.input(2)).at(i) : call.take_input(2);
+    items[checked_index(items, index)] =
+        is_many ? items_of(call.input(2)).at(i) : call.take_input(2);
   }
 }
 

@@ -8,7 +8,8 @@ namespace {
 
 // Ops that would let a model reach outside itself.
 bool is_forbidden(std::string_view op) {
-  constexpr std::array kParts = {"PyFunc", "File", "Save", "Restore", "Reader", "Rpc", "Send", "Recv"};
+  constexpr std::array kParts = {"PyFunc", "File", "Save", "Restore",
+                                 "Reader", "Rpc",  "Send", "Recv"};
   return std::ranges::any_of(kParts, [&](const char* part) { return op.find(part) < op.size(); });
 }
 

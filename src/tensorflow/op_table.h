@@ -29,7 +29,8 @@ class OpTable {
 const OpTable& op_table();
 
 // Needs no graph file. An op that the table lacks is an `unsupported-op` finding.
-Values expand_op(Graph& graph, std::string_view op, Values inputs, const Attributes& attributes = {});
+Values expand_op(Graph& graph, std::string_view op, Values inputs,
+                 const Attributes& attributes = {});
 Values expand_op(const OpCall& call);
 
 // The parts of `text` between spaces.

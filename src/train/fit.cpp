@@ -60,9 +60,9 @@ class Loop {
       if (run_epoch(epoch, lifeline)) review_epoch(lifeline, on_best);
     }
     if (fitted_.end != End::kNotFinite && !lifeline.state_is_finite()) give_up(lifeline);
-    if (fitted_.end == End::kCompleted) adopt_averages(runner_);
-    if (fitted_.end != End::kStoppedEarly || !fitted_.model)
-      fitted_.model = trained_model(task_, runner_);
+    if (fitted_.end == End::kCompleted)
+      adopt_averages(runner_.program_at(0), runner_.weights(), runner_.state());
+    if (fitted_.end != End::kStoppedEarly || !fitted_.model) fitted_.model = model_so_far();
     return std::move(fitted_);
   }
 
@@ -76,6 +76,10 @@ class Loop {
                     count_of(training.count, "sample"), validation_.count, batch_size_,
                     count_of(options_.epochs, "epoch"), count_of(numbers, "number"));
     Ranks::world().roll_call(own);
+  }
+
+  ModelFile model_so_far() const {
+    return trained_model(task_, runner_.program_at(0), runner_.weights(), runner_.state());
   }
 
   // Null if it follows a schedule.
@@ -132,7 +136,7 @@ class Loop {
     if (validation_.count > 0) {
       // Inference folds the weights into its plan, so that is compiled for each epoch's.
       Task now = task_;
-      now.model = trained_model(task_, runner_);
+      now.model = model_so_far();
       for (const auto& [name, value] : evaluate(now, validation_, batch_size_, threads_)) {
         figures.push_back({fmt::format("{}{}", kValidationPrefix, name), value});
       }
@@ -148,7 +152,7 @@ class Loop {
     since_best_.observe(score);
     if (since_best_.waited == 0 && (options_.on_best || options_.early_stopping) &&
         lifeline.state_is_finite()) {
-      fitted_.model = trained_model(task_, runner_);
+      fitted_.model = model_so_far();
       on_best(*fitted_.model);
     }
     if (options_.early_stopping && since_best_.waited >= *options_.early_stopping) {

@@ -25,14 +25,6 @@ void store_optimizer(keras::Document& document, const Task& task, const State& l
 
 }  // namespace
 
-ModelFile trained_model(const Task& task, const Runner& runner) {
-  return trained_model(task, runner.program_at(0), runner.weights(), runner.state());
-}
-
-void adopt_averages(Runner& runner) {
-  adopt_averages(runner.program_at(0), runner.weights(), runner.state());
-}
-
 ModelFile trained_model(const Task& task, const Program& step, std::span<const Weight> weights,
                         const State& state) {
   ModelFile model = task.model;

@@ -5,16 +5,12 @@
 
 namespace trueshape::train {
 
-// The task's model with the runner's weights, the task's loss and optimizer, and that optimizer's
-// state, as far as the format has a place for them. It shares the runner's tensors.
-ModelFile trained_model(const Task& task, const Runner& runner);
-
-// Sets each weight to its running average, as Keras does when a training with `use_ema` ends.
-void adopt_averages(Runner& runner);
-
-// Both again, for steps that no runner has taken.
+// The task's model with the weights in `state`, the task's loss and optimizer, and that optimizer's
+// state, as far as the format has a place for them. It shares the tensors of `state`.
 ModelFile trained_model(const Task& task, const Program& step, std::span<const Weight> weights,
                         const State& state);
+
+// Sets each weight to its running average, as Keras does when a training with `use_ema` ends.
 void adopt_averages(const Program& step, std::span<const Weight> weights, State& state);
 
 }  // namespace trueshape::train

@@ -4,6 +4,7 @@
 
 #include <gmock/gmock.h>
 
+#include "base/output_file.h"
 #include "support/scratch_folder.h"
 
 namespace trueshape {

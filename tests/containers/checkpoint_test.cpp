@@ -1,5 +1,6 @@
 #include "base/elements.h"
 #include "base/os.h"
+#include "base/output_file.h"
 #include "containers/checkpoint/bundle.h"
 #include "containers/checkpoint/crc32c.h"
 #include "support/findings.h"
@@ -21,7 +22,8 @@ class Checkpoint : public testing::Test {
   }
 
   void read_everything() const {
-    for (const auto& [name, tensor] : read_bundle(folder_ / "model").tensors) tensor.read();
+    for (const auto& [name, tensor] : read_bundle(Folder(folder_.path()), "model").tensors)
+      tensor.read();
   }
 
   ScratchFolder folder_;
@@ -34,7 +36,7 @@ TEST(Crc32c, GivesTheStandardCheckValue) {
 }
 
 TEST_F(Checkpoint, ReadsWhatItWrote) {
-  const Bundle read = read_bundle(folder_ / "model");
+  const Bundle read = read_bundle(Folder(folder_.path()), "model");
   ASSERT_EQ(read.tensors.size(), written_.tensors.size());
   for (const auto& [name, tensor] : written_.tensors) {
     EXPECT_EQ(relative_error(read.tensors.at(name).read(), tensor.read()), 0) << name;

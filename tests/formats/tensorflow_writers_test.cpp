@@ -2,6 +2,7 @@
 
 #include "base/elements.h"
 #include "base/os.h"
+#include "base/output_file.h"
 #include "containers/protobuf/spellings.h"
 #include "formats/model_file.h"
 #include "support/findings.h"

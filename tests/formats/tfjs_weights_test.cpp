@@ -1,6 +1,7 @@
 #include "formats/tfjs_weights.h"
 
 #include "base/elements.h"
+#include "base/output_file.h"
 #include "support/findings.h"
 #include "support/scratch_folder.h"
 

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "base/output_file.h"
+#include "base/temporary.h"
 
 namespace trueshape {
 

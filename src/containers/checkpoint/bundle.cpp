@@ -10,7 +10,6 @@
 #include "base/integers.h"
 #include "base/model_files.h"
 #include "base/output_file.h"
-#include "containers/checkpoint/companion.h"
 #include "containers/checkpoint/crc32c.h"
 #include "containers/checkpoint/table.h"
 #include "containers/protobuf/tensor_proto.h"
@@ -226,10 +225,6 @@ uint32_t write_elements(OutputFile& shard, const Tensor& tensor) {
 }
 
 }  // namespace
-
-Bundle read_bundle(const std::filesystem::path& prefix) {
-  return read_bundle(Folder(prefix.parent_path()), prefix.filename().string());
-}
 
 Bundle read_bundle(const Folder& folder, const std::string& prefix) {
   return Reader(folder, prefix).read();

@@ -7,6 +7,7 @@
 #include <string>
 
 #include "base/stored_tensor.h"
+#include "containers/folder.h"
 
 namespace trueshape::checkpoint {
 
@@ -23,7 +24,7 @@ struct Bundle {
 };
 
 // Reads the index, and verifies that every shard is there and long enough.
-Bundle read_bundle(const std::filesystem::path& prefix);
+Bundle read_bundle(const Folder& folder, const std::string& prefix);
 
 // Writes one shard. TensorFlow restores the parts of a partitioned variable from the whole.
 void write_bundle(const Bundle& bundle, const std::filesystem::path& prefix);

@@ -116,8 +116,9 @@ HeadsCall heads_call(const LayerCall& call) {
   const auto input = [&](size_t position, const std::string& name) {
     const Operand& argument = call.argument(position, name);
     if (!argument.leaf) fail(Code::kBadFile, "it is called without a {}", name);
-    const Value mask =
-        call.is_keras3() ? optional_tensor(call, call.argument(position + 3, name + "_mask")) : Value();
+    const Value mask = call.is_keras3()
+                           ? optional_tensor(call, call.argument(position + 3, name + "_mask"))
+                           : Value();
     return Signal{ops::cast(argument.leaf->value, call.dtype()), mask ? mask : argument.leaf->mask};
   };
   const size_t next = call.is_keras3() ? 6 : 3;

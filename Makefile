@@ -3,7 +3,7 @@
 VENV := .venv
 PYTHON := $(VENV)/bin/python
 
-.PHONY: all demo test conformance packages test-packages lint format bench sanitize clean
+.PHONY: all demo test test-neon conformance packages test-packages lint format bench sanitize clean
 
 all:
 	@tools/install build
@@ -19,6 +19,12 @@ test:
 	cmake --build build
 	build/trueshape_tests --gtest_brief=1
 	$(PYTHON) -m pytest tests/cli
+
+test-neon:
+	@tools/install build neon
+	cmake --preset neon
+	cmake --build build-neon
+	qemu-aarch64 build-neon/kernel_tests --gtest_brief=1
 
 conformance: all
 	@tools/install test conformance
@@ -52,4 +58,4 @@ sanitize:
 	TRUESHAPE_BIN=build-sanitize/trueshape $(PYTHON) -m pytest tests/cli
 
 clean:
-	rm -rf build build-dev build-sanitize dist js/dist js/native
+	rm -rf build build-dev build-neon build-sanitize dist js/dist js/native

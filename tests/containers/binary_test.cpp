@@ -92,7 +92,7 @@ TEST(Zip, VerifiesAStoredEntryOnlyOnRequest) {
   const ZipArchive archive(Bytes("a.zip", bytes));
   EXPECT_EQ(archive.read("assets/words.txt").view(), "Contents");
   EXPECT_THAT([&] { archive.read("assets/words.txt", ZipArchive::Verify::kYes); },
-              fails_with(Code::kBadFile, "a.zip:assets/words.txt: corrupt"));
+              fails_with(Code::kBadFile, "a.zip/assets/words.txt: corrupt"));
 }
 
 TEST(Zip, HoldsMoreEntriesThanSixteenBitsCount) {

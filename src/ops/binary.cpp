@@ -165,10 +165,11 @@ void Binary::evaluate(Evaluation& call) const {
   const Tensor& b = call.input(1);
   Tensor& result = call.output();
   if (a.dtype() == DType::kString) {
-    return for_each_broadcast(result, {&a, &b}, [&](int64_t i, const int64_t* at) {
+    for_each_broadcast(result, {&a, &b}, [&](int64_t i, const int64_t* at) {
       result.mutable_data<std::string>()[i] =
           a.data<std::string>()[at[0]] + b.data<std::string>()[at[1]];
     });
+    return;
   }
   with_wide_type(a.dtype(), [&]<class T>() {
     for_each_broadcast(result, {&a, &b}, [&](int64_t i, const int64_t* at) {

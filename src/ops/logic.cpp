@@ -56,9 +56,10 @@ void Compare::evaluate(Evaluation& call) const {
   const Tensor& b = call.input(1);
   bool* result = call.output().mutable_data<bool>();
   if (a.dtype() == DType::kString) {
-    return for_each_broadcast(call.output(), {&a, &b}, [&](int64_t i, const int64_t* at) {
+    for_each_broadcast(call.output(), {&a, &b}, [&](int64_t i, const int64_t* at) {
       result[i] = holds(test, a.data<std::string>()[at[0]], b.data<std::string>()[at[1]]);
     });
+    return;
   }
   with_wide_type(a.dtype(), [&]<class T>() {
     for_each_broadcast(call.output(), {&a, &b}, [&](int64_t i, const int64_t* at) {

@@ -109,7 +109,8 @@ void Reduce::evaluate(Evaluation& call) const {
       totals[at[0]] = fold(function, totals[at[0]], load<T>(x, i));
     });
     if (function == Fold::kMean && (x.size() > 0 || !std::integral<T>)) {
-      for (T& total : totals) total /= static_cast<T>(x.size() / result.size());
+      const int64_t count = x.size() / std::max<int64_t>(result.size(), 1);
+      for (T& total : totals) total /= static_cast<T>(count);
     }
     store_all(result, totals);
   });

@@ -34,10 +34,12 @@ uint64_t order_key(double x) {
 void sort_first(std::span<Entry> entries, int64_t count) {
   const auto last = entries.begin() + count;
   // A heap turns most entries away with one comparison, as long as it is small beside the row.
-  if (count * 32 < std::ssize(entries))
-    return std::partial_sort(entries.begin(), last, entries.end());
-  std::nth_element(entries.begin(), last, entries.end());
-  std::sort(entries.begin(), last);
+  if (count * 32 < std::ssize(entries)) {
+    std::partial_sort(entries.begin(), last, entries.end());
+  } else {
+    std::nth_element(entries.begin(), last, entries.end());
+    std::sort(entries.begin(), last);
+  }
 }
 
 Sorted first_in_order(Value x, bool descending, const Dim& count) {

@@ -24,7 +24,10 @@ struct TapWalk {
   FunctionRef<void(int64_t, int64_t, int64_t)> visit;
 
   void descend(size_t axis, int64_t output_pixel, int64_t tap, int64_t input_pixel) const {
-    if (axis == windows.size()) return visit(output_pixel, tap, input_pixel);
+    if (axis == windows.size()) {
+      visit(output_pixel, tap, input_pixel);
+      return;
+    }
     const Window& window = windows[axis];
     const int64_t length = input[axis + 1];
     for (int64_t position = 0; position < output[axis + 1]; ++position) {

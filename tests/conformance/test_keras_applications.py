@@ -44,7 +44,8 @@ def test_family(generation, suffix, name, side, tmp_path):
     build = getattr(keras.applications, name)
     model = build(weights=None, include_top=False, input_shape=(side, side, 3), pooling="avg")
     random = np.random.default_rng(0)
-    images = random.uniform(0, 255, (6, side, side, 3)).astype("float32")
+    # With statistics from only a few, a deep network magnifies rounding, in Keras as much as here.
+    images = random.uniform(0, 255, (32, side, side, 3)).astype("float32")
     calibrate(model, images, random)
     ((first, second),) = assert_conforms(model, [images[:2]], tmp_path, [suffix])
     assert np.abs(first - second).max() > 0.01 * np.abs(first).max(), "the image hardly matters"

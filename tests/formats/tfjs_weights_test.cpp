@@ -22,7 +22,7 @@ class TfjsWeights : public testing::Test {
 
 TEST_F(TfjsWeights, DequantisesAcrossShards) {
   write_file(folder_ / "a", std::string("\x00\x03\x00", 3));
-  write_file(folder_ / "b", "\x3c");
+  write_file(folder_ / "b", std::string(1, 0x3c));
   const auto weights = read(R"(["a", "b"])", R"([
       {"name": "q", "shape": [2], "dtype": "int32",
        "quantization": {"dtype": "uint8", "scale": 0.9, "min": -1}},

@@ -6,6 +6,7 @@ namespace trueshape {
 
 std::vector<Tensor> OpCase::make_operands() const {
   std::vector<Tensor> tensors;
+  tensors.reserve(operands.size());
   for (const OperandRecipe& recipe : operands) {
     tensors.push_back(recipe.given ? recipe.given
                                    : random_tensor(recipe.dtype, recipe.extents, recipe.low,

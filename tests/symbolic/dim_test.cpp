@@ -44,7 +44,8 @@ TEST_F(DimTest, OverflowIsAFinding) {
 TEST_F(DimTest, SimplifyingNeverChangesAValueNorProvesAFalsehood) {
   std::mt19937 random(symbols_.count());
   for (int trial = 0; trial < 300; ++trial) {
-    const std::vector<int64_t> point = {1 + int64_t(random() % 40), 1 + int64_t(random() % 40)};
+    std::uniform_int_distribution<int64_t> size(1, 40);
+    const std::vector<int64_t> point = {size(random), size(random)};
     std::vector<std::pair<Dim, Dim>> known = {{h_, point[0]}, {w_, point[1]}, {2, 2},
                                               {3, 3},         {-5, -5},       {1, 1}};
     for (int step = 0; step < 7; ++step) {

@@ -39,19 +39,23 @@ def moved_like_keras(folder: Path, trained: Path) -> bool:
     return bool(np.mean([b / 3 <= a <= b * 3 for a, b in moves]) >= 0.9)
 
 
+def time_process(program: Path, *arguments: object) -> tuple[float, float]:
+    """Its milliseconds and its peak megabytes."""
+    words = [sys.executable, "-S", "-c", LAUNCHER, *map(str, (program, *arguments))]
+    done = subprocess.run(words, capture_output=True, text=True, check=True)
+    status, ms, peak_mb = done.stdout.split()[-3:]
+    if status != "0":
+        sys.exit(f"{program.name} {arguments[0]} failed on {arguments[1]}: {done.stderr[-300:]}")
+    return float(ms), float(peak_mb)
+
+
 @dataclass
 class Trueshape:
     binary: Path
     threads: int
 
     def call(self, *arguments: object) -> tuple[float, float]:
-        """The milliseconds and peak megabytes of one process."""
-        words = [sys.executable, "-S", "-c", LAUNCHER, *map(str, (self.binary, *arguments))]
-        done = subprocess.run(words, capture_output=True, text=True, check=True)
-        status, ms, peak_mb = done.stdout.split()[-3:]
-        if status != "0":
-            sys.exit(f"trueshape {arguments[0]} failed on {arguments[1]}: {done.stderr[-300:]}")
-        return float(ms), float(peak_mb)
+        return time_process(self.binary, *arguments)
 
     def run(self, folder: Path, peer_ms: float) -> Figures:
         common: list[object] = [folder / "model.keras"]

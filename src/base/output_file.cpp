@@ -32,9 +32,9 @@ void OutputFile::write(std::string_view bytes) {
   size_ += bytes.size();
 }
 
-void OutputFile::commit() {
-  if (!os::sync_to_disk(file_)) fail_to_write(errno);
-  std::fclose(std::exchange(file_, nullptr));
+void OutputFile::commit(Sync sync) {
+  if (sync == Sync::kYes && !os::sync_to_disk(file_)) fail_to_write(errno);
+  if (std::fclose(std::exchange(file_, nullptr)) != 0) fail_to_write(errno);
   std::error_code error;
   fs::rename(temporary_.path(), path_, error);
   if (error) fail_to_write(error.value());

@@ -9,6 +9,10 @@
 
 namespace trueshape {
 
+// Whether a file is on the disk, and so safe from a power cut, by the time that it has its name.
+// Waiting for that takes longer than most models run.
+enum class Sync : bool { kNo, kYes };
+
 // Writes a file whole or not at all: bytes go to a temporary beside it, which commit() renames.
 class OutputFile {
  public:
@@ -19,7 +23,7 @@ class OutputFile {
 
   void write(std::string_view bytes);
   uint64_t size() const { return size_; }
-  void commit();
+  void commit(Sync sync = Sync::kYes);
 
  private:
   [[noreturn]] void fail_to_write(int error) const;

@@ -15,7 +15,7 @@ class StoredTensor {
   // `read` may be called any number of times and from any thread.
   StoredTensor(DType dtype, Extents extents, std::function<Tensor()> read);
   explicit StoredTensor(Tensor tensor);
-  // Little-endian elements that fill `bytes` exactly. They are used in place if they are aligned.
+  // Little-endian elements that fill `bytes` exactly.
   StoredTensor(DType dtype, Extents extents, Bytes bytes);
 
   explicit operator bool() const { return dtype_ != DType::kUnknown; }
@@ -23,8 +23,11 @@ class StoredTensor {
   const Extents& extents() const { return extents_; }
   int64_t size() const;
 
-  // Nothing is cached: dequantised weights need not outlive their packing.
-  Tensor read() const { return read_(); }
+  // In place if it can be. Nothing is cached: dequantised weights need not outlive their packing.
+  Tensor read() const;
+  // The same, but the elements may lie at any address, as they do in Keras's archives. That spares
+  // a copy to a caller that reads them only with memcpy or unaligned vector loads.
+  Tensor read_unaligned() const { return read_(); }
 
  private:
   DType dtype_ = DType::kUnknown;

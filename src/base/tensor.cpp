@@ -15,7 +15,6 @@ namespace trueshape {
 namespace {
 
 constexpr size_t kCacheLine = 64;
-constexpr size_t kHugePage = 2 << 20;
 
 template <class T>
 std::shared_ptr<void> allocate_objects(int64_t count) {

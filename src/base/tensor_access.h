@@ -7,7 +7,10 @@
 
 namespace trueshape {
 
-// Memory aligned for the widest vectors, with unspecified contents.
+constexpr size_t kHugePage = 2 << 20;
+
+// Memory aligned for the widest vectors, with unspecified contents. It is in huge pages if it fills
+// one.
 std::shared_ptr<std::byte> allocate_aligned(size_t bytes);
 
 // What the engine may do to a Tensor and its users may not.

@@ -63,19 +63,12 @@ class EncodedArray {
 
 }  // namespace
 
-void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
-  const EncodedArray encoded(tensor);
-  OutputFile file(path);
-  for (const std::string_view piece : encoded.pieces()) file.write(piece);
-  file.commit();
-}
-
 void write_npz(const std::filesystem::path& path, std::span<const NamedArray> arrays) {
   ZipWriter archive(path);
   for (const NamedArray& array : arrays) {
     archive.add(array.name + ".npy", EncodedArray(array.tensor).pieces());
   }
-  archive.commit();
+  archive.commit(Sync::kNo);  // they are results, which can be computed again
 }
 
 }  // namespace trueshape

@@ -116,9 +116,9 @@ void ZipWriter::add(std::string_view name, std::span<const std::string_view> pie
   ++count_;
 }
 
-void ZipWriter::commit() {
+void ZipWriter::commit(Sync sync) {
   file_.write(directory_ + end_records(count_, directory_.size(), file_.size()));
-  file_.commit();
+  file_.commit(sync);
 }
 
 }  // namespace trueshape

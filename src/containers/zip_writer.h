@@ -17,7 +17,7 @@ class ZipWriter {
   // The entry's contents are the pieces, joined.
   void add(std::string_view name, std::span<const std::string_view> pieces);
   void add(std::string_view name, std::string_view contents) { add(name, {&contents, 1}); }
-  void commit();
+  void commit(Sync sync = Sync::kYes);
 
  private:
   OutputFile file_;

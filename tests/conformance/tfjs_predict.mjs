@@ -4,25 +4,18 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import process from "node:process";
-import { Buffer } from "node:buffer";
 import * as tf from "@tensorflow/tfjs";
 
+import { loadModel } from "./tfjs_files.mjs";
+
 async function predict({ folder, inputs }) {
-  const json = JSON.parse(readFileSync(join(folder, "model.json"), "utf8"));
-  const artifacts = await tf.io.getModelArtifactsForJSON(json, (manifest) => {
-    const shards = manifest.flatMap((group) => group.paths);
-    const bytes = Buffer.concat(shards.map((path) => readFileSync(join(folder, path))));
-    return [manifest.flatMap((group) => group.weights), new Uint8Array(bytes).buffer];
-  });
-  const source = tf.io.fromMemory(artifacts);
+  const model = await loadModel(folder);
   const tensors = inputs.map(({ values, shape, dtype }) => tf.tensor(values, shape, dtype));
   const listed = (outputs) => [outputs].flat().map((output) => output.arraySync());
-  if (json.format !== "graph-model") {
-    const model = await tf.loadLayersModel(source);
+  if (model instanceof tf.LayersModel) {
     const outputs = listed(model.predict(tensors));
     return { outputs, names: model.outputNames, iterations: model.optimizer?.iterations };
   }
-  const model = await tf.loadGraphModel(source);
   const named = Object.fromEntries(inputs.map(({ name }, i) => [name, tensors[i]]));
   return { outputs: listed(await model.executeAsync(named)), names: model.outputNodes };
 }

@@ -136,8 +136,10 @@ TEST(Npy, WritesWhatNumPyWrites) {
   }
   EXPECT_TRUE(lies_in(read_npz(written.file())[1].tensor, written.file()));
 
-  write_npy(folder / "out.npy", make_floats(DType::kBFloat16, {1}, {1.5}));
-  EXPECT_EQ(spelled(read_npy(os::map_file(folder / "out.npy"))), "float32 [1] 0000c03f");
+  const NamedArray halves{"x", make_floats(DType::kBFloat16, {1}, {1.5})};
+  write_npz(folder / "halves.npz", {&halves, 1});
+  EXPECT_EQ(spelled(read_npz(os::map_file(folder / "halves.npz"))[0].tensor),
+            "float32 [1] 0000c03f");
 }
 
 }  // namespace

@@ -43,7 +43,7 @@ Layer finish_layer(LayerMatch& match, Values& inputs, kernels::Workspace& worksp
 
 // One block for all the packed weights, in the order that they are read. Being large, it gets huge
 // pages, which are quicker both to fault in and to stream from.
-void allocate_weights(std::vector<LayerMatch>& matches) {
+void allocate_weights(std::vector<LayerMatch>& matches, kernels::Workspace& workspace) {
   const auto bytes_of = [](const LayerMatch& match) {
     return match.weights().value().is_constant()
                ? round_up(match.layer.packed_bytes(), kernels::kLineFloats * sizeof(float))
@@ -52,6 +52,10 @@ void allocate_weights(std::vector<LayerMatch>& matches) {
   int64_t total = 0;
   for (const LayerMatch& match : matches) total = checked_add(total, bytes_of(match));
   const std::shared_ptr<std::byte> block = allocate_aligned(total);
+  // Threads that pack one layer together would each wait for the same page to be cleared.
+  workspace.run_ranges(total / kHugePage, total, [&](kernels::Range pages) {
+    for (int64_t page = pages.begin; page < pages.end; ++page) block.get()[page * kHugePage] = {};
+  });
   std::byte* next = block.get();
   for (LayerMatch& match : matches) {
     match.layer.packed = {block, next};
@@ -100,7 +104,7 @@ struct Trio {
 }  // namespace
 
 void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, kernels::Workspace& workspace) {
-  allocate_weights(matches);
+  allocate_weights(matches, workspace);
   // The layers that are in no trio yet, by their node and by their result.
   std::map<const Node*, LayerMatch*> single;
   std::map<int, const Node*> computes;

@@ -218,8 +218,7 @@ int64_t Layer::packed_bytes() const { return Packing(*this, winograd_tile).bytes
 
 void Layer::pack_weights(Workspace& workspace, const StoredTensor& stored) {
   const Packing packing(*this, winograd_tile);
-  const Tensor source = stored.read();
-
+  const Tensor source = stored.read_unaligned();
   packing.pack(workspace, source.data<float>(), packed.get());
   os::release_file_pages(source.data(), source.byte_size());
   if (winograd_tile != 0) weights = stored;

@@ -7,9 +7,9 @@ const GAP = 28;
 const LANE = 8;
 
 /**
- * Gives each of `nodes`, which have a `width` and come in the order that they run, its `x` and `y`,
- * and each of `edges`, which join `from` to `to`, the `points` that it passes through.
- * Returns the size of the whole.
+ * Gives each of `nodes`, which come in the order that they run, its `x` and `y`, and each of `edges`,
+ * which join `from` to `to`, the `points` that it passes through. A node has a `width`, and a
+ * `reach` to the right of its middle, where its shape is written. Returns the size of the whole.
  */
 function layOut(nodes, edges) {
   const rows = arrangeRows(nodes, edges);
@@ -20,9 +20,8 @@ function layOut(nodes, edges) {
     item.x += GAP - left;
     item.y = (item.row + 0.5) * ROW_HEIGHT;
   }
-  const right = all.reduce((most, item) => Math.max(most, item.x + item.width / 2), 0);
-  // Shapes are written to the right of their edges.
-  return { width: right + 6 * GAP, height: rows.length * ROW_HEIGHT };
+  const right = all.reduce((most, item) => Math.max(most, item.x + item.reach), 0);
+  return { width: right + GAP, height: rows.length * ROW_HEIGHT };
 }
 
 // A node goes one row below the lowest that it reads, and a long edge gets a stop in each row.
@@ -40,7 +39,7 @@ function arrangeRows(nodes, edges) {
     for (const edge of incoming.get(node)) edge.points = [edge.from, node];
     for (const edge of downward) {
       for (let row = edge.from.row + 1; row < node.row; row++) {
-        const stop = { row, width: LANE, above: [edge.points.at(-2)] };
+        const stop = { row, width: LANE, reach: LANE / 2, above: [edge.points.at(-2)] };
         edge.points.splice(-1, 0, stop);
         add(stop);
       }
@@ -60,7 +59,7 @@ function placeRow(row) {
   let edge = -Infinity;
   for (const item of row) {
     item.x = Math.max(item.wanted, edge + item.width / 2);
-    edge = item.x + item.width / 2 + GAP;
+    edge = item.x + item.reach + GAP;
   }
   const drift = mean(row.map((item) => item.x - item.wanted));
   for (const item of row) item.x -= drift;

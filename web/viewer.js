@@ -8,6 +8,7 @@ let chosen;
 
 const NODE_HEIGHT = 42;
 const LETTER_WIDTH = 7.9;
+const SMALL_LETTER_WIDTH = 6.7;
 // A graph of no more nodes than this starts with its scopes open.
 const SMALL = 60;
 
@@ -81,11 +82,17 @@ function foldedGraph(path) {
     node.name = node.scope ?? first.name;
     node.detail = node.scope ? `${node.members.size} inside` : first.op;
     node.width = Math.max(tail(node.name).length, node.detail.length) * LETTER_WIDTH + 24;
+    node.reach = node.width / 2;
+  }
+  // All that leave a node start at one point, where there is room for one shape.
+  for (const { from, shape } of edges.values()) {
+    from.shapeText ??= shapeText(shape);
+    from.reach = Math.max(from.reach, from.shapeText.length * SMALL_LETTER_WIDTH);
   }
   return [[...nodes.values()], [...edges.values()]];
 }
 
-function drawEdge({ points, shape, isLit }) {
+function drawEdge({ from, points, shape, isLit }) {
   const ends = points.flatMap(({ x, y }) => [-1, 1].map((side) => [x, y + (side * NODE_HEIGHT) / 2]));
   const line = ends.slice(1, -1).map(([x, y], i, all) => {
     if (i === 0) return `M${x},${y}`;
@@ -93,8 +100,10 @@ function drawEdge({ points, shape, isLit }) {
     return `C${all[i - 1][0]},${middle} ${x},${middle} ${x},${y}`;
   });
   const [x, y] = ends[1];
-  const label = svg("text", { x: x + 6, y: y + 15 }, shapeText(shape));
-  return svg("g", { class: `edge ${isLit ? "lit" : ""}` }, svg("path", { d: line.join("") }), label);
+  const text = shapeText(shape);
+  const parts = [svg("title", {}, text), svg("path", { d: line.join("") })];
+  if (text === from.shapeText) parts.push(svg("text", { x: x + 6, y: y + 15 }, text));
+  return svg("g", { class: `edge ${isLit ? "lit" : ""}` }, ...parts);
 }
 
 function drawNode(node, path) {

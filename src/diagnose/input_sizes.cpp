@@ -94,6 +94,34 @@ bool has_chosen_axis(const Input& input, const std::vector<int>& axes) {
   return std::ranges::any_of(axes, [&](int axis) { return input.value.dim(axis) != (*own)[axis]; });
 }
 
+// The input's shape with the sizes that the model's file fixes put back, if that is a cure. Freeing
+// an axis cannot find it where a layer needs a number to be built, as for the channels.
+std::optional<Cure> find_declared_cure(const Question& question, const Program& program,
+                                       const Fault& fault, int input) {
+  const std::optional<Extents>& own = program.inputs()[input].declared.shape;
+  Shapes shapes = input_shapes(program);
+  ReportedShape& shape = shapes[input];
+  if (!own || !shape || own->size() != shape->size()) return std::nullopt;
+  const ReportedShape chosen = shape;
+  for (size_t axis = 0; axis < own->size(); ++axis) {
+    if ((*own)[axis] >= 0) (*shape)[axis] = (*own)[axis];
+  }
+  if (shape == chosen || !is_cured(question.lower_at(shapes), program, fault)) return std::nullopt;
+  return Cure{.nearest = {to_string(shape)}};
+}
+
+void blame_choice(const Input& input, const Fed* data, const Cure& cure, Finding& finding) {
+  finding.code = Code::kInputShape;
+  finding.cause = data ? data->source : input.name;
+  finding.message = fmt::format("{} is {}, a size that fails at {}",
+                                data ? data->source : fmt::format("`{}`", input.name),
+                                input.value.shape(), finding.message);
+  finding.help = fmt::format("use {}", fmt::join(cure.nearest, " or "));
+  if (cure.requirements.empty()) return;
+  finding.help =
+      fmt::format("the model needs {}: {}", fmt::join(cure.requirements, " and "), finding.help);
+}
+
 }  // namespace
 
 InputBlame blame_input_size(const Question& question, const Program& program, const Fault& fault,
@@ -101,26 +129,20 @@ InputBlame blame_input_size(const Question& question, const Program& program, co
   const uint32_t mask = input_axes_of(program.graph(), fault);
   for (int position = 0; position < std::ssize(program.inputs()); ++position) {
     const Input& input = program.inputs()[position];
+    std::optional<Cure> cure;
     for (const std::vector<int>& axes : axis_sets(program, position, mask)) {
-      const std::optional<Cure> cure = find_cure(question, program, fault, position, axes);
+      cure = find_cure(question, program, fault, position, axes);
       if (!cure) continue;
-      const std::string needs = fmt::format("{}", fmt::join(cure->requirements, " and "));
-      const std::string nearest = fmt::format("{}", fmt::join(cure->nearest, " or "));
-      if (!has_chosen_axis(input, axes)) {
-        // The model disagrees with itself, and either side may be the one to change.
-        finding.help = fmt::format("change `{}`, or give `{}` a size that fits it, such as {}",
-                                   finding.at, input.name, nearest);
-        return InputBlame::kPossible;
-      }
-      finding.code = Code::kInputShape;
-      finding.cause = data.empty() ? input.name : data[position].source;
-      finding.message = fmt::format("{} is {}, a size that fails at {}",
-                                    data.empty() ? fmt::format("`{}`", input.name) : finding.cause,
-                                    input.value.shape(), finding.message);
-      finding.help = needs.empty() ? fmt::format("use {}", nearest)
-                                   : fmt::format("the model needs {}: use {}", needs, nearest);
-      return InputBlame::kCertain;
+      if (has_chosen_axis(input, axes)) break;
+      // The model disagrees with itself, and either side may be the one to change.
+      finding.help = fmt::format("change `{}`, or give `{}` a size that fits it, such as {}",
+                                 finding.at, input.name, fmt::join(cure->nearest, " or "));
+      return InputBlame::kPossible;
     }
+    if (!cure) cure = find_declared_cure(question, program, fault, position);
+    if (!cure) continue;
+    blame_choice(input, data.empty() ? nullptr : &data[position], *cure, finding);
+    return InputBlame::kCertain;
   }
   return InputBlame::kNone;
 }

@@ -11,9 +11,18 @@ std::vector<LayerInfo> without_trials(std::span<const LayerInfo> layers) {
   std::map<std::string_view, const LayerInfo*> last;
   for (const LayerInfo& layer : layers) last[layer.name] = &layer;
   std::vector<LayerInfo> kept;
-  std::ranges::copy_if(layers, std::back_inserter(kept), [&](const LayerInfo& layer) {
-    return !layer.outputs.empty() || layer.parameters > 0 || last[layer.name] == &layer;
-  });
+  std::map<const LayerInfo*, size_t> positions;
+  for (const LayerInfo& layer : layers) {
+    if (layer.outputs.empty() && layer.parameters == 0 && last[layer.name] != &layer) continue;
+    positions[&layer] = kept.size();
+    kept.push_back(layer);
+  }
+  for (LayerInfo& layer : kept) {
+    for (LayerInput& input : layer.inputs) {
+      const LayerInfo* source = &layers[input.layer];
+      input.layer = positions[positions.contains(source) ? source : last[source->name]];
+    }
+  }
   return kept;
 }
 

@@ -88,12 +88,17 @@ Operand Lowering::invoke(const Layer& layer, const Arguments& arguments) {
   if (++calls_ > kMostCalls) fail(Code::kBadFile, "the model makes over {} calls", kMostCalls);
   Operand result;
   scopes_.push_back(layer.name);
+  const auto origin = static_cast<OriginId>(graph().origins().size());
   const auto expanded = graph().expand({layer.name, layer.class_name, values_of(arguments)}, [&] {
     result = layer.is_model() ? expand_model(layer, arguments) : expand_layer(layer, arguments);
     return values_of(result);
   });
   scopes_.pop_back();
-  if (!expanded) result = {Signal{graph().opaque()}};
+  if (!expanded) {
+    const Value unknown = graph().opaque();
+    unknown.node().origin = origin;  // so that a picture of the model stays in one piece
+    result = {Signal{unknown}};
+  }
   first_results_.try_emplace(&layer, result);
   return result;
 }

@@ -75,7 +75,12 @@ void Walker::run(int vertex) {
 Operand Walker::operand(Edge edge) {
   run(edge.vertex);
   const Slot& slot = slots_[edge.vertex];
-  if (slot.state == State::kFailed) return lowering_.graph().opaque();
+  if (slot.state == State::kFailed) {
+    const Value unknown = lowering_.graph().opaque();
+    // So that a picture of the graph stays in one piece.
+    if (slot.origin != 0) unknown.node().origin = slot.origin;
+    return unknown;
+  }
   const bool exists = edge.port < std::ssize(slot.outputs);
   if (exists && slot.outputs[edge.port] != Operand(Value())) return slot.outputs[edge.port];
   const NodeDef& node = *graph_[edge.vertex].node;
@@ -118,6 +123,7 @@ void Walker::lower_node(int vertex) {
   const bool starts_iteration = flow_.starts_iteration(vertex);
   for (size_t i = 0; i < self.inputs.size() && !starts_iteration; ++i)
     inputs.push_back(operand(self.inputs[i]));
+  const auto origin = static_cast<OriginId>(lowering_.graph().origins().size());
   settle(vertex, expand(node, node.op, tensors_among(inputs), [&] {
            if (starts_iteration)
              fail(Code::kOutputName, "it is inside a loop, where it has no one value");
@@ -129,6 +135,7 @@ void Walker::lower_node(int vertex) {
            warn_about(call, outputs);
            return outputs;
          }));
+  slots_[vertex].origin = origin;
 }
 
 void Walker::lower_loop(const Loop& loop) {

@@ -25,6 +25,7 @@ class Walker {
   struct Slot {
     State state = State::kWaiting;
     Operands outputs;
+    OriginId origin = 0;  // of a single node
   };
 
   // What is lowered while it lives belongs to a block, and is forgotten with it.

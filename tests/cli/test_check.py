@@ -78,6 +78,13 @@ def test_data_of_the_wrong_shape_gets_advice(tmp_path, shape, advice):
     assert finding["help"].endswith(advice)
 
 
+def test_a_shape_with_other_channels_is_blamed(tmp_path):
+    model = Layers([None, None, 3]).conv("y", 3, 2).save(tmp_path)
+    [finding] = report("check", model, "--shape", "1,h,9,4", status=1)["findings"]
+    assert (finding["code"], finding["cause"]) == ("input-shape", "x")
+    assert finding["help"] == "use [1, h, 9, 3]"
+
+
 def test_advice_that_would_not_work_is_not_given(tmp_path):
     assert (
         first_finding(Layers([8, 9, 3]).conv("y", 3, 2), tmp_path, np.zeros((2, 2, 2, 3)))["help"]

@@ -5,7 +5,8 @@ import re
 
 import numpy as np
 
-from support.cli import data_arguments, trueshape
+from support.cli import data_arguments, report, trueshape
+from support.faulty import node, placeholder, write_graph
 from support.models import Layers
 
 
@@ -45,3 +46,27 @@ def test_the_page_stands_alone_and_keeps_names_as_data(tmp_path):
     data = json.loads(re.search(r'application/json">(.*?)</script>', page, re.DOTALL)[1])
     assert [layer["name"] for layer in data["layers"]] == [name, "head"]
     assert data["layers"][1]["inputs"] == [{"layer": 0, "shape": [3, 4]}]
+
+
+def edges_of(model, *arguments):
+    layers = report("inspect", model, *arguments, status=None)["layers"]
+    return {
+        (layers[i["layer"]]["name"], layer["name"]) for layer in layers for i in layer["inputs"]
+    }
+
+
+def test_the_picture_stays_in_one_piece_after_a_fault(tmp_path):
+    layers = Layers([4]).dense("wrong", 5, 2).add("ReLU", "next").save(tmp_path)
+    assert edges_of(layers) == {("x", "wrong"), ("wrong", "next")}
+    nodes = [placeholder(2, 3), node("wrong", "MatMul", "x", "x"), node("next", "Relu", "wrong")]
+    assert {("x", "wrong"), ("wrong", "next")} <= edges_of(write_graph(tmp_path / "g.pbtxt", nodes))
+
+
+def test_the_picture_has_its_edges_after_a_loop(tmp_path):
+    weights = {"kernel": (2, 3), "recurrent_kernel": (3, 3), "bias": (3,)}
+    model = Layers([None, 2]).add("SimpleRNN", "rnn", weights=weights, units=3)
+    source = model.add("ReLU", "relu").add("Softmax", "y").save(tmp_path / "layers")
+    trueshape("convert", source, "-o", tmp_path / "graph.pb")
+    layers = report("inspect", tmp_path / "graph.pb")["layers"]
+    [softmax] = [layer for layer in layers if layer["op"] == "Softmax"]
+    assert layers[softmax["inputs"][0]["layer"]]["op"] in ("Relu", "Maximum")

@@ -95,7 +95,7 @@ TEST(TunedConv, FoldsOnlyWhatCommutesWithIt) {
 
 TEST(TunedWinograd, CoversPartialTilesAndChannels) {
   for (const Extents& image :
-       {Extents{1, 8, 8, 64}, Extents{2, 13, 10, 25}, Extents{40, 2, 2, 40}}) {
+       {Extents{1, 16, 16, 32}, Extents{2, 13, 10, 25}, Extents{40, 2, 2, 40}}) {
     expect_tuned({image, image}, "WinogradConv", [](Inputs in) {
       return swish(relu6(normed(conv2d(in[0], 3, channels(in[0]))) + in[1]) - 1) + in[1];
     });

@@ -48,7 +48,9 @@ Summary summarize(const Question& question) {
     layer.op = origin.op;
     layer.depth = origin.parent == 0 ? 0 : layers[origin.parent].depth + 1;
     for (const Value input : origin.inputs) {
-      if (!input || input.is_constant() || input.node().origin == 0) continue;
+      if (!input || input.node().origin == 0) continue;
+      // A size that has been read off a tensor is constant too, but has a source to show.
+      if (input.is_constant() && layers[input.node().origin].inputs.empty()) continue;
       layer.inputs.push_back({input.node().origin - 1, report(input.type().shape)});
     }
     for (const Value output : origin.outputs) {

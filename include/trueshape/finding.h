@@ -10,7 +10,7 @@
 
 namespace trueshape {
 
-// What kind of thing is wrong. docs/cli.md describes each.
+// What kind of thing is wrong. docs/findings.md describes each.
 enum class Code : uint8_t {
   kInputShape,
   kInputCount,

@@ -12,6 +12,8 @@ struct FixOptions : Options {
   // With labels, the loss is made to fit them.
   Samples samples;
   std::vector<NamedShape> label_shapes;
+  // The one that it will be trained with, if not its own. Then only layers are made to fit.
+  std::string loss;
   // Whether layers may be changed to fit the labels, after which the model needs training.
   bool changes_layers = false;
   // Inputs from which to estimate the statistics that batch normalisation has lost.

@@ -134,8 +134,8 @@ Conversion convert_file(const ModelFile& source, const fs::path& path, const Con
                         const Options& part) {
   require_sense(how);
   const diagnose::Question question(source, part);
-  if (Report report = analyse(question); report.verdict() == Verdict::kError)
-    return {std::move(report)};
+  const Report before = analyse(question);
+  if (before.verdict() == Verdict::kError) return {before};
 
   Converted converted =
       convert_model(source, {how.format, how.keras_version, question.declared().options(),
@@ -149,6 +149,11 @@ Conversion convert_file(const ModelFile& source, const fs::path& path, const Con
       written, {.signature = converted.part.signature, .tags = converted.part.tags}))};
   std::vector<Finding>& findings = result.report.findings;
   findings.insert(findings.end(), converted.notes.begin(), converted.notes.end());
+  // Batch norm that is spelt in other ops stays in training mode, but no longer shows it.
+  if (std::ranges::count(findings, Code::kTrainingMode, &Finding::code) == 0) {
+    std::ranges::copy_if(before.findings, std::back_inserter(findings),
+                         [](const Finding& found) { return found.code == Code::kTrainingMode; });
+  }
   if (how.verifies) {
     Options compared = part;
     if (converted.is_rebatched) compared.shapes.clear();

@@ -20,7 +20,16 @@ constexpr double kHalfTolerance = 2e-2;
 // Every inner tensor is kept, so made-up images are small.
 constexpr int64_t kSmallFreeSize = 64;
 
-// Runs each model on the same data: the user's, a recording's, or what the first model made up.
+int64_t count_free_sizes(const diagnose::Question& question) {
+  int64_t count = 0;
+  for (const Input& input : question.declared().inputs()) {
+    if (input.value.is_opaque()) return std::numeric_limits<int64_t>::max();
+    count += std::ranges::count(input.value.shape(), false, &Dim::is_constant);
+  }
+  return count;
+}
+
+// Runs each model on the same data: the user's, a recording's, or some that is made up.
 class Runner {
  public:
   Runner(const DiffOptions& options, std::span<const Data> inputs)
@@ -46,14 +55,22 @@ class Runner {
     }
   }
 
-  Recording run(const ModelFile& model, Precision precision = Precision::kFull) {
-    const diagnose::Question question(model, options_, given_);
-    const bool is_made_up = given_.empty();
-    const auto data = is_made_up ? sample_data(question, kSmallFreeSize) : question.feed(given_);
-    for (size_t i = 0; is_made_up && i < data.size(); ++i) {
-      const std::string& key = question.declared().inputs()[i].name;
+  // What suits the one with fewer free sizes is likelier to suit both.
+  void make_up_inputs(const ModelFile& first, const ModelFile& second) {
+    if (!given_.empty()) return;
+    const diagnose::Question one(first, options_);
+    const diagnose::Question other(second, options_);
+    const auto& stricter = count_free_sizes(other) < count_free_sizes(one) ? other : one;
+    const std::vector<diagnose::Fed> data = sample_data(stricter, kSmallFreeSize);
+    for (size_t i = 0; i < data.size(); ++i) {
+      const std::string& key = stricter.declared().inputs()[i].name;
       given_.push_back({"", {.name = key, .source = data[i].source, .tensor = data[i].tensor}});
     }
+  }
+
+  Recording run(const ModelFile& model, Precision precision = Precision::kFull) {
+    const diagnose::Question question(model, options_, given_);
+    const std::vector<diagnose::Fed> data = question.feed(given_);
     auto [checked, program] = analyse(question, data);
     if (checked.verdict() != Verdict::kOk) {
       for (Finding& finding : checked.findings) {
@@ -99,6 +116,7 @@ Comparison diff(const std::filesystem::path& first, const std::filesystem::path&
   if (!recordings[0]) models[0] = read_model(first);
   if (!recordings[1]) models[1] = read_model(second);
   Runner runner(options, inputs);
+  if (models[0] && models[1]) runner.make_up_inputs(*models[0], *models[1]);
   for (const size_t side : {0, 1}) {
     if (!models[side]) continue;
     if (!models[1 - side]) runner.take_inputs_from(*recordings[1 - side], *models[side]);
@@ -114,6 +132,7 @@ Comparison diff_half_precision(const std::filesystem::path& model, const DiffOpt
                                std::span<const Data> inputs) {
   const ModelFile file = read_model(model);
   Runner runner(options, inputs);
+  runner.make_up_inputs(file, file);
   const Recording full = runner.run(file);
   Recording half = runner.run(file, Precision::kHalf);
   half.file = "itself in half floats";

@@ -29,7 +29,8 @@ Options as_repaired(const FixOptions& options, const ModelFile& repaired) {
 Report recheck(const Model& repaired, const FixOptions& options) {
   const Options asked = as_repaired(options, file_of(repaired));
   Report report = has_labels(options)
-                      ? check_training(repaired, options.samples, {}, asked, options.label_shapes)
+                      ? check_training(repaired, options.samples, {.loss = options.loss}, asked,
+                                       options.label_shapes)
                       : repaired.check(asked);
   if (options.target) hold_to_target(repaired, *options.target, asked, has_labels(options), report);
   for (Finding& finding : report.findings) {

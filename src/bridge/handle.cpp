@@ -237,6 +237,7 @@ class Handle::Verbs {
                                        call.format(),
                                        call.samples(),
                                        {},
+                                       now.objective.loss,
                                        call.flag("changes_layers"),
                                        call.data("calibration"),
                                        now.fit.threads});

@@ -141,6 +141,13 @@ std::optional<Format> format_named_by(const fs::path& path) {
   return std::nullopt;
 }
 
+std::string doubt_name(const fs::path& path, Format format) {
+  const Format named = format_named_by(path).value_or(format);
+  if (named == format) return {};
+  return fmt::format("it is a {}, whatever its name says; --to {} writes that format\n",
+                     name_of(format), name_of(named));
+}
+
 std::optional<int> threads_of(const Arguments& arguments) {
   const std::optional<int64_t> threads = arguments.integer(kThreads.flag);
   if (threads > kMostThreads)

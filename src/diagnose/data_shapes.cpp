@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "diagnose/analysis.h"
+#include "diagnose/rebatching.h"
 
 namespace trueshape::diagnose {
 namespace {
@@ -85,7 +86,10 @@ std::string advise(const Question& question, size_t position, const Extents& giv
     return fmt::format("the rest of the model works at that size: add --shape {}={}", input.name,
                        fmt::join(given, ","));
   }
-  return {};
+  Extents as_declared = given;
+  if (given.empty() || input.value.rank() == 0 || !input.value.dim(0).is_constant()) return {};
+  as_declared[0] = input.value.dim(0).value();
+  return fits(as_declared, input) ? advise_rebatching(question, position) : std::string();
 }
 
 std::optional<Finding> find_unequal_batches(const Program& declared, std::span<const Fed> data) {

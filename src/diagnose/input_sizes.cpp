@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "diagnose/analysis.h"
+#include "diagnose/rebatching.h"
 #include "diagnose/requirements.h"
 #include "diagnose/trace.h"
 #include "ir/axis_names.h"
@@ -142,6 +143,10 @@ InputBlame blame_input_size(const Question& question, const Program& program, co
     if (!cure) cure = find_declared_cure(question, program, fault, position);
     if (!cure) continue;
     blame_choice(input, data.empty() ? nullptr : &data[position], *cure, finding);
+    if (has_chosen_axis(input, {0})) {
+      const std::string advice = advise_rebatching(question, position);
+      if (!advice.empty()) finding.help = advice;
+    }
     return InputBlame::kCertain;
   }
   return InputBlame::kNone;

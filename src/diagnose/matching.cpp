@@ -96,7 +96,8 @@ void fail_input_count(std::span<const Input> inputs, std::span<const Given> give
     size_t spare = given.size() - 1;
     while (spare > 0 && std::ranges::count(chosen, std::optional(spare)) > 0) --spare;
     finding.cause = given[spare].item.source;
-    finding.help = fmt::format("no input is left for {}", finding.cause);
+    finding.help =
+        fmt::format("leave out {}, or give it with --label if it holds labels", finding.cause);
   }
   throw Error(std::move(finding));
 }

@@ -17,11 +17,12 @@ ModelFile by_way_of(Format format, const ModelFile& model, const LowerOptions& p
 }
 
 void repair_for_labels(ModelFile& model, const FixOptions& options, Changes& changes) {
-  const train::Task task = train::make_task(model, {}, train::Pass::kTrain);
+  const train::Task task = train::make_task(model, {.loss = options.loss}, train::Pass::kTrain);
   const train::Dataset dataset =
       sketch_dataset(task, options, options.samples, options.label_shapes);
   for (const train::Repair& repair : check(task, dataset, train::Pass::kTrain).repairs) {
-    if (!model.layers() || (repair.changes_model() && !options.changes_layers)) continue;
+    const bool is_allowed = repair.changes_model() ? options.changes_layers : options.loss.empty();
+    if (!model.layers() || !is_allowed) continue;
     apply_repair(repair, model);
     changes.push_back({repair.changes_model()
                            ? fmt::format("{}; the model now needs training", repair.advice)

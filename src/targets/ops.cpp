@@ -41,7 +41,7 @@ std::optional<Finding> judge_node(const NodeDef& node, Target target) {
         Code::kTrainingMode, node.name, node.op,
         "it was exported with is_training=true, which TensorFlow.js ignores: it reads stored "
         "statistics, even empty ones, where TensorFlow takes the batch's",
-        "`trueshape fix` repairs it");
+        "`trueshape fix` with this --target repairs it");
   }
   if (rewriting::text_of(node, "data_format", "NHWC") == "NHWC") return std::nullopt;
   return fault_at(Code::kTargetConfig, node.name, node.op,

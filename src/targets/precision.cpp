@@ -100,6 +100,7 @@ std::optional<Finding> find_long_table(const Graph& graph, const NumberRange& ra
         fault_at(Code::kTargetPrecision, origin.name, origin.op,
                  fmt::format("its indices go up to {}, and {}", rows.value() - 1, range.limits));
     finding->severity = Severity::kWarning;
+    finding->help = "those beyond will be wrong: use a smaller input, or another back end";
   };
   for_each_node(graph.main(), [&](const Node& node) {
     const Origin& origin = graph.origins()[node.origin];

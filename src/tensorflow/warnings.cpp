@@ -69,7 +69,9 @@ void notice_training_mode(const NodeCall& call) {
       .message = is_batch_norm ? "batch normalisation was exported in training mode, so it uses "
                                  "each batch's own statistics and not the learnt averages"
                                : "dropout was exported in training mode, so results are random",
-      .help = "`trueshape fix` puts it in inference mode; so would a new export",
+      .help = is_batch_norm ? "export it anew, or let `trueshape fix` repair it, with --calibrate "
+                              "DATA if the file has no averages"
+                            : "export it anew, or let `trueshape fix` remove it",
   });
 }
 

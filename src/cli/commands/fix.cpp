@@ -37,6 +37,7 @@ int run_fix(const Arguments& arguments, Console& console) {
                            target_format(arguments),
                            samples_of(arguments),
                            shapes_of(arguments, "--label-shape"),
+                           arguments.text("--loss"),
                            arguments.has("--change-layers"),
                            data_of(arguments, "--calibrate"),
                            threads_of(arguments)};
@@ -47,6 +48,7 @@ int run_fix(const Arguments& arguments, Console& console) {
   if (writes) {
     result.model->save(destination);
     console.print(fmt::format("wrote {}\n", printable(destination.string())));
+    console.print(doubt_name(destination, result.model->format()));
   }
   const Json changes = json_array(result.changes, [](const Change& change) {
     return Json::Object{{"description", change.description},
@@ -74,6 +76,7 @@ Command fix_command() {
               kInput,
               {"--label", "[NAME=]FILE", "labels that the loss is to fit", true},
               {"--label-shape", "[NAME=]DIMS", "their shape, without data", true},
+              {"--loss", "LOSS", "the one that it will be trained with, if not its own"},
               {"--change-layers", "", "also add a Flatten or resize the head to fit the labels"},
               kWeights,
               kScale,

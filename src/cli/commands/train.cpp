@@ -55,6 +55,21 @@ fs::path destination(const Arguments& arguments, std::string_view flag) {
   return path;
 }
 
+// Only the checkpoint may share a path, with the model that then replaces it.
+void require_separate_outputs(const Arguments& arguments) {
+  std::map<fs::path, std::string_view> flags;
+  for (const std::string_view flag : {"-o", "--checkpoint", "--history", "--plot"}) {
+    if (!arguments.has(flag)) continue;
+    std::error_code unreadable;
+    const fs::path path =
+        fs::weakly_canonical(fs::absolute(arguments.text(flag), unreadable), unreadable);
+    const auto [earlier, is_new] = flags.emplace(path, flag);
+    if (is_new || path.empty() || flag == "--checkpoint") continue;
+    blame(flag, Code::kUsage, "{} would overwrite {}, which {} writes", flag, arguments.text(flag),
+          earlier->second);
+  }
+}
+
 FitOptions fit_options(const Arguments& arguments) {
   FitOptions fit{.epochs = arguments.integer("--epochs").value_or(1),
                  .batch_size = arguments.integer("--batch-size"),
@@ -100,6 +115,7 @@ void save_as(const Model& model, std::optional<Format> format, const fs::path& p
 }
 
 int train(const Arguments& arguments, Console& console) {
+  require_separate_outputs(arguments);
   const fs::path output = destination(arguments, "-o");
   const fs::path checkpoint = destination(arguments, "--checkpoint");
   const fs::path history = destination(arguments, "--history");
@@ -144,6 +160,7 @@ int train(const Arguments& arguments, Console& console) {
     if (!plot.empty()) write_file(plot, plot_svg(training.history));
     console.print(
         fmt::format("wrote {} to {}\n", describe_model(training.end), printable(output.string())));
+    console.print(doubt_name(output, format.value_or(model.format())));
   }
   const int status = console.finish(training.report, {{"end", name_of(training.end)},
                                                       {"history", history_json(training.history)},

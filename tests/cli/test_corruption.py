@@ -91,3 +91,9 @@ def test_a_damaged_model_gives_a_result_or_a_clear_error(sources, tmp_path, to):
                 failures.append(f"{shutil.copytree(folder, tmp_path / str(seed))}: {failure}")
     assert not failures, "\n".join(failures)
     assert verdicts >= {"ok", "error"}, "some damage should get past the readers, and some not"
+
+
+def test_an_embedding_that_is_called_on_a_constant(tmp_path):
+    model, _ = words()
+    model.layers[1]["inbound_nodes"] = [""]
+    assert outcome("check", model.save(tmp_path)) != "ok"

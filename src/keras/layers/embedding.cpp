@@ -11,9 +11,8 @@ Value table_of(const LayerCall& call) {
 
 Signal embedding(const LayerCall& call) {
   const Value table = table_of(call);
-  call.input();
   // Not cast to the layer's dtype, which may be too narrow for the ids.
-  const Value given = call.argument(0, "inputs").flatten().front().value;
+  const Value given = call.raw_input();
   require_number(given, "the ids");
   Value ids = given.dtype() == DType::kInt64 ? given : ops::cast(given, DType::kInt32);
   if (call.is_keras3()) {

@@ -46,7 +46,7 @@ embed_text(trueshape_cli kViewerLayout web/layout.js)
 embed_text(trueshape_cli kViewerScript web/viewer.js)
 
 add_executable(trueshape src/cli/main.cpp)
-# Loading the C++ runtime, which RE2 would bring in too, is most of the time that a start takes.
+# Loading the C++ runtime, which RE2 would bring in too, adds to every start.
 find_library(static_re2 libre2.a)
 if(static_re2 AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_BUILD_TYPE STREQUAL "Release")
   target_link_libraries(trueshape PRIVATE ${static_re2})

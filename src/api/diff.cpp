@@ -1,5 +1,7 @@
 #include "trueshape/diff.h"
 
+#include <deque>
+
 #include "base/fail.h"
 #include "base/os.h"
 #include "diagnose/analysis.h"
@@ -56,11 +58,11 @@ class Runner {
   }
 
   // What suits the one with fewer free sizes is likelier to suit both.
-  void make_up_inputs(const ModelFile& first, const ModelFile& second) {
+  void make_up_inputs(std::initializer_list<const ModelFile*> models) {
     if (!given_.empty()) return;
-    const diagnose::Question one(first, options_);
-    const diagnose::Question other(second, options_);
-    const auto& stricter = count_free_sizes(other) < count_free_sizes(one) ? other : one;
+    std::deque<diagnose::Question> questions;
+    for (const ModelFile* model : models) questions.emplace_back(*model, options_);
+    const auto& stricter = *std::ranges::min_element(questions, {}, count_free_sizes);
     const std::vector<diagnose::Fed> data = sample_data(stricter, kSmallFreeSize);
     for (size_t i = 0; i < data.size(); ++i) {
       const std::string& key = stricter.declared().inputs()[i].name;
@@ -116,7 +118,7 @@ Comparison diff(const std::filesystem::path& first, const std::filesystem::path&
   if (!recordings[0]) models[0] = read_model(first);
   if (!recordings[1]) models[1] = read_model(second);
   Runner runner(options, inputs);
-  if (models[0] && models[1]) runner.make_up_inputs(*models[0], *models[1]);
+  if (models[0] && models[1]) runner.make_up_inputs({&*models[0], &*models[1]});
   for (const size_t side : {0, 1}) {
     if (!models[side]) continue;
     if (!models[1 - side]) runner.take_inputs_from(*recordings[1 - side], *models[side]);
@@ -132,7 +134,7 @@ Comparison diff_half_precision(const std::filesystem::path& model, const DiffOpt
                                std::span<const Data> inputs) {
   const ModelFile file = read_model(model);
   Runner runner(options, inputs);
-  runner.make_up_inputs(file, file);
+  runner.make_up_inputs({&file});
   const Recording full = runner.run(file);
   Recording half = runner.run(file, Precision::kHalf);
   half.file = "itself in half floats";

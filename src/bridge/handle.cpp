@@ -15,6 +15,8 @@
 namespace trueshape::bridge {
 namespace {
 
+using cli::finite_or_null;
+
 // What a verb is given.
 struct Call : Request {
   const std::function<void()>& pause;
@@ -247,15 +249,11 @@ class Handle::Verbs {
     part.shapes.clear();
     if (result.model->check(part).verdict() == Verdict::kError) part = {.outputs = part.outputs};
     replace(std::make_shared<LiveModel>(LiveModel::Snapshot{*result.model, part, {}, now.fit}));
-    const Json changes = cli::json_array(result.changes, [](const Change& change) {
-      return Json::Object{{"description", change.description},
-                          {"changes_numbers", change.changes_numbers}};
-    });
     return Reply()
         .with(result.report)
         .with("format", name_of(result.model->format()))
         .with("has_layers", holds_layers(result.model->format()))
-        .with("changes", changes)
+        .with("changes", cli::json_array(result.changes))
         .with("difference", finite_or_null(result.difference));
   }
 

@@ -1,7 +1,5 @@
 #include "bridge/reply.h"
 
-#include <cmath>
-
 #include "cli/console.h"
 #include "cli/report_json.h"
 
@@ -27,9 +25,5 @@ Reply& Reply::with(std::string_view key, Json value) {
 }
 
 Reply Reply::refusal(const Report& report) { return Reply().with(report).with("refused", true); }
-
-Json finite_or_null(std::optional<double> number) {
-  return number && std::isfinite(*number) ? Json(*number) : Json();
-}
 
 }  // namespace trueshape::bridge

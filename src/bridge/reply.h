@@ -18,7 +18,4 @@ struct Reply {
   std::vector<Tensor> tensors;
 };
 
-// Null unless it is finite, since JSON has no other numbers.
-Json finite_or_null(std::optional<double> number);
-
 }  // namespace trueshape::bridge

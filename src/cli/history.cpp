@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include "cli/report_json.h"
 #include "cli/text.h"
 
 namespace trueshape::cli {
@@ -20,8 +21,6 @@ constexpr double kRight = 20;
 constexpr double kTop = 36;
 constexpr double kBottom = 40;
 constexpr int kGridLines = 4;
-
-Json finite_or_null(double value) { return std::isfinite(value) ? Json(value) : Json(); }
 
 std::string escaped(std::string_view text) {
   std::string xml;

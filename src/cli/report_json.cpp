@@ -1,5 +1,7 @@
 #include "cli/report_json.h"
 
+#include <cmath>
+
 namespace trueshape::cli {
 
 Json to_json(const ReportedShape& shape) {
@@ -50,6 +52,15 @@ Json to_json(const Report& report) {
       {"requires", json_array(report.requirements)},   {"findings", json_array(report.findings)},
       {"adjustments", json_array(report.adjustments)},
   };
+}
+
+Json to_json(const Change& change) {
+  return Json::Object{{"description", change.description},
+                      {"changes_numbers", change.changes_numbers}};
+}
+
+Json finite_or_null(std::optional<double> number) {
+  return number && std::isfinite(*number) ? Json(*number) : Json();
 }
 
 }  // namespace trueshape::cli

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "containers/json.h"
+#include "trueshape/fix.h"
 #include "trueshape/report.h"
 
 namespace trueshape::cli {
@@ -11,6 +12,10 @@ Json to_json(const TensorInfo& tensor);
 Json to_json(const LayerInfo& layer);
 Json to_json(const Finding& finding);
 Json to_json(const Report& report);
+Json to_json(const Change& change);
+
+// JSON has no other numbers.
+Json finite_or_null(std::optional<double> number);
 
 // An array of what `convert` makes of each item.
 template <class Range, class Convert>

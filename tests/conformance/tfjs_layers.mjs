@@ -8,6 +8,8 @@ import process from "node:process";
 import { Buffer } from "node:buffer";
 import * as tf from "@tensorflow/tfjs";
 
+import { loadModel } from "./tfjs_files.mjs";
+
 const [command, folder, batchSize] = process.argv.slice(2);
 const read = (name) => JSON.parse(readFileSync(join(folder, name), "utf8"));
 const write = (name, value) => writeFileSync(join(folder, name), JSON.stringify(value));
@@ -52,13 +54,7 @@ async function build(data) {
 }
 
 async function predict(data) {
-  const { weightsManifest, ...rest } = read("model.json");
-  const shards = weightsManifest.flatMap((group) => group.paths);
-  const bytes = Buffer.concat(shards.map((path) => readFileSync(join(folder, path))));
-  const weightSpecs = weightsManifest.flatMap((group) => group.weights);
-  const weightData = new Uint8Array(bytes).buffer;
-  const load = rest.format === "graph-model" ? tf.loadGraphModel : tf.loadLayersModel;
-  const model = await load(tf.io.fromMemory({ ...rest, weightSpecs, weightData }));
+  const model = await loadModel(folder);
   if (command === "fit") {
     const labels = data.pop();
     await model.fit(data, labels, { batchSize: Number(batchSize), shuffle: false, verbose: 0 });

@@ -1,12 +1,11 @@
 #include "trueshape/convert.h"
 
-#include <cmath>
-
 #include "base/fail.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/converter_flags.h"
 #include "cli/options.h"
+#include "cli/report_json.h"
 #include "cli/text.h"
 
 namespace trueshape::cli {
@@ -26,10 +25,6 @@ std::optional<Format> chosen_format(const Arguments& arguments,
   if (arguments.has(kTo.flag)) return target_format(arguments);
   if (arguments.has("--input_format") || arguments.has("--output_format")) return std::nullopt;
   return format_named_by(destination);
-}
-
-Json number_or_null(const std::optional<double>& difference) {
-  return difference && std::isfinite(*difference) ? Json(*difference) : Json();
 }
 
 int run_conversion(const Arguments& arguments, Console& console) {
@@ -58,8 +53,8 @@ int run_conversion(const Arguments& arguments, Console& console) {
                                   : "nothing was written\n");
   return console.finish(result.report,
                         {{"written", result.is_written},
-                         {"difference", number_or_null(result.difference)},
-                         {"quantization_error", number_or_null(result.quantization_error)}});
+                         {"difference", finite_or_null(result.difference)},
+                         {"quantization_error", finite_or_null(result.quantization_error)}});
 }
 
 }  // namespace

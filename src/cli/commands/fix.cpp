@@ -50,14 +50,8 @@ int run_fix(const Arguments& arguments, Console& console) {
     console.print(fmt::format("wrote {}\n", printable(destination.string())));
     console.print(doubt_name(destination, result.model->format()));
   }
-  const Json changes = json_array(result.changes, [](const Change& change) {
-    return Json::Object{{"description", change.description},
-                        {"changes_numbers", change.changes_numbers}};
-  });
-  const bool is_compared = result.difference && std::isfinite(*result.difference);
-  return console.finish(
-      result.report,
-      {{"changes", changes}, {"difference", is_compared ? Json(*result.difference) : Json()}});
+  return console.finish(result.report, {{"changes", json_array(result.changes)},
+                                        {"difference", finite_or_null(result.difference)}});
 }
 
 }  // namespace

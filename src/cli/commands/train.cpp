@@ -39,12 +39,9 @@ fs::path destination(const Arguments& arguments, std::string_view flag) {
   const fs::path path = output_path(arguments, flag);
   const fs::path folder = (path.has_filename() ? path : path.parent_path()).parent_path();
   std::error_code unreadable;
-  // A model of several files goes by its folder and by its main file alike.
+  // The folder may hold the model's other files, whatever its main one is called.
   const fs::path model = arguments.operands[0];
-  const bool names_same_model =
-      fs::equivalent(fs::absolute(model).parent_path(), path, unreadable) ||
-      fs::equivalent(model / "model.json", path, unreadable);
-  if (names_same_model) {
+  if (fs::equivalent(fs::absolute(model).parent_path(), path, unreadable)) {
     blame(flag, Code::kUsage, "{} would overwrite {}, which this command reads", flag,
           model.string());
   }

@@ -3,7 +3,7 @@
 VENV := .venv
 PYTHON := $(VENV)/bin/python
 
-.PHONY: all demo test test-neon conformance packages test-packages lint format bench sanitize clean
+.PHONY: all demo test test-neon conformance wasm packages test-packages lint format bench sanitize clean
 
 all:
 	@tools/install build
@@ -30,8 +30,13 @@ conformance: all
 	@tools/install test conformance
 	$(PYTHON) -m pytest -n auto --dist loadfile tests/conformance
 
-packages: all
-	@tools/install packages
+wasm:
+	@tools/install build wasm packages
+	node js/build.mjs wasm
+	@mkdir -p build
+	ln -sf ../tools/trueshape-wasm build/trueshape-wasm
+
+packages: all wasm
 	tools/pack
 
 test-packages: packages
@@ -58,4 +63,4 @@ sanitize:
 	TRUESHAPE_BIN=build-sanitize/trueshape $(PYTHON) -m pytest tests/cli
 
 clean:
-	rm -rf build build-dev build-neon build-sanitize dist js/dist js/native
+	rm -rf build build-dev build-neon build-sanitize build-wasm dist js/dist js/native

@@ -9,3 +9,11 @@ const std::string_view trueshape::cli::@symbol@ = R"embedded(@text@)embedded";
 ]])
   target_sources(${target} PRIVATE ${source})
 endfunction()
+
+function(embed_texts target)
+  embed_text(${target} kFindingsManual docs/findings.md)
+  embed_text(${target} kViewerPage web/viewer.html)
+  embed_text(${target} kViewerStyle web/viewer.css)
+  embed_text(${target} kViewerLayout web/layout.js)
+  embed_text(${target} kViewerScript web/viewer.js)
+endfunction()

@@ -4,14 +4,12 @@
 #define NODE_ADDON_API_CPP_EXCEPTIONS
 #define NODE_ADDON_API_CPP_EXCEPTIONS_ALL
 
-#include <algorithm>
 #include <cstring>
-#include <limits>
-#include <stdexcept>
 
 #include <napi.h>
 
 #include "bridge/handle.h"
+#include "bridge/narrowing.h"
 #include "cli/program.h"
 
 namespace trueshape {
@@ -47,24 +45,6 @@ Tensor view_of(const Napi::Object& raw) {
   return tensor;
 }
 
-// In one of TensorFlow.js's four types.
-Tensor narrowed(const Tensor& tensor) {
-  const DType dtype = tensor.dtype();
-  if (dtype == DType::kString || dtype == DType::kBool || dtype == DType::kInt32) return tensor;
-  if (is_float(dtype)) return tensor.cast(DType::kFloat32);
-  if (!is_integer(dtype))
-    throw std::range_error("an output is " + std::string(name_of(dtype)) + ", which Node lacks");
-  const auto is_too_large = [](double value) {
-    using Limits = std::numeric_limits<int32_t>;
-    return value < Limits::min() || value > Limits::max();
-  };
-  if (size_of(dtype) >= sizeof(int32_t) &&
-      std::ranges::any_of(tensor.cast(DType::kFloat64).values<double>(), is_too_large)) {
-    throw std::range_error("an output has an integer that int32 cannot hold");
-  }
-  return tensor.cast(DType::kInt32);
-}
-
 // A copy, because memory that is only lent is not given back until the event loop turns.
 template <class T>
 Napi::Value typed_array(Napi::Env env, const void* data, size_t count) {
@@ -90,7 +70,7 @@ Napi::Value to_javascript(Napi::Env env, const bridge::Answer& answer) {
   uint32_t next = 0;
   list[next++] = Napi::String::New(env, answer.json);
   for (const Tensor& result : answer.tensors) {
-    const Tensor tensor = narrowed(result);
+    const Tensor tensor = bridge::narrowed(result);
     auto shape = Napi::Array::New(env, tensor.rank());
     for (uint32_t axis = 0; axis < tensor.rank(); ++axis)
       shape[axis] = static_cast<double>(tensor.extents()[axis]);
@@ -128,7 +108,7 @@ class Worker : public Napi::AsyncWorker {
  protected:
   void Execute() override {
     answer_ = handle_->call(call_.verb, call_.arguments, call_.tensors);
-    for (Tensor& tensor : answer_.tensors) tensor = narrowed(tensor);
+    for (Tensor& tensor : answer_.tensors) tensor = bridge::narrowed(tensor);
   }
   void OnOK() override {
     try {
@@ -185,7 +165,6 @@ Napi::Value run_program(const Napi::CallbackInfo& info) {
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
   exports["Handle"] = Handle::define(env);
   exports["runProgram"] = Napi::Function::New<run_program>(env);
-  exports["version"] = TRUESHAPE_VERSION;
   return exports;
 }
 

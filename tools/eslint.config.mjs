@@ -16,9 +16,10 @@ export default [
   },
   // The rest is to run in a browser too.
   {
-    files: ["js/src/*.ts"],
+    files: ["js/src/**"],
+    ignores: ["js/src/node/**"],
     rules: {
-      "no-restricted-imports": ["error", { patterns: ["node:*", "./node/*"] }],
+      "no-restricted-imports": ["error", { patterns: ["node:*", "**/node/*"] }],
       "no-restricted-globals": ["error", "process", "Buffer", "require"],
     },
   },

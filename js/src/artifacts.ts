@@ -23,6 +23,10 @@ export interface ModelJson {
   weightsManifest?: { paths: string[]; weights: object[] }[];
 }
 
+export function savedNow(): SaveResult {
+  return { modelArtifactsInfo: { dateSaved: new Date(), modelTopologyType: "JSON" } };
+}
+
 /** Returns the name of the model's main file. */
 export async function writeArtifacts(artifacts: ModelArtifacts, to: Scratch): Promise<string> {
   const { weightSpecs = [], weightData = [], ...description } = artifacts;

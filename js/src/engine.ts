@@ -2,9 +2,9 @@
 
 import type { Named } from "./interop.js";
 import { type Handle, type RawAnswer, type RawTensor, platform } from "./platform.js";
-import { type Report, TrueshapeError } from "./report.js";
+import { type Report, type ReportedTensor, TrueshapeError } from "./report.js";
 
-export type Data = Partial<Record<"inputs" | "labels" | "weights", Named>>;
+export type Data = Partial<Record<"inputs" | "labels" | "weights" | "calibration", Named>>;
 
 /** Which members there are depends on the verb. */
 export interface Answer {
@@ -15,6 +15,10 @@ export interface Answer {
   figures?: Record<string, number | null>;
   text?: string;
   parameters?: number;
+  outputs?: ReportedTensor[];
+  steps?: unknown[];
+  changes?: { description: string; changes_numbers: boolean }[];
+  difference?: number | null;
 }
 
 function encode(settings: object, data: Data): [string, RawTensor[]] {
@@ -43,6 +47,11 @@ export class Engine {
 
   async callAsync(verb: string, settings: object = {}, data: Data = {}): Promise<Answer> {
     return this.#decode(await this.#handle.callAsync(verb, ...encode(settings, data)));
+  }
+
+  /** Lets `call` see the weights that `callAsync` has changed. */
+  async catchUp(): Promise<void> {
+    await this.#handle.catchUp?.();
   }
 
   #decode(raw: RawAnswer): Answer {

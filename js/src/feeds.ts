@@ -45,7 +45,7 @@ export function countOf({ inputs, labels }: Samples): number {
   return found[1].shape[0];
 }
 
-function requireCount(what: string, count: number): void {
+export function requireCount(what: string, count: number): void {
   if (!Number.isInteger(count) || count < 1) {
     throw new RangeError(`${what} is a whole number from 1 up, not ${count}`);
   }

@@ -3,11 +3,12 @@
 import { type IOHandler, writeArtifacts } from "./artifacts.js";
 import { Download, type DownloadOptions } from "./download.js";
 import { Engine, refuse } from "./engine.js";
+import { type NamedBlob, isFile, writeFiles } from "./files.js";
 import { Model } from "./model.js";
 import { type Scratch, platform } from "./platform.js";
 
-/** A path, a `file://` or HTTP URL, or an IOHandler. */
-export type Source = string | URL | IOHandler;
+/** A path or a URL, an IOHandler, or the `File`s of a model. */
+export type Source = string | URL | IOHandler | NamedBlob | Iterable<NamedBlob>;
 type Sizes = (number | string | null)[];
 
 export interface LoadOptions extends DownloadOptions {
@@ -26,7 +27,7 @@ export interface LoadOptions extends DownloadOptions {
   seed?: number;
 }
 
-function webAddress(location: string, options: LoadOptions, isSavedModel: boolean): URL {
+function webAddress(location: URL, options: LoadOptions, isSavedModel: boolean): URL {
   const url = new URL(location);
   const isFolder = options.fromTFHub === true || (isSavedModel && /\/[^./]+$/.test(url.pathname));
   if (isFolder) url.pathname = url.pathname.replace(/\/?$/, "/");
@@ -34,9 +35,10 @@ function webAddress(location: string, options: LoadOptions, isSavedModel: boolea
   return url;
 }
 
-async function load(source: Source, options: LoadOptions, isSavedModel = false): Promise<Model> {
+export async function open(source: Source, options: LoadOptions, isSavedModel = false) {
+  await platform.ready();
   refuse("strict: false", options.strict === false);
-  const { shapes = {}, outputs, signature, tags, threads, seed = 0 } = options;
+  const { shapes = {}, outputs, signature, tags, threads, seed } = options;
   const named = Array.isArray(shapes) ? [["", shapes]] : Object.entries(shapes);
   const settings = { shapes: named, outputs, signature, tags, threads, seed };
   const engine = new Engine();
@@ -46,24 +48,32 @@ async function load(source: Source, options: LoadOptions, isSavedModel = false):
     return (name: string) => read(`${scratch.path}/${name}`);
   };
 
-  const location = source instanceof URL ? source.href : source;
-  if (typeof location !== "string") {
-    if (!location.load) throw new TypeError("the IOHandler has no `load`");
-    const artifacts = await location.load();
-    await platform.withScratch(async (scratch) =>
-      readFrom(scratch, "the IOHandler's ")(await writeArtifacts(artifacts, scratch)),
-    );
-  } else if (/^https?:\/\//i.test(location)) {
-    await platform.withScratch((scratch) => {
-      const download = new Download(webAddress(location, options, isSavedModel), scratch, options);
-      return download.into(readFrom(scratch, download.base));
-    });
-  } else {
-    await read(platform.pathOf(location));
+  const isLocation = typeof source === "string" || source instanceof URL;
+  const place = isLocation ? platform.locate(source.toString()) : source;
+  if (typeof place === "string") {
+    await read(place);
+    return engine;
   }
+  await platform.withScratch(async (scratch) => {
+    if (place instanceof URL) {
+      const download = new Download(webAddress(place, options, isSavedModel), scratch, options);
+      return download.into(readFrom(scratch, download.base));
+    }
+    if (isFile(place) || Symbol.iterator in place) {
+      const name = await writeFiles(isFile(place) ? [place] : [...place], scratch);
+      return readFrom(scratch, "./")(name);
+    }
+    if (!place.load) throw new TypeError("the IOHandler has no `load`");
+    return readFrom(scratch, "the IOHandler's ")(await writeArtifacts(await place.load(), scratch));
+  });
+  return engine;
+}
+
+async function load(source: Source, options: LoadOptions, isSavedModel = false): Promise<Model> {
+  const engine = await open(source, options, isSavedModel);
   const { report } = await engine.callAsync("check");
   options.onProgress?.(1);
-  return new Model(engine, report, seed, isSavedModel);
+  return new Model(engine, report, options.seed ?? 0, isSavedModel);
 }
 
 export function loadLayersModel(source: Source, options: LoadOptions = {}): Promise<Model> {

@@ -1,10 +1,11 @@
 // A loaded model, with TensorFlow.js's names for what it does.
 
-import { type IOHandler, type SaveResult, readArtifacts } from "./artifacts.js";
+import type { IOHandler, SaveResult } from "./artifacts.js";
+import { getBackend } from "./backend.js";
 import { type CompileArgs, objectiveOf } from "./compile.js";
 import { seededRandom } from "./create.js";
-import { type Answer, type Engine, refuse, warn } from "./engine.js";
-import { ArrayFeed, type Dataset, type Feed, StreamFeed, samplesOf } from "./feeds.js";
+import { Engine, refuse } from "./engine.js";
+import { ArrayFeed, type Dataset, type Feed, StreamFeed, requireCount, samplesOf } from "./feeds.js";
 import {
   type AnyTensor,
   type Tensors,
@@ -13,13 +14,15 @@ import {
   makeTensor,
   named,
 } from "./interop.js";
-import { platform } from "./platform.js";
+import { type PlannedStep, Predictions, type Results } from "./predictions.js";
 import type { Report, ReportedTensor } from "./report.js";
+import { type SaveArgs, save } from "./saving.js";
 import type { Tensor } from "./tensor.js";
 import { type History, type Logs, type LoopArgs, Training } from "./training.js";
 import { evaluate, evaluateSync } from "./training.js";
 
 const USUAL_BATCH_SIZE = 32;
+const USUAL_RUNS = 10;
 
 export interface TensorInfo {
   name: string;
@@ -53,12 +56,29 @@ export interface FitDatasetArgs extends LoopArgs {
   validationBatchSize?: number;
 }
 
-export interface SaveArgs {
-  /** By default the one that the path's ending names, or else TensorFlow.js's. */
-  format?: string;
-  /** A model that has been trained is saved with its optimizer in any case. */
-  includeOptimizer?: boolean;
-  trainableOnly?: false;
+export interface FixArgs {
+  /** A back end of TensorFlow.js that the model is to run on. */
+  target?: string;
+  /** Whether layers may be changed to fit the labels, after which the model needs training. */
+  changeLayers?: boolean;
+  /** Inputs from which to estimate the statistics that batch normalisation has lost. */
+  calibration?: Tensors;
+}
+
+export interface Fix {
+  model: Model;
+  changes: { description: string; changesNumbers: boolean }[];
+  /** On the repaired model. */
+  report: Report;
+  /** The largest change in an output on sample input, over its largest value, if both models run. */
+  difference: number | null;
+}
+
+export interface Benchmark {
+  backend: string;
+  /** Of a whole `predictAsync`, after the first. */
+  medianMs: number;
+  steps: PlannedStep[];
 }
 
 function described({ name, dtype, shape }: ReportedTensor): TensorInfo {
@@ -80,6 +100,8 @@ export class Model {
   /** A callback may set it to end the training after the current step. */
   stopTraining = false;
   readonly #engine: Engine;
+  readonly #predictions: Predictions;
+  readonly #seed: number;
   readonly #random: () => number;
   readonly #answersByName: boolean;
   #declared: Report | undefined;
@@ -88,7 +110,9 @@ export class Model {
   /** Use `loadLayersModel` or `loadGraphModel` instead. */
   constructor(engine: Engine, declared: Report | undefined, seed: number, answersByName: boolean) {
     this.#engine = engine;
+    this.#predictions = new Predictions(engine);
     this.#declared = declared;
+    this.#seed = seed;
     this.#random = seededRandom(seed);
     this.#answersByName = answersByName;
   }
@@ -123,6 +147,21 @@ export class Model {
     return this.#engine.call("check", { target }, data).report as Report;
   }
 
+  /** A repaired copy, with the shapes that this one was loaded with. With `y`, it will train. */
+  async fix(x?: Tensors, y?: Tensors, args: FixArgs = {}): Promise<Fix> {
+    const engine = new Engine(this.#engine);
+    const settings = { target: args.target, changes_layers: args.changeLayers };
+    const data = { inputs: named(x), labels: named(y), calibration: named(args.calibration) };
+    const { changes = [], report, difference = null } = await engine.callAsync("fix", settings, data);
+    await engine.catchUp();
+    return {
+      model: new Model(engine, undefined, this.#seed, this.#answersByName),
+      changes: changes.map((one) => ({ description: one.description, changesNumbers: one.changes_numbers })),
+      report: report as Report,
+      difference,
+    };
+  }
+
   countParams(): number {
     return this.#engine.call("inspect").parameters as number;
   }
@@ -138,27 +177,42 @@ export class Model {
   }
 
   predict<T extends AnyTensor = Tensor>(x: Tensors<T>, args: PredictArgs = {}): Tensors<T> {
-    return this.#results(x, this.#engine.call(...this.#prediction(x, args)), true);
+    return this.#results(x, this.#predictions.now(x, this.#settings(args)), true);
   }
 
   async predictAsync<T extends AnyTensor = Tensor>(
     x: Tensors<T>,
     args: PredictArgs = {},
   ): Promise<Tensors<T>> {
-    return this.#results(x, await this.#engine.callAsync(...this.#prediction(x, args)), true);
+    return this.#results(x, await this.#predictions.later(x, this.#settings(args)), true);
   }
 
   /** `outputs` may name inner layers or tensors. */
   execute<T extends AnyTensor = Tensor>(x: Tensors<T>, outputs?: string | string[]): T | T[] {
-    return this.#results(x, this.#engine.call(...this.#prediction(x, {}, outputs))) as T | T[];
+    return this.#results(x, this.#predictions.now(x, this.#settings({}, outputs))) as T | T[];
   }
 
   async executeAsync<T extends AnyTensor = Tensor>(
     x: Tensors<T>,
     outputs?: string | string[],
   ): Promise<T | T[]> {
-    const answer = await this.#engine.callAsync(...this.#prediction(x, {}, outputs));
-    return this.#results(x, answer) as T | T[];
+    const results = await this.#predictions.later(x, this.#settings({}, outputs));
+    return this.#results(x, results) as T | T[];
+  }
+
+  /** Times predictions on the current back end, and says where each step of them runs. */
+  async bench(x: Tensors, args: PredictArgs & { runs?: number } = {}): Promise<Benchmark> {
+    const { runs = USUAL_RUNS } = args;
+    requireCount("runs", runs);
+    const times: number[] = [];
+    for (let run = 0; run <= runs; ++run) {
+      const start = performance.now();
+      const { tensors } = await this.#predictions.later(x, this.#settings(args));
+      if (run > 0) times.push(performance.now() - start);
+      for (const tensor of tensors) tensor.dispose();
+    }
+    const steps = await this.#predictions.steps(x, this.#settings(args));
+    return { backend: getBackend(), medianMs: times.sort((a, b) => a - b)[runs >> 1], steps };
   }
 
   /** Stateful recurrent layers start anew. */
@@ -170,7 +224,9 @@ export class Model {
   compile(args: CompileArgs): void {
     if (this.#isTraining) throw new Error("the model cannot be compiled while it trains");
     this.#engine.call("compile", objectiveOf(args));
-    if (args.classes !== undefined) this.#declared = undefined;
+    if (args.classes === undefined) return;
+    this.#declared = undefined;
+    void this.#predictions.forget();
   }
 
   async fit(x: Tensors, y: Tensors, args: FitArgs = {}): Promise<History> {
@@ -212,41 +268,26 @@ export class Model {
     return oneOrAll(scalarsOf(await evaluate(this.#engine, feed), feed.isFromTfjs));
   }
 
-  /** To a path, a `file://` URL or an IOHandler. */
-  async save(destination: string | URL | IOHandler, args: SaveArgs = {}): Promise<SaveResult> {
-    refuse("trainableOnly", args.trainableOnly);
-    const write = async (path: string, format?: string) =>
-      warn(await this.#engine.callAsync("save", { path, format, for_web: true, overwrites: true }));
-    if (typeof destination === "string" || destination instanceof URL) {
-      await write(platform.pathOf(destination.toString()), args.format);
-      return { modelArtifactsInfo: { dateSaved: new Date(), modelTopologyType: "JSON" } };
-    }
-    refuse("a format for an IOHandler", args.format);
-    if (!destination.save) throw new TypeError("the IOHandler has no `save`");
-    return destination.save(
-      await platform.withScratch(async (scratch) => {
-        await write(`${scratch.path}/model`);
-        return readArtifacts(scratch, "model");
-      }),
-    );
+  /** To a path, a `file://`, `indexeddb://` or `downloads://` URL, or an IOHandler. */
+  save(destination: string | URL | IOHandler, args: SaveArgs = {}): Promise<SaveResult> {
+    return save(this.#engine, destination instanceof URL ? destination.href : destination, args);
   }
 
   /** Frees the weights, the plans and the threads, once the calls under way have ended. */
   dispose(): void {
-    this.#engine.call("dispose");
+    const dispose = () => this.#engine.call("dispose");
+    if (!this.#predictions.forget()?.then(dispose)) dispose();
   }
 
-  #prediction(x: Tensors, { batchSize }: PredictArgs, wanted?: string | string[]) {
+  #settings({ batchSize }: PredictArgs, wanted?: string | string[]) {
     const outputs = typeof wanted === "string" ? [wanted] : wanted;
-    const settings = { batch_size: batchSize, outputs, named: this.#answersByName || undefined };
-    return ["predict", settings, { inputs: named(x) }] as const;
+    return { batch_size: batchSize, outputs, named: this.#answersByName || undefined };
   }
 
-  #results<T extends AnyTensor>(x: Tensors<T>, answer: Answer, mayName = false): Tensors<T> {
-    const forTfjs = isFromTfjs(x);
-    const tensors = warn(answer).tensors.map((raw) => makeTensor(raw, forTfjs) as T);
-    if (!(mayName && this.#answersByName && answer.names && isByName(x))) return oneOrAll(tensors);
-    return Object.fromEntries(answer.names.map((name, i) => [name, tensors[i]]));
+  #results<T extends AnyTensor>(x: Tensors<T>, results: Results, mayName = false): Tensors<T> {
+    const { tensors, names } = results as { tensors: T[]; names?: string[] };
+    if (!(mayName && this.#answersByName && names && isByName(x))) return oneOrAll(tensors);
+    return Object.fromEntries(names.map((name, i) => [name, tensors[i]]));
   }
 
   #feed(data: Validation, batchSize?: number, shuffle = false): ArrayFeed {
@@ -262,6 +303,8 @@ export class Model {
       return await new Training(this, this.#engine, args).run(feed, validation);
     } finally {
       this.#isTraining = false;
+      void this.#predictions.forget();
+      await this.#engine.catchUp();
     }
   }
 }

@@ -6,6 +6,13 @@ export type Element = number | string;
 export type Nested = Element | Nested[];
 export type Data = Float32Array | Int32Array | Uint8Array | string[];
 
+/** Values that a GPU is still at work on. */
+export interface Pending {
+  readonly later: Promise<Values>;
+  /** Computes them another way. */
+  now(): Values;
+}
+
 const TYPED_ARRAYS = { float32: Float32Array, int32: Int32Array, bool: Uint8Array };
 // `print` shows this many at each end of an axis that has more than MOST_SHOWN.
 const SHOWN_AT_ENDS = 3;
@@ -45,6 +52,10 @@ export function valuesOf(dtype: DataType, items: ArrayLike<unknown>): Values {
   return items instanceof Typed ? items : new Typed(items as ArrayLike<number>);
 }
 
+function decoded(values: Values): Data {
+  return Array.isArray(values) ? values.map((bytes) => decoder.decode(bytes)) : values;
+}
+
 function nest(flat: ArrayLike<Element>, shape: readonly number[], start = 0): Nested {
   if (shape.length === 0) return flat[start];
   const rest = shape.slice(1);
@@ -64,16 +75,19 @@ function layOut(nested: Nested, indent: string, spell: (item: Element) => string
 
 export class Tensor implements RawTensor {
   readonly size: number;
-  #values: Values | undefined;
+  #values: Values | Pending | undefined;
 
   /** Use `tensor` instead. */
   constructor(
     readonly dtype: DataType,
     readonly shape: number[],
-    values: Values,
+    values: Values | Pending,
   ) {
     this.size = sizeOf(shape);
-    if (values.length !== this.size) {
+    if ("later" in values) {
+      // A failure is for whoever asks for the values.
+      values.later.then((arrived) => (this.#values &&= arrived), () => undefined);
+    } else if (values.length !== this.size) {
       throw new RangeError(
         `a tensor of shape [${shape.join(", ")}] has ${this.size} values, not ${values.length}`,
       );
@@ -90,21 +104,22 @@ export class Tensor implements RawTensor {
     return this.#values === undefined;
   }
 
+  get isPending(): boolean {
+    return this.#values !== undefined && "later" in this.#values;
+  }
+
   /** As `dataSync`, but strings stay bytes. */
   get values(): Values {
     if (!this.#values) throw new Error("the tensor has been disposed of");
-    return this.#values;
+    return "later" in this.#values ? (this.#values = this.#values.now()) : this.#values;
   }
 
   dataSync(): Data {
-    const values = this.values;
-    return Array.isArray(values) ? values.map((bytes) => decoder.decode(bytes)) : values;
+    return decoded(this.values);
   }
 
-  data(): Promise<Data> {
-    return new Promise((resolve) => {
-      resolve(this.dataSync());
-    });
+  async data(): Promise<Data> {
+    return decoded(this.#values && "later" in this.#values ? await this.#values.later : this.values);
   }
 
   arraySync(): Nested {
@@ -120,7 +135,8 @@ export class Tensor implements RawTensor {
     const free = shape.indexOf(-1);
     const sizes = [...shape];
     if (free >= 0) sizes[free] = Math.floor(this.size / sizeOf(shape.filter((_, i) => i !== free)));
-    return new Tensor(this.dtype, sizes, this.values);
+    const mayWait = this.isPending && sizeOf(sizes) === this.size;
+    return new Tensor(this.dtype, sizes, mayWait ? (this.#values as Pending) : this.values);
   }
 
   expandDims(axis = 0): Tensor {

@@ -107,9 +107,11 @@ export class Training {
         const figures = Object.entries(logs).map(([name, x]) => `${name} ${x.toPrecision(4)}`);
         console.log([`epoch ${epoch + 1}/${epochs}`, ...figures].join("  "));
       }
+      await this.#catchUpFor("onEpochEnd");
       await this.#tell((callback) => callback.onEpochEnd?.(epoch, logs));
     }
     await this.engine.callAsync("finish");
+    await this.#catchUpFor("onTrainEnd");
     await this.#tell((callback) => callback.onTrainEnd?.({}));
     return result;
   }
@@ -122,6 +124,11 @@ export class Training {
     for (const callback of this.#callbacks) await hook(callback);
   }
 
+  // Such a hook may well try the model out.
+  async #catchUpFor(hook: keyof Callback): Promise<void> {
+    if (this.#callbacks.some((callback) => hook in callback)) await this.engine.catchUp();
+  }
+
   async #runEpoch(feed: Feed, epoch: number): Promise<Logs> {
     let means: Logs = {};
     let seen = 0;
@@ -132,6 +139,7 @@ export class Training {
       const settings = { first: batch === 0, class_weights: this.#classWeights };
       const after = logsOf(await this.engine.callAsync("step", settings, samples));
       const logs = { batch, size, ...logsOfBatch(means, after, seen, size) };
+      await this.#catchUpFor("onBatchEnd");
       await this.#tell((callback) => callback.onBatchEnd?.(batch, logs));
       means = after;
       seen += size;

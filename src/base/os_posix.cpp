@@ -1,20 +1,16 @@
+// Files and the environment, on POSIX systems and under Emscripten.
 #include <cerrno>
 #include <cstdlib>
-#include <fstream>
 #include <map>
 #include <mutex>
 #include <system_error>
-#include <thread>
+#include <utility>
 
-#include <dlfcn.h>
 #include <fcntl.h>
-#include <sched.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "base/cpu_quota.h"
 #include "base/os.h"
 
 namespace trueshape::os {
@@ -85,6 +81,8 @@ Bytes map_file(const std::filesystem::path& path) {
           S_ISDIR(status.st_mode) ? "a folder, where a file is needed" : "not a regular file");
   }
   const auto size = static_cast<size_t>(status.st_size);
+  if (std::cmp_not_equal(size, status.st_size))
+    blame(name, Code::kBadFile, "{}: it is larger than this program's address space", name);
   if (size == 0) return {name, std::string()};
   void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
   if (address == MAP_FAILED) fail_to_read(name);
@@ -108,42 +106,7 @@ void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] size_t size
 
 bool sync_to_disk(std::FILE* file) { return std::fflush(file) == 0 && fsync(fileno(file)) == 0; }
 
-int usable_cores() {
-#ifdef __linux__
-  cpu_set_t allowed;
-  if (sched_getaffinity(0, sizeof(allowed), &allowed) == 0) {
-    return std::min(CPU_COUNT(&allowed), cpu_quota("/").value_or(CPU_SETSIZE));
-  }
-#endif
-  return static_cast<int>(std::max(1U, std::thread::hardware_concurrency()));
-}
-
-size_t physical_memory() { return sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE); }
-
-size_t peak_memory() {
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-#ifdef __APPLE__
-  return usage.ru_maxrss;
-#else
-  return usage.ru_maxrss * 1024;
-#endif
-}
-
-size_t memory_in_use() {
-  size_t kib = 0;
-  std::ifstream status("/proc/self/status");
-  for (std::string word; status >> word;) {
-    if (word == "RssAnon:" && status >> kib) return kib << 10;
-  }
-  return peak_memory();
-}
-
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) == 1; }
-
-void* load_library(const char* name) { return dlopen(name, RTLD_NOW | RTLD_GLOBAL); }
-
-void* find_symbol(void* library, const char* name) { return dlsym(library, name); }
 
 void set_variable_unless_set(const char* name, const char* value) { setenv(name, value, 0); }
 

@@ -6,6 +6,7 @@
 #include <condition_variable>
 #include <exception>
 #include <limits>
+#include <map>
 #include <mutex>
 #include <system_error>
 #include <thread>
@@ -188,7 +189,20 @@ class ThreadPool::Team {
   std::vector<std::thread> workers_;
 };
 
-ThreadPool::ThreadPool(int threads) : team_(std::make_unique<Team>(std::max(threads, 1))) {}
+ThreadPool::ThreadPool(int threads) {
+  threads = std::max(threads, 1);
+#ifdef __EMSCRIPTEN__
+  // A web worker is slow to start, and a page that waits for one to end may wait for ever. So pools
+  // share their threads, which last as long as the page.
+  static std::mutex mutex;
+  static auto& teams = *new std::map<int, std::shared_ptr<Team>>();
+  const std::scoped_lock lock(mutex);
+  if (!teams[threads]) teams[threads] = std::make_shared<Team>(threads);
+  team_ = teams[threads];
+#else
+  team_ = std::make_shared<Team>(threads);
+#endif
+}
 
 ThreadPool::~ThreadPool() = default;
 

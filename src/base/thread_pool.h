@@ -31,7 +31,7 @@ class ThreadPool {
 
  private:
   class Team;
-  std::unique_ptr<Team> team_;
+  std::shared_ptr<Team> team_;
 };
 
 }  // namespace trueshape

@@ -1,5 +1,7 @@
 #include "bridge/handle.h"
 
+#include "base/os.h"
+#include "bridge/gpu_verbs.h"
 #include "bridge/live_model.h"
 #include "bridge/reply.h"
 #include "bridge/request.h"
@@ -8,6 +10,7 @@
 #include "cli/report_json.h"
 #include "cli/summary_text.h"
 #include "containers/image/image.h"
+#include "containers/zip_writer.h"
 #include "trueshape/convert.h"
 #include "trueshape/diff.h"
 #include "trueshape/fix.h"
@@ -22,12 +25,6 @@ struct Call : Request {
   const std::function<void()>& pause;
 };
 
-// Refuses unless the verdict is ok, and tells each warning once.
-Reply judge(LiveModel& live, const Report& report) {
-  if (report.verdict() != Verdict::kOk) return Reply::refusal(report);
-  return live.is_news(report) ? Reply().with(report) : Reply();
-}
-
 // Verbs that need a model.
 
 Reply inspect(LiveModel& live, const Call&) {
@@ -39,13 +36,17 @@ Reply inspect(LiveModel& live, const Call&) {
       .with("parameters", summary.parameters);
 }
 
-Reply check(LiveModel& live, const Call& call) {
-  const auto [model, options, objective, fit] = live.snapshot();
+Report check_as(const LiveModel::Snapshot& now, const Call& call) {
+  const auto& [model, options, objective, fit] = now;
   const bool trains = call.has("labels");
   Report report = trains ? check_training(model, call.samples(), objective, options)
                          : model.check(options, call.data("inputs"));
   if (call.target()) hold_to_target(model, *call.target(), options, trains, report);
-  return Reply().with(report);
+  return report;
+}
+
+Reply check(LiveModel& live, const Call& call) {
+  return Reply().with(check_as(live.snapshot(), call));
 }
 
 // Draws the graph at the shapes that the report was made for.
@@ -56,15 +57,18 @@ Reply page(LiveModel& live, const Call& call) {
   return Reply().with("html", cli::make_page(call["report"], summary.layers, call.text("title")));
 }
 
+// What the viewer shows: the graph and the report, at these shapes or for these data.
+Reply draw(LiveModel& live, const Call& call) {
+  LiveModel::Snapshot now = live.snapshot();
+  if (call.has("shapes")) now.options.shapes = call.shapes("shapes");
+  const Summary summary = cli::summary_as_checked(now.model, now.options, check_as(now, call));
+  return Reply().with(summary.report).with("layers", cli::json_array(summary.layers));
+}
+
 Reply predict(LiveModel& live, const Call& call) {
-  Prediction prediction =
-      live.predictor(call.texts("outputs"))
-          ->predict(call.data("inputs"), call.integer("batch_size"), call.pause);
-  Reply reply = judge(live, prediction.report);
-  if (prediction.outputs.size() > 1 || call.flag("named"))
-    reply.with("names", cli::json_array(prediction.outputs, std::mem_fn(&NamedTensor::name)));
-  for (NamedTensor& output : prediction.outputs) reply.tensors.push_back(std::move(output.tensor));
-  return reply;
+  return Reply::of(live.predictor(call.texts("outputs"))
+                       ->predict(call.data("inputs"), call.integer("batch_size"), call.pause),
+                   live, call.flag("named"));
 }
 
 Reply reset_states(LiveModel& live, const Call&) {
@@ -79,7 +83,7 @@ Reply compile(LiveModel& live, const Call& call) {
 
 Reply begin(LiveModel& live, const Call& call) {
   const auto purpose = call.flag("trains") ? Stepper::Purpose::kTrain : Stepper::Purpose::kEvaluate;
-  return judge(live, live.begin(purpose, call.samples(), call.integer("batch_size")));
+  return Reply::judged(live.begin(purpose, call.samples(), call.integer("batch_size")), live);
 }
 
 Reply step(LiveModel& live, const Call& call) {
@@ -87,7 +91,7 @@ Reply step(LiveModel& live, const Call& call) {
   Json::Object figures;
   for (const auto& [name, value] : result.figures)
     figures.emplace_back(name, finite_or_null(value));
-  return judge(live, result.report).with("figures", std::move(figures));
+  return Reply::judged(result.report, live).with("figures", std::move(figures));
 }
 
 Reply finish(LiveModel& live, const Call&) {
@@ -137,7 +141,7 @@ Reply save(LiveModel& live, const Call& call) {
   const Format own = now.model.format();
   const Format for_web = holds_layers(own) ? Format::kTfjsLayersModel : Format::kTfjsGraphModel;
   const Format format = *wanted_format(call, call.flag("for_web") ? for_web : own);
-  if (format != own) return convert_to(now, format, call);
+  if (format != own || call.has("quantize")) return convert_to(now, format, call);
   now.model.save(call.text("path"));
   return {};
 }
@@ -167,6 +171,16 @@ Reply decode_image(const Call& call) {
   return {.tensors = {decode_image(file, {.channels = static_cast<int>(channels)})}};
 }
 
+// A browser downloads one file at a time.
+Reply zip(const Call& call) {
+  const std::filesystem::path folder = call.text("folder");
+  ZipWriter archive(call.text("path"));
+  for (const std::string& name : call.texts("names"))
+    archive.add(name, os::map_file(folder / name).view());
+  archive.commit(Sync::kNo);
+  return {};
+}
+
 Reply failure(std::vector<Finding> findings) {
   Reply reply = Reply::refusal({.findings = std::move(findings)});
   reply.json.member("report").member("format") = nullptr;
@@ -178,26 +192,33 @@ Reply failure(std::vector<Finding> findings) {
 class Handle::Verbs {
  public:
   Reply run(std::string_view verb, const Call& call) {
-    static const std::map<std::string_view, Reply (*)(LiveModel&, const Call&)> kOnModel = {
-        {"inspect", inspect},
-        {"check", check},
-        {"page", page},
-        {"predict", predict},
-        {"reset_states", reset_states},
-        {"compile", compile},
-        {"begin", begin},
-        {"step", step},
-        {"finish", finish},
-        {"learning_rate", learning_rate},
-        {"convert", convert},
-        {"save", save},
-    };
+    static const std::map<std::string_view, std::function<Reply(LiveModel&, const Call&)>>
+        kOnModel = {
+            {"inspect", inspect},
+            {"check", check},
+            {"page", page},
+            {"draw", draw},
+            {"predict", predict},
+            {"begin_on_gpu", begin_on_gpu},
+            {"resume_on_gpu", resume_on_gpu},
+            {"steps", list_steps},
+            {"foresee", foresee_outputs},
+            {"reset_states", reset_states},
+            {"compile", compile},
+            {"begin", begin},
+            {"step", step},
+            {"finish", finish},
+            {"learning_rate", learning_rate},
+            {"convert", convert},
+            {"save", save},
+        };
     if (const auto found = kOnModel.find(verb); found != kOnModel.end())
       return found->second(*required(), call);
     if (verb == "load") return load(call);
     if (verb == "fix") return repair(call);
     if (verb == "diff") return diff(call);
     if (verb == "decode_image") return decode_image(call);
+    if (verb == "zip") return zip(call);
     if (verb != "dispose") fail(Code::kInternalError, "there is no verb `{}`", verb);
     replace(nullptr);
     return {};
@@ -233,7 +254,8 @@ class Handle::Verbs {
 
   // The repaired model takes the place of this one.
   Reply repair(const Call& call) {
-    const LiveModel::Snapshot now = required()->snapshot();
+    LiveModel::Snapshot now = required()->snapshot();
+    if (call.has("shapes")) now.options.shapes = call.shapes("shapes");
     const Fix result = fix(now.model, {now.options,
                                        call.target(),
                                        call.format(),
@@ -253,6 +275,8 @@ class Handle::Verbs {
         .with(result.report)
         .with("format", name_of(result.model->format()))
         .with("has_layers", holds_layers(result.model->format()))
+        .with("signature", part.signature)
+        .with("tags", cli::json_array(part.tags))
         .with("changes", cli::json_array(result.changes))
         .with("difference", finite_or_null(result.difference));
   }

@@ -18,10 +18,21 @@ Stepper& LiveModel::stepper() {
   return *stepper_;
 }
 
+Options LiveModel::options_for(const std::vector<std::string>& outputs) const {
+  Options options = now_.options;
+  if (!outputs.empty()) options.outputs = outputs;
+  return options;
+}
+
+void LiveModel::forget_plans() {
+  predictors_.clear();
+  gpu_predictors_.clear();
+}
+
 void LiveModel::catch_up() {
   if (!is_behind_) return;
   now_.model = stepper_->model();
-  predictors_.clear();
+  forget_plans();
   is_behind_ = false;
 }
 
@@ -37,14 +48,25 @@ std::shared_ptr<Predictor> LiveModel::predictor(const std::vector<std::string>& 
   if (const auto known = predictors_.find(outputs); known != predictors_.end())
     return known->second;
   if (predictors_.size() == kPredictorsKept) predictors_.clear();
-  Options options = now_.options;
-  if (!outputs.empty()) options.outputs = outputs;
-  return predictors_[outputs] = std::make_shared<Predictor>(now_.model, options, now_.fit.threads);
+  return predictors_[outputs] =
+             std::make_shared<Predictor>(now_.model, options_for(outputs), now_.fit.threads);
+}
+
+std::shared_ptr<GpuPredictor> LiveModel::gpu_predictor(const std::vector<std::string>& outputs,
+                                                       const std::optional<gpu::Limits>& limits) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  if (std::exchange(limits_, limits) != limits) gpu_predictors_.clear();
+  if (const auto known = gpu_predictors_.find(outputs); known != gpu_predictors_.end())
+    return known->second;
+  if (gpu_predictors_.size() == kPredictorsKept) gpu_predictors_.clear();
+  return gpu_predictors_[outputs] = std::make_shared<GpuPredictor>(now_.model, options_for(outputs),
+                                                                   now_.fit.threads, limits);
 }
 
 void LiveModel::reset_states() {
   const std::scoped_lock lock(mutex_);
-  predictors_.clear();
+  forget_plans();
 }
 
 void LiveModel::compile(Objective objective) {
@@ -75,7 +97,7 @@ Assessment LiveModel::step(const Samples& batch, const std::map<int64_t, double>
   if (!is_behind_) {
     now_.model = before_training_.value_or(now_.model);
     stepper_.reset();
-    predictors_.clear();
+    forget_plans();
   }
   return result;
 }

@@ -3,6 +3,7 @@
 #include <mutex>
 #include <set>
 
+#include "api/gpu_predictor.h"
 #include "trueshape/predictor.h"
 #include "trueshape/training.h"
 
@@ -25,6 +26,8 @@ class LiveModel {
   Snapshot snapshot();
   // With no `outputs`, for those that it was loaded with.
   std::shared_ptr<Predictor> predictor(const std::vector<std::string>& outputs);
+  std::shared_ptr<GpuPredictor> gpu_predictor(const std::vector<std::string>& outputs,
+                                              const std::optional<gpu::Limits>& limits);
   // Recurrent layers that are stateful start anew.
   void reset_states();
 
@@ -42,8 +45,13 @@ class LiveModel {
   // Whether the report has a finding that this has not been asked about before.
   bool is_news(const Report& report);
 
+  // What makes the prediction that the GPU is at work on. Training does not take it away.
+  std::shared_ptr<GpuPredictor> under_way;
+
  private:
   // These need the mutex.
+  Options options_for(const std::vector<std::string>& outputs) const;
+  void forget_plans();
   Stepper& stepper();
   void catch_up();
 
@@ -54,6 +62,8 @@ class LiveModel {
   Stepper::Purpose purpose_ = Stepper::Purpose::kTrain;
   std::unique_ptr<Stepper> stepper_;
   std::map<std::vector<std::string>, std::shared_ptr<Predictor>> predictors_;
+  std::map<std::vector<std::string>, std::shared_ptr<GpuPredictor>> gpu_predictors_;
+  std::optional<gpu::Limits> limits_;  // of those
   std::set<std::pair<Code, std::string>> told_;
 };
 

@@ -26,4 +26,17 @@ Reply& Reply::with(std::string_view key, Json value) {
 
 Reply Reply::refusal(const Report& report) { return Reply().with(report).with("refused", true); }
 
+Reply Reply::judged(const Report& report, LiveModel& live) {
+  if (report.verdict() != Verdict::kOk) return refusal(report);
+  return live.is_news(report) ? Reply().with(report) : Reply();
+}
+
+Reply Reply::of(Prediction prediction, LiveModel& live, bool always_names) {
+  Reply reply = judged(prediction.report, live);
+  if (prediction.outputs.size() > 1 || always_names)
+    reply.with("names", cli::json_array(prediction.outputs, std::mem_fn(&NamedTensor::name)));
+  for (NamedTensor& output : prediction.outputs) reply.tensors.push_back(std::move(output.tensor));
+  return reply;
+}
+
 }  // namespace trueshape::bridge

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "bridge/live_model.h"
 #include "containers/json.h"
 #include "trueshape/report.h"
 #include "trueshape/tensor.h"
@@ -13,6 +14,10 @@ struct Reply {
   Reply& with(std::string_view key, Json value);
   // The caller is to raise an error.
   static Reply refusal(const Report& report);
+  // Refuses unless the verdict is ok, and tells each of the model's warnings once.
+  static Reply judged(const Report& report, LiveModel& live);
+  // Judged, with the outputs as its tensors. It has their "names" if there are several.
+  static Reply of(Prediction prediction, LiveModel& live, bool always_names);
 
   Json json;
   std::vector<Tensor> tensors;

@@ -1,9 +1,9 @@
 #include "cli/command.h"
 
-#include <charconv>
 #include <cmath>
 
 #include "base/fail.h"
+#include "base/from_chars.h"
 #include "cli/watchdog.h"
 
 namespace trueshape::cli {
@@ -13,7 +13,7 @@ template <class T>
 std::optional<T> parse(const std::string& text) {
   T value{};
   const char* end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  const auto [stop, error] = from_chars(text.data(), end, value);
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 

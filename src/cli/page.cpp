@@ -22,6 +22,16 @@ std::string safe_in_script(std::string_view json) {
 
 }  // namespace
 
+Summary summary_as_checked(const Model& model, Options options, const Report& report) {
+  options.shapes.clear();
+  for (const TensorInfo& input : report.inputs) {
+    if (input.shape) options.shapes.push_back({input.name, *input.shape});
+  }
+  Summary summary = model.inspect(options);
+  summary.report = report;
+  return summary;
+}
+
 std::string make_page(Json report, std::span<const LayerInfo> layers, std::string_view title) {
   report.member("title") = title;
   report.member("layers") = json_array(layers);

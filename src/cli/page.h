@@ -3,9 +3,12 @@
 #include <filesystem>
 
 #include "containers/json.h"
-#include "trueshape/report.h"
+#include "trueshape/model.h"
 
 namespace trueshape::cli {
+
+// The graph at the shapes that the report was made for, with that report.
+Summary summary_as_checked(const Model& model, Options options, const Report& report);
 
 // One self-contained web page that draws the layers beside the findings of a report's JSON.
 std::string make_page(Json report, std::span<const LayerInfo> layers, std::string_view title);

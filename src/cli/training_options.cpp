@@ -1,10 +1,10 @@
 #include "cli/training_options.h"
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 
 #include "base/fail.h"
+#include "base/from_chars.h"
 #include "cli/options.h"
 
 namespace trueshape::cli {
@@ -28,7 +28,7 @@ std::map<int64_t, double> class_weights_of(const Arguments& arguments) {
     double weight = -1;
     const auto [sign, error] = std::from_chars(entry.data(), end, number);
     if (error != std::errc() || sign == end || *sign != '=' ||
-        std::from_chars(sign + 1, end, weight).ptr != end || !std::isfinite(weight) || weight < 0) {
+        from_chars(sign + 1, end, weight).ptr != end || !std::isfinite(weight) || weight < 0) {
       blame("--class-weight", Code::kUsage,
             "--class-weight takes pairs such as 0=1,1=2.5, not `{}`", entry);
     }

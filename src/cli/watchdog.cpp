@@ -2,11 +2,11 @@
 
 #include <atomic>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <csignal>
 
 #include "base/fail.h"
+#include "base/from_chars.h"
 #include "base/memory_limit.h"
 #include "base/os.h"
 #include "base/temporary.h"
@@ -34,7 +34,7 @@ std::optional<size_t> bytes_of(const Arguments& arguments) {
   if (!arguments.has(kMaxMemory.flag)) return std::nullopt;
   const std::string text = arguments.text(kMaxMemory.flag);
   double count = 0;
-  std::string unit = std::from_chars(text.data(), text.data() + text.size(), count).ptr;
+  std::string unit = from_chars(text.data(), text.data() + text.size(), count).ptr;
   for (char& letter : unit) letter = static_cast<char>(std::toupper(static_cast<uint8_t>(letter)));
   for (const auto& [prefix, bits] : {std::pair<std::string, int>("M", 20), {"G", 30}, {"T", 40}}) {
     const double bytes = std::ldexp(count, bits);

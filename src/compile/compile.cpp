@@ -9,9 +9,9 @@
 
 namespace trueshape {
 
-Plan compile(Program program, ThreadPool& threads) {
+Plan compile(Program program, ThreadPool& threads, const std::function<void(Graph&)>& claim) {
   const FlushSubnormals flush;
-  optimize(program.graph(), threads);
+  optimize(program.graph(), threads, claim);
   return compile_reference(std::move(program));
 }
 

@@ -8,7 +8,7 @@
 
 namespace trueshape {
 
-void optimize(Graph& graph, ThreadPool& threads) {
+void optimize(Graph& graph, ThreadPool& threads, const std::function<void(Graph&)>& claim) {
   remove_dead_nodes(graph);
   const auto apply = [&](std::optional<Values> (*rule)(Node&)) {
     if (rewrite(graph, [rule](Node& node) { return rule(node); })) remove_dead_nodes(graph);
@@ -22,6 +22,7 @@ void optimize(Graph& graph, ThreadPool& threads) {
   compiler::recompute_activations(graph);
   kernels::Workspace workspace(threads);
   compiler::fuse_recurrences(graph, workspace);
+  if (claim) claim(graph);
   compiler::fuse(graph, workspace);
   compiler::update_in_place(graph);
 }

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "base/thread_pool.h"
 #include "ir/graph.h"
 
@@ -7,6 +9,6 @@ namespace trueshape {
 
 // Replaces core ops by tuned ones, which are fused and hold their weights packed. What has no tuned
 // form stays as it is. docs/kernels.md describes the passes.
-void optimize(Graph& graph, ThreadPool& threads);
+void optimize(Graph& graph, ThreadPool& threads, const std::function<void(Graph&)>& claim = {});
 
 }  // namespace trueshape

@@ -29,7 +29,7 @@ std::string without_python_numbers(std::string_view text) {
   std::string result;
   bool quoted = false;
   while (!text.empty()) {
-    const auto* const number = std::ranges::find_if(
+    const auto number = std::ranges::find_if(
         kPythonNumbers, [&](const Spelling& n) { return !quoted && text.starts_with(n.word); });
     const bool replaced = number != kPythonNumbers.end();
     const size_t length = replaced ? number->word.size() : text[0] == '\\' ? 2 : 1;
@@ -54,7 +54,7 @@ class TreeBuilder {
     return std::in_range<int64_t>(value) ? put(value) : put(static_cast<double>(value));
   }
   bool number_float(double value, const std::string& spelling) {
-    const auto* const number = std::ranges::find(kPythonNumbers, spelling, &Spelling::stand_in);
+    const auto number = std::ranges::find(kPythonNumbers, spelling, &Spelling::stand_in);
     return put(number == kPythonNumbers.end() ? value : number->value);
   }
   bool string(std::string& value) { return put(value); }

@@ -22,7 +22,7 @@ struct Channel {
   Vector offset;
 
   HWY_INLINE Vector before_clamp(Vector deviation) const {
-    return hn::MulAdd(deviation, factor, offset);
+    return multiply_add(deviation, factor, offset);
   }
 };
 
@@ -106,7 +106,7 @@ HWY_FLATTEN void sum_differences(BatchNorm norm, Range rows, float* scratch, flo
                               [&](int64_t at, Vector& plain, Vector& squares) HWY_ATTR {
                                 const Vector difference = lanes.load(norm.x + at) - pivot;
                                 plain += difference;
-                                squares = hn::MulAdd(difference, difference, squares);
+                                squares = multiply_add(difference, difference, squares);
                               });
                   });
 }
@@ -165,7 +165,7 @@ HWY_FLATTEN void sum_gradients(BatchNorm norm, Range rows, const float* dy, floa
                                 const Vector gradient =
                                     gate(channel.before_clamp(deviation), lanes.load(dy + at));
                                 plain += gradient;
-                                weighted = hn::MulAdd(
+                                weighted = multiply_add(
                                     gradient, deviation * channel.inverse_deviation, weighted);
                               });
                   });

@@ -65,7 +65,7 @@ struct Tile {
       for (int tap = i % kStride; tap < kTaps; tap += kStride) {
         const int pixel = (i - tap) / kStride;
         if (pixel >= 0 && pixel < kPixels)
-          sums[pixel] = hn::MulAdd(value, weights[tap], sums[pixel]);
+          sums[pixel] = multiply_add(value, weights[tap], sums[pixel]);
       }
     }
   }
@@ -158,11 +158,11 @@ HWY_INLINE void slide_along(const Line& line, int64_t channel, const Lanes& lane
   const Vector high = splat(epilogue.high);
   Vector sum = bias;
   Vector next = bias;
-  take_column([&](Vector x, const Vector* w) HWY_ATTR { sum = hn::MulAdd(x, w[0], sum); });
+  take_column([&](Vector x, const Vector* w) HWY_ATTR { sum = multiply_add(x, w[0], sum); });
   if constexpr (kStride == 1) {
     take_column([&](Vector x, const Vector* w) HWY_ATTR {
-      sum = hn::MulAdd(x, w[1], sum);
-      next = hn::MulAdd(x, w[0], next);
+      sum = multiply_add(x, w[1], sum);
+      next = multiply_add(x, w[0], next);
     });
   }
   float* out = line.out.data + channel;
@@ -170,11 +170,11 @@ HWY_INLINE void slide_along(const Line& line, int64_t channel, const Lanes& lane
   for (int64_t left = width.output; left > 0; --left, out += out_stride) {
     Vector last = bias;
     if constexpr (kStride == 2)
-      take_column([&](Vector x, const Vector* w) HWY_ATTR { sum = hn::MulAdd(x, w[1], sum); });
+      take_column([&](Vector x, const Vector* w) HWY_ATTR { sum = multiply_add(x, w[1], sum); });
     take_column([&](Vector x, const Vector* w) HWY_ATTR {
-      sum = hn::MulAdd(x, w[2], sum);
-      if constexpr (kStride == 1) next = hn::MulAdd(x, w[1], next);
-      last = hn::MulAdd(x, w[0], last);
+      sum = multiply_add(x, w[2], sum);
+      if constexpr (kStride == 1) next = multiply_add(x, w[1], next);
+      last = multiply_add(x, w[0], last);
     });
     lanes.store(clamp(sum, low, high), out);
     sum = kStride == 1 ? next : last;

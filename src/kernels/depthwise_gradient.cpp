@@ -27,8 +27,8 @@ HWY_INLINE void add_to_taps(const Axis& width, int64_t channels, int64_t first_t
       if (HWY_UNLIKELY(static_cast<uint64_t>(at) >= static_cast<uint64_t>(width.input))) return;
       unrolled<kVectors>([&](auto v) HWY_ATTR {
         Vector& sum = sums[tap * kVectors + v];
-        sum = hn::MulAdd(lanes.load(input + at * channels + v * kLanes),
-                         lanes.load(gradient + v * kLanes), sum);
+        sum = multiply_add(lanes.load(input + at * channels + v * kLanes),
+                           lanes.load(gradient + v * kLanes), sum);
       });
     });
   }
@@ -64,7 +64,7 @@ HWY_FLATTEN void add_to_input_line(Axis width, int64_t channels, const float* ro
       float* to = line + width.position(x, tap) * channels;
       for_each_vector(channels, [&](int64_t i, auto lanes) HWY_ATTR {
         lanes.store(
-            hn::MulAdd(lanes.load(weights + i), lanes.load(gradient + i), lanes.load(to + i)),
+            multiply_add(lanes.load(weights + i), lanes.load(gradient + i), lanes.load(to + i)),
             to + i);
       });
     }

@@ -32,7 +32,7 @@ HWY_INLINE Numbers minus(Numbers a, Numbers b) {
 }
 HWY_INLINE Numbers times(Numbers a, Root b) {
   return {hn::NegMulAdd(a.imaginary, splat(b.imag()), a.real * splat(b.real())),
-          hn::MulAdd(a.imaginary, splat(b.real()), a.real * splat(b.imag()))};
+          multiply_add(a.imaginary, splat(b.real()), a.real * splat(b.imag()))};
 }
 
 template <class Lanes>

@@ -105,7 +105,7 @@ struct Tile {
           upcoming += pass.upcoming_step;
         }
         for_each([&](Vector& sum, int r, int column) HWY_ATTR {
-          sum = hn::MulAdd(splat(rows[r][k]), weights[column / kLanes], sum);
+          sum = multiply_add(splat(rows[r][k]), weights[column / kLanes], sum);
         });
       }
     }

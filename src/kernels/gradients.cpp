@@ -25,8 +25,8 @@ HWY_FLATTEN void layer_norm_row(const LayerNorm& norm, const float* x, const flo
   Vector products = zeros();
   for_each_vector(length, [&](int64_t i, auto lanes) HWY_ATTR {
     const Vector deviation = lanes.or_else(lanes.load(x + i) - mean, zeros());
-    squares = hn::MulAdd(deviation, deviation, squares);
-    products = hn::MulAdd(deviation, lanes.load(dy + i), products);
+    squares = multiply_add(deviation, deviation, squares);
+    products = multiply_add(deviation, lanes.load(dy + i), products);
   });
   const float variance = sum_of_lanes(squares) / length + norm.epsilon;
   const Vector tilt = splat(sum_of_lanes(products) / length / variance);

@@ -21,7 +21,7 @@ constexpr float kInfinity = std::numeric_limits<float>::infinity();
 template <class... Rest>
 HWY_INLINE Vector polynomial(Vector x, float highest, Rest... rest) {
   Vector sum = splat(highest);
-  ((sum = hn::MulAdd(sum, x, splat(rest))), ...);
+  ((sum = multiply_add(sum, x, splat(rest))), ...);
   return sum;
 }
 
@@ -39,7 +39,7 @@ struct Reduced {
   HWY_INLINE explicit Reduced(Vector x, float sign = 1) {
     // Adding 1.5 * 2^23 rounds to a whole number and leaves it, biased, in the lowest bits.
     const Vector shifter = splat(0x1.8p23F + 127);
-    const Vector shifted = hn::MulAdd(x, splat(sign * std::numbers::log2e_v<float>), shifter);
+    const Vector shifted = multiply_add(x, splat(sign * std::numbers::log2e_v<float>), shifter);
     const Vector n = shifted - shifter;
     // ln 2 in two parts, the first short enough for its products to be exact.
     constexpr float kHigh = 355.0F / 512;
@@ -69,7 +69,7 @@ HWY_INLINE Vector exp(Vector x) {
 // For x up to 88.
 HWY_INLINE Vector expm1(Vector x) {
   const Reduced reduced(at_least(x, splat(-88)));
-  return hn::MulAdd(reduced.rest(), reduced.power, reduced.power - splat(1));
+  return multiply_add(reduced.rest(), reduced.power, reduced.power - splat(1));
 }
 
 HWY_INLINE Vector log(Vector x) {
@@ -82,9 +82,9 @@ HWY_INLINE Vector log(Vector x) {
   const Vector m = hn::BitCast(kFloats, bits - hn::ShiftLeft<23>(n));
   const Vector s = (m - splat(1)) / (m + splat(1));
   const Vector result =
-      hn::MulAdd(hn::ConvertTo(kFloats, n) - hn::IfThenElseZero(subnormal, splat(23)),
-                 splat(std::numbers::ln2_v<float>),
-                 s * polynomial(s * s, 2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F));
+      multiply_add(hn::ConvertTo(kFloats, n) - hn::IfThenElseZero(subnormal, splat(23)),
+                   splat(std::numbers::ln2_v<float>),
+                   s * polynomial(s * s, 2.0F / 9, 2.0F / 7, 2.0F / 5, 2.0F / 3, 2.0F));
   const Vector not_positive = hn::IfThenElse(x == zeros(), splat(-kInfinity), hn::NaN(kFloats));
   return hn::IfThenElse(x > zeros(), hn::IfThenElse(x < splat(kInfinity), result, x), not_positive);
 }
@@ -99,9 +99,9 @@ HWY_INLINE Vector softplus(Vector x) {
 // 1 + e^-x, for x within [-89, 88]. The polynomial is a minimax fit of e^-r, off by under 1e-7.
 HWY_INLINE Vector sigmoid_divisor(Vector x) {
   const Reduced reduced(x, -1);
-  return hn::MulAdd(polynomial(reduced.r, -0.00829029089F, 0.0418981148F, -0.166676376F,
-                               0.499991482F, -0.999999707F, 1.0F),
-                    reduced.power, splat(1));
+  return multiply_add(polynomial(reduced.r, -0.00829029089F, 0.0418981148F, -0.166676376F,
+                                 0.499991482F, -0.999999707F, 1.0F),
+                      reduced.power, splat(1));
 }
 
 // numerator * sigmoid(x)
@@ -125,7 +125,7 @@ HWY_INLINE Vector tanh(Vector x) {
 
 // erfc(z) for z >= 0. The polynomial is a minimax fit of e^(z^2) erfc(z) / t, off by under 7e-8.
 HWY_INLINE Vector erfc_of_positive(Vector z) {
-  const Vector t = splat(1) / hn::MulAdd(z, splat(0.4F), splat(1));
+  const Vector t = splat(1) / multiply_add(z, splat(0.4F), splat(1));
   return t * quick_exp(hn::Neg(z * z)) *
          polynomial(t, 0.0414324011F, -0.141198451F, 0.0858193951F, 0.0858502337F, 0.0812298887F,
                     0.192759946F, 0.202051049F, 0.226420002F, 0.225635599F);

@@ -37,7 +37,7 @@ HWY_FLATTEN void multiply_columns(const Rows& left, const float* right, const Ep
         unrolled<kColumns>([&](auto c) HWY_ATTR {
           const Vector weight = lanes.load(weights + c * depth + k);
           unrolled<kRows>([&](auto r) HWY_ATTR {
-            sums[r * kColumns + c] = hn::MulAdd(inputs[r], weight, sums[r * kColumns + c]);
+            sums[r * kColumns + c] = multiply_add(inputs[r], weight, sums[r * kColumns + c]);
           });
         });
       });

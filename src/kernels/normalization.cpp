@@ -74,7 +74,7 @@ void normalize_row(const LayerNorm& norm, const float* input, float* output) {
   Vector squares = zeros();
   for_each_vector(norm.length, [&](int64_t i, auto lanes) HWY_ATTR {
     const Vector deviation = lanes.or_else(lanes.load(input + i) - mean, zeros());
-    squares = hn::MulAdd(deviation, deviation, squares);
+    squares = multiply_add(deviation, deviation, squares);
   });
   const Vector factor =
       splat(1) / hn::Sqrt(splat(sum_of_lanes(squares) / norm.length + norm.epsilon));

@@ -16,7 +16,7 @@ HWY_FLATTEN void multiply_row_by(const float* row, int64_t depth, const Panel& p
   unrolled<kChains * kVectors>([&](auto i) HWY_ATTR { sums[i] = zeros(); });
   const float* weights = panel.data;
   const auto add = [&](auto i) HWY_ATTR {
-    sums[i] = hn::MulAdd(splat(row[i / kVectors]), AllLanes::load(weights + i * kLanes), sums[i]);
+    sums[i] = multiply_add(splat(row[i / kVectors]), AllLanes::load(weights + i * kLanes), sums[i]);
   };
   for (; depth >= kChains; depth -= kChains, row += kChains, weights += kChains * panel.step)
     unrolled<kChains * kVectors>(add);

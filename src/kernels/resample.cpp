@@ -19,7 +19,7 @@ void blend(const Samples& samples, Range outputs, int64_t size, const float* fro
     for_each_vector(size, [&](int64_t i, auto lanes) HWY_ATTR {
       Vector sum = lanes.load(from + indices[0] * size + i) * splat(weights[0]);
       for (int64_t tap = 1; tap < taps; ++tap) {
-        sum = hn::MulAdd(lanes.load(from + indices[tap] * size + i), splat(weights[tap]), sum);
+        sum = multiply_add(lanes.load(from + indices[tap] * size + i), splat(weights[tap]), sum);
       }
       lanes.store(sum, to + i);
     });
@@ -37,7 +37,7 @@ void blend_pixels(const Samples& samples, int64_t size, const float* from, float
   for (int64_t pixel = 0; pixel < quick; ++pixel, to += size) {
     Vector sum = AllLanes::load(from + *index++ * size) * splat(*weight++);
     for (int64_t tap = 1; tap < taps; ++tap)
-      sum = hn::MulAdd(AllLanes::load(from + *index++ * size), splat(*weight++), sum);
+      sum = multiply_add(AllLanes::load(from + *index++ * size), splat(*weight++), sum);
     AllLanes::store(sum, to);
   }
   blend(samples, {quick, count}, size, from, to);

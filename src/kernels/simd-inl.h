@@ -68,6 +68,15 @@ constexpr bool kIsX86 = kIsAvx512 || HWY_TARGET == HWY_AVX2;
 HWY_INLINE Vector splat(float value) { return hn::Set(kFloats, value); }
 HWY_INLINE Vector zeros() { return hn::Zero(kFloats); }
 
+// a * b + c, rounded once where the processor can.
+HWY_INLINE Vector multiply_add(Vector a, Vector b, Vector c) {
+#ifdef __wasm_relaxed_simd__
+  return Vector{wasm_f32x4_relaxed_madd(a.raw, b.raw, c.raw)};
+#else
+  return hn::MulAdd(a, b, c);
+#endif
+}
+
 // Calls `body(i)` for each i below kCount. Unlike an unrolled loop, this makes `i` a constant early
 // enough for GCC to keep a two-dimensional tile in registers.
 template <int kCount, class Body>
@@ -163,13 +172,20 @@ HWY_INLINE void for_each_vector_compact(int64_t count, const Body& body) {
 }
 
 // These two keep a NaN in `x`, as TensorFlow's activations do. On x86 that is what the instruction
-// does with its second operand.
+// does with its second operand, and in WebAssembly with its first.
+#if HWY_TARGET == HWY_WASM
+HWY_INLINE Vector at_least(Vector x, Vector low) { return Vector{wasm_f32x4_pmax(x.raw, low.raw)}; }
+HWY_INLINE Vector at_most(Vector x, Vector high) {
+  return Vector{wasm_f32x4_pmin(x.raw, high.raw)};
+}
+#else
 HWY_INLINE Vector at_least(Vector x, Vector low) {
   return kIsX86 ? hn::Max(low, x) : hn::IfThenElse(x < low, low, x);
 }
 HWY_INLINE Vector at_most(Vector x, Vector high) {
   return kIsX86 ? hn::Min(high, x) : hn::IfThenElse(x > high, high, x);
 }
+#endif
 HWY_INLINE Vector clamp(Vector x, Vector low, Vector high) {
   return at_most(at_least(x, low), high);
 }

@@ -47,7 +47,7 @@ struct FourOutputs {
   static constexpr float kScaleB = 1 / (2 * kBB * (kBB - kAA));
 
   static HWY_INLINE Vector plus(Vector x, float factor, Vector y) {
-    return hn::MulAdd(splat(factor), y, x);
+    return multiply_add(splat(factor), y, x);
   }
   static HWY_INLINE Vector minus(Vector x, float factor, Vector y) {
     return hn::NegMulAdd(splat(factor), y, x);

@@ -100,7 +100,7 @@ HWY_FLATTEN bool output_with(const Tiling& tiling, Range tiles, const Points& fr
               value += lanes.load(residual.at(tile.row + pixel, out.column).data + channel);
             lanes.store(clamp(value, low, high), first + pixel * tile.stride);
           });
-      total = hn::MulAdd(sum, zeros(), total);
+      total = multiply_add(sum, zeros(), total);
     });
   }
   return hn::AllFalse(kFloats, hn::IsNaN(total));

@@ -1,11 +1,11 @@
 #include "ops/numerals.h"
 
-#include <charconv>
 #include <cmath>
 
 #include <fmt/printf.h>
 
 #include "base/elements.h"
+#include "base/from_chars.h"
 #include "ops/text.h"
 
 namespace trueshape::ops {
@@ -53,7 +53,7 @@ std::from_chars_result read_number(std::string_view text, T& value) {
   const bool is_negative = text.starts_with('-');
   const std::string_view prefix = text.substr(is_negative ? 1 : 0, 2);
   if (std::is_integral_v<T> || (prefix != "0x" && prefix != "0X")) {
-    return std::from_chars(first, last, value);
+    return from_chars(first, last, value);
   }
   uint64_t whole = 0;
   const std::from_chars_result result =

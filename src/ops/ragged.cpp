@@ -132,7 +132,7 @@ Value to_dense(const Ragged& rows, Value filler, std::optional<Dim> width,
         const Indices splits = checked_splits(in[0], sizes[2]);
         Tensor result(DType::kInt64, {sizes[0], sizes[1]});
         std::ranges::fill(result.mutable_values<int64_t>(), sizes[2]);
-        for (int64_t row = 0; row < std::min(sizes[0], std::ssize(splits) - 1); ++row) {
+        for (int64_t row = 0; row < std::min<int64_t>(sizes[0], std::ssize(splits) - 1); ++row) {
           int64_t* first = result.mutable_data<int64_t>() + row * sizes[1];
           std::iota(first, first + std::min(sizes[1], splits[row + 1] - splits[row]), splits[row]);
         }

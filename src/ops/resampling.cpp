@@ -180,7 +180,7 @@ Taps area_taps(const Axis& axis) {
 }  // namespace
 
 std::optional<Resampling> filter_named(std::string_view name, bool antialias) {
-  const auto* filter = std::ranges::find(kFilters, name, &Filter::name);
+  const auto filter = std::ranges::find(kFilters, name, &Filter::name);
   if (filter == kFilters.end()) return std::nullopt;
   return Resampling{.method = filter->method, .antialias = antialias};
 }

@@ -15,10 +15,10 @@ class Executable {
   const Plan& plan() const { return plan_; }
 
   std::vector<Tensor> run(std::span<const Tensor> inputs);
-
- private:
+  // An idle frame, or a new one.
   std::unique_ptr<Frame> take_frame();
 
+ private:
   Plan plan_;
   State& state_;
   ThreadPool& threads_;

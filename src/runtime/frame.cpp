@@ -33,22 +33,31 @@ Frame::Frame(const Plan& plan, State& state, ThreadPool& threads)
 }
 
 std::vector<Tensor> Frame::run(std::span<const Tensor> inputs, const StepObserver* observer) {
-  const FlushSubnormals flush;
+  start(inputs);
+  run_until(static_cast<int>(plan_.steps.size()), observer);
+  return finish();
+}
+
+void Frame::start(std::span<const Tensor> inputs) {
   const Step& boundary = plan_.boundary;
   for (size_t i = 0; i < boundary.outputs.size(); ++i) slots_[boundary.outputs[i]] = inputs[i];
   define_sizes(boundary);
+  position_ = 0;
+}
 
-  int position = 0;
+void Frame::run_until(int end, const StepObserver* observer) {
+  const FlushSubnormals flush;
   try {
-    while (position < std::ssize(plan_.steps)) {
-      position = execute(plan_.steps[position], position, observer);
-    }
+    while (position_ < end) position_ = execute(plan_.steps[position_], position_, observer);
   } catch (Error& error) {
     release_all();
-    attribute(error.finding(), plan_.program.graph().origins()[plan_.steps[position].origin]);
+    attribute(error.finding(), plan_.program.graph().origins()[plan_.steps[position_].origin]);
     throw;
   }
+}
 
+std::vector<Tensor> Frame::finish() {
+  const Step& boundary = plan_.boundary;
   // Copied, since a result may lie in the arena, or be an input, a weight or another result.
   std::vector<Tensor> results(boundary.inputs.size());
   for (size_t i = 0; i < results.size(); ++i)

@@ -21,6 +21,13 @@ class Frame {
   // keep; once they are dropped, a later run reuses their memory.
   std::vector<Tensor> run(std::span<const Tensor> inputs, const StepObserver* observer = nullptr);
 
+  // The same in parts, for a caller that has to do some of the steps' work itself.
+  void start(std::span<const Tensor> inputs);
+  // Stops before the step at `end`, which must not lie in a loop or a branch.
+  void run_until(int end, const StepObserver* observer = nullptr);
+  Tensor& slot(int index) { return slots_[index]; }
+  std::vector<Tensor> finish();
+
  private:
   // Returns the position of the step to run next.
   int execute(const Step& step, int position, const StepObserver* observer);
@@ -38,6 +45,7 @@ class Frame {
   kernels::Workspace workspace_;
   Environment environment_;
   BufferPool pool_;
+  int position_ = 0;
   // Kept between steps so that they need not be allocated in each.
   std::vector<Tensor> moving_;
   Extents extents_;

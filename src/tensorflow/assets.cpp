@@ -1,9 +1,9 @@
 #include "tensorflow/assets.h"
 
 #include <algorithm>
-#include <charconv>
 
 #include "base/elements.h"
+#include "base/from_chars.h"
 #include "base/integers.h"
 #include "base/model_files.h"
 #include "containers/folder.h"
@@ -37,7 +37,7 @@ bool store_number(Tensor& column, int64_t row, std::string_view text) {
   Number number = 0;
   text.remove_prefix(std::min(text.find_first_not_of(' '), text.size()));
   text = text.substr(0, text.find_last_not_of(' ') + 1);
-  const auto result = std::from_chars(text.data(), text.data() + text.size(), number);
+  const auto result = from_chars(text.data(), text.data() + text.size(), number);
   store(column, row, number);
   return result.ec == std::errc() && result.ptr == text.data() + text.size();
 }

@@ -22,7 +22,8 @@ class Attribute {
 
   Attribute(bool value);
   Attribute(int64_t value);
-  Attribute(int value) : Attribute(int64_t{value}) {}
+  template <std::signed_integral T>
+  Attribute(T value) : Attribute(int64_t{value}) {}
   Attribute(double value);
   Attribute(const std::string& value);
   Attribute(const char* value) : Attribute(std::string(value)) {}

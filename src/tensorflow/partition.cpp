@@ -1,7 +1,7 @@
 #include "tensorflow/partition.h"
 
 #include <algorithm>
-#include <sstream>
+#include <charconv>
 
 #include "ops/strided.h"
 
@@ -14,22 +14,23 @@ struct Partition {
 };
 
 Partition parse(const std::string& spec, const Extents& whole) {
-  std::istringstream text(spec);
-  Extents declared(whole.size());
-  for (int64_t& size : declared) text >> size;
+  std::string_view text = spec;
+  // Takes a field and the space, comma or colon after it. One that is no number gives -1.
+  const auto next = [&] {
+    const std::string_view field = text.substr(0, text.find_first_of(" ,:"));
+    text.remove_prefix(std::min(field.size() + 1, text.size()));
+    int64_t number = -1;
+    std::from_chars(std::to_address(field.begin()), std::to_address(field.end()), number);
+    return number;
+  };
   Partition part{whole, ops::row_major(whole)};
-  bool fits = declared == whole;
+  bool fits = std::ranges::all_of(whole, [&](int64_t size) { return next() == size; });
   for (size_t axis = 0; axis < whole.size() && fits; ++axis) {
-    int64_t start = 0;
-    char mark = 0;
-    text.ignore();  // the space or the colon before each axis
-    if (text.peek() == '-') {
-      text.ignore();
-    } else {
-      text >> start >> mark >> part.extents[axis];
-    }
-    fits =
-        text && start >= 0 && part.extents[axis] >= 0 && start <= whole[axis] - part.extents[axis];
+    const bool is_whole = text.starts_with('-');
+    const int64_t start = next();
+    if (is_whole) continue;
+    part.extents[axis] = next();
+    fits = start >= 0 && part.extents[axis] >= 0 && start <= whole[axis] - part.extents[axis];
     if (fits) part.layout.offset += start * part.layout.strides[axis];
   }
   if (!fits)

@@ -25,7 +25,7 @@ constexpr std::array<Container, 4> kContainers = {{{"list_value", "values", "[]"
 // Null for a leaf.
 const Container* container_of(const Message& nest, int depth) {
   if (depth > protobuf::kMaxDepth) fail(Code::kBadFile, "a function's arguments nest too deeply");
-  const auto* found = std::ranges::find_if(
+  const auto found = std::ranges::find_if(
       kContainers, [&](const Container& kind) { return nest.has(kind.field); });
   return found == kContainers.end() ? nullptr : found;
 }

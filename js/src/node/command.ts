@@ -1,6 +1,6 @@
 #!/usr/bin/env node
-// The `trueshape` command, run inside the addon.
+// The `trueshape` command, run inside the engine.
 
-import { addon } from "./addon.js";
+import { core } from "./core.js";
 
-process.exitCode = addon.runProgram(...process.argv.slice(1));
+void Promise.resolve(core.runProgram(process.argv.slice(1))).then((status) => process.exit(status));

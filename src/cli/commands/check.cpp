@@ -10,17 +10,11 @@
 namespace trueshape::cli {
 namespace {
 
-// The page shows the graph at the shapes that were checked.
-void write_html(const Model& model, Options options, const Report& report,
+void write_html(const Model& model, const Options& options, const Report& report,
                 const Arguments& arguments) {
-  options.shapes.clear();
-  for (const TensorInfo& input : report.inputs) {
-    if (input.shape) options.shapes.push_back({input.name, *input.shape});
-  }
-  Summary summary = model.inspect(options);
-  summary.report = report;
   const std::filesystem::path path = arguments.operands[0];
-  write_page(summary, (path.has_filename() ? path : path.parent_path()).filename().string(),
+  write_page(summary_as_checked(model, options, report),
+             (path.has_filename() ? path : path.parent_path()).filename().string(),
              output_path(arguments, "--html"));
 }
 

@@ -1,6 +1,7 @@
 #include "compile/fusion/chains.h"
 
 #include <algorithm>
+#include <cmath>
 #include <ranges>
 
 #include "compile/fusion/formulas.h"
@@ -13,11 +14,20 @@ namespace {
 
 using kernels::Formula;
 
-bool has_room_for(const Chains::Chain& chain, const Node& node) {
+bool has_room_for(const Chains::Chain& chain, const Node& node, int most_tensors) {
   // At worst, each node takes two steps and all its operands but one are new.
-  size_t inputs = node.inputs.size();
-  for (const Node* member : chain) inputs += member->inputs.size() - 1;
-  return inputs <= Formula::kMaxInputs && 2 * (chain.size() + 1) < Formula::kMaxSteps;
+  int64_t inputs = 1;
+  int64_t numbers = 0;
+  const auto count = [&](const Node& member) {
+    inputs += std::ssize(member.inputs) - 1;
+    numbers += std::ranges::count_if(member.inputs, [](Value input) {
+      return std::isfinite(constant_number(input).value_or(NAN));
+    });
+  };
+  count(node);
+  for (const Node* member : chain) count(*member);
+  return inputs <= Formula::kMaxInputs && inputs - numbers <= most_tensors &&
+         2 * (chain.size() + 1) < Formula::kMaxSteps;
 }
 
 // A slice that a formula can read where it lies, such as one gate of a recurrent cell.
@@ -63,14 +73,15 @@ Value build_chain(const CompiledFormula& compiled, const Parts& parts, Value res
 
 }  // namespace
 
-Chains::Chains(Fusion& fusion) : fusion_(fusion), chain_of_(fusion.value_count(), kNone) {
+Chains::Chains(Fusion& fusion, int most_tensors)
+    : fusion_(fusion), chain_of_(fusion.value_count(), kNone) {
   for (Node* node : fusion.nodes() | std::views::reverse) {
     const Value value = node->output();
     if (!fusion.is_free(*node) || !fits_in_formula(*node) || value.rank() > kernels::kMaxRank)
       continue;
     int index = sole_reader_index(value);
     if (index == kNone || chains_[index][0]->output().shape() != value.shape() ||
-        !has_room_for(chains_[index], *node)) {
+        !has_room_for(chains_[index], *node, most_tensors)) {
       index = static_cast<int>(chains_.size());
       chains_.emplace_back();
     }

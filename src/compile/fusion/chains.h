@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "compile/fusion/fusion.h"
+#include "kernels/formula.h"
 
 namespace trueshape::compiler {
 
@@ -12,9 +13,11 @@ class Chains {
  public:
   using Chain = std::vector<Node*>;  // in the order that they run
 
-  explicit Chains(Fusion& fusion);
+  // No chain reads more than `most_tensors` values other than constant numbers.
+  explicit Chains(Fusion& fusion, int most_tensors = kernels::Formula::kMaxInputs);
 
   const Fusion& fusion() const { return fusion_; }
+  const std::vector<Chain>& all() const { return chains_; }
 
   // The chain that holds every use of `value`, if there is one.
   Chain* sole_reader(Value value);

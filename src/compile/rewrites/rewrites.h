@@ -15,6 +15,9 @@ std::optional<Values> widen_halves(Node& node);
 // channels-first model of all but its first and last.
 std::optional<Values> sink_transpose(Node& node);
 
+// A float32 Normalize as reductions and arithmetic.
+std::optional<Values> spell_out_normalization(Node& node);
+
 // Folds padding into windows, drops needless moves, and splits what no kernel does whole.
 std::optional<Values> simplify(Node& node);
 

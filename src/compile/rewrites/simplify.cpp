@@ -91,17 +91,6 @@ bool is_one_run(const ops::Axes& axes) {
   return axes.empty() || axes.back() - axes.front() + 1 == std::ssize(axes);
 }
 
-// The kernel serves the last axes; group and instance normalisation are spelled out.
-std::optional<Values> spell_out(Node& node, const ops::Normalize& normalize) {
-  const Value x = node.inputs[0];
-  const ops::Axes& axes = normalize.axes;
-  if (axes.empty() || (is_one_run(axes) && axes.back() == x.rank() - 1)) return std::nullopt;
-  const Value mean = reduce_run_by_run(ops::Reduce::Function::kMean, x, axes);
-  const Value variance =
-      reduce_run_by_run(ops::Reduce::Function::kMean, ops::square(x - mean), axes);
-  return Values{(x - mean) * ops::rsqrt(variance + normalize.epsilon), mean, variance};
-}
-
 Value simplified(Node& node) {
   if (node.as<ops::StopGradient>()) return node.inputs[0];
   if (node.as<ops::Reshape>() && made_by<ops::Reshape>(node.inputs[0])) {
@@ -121,10 +110,30 @@ Value simplified(Node& node) {
 
 }  // namespace
 
+std::optional<Values> spell_out_normalization(Node& node) {
+  const auto* normalize = node.as<ops::Normalize>();
+  if (!normalize || normalize->axes.empty() || !is_replaceable(node) ||
+      !works_in(node, DType::kFloat32)) {
+    return std::nullopt;
+  }
+  const auto mean_of = [&](Value x) {
+    return reduce_run_by_run(ops::Reduce::Function::kMean, x, normalize->axes);
+  };
+  const Value x = node.inputs[0];
+  const Value mean = mean_of(x);
+  const Value variance = mean_of(ops::square(x - mean));
+  return Values{(x - mean) * ops::rsqrt(variance + normalize->epsilon), mean, variance};
+}
+
 std::optional<Values> simplify(Node& node) {
   if (!is_replaceable(node)) return std::nullopt;
-  const auto* normalize = node.as<ops::Normalize>();
-  if (normalize && works_in(node, DType::kFloat32)) return spell_out(node, *normalize);
+  if (const auto* normalize = node.as<ops::Normalize>()) {
+    // The kernel serves the last axes; group and instance normalisation are spelled out.
+    const ops::Axes& axes = normalize->axes;
+    const bool is_served =
+        axes.empty() || (is_one_run(axes) && axes.back() == node.output().rank() - 1);
+    return is_served ? std::nullopt : spell_out_normalization(node);
+  }
   const Value replacement = simplified(node);
   return replacement ? std::optional(Values{replacement}) : std::nullopt;
 }

@@ -2,9 +2,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <string>
+
+#include "base/from_chars.h"
 
 namespace trueshape::csv {
 namespace {
@@ -21,7 +22,7 @@ template <class T>
 std::optional<T> parse_all(std::string_view text) {
   T value{};
   const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
+  const auto [stop, error] = from_chars(std::to_address(text.begin()), end, value);
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 
@@ -63,7 +64,7 @@ bool may_be_thousands(std::string_view cell) {
 
 bool is_name(std::string_view cell) {
   // Signs, brackets and currencies are passed over, so that "$5" and "(3)" are spoilt numbers.
-  const auto* const start = std::ranges::find_if(cell, [](char c) {
+  const auto start = std::ranges::find_if(cell, [](char c) {
     return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
   });
   const bool has_only_other_scripts = start == cell.end() && !cell.empty() && (cell[0] & 0x80) != 0;

@@ -1,7 +1,7 @@
 // Numbers and enumerators as the text and JSON spellings share them.
-#include <charconv>
 #include <memory>
 
+#include "base/from_chars.h"
 #include "containers/protobuf/spellings.h"
 
 namespace trueshape::protobuf {
@@ -32,7 +32,7 @@ std::optional<double> parse_real(std::string_view word) {
   if (word.ends_with('f') && !word.ends_with("inf")) word.remove_suffix(1);
   double value = 0;
   const char* end = std::to_address(word.end());
-  const auto result = std::from_chars(std::to_address(word.begin()), end, value);
+  const auto result = from_chars(std::to_address(word.begin()), end, value);
   if (result.ec != std::errc() || result.ptr != end) return std::nullopt;
   return value;
 }

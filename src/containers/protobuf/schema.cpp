@@ -83,7 +83,7 @@ FieldType Schema::declare_field(std::string_view name, uint32_t number, std::str
     entry.fields = {declare_field("key", 1, type.substr(0, colon)),
                     declare_field("value", 2, type.substr(colon + 1))};
     field.type = &entry;
-  } else if (const auto* scalar = std::ranges::find(kScalarNames, type);
+  } else if (const auto scalar = std::ranges::find(kScalarNames, type);
              scalar != kScalarNames.end()) {
     field.kind = static_cast<Kind>(scalar - kScalarNames.begin());
   } else {

@@ -118,7 +118,7 @@ DType dtype_from_number(int64_t data_type) {
   for (const auto& [number, dtype] : kQuantized) {
     if (number == data_type) return dtype;
   }
-  const auto* found =
+  const auto found =
       std::ranges::find(kEncodings, data_type % kReferenceOffset, &Encoding::data_type);
   return found == kEncodings.end() ? DType::kUnknown
                                    : static_cast<DType>(found - kEncodings.begin());

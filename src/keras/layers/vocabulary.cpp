@@ -1,10 +1,10 @@
 #include "keras/layers/vocabulary.h"
 
 #include <algorithm>
-#include <charconv>
 #include <numeric>
 
 #include "base/elements.h"
+#include "base/from_chars.h"
 #include "keras/binding.h"
 #include "keras/layers/categories.h"
 #include "keras/literals.h"
@@ -16,7 +16,7 @@ Json token_of(std::string_view line, DType dtype) {
   if (line.ends_with('\r')) line.remove_suffix(1);
   if (dtype == DType::kString) return line;
   int64_t number = 0;
-  const auto [end, error] = std::from_chars(line.data(), line.data() + line.size(), number);
+  const auto [end, error] = from_chars(line.data(), line.data() + line.size(), number);
   if (error != std::errc() || end != line.data() + line.size()) {
     fail(Code::kBadFile, "its vocabulary holds `{}`, which is no integer", line.substr(0, 40));
   }

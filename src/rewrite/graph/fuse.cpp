@@ -46,7 +46,7 @@ class Fuser {
   }
 
   void find_layer(const NodeDef& product) {
-    const auto* fused =
+    const auto fused =
         std::ranges::find(kFusedOps, product.op, [](const auto& op) { return op.first; });
     const StoredTensor kernel =
         fused == std::end(kFusedOps) ? StoredTensor() : constant(product, 1);

@@ -40,7 +40,7 @@ Value expand_fused(std::string_view first_op, const OpCall& call) {
       x = ops::gelu(x, name == "GeluApproximate");
       continue;
     }
-    const auto* step = std::ranges::find(kSteps, name, &std::pair<std::string_view, int>::first);
+    const auto step = std::ranges::find(kSteps, name, &std::pair<std::string_view, int>::first);
     if (step == std::end(kSteps))
       fail(Code::kUnsupportedOp, "the fused step {} is not supported", name);
     Values operands = {x};

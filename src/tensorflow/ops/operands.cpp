@@ -70,7 +70,7 @@ void require_choice_between(Value low, Value high, const Shape& shape) {
 int choice_of(const OpCall& call, std::string_view attribute,
               std::initializer_list<std::string_view> choices) {
   const std::string text = call.text(attribute, *choices.begin());
-  const auto* found = std::ranges::find(choices, text);
+  const auto found = std::ranges::find(choices, text);
   if (found == choices.end()) {
     fail(Code::kInvalidOp, "`{}` must be one of {}, not \"{}\"", attribute,
          fmt::join(choices, ", "), text);

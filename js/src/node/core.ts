@@ -1,0 +1,39 @@
+// The engine under Node: the addon where it loads, and else WebAssembly.
+
+import { createRequire } from "node:module";
+
+import type { Handle } from "../platform.js";
+import { wasmCore } from "./wasm.js";
+
+export interface Core {
+  name: "cpu" | "wasm";
+  createHandle(original?: Handle): Handle;
+  /** Takes the program's name and its arguments, and gives the exit status. */
+  runProgram(line: string[]): number | Promise<number>;
+}
+
+interface Addon {
+  Handle: new (original?: Handle) => Handle;
+  runProgram(...line: string[]): number;
+}
+
+function nativeCore(): Core {
+  const addon = createRequire(__filename)("../../native/trueshape.node") as Addon;
+  return {
+    name: "cpu",
+    createHandle: (original) => new addon.Handle(original),
+    runProgram: (line) => addon.runProgram(...line),
+  };
+}
+
+function chooseCore(wanted: string | undefined): Core {
+  if (wanted === "wasm") return wasmCore;
+  try {
+    return nativeCore();
+  } catch (error) {
+    if (wanted === "native") throw error;
+    return wasmCore;
+  }
+}
+
+export const core = chooseCore(process.env.TRUESHAPE_ENGINE);

@@ -1,0 +1,53 @@
+// The WebAssembly engine under Node. It works on the machine's own files.
+
+import { createRequire } from "node:module";
+import { availableParallelism, constants } from "node:os";
+
+import { type EngineModule, type Settings, withStrings } from "../wasm/emscripten.js";
+import { Runtime } from "../wasm/runtime.js";
+import type { Core } from "./core.js";
+
+interface NodeModule extends EngineModule {
+  _start_program(line: number): void;
+  _raise(signal: number): void;
+}
+
+/** The engine knows only POSIX paths. On Windows, those name the files of the current drive. */
+export function posixPath(text: string): string {
+  if (process.platform !== "win32") return text;
+  const drive = new RegExp(`(^|=)${process.cwd().charAt(0)}:(?=/)`, "i");
+  return text.replaceAll("\\", "/").replace(drive, "$1");
+}
+
+function instantiate(): NodeModule {
+  const create = createRequire(__filename)("../wasm/node.js") as (from: Settings) => NodeModule;
+  const prepare = ({ ENV, FS }: EngineModule) => {
+    Object.assign(ENV, process.env);
+    FS.cwd = () => posixPath(process.cwd());
+  };
+  return create({ threads: availableParallelism(), preRun: [prepare] });
+}
+
+let runtime: Runtime | undefined;
+
+export const wasmCore: Core = {
+  name: "wasm",
+
+  createHandle: (original) => (runtime ??= new Runtime(instantiate())).createHandle(original),
+
+  runProgram(line) {
+    const module = instantiate();
+    // The command removes its unfinished files before it obeys.
+    for (const name of ["SIGINT", "SIGTERM"] as const) {
+      process.on(name, () => {
+        module._raise(constants.signals[name]);
+      });
+    }
+    return new Promise((resolve) => {
+      module.onEnd = resolve;
+      withStrings(module, [JSON.stringify(line.map(posixPath))], (words) => {
+        module._start_program(words);
+      });
+    });
+  },
+};

@@ -1,0 +1,61 @@
+// What Emscripten makes of js/wasm/. A pointer is a number, which may come out negative.
+
+export interface FileSystem {
+  mkdirTree(path: string): void;
+  writeFile(path: string, contents: Uint8Array, options: { canOwn: boolean }): void;
+  readFile(path: string): Uint8Array<ArrayBuffer>;
+  readdir(path: string): string[];
+  stat(path: string): { mode: number };
+  isDir(mode: number): boolean;
+  unlink(path: string): void;
+  rmdir(path: string): void;
+  cwd(): string;
+}
+
+/** What the module is made from. It becomes the module itself. */
+export interface Settings {
+  /** How many may compute at once. */
+  threads: number;
+  /** How many web workers to start beforehand. */
+  workers?: number;
+  mainScriptUrlOrBlob?: string;
+  wasmMemory?: WebAssembly.Memory;
+  instantiateWasm?(
+    imports: WebAssembly.Imports,
+    done: (instance: WebAssembly.Instance, module: WebAssembly.Module) => void,
+  ): void;
+  preRun?: ((module: EngineModule) => void)[];
+}
+
+export interface EngineModule {
+  readonly FS: FileSystem;
+  readonly ENV: Record<string, string | undefined>;
+  readonly wasmMemory: WebAssembly.Memory;
+  onEnd: (status: number) => void;
+  UTF8ToString(text: number): string;
+  stringToNewUTF8(text: string): number;
+  _free(memory: number): void;
+
+  _create_handle(original: number): number;
+  _destroy_handle(handle: number): void;
+  _create_call(handle: number, verb: number, json: number, layouts: number): number;
+  _run_call(call: number): void;
+  _start_call(call: number): void;
+  _json_of_call(call: number): number;
+  _layouts_of_call(call: number): number;
+  _destroy_call(call: number): void;
+}
+
+/** Passes strings to `use` as pointers, which last until it returns. */
+export function withStrings<T>(
+  module: EngineModule,
+  texts: string[],
+  use: (...pointers: number[]) => T,
+): T {
+  const pointers = texts.map((text) => module.stringToNewUTF8(text));
+  try {
+    return use(...pointers);
+  } finally {
+    for (const pointer of pointers) module._free(pointer);
+  }
+}

@@ -1,0 +1,123 @@
+// A plan's buffers and pipelines on a device. src/gpu/timetable.h says what the parts mean.
+
+import type { RawTensor } from "../platform.js";
+import type { Gpu } from "./gpu.js";
+
+interface Launch {
+  source: string;
+  workgroups: [number, number];
+  buffers: number[];
+}
+
+interface Stage {
+  uploads: number[];
+  launches: Launch[];
+  downloads: { buffer: number; bytes: number }[];
+}
+
+export interface Timetable {
+  /** The bytes of each. */
+  buffers: number[];
+  constants: number[];
+  stages: Stage[];
+}
+
+// From GPUBufferUsage and GPUMapMode, which are not global everywhere.
+const MAP_READ = 1;
+const COPY_SRC = 4;
+const COPY_DST = 8;
+const STORAGE = 128;
+
+export class LoadedPlan {
+  readonly #bound = new Map<Launch, [GPUComputePipeline, GPUBindGroup]>();
+  readonly #readBack = new Map<Stage, GPUBuffer>();
+  #buffers: GPUBuffer[] = [];
+
+  constructor(
+    private readonly gpu: Gpu,
+    private readonly timetable: Timetable,
+  ) {}
+
+  async load(constants: RawTensor[]): Promise<void> {
+    const { gpu, timetable } = this;
+    const launches = timetable.stages.flatMap((stage) => stage.launches);
+    const pipelines = await gpu.watching(() => {
+      this.#allocate();
+      this.#upload(timetable.constants, constants);
+      // Layers of one shape have one shader.
+      const compiled = new Map<string, Promise<GPUComputePipeline>>();
+      for (const { source, buffers } of launches) {
+        if (!compiled.has(source)) compiled.set(source, gpu.compile(source, buffers.length));
+      }
+      return Promise.all(launches.map(({ source }) => compiled.get(source)));
+    });
+    await gpu.watching(() => {
+      for (const [i, launch] of launches.entries()) {
+        this.#bind(launch, pipelines[i] as GPUComputePipeline);
+      }
+    });
+  }
+
+  /** Returns the stage's downloads, and waits for the GPU only if it has any. */
+  async run(index: number, uploads: RawTensor[]): Promise<RawTensor[]> {
+    const stage = this.timetable.stages[index];
+    const readBack = this.#readBack.get(stage);
+    this.#upload(stage.uploads, uploads);
+    this.#submit(stage, readBack);
+    if (!readBack) return [];
+    await readBack.mapAsync(MAP_READ);
+    const all = new Float32Array(readBack.getMappedRange().slice(0));
+    readBack.unmap();
+    let end = 0;
+    return stage.downloads.map(({ bytes }) => {
+      const values = all.subarray(end, (end += bytes / all.BYTES_PER_ELEMENT));
+      return { dtype: "float32", shape: [values.length], values };
+    });
+  }
+
+  destroy(): void {
+    for (const buffer of [...this.#buffers, ...this.#readBack.values()]) buffer.destroy();
+  }
+
+  #allocate(): void {
+    const create = (size: number, usage: number) => this.gpu.device.createBuffer({ size, usage });
+    this.#buffers = this.timetable.buffers.map((size) => create(size, STORAGE | COPY_SRC | COPY_DST));
+    for (const stage of this.timetable.stages) {
+      const size = stage.downloads.reduce((sum, { bytes }) => sum + bytes, 0);
+      if (size > 0) this.#readBack.set(stage, create(size, MAP_READ | COPY_DST));
+    }
+  }
+
+  #bind(launch: Launch, pipeline: GPUComputePipeline): void {
+    const entries = launch.buffers.map((buffer, binding) => {
+      return { binding, resource: { buffer: this.#buffers[buffer] } };
+    });
+    const layout = pipeline.getBindGroupLayout(0);
+    this.#bound.set(launch, [pipeline, this.gpu.device.createBindGroup({ layout, entries })]);
+  }
+
+  #upload(buffers: number[], tensors: RawTensor[]): void {
+    for (const [i, buffer] of buffers.entries()) {
+      const values = tensors[i].values as Float32Array<ArrayBuffer>;
+      this.gpu.device.queue.writeBuffer(this.#buffers[buffer], 0, values);
+    }
+  }
+
+  #submit(stage: Stage, readBack: GPUBuffer | undefined): void {
+    const encoder = this.gpu.device.createCommandEncoder();
+    const pass = encoder.beginComputePass();
+    for (const launch of stage.launches) {
+      const [pipeline, group] = this.#bound.get(launch) as [GPUComputePipeline, GPUBindGroup];
+      pass.setPipeline(pipeline);
+      pass.setBindGroup(0, group);
+      pass.dispatchWorkgroups(...launch.workgroups);
+    }
+    pass.end();
+    let offset = 0;
+    for (const { buffer, bytes } of stage.downloads) {
+      encoder.copyBufferToBuffer(this.#buffers[buffer], 0, readBack as GPUBuffer, offset, bytes);
+      offset += bytes;
+    }
+    this.gpu.device.queue.submit([encoder.finish()]);
+  }
+}

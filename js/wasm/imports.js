@@ -1,0 +1,26 @@
+// What the WebAssembly engine asks of JavaScript. Emscripten links it in.
+/* global addToLibrary, getWasmTableEntry, Module */
+
+addToLibrary({
+  // Tells the thread that made the engine that a piece of work on another has ended.
+  announce_end__proxy: "async",
+  announce_end__sig: "vi",
+  announce_end: (status) => Module["onEnd"](status),
+
+  // Returns 1 if `work` ends in a trap, as it does when the stack runs out, and else 0.
+  run_guarded__deps: ["$getWasmTableEntry"],
+  run_guarded__sig: "ipp",
+  run_guarded: (work, argument) => {
+    try {
+      getWasmTableEntry(work)(argument);
+      return 0;
+    } catch (error) {
+      console.error(error);
+      return 1;
+    }
+  },
+
+  usable_threads__proxy: "sync",
+  usable_threads__sig: "i",
+  usable_threads: () => Module["threads"],
+});

@@ -1,0 +1,97 @@
+#include "api/planner.h"
+
+#include "api/file_of.h"
+#include "base/os.h"
+#include "diagnose/analysis.h"
+
+namespace trueshape {
+namespace {
+
+// What decides which input each piece of data is for.
+std::vector<std::string> names_of(std::span<const diagnose::Given> given) {
+  std::vector<std::string> names;
+  for (const auto& [name, item] : given) names.insert(names.end(), {name, item.name});
+  return names;
+}
+
+}  // namespace
+
+Planner::Planner(Model model, Options options, std::optional<int> threads, Compiler compiler)
+    : model_(std::move(model)),
+      options_(std::move(options)),
+      compiler_(std::move(compiler)),
+      threads_(threads.value_or(os::usable_cores())) {}
+
+std::vector<Planner::Job> Planner::prepare(std::span<const Data> inputs,
+                                           std::optional<int64_t> batch_size, Report& report) {
+  report.format = model_.format();
+  const std::vector<diagnose::Given> given = diagnose::read_data(inputs);
+  const std::scoped_lock lock(mutex_);
+  if (!question_ || names_of(given) != names_) {
+    compiled_.clear();
+    question_.emplace(file_of(model_), options_, given);
+    names_ = names_of(given);
+  }
+  const Batch data = question_->feed(given);
+  std::vector<Batch> batches = split_into_batches(question_->declared(), data, batch_size);
+  // A graph may be built for exactly one batch, but a Keras model is checked on all its data.
+  const bool is_checked_whole = batches.size() > 1 && holds_layers(model_.format());
+  if (is_checked_whole) report = analyse(*question_, data).report;
+  std::vector<Job> jobs;
+  for (Batch& batch : batches) {
+    if (report.verdict() != Verdict::kOk) break;
+    const Compiled& compiled = compile_for(batch);
+    if (!compiled.executable || (jobs.empty() && !is_checked_whole)) report = compiled.report;
+    jobs.push_back({std::move(batch), compiled.executable});
+  }
+  if (report.verdict() != Verdict::kOk) jobs.clear();
+  return jobs;
+}
+
+Planner::Compiled Planner::compile_for(const Batch& batch) {
+  std::vector<ReportedShape> shapes = diagnose::shapes_of(batch);
+  const auto known = std::ranges::find(compiled_, shapes, &Compiled::shapes);
+  if (known != compiled_.end()) {
+    compiled_.splice(compiled_.begin(), compiled_, known);
+    return *known;
+  }
+  auto [report, program] = analyse(*question_, batch);
+  Compiled compiled{std::move(shapes), std::move(report)};
+  if (compiled.report.verdict() != Verdict::kOk) return compiled;
+  if (compiled_.size() == kPlansKept) compiled_.pop_back();
+  compiled.executable =
+      std::make_shared<Executable>(compiler_(std::move(*program), threads_), state_, threads_);
+  // What was said of this data is not true of other data of its shape.
+  Report& kept = compiled_.emplace_front(compiled).report;
+  kept.adjustments.clear();
+  std::erase_if(kept.findings, [](const Finding& found) { return found.code == Code::kNotFinite; });
+  return compiled;
+}
+
+void Planner::attempt(Prediction& prediction, FunctionRef<void()> work) const {
+  try {
+    work();
+  } catch (const Error& error) {
+    std::vector<Finding>& findings = prediction.report.findings;
+    std::ranges::move(diagnose::report_failure(file_of(model_), error).findings,
+                      std::back_inserter(findings));
+    diagnose::settle(findings);
+    prediction.outputs.clear();
+  }
+}
+
+void join_results(std::span<const Planner::Job> jobs, std::span<const std::vector<Tensor>> results,
+                  Prediction& prediction) {
+  std::vector<Batch> batches;
+  for (const Planner::Job& job : jobs) batches.push_back(job.batch);
+  std::vector<TensorInfo>& described = prediction.report.outputs;
+  for (size_t i = 0; i < described.size() && !jobs.empty(); ++i) {
+    std::vector<Tensor> parts;
+    for (const std::vector<Tensor>& outputs : results) parts.push_back(outputs[i]);
+    Tensor whole = join_batches(described[i].name, parts, batches);
+    described[i].shape = report(to_shape(whole.extents()));
+    prediction.outputs.push_back({described[i].name, std::move(whole)});
+  }
+}
+
+}  // namespace trueshape

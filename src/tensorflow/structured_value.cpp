@@ -27,7 +27,7 @@ const Container* container_of(const Message& nest, int depth) {
   if (depth > protobuf::kMaxDepth) fail(Code::kBadFile, "a function's arguments nest too deeply");
   const auto found = std::ranges::find_if(
       kContainers, [&](const Container& kind) { return nest.has(kind.field); });
-  return found == kContainers.end() ? nullptr : found;
+  return found == kContainers.end() ? nullptr : &*found;
 }
 
 std::vector<Leaf> members_of(const Message& nest, const Container& kind) {

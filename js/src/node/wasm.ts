@@ -3,7 +3,7 @@
 import { createRequire } from "node:module";
 import { availableParallelism, constants } from "node:os";
 
-import { type EngineModule, type Settings, withStrings } from "../wasm/emscripten.js";
+import { type EngineModule, type Settings, endOfThread, withStrings } from "../wasm/emscripten.js";
 import { Runtime } from "../wasm/runtime.js";
 import type { Core } from "./core.js";
 
@@ -43,8 +43,7 @@ export const wasmCore: Core = {
         module._raise(constants.signals[name]);
       });
     }
-    return new Promise((resolve) => {
-      module.onEnd = resolve;
+    return endOfThread(module, () => {
       withStrings(module, [JSON.stringify(line.map(posixPath))], (words) => {
         module._start_program(words);
       });

@@ -59,3 +59,17 @@ export function withStrings<T>(
     for (const pointer of pointers) module._free(pointer);
   }
 }
+
+/** Gives the status of the thread that `start` starts. There must be no other under way. */
+export async function endOfThread(module: EngineModule, start: () => void): Promise<number> {
+  // Node would not wait for a thread of Emscripten's.
+  const keepAlive = setInterval(() => undefined, 2 ** 30);
+  try {
+    return await new Promise((resolve) => {
+      module.onEnd = resolve;
+      start();
+    });
+  } finally {
+    clearInterval(keepAlive);
+  }
+}

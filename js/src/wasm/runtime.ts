@@ -2,7 +2,7 @@
 
 import type { DataType, Handle, RawAnswer, RawTensor, Values } from "../platform.js";
 import { Turns } from "../turns.js";
-import { type EngineModule, withStrings } from "./emscripten.js";
+import { type EngineModule, endOfThread, withStrings } from "./emscripten.js";
 
 type Piece = [address: number, length: number];
 type Layout = [dtype: DataType, shape: number[], pieces: Piece[]];
@@ -114,13 +114,9 @@ export class Runtime {
   }
 
   async #runOnThread(call: Call): Promise<void> {
-    // Node would not wait for a thread of Emscripten's.
-    const keepAlive = setInterval(() => undefined, 2 ** 30);
-    const status = await new Promise((resolve) => {
-      this.module.onEnd = resolve;
+    const status = await endOfThread(this.module, () => {
       this.module._start_call(call.pointer);
     });
-    clearInterval(keepAlive);
     if (status !== 0) throw new Error("Trueshape has a bug: its WebAssembly engine trapped");
   }
 }

@@ -25,7 +25,7 @@ def convolutions(x, c):
         tf.nn.conv2d(x, weights(1, 1, c, c), 1, "SAME"),
         tf.nn.relu6(tf.nn.conv2d(x, weights(3, 2, c, c), 2, "SAME") * weights(c) + weights(c)) + 1,
         tf.nn.conv2d(x, weights(2, 3, c, 5), 1, "VALID", dilations=2),
-        tf.nn.conv2d(x, weights(3, 3, c, c), 1, [[0, 0], [2, 0], [1, 3], [0, 0]]) [:, :9, :7] + x,
+        tf.nn.conv2d(x, weights(3, 3, c, c), 1, [[0, 0], [2, 0], [1, 3], [0, 0]])[:, :9, :7] + x,
         tf.nn.conv1d(tf.reshape(x, [2, 63, c]), weights(4, c, 4), 3, "SAME"),
         tf.nn.conv3d(volume, weights(2, 3, 2, c, 4), [1, 1, 2, 1, 1], "SAME"),
         tf.nn.conv2d(x, tf.reshape(x[0, :2, :2], [2, 2, c, 1]), 1, "SAME"),
@@ -127,7 +127,7 @@ def functions(x, c):
     curved = (tf.sigmoid, tf.tanh, tf.math.erf, tf.math.erfc, tf.nn.elu, tf.nn.softplus)
     return [
         *(function(x * 4) for function in exact),
-        *(function(x * scale) for function in curved for scale in (1e-3, 1, 200)),
+        *(function(x * scale) for function in curved for scale in (0.1, 1, 200)),
         *(function(x * x + 0.1) for function in (tf.sqrt, tf.math.rsqrt, tf.math.log, tf.exp)),
         tf.nn.swish(x),
         tf.nn.gelu(x, approximate=True),

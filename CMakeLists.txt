@@ -3,6 +3,7 @@ project(trueshape VERSION 0.1.0 LANGUAGES CXX)
 
 option(TRUESHAPE_TESTS "Build the unit tests" OFF)
 option(TRUESHAPE_KERNEL_TESTS "Build only the kernels' tests" OFF)
+option(TRUESHAPE_SANITIZE "Instrument for the sanitizers and libFuzzer; it needs Clang" OFF)
 option(TRUESHAPE_WERROR "Treat compiler warnings as errors" OFF)
 option(TRUESHAPE_PYTHON "Build the Python package's module; pyproject.toml sets it" OFF)
 option(TRUESHAPE_NODE "Build the Node package's addon; js/build.mjs sets it" OFF)
@@ -15,6 +16,9 @@ if(TRUESHAPE_KERNEL_TESTS)
 endif()
 include(cmake/Dependencies.cmake)
 include(cmake/Embed.cmake)
+if(TRUESHAPE_SANITIZE)
+  include(cmake/Sanitizers.cmake)
+endif()
 
 # SIMD kernels are optimised in every build type: unoptimised Highway is too slow even for tests.
 file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp src/base/thread_pool.cpp)

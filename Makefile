@@ -4,6 +4,7 @@ VENV := .venv
 PYTHON := $(VENV)/bin/python
 
 .PHONY: all demo test test-neon conformance packages test-packages lint format bench sanitize clean
+.PHONY: instrumented fuzz
 
 all:
 	@tools/install build
@@ -50,12 +51,18 @@ bench: all
 	@tools/install conformance bench
 	$(PYTHON) bench/race.py $(ARGS)
 
-sanitize:
-	@tools/install build test
+instrumented:
+	@tools/install build test sanitize
 	cmake --preset sanitize
 	cmake --build build-sanitize
+
+sanitize: instrumented
+	build-sanitize/thread_pool_tests --gtest_brief=1
 	build-sanitize/trueshape_tests --gtest_brief=1
-	TRUESHAPE_BIN=build-sanitize/trueshape $(PYTHON) -m pytest tests/cli
+	TRUESHAPE_BIN=build-sanitize/trueshape TRUESHAPE_CORRUPTIONS=140 $(PYTHON) -m pytest -n auto tests/cli
+
+fuzz: instrumented
+	TRUESHAPE_BIN=build-sanitize/trueshape PYTHONPATH=tests $(PYTHON) -m fuzz.run $(ARGS)
 
 clean:
 	rm -rf build build-dev build-neon build-sanitize dist js/dist js/native

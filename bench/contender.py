@@ -19,7 +19,8 @@ from figures import Array, Figures, relative_error
 LAUNCHER = """import os, sys, time
 start = time.perf_counter()
 _, status, usage = os.wait4(os.posix_spawn(sys.argv[1], sys.argv[1:], os.environ), 0)
-print(); print(status, (time.perf_counter() - start) * 1e3, usage.ru_maxrss / 1024)"""
+ms, busy_ms = (time.perf_counter() - start) * 1e3, (usage.ru_utime + usage.ru_stime) * 1e3
+print(); print(status, ms, busy_ms, usage.ru_maxrss / 1024)"""
 
 
 def kernels(archive: Path) -> dict[str, Array]:
@@ -39,14 +40,20 @@ def moved_like_keras(folder: Path, trained: Path) -> bool:
     return bool(np.mean([b / 3 <= a <= b * 3 for a, b in moves]) >= 0.9)
 
 
-def time_process(program: Path, *arguments: object) -> tuple[float, float]:
-    """Its milliseconds and its peak megabytes."""
+def measure_process(program: Path, *arguments: object) -> tuple[float, float, float]:
+    """Its milliseconds on the clock and of the processor, and its peak megabytes."""
     words = [sys.executable, "-S", "-c", LAUNCHER, *map(str, (program, *arguments))]
     done = subprocess.run(words, capture_output=True, text=True, check=True)
-    status, ms, peak_mb = done.stdout.split()[-3:]
+    status, ms, busy_ms, peak_mb = done.stdout.split()[-4:]
     if status != "0":
         sys.exit(f"{program.name} {arguments[0]} failed on {arguments[1]}: {done.stderr[-300:]}")
-    return float(ms), float(peak_mb)
+    return float(ms), float(busy_ms), float(peak_mb)
+
+
+def time_process(program: Path, *arguments: object) -> tuple[float, float]:
+    """Its milliseconds and its peak megabytes."""
+    ms, _, peak_mb = measure_process(program, *arguments)
+    return ms, peak_mb
 
 
 @dataclass

@@ -1,4 +1,5 @@
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS *.cpp)
+list(FILTER test_sources EXCLUDE REGEX "/fuzz/driver/")
 add_executable(trueshape_tests ${test_sources})
 set_target_properties(trueshape_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_include_directories(trueshape_tests PRIVATE .)
@@ -8,6 +9,18 @@ target_link_libraries(trueshape_tests PRIVATE trueshape_engine GTest::gmock_main
 # Test code is compiled far more often than it is hot.
 if(NOT MSVC)
   target_compile_options(trueshape_tests PRIVATE -O0)
+endif()
+
+if(TRUESHAPE_SANITIZE)
+  add_subdirectory(fuzz)
+
+  # ThreadSanitizer cannot share a program with AddressSanitizer.
+  add_executable(thread_pool_tests base/thread_pool_test.cpp ../src/base/thread_pool.cpp
+                                   ../src/base/subnormals.cpp)
+  set_target_properties(thread_pool_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+    COMPILE_OPTIONS "-O1;-g;-fsanitize=thread" LINK_OPTIONS -fsanitize=thread)
+  target_include_directories(thread_pool_tests PRIVATE ../src)
+  target_link_libraries(thread_pool_tests PRIVATE GTest::gmock_main)
 endif()
 
 add_test(NAME unit COMMAND trueshape_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

@@ -38,7 +38,8 @@ class Predictor::Engine {
       if (prediction.report.verdict() == Verdict::kOk) run(jobs, between_batches, prediction);
     } catch (const Error& error) {
       std::vector<Finding>& findings = prediction.report.findings;
-      findings.insert(findings.end(), error.findings().begin(), error.findings().end());
+      std::ranges::move(diagnose::report_failure(file_of(model_), error).findings,
+                        std::back_inserter(findings));
       diagnose::settle(findings);
       prediction.outputs.clear();
     }

@@ -96,7 +96,7 @@ Training train_model(const Model& model, const Samples& samples, const Objective
     train_task(train::make_task(file_of(model), objective, Pass::kTrain), samples, fit, options,
                result);
   } catch (const Error& error) {
-    add_findings(result.report, error.findings());
+    add_findings(result.report, diagnose::report_failure(file_of(model), error).findings);
   }
   return result;
 }
@@ -112,7 +112,7 @@ Assessment evaluate_model(const Model& model, const Samples& samples, const Obje
     ThreadPool threads(fit.threads.value_or(os::usable_cores()));
     result.figures = evaluate(task, whole(dataset), batch_size_for(dataset, fit), threads);
   } catch (const Error& error) {
-    add_findings(result.report, error.findings());
+    add_findings(result.report, diagnose::report_failure(file_of(model), error).findings);
   }
   return result;
 }

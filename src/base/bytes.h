@@ -81,6 +81,11 @@ class ByteReader {
   uint64_t position_ = 0;
 };
 
+// `text` up to its first zero byte.
+inline std::string_view until_zero(std::string_view text) {
+  return text.substr(0, text.find('\0'));
+}
+
 // Appends a little-endian number.
 template <class T>
 void append_number(std::string& out, T value) {

@@ -1,5 +1,7 @@
 #include "base/integers.h"
 
+#include <algorithm>
+
 #include "base/fail.h"
 
 namespace trueshape {
@@ -22,11 +24,13 @@ int64_t checked_multiply(int64_t a, int64_t b) {
 
 int64_t element_count(std::span<const int64_t> extents) {
   int64_t count = 1;
+  bool is_empty = false;
   for (const int64_t extent : extents) {
     if (extent < 0) fail(Code::kBadFile, "the shape {} has a negative size", extents);
-    count = checked_multiply(count, extent);
+    count = checked_multiply(count, std::max<int64_t>(extent, 1));
+    is_empty |= extent == 0;
   }
-  return count;
+  return is_empty ? 0 : count;
 }
 
 }  // namespace trueshape

@@ -9,7 +9,7 @@ namespace trueshape {
 int64_t checked_add(int64_t a, int64_t b);
 int64_t checked_multiply(int64_t a, int64_t b);
 
-// The product of the extents, none of which may be negative.
+// The product of the extents. None may be negative, and no product of some of them may overflow.
 int64_t element_count(std::span<const int64_t> extents);
 
 // Rounds towards minus infinity, as Python's // does.

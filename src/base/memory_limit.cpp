@@ -11,14 +11,24 @@ namespace {
 
 std::atomic<size_t> chosen_limit = std::numeric_limits<size_t>::max();
 
+size_t installed_memory() {
+  static const size_t installed = os::physical_memory();
+  return installed;
+}
+
+size_t memory_limit() {
+  return std::min(installed_memory(), chosen_limit.load(std::memory_order_relaxed));
+}
+
 }  // namespace
 
-void require_memory(size_t bytes) {
-  static const size_t installed = os::physical_memory();
-  const size_t limit = std::min(installed, chosen_limit.load(std::memory_order_relaxed));
-  if (bytes <= limit) return;
+bool fits_in_memory(uint64_t bytes) { return bytes <= memory_limit(); }
+
+void require_memory(uint64_t bytes) {
+  if (fits_in_memory(bytes)) return;
   fail(Code::kBadFile, "{} MiB are needed at once, and {} {} MiB", bytes >> 20,
-       limit == installed ? "this machine has" : "--max-memory allows", limit >> 20);
+       memory_limit() == installed_memory() ? "this machine has" : "--max-memory allows",
+       memory_limit() >> 20);
 }
 
 void limit_memory(size_t bytes) { chosen_limit = bytes; }

@@ -2,11 +2,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace trueshape {
 
-// Refuses `bytes` if they are more than the machine has, or than limit_memory() allows.
-void require_memory(size_t bytes);
+// Whether `bytes` are no more than the machine has, and than limit_memory() allows.
+bool fits_in_memory(uint64_t bytes);
+
+// Refuses `bytes` unless they fit in memory, and so in a size_t.
+void require_memory(uint64_t bytes);
 
 // For the whole process, from now on.
 void limit_memory(size_t bytes);

@@ -23,7 +23,7 @@ std::shared_ptr<void> allocate_objects(int64_t count) {
 
 }  // namespace
 
-std::shared_ptr<std::byte> allocate_aligned(size_t bytes) {
+std::shared_ptr<std::byte> allocate_aligned(uint64_t bytes) {
   require_memory(bytes);
   const std::align_val_t alignment{bytes < kHugePage ? kCacheLine : kHugePage};
   auto* memory = static_cast<std::byte*>(::operator new(bytes, alignment));

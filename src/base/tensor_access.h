@@ -11,7 +11,7 @@ constexpr size_t kHugePage = 2 << 20;
 
 // Memory aligned for the widest vectors, with unspecified contents. It is in huge pages if it fills
 // one.
-std::shared_ptr<std::byte> allocate_aligned(size_t bytes);
+std::shared_ptr<std::byte> allocate_aligned(uint64_t bytes);
 
 // What the engine may do to a Tensor and its users may not.
 class TensorAccess {

@@ -49,6 +49,11 @@ std::vector<fs::path> aliases_of(const fs::path& path) {
           path.string() + ".meta"};
 }
 
+bool lies_in(const fs::path& file, const fs::path& folder) {
+  std::error_code absent;
+  return fs::equivalent(fs::absolute(file, absent).parent_path(), folder, absent);
+}
+
 bool name_the_same(const fs::path& first, const fs::path& second) {
   for (const fs::path& one : aliases_of(first)) {
     for (const fs::path& other : aliases_of(second)) {
@@ -166,7 +171,9 @@ fs::path output_path(const Arguments& arguments, std::string_view flag) {
       read.push_back(std::get<fs::path>(data.source));
   }
   for (const fs::path& input : read) {
-    if (!name_the_same(input, path)) continue;
+    // A model's folder may hold its other files, whatever its main one is called.
+    const bool is_its_folder = input == read.front() && lies_in(input, path);
+    if (!is_its_folder && !name_the_same(input, path)) continue;
     blame(flag, Code::kUsage, "{} would overwrite {}, which this command reads", flag,
           input.string());
   }

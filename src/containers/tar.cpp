@@ -11,8 +11,6 @@ namespace {
 constexpr size_t kTarBlock = 512;
 constexpr size_t kTarMagicAt = 257;
 
-std::string_view until_nul(std::string_view field) { return field.substr(0, field.find('\0')); }
-
 uint64_t tar_number(const Bytes& file, std::string_view digits, int base) {
   digits.remove_prefix(std::min(digits.find_first_not_of(' '), digits.size()));
   uint64_t value = 0;
@@ -33,9 +31,9 @@ uint64_t declared_size(const Bytes& file, std::string_view header) {
 }
 
 std::string declared_name(std::string_view header) {
-  const std::string_view name = until_nul(header.substr(0, 100));
+  const std::string_view name = until_zero(header.substr(0, 100));
   const bool is_posix = header[kTarMagicAt + 5] == '\0';
-  const std::string_view folder = is_posix ? until_nul(header.substr(345, 155)) : "";
+  const std::string_view folder = is_posix ? until_zero(header.substr(345, 155)) : "";
   return folder.empty() ? std::string(name) : fmt::format("{}/{}", folder, name);
 }
 
@@ -60,7 +58,7 @@ void read_overrides(const Bytes& records, Overrides& overrides) {
 bool has_tar_signature(const Bytes& file) {
   if (file.size() < kTarBlock) return false;
   const std::string_view magic = file.view().substr(kTarMagicAt, 8);
-  return until_nul(magic) == "ustar" || until_nul(magic) == "ustar  ";
+  return until_zero(magic) == "ustar" || until_zero(magic) == "ustar  ";
 }
 
 std::vector<TarEntry> read_tar(const Bytes& file) {
@@ -76,7 +74,7 @@ std::vector<TarEntry> read_tar(const Bytes& file) {
                                                             : declared_size(file, header));
     reader.skip(std::min<uint64_t>(-contents.size() % kTarBlock, reader.remaining()));
     if (kind == 'x') read_overrides(contents, pending);
-    if (kind == 'L') pending["path"] = until_nul(contents.view());
+    if (kind == 'L') pending["path"] = until_zero(contents.view());
     if (kind != '0' && kind != '\0') continue;
     entries.push_back(
         {own.contains("path") ? std::string(own.at("path")) : declared_name(header), contents});

@@ -1,5 +1,7 @@
 #include "diagnose/analysis.h"
 
+#include <set>
+
 #include "base/fail.h"
 #include "diagnose/data_shapes.h"
 #include "diagnose/data_values.h"
@@ -31,9 +33,17 @@ bool is_about_sizes(const Finding& finding) {
           finding.code == Code::kInputShape);
 }
 
+// What no layer or node answers for is a fault of the file.
+void blame_file_by_default(const ModelFile& model, Finding& finding) {
+  if (!finding.cause.empty() || finding.code == Code::kUsage) return;
+  finding.cause = model.path.string();
+  if (finding.code == Code::kBadFile) finding.message.insert(0, finding.cause + ": ");
+}
+
 std::vector<Finding> explain_faults(const Question& question, const Program& program,
                                     std::span<const Fed> data) {
   std::vector<Finding> findings;
+  std::set<std::tuple<Code, std::string, std::string>> told;  // one finding for each cause
   for (const Fault& fault : program.graph().faults()) {
     Finding finding = fault.finding;
     if (is_about_sizes(finding) && findings.size() < kFaultsTraced) {
@@ -44,11 +54,11 @@ std::vector<Finding> explain_faults(const Question& question, const Program& pro
                             finding);
       }
     }
-    const auto has_same_cause = [&](const Finding& earlier) {
-      return earlier.code == finding.code && earlier.cause == finding.cause &&
-             (finding.code == Code::kInputShape || earlier.message == finding.message);
-    };
-    if (std::ranges::none_of(findings, has_same_cause)) findings.push_back(std::move(finding));
+    blame_file_by_default(question.model(), finding);
+    const std::string detail = finding.code == Code::kInputShape ? "" : finding.message;
+    if (told.emplace(finding.code, finding.cause, detail).second) {
+      findings.push_back(std::move(finding));
+    }
   }
   return findings;
 }
@@ -143,12 +153,7 @@ Analysis analyse(const Question& question, std::span<const Fed> data) {
 
 Report report_failure(const ModelFile& model, const Error& error) {
   Report result{.format = model.format, .findings = error.findings()};
-  for (Finding& finding : result.findings) {
-    if (!finding.cause.empty() || finding.code == Code::kUsage) continue;
-    // What no layer or node answers for is a fault of the file.
-    finding.cause = model.path.string();
-    if (finding.code == Code::kBadFile) finding.message.insert(0, finding.cause + ": ");
-  }
+  for (Finding& finding : result.findings) blame_file_by_default(model, finding);
   settle(result.findings);
   return result;
 }

@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "base/model_files.h"
+#include "containers/hdf5/reader.h"
 #include "containers/unicode.h"
 #include "formats/foreign.h"
 #include "formats/keras_h5.h"
@@ -21,14 +22,6 @@ namespace trueshape {
 namespace {
 
 namespace fs = std::filesystem;
-
-// HDF5 lets a user's block come first, of 512 bytes or any higher power of two.
-bool is_hdf5(const Bytes& file) {
-  for (size_t at = 0; at < file.size(); at = std::max<size_t>(512, 2 * at)) {
-    if (file.view().substr(at).starts_with("\x89HDF\r\n\x1a\n")) return true;
-  }
-  return false;
-}
 
 // Follows folders and archives down to a model.
 class ModelReader {
@@ -84,7 +77,7 @@ class ModelReader {
       model.path = path;
       return model;
     }
-    if (is_hdf5(file)) return {path, Format::kKerasH5, read_keras_h5(file, part_)};
+    if (hdf5::has_signature(file)) return {path, Format::kKerasH5, read_keras_h5(file, part_)};
     // A graph whose first node takes 123 bytes starts with a newline and a brace.
     if (const auto packaging = tensorflow::sniff(file))
       return read_protobuf(folder, file, *packaging);

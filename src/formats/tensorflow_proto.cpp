@@ -29,7 +29,7 @@ std::string_view peek(std::string_view message, uint64_t number) {
     if (tag < 8 || (tag % 8 != 0 && !delimited)) break;
     const uint64_t value = take_varint();
     if (!delimited) continue;
-    const std::string_view field = message.substr(0, value);
+    const std::string_view field = message.substr(0, std::min<uint64_t>(value, message.size()));
     if (tag / 8 == number) return field;
     message.remove_prefix(field.size());
   }

@@ -8,6 +8,7 @@
 
 #include "base/elements.h"
 #include "base/integers.h"
+#include "base/memory_limit.h"
 #include "base/model_files.h"
 #include "base/output_file.h"
 #include "base/tensor_access.h"
@@ -67,6 +68,7 @@ class Shards {
     size_t index = std::ranges::upper_bound(starts_, offset) - starts_.begin() - 1;
     const Bytes first = files_[index].slice(offset - starts_[index]);
     if (length <= first.size()) return first.slice(0, length);
+    require_memory(length);  // a manifest may list one file many times
     std::string joined(first.view());
     while (joined.size() < length)
       joined += files_[++index].view().substr(0, length - joined.size());
@@ -231,7 +233,7 @@ Json write_tfjs_weights(std::span<const TfjsWeight> weights, const std::filesyst
     if (quantized) entry.member("quantization") = quantized->description;
   }
   Json::Array paths;
-  const int64_t shard = storage.shard_bytes;
+  const int64_t shard = std::min<int64_t>(storage.shard_bytes, data.size() + 1);
   const int64_t count = ceil_div(static_cast<int64_t>(data.size()), shard);
   for (int64_t i = 0; i < count; ++i) {
     const std::string name = fmt::format("{}-shard{}of{}.bin", stem, i + 1, count);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "base/memory_limit.h"
 #include "ir/constants.h"
 #include "ir/origin.h"
 #include "ir/structure.h"
@@ -21,7 +22,11 @@ void validate(const Shape& shape) {
   for (const Dim& dim : shape) {
     if (dim.bounds().high < 0)
       fail(Code::kShapeMismatch, "the shape {} has a negative size", shape);
-    if (dim.is_constant()) count = count * dim;
+    if (dim.is_constant() && dim.value() != 0) count = count * dim;
+  }
+  // Ops loop over the other axes and make tables for them, though no memory would hold them back.
+  if (std::ranges::count(shape, Dim(0)) > 0 && !fits_in_memory(count.value())) {
+    fail(Code::kBadFile, "the shape {} is empty, but its other sizes are past any memory", shape);
   }
 }
 
@@ -99,6 +104,11 @@ Value Graph::parameter(Type type) {
 }
 
 Value Graph::opaque(DType dtype) { return add(Opaque({dtype, std::nullopt}), {}).output(); }
+
+Value Graph::opaque(OriginId failed) {
+  const Cursor cursor(*this, *block_, failed);
+  return opaque();
+}
 
 Block Graph::build_block(FunctionRef<Values()> build) {
   Block block;

@@ -75,6 +75,8 @@ class Graph {
   Value parameter(Type type);
   // A value of which nothing is known, or only its dtype.
   Value opaque(DType dtype = DType::kUnknown);
+  // One that stands for the results of `failed`, so that a picture of the model stays in one piece.
+  Value opaque(OriginId failed);
   // A block of the nodes that `build` adds, with the results that it returns.
   Block build_block(FunctionRef<Values()> build);
 

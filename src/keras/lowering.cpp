@@ -94,11 +94,7 @@ Operand Lowering::invoke(const Layer& layer, const Arguments& arguments) {
     return values_of(result);
   });
   scopes_.pop_back();
-  if (!expanded) {
-    const Value unknown = graph().opaque();
-    unknown.node().origin = origin;  // so that a picture of the model stays in one piece
-    result = {Signal{unknown}};
-  }
+  if (!expanded) result = {Signal{graph().opaque(origin)}};
   first_results_.try_emplace(&layer, result);
   return result;
 }

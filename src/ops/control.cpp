@@ -146,6 +146,7 @@ class LoopBuilder {
     if (test_.results.empty() && !test_.always_fails) throw Unknown();
     cut_at_failure(test_);
     cut_at_failure(body_);
+    if (never_ends()) fail(Code::kInvalidOp, "the loop never ends: its condition is always true");
     Node& loop = graph_.add(std::make_shared<While>(std::move(types)), std::move(inputs),
                             {std::move(test_), std::move(body_)});
     Values last;
@@ -157,6 +158,11 @@ class LoopBuilder {
   }
 
  private:
+  bool never_ends() const {
+    if (test_.always_fails || body_.always_fails) return false;
+    return test_.results[0].is_constant() && load<int64_t>(test_.results[0].constant()) != 0;
+  }
+
   Graph& graph_;
   std::vector<LoopVariable> variables_;
   Block test_;

@@ -4,6 +4,7 @@
 
 #include "base/elements.h"
 #include "base/integers.h"
+#include "base/memory_limit.h"
 
 namespace trueshape::ops {
 namespace {
@@ -25,6 +26,7 @@ void resize(Items& items, int64_t length) {
   if (length < 0 || length > kLongestList) {
     fail(Code::kIndexRange, "a list cannot have {} items; the limit is {}", length, kLongestList);
   }
+  require_memory(length * sizeof(Tensor));
   items.resize(length);
 }
 

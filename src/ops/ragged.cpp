@@ -151,13 +151,15 @@ Value coordinates_of(Value splits, const Dim& count) {
                      fail(Code::kShapeMismatch, "the rows hold {} of {}", splits.back(),
                           count_of(count, "value"));
                    }
-                   Indices coordinates;
+                   Tensor coordinates(DType::kInt64, {count, 2});
+                   auto* next = coordinates.mutable_data<int64_t>();
                    for (int64_t row = 0; row + 1 < std::ssize(splits); ++row) {
                      for (int64_t column = 0; column < splits[row + 1] - splits[row]; ++column) {
-                       coordinates.insert(coordinates.end(), {row, column});
+                       *next++ = row;
+                       *next++ = column;
                      }
                    }
-                   return make_integers(DType::kInt64, {count, 2}, coordinates);
+                   return coordinates;
                  });
 }
 

@@ -10,6 +10,7 @@
 
 #include "base/fail.h"
 #include "base/integers.h"
+#include "base/memory_limit.h"
 
 namespace trueshape::ops {
 namespace {
@@ -29,7 +30,9 @@ class TapWriter {
  public:
   TapWriter(int64_t input_size, int64_t output_size, int64_t width) : input_size_(input_size) {
     taps_.width = width;
-    taps_.indices.resize(checked_multiply(output_size, width));
+    const int64_t count = checked_multiply(output_size, width);
+    require_memory(checked_multiply(count, sizeof(int64_t)));
+    taps_.indices.resize(count);
     taps_.weights.resize(taps_.indices.size());
   }
 

@@ -68,6 +68,7 @@ void require_expanded(const Program& program) {
 void declare_unknown_outputs(Draft& draft, const tensorflow::Document& source,
                              const LowerOptions& part) {
   const auto* signature = select_signature(select_meta_graph(source, part.tags), part.signature);
+  const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
   for (rewriting::Endpoint& output : draft.outputs) {
     if (output.dtype != DType::kUnknown) continue;
     if (signature) {
@@ -75,7 +76,6 @@ void declare_unknown_outputs(Draft& draft, const tensorflow::Document& source,
         if (Port{listed.key}.answers_to(output.key)) output.dtype = listed.dtype;
       }
     }
-    const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
     tensorflow::NodeDef& identity = draft.nodes[positions.at(output.node)];
     const auto& maker =
         draft.nodes[positions.at(std::string(rewriting::node_of(identity.inputs[0])))];

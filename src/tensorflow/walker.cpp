@@ -76,10 +76,8 @@ Operand Walker::operand(Edge edge) {
   run(edge.vertex);
   const Slot& slot = slots_[edge.vertex];
   if (slot.state == State::kFailed) {
-    const Value unknown = lowering_.graph().opaque();
-    // So that a picture of the graph stays in one piece.
-    if (slot.origin != 0) unknown.node().origin = slot.origin;
-    return unknown;
+    Graph& graph = lowering_.graph();
+    return graph.opaque(slot.origin != 0 ? slot.origin : graph.current_origin());
   }
   const bool exists = edge.port < std::ssize(slot.outputs);
   if (exists && slot.outputs[edge.port] != Operand(Value())) return slot.outputs[edge.port];

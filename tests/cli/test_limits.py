@@ -41,11 +41,21 @@ def test_a_loop_that_never_ends_meets_the_timeout(endless):
     assert finding["message"] == f"{endless[0]}: gave up at the 0.05 s that --timeout allows"
 
 
+def test_a_loop_whose_condition_cannot_change_is_refused(endless):
+    frame = {"frame_name": 's: "loop"', "is_constant": "b: true"}
+    graph = endless[0].read_text().replace('input: "same"', 'input: "always"')
+    graph += constant("yes", "BOOL", "bool_val: true") + node("always", "Enter", "yes", **frame)
+    endless[0].write_text(graph)
+    [finding] = report("check", endless[0], status=1)["findings"]
+    assert "never ends" in finding["message"]
+
+
 def test_one_tensor_past_the_limit_is_refused_before_it_is_made(tmp_path):
     model = Layers([1, 1, 1]).add("UpSampling2D", "up", size=[20_000] * 2).save(tmp_path)
     data = data_arguments(tmp_path, [np.ones((1, 1, 1, 1))])
     [finding] = report("run", model, *data, "--max-memory", "1G", status=1)["findings"]
     assert "--max-memory allows 1024 MiB" in finding["message"]
+    assert finding["cause"] == str(model / "model.json")
 
 
 def test_memory_that_grows_little_by_little_meets_the_limit(tmp_path):
@@ -123,3 +133,11 @@ def test_a_model_is_not_overwritten_under_another_of_its_names(writers, command)
     name, folder, *rest = writers[command]
     for source, out in [(folder, folder / "model.json"), (folder / "model.json", folder)]:
         assert "would overwrite" in trueshape(name, source, *rest, "-o", out, status=2).stderr
+
+
+@pytest.mark.parametrize("command", ["convert", "fix", "train"])
+def test_a_model_is_not_written_into_the_folder_of_its_source(writers, command):
+    name, folder, *rest = writers[command]
+    source = (folder / "model.json").rename(folder / "renamed.json")
+    arguments = [name, source, *rest, "--to", "tfjs_layers_model", "-o", folder]
+    assert "would overwrite" in trueshape(*arguments, status=2).stderr

@@ -91,3 +91,30 @@ def unet(depth):
         model.add("UpSampling2D", f"up{level}", size=[2, 2])
         model.add("Concatenate", f"join{level}", [f"up{level}", skips[level]], axis=-1)
     return model
+
+
+def pictures():
+    """A model of many kinds of layer for images, and data for it."""
+    statistics = dict.fromkeys(["gamma", "beta", "moving_mean", "moving_variance"], (4,))
+    window = {"kernel_size": [2, 2], "strides": [2, 2], "padding": "same"}
+    weights = {"kernel": (2, 2, 4, 4), "bias": (4,)}
+    model = Layers([None, None, 2], "image").add("ZeroPadding2D", "pad", padding=[[1, 1], [1, 1]])
+    model.conv("conv", 2, 4).add("BatchNormalization", "norm", weights=statistics, axis=[3])
+    model.weights["norm/moving_variance"] = np.abs(model.weights["norm/moving_variance"])
+    model.pool("down").add("UpSampling2D", "up", size=[2, 2], interpolation="bilinear")
+    model.add("Conv2DTranspose", "back", ["down"], weights, filters=4, **window)
+    model.add("Concatenate", "join", ["up", "back"], axis=-1)
+    model.add("Cropping2D", "crop", cropping=[[1, 0], [0, 1]])
+    model.add("GlobalAveragePooling2D", "mean").dense("head", 8, 3, "softmax")
+    return model, np.ones((2, 8, 8, 2), "float32")
+
+
+def words():
+    """Likewise for sequences."""
+    cell = {"kernel": (4, 12), "recurrent_kernel": (3, 12), "bias": (12,)}
+    model = Layers([5], "ids", "int32")
+    model.add("Embedding", "table", weights={"embeddings": (9, 4)}, input_dim=9, output_dim=4)
+    model.add("LSTM", "memory", weights=cell, units=3, return_sequences=True)
+    model.add("Permute", "turn", dims=[2, 1]).add("Reshape", "flat", target_shape=[15])
+    model.add("RepeatVector", "twice", n=2).add("Dot", "pairs", ["twice", "twice"], axes=2)
+    return model, np.int32([[1, 2, 3, 4, 0]])

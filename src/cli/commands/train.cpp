@@ -39,12 +39,6 @@ fs::path destination(const Arguments& arguments, std::string_view flag) {
   const fs::path path = output_path(arguments, flag);
   const fs::path folder = (path.has_filename() ? path : path.parent_path()).parent_path();
   std::error_code unreadable;
-  // The folder may hold the model's other files, whatever its main one is called.
-  const fs::path model = arguments.operands[0];
-  if (fs::equivalent(fs::absolute(model).parent_path(), path, unreadable)) {
-    blame(flag, Code::kUsage, "{} would overwrite {}, which this command reads", flag,
-          model.string());
-  }
   if (!folder.empty() && !fs::is_directory(folder, unreadable)) {
     blame(path.string(), Code::kBadFile, "{}: there is no folder {} to write it in", path.string(),
           folder.string());

@@ -54,7 +54,9 @@ Bytes read_block(const Bytes& file, ByteReader& handle, uint64_t& end_of_last) {
 
 // A block is entries, whose keys share a prefix with the one before, then a list of restarts.
 void read_entries(const Bytes& block, Table& table) {
-  constexpr uint64_t kLongestKey = 1 << 16;
+  // Writers start afresh every 16 keys. Without a limit, a few bytes could repeat a key of any
+  // size.
+  uint64_t left_to_share = uint64_t{64} * block.size();
   if (block.size() < 4) block.fail("corrupt: a block is too short");
   const uint64_t restarts = ByteReader(block, block.size() - 4).read<uint32_t>();
   if (4 * (restarts + 1) > block.size()) block.fail("corrupt: a block has too many restarts");
@@ -64,7 +66,8 @@ void read_entries(const Bytes& block, Table& table) {
     const uint64_t shared = reader.read_varint();
     const uint64_t own = reader.read_varint();
     const uint64_t value_size = reader.read_varint();
-    if (shared > key.size() || shared > kLongestKey) block.fail("corrupt: a key is invalid");
+    if (shared > key.size() || shared > left_to_share) block.fail("corrupt: a key is invalid");
+    left_to_share -= shared;
     key.resize(shared);
     key += reader.text(own);
     table[key] = reader.take(value_size);

@@ -6,6 +6,8 @@
 #include <cmath>
 #include <string>
 
+#include "containers/unicode.h"
+
 namespace trueshape::csv {
 namespace {
 
@@ -23,6 +25,15 @@ std::optional<T> parse_all(std::string_view text) {
   const char* const end = text.data() + text.size();
   const auto [stop, error] = std::from_chars(std::to_address(text.begin()), end, value);
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
+}
+
+// With the full-width signs and digits of East Asian keyboards, and no letters.
+bool is_in_wide_digits(std::string_view cell) {
+  while (!cell.empty()) {
+    const char32_t character = take_character(cell).value_or(0);
+    if (character >= 0x80 && (character < U'\uff0b' || character > U'\uff19')) return false;
+  }
+  return true;
 }
 
 }  // namespace
@@ -61,12 +72,20 @@ bool may_be_thousands(std::string_view cell) {
          cell.find_first_not_of(kDigits, comma + 1) == kNone;
 }
 
+bool is_accountants_negative(std::string_view cell) {
+  const bool is_bracketed = cell.starts_with('(') && cell.ends_with(')');
+  if (!is_bracketed && !cell.ends_with('-')) return false;
+  cell.remove_suffix(1);
+  return parse_number(cell.substr(is_bracketed ? 1 : 0)).has_value();
+}
+
 bool is_name(std::string_view cell) {
   // Signs, brackets and currencies are passed over, so that "$5" and "(3)" are spoilt numbers.
   const auto* const start = std::ranges::find_if(cell, [](char c) {
     return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
   });
-  const bool has_only_other_scripts = start == cell.end() && !cell.empty() && (cell[0] & 0x80) != 0;
+  const bool has_only_other_scripts =
+      start == cell.end() && !cell.empty() && (cell[0] & 0x80) != 0 && !is_in_wide_digits(cell);
   if (start == cell.end() || kDigits.find(*start) != kNone) return has_only_other_scripts;
   if (cell.starts_with('-')) cell.remove_prefix(1);
   return !parse_number(cell) && std::ranges::none_of(kMissingMarks, [&](std::string_view mark) {

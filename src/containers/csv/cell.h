@@ -18,6 +18,9 @@ std::optional<Number> parse_number(std::string_view cell);
 // Whether a number such as 1,234 could as well be in thousands as have three decimals.
 bool may_be_thousands(std::string_view cell);
 
+// Whether a cell is a negative number as accounts write it: (1.5) or 1.5-.
+bool is_accountants_negative(std::string_view cell);
+
 // Whether a cell could head a column, rather than be a number that is spoilt or missing.
 bool is_name(std::string_view cell);
 

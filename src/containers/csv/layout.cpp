@@ -52,7 +52,8 @@ bool counts_from_zero(std::span<const std::string_view> cells) {
 
 bool is_heading(const Row& row) {
   if (row.cells[0].empty() && counts_from_zero(std::span(row.cells).subspan(1))) return true;
-  return std::ranges::any_of(row.cells, is_name) && std::ranges::none_of(row.cells, is_number);
+  return std::ranges::any_of(row.cells, is_name) && std::ranges::none_of(row.cells, is_number) &&
+         std::ranges::none_of(row.cells, is_accountants_negative);
 }
 
 // The row after the last heading above the first row of nothing but numbers.

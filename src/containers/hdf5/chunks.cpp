@@ -193,7 +193,7 @@ Bytes ChunkedStorage::assemble() const {
   const std::shared_ptr<std::byte> memory = allocate_aligned(type_.byte_size);
   char* const array = reinterpret_cast<char*>(memory.get());
   for (const Chunk& chunk : chunks_) place(unfilter(chunk).data(), chunk.origin, array);
-  return {std::string(file_.bytes().file_name()), {array, type_.byte_size}, memory};
+  return {std::string(file_.bytes().file_name()), std::string_view(array, type_.byte_size), memory};
 }
 
 }  // namespace trueshape::hdf5

@@ -54,9 +54,4 @@ class File {
   uint8_t length_width_ = 8;
 };
 
-// `text` up to its first zero byte.
-inline std::string_view until_zero(std::string_view text) {
-  return text.substr(0, text.find('\0'));
-}
-
 }  // namespace trueshape::hdf5

@@ -92,13 +92,13 @@ std::string decompress(const Bytes& file, const Frame& frame) {
   };
   std::vector<Phrase> phrases;
   std::string indices;
-  for (size_t bit = 0; indices.size() < frame.width * frame.height;) {
+  for (uint64_t bit = 0; indices.size() < frame.width * frame.height;) {
     const size_t known = first_phrase + phrases.size();
     const int width = std::min<int>(std::bit_width(known - 1), kWidestCode);
     const uint32_t window = byte(bit / 8) | byte(bit / 8 + 1) << 8 | byte(bit / 8 + 2) << 16;
     const size_t code = window >> bit % 8 & ((1U << width) - 1);
     bit += width;
-    if (bit > 8 * frame.codes.size() || code == clear + 1 || code >= known) {
+    if (bit > uint64_t{8} * frame.codes.size() || code == clear + 1 || code >= known) {
       file.fail("corrupt GIF: a frame's pixels end too soon");
     }
     if (code == clear) {

@@ -44,6 +44,12 @@ test-packages: packages
 	@tools/install test conformance
 	$(PYTHON) -m pytest -n auto --dist loadfile tests/packages
 
+test-browser: all wasm
+	@tools/install test conformance browser
+	node web/build.mjs
+	node --test --test-concurrency=1 --test-reporter=spec tests/browser/*.test.mjs
+	$(PYTHON) -m pytest -n auto --dist loadfile tests/browser
+
 lint:
 	@tools/install build test packages lint
 	tools/lint

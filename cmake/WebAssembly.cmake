@@ -4,9 +4,12 @@
 
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 # Memory is shared even where there can be no threads, so one build serves both cases.
-set(features -pthread -fwasm-exceptions -msimd128)
+set(features -pthread -fwasm-exceptions -msimd128 -mmultivalue -flto)
 add_compile_options(${features})
 add_link_options(${features})
+# Passing small structs in registers, not through memory, saves a fifth of the code.
+add_compile_options("SHELL:-Xclang -target-abi -Xclang experimental-mv")
+add_link_options(-Wl,-mllvm,-target-abi=experimental-mv)
 include(cmake/WebAssemblyLibraries.cmake)
 
 function(add_objects target)
@@ -26,8 +29,8 @@ embed_texts(engine)
 file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
 add_objects(kernels ${kernel_sources})
 add_objects(relaxed_kernels ${kernel_sources})
-target_compile_options(kernels PRIVATE ${TRUESHAPE_KERNEL_OPTIONS})
-target_compile_options(relaxed_kernels PRIVATE ${TRUESHAPE_KERNEL_OPTIONS} -mrelaxed-simd)
+target_compile_options(kernels PRIVATE ${TRUESHAPE_KERNEL_OPTIONS} -fno-lto)
+target_compile_options(relaxed_kernels PRIVATE ${TRUESHAPE_KERNEL_OPTIONS} -fno-lto -mrelaxed-simd)
 
 add_objects(exports js/wasm/exports.cpp)
 add_objects(command js/wasm/command.cpp src/cli/parser.cpp)
@@ -39,13 +42,15 @@ function(link_engine name)
   target_link_libraries(${name} PRIVATE engine exports ${_OBJECTS} libraries)
   set_target_properties(${name} PROPERTIES LINK_DEPENDS ${imports})
   target_link_options(${name} PRIVATE --no-entry --js-library=${imports} -Wno-pthreads-mem-growth
+    -Wno-version-check -sAUTO_NATIVE_LIBRARIES=0 -sAUTO_JS_LIBRARIES=0
     -sMODULARIZE -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
     -sINITIAL_MEMORY=16MB -sSTACK_SIZE=4MB -sDEFAULT_PTHREAD_STACK_SIZE=4MB
     -sEXPORTED_RUNTIME_METHODS=ENV,FS,UTF8ToString,stringToNewUTF8,wasmMemory ${_OPTIONS})
 endfunction()
 
-set(in_browser -sENVIRONMENT=web,worker -sEXPORTED_FUNCTIONS=_free -sPTHREAD_POOL_SIZE=Module.workers)
+set(in_browser -sENVIRONMENT=web,worker -sEXPORTED_FUNCTIONS=_free --emit-symbol-map -sPTHREAD_POOL_SIZE=Module.workers)
 link_engine(browser OBJECTS kernels OPTIONS ${in_browser})
 link_engine(browser-relaxed OBJECTS relaxed_kernels OPTIONS ${in_browser})
-link_engine(node OBJECTS kernels command OPTIONS
+# Nobody waits for this one to download, so it is spared the slowest passes.
+link_engine(node OBJECTS kernels command OPTIONS -O1
   -sENVIRONMENT=node -sEXPORTED_FUNCTIONS=_free,_raise -sNODERAWFS -sWASM_ASYNC_COMPILATION=0)

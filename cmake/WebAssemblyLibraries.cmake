@@ -22,9 +22,10 @@ take_from(zlib .c adler32 crc32 inffast inflate inftrees zutil)
 
 take_from(libpng1.6 .c png pngerror pngget pngmem pngread pngrio pngrtran pngrutil pngset pngtrans)
 file(STRINGS ${sources}/libpng1.6/scripts/pnglibconf.h.prebuilt settings REGEX "^#")
-# Nothing is written, and these chunks say nothing of the pixels.
+# Nothing is written or transformed in these ways, and these chunks say nothing of the pixels.
 list(FILTER settings EXCLUDE REGEX
-     "WRITE|SAVE_INT|SIMPLIFIED|PROGRESSIVE|QUANTIZE|bKGD|hIST|oFFs|pCAL|pHYs|INCH|sCAL|sPLT|TXt|tEXt|tIME")
+     "WRITE|SAVE_INT|SIMPLIFIED|PROGRESSIVE|QUANTIZE|BACKGROUND|ALPHA_MODE|INVERT|BGR|USER_TRANSFORM")
+list(FILTER settings EXCLUDE REGEX "bKGD|hIST|oFFs|pCAL|pHYs|INCH|sCAL|sPLT|TXt|tEXt|tIME")
 list(JOIN settings "\n" settings)
 file(CONFIGURE OUTPUT ${headers}/pnglibconf.h CONTENT "${settings}\n")
 
@@ -55,6 +56,7 @@ add_library(libraries STATIC ${library_sources})
 target_include_directories(libraries SYSTEM PUBLIC
   ${headers} ${sources}/zlib ${sources}/libpng1.6 ${sources}/libjpeg-turbo ${sources}/re2)
 target_compile_definitions(libraries PUBLIC FMT_HEADER_ONLY "FMT_STATIC_THOUSANDS_SEPARATOR=','")
+target_compile_definitions(libraries PRIVATE DYNAMIC_CRC_TABLE)
 target_compile_options(libraries PRIVATE -w)
 
 # What ships with the engine: the terms of all that is compiled into it.

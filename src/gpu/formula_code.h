@@ -1,4 +1,5 @@
-// Elementwise formulas in WGSL. Their values have the type T, which is f32 or vec4f.
+// Elementwise formulas in WGSL. Their values have the type T, which is f32 or vec4f; Bits and Truth
+// are as many u32 and bool.
 #pragma once
 
 #include <span>

@@ -85,12 +85,12 @@ std::string_view fold_of(Function function) {
       return "a * b";
     case Function::kMin:
     case Function::kAll:
-      return "min(a, b)";
+      return "lesser(a, b)";
     case Function::kMax:
     case Function::kAny:
       break;
   }
-  return "max(a, b)";
+  return "greater(a, b)";
 }
 
 }  // namespace

@@ -58,7 +58,8 @@ Shader::Shader(Ending ending, bool is_in_fours)
     : ending_(std::move(ending)),
       extents_(static_extents(*ending_.type.shape).value()),
       lanes_(is_in_fours && !extents_.empty() && extents_.back() % 4 == 0 ? 4 : 1) {
-  declare(lanes_ == 4 ? "alias T = vec4f;\n" : "alias T = f32;\n");
+  declare(lanes_ == 4 ? "alias T = vec4f; alias Bits = vec4u; alias Truth = vec4<bool>;\n"
+ : "alias T = f32; alias Bits = u32; alias Truth = bool;\n");
   define("LANES", lanes_);
 }
 
@@ -90,11 +91,11 @@ std::string Shader::store_function() {
   std::vector<std::string> inputs = {"value"};
   for (const Value operand : ending_.operands) inputs.push_back(read_broadcast(operand, extents_));
   const std::string code = formula_code(ending_.formula, inputs);
-  return fmt::format(R"(@group(0) @binding({}) var<storage, read_write> results: array<T>;{}
+  return fmt::format(R"(@group(0) @binding({}) var<storage, read_write> results: array<T>;
 fn store(index: u32, value: T) {{
 {}  results[index / LANES] = result;
 }})",
-                     buffers_.size(), functions_for(code), code);
+                     buffers_.size(), code);
 }
 
 Value Shader::add(Graph& graph, std::string_view label, int64_t threads, std::string_view code) && {
@@ -114,6 +115,7 @@ fn main(@builtin(workgroup_id) id: vec3u, @builtin(local_invocation_index) membe
 }})",
                           declarations_, store, kGroupSize, u32(op.workgroups[0]), u32(kGroupSize),
                           u32(groups), code);
+  op.source += functions_for(op.source);
   return graph.add(std::move(op), std::move(buffers_)).output();
 }
 

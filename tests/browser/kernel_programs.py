@@ -153,5 +153,12 @@ def arithmetic(x, c):
 
 
 @program
+def non_finite_numbers(x, c):
+    y = tf.round(x) / tf.round(x[::-1])
+    unary = (tf.nn.relu, tf.nn.relu6, tf.sigmoid, tf.tanh, lambda y: tf.equal(y, y))
+    return [y, *(function(y) for function in unary), tf.maximum(x, y), tf.minimum(y, x)]
+
+
+@program
 def normalizations(x, c):
     return [tf.compat.v1.nn.fused_batch_norm(x, weights(c), weights(c) + 1, is_training=True)[0]]

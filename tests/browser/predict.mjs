@@ -15,7 +15,7 @@ async function predict({ url, files, inputs, options, backend, fewestElements })
     tensors.push(tf.tensor(new Values(await bytesOf(`/data/${file}`)), shape, dtype));
   }
   const x = inputs[0]?.name ? Object.fromEntries(inputs.map(({ name }, i) => [name, tensors[i]])) : tensors;
-  // The second run finds whatever the first has left in the buffers.
+  // A later run finds whatever the first has left in the buffers.
   const { steps } = await model.bench(x, { runs: 1 });
   const outputs = [await model.executeAsync(x)].flat().map((output) => {
     const { buffer, byteOffset, byteLength } = output.dataSync();

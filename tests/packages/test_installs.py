@@ -64,6 +64,18 @@ def test_the_tarball(node_project):
     assert re.search(r"verdict ok\nclass \d\n$", printed)
 
 
+def test_the_tarball_falls_back_on_webassembly(node_project, tmp_path):
+    package = tmp_path / "trueshape"
+    shutil.copytree(node_project / "node_modules" / "trueshape", package)
+    (package / "js" / "native" / "trueshape.node").write_text("for another processor")
+    command = ["node", package / "js" / "dist" / "node" / "command.js"]
+    assert run(*command, "check", MODEL) == run(BINARY, "check", MODEL)
+    run(*command, "convert", MODEL, "--to", "saved_model", "-o", "saved", cwd=tmp_path)
+    assert "top:  2 " in run(*command, "run", "saved", "--input", IMAGE, cwd=tmp_path)
+    assert "bad-file" in run(*command, "check", "nothing.h5", "--json", status=1)
+    assert run("node", "-p", "require('./trueshape').getBackend()", cwd=tmp_path) == "wasm\n"
+
+
 def test_the_tarball_has_types_for_both_kinds_of_module(node_project):
     source = """import * as tf from "trueshape";
     export async function scores(): Promise<tf.Tensor> {

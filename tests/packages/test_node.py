@@ -22,6 +22,8 @@ def project(node_project):
     return node_project
 
 
+@pytest.mark.parametrize("engine", ["native", "wasm"])
 @pytest.mark.parametrize("suite", sorted(path.name for path in SUITES.glob("*.test.mjs")))
-def test_suite(project, suite):
+def test_suite(project, suite, engine, monkeypatch):
+    monkeypatch.setenv("TRUESHAPE_ENGINE", engine)
     assert "\n# fail 0\n" in run("node", "--expose-gc", "--test-reporter=tap", suite, cwd=project)

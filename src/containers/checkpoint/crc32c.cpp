@@ -8,7 +8,8 @@ namespace trueshape::checkpoint {
 namespace {
 
 // Table k holds the effect of a byte that k more follow, so eight bytes take one step.
-constexpr auto kTables = [] {
+// They are made when first needed, since they would add 8 KB to a browser's download.
+auto make_tables() {
   constexpr uint32_t kPolynomial = 0x82f63b78;
   std::array<std::array<uint32_t, 256>, 8> tables{};
   for (uint32_t byte = 0; byte < 256; ++byte) {
@@ -19,11 +20,12 @@ constexpr auto kTables = [] {
     }
   }
   return tables;
-}();
+}
 
 }  // namespace
 
 uint32_t crc32c(std::string_view bytes, uint32_t so_far) {
+  static const auto kTables = make_tables();
   uint32_t crc = ~so_far;
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
     uint64_t word = 0;

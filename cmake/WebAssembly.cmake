@@ -4,12 +4,9 @@
 
 set(CMAKE_POSITION_INDEPENDENT_CODE OFF)
 # Memory is shared even where there can be no threads, so one build serves both cases.
-set(features -pthread -fwasm-exceptions -msimd128 -mmultivalue -flto)
+set(features -pthread -fwasm-exceptions -msimd128 -flto)
 add_compile_options(${features})
 add_link_options(${features})
-# Passing small structs in registers, not through memory, saves a fifth of the code.
-add_compile_options("SHELL:-Xclang -target-abi -Xclang experimental-mv")
-add_link_options(-Wl,-mllvm,-target-abi=experimental-mv)
 include(cmake/WebAssemblyLibraries.cmake)
 
 function(add_objects target)

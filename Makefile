@@ -3,7 +3,7 @@
 VENV := .venv
 PYTHON := $(VENV)/bin/python
 
-.PHONY: all demo test test-neon conformance wasm packages test-packages lint format bench sanitize clean
+.PHONY: all demo test test-neon conformance wasm web packages test-packages lint format bench sanitize clean
 
 all:
 	@tools/install build
@@ -36,6 +36,12 @@ wasm:
 	@mkdir -p build
 	ln -sf ../tools/trueshape-wasm build/trueshape-wasm
 
+web:
+	@tools/install build wasm packages
+	tools/build-wasm
+	node web/build.mjs
+	@node web/serve.mjs build-web $(PORT)
+
 packages: all wasm
 	tools/pack
 
@@ -63,4 +69,4 @@ sanitize:
 	TRUESHAPE_BIN=build-sanitize/trueshape $(PYTHON) -m pytest tests/cli
 
 clean:
-	rm -rf build build-dev build-neon build-sanitize build-wasm dist js/dist js/native
+	rm -rf build build-dev build-neon build-sanitize build-wasm build-web dist js/dist js/native

@@ -2,15 +2,15 @@ import js from "@eslint/js";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
+const TYPED = ["js/src/**", "web/page/*.ts"];
+
 export default [
   { ignores: ["build*/", ".venv/", ".cache/", "js/dist/"] },
   js.configs.recommended,
   { languageOptions: { globals: { ...globals.node, ...globals.browser } } },
-  // These are pasted into one page, as plain scripts.
-  { files: ["web/*.js"], languageOptions: { sourceType: "script" } },
-  ...typescript.configs.strictTypeChecked.map((config) => ({ ...config, files: ["js/src/**"] })),
+  ...typescript.configs.strictTypeChecked.map((config) => ({ ...config, files: TYPED })),
   {
-    files: ["js/src/**"],
+    files: TYPED,
     languageOptions: { parserOptions: { projectService: true, tsconfigRootDir: process.cwd() } },
     rules: { "@typescript-eslint/restrict-template-expressions": ["error", { allowNumber: true }] },
   },

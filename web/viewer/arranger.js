@@ -29,7 +29,7 @@ export class Arranger {
     const makeDo = () => {
       if (key === this.#key && !this.#places) deliver(this.quick(outline));
     };
-    if (!this.better) return makeDo();
+    if (!this.better || outline.edges.length === 0) return makeDo();
     this.better(outline).then(deliver, makeDo);
     setTimeout(makeDo, PATIENCE_MS);
   }

@@ -49,4 +49,10 @@ export class Viewer {
     const kept = isNew ? undefined : placed.find((one) => isSameFinding(one, this.#chosen));
     choose(kept ?? placed[0], { isNew, seeks: !kept });
   }
+
+  clear() {
+    fill(this.#verdict);
+    fill(this.#details);
+    this.#graphView.show([], undefined, { isNew: true });
+  }
 }

@@ -1,0 +1,94 @@
+// A model that the page has open, and what can be asked of it.
+
+import { type Answer, Engine } from "../../js/src/engine.js";
+import { pack } from "../../js/src/files.js";
+import { open } from "../../js/src/load.js";
+import type { Report } from "../../js/src/report.js";
+import { type DataFiles, callWithFiles } from "./calls.js";
+import type { Shapes } from "./shapes.js";
+
+/** What a model is held to. */
+export interface Question {
+  shapes: Shapes;
+  target?: string;
+  labels: File[];
+}
+
+export interface Drawing {
+  report: Report;
+  layers: unknown[];
+}
+
+export interface Repair extends Pick<Answer, "difference"> {
+  changes: NonNullable<Answer["changes"]>;
+  /** Read back from `file`, so that the page shows what is downloaded. Absent if nothing changed. */
+  repaired?: { model: OpenModel; file: File };
+}
+
+/** That of their folder, or else that of the file that is most likely the model. */
+export function nameOf(files: File[]): string {
+  const paths = files.map((file) => file.webkitRelativePath || file.name);
+  return (paths.find((path) => /\.(json|meta|pb)$/.test(path)) ?? paths[0]).split("/")[0];
+}
+
+async function using<T>(engine: Engine, use: (engine: Engine) => Promise<T>): Promise<T> {
+  try {
+    return await use(engine);
+  } finally {
+    await engine.callAsync("dispose");
+  }
+}
+
+export class OpenModel {
+  private constructor(
+    readonly name: string,
+    private readonly files: File[],
+    private readonly engine: Engine,
+    /** The report on it as it is, with the shapes that it declares. */
+    readonly declared: Report,
+  ) {}
+
+  static async open(name: string, files: File[]): Promise<OpenModel> {
+    const engine = await open(files, {});
+    const { report } = await engine.callAsync("check");
+    return new OpenModel(name, files, engine, report as Report);
+  }
+
+  async draw({ shapes, target, labels }: Question): Promise<Drawing> {
+    const answer = await callWithFiles(this.engine, "draw", { shapes, target }, { labels });
+    return answer as Answer & Drawing;
+  }
+
+  fix(question: Question, mayChangeLayers: boolean, calibration: File[]): Promise<Repair> {
+    const { shapes, target, labels } = question;
+    const settings = { shapes, target, changes_layers: mayChangeLayers };
+    const data: DataFiles = { labels, calibration };
+    return using(new Engine(this.engine), async (copy) => {
+      const answer = await callWithFiles(copy, "fix", settings, data);
+      const { changes = [], difference, format } = answer as Answer & { format: string };
+      if (changes.length === 0) return { changes };
+      const file = await pack(copy, `${this.#stem.replace(/-fixed$/, "")}-fixed`, { format });
+      const model = await OpenModel.open(file.name, [file]);
+      return { changes, difference, repaired: { model, file } };
+    });
+  }
+
+  convert(format: string, shapes: Shapes): Promise<File> {
+    return this.withShapes(shapes, (engine) => pack(engine, this.#stem, { format }));
+  }
+
+  /** Lends an engine whose inputs have these shapes. */
+  async withShapes<T>(shapes: Shapes, use: (engine: Engine) => Promise<T>): Promise<T> {
+    if (shapes.length === 0) return using(new Engine(this.engine), use);
+    return using(await open(this.files, { shapes: Object.fromEntries(shapes) }), use);
+  }
+
+  /** Frees its memory. */
+  close(): void {
+    void this.engine.callAsync("dispose");
+  }
+
+  get #stem(): string {
+    return this.name.replace(/(\.tar)?\.\w+$/, "") || "model";
+  }
+}

@@ -1,0 +1,19 @@
+// What the Fix, Run and Convert panels have in common.
+
+import { html, prose } from "../viewer/dom.js";
+import type { OpenModel, Question } from "./model.js";
+
+/** The model that is shown, and what it is held to at this moment. */
+export interface Subject {
+  readonly model: OpenModel;
+  readonly question: Question;
+}
+
+export function goodNews(text: string): HTMLElement {
+  return html("p", { class: "verdict", "data-severity": "ok" }, text);
+}
+
+export function warningCards(warnings: string[]): HTMLElement[] {
+  const card = { class: "finding", "data-severity": "warning" };
+  return warnings.map((text) => html("div", card, html("p", {}, ...prose(text))));
+}

@@ -1,0 +1,19 @@
+// The package sends its warnings to the console. The page shows them beside the result instead.
+
+import { browserPlatform } from "../../js/src/browser/platform.js";
+import { usePlatform } from "../../js/src/platform.js";
+import { Turns } from "../../js/src/turns.js";
+
+const turns = new Turns();
+let heard = new Set<string>();
+
+usePlatform({ ...browserPlatform, warn: (message) => heard.add(message) });
+
+/** One piece of work runs at a time, so that each warning is known to be its own. */
+export function withWarnings<T>(work: () => Promise<T>): Promise<T & { warnings: string[] }> {
+  return turns.take(async () => {
+    heard = new Set();
+    const result = await work();
+    return { ...result, warnings: [...heard].map((text) => text.replace(/^warning\[.*?\]: /, "")) };
+  });
+}

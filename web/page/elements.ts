@@ -14,11 +14,12 @@ export function button(className: string, text: string, onclick: () => void): HT
 }
 
 function sizeText(bytes: number): string {
-  return bytes < 1e6 ? `${Math.ceil(bytes / 1e3)} kB` : `${(bytes / 1e6).toFixed(1)} MB`;
+  const parts = bytes < 1e6 ? [Math.ceil(bytes / 1e3), "kB"] : [(bytes / 1e6).toFixed(1), "MB"];
+  return parts.join("\u00a0");
 }
 
 export function downloadButton(file: File): HTMLButtonElement {
-  const made = button("primary download", `Download ${file.name}`, () => platform.download?.(file));
-  made.append(html("span", {}, sizeText(file.size)));
+  const made = button("primary download", "Download", () => platform.download?.(file));
+  made.append(html("span", {}, `${file.name}, ${sizeText(file.size)}`));
   return made;
 }

@@ -21,7 +21,7 @@ export const EXAMPLES: Example[] = [
     id: "channels-first",
     clue: "[batch, 3, 32, 32]",
     title: "Predicts, but will not fine-tune",
-    story: "A converted channels-first MobileNet crashes in a gradient in TensorFlow.js.",
+    story: "A channels-first MobileNet crashes in a TF.js gradient.",
     files: ["model/model.json", "model/weights.bin"],
     settings: { target: "tfjs-webgl", classes },
     data: { labels: "y.npy", sample: TRIANGLE },
@@ -47,7 +47,7 @@ export const EXAMPLES: Example[] = [
   {
     id: "stale-batch",
     clue: "[128, 16] ≠ [32, 16]",
-    title: "Stuck at batch 128",
+    title: "Stale shapes from a batch of 128",
     story: "A checkpoint keeps its old shapes after its input was changed.",
     files: ["model.meta", "model.index", "model.data-00000-of-00001"],
     data: { sample: "x.npy" },

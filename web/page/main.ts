@@ -66,7 +66,12 @@ async function takeDrop(arriving: Promise<File[]>): Promise<void> {
 
 function exampleItem({ id, clue, title, story }: Example): HTMLElement {
   const parts = [html("code", {}, clue), html("b", {}, title), html("span", {}, story)];
-  return html("li", {}, html("a", { href: `#${id}` }, ...parts));
+  const link = html("a", { href: `#${id}` }, ...parts);
+  // A second try does not change the address.
+  link.onclick = () => {
+    if (link.hash === location.hash) followAddress();
+  };
+  return html("li", {}, link);
 }
 
 fill(byId("examples", "ol"), ...EXAMPLES.map(exampleItem));

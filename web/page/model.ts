@@ -74,7 +74,9 @@ export class OpenModel {
   }
 
   convert(format: string, shapes: Shapes): Promise<File> {
-    return this.withShapes(shapes, (engine) => pack(engine, this.#stem, { format }));
+    // The ending of a zipped folder does not tell its format.
+    const name = /^(keras|frozen)/.test(format) ? this.#stem : `${this.#stem}-${format}`;
+    return this.withShapes(shapes, (engine) => pack(engine, name, { format }));
   }
 
   /** Lends an engine whose inputs have these shapes. */

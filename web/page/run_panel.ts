@@ -1,4 +1,4 @@
-import { type Child, html, shapeText } from "../viewer/dom.js";
+import { countOf, html, shapeText } from "../viewer/dom.js";
 import { byId } from "./elements.js";
 import { FileField } from "./file_field.js";
 import { describeOutputs } from "./outputs.js";
@@ -15,10 +15,18 @@ function thumbnail(file: File): HTMLElement {
   return image;
 }
 
-function timing({ milliseconds, steps }: Run): string {
+function circumstances({ inputs, milliseconds, steps }: Run, image: File | undefined): HTMLElement {
   const onGpu = steps.filter(({ backend }) => backend === "webgpu").length;
-  const where = onGpu > 0 ? `WebGPU (${onGpu} of ${steps.length} steps)` : "the CPU";
-  return `${milliseconds.toFixed(milliseconds < 10 ? 1 : 0)} ms on ${where}`;
+  const time = milliseconds.toFixed(milliseconds < 10 ? 1 : 0);
+  const shapes = Object.values(inputs).map(({ shape }) => shapeText(shape));
+  const words = html(
+    "div",
+    {},
+    html("b", {}, `${time} ms on ${onGpu > 0 ? "WebGPU" : "the CPU"}`),
+    onGpu > 0 && html("p", { class: "aside" }, `for ${onGpu} of ${countOf(steps.length, "step")}`),
+    html("p", { class: "aside" }, "given as ", html("code", {}, shapes.join(" "))),
+  );
+  return html("div", { class: "given" }, image && thumbnail(image), words);
 }
 
 export class RunPanel {
@@ -64,17 +72,9 @@ export class RunPanel {
       model.withShapes(question.shapes, (engine) => run(engine, model.declared, trial)),
     );
     void this.#task.start("Running…", work, (done) => [
-      this.#given(files, done),
+      circumstances(done, files.find(isImage)),
       ...describeOutputs(done.outputs, this.#classes),
       ...warningCards(done.warnings),
     ]);
-  }
-
-  #given(files: File[], done: Run): Child {
-    const image = files.find(isImage);
-    const shapes = Object.values(done.inputs).map(({ shape }) => shapeText(shape));
-    const given = html("p", { class: "aside" }, "given as ", html("code", {}, shapes.join(" ")));
-    const words = html("div", {}, html("b", {}, timing(done)), given);
-    return html("div", { class: "given" }, image && thumbnail(image), words);
   }
 }

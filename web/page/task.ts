@@ -38,5 +38,6 @@ export class Task {
   #show(work: object | undefined, children: Child[]): void {
     this.#current = work;
     fill(this.element, ...children).ariaBusy = String(this.isBusy);
+    if (!work && children.length > 0) this.element.scrollIntoView({ block: "nearest" });
   }
 }

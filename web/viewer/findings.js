@@ -11,7 +11,7 @@ export function verdictOf({ verdict, findings }) {
     .map(([count, kind]) => countOf(count, kind))
     .join(", ");
   const [severity, text] = {
-    ok: tally ? ["warning", `Works, with ${tally}`] : ["ok", "No faults found"],
+    ok: tally ? ["warning", `No errors, but ${tally}`] : ["ok", "No faults found"],
     error: ["error", `Will fail: ${tally}`],
     unverified: ["warning", "Not all of it could be checked"],
   }[verdict];
@@ -49,7 +49,7 @@ export function interfaceOf({ format, inputs, outputs, requires }) {
   const tensor = ({ name, dtype, shape }) => [
     html("b", {}, name),
     html("span", {}, ` ${dtype} `),
-    shapeText(shape),
+    html("code", {}, shapeText(shape)),
   ];
   const facts = [
     ["format", format],

@@ -22,14 +22,22 @@ function inRunningOrder(nodes) {
   return [...ordered];
 }
 
-// A node goes below the lowest that it reads, and one that reads nothing just above its readers.
+// A node goes just below what it reads. If none of that comes from an input, it sinks to its readers.
 function assignRows(nodes) {
-  for (const node of inRunningOrder(nodes)) {
+  const ordered = inRunningOrder(nodes);
+  const fed = new Set();
+  for (const node of ordered) {
     node.row = node.ins.reduce((row, { from }) => Math.max(row, (from.row ?? -1) + 1), 0);
+    if (node.ins.some(({ from }) => from.op === "Input" || fed.has(from))) fed.add(node);
   }
-  for (const node of nodes.filter(({ ins, outs }) => ins.length === 0 && outs.length > 0)) {
-    node.row = node.outs.reduce((row, { to }) => Math.min(row, to.row - 1), Infinity);
+  for (const node of ordered.toReversed()) {
+    const below = node.outs.map(({ to }) => to.row).filter((row) => row > node.row);
+    if (!fed.has(node) && below.length > 0) node.row = below.reduce((a, b) => Math.min(a, b)) - 1;
   }
+  // Sinking can leave a row empty.
+  const used = [...new Set(nodes.map((node) => node.row))].sort((a, b) => a - b);
+  const ranks = new Map(used.map((row, rank) => [row, rank]));
+  for (const node of nodes) node.row = ranks.get(node.row);
 }
 
 function hasLane({ from, to }) {

@@ -56,7 +56,7 @@ export class GraphView {
       toolButton("Zoom in", "+", () => this.#camera.zoom(ZOOM_STEP)),
       toolButton("Fit the whole graph", "Fit", () => this.#fit()),
     );
-    fill(element, this.#stage, tools, this.#caption).classList.add("graph");
+    fill(element, this.#stage, this.#caption, tools).classList.add("graph");
   }
 
   /** `isNew` starts afresh. `seeks` goes to the finding; otherwise the view stays where it is. */
@@ -133,7 +133,8 @@ export class GraphView {
     this.#repaint();
     if (!node) {
       const size = countOf(this.#graph.shown.filter((layer) => !layer.isOutside).length, "node");
-      fill(this.#caption, size, html("span", { class: "hint" }, KEYS_HINT));
+      const hint = html("span", { class: "hint" }, KEYS_HINT);
+      fill(this.#caption, html("span", { class: "size" }, size), hint);
       return;
     }
     const shapes = (all) => all.map(shapeText).join(" ");
@@ -143,8 +144,8 @@ export class GraphView {
       this.#caption,
       html("b", {}, node.name),
       html("span", {}, node.op),
-      html("code", {}, given + shapes(node.shapes)),
       parameters > 0 && html("span", {}, countOf(parameters, "parameter")),
+      html("code", {}, given + shapes(node.shapes)),
     );
   }
 

@@ -10,12 +10,14 @@ const SPECK = 3;
 
 function cardOf(node) {
   const mark = node.isFailure ? "here" : node.isCause && "cause";
+  const saysOp = node.name.includes(`/${node.op}`);
+  const shapes = node.shapes.map(shapeText).join(" ");
   const card = html(
     "div",
-    { class: "node", title: printable(node.name) },
+    { class: "node", title: printable(`${node.name}\n${node.op}\n${shapes}`) },
     html("span", { class: "name" }, html("bdi", {}, node.name)),
-    html("span", { class: "op" }, node.op),
-    html("span", { class: "shape" }, node.shapes.map(shapeText).join(" ")),
+    !saysOp && html("span", { class: "op" }, node.op),
+    html("span", { class: "shape" }, shapes.replace(/ ([-+]) /g, "$1")),
     mark && html("span", { class: "mark" }, mark),
   );
   card.classList.toggle("scope", node.scope !== undefined);

@@ -1,4 +1,4 @@
-// How quickly the page shows and moves a graph of 5,000 nodes: node web/build.mjs && node bench/page.mjs
+// How quickly the page shows and moves a graph of 5,000 nodes. Build the page first.
 import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";

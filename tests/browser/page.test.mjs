@@ -1,7 +1,7 @@
 // The page, from drop to download. What it gives is judged by the native command.
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, afterEach, before, describe, test } from "node:test";
@@ -149,12 +149,13 @@ describe("on a host without isolation headers", () => {
     await complaint("no files in that folder");
 
     await driver.dropModel(example("wrong-labels/classifier.h5"));
-    writeFileSync(join(folder, "cut.npy"), "NUMPY");
-    await driver.choose(join(folder, "cut.npy"), () => page.getByLabel("Labels: Add").click());
+    const cut = join(folder, "cut.npy");
+    writeFileSync(cut, readFileSync(example("wrong-labels/x.npy")).subarray(0, 200));
+    await driver.choose(cut, () => page.getByLabel("Labels: Add").click());
     await page.getByRole("region", { name: "Findings" }).getByText(/^cut\.npy: /).waitFor();
     await page.getByLabel("Labels: remove").click();
     await driver.reported("No faults found");
-    await driver.drag([join(folder, "cut.npy")]);
+    await driver.drag([cut]);
     assert.match(await driver.outcome("Run"), /bad-file\s+cut\.npy: /);
   });
 

@@ -25,6 +25,8 @@ export class PageDriver {
   constructor(server, page) {
     Object.assign(this, { server, page, url: `${server.url}/trueshape/` });
     page.context().on("request", (request) => this.requests.push(request));
+    // Dialogs are caught only some time after the first listener is added.
+    page.on("filechooser", () => {});
     page.on("pageerror", (error) => this.errors.push(error.message));
     page.on("console", (message) => message.type() === "error" && this.errors.push(message.text()));
   }

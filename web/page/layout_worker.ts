@@ -4,8 +4,7 @@ import * as dag from "d3-dag";
 
 import type { Outline, Places } from "../layout.js";
 
-// The simplex method gives the straightest edges, but its time grows with the cube of the number
-// of nodes and bends.
+// The simplex method gives the straightest edges, but is too slow for more nodes and bends than this.
 const MOST_FOR_SIMPLEX = 250;
 
 function layOut({ rows, edges, width, gap }: Outline): Places {

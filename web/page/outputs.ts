@@ -1,6 +1,7 @@
 // An output at a glance: a classifier's best classes, or else the values or their range.
 
-import type { Tensor } from "../../js/src/tensor.js";
+import type { AnyTensor } from "../../js/src/interop.js";
+import type { Data } from "../../js/src/tensor.js";
 import { countOf, html, shapeText } from "../viewer/dom.js";
 
 const TOP_CLASSES = 5;
@@ -41,10 +42,11 @@ function ranking(scores: Float32Array, classes: string[]): HTMLElement {
   return html("ol", { class: "ranking" }, ...rows);
 }
 
-function glance(tensor: Tensor, classes: string[] | undefined): HTMLElement {
-  const values = tensor.dataSync();
+function glance(tensor: AnyTensor, classes: string[] | undefined): HTMLElement {
+  const values = tensor.dataSync() as Data;
   if (Array.isArray(values)) {
-    const some = values.slice(0, VALUES_LISTED).map((text) => `“${text.slice(0, LETTERS_LISTED)}”`);
+    const quoted = (text: string) => `“${text.slice(0, LETTERS_LISTED)}”`;
+    const some = values.slice(0, VALUES_LISTED).map(quoted);
     return html("p", {}, some.join(", "), values.length > some.length && ", …");
   }
   const { low, high, notFinite } = rangeOf(values);
@@ -59,7 +61,7 @@ function glance(tensor: Tensor, classes: string[] | undefined): HTMLElement {
 }
 
 /** Only a model with one output is taken for a classifier: a detector's scores are not classes. */
-export function describeOutputs(outputs: [string, Tensor][], classes: string[]): HTMLElement[] {
+export function describeOutputs(outputs: [string, AnyTensor][], classes: string[]) {
   return outputs.map(([name, tensor]) =>
     html(
       "div",

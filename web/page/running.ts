@@ -2,6 +2,7 @@
 
 import { setBackend } from "../../js/src/backend.js";
 import type { Engine } from "../../js/src/engine.js";
+import type { AnyTensor } from "../../js/src/interop.js";
 import type { RawTensor } from "../../js/src/platform.js";
 import { type PlannedStep, Predictions } from "../../js/src/predictions.js";
 import type { Report } from "../../js/src/report.js";
@@ -17,7 +18,7 @@ export interface Trial {
 
 export interface Run {
   inputs: Record<string, Tensor>;
-  outputs: [name: string, tensor: Tensor][];
+  outputs: [name: string, tensor: AnyTensor][];
   milliseconds: number;
   steps: PlannedStep[];
 }
@@ -51,7 +52,7 @@ export async function run(engine: Engine, declared: Report, trial: Trial): Promi
     const start = performance.now();
     await predictions.later(inputs, {});
     const milliseconds = performance.now() - start;
-    const outputs = names.map((name, i): [string, Tensor] => [name, tensors[i] as Tensor]);
+    const outputs = names.map((name, i): [string, AnyTensor] => [name, tensors[i]]);
     return { inputs, outputs, milliseconds, steps: await predictions.steps(inputs, {}) };
   } finally {
     await predictions.forget();

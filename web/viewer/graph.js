@@ -9,6 +9,7 @@ export class Graph {
     this.layers = described.map((layer) => ({ ...layer }));
     const loss = finding && this.#addLoss(finding.trace);
     this.#assignScopes();
+    this.#feedLoops();
     const named = (name) => this.layers.find((layer) => layer.name === name);
     this.failure = finding && (named(finding.at) ?? loss);
     this.cause = finding && named(finding.cause);
@@ -106,6 +107,17 @@ export class Graph {
       const folders = layer.isOutside ? [] : layer.name.split("/").slice(0, -1);
       const own = folders.map((_, i) => folders.slice(0, i + 1).join("/"));
       layer.scopes = [...new Set([...(parent ? [...parent.scopes, parent.name] : []), ...own])];
+    }
+  }
+
+  // A loop that lists no inputs would float at the top, so it is given what its body takes in.
+  #feedLoops() {
+    for (const [position, loop] of this.layers.entries()) {
+      if (!loop.isScope || loop.inputs.length > 0) continue;
+      const end = this.layers.findIndex((layer, i) => i > position && layer.depth <= loop.depth);
+      const body = this.layers.slice(position + 1, end < 0 ? undefined : end);
+      const taken = body.flatMap((layer) => layer.inputs).filter((input) => input.layer < position);
+      if (body.some((layer) => this.#sourcesOf(layer).includes(loop))) loop.inputs = taken;
     }
   }
 

@@ -25,7 +25,7 @@ export class GraphView {
   #selected;
   // What to do with the view once the next scene has been placed.
   #arrival;
-  #frame;
+  #isPaintDue = false;
   #stage = html("div", {
     class: "stage",
     tabindex: 0,
@@ -66,6 +66,7 @@ export class GraphView {
     if (isNew) {
       this.#opened = graph.overview();
       this.#scene = this.#selected = undefined;
+      this.#search.value = "";
       this.#repaint();
     }
     const goes = isNew || (seeks && graph.path.size > 0);
@@ -105,8 +106,10 @@ export class GraphView {
   }
 
   #repaint() {
-    this.#frame ??= requestAnimationFrame(() => {
-      this.#frame = undefined;
+    if (this.#isPaintDue) return;
+    this.#isPaintDue = true;
+    requestAnimationFrame(() => {
+      this.#isPaintDue = false;
       this.#painter.paint(this.#scene ?? { nodes: [], edges: [] }, this.#camera, this.#selected);
     });
   }

@@ -7,6 +7,8 @@ import { CARD, ROW_HEIGHT } from "./geometry.js";
 export const READABLE = 0.4;
 // The least that a block takes on the screen, in pixels.
 const SPECK = 3;
+// With more nodes than this in view, their edges are a blur that is slow to draw.
+const CROWD = 1000;
 
 function cardOf(node) {
   const mark = node.isFailure ? "here" : node.isCause && "cause";
@@ -52,7 +54,7 @@ export class Painter {
 
     const near = nodes.filter(isNear);
     const blocks = scale < READABLE ? near : [];
-    const wires = ROW_HEIGHT * scale > SPECK ? edges.filter(crossesView) : [];
+    const wires = near.length <= CROWD && ROW_HEIGHT * scale > SPECK ? edges.filter(crossesView) : [];
     const [isLit, isUnlit] = [(one) => one.isLit, (one) => !one.isLit];
     this.#paths.wires.setAttribute("d", wirePath(wires.filter(isUnlit), onScreen));
     this.#paths.litWires.setAttribute("d", wirePath(wires.filter(isLit), onScreen));

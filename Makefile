@@ -4,7 +4,7 @@ VENV := .venv
 PYTHON := $(VENV)/bin/python
 
 .PHONY: all demo test test-neon conformance wasm packages test-packages lint format bench sanitize clean
-.PHONY: instrumented fuzz test-browser
+.PHONY: instrumented fuzz test-browser web
 
 all:
 	@tools/install build
@@ -36,6 +36,12 @@ wasm:
 	node js/build.mjs wasm
 	@mkdir -p build
 	ln -sf ../tools/trueshape-wasm build/trueshape-wasm
+
+web:
+	@tools/install build wasm packages
+	tools/build-wasm
+	node web/build.mjs
+	@node web/serve.mjs build-web $(PORT)
 
 packages: all wasm
 	tools/pack
@@ -76,4 +82,4 @@ fuzz: instrumented
 	TRUESHAPE_BIN=build-sanitize/trueshape PYTHONPATH=tests $(PYTHON) -m fuzz.run $(ARGS)
 
 clean:
-	rm -rf build build-dev build-neon build-sanitize build-wasm dist js/dist js/native
+	rm -rf build build-dev build-neon build-sanitize build-wasm build-web dist js/dist js/native

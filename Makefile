@@ -56,10 +56,12 @@ instrumented:
 	cmake --preset sanitize
 	cmake --build build-sanitize
 
+# With fewer random models, and without the one that takes a minute to meet the limit on nodes.
 sanitize: instrumented
 	build-sanitize/thread_pool_tests --gtest_brief=1
 	build-sanitize/trueshape_tests --gtest_brief=1
-	TRUESHAPE_BIN=build-sanitize/trueshape TRUESHAPE_CORRUPTIONS=140 $(PYTHON) -m pytest -n auto tests/cli
+	TRUESHAPE_BIN=build-sanitize/trueshape TRUESHAPE_CORRUPTIONS=140 TRUESHAPE_MODELS=40 \
+	  $(PYTHON) -m pytest -n auto tests/cli -k 'not one_finding[--nodes]'
 
 fuzz: instrumented
 	TRUESHAPE_BIN=build-sanitize/trueshape PYTHONPATH=tests $(PYTHON) -m fuzz.run $(ARGS)

@@ -13,6 +13,11 @@ add_compile_options(-gline-tables-only -fsanitize=address,undefined -fno-sanitiz
 # Relocating the sanitizers' tables would slow every start.
 add_link_options(-fsanitize=address,undefined -no-pie)
 
+# Clang raises this inside libstdc++ 12's own stable_sort.
+add_compile_options(-Wno-deprecated-declarations)
+
+# As with g++, the baseline is scalar code. Highway's emulated vectors lose infinities in reductions.
+list(APPEND TRUESHAPE_KERNEL_OPTIONS -DHWY_BROKEN_EMU128=1)
 # AddressSanitizer sees a stray pointer as soon as it is used.
 list(APPEND TRUESHAPE_KERNEL_OPTIONS -O1 -fsanitize-address-outline-instrumentation
      -fno-sanitize=fuzzer-no-link,null,alignment,pointer-overflow,bounds,object-size

@@ -46,7 +46,7 @@ def test_a_loop_whose_condition_cannot_change_is_refused(endless):
     graph = endless[0].read_text().replace('input: "same"', 'input: "always"')
     graph += constant("yes", "BOOL", "bool_val: true") + node("always", "Enter", "yes", **frame)
     endless[0].write_text(graph)
-    [finding] = report("check", endless[0], status=1)["findings"]
+    [finding] = report("check", endless[0], "--output", "y", status=1)["findings"]
     assert "never ends" in finding["message"]
 
 

@@ -45,7 +45,7 @@ function(link_engine name)
     -sEXPORTED_RUNTIME_METHODS=ENV,FS,UTF8ToString,stringToNewUTF8,wasmMemory ${_OPTIONS})
 endfunction()
 
-set(in_browser -sENVIRONMENT=web,worker -sEXPORTED_FUNCTIONS=_free --emit-symbol-map -sPTHREAD_POOL_SIZE=Module.workers)
+set(in_browser -sENVIRONMENT=web,worker -sEXPORTED_FUNCTIONS=_free -sPTHREAD_POOL_SIZE=Module.workers)
 link_engine(browser OBJECTS kernels OPTIONS ${in_browser})
 link_engine(browser-relaxed OBJECTS relaxed_kernels OPTIONS ${in_browser})
 # Nobody waits for this one to download, so it is spared the slowest passes.

@@ -300,6 +300,7 @@ export class Model {
     if (this.#isTraining) throw new Error("the model is training already");
     this.#isTraining = true;
     try {
+      await this.#predictions.forget();
       return await new Training(this, this.#engine, args).run(feed, validation);
     } finally {
       this.#isTraining = false;

@@ -3,7 +3,7 @@
 import { currentGpu } from "./backend.js";
 import { type Answer, type Engine, warn } from "./engine.js";
 import type { AnyTensor, Named, Tensors } from "./interop.js";
-import { isFromTfjs, listOf, makeTensor, named } from "./interop.js";
+import { copiesOf, isFromTfjs, makeTensor, named } from "./interop.js";
 import { type DataType, platform } from "./platform.js";
 import type { ReportedTensor } from "./report.js";
 import { Tensor } from "./tensor.js";
@@ -34,11 +34,6 @@ function resultsOf(answer: Answer, forTfjs: boolean): Results {
   return { tensors: warn(answer).tensors.map((raw) => makeTensor(raw, forTfjs)), names: answer.names };
 }
 
-// The caller may change its arrays while the GPU is busy.
-function copyOf(inputs: Named): Named {
-  return inputs.map(([name, one]) => [name, { ...one, values: one.values.slice() }]);
-}
-
 // What the engine narrows each dtype to.
 function narrowed(dtype: string): DataType {
   if (dtype === "bool" || dtype === "string") return dtype;
@@ -58,16 +53,18 @@ export class Predictions {
     const forTfjs = isFromTfjs(x);
     const route = this.#currentRoute();
     const outputs = route && !forTfjs ? this.#foresee(settings, inputs) : undefined;
-    if (route && outputs) return this.#promise(route, settings, copyOf(inputs), outputs);
-    if (route) this.#warnOfWaiting("use `predictAsync` or `executeAsync`");
-    return resultsOf(this.engine.call("predict", settings, { inputs }), forTfjs);
+    if (route && outputs) {
+      const copies: Named = inputs.map(([name, one]) => [name, { ...one, values: one.values.slice() }]);
+      return this.#promise(route, settings, copies, outputs);
+    }
+    const answer = this.engine.call("predict", settings, { inputs });
+    if (route) this.#warnOfWaiting("`predictAsync` and `executeAsync` can");
+    return resultsOf(answer, forTfjs);
   }
 
   async later(x: Tensors, settings: Settings): Promise<Results> {
-    for (const one of x instanceof Object ? listOf(x) : []) if (one instanceof Tensor && one.isPending) await one.data();
-    const inputs = named(x);
-    const answer = await (this.#currentRoute()?.predict(settings, copyOf(inputs)) ??
-      this.engine.callAsync("predict", settings, { inputs }));
+    const answer = await (this.#currentRoute()?.predict(settings, copiesOf(x)) ??
+      this.engine.callAsync("predict", settings, { inputs: named(x) }));
     return resultsOf(answer, isFromTfjs(x));
   }
 
@@ -108,20 +105,22 @@ export class Predictions {
     const arrival = route.predict(settings, inputs).then(warn);
     let fromCpu: Answer | undefined;
     const computeNow = () => {
-      this.#warnOfWaiting("await a result's `data()` or `array()` first");
+      this.#warnOfWaiting("`data` and `array` can");
       return (fromCpu ??= this.engine.call("predict", settings, { inputs }));
     };
     const tensors = outputs.map(({ dtype, shape }, i) => {
-      return new Tensor(narrowed(dtype), [...(shape as number[])], {
-        later: arrival.then((answer) => answer.tensors[i].values),
-        now: () => computeNow().tensors[i].values,
-      });
+      const valuesIn = ({ tensors: all }: Answer) => {
+        if (String(all[i].shape) === String(shape)) return all[i].values;
+        throw new Error("the model was changed before it had made this prediction");
+      };
+      const pending = { later: arrival.then(valuesIn), now: () => valuesIn(computeNow()) };
+      return new Tensor(narrowed(dtype), [...(shape as number[])], pending);
     });
     return { tensors, names: outputs.map(({ name }) => name) };
   }
 
   #warnOfWaiting(advice: string): void {
-    const message = `the CPU made a prediction, since the GPU cannot be waited for: ${advice}`;
+    const message = `the CPU made a prediction, since this call cannot wait for the GPU: ${advice}`;
     if (!this.#hasWarnedOfWaiting) platform.warn(message);
     this.#hasWarnedOfWaiting = true;
   }

@@ -86,7 +86,10 @@ export class Tensor implements RawTensor {
     this.size = sizeOf(shape);
     if ("later" in values) {
       // A failure is for whoever asks for the values.
-      values.later.then((arrived) => (this.#values &&= arrived), () => undefined);
+      values.later.then(
+        (arrived) => (this.#values = this.pending ? arrived : this.#values),
+        () => undefined,
+      );
     } else if (values.length !== this.size) {
       throw new RangeError(
         `a tensor of shape [${shape.join(", ")}] has ${this.size} values, not ${values.length}`,
@@ -104,8 +107,9 @@ export class Tensor implements RawTensor {
     return this.#values === undefined;
   }
 
-  get isPending(): boolean {
-    return this.#values !== undefined && "later" in this.#values;
+  /** @internal */
+  get pending(): Pending | undefined {
+    return this.#values && "later" in this.#values ? this.#values : undefined;
   }
 
   /** As `dataSync`, but strings stay bytes. */
@@ -119,7 +123,7 @@ export class Tensor implements RawTensor {
   }
 
   async data(): Promise<Data> {
-    return decoded(this.#values && "later" in this.#values ? await this.#values.later : this.values);
+    return decoded(this.pending ? await this.pending.later : this.values);
   }
 
   arraySync(): Nested {
@@ -135,8 +139,8 @@ export class Tensor implements RawTensor {
     const free = shape.indexOf(-1);
     const sizes = [...shape];
     if (free >= 0) sizes[free] = Math.floor(this.size / sizeOf(shape.filter((_, i) => i !== free)));
-    const mayWait = this.isPending && sizeOf(sizes) === this.size;
-    return new Tensor(this.dtype, sizes, mayWait ? (this.#values as Pending) : this.values);
+    const pending = sizeOf(sizes) === this.size ? this.pending : undefined;
+    return new Tensor(this.dtype, sizes, pending ?? this.values);
   }
 
   expandDims(axis = 0): Tensor {

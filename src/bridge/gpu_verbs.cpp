@@ -39,10 +39,11 @@ Json describe(const gpu::Timetable& timetable) {
 }
 
 // Its tensors are the stage's uploads, followed by the constants if the plan is news.
-Reply next_turn(LiveModel& live, GpuPredictor& predictor, const Request& call,
-                std::span<const Tensor> downloads) {
-  const std::optional<GpuPredictor::Turn> turn = predictor.advance(downloads);
-  if (!turn) return Reply::of(predictor.take_prediction(), live, call.flag("named"));
+Reply next_turn(LiveModel& live, const std::shared_ptr<GpuPredictor>& predictor,
+                const Request& call, std::span<const Tensor> downloads) {
+  const std::optional<GpuPredictor::Turn> turn = predictor->advance(downloads);
+  live.exchange_waiting(turn ? predictor : nullptr);
+  if (!turn) return Reply::of(predictor->take_prediction(), live, call.flag("named"));
   const gpu::Timetable& timetable = turn->run->timetable();
   Reply reply{.tensors = turn->run->contents(timetable.stages[turn->stage].uploads)};
   reply.with("plan", turn->plan).with("stage", turn->stage);
@@ -56,15 +57,15 @@ Reply next_turn(LiveModel& live, GpuPredictor& predictor, const Request& call,
 Reply begin_on_gpu(LiveModel& live, const Request& call) {
   const auto predictor = live.gpu_predictor(call.texts("outputs"), limits_of(call));
   predictor->begin(call.data("inputs"), call.integer("batch_size"));
-  live.under_way = predictor;
-  return next_turn(live, *predictor, call, {});
+  return next_turn(live, predictor, call, {});
 }
 
 Reply resume_on_gpu(LiveModel& live, const Request& call) {
-  if (!live.under_way) fail(Code::kUsage, "no prediction has begun");
+  const std::shared_ptr<GpuPredictor> predictor = live.exchange_waiting(nullptr);
+  if (!predictor) fail(Code::kUsage, "no prediction has begun");
   std::vector<Tensor> downloads;
   for (const Data& data : call.data("inputs")) downloads.push_back(std::get<Tensor>(data.source));
-  return next_turn(live, *live.under_way, call, downloads);
+  return next_turn(live, predictor, call, downloads);
 }
 
 Reply list_steps(LiveModel& live, const Request& call) {

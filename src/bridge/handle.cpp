@@ -20,6 +20,13 @@ namespace {
 
 using cli::finite_or_null;
 
+// The verbs that only Python has would lengthen a browser's download.
+#ifdef __EMSCRIPTEN__
+constexpr bool kServesPython = false;
+#else
+constexpr bool kServesPython = true;
+#endif
+
 // What a verb is given.
 struct Call : Request {
   const std::function<void()>& pause;
@@ -196,7 +203,6 @@ class Handle::Verbs {
         kOnModel = {
             {"inspect", inspect},
             {"check", check},
-            {"page", page},
             {"draw", draw},
             {"predict", predict},
             {"begin_on_gpu", begin_on_gpu},
@@ -216,7 +222,8 @@ class Handle::Verbs {
       return found->second(*required(), call);
     if (verb == "load") return load(call);
     if (verb == "fix") return repair(call);
-    if (verb == "diff") return diff(call);
+    if (kServesPython && verb == "diff") return diff(call);
+    if (kServesPython && verb == "page") return page(*required(), call);
     if (verb == "decode_image") return decode_image(call);
     if (verb == "zip") return zip(call);
     if (verb != "dispose") fail(Code::kInternalError, "there is no verb `{}`", verb);

@@ -64,6 +64,11 @@ std::shared_ptr<GpuPredictor> LiveModel::gpu_predictor(const std::vector<std::st
                                                                    now_.fit.threads, limits);
 }
 
+std::shared_ptr<GpuPredictor> LiveModel::exchange_waiting(std::shared_ptr<GpuPredictor> predictor) {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(waiting_, std::move(predictor));
+}
+
 void LiveModel::reset_states() {
   const std::scoped_lock lock(mutex_);
   forget_plans();

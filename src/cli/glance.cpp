@@ -95,6 +95,8 @@ std::string describe_output(const NamedTensor& output) {
       text += fmt::format("  {} ({:.4g})", index, score);
     text += '\n';
   }
+  if (!rankings.empty() && tensor.extent(0) > kSamplesRanked)
+    text += fmt::format("  and {} more\n", tensor.extent(0) - kSamplesRanked);
   const bool is_listed = rankings.empty() && tensor.size() > 0 && tensor.size() <= kValuesListed &&
                          (is_real(tensor) || tensor.dtype() == DType::kString);
   return is_listed ? fmt::format("{}  {}\n", text, list_values(tensor)) : text;

@@ -39,7 +39,8 @@ std::optional<size_t> bytes_of(const Arguments& arguments) {
   for (const auto& [prefix, bits] : {std::pair<std::string, int>("M", 20), {"G", 30}, {"T", 40}}) {
     const double bytes = std::ldexp(count, bits);
     const bool is_unit = unit == prefix || unit == prefix + "B" || unit == prefix + "IB";
-    if (is_unit && bytes >= 0x1p20 && bytes < 0x1p63) return static_cast<size_t>(bytes);
+    if (is_unit && bytes >= 0x1p20 && bytes < 0x1p63)
+      return std::min<uint64_t>(static_cast<uint64_t>(bytes), SIZE_MAX);
   }
   blame(kMaxMemory.flag, Code::kUsage, "--max-memory takes a size such as 512M or 4G, not `{}`",
         text);

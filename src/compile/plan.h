@@ -19,7 +19,7 @@ struct Slot {
   DType dtype = DType::kUnknown;
   Shape shape;
   Tensor constant;
-  size_t offset = 0;  // in the arena
+  uint64_t offset = 0;  // in the arena
   // The slot whose memory this one looks at: itself, unless it is a view.
   int root = 0;
 
@@ -64,7 +64,7 @@ struct Plan {
   std::vector<LoopSpan> loops;  // inner ones first
   // Stands for the caller: it gives this step's outputs before the run, and takes its inputs after.
   Step boundary;
-  size_t arena_bytes = 0;
+  uint64_t arena_bytes = 0;
 };
 
 }  // namespace trueshape

@@ -13,7 +13,7 @@ constexpr size_t kMostBuffers = 128;
 
 }  // namespace
 
-std::shared_ptr<std::byte> BufferPool::take(size_t bytes) {
+std::shared_ptr<std::byte> BufferPool::take(uint64_t bytes) {
   const auto is_free = [](const Buffer& buffer) { return buffer.memory.use_count() == 1; };
   const auto large_enough = std::ranges::lower_bound(buffers_, bytes, {}, &Buffer::capacity);
   const auto found = std::find_if(large_enough, buffers_.end(), is_free);
@@ -24,7 +24,7 @@ std::shared_ptr<std::byte> BufferPool::take(size_t bytes) {
   }
 
   // With room to spare, since a size that has grown is likely to grow again.
-  const size_t capacity = std::max<size_t>(bytes + bytes / 4, 64);
+  const uint64_t capacity = std::max<uint64_t>(bytes + bytes / 4, 64);
   std::shared_ptr<std::byte> memory = allocate_aligned(capacity);
   if (const auto outgrown = std::ranges::find_if(buffers_.rbegin(), buffers_.rend(), is_free);
       outgrown != buffers_.rend() && outgrown->capacity > bytes / 2) {

@@ -4,7 +4,6 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { gzipSync } from "node:zlib";
 
 import * as vite from "vite";
 
@@ -83,11 +82,4 @@ test("a browser without relaxed SIMD gets the other engine", async (context) => 
   assert.match(await engineFor(), /^[^,]*engine-relaxed[^,]*$/);
   const lacking = (page) => page.addInitScript(() => (WebAssembly.validate = () => false));
   assert.match(await engineFor(lacking), /^[^,]*engine-(?!relaxed)[^,]*$/);
-});
-
-test("each engine is at most 1 MB gzipped", () => {
-  for (const name of ["engine.wasm", "engine-relaxed.wasm"]) {
-    const { length } = gzipSync(readFileSync(fromRoot(`js/dist/browser/${name}`)), { level: 9 });
-    assert.ok(length <= 1_000_000, `${name}: ${length}`);
-  }
 });

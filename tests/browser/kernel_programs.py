@@ -101,7 +101,12 @@ def reductions(x, c):
 @program
 def softmaxes(x, c):
     long = tf.reshape(x, [2, 63 * c])
-    return [tf.nn.softmax(x * 100), tf.nn.log_softmax(x), tf.nn.softmax(long) * 2, tf.nn.softmax(x, 1)]
+    return [
+        tf.nn.softmax(x * 100),
+        tf.nn.log_softmax(x),
+        tf.nn.softmax(long) * 2,
+        tf.nn.softmax(x, 1),
+    ]
 
 
 @program
@@ -147,6 +152,7 @@ def arithmetic(x, c):
         tf.cast(tf.equal(tf.round(x), 1), tf.float32) + tf.cast(tf.not_equal(x, y), tf.float32),
         tf.floor(whole * 49 / 49),
         x <= y,
+        tf.where(x < y, x, tf.float32.min),
         # More operands than a shader has buffers.
         sum(x * weights(i + 1, 1, 1, 1, c)[0] for i in range(10)),
     ]

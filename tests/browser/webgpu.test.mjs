@@ -52,7 +52,7 @@ test("`dataSync` has the CPU compute, and says so once", async () => {
   });
   assertClose(values, [expected, expected]);
   assert.equal(site.warnings.length, 1);
-  assert.match(site.warnings[0], /await a result's `data\(\)`/);
+  assert.match(site.warnings[0], /cannot wait for the GPU: `data`/);
 });
 
 test("a device that is lost halfway leaves the work to the CPU", async () => {
@@ -120,6 +120,21 @@ test("the GPU has the weights that training leaves", async () => {
   });
   assertClose(onGpu, onCpu);
   assert.throws(() => assertClose(onGpu, expected));
+});
+
+test("predictions that overlap, and feed on each other, keep their own data", async () => {
+  const [whole, part, chained, chainedOnCpu] = await page.evaluate(async () => {
+    const rescale = await tf.loadLayersModel("/examples/shapes.keras", { outputs: ["rescale"] });
+    const onCpu = model.predict(rescale.predict(x));
+    await tf.setBackend("webgpu");
+    const first = model.predictAsync(x);
+    await tf.setBackend("webgpu", { device: await newDevice() });
+    const second = model.predictAsync(tf.tensor(x.dataSync().subarray(0, 3072), [1, 32, 32, 3]));
+    const third = tf.tidy(() => ({ promise: model.predictAsync(rescale.predict(x)) })).promise;
+    return (await Promise.all([first, second, third, onCpu])).map((y) => y.arraySync());
+  });
+  assertClose([whole, part, chained], [expected, expected[0], chainedOnCpu]);
+  assert.deepEqual(site.warnings, []);
 });
 
 test("a back end that there is not changes nothing", async () => {

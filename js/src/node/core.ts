@@ -3,7 +3,7 @@
 import { createRequire } from "node:module";
 
 import type { Handle } from "../platform.js";
-import { wasmCore } from "./wasm.js";
+import { hasWasm, wasmCore } from "./wasm.js";
 
 export interface Core {
   name: "cpu" | "wasm";
@@ -31,7 +31,7 @@ function chooseCore(wanted: string | undefined): Core {
   try {
     return nativeCore();
   } catch (error) {
-    if (wanted === "native") throw error;
+    if (wanted === "native" || !hasWasm()) throw error;
     return wasmCore;
   }
 }

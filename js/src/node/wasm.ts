@@ -1,7 +1,9 @@
 // The WebAssembly engine under Node. It works on the machine's own files.
 
+import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { availableParallelism, constants } from "node:os";
+import { join } from "node:path";
 
 import { type EngineModule, type Settings, endOfThread, withStrings } from "../wasm/emscripten.js";
 import { Runtime } from "../wasm/runtime.js";
@@ -19,8 +21,15 @@ export function posixPath(text: string): string {
   return text.replaceAll("\\", "/").replace(drive, "$1");
 }
 
+const SCRIPT = join(__dirname, "../wasm/node.js");
+
+/** An install from git has none. */
+export function hasWasm(): boolean {
+  return existsSync(SCRIPT);
+}
+
 function instantiate(): NodeModule {
-  const create = createRequire(__filename)("../wasm/node.js") as (from: Settings) => NodeModule;
+  const create = createRequire(__filename)(SCRIPT) as (from: Settings) => NodeModule;
   const prepare = ({ ENV, FS }: EngineModule) => {
     Object.assign(ENV, process.env);
     FS.cwd = () => posixPath(process.cwd());

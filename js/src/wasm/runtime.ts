@@ -85,6 +85,7 @@ export class Runtime {
   readonly #collector: FinalizationRegistry<number>;
   // Each call uses all the cores, and would need a worker of its own.
   readonly #turns = new Turns();
+  #hasTrapped = false;
 
   constructor(readonly module: EngineModule) {
     this.#collector = new FinalizationRegistry((pointer) => {
@@ -97,9 +98,12 @@ export class Runtime {
     const { module } = this;
     const pointer = module._create_handle((original && this.#pointers.get(original)) ?? 0);
     const handle: Handle = {
-      call(...question) {
+      call: (...question) => {
+        this.#requireWhole();
         const call = new Call(module, pointer, ...question);
+        this.#hasTrapped = true; // unless it returns
         module._run_call(call.pointer);
+        this.#hasTrapped = false;
         return call.takeAnswer();
       },
       callAsync: async (...question) => {
@@ -114,9 +118,17 @@ export class Runtime {
   }
 
   async #runOnThread(call: Call): Promise<void> {
+    this.#requireWhole();
     const status = await endOfThread(this.module, () => {
       this.module._start_call(call.pointer);
     });
-    if (status !== 0) throw new Error("Trueshape has a bug: its WebAssembly engine trapped");
+    this.#hasTrapped ||= status !== 0;
+    this.#requireWhole();
+  }
+
+  // A trap runs no destructors, so the next call might wait for ever for a lock.
+  #requireWhole(): void {
+    if (!this.#hasTrapped) return;
+    throw new Error("Trueshape has a bug: its WebAssembly engine has trapped, and cannot go on");
   }
 }

@@ -1,7 +1,6 @@
 // One WebGPU device, and what all models share of it.
 
 import { platform } from "../platform.js";
-import { Turns } from "../turns.js";
 
 export interface GpuOptions {
   /** A `GPUDevice` to use, rather than one of Trueshape's own. */
@@ -14,6 +13,7 @@ export interface GpuOptions {
 const COMPUTE = 4;
 const ERRORS = ["validation", "out-of-memory", "internal"] as const;
 
+const opened = new WeakMap<object, Gpu>();
 let ownDevice: Promise<GPUDevice | undefined> | undefined;
 
 async function requestDevice(): Promise<GPUDevice | undefined> {
@@ -28,28 +28,30 @@ async function requestDevice(): Promise<GPUDevice | undefined> {
 }
 
 export class Gpu {
-  /** A model's buffers serve one prediction at a time. */
-  readonly turns = new Turns();
   /** As src/gpu/placement.h has them. */
   readonly limits: { buffer_bytes: number; fewest_elements?: number };
   isLost = false;
 
-  private constructor(
-    readonly device: GPUDevice,
-    { fewestElements }: GpuOptions,
-  ) {
+  private constructor(readonly device: GPUDevice) {
     const { maxBufferSize, maxStorageBufferBindingSize } = device.limits;
-    const bytes = Math.min(maxBufferSize, maxStorageBufferBindingSize);
-    this.limits = { buffer_bytes: bytes, fewest_elements: fewestElements };
+    this.limits = { buffer_bytes: Math.min(maxBufferSize, maxStorageBufferBindingSize) };
     void device.lost.then(({ message }) => {
       this.isLost = true;
       platform.warn(`the GPU was lost, so predictions go on on the CPU: ${message}`);
     });
   }
 
-  static async open(options: GpuOptions): Promise<Gpu | undefined> {
-    const device = options.device ?? (await (ownDevice ??= requestDevice().catch(() => undefined)));
-    return device && new Gpu(device as GPUDevice, options);
+  /** The same device gives the same Gpu, so that models keep what they have on it. */
+  static async open({ device, fewestElements }: GpuOptions): Promise<Gpu | undefined> {
+    if (fewestElements !== undefined && !(Number.isInteger(fewestElements) && fewestElements >= 0)) {
+      throw new RangeError(`fewestElements is a whole number from 0 up, not ${fewestElements}`);
+    }
+    device ??= await (ownDevice ??= requestDevice().catch(() => undefined));
+    if (!device) return undefined;
+    const gpu = opened.get(device) ?? new Gpu(device as GPUDevice);
+    opened.set(device, gpu);
+    gpu.limits.fewest_elements = fewestElements;
+    return gpu;
   }
 
   /** For a shader that reads all its `buffers` but the last, which it writes. */

@@ -3,9 +3,12 @@
 import type { Answer, Engine } from "../engine.js";
 import type { Named } from "../interop.js";
 import { platform } from "../platform.js";
+import { Turns } from "../turns.js";
 import type { Gpu } from "./gpu.js";
 import { LoadedPlan, type Timetable } from "./loaded_plan.js";
 
+// The engine makes one prediction of a model at a time, and so do its buffers.
+const turns = new Turns();
 // Each holds a copy of the weights.
 const PLANS_KEPT = 4;
 
@@ -28,11 +31,13 @@ export class GpuRoute {
   ) {}
 
   /** Whatever goes wrong, the CPU has the last word. The inputs must not change meanwhile. */
-  async predict(settings: object, inputs: Named): Promise<Answer> {
+  async predict(settings: object, inputs: Named | Promise<Named>): Promise<Answer> {
+    // It may fail while this waits for its turn.
+    Promise.resolve(inputs).catch(() => undefined);
     try {
-      return await this.gpu.turns.take(() => this.#run(settings, inputs));
+      return await turns.take(async () => this.#run(settings, await inputs));
     } catch (error) {
-      const answer = await this.engine.callAsync("predict", settings, { inputs });
+      const answer = await this.engine.callAsync("predict", settings, { inputs: await inputs });
       const isNews = !this.gpu.isLost && this.failure === undefined;
       this.failure = (error as Error).message.replace(/^error\[.*?\]: /, "");
       if (isNews) platform.warn(`this model runs on the CPU rather than the GPU: ${this.failure}`);
@@ -43,7 +48,7 @@ export class GpuRoute {
 
   /** Frees its buffers, once the predictions under way have ended. */
   release(): Promise<void> {
-    return this.gpu.turns.take(() => {
+    return turns.take(() => {
       this.#keep(0);
       return Promise.resolve();
     });

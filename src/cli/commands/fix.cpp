@@ -22,6 +22,7 @@ std::string describe_fix(const Fix& result) {
   }
   if (!result.difference)
     return text + "the outputs could not be compared, since no input suits both models\n";
+  if (*result.difference == 0) return text + "on sample input, the outputs are the same\n";
   if (std::isinf(*result.difference))
     return text + "on sample input, the outputs have changed shape\n";
   return text +
@@ -41,9 +42,13 @@ int run_fix(const Arguments& arguments, Console& console) {
                            arguments.has("--change-layers"),
                            data_of(arguments, "--calibrate"),
                            threads_of(arguments)};
-  const Fix result = fix(load_model(arguments), options);
-  console.show(result.report);
+  Fix result = fix(load_model(arguments), options);
   if (!result.model) return console.finish(result.report);
+  // How much memory the target will need is `check`'s news.
+  std::erase_if(result.report.findings, [](const Finding& finding) {
+    return finding.code == Code::kTargetMemory && finding.severity == Severity::kNote;
+  });
+  console.show(result.report);
   console.print(describe_fix(result));
   if (writes) {
     result.model->save(destination);

@@ -2,6 +2,7 @@
 
 VENV := .venv
 PYTHON := $(VENV)/bin/python
+WASM_CLI_TESTS := $(patsubst %,tests/cli/test_%.py,run train fix formats)
 
 .PHONY: all demo test test-neon conformance wasm packages test-packages lint format bench sanitize clean
 .PHONY: instrumented fuzz test-browser web
@@ -52,6 +53,7 @@ test-packages: packages
 
 test-browser: all wasm
 	@tools/install test conformance browser
+	TRUESHAPE_BIN=build/trueshape-wasm $(PYTHON) -m pytest -n auto $(WASM_CLI_TESTS)
 	node web/build.mjs
 	node --test --test-concurrency=1 --test-reporter=spec tests/browser/*.test.mjs
 	$(PYTHON) -m pytest -n auto --dist loadfile tests/browser

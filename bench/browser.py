@@ -17,7 +17,7 @@ CACHE = Path.home() / ".cache" / "trueshape-bench"
 
 
 def prepare_mobilenet(folder: Path) -> None:
-    import keras  # noqa: PLC0415  (slow, and seldom needed)
+    import keras  # slow, and seldom needed
 
     saved = folder.with_suffix(".keras")
     keras.utils.set_random_seed(0)

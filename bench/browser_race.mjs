@@ -54,7 +54,11 @@ async function timeTraining({ name, backend, threads, steps }) {
   let start;
   const onBatchBegin = () => void (start = performance.now());
   const onBatchEnd = () => void times.push(performance.now() - start);
-  await model.fit(x, y, { batchSize: BATCH, epochs: steps, callbacks: { onBatchBegin, onBatchEnd } });
+  await model.fit(x, y, {
+    batchSize: BATCH,
+    epochs: steps,
+    callbacks: { onBatchBegin, onBatchEnd },
+  });
   return times;
 }
 
@@ -62,7 +66,9 @@ const median = (times) => times.toSorted((a, b) => a - b)[(times.length - 1) >> 
 const { folder, threads, models, trained } = JSON.parse(process.argv[2]);
 const peers = fromRoot("tests/conformance/node_modules/@tensorflow");
 const browser = await launchChromium();
-const { page, close } = await openSite(browser, { folders: { "/models/": folder, "/peers/": peers } });
+const { page, close } = await openSite(browser, {
+  folders: { "/models/": folder, "/peers/": peers },
+});
 for (const url of [
   "/package/trueshape.js",
   "/peers/tfjs/dist/tf.min.js",
@@ -94,7 +100,8 @@ const ratios = Object.values(rows).map(({ ratio }) => ratio);
 rows["geometric mean"] = { ratio: ratios.reduce((all, one) => all * one) ** (1 / ratios.length) };
 
 if (trained) {
-  const time = (backend, steps) => page.evaluate(timeTraining, { name: trained, backend, threads, steps });
+  const time = (backend, steps) =>
+    page.evaluate(timeTraining, { name: trained, backend, threads, steps });
   const ours = median(await time(undefined, 9));
   let theirs = Infinity;
   for (const backend of ["wasm", "cpu"]) {
@@ -104,7 +111,11 @@ if (trained) {
     });
     theirs = Math.min(theirs, ...times);
   }
-  rows["MobileNet, a step"] = { "Trueshape, ms": ours, "TensorFlow.js, ms": theirs, ratio: ours / theirs };
+  rows["MobileNet, a step"] = {
+    "Trueshape, ms": ours,
+    "TensorFlow.js, ms": theirs,
+    ratio: ours / theirs,
+  };
 }
 for (const row of Object.values(rows)) {
   for (const [column, figure] of Object.entries(row)) row[column] = Number(figure.toPrecision(3));

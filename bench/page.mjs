@@ -11,7 +11,8 @@ const BRANCHES = 50;
 
 function wideLayers() {
   const layers = [["n0", "InputLayer"]];
-  for (let i = 1; i < NODES - 1; i++) layers.push([`n${i}`, "ReLU", `n${Math.max(i - BRANCHES, 0)}`]);
+  for (let i = 1; i < NODES - 1; i++)
+    layers.push([`n${i}`, "ReLU", `n${Math.max(i - BRANCHES, 0)}`]);
   return [...layers, ["sum", "Add", ...layers.slice(-BRANCHES).map(([name]) => name)]];
 }
 
@@ -33,7 +34,9 @@ async function turnWheel({ deltaY, ctrlKey, frames }) {
   const where = { clientX: x + width / 2, clientY: y + height / 2, ctrlKey, cancelable: true };
   const times = [];
   for (let i = 0, last = await new Promise(requestAnimationFrame); i < 2 * frames; i++) {
-    stage.dispatchEvent(new WheelEvent("wheel", { ...where, deltaY: i < frames ? deltaY : -deltaY }));
+    stage.dispatchEvent(
+      new WheelEvent("wheel", { ...where, deltaY: i < frames ? deltaY : -deltaY }),
+    );
     const now = await new Promise(requestAnimationFrame);
     times.push(now - last);
     last = now;
@@ -45,7 +48,10 @@ async function turnWheel({ deltaY, ctrlKey, frames }) {
 const folder = mkdtempSync(join(tmpdir(), "trueshape-page-"));
 const browser = await launchChromium();
 const results = {};
-for (const [name, layers] of Object.entries({ residual: residualLayers(NODES), wide: wideLayers() })) {
+for (const [name, layers] of Object.entries({
+  residual: residualLayers(NODES),
+  wide: wideLayers(),
+})) {
   const driver = await PageDriver.open(browser);
   const { page } = driver;
   await driver.pickExample("stale-batch"); // so that the engine has started

@@ -33,7 +33,8 @@ export function bundle(entry, outfile, { define, ...settings } = {}) {
 
 /** Writes the files that a bundle looks for beside itself. */
 export async function placeEngine(folder) {
-  const script = (name) => readFileSync(linked(`${name}.js`), "utf8").replaceAll(`${name}.wasm`, "");
+  const script = (name) =>
+    readFileSync(linked(`${name}.js`), "utf8").replaceAll(`${name}.wasm`, "");
   if (script("browser") !== script("browser-relaxed")) {
     throw new Error("the two engines for browsers no longer share one script");
   }

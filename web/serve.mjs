@@ -26,7 +26,11 @@ export const ISOLATION = {
 async function find(folders, url) {
   const path = decodeURIComponent(new URL(url, "http://localhost").pathname);
   const [prefix, folder] = Object.entries(folders).findLast(([start]) => path.startsWith(start));
-  const file = join(folder, normalize(`/${path.slice(prefix.length)}`), path.endsWith("/") ? "index.html" : "");
+  const file = join(
+    folder,
+    normalize(`/${path.slice(prefix.length)}`),
+    path.endsWith("/") ? "index.html" : "",
+  );
   const facts = await stat(file);
   return facts.isFile() ? { file, size: facts.size } : undefined;
 }
@@ -38,7 +42,9 @@ export async function serve(folders, { port = 0, headers = ISOLATION } = {}) {
     if (!found) return response.writeHead(404, headers).end();
     const type = TYPES[extname(found.file)] ?? "application/octet-stream";
     response.writeHead(200, { ...headers, "content-type": type, "content-length": found.size });
-    createReadStream(found.file).on("error", () => response.destroy()).pipe(response);
+    createReadStream(found.file)
+      .on("error", () => response.destroy())
+      .pipe(response);
   });
   await once(server.listen(port, "127.0.0.1"), "listening");
   return {

@@ -46,7 +46,8 @@ export function pack(engine: Engine, name: string, settings: { format?: string }
     warn(await engine.callAsync("save", { ...settings, path: `${folder}/${main}` }));
     const names = await scratch.list();
     const whole = names.length === 1 && names[0] === main ? main : `${name}.zip`;
-    if (whole !== main) await engine.callAsync("zip", { folder, names, path: `${folder}/${whole}` });
+    if (whole !== main)
+      await engine.callAsync("zip", { folder, names, path: `${folder}/${whole}` });
     return new File([await scratch.read(whole)], whole);
   });
 }

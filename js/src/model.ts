@@ -5,7 +5,14 @@ import { getBackend } from "./backend.js";
 import { type CompileArgs, objectiveOf } from "./compile.js";
 import { seededRandom } from "./create.js";
 import { Engine, refuse } from "./engine.js";
-import { ArrayFeed, type Dataset, type Feed, StreamFeed, requireCount, samplesOf } from "./feeds.js";
+import {
+  ArrayFeed,
+  type Dataset,
+  type Feed,
+  StreamFeed,
+  requireCount,
+  samplesOf,
+} from "./feeds.js";
 import {
   type AnyTensor,
   type Tensors,
@@ -152,11 +159,18 @@ export class Model {
     const engine = new Engine(this.#engine);
     const settings = { target: args.target, changes_layers: args.changeLayers };
     const data = { inputs: named(x), labels: named(y), calibration: named(args.calibration) };
-    const { changes = [], report, difference = null } = await engine.callAsync("fix", settings, data);
+    const {
+      changes = [],
+      report,
+      difference = null,
+    } = await engine.callAsync("fix", settings, data);
     await engine.catchUp();
     return {
       model: new Model(engine, undefined, this.#seed, this.#answersByName),
-      changes: changes.map((one) => ({ description: one.description, changesNumbers: one.changes_numbers })),
+      changes: changes.map((one) => ({
+        description: one.description,
+        changesNumbers: one.changes_numbers,
+      })),
       report: report as Report,
       difference,
     };

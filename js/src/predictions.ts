@@ -31,7 +31,10 @@ export interface PlannedStep {
 }
 
 function resultsOf(answer: Answer, forTfjs: boolean): Results {
-  return { tensors: warn(answer).tensors.map((raw) => makeTensor(raw, forTfjs)), names: answer.names };
+  return {
+    tensors: warn(answer).tensors.map((raw) => makeTensor(raw, forTfjs)),
+    names: answer.names,
+  };
 }
 
 // What the engine narrows each dtype to.
@@ -54,7 +57,10 @@ export class Predictions {
     const route = this.#currentRoute();
     const outputs = route && !forTfjs ? this.#foresee(settings, inputs) : undefined;
     if (route && outputs) {
-      const copies: Named = inputs.map(([name, one]) => [name, { ...one, values: one.values.slice() }]);
+      const copies: Named = inputs.map(([name, one]) => [
+        name,
+        { ...one, values: one.values.slice() },
+      ]);
       return this.#promise(route, settings, copies, outputs);
     }
     const answer = this.engine.call("predict", settings, { inputs });
@@ -70,7 +76,11 @@ export class Predictions {
 
   async steps(x: Tensors, settings: Settings): Promise<PlannedStep[]> {
     const limits = this.#currentRoute()?.gpu.limits;
-    const answer = await this.engine.callAsync("steps", { ...settings, limits }, { inputs: named(x) });
+    const answer = await this.engine.callAsync(
+      "steps",
+      { ...settings, limits },
+      { inputs: named(x) },
+    );
     const steps = answer.steps as PlannedStep[];
     const reason = currentGpu() && this.#route?.failure;
     return reason ? steps.map((step) => ({ ...step, reason })) : steps;
@@ -96,7 +106,10 @@ export class Predictions {
     const kinds = inputs.map(([name, { dtype, shape }]) => [name, dtype, shape]);
     const question = JSON.stringify([settings, kinds]);
     if (this.#foreseen?.question !== question) {
-      this.#foreseen = { question, outputs: this.engine.call("foresee", settings, { inputs }).outputs };
+      this.#foreseen = {
+        question,
+        outputs: this.engine.call("foresee", settings, { inputs }).outputs,
+      };
     }
     return this.#foreseen.outputs;
   }

@@ -49,7 +49,8 @@ export async function save(
 
   const place = typeof destination === "string" ? platform.locate(destination) : destination;
   const write = async (path: string) => warn(await engine.callAsync("save", { ...settings, path }));
-  if (place instanceof URL) throw new TypeError(`${place.href}: only an IOHandler can post a model`);
+  if (place instanceof URL)
+    throw new TypeError(`${place.href}: only an IOHandler can post a model`);
   if (typeof place === "string") return write(place).then(savedNow);
   refuse("that format for an IOHandler", format !== undefined && !format.startsWith("tfjs_"));
   if (!place.save) throw new TypeError("the IOHandler has no `save`");

@@ -59,7 +59,10 @@ for (const [kind, headers] of Object.entries({ isolated: ISOLATION, plain: {} })
   });
 
   test(`from a script tag on another origin, ${kind}`, async (context) => {
-    const open = { "access-control-allow-origin": "*", "cross-origin-resource-policy": "cross-origin" };
+    const open = {
+      "access-control-allow-origin": "*",
+      "cross-origin-resource-policy": "cross-origin",
+    };
     const cdn = await serve({ "/": fromRoot("js/dist/browser") }, { headers: open });
     const server = await serve({ "/": join(project, "public") }, { headers });
     context.after(() => [cdn.close(), server.close()]);

@@ -57,7 +57,11 @@ for (const isolated of [true, false]) {
     let site, page, scores;
     before(async () => {
       const peers = fromRoot("tests/conformance/node_modules/@tensorflow");
-      const folders = { "/examples/": fromRoot("examples"), "/scratch/": scratch, "/peers/": peers };
+      const folders = {
+        "/examples/": fromRoot("examples"),
+        "/scratch/": scratch,
+        "/peers/": peers,
+      };
       site = await openSite(browser, { isolated, folders });
       ({ page } = site);
       await page.evaluate(furnish);
@@ -65,7 +69,10 @@ for (const isolated of [true, false]) {
     });
     after(async () => {
       await site.close();
-      assert.deepEqual(site.warnings.filter((text) => !/404|target-config/.test(text)), []);
+      assert.deepEqual(
+        site.warnings.filter((text) => !/404|target-config/.test(text)),
+        [],
+      );
     });
 
     async function downloadsOf(count, action, ...given) {
@@ -86,8 +93,12 @@ for (const isolated of [true, false]) {
 
     test("classifies a picture as the command does", async () => {
       const ours = await page.evaluate(async () => {
-        const picture = await createImageBitmap(await (await fetch("/examples/triangle.png")).blob());
-        const model = await tf.loadLayersModel("/examples/shapes.keras", { shapes: [1, 96, 96, 3] });
+        const picture = await createImageBitmap(
+          await (await fetch("/examples/triangle.png")).blob(),
+        );
+        const model = await tf.loadLayersModel("/examples/shapes.keras", {
+          shapes: [1, 96, 96, 3],
+        });
         return (await model.predictAsync(tf.browser.fromPixels(picture).expandDims())).array();
       });
       const out = join(scratch, "scores.npz");
@@ -137,7 +148,9 @@ for (const isolated of [true, false]) {
       const result = await page.evaluate(async () => {
         const model = await loadShapes();
         const x = images(5);
-        const y = tf.tensor([0, 1, 2, 3, 4].map((i) => [0, 1, 2, 3, 4].map((j) => Number(i === j))));
+        const y = tf.tensor(
+          [0, 1, 2, 3, 4].map((i) => [0, 1, 2, 3, 4].map((j) => Number(i === j))),
+        );
         const refusal = await failureOf(model.fit(x, y));
         const { model: fixed, changes } = await model.fix(x, y);
         const verdicts = [model, fixed].map((one) => one.check(x, y).verdict);
@@ -184,7 +197,10 @@ for (const isolated of [true, false]) {
       assert.match(refusals[0], /^TrueshapeError: error\[bad-file\]: \.\/cut\.keras: /);
       assert.match(refusals[1], /nothing\.json: HTTP 404/);
       assert.match(refusals[2], /no files/);
-      assertClose(await page.evaluate(async () => (await loadShapes()).predict(images(2)).array()), scores);
+      assertClose(
+        await page.evaluate(async () => (await loadShapes()).predict(images(2)).array()),
+        scores,
+      );
     });
 
     test("leaves the page free while it works", async () => {
@@ -193,7 +209,10 @@ for (const isolated of [true, false]) {
         const [x, y] = [images(256), classes(256)];
         const counts = [];
         // Each is one long call of the engine's, and each message a turn of the event loop.
-        for (const work of [() => model.predictAsync(x), () => model.fit(x, y, { batchSize: 256 })]) {
+        for (const work of [
+          () => model.predictAsync(x),
+          () => model.fit(x, y, { batchSize: 256 }),
+        ]) {
           const { port1, port2 } = new MessageChannel();
           let count = 0;
           port1.onmessage = () => port2.postMessage(++count);
@@ -204,7 +223,10 @@ for (const isolated of [true, false]) {
         }
         return counts;
       });
-      assert.ok(turns.every((count) => count > 20), `${turns}`);
+      assert.ok(
+        turns.every((count) => count > 20),
+        `${turns}`,
+      );
     });
   });
 }

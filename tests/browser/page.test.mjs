@@ -131,7 +131,8 @@ describe("on a host without isolation headers", () => {
     await driver.outcome("Run");
     for (const scale of ["0:1", "0:255"]) {
       await page.getByLabel("Pixels").selectOption(scale);
-      const [[best]] = trueshape("run", model, "--input", TRIANGLE, "--scale", scale).outputs[0].top;
+      const [[best]] = trueshape("run", model, "--input", TRIANGLE, "--scale", scale).outputs[0]
+        .top;
       const expected = `class ${best.class}\n${(100 * best.score).toFixed(1)}%`;
       assert.ok((await driver.outcome("Run")).includes(expected), expected);
     }
@@ -152,7 +153,10 @@ describe("on a host without isolation headers", () => {
     const cut = join(folder, "cut.npy");
     writeFileSync(cut, readFileSync(example("wrong-labels/x.npy")).subarray(0, 200));
     await driver.choose(cut, () => page.getByLabel("Labels: Add").click());
-    await page.getByRole("region", { name: "Findings" }).getByText(/^cut\.npy: /).waitFor();
+    await page
+      .getByRole("region", { name: "Findings" })
+      .getByText(/^cut\.npy: /)
+      .waitFor();
     await page.getByLabel("Labels: remove").click();
     await driver.reported("No faults found");
     await driver.drag([cut]);
@@ -161,7 +165,10 @@ describe("on a host without isolation headers", () => {
 
   test("names are text", async () => {
     const names = [`x${HOSTILE}`, `y${HOSTILE}`];
-    const layers = [[names[0], "InputLayer"], [names[1], HOSTILE, names[0]]];
+    const layers = [
+      [names[0], "InputLayer"],
+      [names[1], HOSTILE, names[0]],
+    ];
     await driver.dropModel(writeLayers(join(folder, HOSTILE), layers));
     const shown = names.map((name) => name.replace("\u202e", "\\u202e"));
     assert.deepEqual(await driver.nodes(), shown);
@@ -198,7 +205,9 @@ describe("on a host without isolation headers", () => {
 
     const other = await serve({ "/": fromRoot("examples") }, { headers: {} });
     const reaches = (url) => fetch(url, { mode: "no-cors" }).then(Boolean, () => false);
-    const isReached = await page.evaluate(reaches, `${other.url}/triangle.png`).finally(other.close);
+    const isReached = await page
+      .evaluate(reaches, `${other.url}/triangle.png`)
+      .finally(other.close);
     assert.equal(isReached, false);
     assert.match(driver.errors.splice(0).join(), /Content Security Policy/);
   });

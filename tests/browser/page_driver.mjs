@@ -16,7 +16,10 @@ export class PageDriver {
   static async open(browser, { isolated = true, ...settings } = {}) {
     const headers = isolated ? ISOLATION : {};
     const server = await serve({ "/trueshape/": fromRoot("build-web") }, { headers });
-    const context = await browser.newContext({ viewport: { width: 1360, height: 800 }, ...settings });
+    const context = await browser.newContext({
+      viewport: { width: 1360, height: 800 },
+      ...settings,
+    });
     const driver = new PageDriver(server, await context.newPage());
     await driver.page.goto(driver.url);
     return driver;
@@ -90,7 +93,9 @@ export class PageDriver {
 
   /** Saves what a panel offers into `folder`, and returns its path. */
   async download(name, folder) {
-    const button = this.page.getByRole("region", { name }).getByRole("button", { name: "Download" });
+    const button = this.page
+      .getByRole("region", { name })
+      .getByRole("button", { name: "Download" });
     const [download] = await Promise.all([this.page.waitForEvent("download"), button.click()]);
     const path = join(folder, download.suggestedFilename());
     await download.saveAs(path);

@@ -1,4 +1,4 @@
-"""Published models give the command's answers in Chromium, on WebAssembly and on WebGPU."""
+"""Published models and both faulty detectors give the command's answers in Chromium."""
 
 from pathlib import Path
 
@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from support.browser import Job, predict_in_chromium
-from support.cli import predict, report
+from support.cli import ROOT, predict, report
 
 FOLDER = Path(__file__).parent / "node_modules" / "@vladmandic" / "human" / "models"
 BACKENDS = ["wasm", "webgpu"]
@@ -24,11 +24,17 @@ MODELS = {
     # A detector with loops and non-max suppression.
     "handtrack": ["Identity_4", "Identity_5", "Identity_6", "Identity_7"],
 }
+FAILURES = ROOT / "examples" / "failures"
+DETECTORS = {
+    "training-mode": [FAILURES / "training-mode" / "detector.pb"],
+    "half-float": sorted((FAILURES / "half-float" / "model").iterdir(), reverse=True),
+}
 
 
-def image_for(model):
+def image_for(model, height, width):
     [declared] = report("check", model)["inputs"]
-    shape = [size if isinstance(size, int) else 160 for size in declared["shape"][1:]]
+    sizes = zip(declared["shape"][1:], (height, width, 3), strict=True)
+    shape = [size if isinstance(size, int) else otherwise for size, otherwise in sizes]
     pixels = np.random.default_rng(0).uniform(0, 1, [1, *shape])
     return (pixels * (1 if declared["dtype"] == "float32" else 255)).astype(declared["dtype"])
 
@@ -37,9 +43,10 @@ def image_for(model):
 def outcomes(tmp_path_factory):
     folder = tmp_path_factory.mktemp("published")
     jobs, expected = {}, {}
-    for name, outputs in MODELS.items():
-        files = [FOLDER / f"{name}.json", FOLDER / f"{name}.bin"]
-        x = image_for(files[0])
+    for name in [*MODELS, *DETECTORS]:
+        outputs = MODELS.get(name, [])
+        files = DETECTORS.get(name, [FOLDER / f"{name}.json", FOLDER / f"{name}.bin"])
+        x = image_for(files[0], *((768, 1024) if name == "half-float" else (160, 160)))
         flags = [word for output in outputs for word in ("--output", output)]
         expected[name] = list(predict(files[0], [x], folder, *flags).values())
         for backend in BACKENDS:
@@ -48,7 +55,7 @@ def outcomes(tmp_path_factory):
 
 
 @pytest.mark.parametrize("backend", BACKENDS)
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [*MODELS, *DETECTORS])
 def test_the_answers_are_native(outcomes, name, backend):
     answers, expected = outcomes
     answer = answers[name, backend]

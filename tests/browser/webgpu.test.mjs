@@ -1,5 +1,5 @@
 // How predictions come from a GPU, and go back to the CPU. test_kernels.py tests what it computes.
-/* global tf, model, x, newDevice */
+/* global tf, classifier, x, newDevice */
 import assert from "node:assert/strict";
 import { after, afterEach, before, beforeEach, test } from "node:test";
 
@@ -13,13 +13,16 @@ after(() => browser.close());
 
 // Without isolation, the engine that drives the GPU is in another thread's memory.
 beforeEach(async () => {
-  site = await openSite(browser, { isolated: false, folders: { "/examples/": fromRoot("examples") } });
+  site = await openSite(browser, {
+    isolated: false,
+    folders: { "/examples/": fromRoot("examples") },
+  });
   ({ page } = site);
   expected = await page.evaluate(async () => {
-    window.model = await tf.loadLayersModel("/examples/shapes.keras");
+    window.classifier = await tf.loadLayersModel("/examples/shapes.keras");
     window.x = tf.randomNormal([40, 32, 32, 3], 128, 60, "float32", 1);
     window.newDevice = async () => (await navigator.gpu.requestAdapter()).requestDevice();
-    return model.predict(x).array();
+    return classifier.predict(x).array();
   });
 });
 afterEach(() => site.close());
@@ -31,11 +34,11 @@ test("`predict` answers at once, and the values follow", async () => {
     const create = device.createBuffer.bind(device);
     device.createBuffer = (descriptor) => (++buffers, create(descriptor));
     await tf.setBackend("webgpu", { device });
-    const y = model.predict(x);
+    const y = classifier.predict(x);
     const early = { shape: y.shape, buffers };
     const values = await y.reshape([-1]).array();
     const made = buffers;
-    await Promise.all([model.predictAsync(x), model.predictAsync(x)]);
+    await Promise.all([classifier.predictAsync(x), classifier.predictAsync(x)]);
     return { backend: tf.getBackend(), early, values, made, later: buffers - made };
   });
   assert.deepEqual([result.backend, result.early], ["webgpu", { shape: [40, 5], buffers: 0 }]);
@@ -48,7 +51,7 @@ test("`predict` answers at once, and the values follow", async () => {
 test("`dataSync` has the CPU compute, and says so once", async () => {
   const values = await page.evaluate(async () => {
     await tf.setBackend("webgpu");
-    return [model.predict(x).arraySync(), model.predict(x).arraySync()];
+    return [classifier.predict(x).arraySync(), classifier.predict(x).arraySync()];
   });
   assertClose(values, [expected, expected]);
   assert.equal(site.warnings.length, 1);
@@ -59,13 +62,13 @@ test("a device that is lost halfway leaves the work to the CPU", async () => {
   const result = await page.evaluate(async () => {
     const device = await newDevice();
     await tf.setBackend("webgpu", { device });
-    await model.predictAsync(x);
+    await classifier.predictAsync(x);
     device.queue.submit = () => device.destroy();
-    const values = await (await model.predictAsync(x)).array();
+    const values = await (await classifier.predictAsync(x)).array();
     await device.lost;
     const backend = tf.getBackend();
     const isBack = await tf.setBackend("webgpu");
-    return { values, backend, isBack, again: await model.predict(x).array() };
+    return { values, backend, isBack, again: await classifier.predict(x).array() };
   });
   assertClose([result.values, result.again], [expected, expected]);
   assert.deepEqual([result.backend, result.isBack], ["wasm", true]);
@@ -76,8 +79,13 @@ test("what is past the device's limits runs on the CPU, and `bench` says so", as
   const { values, steps } = await page.evaluate(async () => {
     const device = await newDevice();
     const limits = { maxBufferSize: 2 ** 28, maxStorageBufferBindingSize: 2 ** 19 };
-    await tf.setBackend("webgpu", { device: Object.defineProperty(device, "limits", { value: limits }) });
-    return { values: await model.predict(x).array(), ...(await model.bench(x, { runs: 1 })) };
+    await tf.setBackend("webgpu", {
+      device: Object.defineProperty(device, "limits", { value: limits }),
+    });
+    return {
+      values: await classifier.predict(x).array(),
+      ...(await classifier.bench(x, { runs: 1 })),
+    };
   });
   assertClose(values, expected);
   const stepOf = (name) => steps.find((step) => step.name === name);
@@ -92,7 +100,10 @@ test("a shader that the device refuses sends the model to the CPU", async () => 
     const create = device.createShaderModule.bind(device);
     device.createShaderModule = ({ code }) => create({ code: `${code} nonsense` });
     await tf.setBackend("webgpu", { device });
-    return { values: await model.predict(x).array(), ...(await model.bench(x, { runs: 1 })) };
+    return {
+      values: await classifier.predict(x).array(),
+      ...(await classifier.bench(x, { runs: 1 })),
+    };
   });
   assertClose(values, expected);
   assert.ok(steps.every(({ backend, reason }) => backend === "cpu" && /WGSL/.test(reason)));
@@ -102,8 +113,10 @@ test("a shader that the device refuses sends the model to the CPU", async () => 
 test("data that does not fit is refused, and the model stays on the GPU", async () => {
   const { refusal, steps } = await page.evaluate(async () => {
     await tf.setBackend("webgpu");
-    const refusal = await model.predictAsync(tf.zeros([1, 32, 32, 2])).catch((error) => error.message);
-    return { refusal, ...(await model.bench(x, { runs: 1 })) };
+    const refusal = await classifier
+      .predictAsync(tf.zeros([1, 32, 32, 2]))
+      .catch((error) => error.message);
+    return { refusal, ...(await classifier.bench(x, { runs: 1 })) };
   });
   assert.match(refusal, /^error\[input-shape\]/);
   assert.ok(steps.every(({ backend }) => backend === "webgpu"));
@@ -112,11 +125,11 @@ test("data that does not fit is refused, and the model stays on the GPU", async 
 test("the GPU has the weights that training leaves", async () => {
   const [onGpu, onCpu] = await page.evaluate(async () => {
     await tf.setBackend("webgpu");
-    await model.predictAsync(x);
-    await model.fit(x, tf.zeros([40]));
-    const y = await model.predict(x).array();
+    await classifier.predictAsync(x);
+    await classifier.fit(x, tf.zeros([40]));
+    const y = await classifier.predict(x).array();
     await tf.setBackend("wasm");
-    return [y, model.predict(x).arraySync()];
+    return [y, classifier.predict(x).arraySync()];
   });
   assertClose(onGpu, onCpu);
   assert.throws(() => assertClose(onGpu, expected));
@@ -125,12 +138,14 @@ test("the GPU has the weights that training leaves", async () => {
 test("predictions that overlap, and feed on each other, keep their own data", async () => {
   const [whole, part, chained, chainedOnCpu] = await page.evaluate(async () => {
     const rescale = await tf.loadLayersModel("/examples/shapes.keras", { outputs: ["rescale"] });
-    const onCpu = model.predict(rescale.predict(x));
+    const onCpu = classifier.predict(rescale.predict(x));
     await tf.setBackend("webgpu");
-    const first = model.predictAsync(x);
+    const first = classifier.predictAsync(x);
     await tf.setBackend("webgpu", { device: await newDevice() });
-    const second = model.predictAsync(tf.tensor(x.dataSync().subarray(0, 3072), [1, 32, 32, 3]));
-    const third = tf.tidy(() => ({ promise: model.predictAsync(rescale.predict(x)) })).promise;
+    const second = classifier.predictAsync(
+      tf.tensor(x.dataSync().subarray(0, 3072), [1, 32, 32, 3]),
+    );
+    const third = tf.tidy(() => ({ promise: classifier.predictAsync(rescale.predict(x)) })).promise;
     return (await Promise.all([first, second, third, onCpu])).map((y) => y.arraySync());
   });
   assertClose([whole, part, chained], [expected, expected[0], chainedOnCpu]);

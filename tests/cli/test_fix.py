@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from support.cli import data_arguments, predict, report, trueshape
+from support.cli import ROOT, data_arguments, predict, report, trueshape
 from support.faulty import constant, make_files, node, placeholder, write_graph
 
 IMAGES = np.random.default_rng(0).normal(2, 3, (4, 8, 8, 3)).astype("float32")
@@ -121,6 +121,13 @@ def test_a_setting_that_the_target_drops_is_replaced(folder):
     assert faults(folder / "keeps-axes", *target) == ["target-config"]
     assert report("fix", folder / "keeps-axes", *target, "-o", folder / "fixed")["difference"] == 0
     assert faults(folder / "fixed", *target) == []
+
+
+def test_a_fault_that_only_the_data_shows_is_not_called_repaired(tmp_path):
+    model = ROOT / "examples" / "failures" / "half-float" / "model"
+    data = data_arguments(tmp_path, [np.zeros((1, 768, 1024, 3), "uint8")])
+    result = report("fix", model, "--target", "tfjs-webgl-f16", *data, "--dry-run", status=1)
+    assert result["findings"][0]["code"] == "target-precision"
 
 
 def test_the_target_must_be_able_to_train(folder):

@@ -7,13 +7,16 @@ interface Pixels {
   height: number;
 }
 
-type Picture = HTMLImageElement | HTMLVideoElement | HTMLCanvasElement | OffscreenCanvas | ImageBitmap;
+type Picture =
+  HTMLImageElement | HTMLVideoElement | HTMLCanvasElement | OffscreenCanvas | ImageBitmap;
 
 const RGBA = 4;
 
 function pixelsOf(picture: Picture): Pixels {
   const [width, height] =
-    "videoWidth" in picture ? [picture.videoWidth, picture.videoHeight] : [picture.width, picture.height];
+    "videoWidth" in picture
+      ? [picture.videoWidth, picture.videoHeight]
+      : [picture.width, picture.height];
   if (!width || !height) throw new RangeError("the picture has no pixels: has it loaded yet?");
   const canvas = new OffscreenCanvas(width, height);
   const context = canvas.getContext("2d", { willReadFrequently: true });

@@ -47,6 +47,9 @@ export function connect<T>(script: string): Remote<T> {
     if ("error" in reply) throw reply.error;
     return reply.result;
   };
-  const get = (_: object, method: string) => (...given: unknown[]) => ask({ method, given });
+  const get =
+    (_: object, method: string) =>
+    (...given: unknown[]) =>
+      ask({ method, given });
   return new Proxy({}, { get }) as Remote<T>;
 }

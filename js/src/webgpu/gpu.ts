@@ -43,7 +43,10 @@ export class Gpu {
 
   /** The same device gives the same Gpu, so that models keep what they have on it. */
   static async open({ device, fewestElements }: GpuOptions): Promise<Gpu | undefined> {
-    if (fewestElements !== undefined && !(Number.isInteger(fewestElements) && fewestElements >= 0)) {
+    if (
+      fewestElements !== undefined &&
+      !(Number.isInteger(fewestElements) && fewestElements >= 0)
+    ) {
       throw new RangeError(`fewestElements is a whole number from 0 up, not ${fewestElements}`);
     }
     device ??= await (ownDevice ??= requestDevice().catch(() => undefined));

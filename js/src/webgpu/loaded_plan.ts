@@ -84,7 +84,9 @@ export class LoadedPlan {
 
   #allocate(): void {
     const create = (size: number, usage: number) => this.gpu.device.createBuffer({ size, usage });
-    this.#buffers = this.timetable.buffers.map((size) => create(size, STORAGE | COPY_SRC | COPY_DST));
+    this.#buffers = this.timetable.buffers.map((size) =>
+      create(size, STORAGE | COPY_SRC | COPY_DST),
+    );
     for (const stage of this.timetable.stages) {
       const size = stage.downloads.reduce((sum, { bytes }) => sum + bytes, 0);
       if (size > 0) this.#readBack.set(stage, create(size, MAP_READ | COPY_DST));

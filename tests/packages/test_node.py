@@ -11,15 +11,16 @@ from support.packages import EXAMPLES, run
 SUITES = Path(__file__).parent / "node"
 
 
-@pytest.fixture(scope="module")
-def project(node_project):
-    peers = ROOT / "tests" / "conformance" / "node_modules" / "@tensorflow"
-    (node_project / "node_modules" / "@tensorflow").symlink_to(peers)
-    shutil.copytree(SUITES, node_project, dirs_exist_ok=True)
-    shutil.copy(EXAMPLES / "shapes.keras", node_project)
+@pytest.fixture
+def project(node_project, tmp_path):
+    modules = tmp_path / "node_modules"
+    shutil.copytree(node_project / "node_modules" / "trueshape", modules / "trueshape")
+    (modules / "@tensorflow").symlink_to(ROOT / "tests/conformance/node_modules/@tensorflow")
+    shutil.copytree(SUITES, tmp_path, dirs_exist_ok=True)
+    shutil.copy(EXAMPLES / "shapes.keras", tmp_path)
     for name in ("rgb.png", "frames.gif"):
-        shutil.copy(ROOT / "tests" / "containers" / "fixtures" / name, node_project)
-    return node_project
+        shutil.copy(ROOT / "tests" / "containers" / "fixtures" / name, tmp_path)
+    return tmp_path
 
 
 @pytest.mark.parametrize("engine", ["native", "wasm"])

@@ -25,7 +25,7 @@ class Job:
 class Answer:
     outputs: list[np.ndarray]
     steps: list[dict]
-    warnings: list[str]
+    warnings: list[str]  # other than findings about the model
     error: str | None
 
     def kernels_on(self, backend):
@@ -55,7 +55,8 @@ def _answer(raw):
         np.frombuffer(base64.b64decode(one["base64"]), one["dtype"]).reshape(one["shape"])
         for one in raw.get("outputs", [])
     ]
-    return Answer(outputs, raw.get("steps", []), raw["warnings"], raw.get("error"))
+    warnings = [text for text in raw["warnings"] if not text.startswith("Trueshape: warning[")]
+    return Answer(outputs, raw.get("steps", []), warnings, raw.get("error"))
 
 
 def predict_in_chromium(jobs, folder):

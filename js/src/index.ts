@@ -9,7 +9,7 @@ export type { Batch, Dataset } from "./feeds.js";
 export type { AnyTensor, Tensors } from "./interop.js";
 export { type LoadOptions, type Source, loadGraphModel, loadLayersModel } from "./load.js";
 export { Model as GraphModel, Model as LayersModel } from "./model.js";
-export type { Benchmark, Fix, FixArgs } from "./model.js";
+export type { Benchmark, CheckArgs, Fix, FixArgs } from "./model.js";
 export type { FitArgs, FitDatasetArgs, PredictArgs, TensorInfo } from "./model.js";
 export type { DataType } from "./platform.js";
 export { type Finding, type Report, TrueshapeError } from "./report.js";

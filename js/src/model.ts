@@ -56,9 +56,12 @@ export interface FitDatasetArgs extends LoopArgs {
   validationBatchSize?: number;
 }
 
-export interface FixArgs {
+export interface CheckArgs {
   /** A back end of TensorFlow.js that the model is to run on. */
   target?: string;
+}
+
+export interface FixArgs extends CheckArgs {
   /** Whether layers may be changed to fit the labels, after which the model needs training. */
   changeLayers?: boolean;
   /** Inputs from which to estimate the statistics that batch normalisation has lost. */
@@ -142,13 +145,15 @@ export class Model {
   }
 
   /** Whether it will run on `x`, and with `y` whether it will train. Nothing is computed. */
-  check(x?: Tensors, y?: Tensors, { target }: { target?: string } = {}): Report {
+  check(x?: Tensors | CheckArgs, y?: Tensors, args: CheckArgs = {}): Report {
+    if (this.#areSettings(x)) return this.check(undefined, y, x);
     const data = { inputs: named(x), labels: named(y) };
-    return this.#engine.call("check", { target }, data).report as Report;
+    return this.#engine.call("check", { target: args.target }, data).report as Report;
   }
 
   /** A repaired copy, with the shapes that this one was loaded with. With `y`, it will train. */
-  async fix(x?: Tensors, y?: Tensors, args: FixArgs = {}): Promise<Fix> {
+  async fix(x?: Tensors | FixArgs, y?: Tensors, args: FixArgs = {}): Promise<Fix> {
+    if (this.#areSettings(x)) return this.fix(undefined, y, x);
     const engine = new Engine(this.#engine);
     const settings = { target: args.target, changes_layers: args.changeLayers };
     const data = { inputs: named(x), labels: named(y), calibration: named(args.calibration) };
@@ -277,6 +282,12 @@ export class Model {
   dispose(): void {
     const dispose = () => this.#engine.call("dispose");
     if (!this.#predictions.forget()?.then(dispose)) dispose();
+  }
+
+  // Without data, the settings may come first. But an input may be called `target` or `calibration`.
+  #areSettings(x: Tensors | FixArgs | null | undefined): x is CheckArgs | FixArgs {
+    const { target, calibration } = (x ?? {}) as FixArgs;
+    return typeof target === "string" || (!!calibration && !this.inputNames.includes("calibration"));
   }
 
   #settings({ batchSize }: PredictArgs, wanted?: string | string[]) {

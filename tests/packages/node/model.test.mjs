@@ -12,6 +12,14 @@ const x = tf.randomNormal([6, 32, 32, 3], 128, 50, "float32", 1);
 const y = tf.tensor([0, 1, 2, 3, 4, 0], [6], "int32");
 const hasCode = (code) => (error) => error.findings?.[0].code === code;
 
+test("without data, the settings of check and fix may come first", async () => {
+  const model = await load();
+  assert.equal(model.check({ target: "tfjs-cpu" }).findings[0].code, "target-memory");
+  assert.equal((await model.fix({ target: "tfjs-cpu" })).report.findings[0].code, "target-memory");
+  assert.deepEqual((await model.fix({ calibration: x })).changes, []);
+  assert.equal(model.check({ target: x }).findings[0].code, "input-name");
+});
+
 test("what is wrong is a finding", async () => {
   const model = await load();
   assert.equal(model.check(x, y).verdict, "ok");

@@ -1,38 +1,50 @@
-// Runs every code block of docs/browser.md as a module, on a page that is served from examples/.
+// Runs the code of docs/browser.md, and the JavaScript of the five failures' guides, as modules on a page.
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
+import { readFileSync, readdirSync } from "node:fs";
 import { after, before, test } from "node:test";
 
 import { launchChromium } from "./chromium.mjs";
 import { fromRoot, openSite } from "./site.mjs";
 
-const blocks = [...readFileSync(fromRoot("docs/browser.md"), "utf8").matchAll(/^```(\w*)\n(.*?)^```$/gms)];
-const folders = { "/examples/": fromRoot("examples") };
+const blocksOf = (page) =>
+  [...readFileSync(fromRoot(page), "utf8").matchAll(/^```(\w*)\n(.*?)^```$/gms)].map(
+    ([, language, text]) => ({ language, text }),
+  );
 
 let browser;
 before(async () => (browser = await launchChromium()));
 after(() => browser.close());
 
 // Resolves to the lines that it logs.
-async function runModule(source) {
+async function runModule([source, folder]) {
   const lines = [];
   console.log = (...values) => lines.push(values.join(" "));
-  history.replaceState(null, "", "/examples/");
-  document.body.innerHTML = '<img src="triangle.png" width="32" height="32">';
+  history.replaceState(null, "", folder);
+  document.body.innerHTML = '<img src="/examples/triangle.png" width="32" height="32">';
   await import(URL.createObjectURL(new Blob([source], { type: "text/javascript" })));
   return lines;
 }
 
-test("the page has examples", () => assert.notEqual(blocks.length, 0));
-
-for (const [number, [, language, text]] of blocks.entries()) {
-  test(`example ${number + 1}`, async (context) => {
+async function assertRun(context, blocks, folder) {
+  assert.notEqual(blocks.length, 0);
+  const site = await openSite(browser, { folders: { "/examples/": fromRoot("examples") } });
+  context.after(site.close);
+  for (const { language, text } of blocks) {
     assert.equal(language, "js", `there is no way to run this:\n${text}`);
-    const site = await openSite(browser, { folders });
-    context.after(site.close);
-    const source = text.replace('"trueshape"', `"${site.url}/package/trueshape.mjs"`);
+    const source = text
+      .replace('"trueshape"', `"${site.url}/package/trueshape.mjs"`)
+      .replace(/save\(.*\); \/\/ in a browser, (".*")/, "save($1);");
     const shown = [...text.matchAll(/\/\/ prints: (.*)/g)].map((found) => found[1]);
-    assert.deepEqual(await site.page.evaluate(runModule, source), shown);
-    assert.deepEqual(site.warnings, []);
-  });
+    assert.deepEqual(await site.page.evaluate(runModule, [source, folder]), shown);
+  }
+  assert.deepEqual(site.warnings, []);
+}
+
+test("docs/browser.md", (context) => assertRun(context, blocksOf("docs/browser.md"), "/examples/"));
+
+const failures = readdirSync(fromRoot("examples/failures"), { withFileTypes: true });
+for (const { name } of failures.filter((entry) => entry.isDirectory() && !entry.name.startsWith("_"))) {
+  const page = `docs/guides/${name}.md`;
+  const scripts = blocksOf(page).filter(({ language }) => language === "js");
+  test(page, (context) => assertRun(context, scripts, `/examples/failures/${name}/`));
 }

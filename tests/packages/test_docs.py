@@ -127,7 +127,9 @@ ACTIONS = {
 
 
 def exemption_of(command):
-    return next((start for start in EXEMPT if command.startswith(start)), None)
+    found = next((start for start in EXEMPT if command.startswith(start)), None)
+    assert not (found and "&&" in command), f"what follows && would never run: {command}"
+    return found
 
 
 @pytest.fixture

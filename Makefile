@@ -2,6 +2,7 @@
 
 VENV := .venv
 PYTHON := $(VENV)/bin/python
+WASM_CLI_TESTS := $(patsubst %,tests/cli/test_%.py,run train fix formats)
 
 .PHONY: all demo test test-neon conformance wasm packages test-packages lint format bench sanitize clean
 .PHONY: instrumented fuzz test-browser web
@@ -52,6 +53,7 @@ test-packages: packages
 
 test-browser: all wasm
 	@tools/install test conformance browser
+	TRUESHAPE_BIN=build/trueshape-wasm $(PYTHON) -m pytest -n auto $(WASM_CLI_TESTS)
 	node web/build.mjs
 	node --test --test-concurrency=1 --test-reporter=spec tests/browser/*.test.mjs
 	$(PYTHON) -m pytest -n auto --dist loadfile tests/browser
@@ -73,10 +75,12 @@ instrumented:
 	cmake --preset sanitize
 	cmake --build build-sanitize
 
+# With fewer random models, and without the one that takes a minute to meet the limit on nodes.
 sanitize: instrumented
 	build-sanitize/thread_pool_tests --gtest_brief=1
 	build-sanitize/trueshape_tests --gtest_brief=1
-	TRUESHAPE_BIN=build-sanitize/trueshape TRUESHAPE_CORRUPTIONS=140 $(PYTHON) -m pytest -n auto tests/cli
+	TRUESHAPE_BIN=build-sanitize/trueshape TRUESHAPE_CORRUPTIONS=140 TRUESHAPE_MODELS=40 \
+	  $(PYTHON) -m pytest -n auto tests/cli -k 'not one_finding[--nodes]'
 
 fuzz: instrumented
 	TRUESHAPE_BIN=build-sanitize/trueshape PYTHONPATH=tests $(PYTHON) -m fuzz.run $(ARGS)

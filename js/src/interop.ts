@@ -53,13 +53,27 @@ export function listOf(tensors: Tensors): AnyTensor[] {
   return isTensor(tensors) ? [tensors] : Object.values(tensors);
 }
 
-export function named(tensors: Tensors | null | undefined): Named {
+function entriesOf(tensors: Tensors | null | undefined): [name: string, tensor: unknown][] {
   if (tensors === undefined || tensors === null) return [];
-  if (Array.isArray(tensors)) return tensors.map((one) => ["", rawOf(one)]);
-  if (!isByName(tensors) || typeof tensors !== "object" || ArrayBuffer.isView(tensors)) {
-    return [["", rawOf(tensors)]];
-  }
-  return Object.entries(tensors).map(([name, one]) => [name, rawOf(one)]);
+  if (Array.isArray(tensors)) return tensors.map((one) => ["", one]);
+  const isOne = !isByName(tensors) || typeof tensors !== "object" || ArrayBuffer.isView(tensors);
+  return isOne ? [["", tensors]] : Object.entries(tensors);
+}
+
+export function named(tensors: Tensors | null | undefined): Named {
+  return entriesOf(tensors).map(([name, one]) => [name, rawOf(one)]);
+}
+
+/** As they are now, whatever the caller goes on to do. It waits for any that a GPU is computing. */
+export function copiesOf(tensors: Tensors): Promise<Named> {
+  const copy = async (one: unknown): Promise<RawTensor> => {
+    if (one instanceof Tensor && one.pending) {
+      return { dtype: one.dtype, shape: one.shape, values: await one.pending.later };
+    }
+    const raw = rawOf(one);
+    return { ...raw, values: raw.values.slice() };
+  };
+  return Promise.all(entriesOf(tensors).map(async ([name, one]) => [name, await copy(one)]));
 }
 
 export function isFromTfjs(tensors: Tensors): boolean {

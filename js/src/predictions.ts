@@ -3,7 +3,7 @@
 import { currentGpu } from "./backend.js";
 import { type Answer, type Engine, warn } from "./engine.js";
 import type { AnyTensor, Named, Tensors } from "./interop.js";
-import { isFromTfjs, listOf, makeTensor, named } from "./interop.js";
+import { copiesOf, isFromTfjs, makeTensor, named } from "./interop.js";
 import { type DataType, platform } from "./platform.js";
 import type { ReportedTensor } from "./report.js";
 import { Tensor } from "./tensor.js";
@@ -31,12 +31,10 @@ export interface PlannedStep {
 }
 
 function resultsOf(answer: Answer, forTfjs: boolean): Results {
-  return { tensors: warn(answer).tensors.map((raw) => makeTensor(raw, forTfjs)), names: answer.names };
-}
-
-// The caller may change its arrays while the GPU is busy.
-function copyOf(inputs: Named): Named {
-  return inputs.map(([name, one]) => [name, { ...one, values: one.values.slice() }]);
+  return {
+    tensors: warn(answer).tensors.map((raw) => makeTensor(raw, forTfjs)),
+    names: answer.names,
+  };
 }
 
 // What the engine narrows each dtype to.
@@ -58,22 +56,31 @@ export class Predictions {
     const forTfjs = isFromTfjs(x);
     const route = this.#currentRoute();
     const outputs = route && !forTfjs ? this.#foresee(settings, inputs) : undefined;
-    if (route && outputs) return this.#promise(route, settings, copyOf(inputs), outputs);
-    if (route) this.#warnOfWaiting("use `predictAsync` or `executeAsync`");
-    return resultsOf(this.engine.call("predict", settings, { inputs }), forTfjs);
+    if (route && outputs) {
+      const copies: Named = inputs.map(([name, one]) => [
+        name,
+        { ...one, values: one.values.slice() },
+      ]);
+      return this.#promise(route, settings, copies, outputs);
+    }
+    const answer = this.engine.call("predict", settings, { inputs });
+    if (route) this.#warnOfWaiting("`predictAsync` and `executeAsync` can");
+    return resultsOf(answer, forTfjs);
   }
 
   async later(x: Tensors, settings: Settings): Promise<Results> {
-    for (const one of x instanceof Object ? listOf(x) : []) if (one instanceof Tensor && one.isPending) await one.data();
-    const inputs = named(x);
-    const answer = await (this.#currentRoute()?.predict(settings, copyOf(inputs)) ??
-      this.engine.callAsync("predict", settings, { inputs }));
+    const answer = await (this.#currentRoute()?.predict(settings, copiesOf(x)) ??
+      this.engine.callAsync("predict", settings, { inputs: named(x) }));
     return resultsOf(answer, isFromTfjs(x));
   }
 
   async steps(x: Tensors, settings: Settings): Promise<PlannedStep[]> {
     const limits = this.#currentRoute()?.gpu.limits;
-    const answer = await this.engine.callAsync("steps", { ...settings, limits }, { inputs: named(x) });
+    const answer = await this.engine.callAsync(
+      "steps",
+      { ...settings, limits },
+      { inputs: named(x) },
+    );
     const steps = answer.steps as PlannedStep[];
     const reason = currentGpu() && this.#route?.failure;
     return reason ? steps.map((step) => ({ ...step, reason })) : steps;
@@ -99,7 +106,10 @@ export class Predictions {
     const kinds = inputs.map(([name, { dtype, shape }]) => [name, dtype, shape]);
     const question = JSON.stringify([settings, kinds]);
     if (this.#foreseen?.question !== question) {
-      this.#foreseen = { question, outputs: this.engine.call("foresee", settings, { inputs }).outputs };
+      this.#foreseen = {
+        question,
+        outputs: this.engine.call("foresee", settings, { inputs }).outputs,
+      };
     }
     return this.#foreseen.outputs;
   }
@@ -108,20 +118,22 @@ export class Predictions {
     const arrival = route.predict(settings, inputs).then(warn);
     let fromCpu: Answer | undefined;
     const computeNow = () => {
-      this.#warnOfWaiting("await a result's `data()` or `array()` first");
+      this.#warnOfWaiting("`data` and `array` can");
       return (fromCpu ??= this.engine.call("predict", settings, { inputs }));
     };
     const tensors = outputs.map(({ dtype, shape }, i) => {
-      return new Tensor(narrowed(dtype), [...(shape as number[])], {
-        later: arrival.then((answer) => answer.tensors[i].values),
-        now: () => computeNow().tensors[i].values,
-      });
+      const valuesIn = ({ tensors: all }: Answer) => {
+        if (String(all[i].shape) === String(shape)) return all[i].values;
+        throw new Error("the model was changed before it had made this prediction");
+      };
+      const pending = { later: arrival.then(valuesIn), now: () => valuesIn(computeNow()) };
+      return new Tensor(narrowed(dtype), [...(shape as number[])], pending);
     });
     return { tensors, names: outputs.map(({ name }) => name) };
   }
 
   #warnOfWaiting(advice: string): void {
-    const message = `the CPU made a prediction, since the GPU cannot be waited for: ${advice}`;
+    const message = `the CPU made a prediction, since this call cannot wait for the GPU: ${advice}`;
     if (!this.#hasWarnedOfWaiting) platform.warn(message);
     this.#hasWarnedOfWaiting = true;
   }

@@ -77,6 +77,7 @@ function logsOfBatch(before: Logs, after: Logs, seen: number, size: number): Log
 export class Training {
   readonly #callbacks: Callback[];
   readonly #classWeights: [number, number][];
+  #nextCatchUp = 0;
 
   constructor(
     private readonly model: { stopTraining: boolean },
@@ -124,9 +125,12 @@ export class Training {
     for (const callback of this.#callbacks) await hook(callback);
   }
 
-  // Such a hook may well try the model out.
+  // Such a hook may well try the model out. Between batches, this gets a tenth of the time at most.
   async #catchUpFor(hook: keyof Callback): Promise<void> {
+    const start = performance.now();
+    if (hook === "onBatchEnd" && start < this.#nextCatchUp) return;
     if (this.#callbacks.some((callback) => hook in callback)) await this.engine.catchUp();
+    this.#nextCatchUp = start + 10 * (performance.now() - start);
   }
 
   async #runEpoch(feed: Feed, epoch: number): Promise<Logs> {

@@ -31,7 +31,7 @@ Report recheck(const Model& repaired, const FixOptions& options) {
   Report report = has_labels(options)
                       ? check_training(repaired, options.samples, {.loss = options.loss}, asked,
                                        options.label_shapes)
-                      : repaired.check(asked);
+                      : repaired.check(asked, options.samples.inputs);
   if (options.target) hold_to_target(repaired, *options.target, asked, has_labels(options), report);
   for (Finding& finding : report.findings) {
     if (finding.code == Code::kTrainingMode && !options.target) {

@@ -28,6 +28,8 @@ class LiveModel {
   std::shared_ptr<Predictor> predictor(const std::vector<std::string>& outputs);
   std::shared_ptr<GpuPredictor> gpu_predictor(const std::vector<std::string>& outputs,
                                               const std::optional<gpu::Limits>& limits);
+  // Holds what makes a prediction while the GPU is at work on it, and returns what it held before.
+  std::shared_ptr<GpuPredictor> exchange_waiting(std::shared_ptr<GpuPredictor> predictor);
   // Recurrent layers that are stateful start anew.
   void reset_states();
 
@@ -45,9 +47,6 @@ class LiveModel {
   // Whether the report has a finding that this has not been asked about before.
   bool is_news(const Report& report);
 
-  // What makes the prediction that the GPU is at work on. Training does not take it away.
-  std::shared_ptr<GpuPredictor> under_way;
-
  private:
   // These need the mutex.
   Options options_for(const std::vector<std::string>& outputs) const;
@@ -64,6 +63,7 @@ class LiveModel {
   std::map<std::vector<std::string>, std::shared_ptr<Predictor>> predictors_;
   std::map<std::vector<std::string>, std::shared_ptr<GpuPredictor>> gpu_predictors_;
   std::optional<gpu::Limits> limits_;  // of those
+  std::shared_ptr<GpuPredictor> waiting_;
   std::set<std::pair<Code, std::string>> told_;
 };
 

@@ -65,7 +65,9 @@ int Invocation::run(Console& console) const {
 
 std::optional<Invocation> parse_command_line(std::span<const Command> commands,
                                              std::vector<std::string> words) {
-  CLI::App app("Checks, runs and trains TensorFlow, Keras and TensorFlow.js models.", "trueshape");
+  CLI::App app(
+      "Checks, runs, trains, repairs and converts TensorFlow, Keras and TensorFlow.js models.",
+      "trueshape");
   app.set_version_flag("--version", "trueshape " TRUESHAPE_VERSION);
   app.add_flag_callback(
          "--completion",

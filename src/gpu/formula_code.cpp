@@ -51,7 +51,8 @@ constexpr std::string_view kExpressions[] = {
 static_assert(std::size(kExpressions) == static_cast<size_t>(kernels::Operation::kSelect) + 1);
 
 // Each calls only those before it. None lets a value overflow, since a GPU may do anything with
-// infinities, and each keeps a NaN, which WGSL's own `min` and `max` do not. The polynomials are those of kernels/math-inl.h.
+// infinities, and each keeps a NaN, which WGSL's own `min` and `max` do not. The polynomials are
+// those of kernels/math-inl.h.
 constexpr std::pair<std::string_view, std::string_view> kFunctions[] = {
     {"is_nan", R"(
 fn is_nan(x: T) -> Truth { return (bitcast<Bits>(x) & Bits(0x7fffffff)) > Bits(0x7f800000); })"},
@@ -120,7 +121,8 @@ std::string ramp_of(std::string x, const Formula::Step& step) {
 
 }  // namespace
 
-std::string literal(float number) { return fmt::format("T({:.9g}f)", number); }
+// With all its digits: rounded to fewer, the largest float would be out of range.
+std::string literal(float number) { return fmt::format("T({}f)", double{number}); }
 
 std::string formula_code(const Formula& formula, std::span<const std::string> inputs) {
   std::string code;

@@ -59,7 +59,7 @@ Shader::Shader(Ending ending, bool is_in_fours)
       extents_(static_extents(*ending_.type.shape).value()),
       lanes_(is_in_fours && !extents_.empty() && extents_.back() % 4 == 0 ? 4 : 1) {
   declare(lanes_ == 4 ? "alias T = vec4f; alias Bits = vec4u; alias Truth = vec4<bool>;\n"
- : "alias T = f32; alias Bits = u32; alias Truth = bool;\n");
+                      : "alias T = f32; alias Bits = u32; alias Truth = bool;\n");
   define("LANES", lanes_);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <vector>
 
@@ -9,12 +10,12 @@ namespace trueshape {
 // it.
 class BufferPool {
  public:
-  std::shared_ptr<std::byte> take(size_t bytes);
+  std::shared_ptr<std::byte> take(uint64_t bytes);
 
  private:
   struct Buffer {
     std::shared_ptr<std::byte> memory;
-    size_t capacity;
+    uint64_t capacity;
   };
 
   std::vector<Buffer> buffers_;  // smallest first

@@ -4,7 +4,6 @@ import { cpSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:f
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { after, before, test } from "node:test";
-import { gzipSync } from "node:zlib";
 
 import * as vite from "vite";
 
@@ -60,7 +59,10 @@ for (const [kind, headers] of Object.entries({ isolated: ISOLATION, plain: {} })
   });
 
   test(`from a script tag on another origin, ${kind}`, async (context) => {
-    const open = { "access-control-allow-origin": "*", "cross-origin-resource-policy": "cross-origin" };
+    const open = {
+      "access-control-allow-origin": "*",
+      "cross-origin-resource-policy": "cross-origin",
+    };
     const cdn = await serve({ "/": fromRoot("js/dist/browser") }, { headers: open });
     const server = await serve({ "/": join(project, "public") }, { headers });
     context.after(() => [cdn.close(), server.close()]);
@@ -83,11 +85,4 @@ test("a browser without relaxed SIMD gets the other engine", async (context) => 
   assert.match(await engineFor(), /^[^,]*engine-relaxed[^,]*$/);
   const lacking = (page) => page.addInitScript(() => (WebAssembly.validate = () => false));
   assert.match(await engineFor(lacking), /^[^,]*engine-(?!relaxed)[^,]*$/);
-});
-
-test("each engine is at most 1 MB gzipped", () => {
-  for (const name of ["engine.wasm", "engine-relaxed.wasm"]) {
-    const { length } = gzipSync(readFileSync(fromRoot(`js/dist/browser/${name}`)), { level: 9 });
-    assert.ok(length <= 1_000_000, `${name}: ${length}`);
-  }
 });

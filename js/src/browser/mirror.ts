@@ -22,6 +22,12 @@ function isRefusal([json]: RawAnswer): boolean {
   return json !== "" && "refused" in (JSON.parse(json) as Settings);
 }
 
+// Sending a view would copy the whole of its buffer.
+function trimmed({ dtype, shape, values }: RawTensor): RawTensor {
+  const isPart = !Array.isArray(values) && values.byteLength < values.buffer.byteLength;
+  return { dtype, shape, values: isPart ? values.slice() : values };
+}
+
 export class Mirror {
   readonly folders: AnyFolders;
   readonly #collector: FinalizationRegistry<number>;
@@ -75,7 +81,7 @@ class MirroredHandle implements Handle {
   }
 
   async callAsync(verb: string, json: string, tensors: RawTensor[]): Promise<RawAnswer> {
-    const answer = await this.mirror.there.call(this.id, verb, json, tensors);
+    const answer = await this.mirror.there.call(this.id, verb, json, tensors.map(trimmed));
     if (verb === "step" || verb === "finish") this.#isBehind = true;
     if (verb === "load" && !isRefusal(answer)) {
       this.#loading = JSON.parse(json) as Settings;

@@ -58,14 +58,17 @@ export class LoadedPlan {
     });
   }
 
-  /** Returns the stage's downloads, and waits for the GPU only if it has any. */
+  /** Returns the stage's downloads, and waits for its work to end only if it has any. */
   async run(index: number, uploads: RawTensor[]): Promise<RawTensor[]> {
     const stage = this.timetable.stages[index];
     const readBack = this.#readBack.get(stage);
-    this.#upload(stage.uploads, uploads);
-    this.#submit(stage, readBack);
+    const submitted = this.gpu.watching(() => {
+      this.#upload(stage.uploads, uploads);
+      this.#submit(stage, readBack);
+    });
+    // Work that the device has refused would leave old results to be read.
+    await Promise.all([submitted, readBack?.mapAsync(MAP_READ)]);
     if (!readBack) return [];
-    await readBack.mapAsync(MAP_READ);
     const all = new Float32Array(readBack.getMappedRange().slice(0));
     readBack.unmap();
     let end = 0;
@@ -81,7 +84,9 @@ export class LoadedPlan {
 
   #allocate(): void {
     const create = (size: number, usage: number) => this.gpu.device.createBuffer({ size, usage });
-    this.#buffers = this.timetable.buffers.map((size) => create(size, STORAGE | COPY_SRC | COPY_DST));
+    this.#buffers = this.timetable.buffers.map((size) =>
+      create(size, STORAGE | COPY_SRC | COPY_DST),
+    );
     for (const stage of this.timetable.stages) {
       const size = stage.downloads.reduce((sum, { bytes }) => sum + bytes, 0);
       if (size > 0) this.#readBack.set(stage, create(size, MAP_READ | COPY_DST));

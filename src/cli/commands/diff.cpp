@@ -30,9 +30,11 @@ int run_diff(const Arguments& arguments, Console& console) {
   const auto [report, agreeing, difference] = compare(arguments);
   console.show(report, stdout);
   const bool has_outputs = !report.outputs.empty() && std::isfinite(difference);
-  console.print(fmt::format(
-      "{} {}{}\n", count_of(agreeing, "tensor"), agreeing == 1 ? "agrees" : "agree",
-      has_outputs ? fmt::format(", and the outputs are within {:.2g}", difference) : ""));
+  const std::string closeness =
+      difference == 0 ? "the same" : fmt::format("within {:.2g}", difference);
+  console.print(fmt::format("{} {}{}\n", count_of(agreeing, "tensor"),
+                            agreeing == 1 ? "agrees" : "agree",
+                            has_outputs ? ", and the outputs are " + closeness : ""));
   Json::Object extra = {{"tensors_agreeing", agreeing},
                         {"largest_difference", has_outputs ? Json(difference) : Json()}};
   if (report.outputs.empty()) extra.emplace_back("format", nullptr);

@@ -45,6 +45,13 @@ Json settings_of(const ModelFile& model, std::string_view name) {
                         : node_settings(*model.graph(), name);
 }
 
+// Such a node also does the work of those that followed it, so its settings say little.
+bool is_fused(const Json& settings) {
+  if (!settings["op"].is_string()) return false;
+  const std::string& op = settings["op"].as_string();
+  return op.starts_with("_Fused") || op.starts_with("FusedDepthwise");
+}
+
 // Keras 2 and 3 spell one setting in several ways, so only like spellings are compared.
 bool differ(const Json& a, const Json& b) {
   if (a.is_number() && b.is_number()) {
@@ -62,7 +69,7 @@ std::optional<std::string> find_changed_setting(const Recording& first, std::str
   if (holds_layers(first.model->format) != holds_layers(second.model->format)) return std::nullopt;
   const Json ours = settings_of(*first.model, first_name);
   const Json theirs = settings_of(*second.model, second_name);
-  if (ours.is_null()) return std::nullopt;
+  if (ours.is_null() || is_fused(ours) != is_fused(theirs)) return std::nullopt;
   for (const auto& [key, value] : ours.as_object()) {
     if (is_idle(key) || !theirs.contains(key) || !differ(value, theirs[key])) continue;
     return fmt::format("its `{}` is {} against {}", key, value.dump(), theirs[key].dump());

@@ -12,6 +12,8 @@ from ._report import Error, Report
 
 
 def _loaded(model: Model | Path) -> Model:
+    if _live.is_keras_model(model):
+        raise TypeError("only `check` takes a live Keras model; save it, and give the path")
     return model if isinstance(model, Model) else load(model)
 
 
@@ -119,6 +121,8 @@ def diff(
     tolerance: float | None = None,
 ) -> Comparison:
     """Finds the first tensor where two models part, or one and itself in half floats."""
+    if any(isinstance(side, Model) or _live.is_keras_model(side) for side in (first, second)):
+        raise TypeError("`diff` compares files; save the model, and give the path")
     engine = Engine()
     answer = engine.call(
         "diff",

@@ -41,6 +41,8 @@ def test_check_explains_what_fit_crashes_on(keras):
         assert finding.code == "label-shape" and "sparse_categorical" in finding.help
     with pytest.raises(ValueError):
         model.fit(X, Y, verbose=0)
+    with pytest.raises(TypeError, match="save it"):
+        trueshape.fix(model, X, Y)
 
 
 @on_both

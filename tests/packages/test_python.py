@@ -86,6 +86,8 @@ def test_errors_carry_findings(path):
         trueshape.load(path, threads=0)
     with pytest.raises(TypeError, match="no Python code"):
         model.compile(loss=lambda labels, outputs: 0)
+    with pytest.raises(TypeError, match="save the model"):
+        trueshape.diff(path, model)
     with pytest.raises(TypeError, match="datetime64"):
         model.predict(np.zeros((1, 4), "datetime64[s]"))
 

@@ -136,7 +136,7 @@ def exemption_of(command):
 def checkout(tmp_path, node_project):
     shutil.copytree(ROOT / "examples", tmp_path / "examples")
     links = {
-        "build": BINARY.parent,
+        "build": ROOT / "build",
         "tools": ROOT / "tools",
         "node_modules/trueshape": node_project / "node_modules" / "trueshape",
         "node_modules/@tensorflow": ROOT / "tests/conformance/node_modules/@tensorflow",

@@ -298,10 +298,11 @@ export class Model {
     if (!this.#predictions.forget()?.then(dispose)) dispose();
   }
 
-  // Without data, the settings may come first. But an input may be called `target` or `calibration`.
+  // Without data, the settings may come first. But an input may have a setting's name.
   #areSettings(x: Tensors | FixArgs | null | undefined): x is CheckArgs | FixArgs {
     const { target, calibration } = (x ?? {}) as FixArgs;
-    return typeof target === "string" || (!!calibration && !this.inputNames.includes("calibration"));
+    if (typeof target === "string") return true;
+    return calibration !== undefined && !this.inputNames.includes("calibration");
   }
 
   #settings({ batchSize }: PredictArgs, wanted?: string | string[]) {

@@ -1,4 +1,4 @@
-// Runs the code of docs/browser.md, and the JavaScript of the five failures' guides, as modules on a page.
+// Runs the code of docs/browser.md, and the JavaScript of the five failures' guides, in a page.
 import assert from "node:assert/strict";
 import { readFileSync, readdirSync } from "node:fs";
 import { after, before, test } from "node:test";
@@ -42,8 +42,9 @@ async function assertRun(context, blocks, folder) {
 
 test("docs/browser.md", (context) => assertRun(context, blocksOf("docs/browser.md"), "/examples/"));
 
-const failures = readdirSync(fromRoot("examples/failures"), { withFileTypes: true });
-for (const { name } of failures.filter((entry) => entry.isDirectory() && !entry.name.startsWith("_"))) {
+const entries = readdirSync(fromRoot("examples/failures"), { withFileTypes: true });
+const failures = entries.filter((entry) => entry.isDirectory() && entry.name !== "__pycache__");
+for (const { name } of failures) {
   const page = `docs/guides/${name}.md`;
   const scripts = blocksOf(page).filter(({ language }) => language === "js");
   test(page, (context) => assertRun(context, scripts, `/examples/failures/${name}/`));

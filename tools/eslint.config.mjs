@@ -2,7 +2,8 @@ import js from "@eslint/js";
 import globals from "globals";
 import typescript from "typescript-eslint";
 
-const TYPED = ["js/src/**", "web/page/*.ts"];
+// A pattern that ends in ** would not make ESLint look at .ts files.
+const TYPED = ["js/src/**/*.ts", "web/page/*.ts"];
 
 export default [
   { ignores: ["build*/", ".venv/", ".cache/", "js/dist/"] },

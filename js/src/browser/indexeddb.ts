@@ -16,7 +16,7 @@ function settled<T>(request: IDBRequest<T>): Promise<T> {
       resolve(request.result);
     };
     request.onerror = () => {
-      reject(request.error as Error);
+      reject(request.error ?? new Error("IndexedDB failed"));
     };
   });
 }
@@ -39,7 +39,7 @@ async function transact<T>(
     await new Promise((resolve, reject) => {
       transaction.oncomplete = resolve;
       transaction.onabort = () => {
-        reject(transaction.error as Error);
+        reject(transaction.error ?? new Error("IndexedDB gave up the transaction"));
       };
     });
     return request.result as T;

@@ -46,14 +46,16 @@ export class LoadedPlan {
       this.#upload(timetable.constants, constants);
       // Layers of one shape have one shader.
       const compiled = new Map<string, Promise<GPUComputePipeline>>();
-      for (const { source, buffers } of launches) {
-        if (!compiled.has(source)) compiled.set(source, gpu.compile(source, buffers.length));
-      }
-      return Promise.all(launches.map(({ source }) => compiled.get(source)));
+      const compiling = launches.map(({ source, buffers }) => {
+        const pipeline = compiled.get(source) ?? gpu.compile(source, buffers.length);
+        compiled.set(source, pipeline);
+        return pipeline;
+      });
+      return Promise.all(compiling);
     });
     await gpu.watching(() => {
       for (const [i, launch] of launches.entries()) {
-        this.#bind(launch, pipelines[i] as GPUComputePipeline);
+        this.#bind(launch, pipelines[i]);
       }
     });
   }

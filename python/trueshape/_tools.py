@@ -1,7 +1,7 @@
 """What is done to a model rather than with it: check, fix, convert and diff."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from . import _live
@@ -44,14 +44,20 @@ class Change:
     description: str
     changes_numbers: bool
 
+    def __str__(self) -> str:
+        return self.description + (" (this changes the outputs)" if self.changes_numbers else "")
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Fix:
     model: Model
     changes: tuple[Change, ...]
     report: Report
     # The largest change in an output on sample input, if both models could be run.
     difference: float | None
+
+    def __repr__(self) -> str:
+        return "\n".join(f"- {change}" for change in self.changes) or "there was nothing to repair"
 
 
 def fix(
@@ -74,7 +80,7 @@ def fix(
 
 @dataclass(frozen=True)
 class Conversion:
-    report: Report
+    report: Report = field(repr=False)
     # From the source on sample input, over the largest output; and the same after quantising.
     difference: float | None
     quantization_error: float | None
@@ -104,12 +110,18 @@ def convert(
     return Conversion(engine.report(answer), answer["difference"], answer["quantization_error"])
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Comparison:
     # Where the two part, it has an `outputs-differ` error.
     report: Report
     tensors_agreeing: int
     largest_difference: float | None
+
+    def __repr__(self) -> str:
+        summary = f"tensors that agree: {self.tensors_agreeing}"
+        if self.largest_difference is not None:
+            summary += f"; largest difference in the outputs: {self.largest_difference:.2g}"
+        return "\n".join([*map(str, self.report.findings), summary])
 
 
 def diff(

@@ -239,6 +239,7 @@ def test_fix_convert_and_diff(tmp_path):
     model = trueshape.load(source)
     fixed = trueshape.fix(model, images, one_hot)
     assert "categorical_crossentropy" in fixed.changes[0].description
+    assert str(fixed) == f"- {fixed.changes[0].description}"
     assert fixed.model.check(images, one_hot).ok and not model.check(images, one_hot).ok
 
     assert trueshape.convert(source, tmp_path / "frozen.pb").difference < 1e-4
@@ -252,6 +253,6 @@ def test_fix_convert_and_diff(tmp_path):
     with pytest.warns(trueshape.FindingWarning, match="optimizer's state is left out"):
         fixed.model.save(tmp_path / "tuned.h5")
     assert trueshape.load(tmp_path / "tuned.h5").format == "keras_h5"
-    assert codes(trueshape.diff(source, tmp_path / "tuned.h5").report.findings) == [
-        "outputs-differ"
-    ]
+    comparison = trueshape.diff(source, tmp_path / "tuned.h5")
+    assert codes(comparison.report.findings) == ["outputs-differ"]
+    assert str(comparison).startswith(f"{comparison.report.findings[0]}\ntensors that agree: ")

@@ -99,8 +99,7 @@ extern "C" {
 [[gnu::used]] void run_call(Call* call) { call->run(); }
 
 [[gnu::used]] void start_call(Call* call) {
-  const auto run = [](void* opaque) { static_cast<Call*>(opaque)->run(); };
-  std::thread([=] { announce_end(run_guarded(run, call)); }).detach();
+  std::thread([call] { announce_end(run_guarded(call)); }).detach();
 }
 
 [[gnu::used]] const char* json_of_call(const Call* call) { return call->json.c_str(); }

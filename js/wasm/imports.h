@@ -2,4 +2,4 @@
 
 // imports.js defines these.
 extern "C" void announce_end(int status);
-extern "C" int run_guarded(void (*work)(void*), void* argument);
+extern "C" int run_guarded(void* call);

@@ -1,5 +1,5 @@
 // What the WebAssembly engine asks of JavaScript. Emscripten links it in.
-/* global addToLibrary, getWasmTableEntry, Module */
+/* global addToLibrary, Module, _run_call */
 
 addToLibrary({
   // Tells the thread that made the engine that a piece of work on another has ended.
@@ -7,12 +7,11 @@ addToLibrary({
   announce_end__sig: "vi",
   announce_end: (status) => Module["onEnd"](status),
 
-  // Returns 1 if `work` ends in a trap, as it does when the stack runs out, and else 0.
-  run_guarded__deps: ["$getWasmTableEntry"],
-  run_guarded__sig: "ipp",
-  run_guarded: (work, argument) => {
+  // Returns 1 if the call ends in a trap, as it does when the stack runs out, and else 0.
+  run_guarded__sig: "ip",
+  run_guarded: (call) => {
     try {
-      getWasmTableEntry(work)(argument);
+      _run_call(call);
       return 0;
     } catch (error) {
       console.error(error);

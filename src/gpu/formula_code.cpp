@@ -65,7 +65,7 @@ fn greater(x: T, y: T) -> T { return select(at_least(x, y), y, is_nan(y)); })"},
     {"lesser", R"(
 fn lesser(x: T, y: T) -> T { return select(at_most(x, y), y, is_nan(y)); })"},
     {"sigmoid", R"(
-fn sigmoid(x: T) -> T { return 1 / (1 + exp(at_most(-x, T(87)))); })"},
+fn sigmoid(x: T) -> T { return select(1 / (1 + exp(min(-x, T(87)))), x, is_nan(x)); })"},
     {"exp_less_one", R"(
 fn exp_less_one(x: T) -> T {
   let series = x * (1 + x * (0.5 + x * (1 / 6. + x * (1 / 24. + x * (1 / 120. + x / 720)))));

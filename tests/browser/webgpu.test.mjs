@@ -78,7 +78,7 @@ test("a device that is lost halfway leaves the work to the CPU", async () => {
 test("what is past the device's limits runs on the CPU, and `bench` says so", async () => {
   const { values, steps } = await page.evaluate(async () => {
     const device = await newDevice();
-    const limits = { maxBufferSize: 2 ** 28, maxStorageBufferBindingSize: 2 ** 19 };
+    const limits = { maxBufferSize: 2 ** 28, maxStorageBufferBindingSize: 2 ** 17 };
     await tf.setBackend("webgpu", {
       device: Object.defineProperty(device, "limits", { value: limits }),
     });

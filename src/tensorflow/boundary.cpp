@@ -1,6 +1,7 @@
 #include "tensorflow/boundary.h"
 
 #include <algorithm>
+#include <unordered_map>
 
 #include "base/elements.h"
 #include "tensorflow/assets.h"
@@ -152,8 +153,13 @@ void Boundary::need_outputs() {
   if (names.empty()) names = guess_outputs(meta_graph_.graph);
   if (names.empty())
     fail(Code::kOutputName, "the graph has no evident outputs; name them with --output");
+  // Searching the signature for each of its own keys would take quadratic time.
+  std::unordered_map<std::string_view, std::string_view> tensors;
+  for (const SignatureTensor& listed : listed_outputs_) tensors.emplace(listed.key, listed.tensor);
   for (const std::string& name : names) {
-    const std::optional<Place> place = locate(name, listed_outputs_);
+    const auto listed = tensors.find(name);
+    const std::optional<Place> place =
+        listed == tensors.end() ? locate(name, listed_outputs_) : graph_.find(listed->second);
     if (!place) {
       const std::string known =
           listed_outputs_.empty() ? quoted_names(guess_outputs(meta_graph_.graph), std::identity())

@@ -19,7 +19,6 @@ HOME = BINARY.with_name("fuzz")
 FOUND = Path(__file__).with_name("found")
 # The targets hold each tensor to 2 MiB, so only a hang or a runaway meets these.
 LIMITS = ["-timeout=120", "-malloc_limit_mb=256", "-rss_limit_mb=2048"]
-SHORT_RUN = ["-seed=1", "-runs=2000"]
 
 
 def write_seeds(folder, inputs):
@@ -28,9 +27,18 @@ def write_seeds(folder, inputs):
         (folder / hashlib.sha1(contents).hexdigest()).write_bytes(contents)
 
 
-def survives(target, corpus, length, scratch):
+def length_of_run(target, minutes):
+    if minutes:
+        return [f"-max_total_time={60 * minutes}"]
+    return ["-seed=1", "-runs=1000" if target in ("formats", "graph") else "-runs=10000"]
+
+
+def survives(target, corpus, minutes, scratch):
     folders = [folder for folder in (corpus / target, FOUND / target) if folder.exists()]
-    flags = [*LIMITS, *length, f"-artifact_prefix={HOME}/{target}-"]
+    flags = [*LIMITS, *length_of_run(target, minutes)]
+    flags += ["-print_funcs=0", f"-artifact_prefix={HOME}/{target}-"]
+    if target == "graph":  # a model touches so many edges that weighing them halves the speed
+        flags.append("-entropic=0")
     done = subprocess.run(
         [FUZZER, f"--target={target}", *flags, *folders],
         env=os.environ | {"TMPDIR": scratch},
@@ -39,7 +47,7 @@ def survives(target, corpus, length, scratch):
         errors="replace",
     )
     # Of a failure, all but the lines of progress.
-    lines = [line for line in done.stderr.splitlines() if not re.match(r"#\d|\tNEW_FUNC", line)]
+    lines = [line for line in done.stderr.splitlines() if not re.match(r"#\d", line)]
     print(f"{target}:", "\n".join(lines if done.returncode else lines[-1:]), flush=True)
     return done.returncode == 0
 
@@ -56,7 +64,6 @@ def main():
     # A long run goes on from the last, and a short one is the same each time.
     corpus = HOME / ("long" if options.minutes else "short")
     shutil.rmtree(HOME / "short", ignore_errors=True)
-    length = [f"-max_total_time={60 * options.minutes}"] if options.minutes else SHORT_RUN
     with tempfile.TemporaryDirectory() as scratch, ThreadPoolExecutor(os.cpu_count()) as pool:
         inputs = seeds(Path(scratch))
         if options.frameworks:
@@ -66,7 +73,9 @@ def main():
         targets = options.targets or list(inputs)
         for target in targets:
             write_seeds(corpus / target, inputs[target])
-        results = list(pool.map(lambda name: survives(name, corpus, length, scratch), targets))
+        results = list(
+            pool.map(lambda name: survives(name, corpus, options.minutes, scratch), targets)
+        )
     sys.exit(0 if all(results) else 1)
 
 

@@ -31,7 +31,7 @@ const protobuf::Type* message_type_of(const Bytes& file) {
 
 bool describes_model(const TarEntry& file) {
   return file.name != "metadata.json" &&
-         (message_type_of(file.contents) || is_json_object(file.contents));
+         (message_type_of(file.contents) != nullptr || is_json_object(file.contents));
 }
 
 Json tree_of(const Bytes& file) {

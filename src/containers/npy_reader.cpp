@@ -1,6 +1,7 @@
 #include <charconv>
 
 #include "base/elements.h"
+#include "base/integers.h"
 #include "base/stored_tensor.h"
 #include "base/tensor_access.h"
 #include "containers/npy.h"
@@ -125,7 +126,9 @@ Tensor read_npy(const Bytes& file) {
 
   // In floating point, since the product may overflow.
   double needed = width;
-  for (const int64_t extent : header.extents) needed *= extent;
+  for (const int64_t extent : header.extents) needed *= std::max<int64_t>(extent, 1);
+  if (needed >= 0x1p63) file.fail("corrupt: it has the impossible shape {}", header.extents);
+  if (element_count(header.extents) == 0) needed = 0;
   if (needed > reader.remaining()) {
     file.fail("cut short: {} of shape {} needs {:.0f} bytes, but {} are there", dtype,
               header.extents, needed, reader.remaining());

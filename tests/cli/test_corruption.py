@@ -13,6 +13,7 @@ import pytest
 
 from support.cli import BINARY, FORMATS, ROOT, data_arguments, trueshape
 from support.corruption import damaged
+from support.faulty import node, placeholder, write_graph
 from support.models import pictures, words
 
 CORRUPTIONS = int(os.environ.get("TRUESHAPE_CORRUPTIONS", "700"))
@@ -65,6 +66,11 @@ def test_a_damaged_model_gives_a_result_or_a_clear_error(sources, tmp_path, to):
                 failures.append(f"{shutil.copytree(folder, tmp_path / str(seed))}: {failure}")
     assert not failures, "\n".join(failures)
     assert verdicts >= {"ok", "error"}, "some damage should get past the readers, and some not"
+
+
+def test_a_fault_that_has_no_name_is_blamed_on_the_file(tmp_path):
+    graph = write_graph(tmp_path / "nameless.pbtxt", [placeholder(), node("y", "AddV2", "x", "")])
+    assert outcome("check", graph) == outcome("run", graph) == "error"
 
 
 def test_an_embedding_that_is_called_on_a_constant(tmp_path):

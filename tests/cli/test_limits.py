@@ -58,6 +58,48 @@ def test_one_tensor_past_the_limit_is_refused_before_it_is_made(tmp_path):
     assert finding["cause"] == str(model / "model.json")
 
 
+def whole(name, value, *sizes):
+    return constant(name, "INT32", f"int_val: {value}", *sizes)
+
+
+@pytest.mark.parametrize(
+    "nodes",
+    [
+        [
+            whole("count", 2**24),
+            whole("shape", 1, 1),
+            node("list", "TensorListReserve", "shape", "count", element_dtype="type: DT_FLOAT"),
+            node("y", "TensorListStack", "list", "shape", element_dtype="type: DT_FLOAT"),
+        ],
+        [
+            whole("one", 1),
+            whole("end", 2**30),
+            node("rows", "RaggedRange", "one", "end", "one"),
+            node("y", "Neg", "rows:1"),
+        ],
+        [
+            constant("none", "FLOAT", "", 0, 2**31, 1, 1),
+            whole("size", 4, 2),
+            node("y", "ResizeArea", "none", "size"),
+        ],
+    ],
+    ids=["list", "ranges", "empty"],
+)
+def test_what_an_op_keeps_beside_its_tensors_is_refused_before_it_is_made(nodes, tmp_path):
+    graph = write_graph(tmp_path / "vast.pbtxt", nodes)
+    finding = report("run", graph, "--max-memory", "512M", status=1)["findings"][0]
+    assert finding["code"] == "bad-file" and "memory" in finding["message"]
+    assert finding["cause"] != "--max-memory"
+
+
+def test_an_empty_array_whose_other_sizes_overflow(endless, tmp_path):
+    with open(tmp_path / "x.npy", "wb") as file:
+        header = {"descr": "<f4", "fortran_order": False, "shape": (2**62,) * 20 + (0,)}
+        np.lib.format.write_array_header_1_0(file, header)
+    [finding] = report("run", endless[0], "--input", file.name, status=1)["findings"]
+    assert finding["cause"] == file.name and "impossible shape" in finding["message"]
+
+
 def test_memory_that_grows_little_by_little_meets_the_limit(tmp_path):
     nodes = [placeholder(), constant("n0", "FLOAT", "float_val: 1")]
     nodes += [node(f"n{i + 1}", "AddV2", f"n{i}", "x") for i in range(100_000)]

@@ -3,6 +3,7 @@
 
 #include "base/os.h"
 #include "fuzz/targets.h"
+#include "support/findings.h"
 
 namespace trueshape::fuzz {
 namespace {
@@ -16,6 +17,16 @@ TEST(Fuzz, WhatOnceBrokeATargetGivesAResultOrAnError) {
     ++inputs;
   }
   EXPECT_GT(inputs, 0);
+}
+
+TEST(Fuzz, ACheckpointCannotRepeatALongKeyWithoutLimit) {
+  using namespace std::string_literals;
+  // Each entry starts with the lengths of what it shares, of what it adds, and of its value.
+  std::string block = "\0\x80\x40\0"s + std::string(8192, 'k');
+  for (int i = 0; i < 1000; ++i) block += "\x80\x40\0\0"s;
+  block += std::string(5, '\0');
+  EXPECT_THAT([&] { fuzz_checkpoint(Bytes("input", block)); },
+              fails_with(Code::kBadFile, "a key is invalid"));
 }
 
 }  // namespace

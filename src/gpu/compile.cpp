@@ -12,6 +12,7 @@ namespace {
 using compiler::Chains;
 using compiler::CompiledFormula;
 using compiler::Fusion;
+using compiler::is_one_of;
 
 template <class T, class... Others>
 Value add_one_of(Node& node, Ending ending) {
@@ -30,13 +31,13 @@ Ending ending_of(const CompiledFormula& compiled, Value result) {
 void fuse_kernel(Fusion& fusion, Chains& chains, Node& node) {
   Value result = node.output();
   // A kernel knows its results by their indices, which no reshape changes.
-  for (compiler::Use use; (use = fusion.free_use(result)) && use.node->as<ops::Reshape>();) {
+  for (compiler::Use use; (use = fusion.free_use(result)) && is_one_of<ops::Reshape>(*use.node);) {
     fusion.take(*use.node);
     result = use.node->output();
   }
   CompiledFormula compiled;
   Chains::Chain* chain = chains.sole_reader(result);
-  if (chain && chain->back()->output().shape() == result.shape()) {
+  if (chain != nullptr && chain->back()->output().shape() == result.shape()) {
     CompiledFormula following = compile_formula(*chain, fusion.uses().of(result)[0]);
     const auto operands = std::ranges::count_if(following.inputs | std::views::drop(1),
                                                 [](auto use) { return !is_literal(use.value()); });

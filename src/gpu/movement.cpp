@@ -21,7 +21,7 @@ Value add_broadcast(std::string_view label, Value x, const Extents& extents, End
   return add_strided(label, x, extents, layout, std::move(ending));
 }
 
-Value add_transpose(Value x, const ops::Axes& order, std::optional<Ending> ending) {
+Value add_transpose(Value x, const ops::Axes& order, const std::optional<Ending>& ending) {
   const Extents from = extents_of(x);
   const ops::Layout dense = ops::row_major(from);
   Extents extents = from;
@@ -34,7 +34,7 @@ Value add_transpose(Value x, const ops::Axes& order, std::optional<Ending> endin
                      ending.value_or(Ending::plain({x.dtype(), to_shape(extents)})));
 }
 
-Value add_concat(std::span<const Value> parts, int axis, std::optional<Ending> ending) {
+Value add_concat(std::span<const Value> parts, int axis, const std::optional<Ending>& ending) {
   Shape shape = parts.front().shape();
   shape[axis] = 0;
   std::vector<int64_t> lengths;

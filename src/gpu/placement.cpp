@@ -29,7 +29,7 @@ bool can_slide(const ops::Windows& windows) {
 bool has_finite_numbers(const Node& node) {
   if (const auto clamp = compiler::as_clamp(node))
     return std::isfinite(clamp->low) || std::isfinite(clamp->high) || clamp->low < clamp->high;
-  return node.as<ops::Select>() || std::ranges::all_of(node.inputs, [](Value input) {
+  return is_one_of<ops::Select>(node) || std::ranges::all_of(node.inputs, [](Value input) {
            return is_literal(input) || !compiler::constant_number(input);
          });
 }
@@ -92,7 +92,7 @@ class Placer {
       return "a tensor of it is larger than the device's buffers";
 
     const bool is_product = is_one_of<ops::MatMul, ops::Conv, ops::ConvTranspose>(node);
-    const bool is_large = most >= limits_.fewest_elements && !node.as<ops::Reshape>();
+    const bool is_large = most >= limits_.fewest_elements && !is_one_of<ops::Reshape>(node);
     const bool follows = std::ranges::all_of(node.inputs, [&](Value input) {
       return input.is_constant() || placement.on_gpu.contains(&input.node());
     });

@@ -22,7 +22,7 @@ def prepare_mobilenet(folder: Path) -> None:
     saved = folder.with_suffix(".keras")
     keras.utils.set_random_seed(0)
     keras.applications.MobileNet(weights=None).save(saved)
-    convert = ["convert", saved, "--to", "tfjs_layers_model", "-o", folder]
+    convert = ["convert", str(saved), "--to", "tfjs_layers_model", "-o", str(folder)]
     subprocess.run([ROOT / "build" / "trueshape", *convert], check=True, stdout=subprocess.DEVNULL)
 
 

@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import { createRequire } from "node:module";
 import { availableParallelism, constants } from "node:os";
 import { join } from "node:path";
+import { isatty } from "node:tty";
 
 import { type EngineModule, type Settings, endOfThread, withStrings } from "../wasm/emscripten.js";
 import { Runtime } from "../wasm/runtime.js";
@@ -46,6 +47,8 @@ export const wasmCore: Core = {
 
   runProgram(line) {
     const module = instantiate();
+    // Emscripten takes them all for terminals.
+    for (const stream of [0, 1, 2]) module.FS.getStream(stream).tty = isatty(stream);
     // The command removes its unfinished files before it obeys.
     for (const name of ["SIGINT", "SIGTERM"] as const) {
       process.on(name, () => {

@@ -10,6 +10,7 @@ export interface FileSystem {
   unlink(path: string): void;
   rmdir(path: string): void;
   cwd(): string;
+  getStream(descriptor: number): { tty: unknown };
 }
 
 /** What the module is made from. It becomes the module itself. */

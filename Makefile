@@ -3,6 +3,7 @@
 VENV := .venv
 PYTHON := $(VENV)/bin/python
 WASM_CLI_TESTS := $(patsubst %,tests/cli/test_%.py,run train fix formats)
+WASM_CLI_TESTS += tests/cli/test_limits.py::test_a_loop_that_never_ends_meets_the_timeout
 
 .PHONY: all demo test test-neon conformance wasm packages test-packages lint format bench sanitize clean
 .PHONY: instrumented fuzz test-browser web

@@ -1,11 +1,19 @@
 // What the WebAssembly engine asks of JavaScript. Emscripten links it in.
-/* global addToLibrary, Module, _run_call */
+/* global addToLibrary, Module, _announce_end, _run_call */
 
 addToLibrary({
   // Tells the thread that made the engine that a piece of work on another has ended.
   announce_end__proxy: "async",
   announce_end__sig: "vi",
   announce_end: (status) => Module["onEnd"](status),
+
+  // A command that gives up exits from its watchdog's thread, while its own is still at work.
+  proc_exit__deps: ["announce_end"],
+  proc_exit__proxy: "none",
+  proc_exit: (status) => {
+    _announce_end(status);
+    throw "unwind";
+  },
 
   // Returns 1 if the call ends in a trap, as it does when the stack runs out, and else 0.
   run_guarded__sig: "ip",

@@ -1,5 +1,7 @@
 #include "compile/schedule.h"
 
+#include <stdexcept>
+
 #include "ir/structure.h"
 #include "ops/control.h"
 
@@ -31,6 +33,10 @@ class Scheduler {
   }
 
   int add_constant(Value value) {
+    if (!value.is_constant()) {
+      throw std::logic_error(
+          fmt::format("the plan reads a {} that it has not computed", value.node().op->name()));
+    }
     Tensor tensor;
     try {
       tensor = value.constant();

@@ -21,13 +21,17 @@ class Rewriter {
       redirect(node->inputs);
       for (Block& inner : node->blocks) run(inner);
       const Graph::Cursor cursor(graph_, block, node->origin);
+      const size_t first_added = block.nodes.size();
       // A node that defines a size must stay, since shapes refer to it.
-      const std::optional<Values> outputs = node->definitions.empty() ? rule_(*node) : std::nullopt;
+      std::optional<Values> outputs = node->definitions.empty() ? rule_(*node) : std::nullopt;
+      // The rule may have taken operands from a later node, which still has the old ones.
+      for (Node* added : block.nodes | std::views::drop(first_added)) redirect(added->inputs);
       if (!outputs) {
         block.nodes.push_back(node);
         continue;
       }
       changed_ = true;
+      redirect(*outputs);
       std::ranges::copy(*outputs, replacements_.begin() + node->first_value);
     }
     redirect(block.results);
@@ -36,7 +40,8 @@ class Rewriter {
  private:
   void redirect(Values& values) const {
     for (Value& value : values) {
-      if (const Value replacement = replacements_[value.id()]) value = replacement;
+      const bool is_old = value.id() < std::ssize(replacements_);
+      if (is_old && replacements_[value.id()]) value = replacements_[value.id()];
     }
   }
 

@@ -95,6 +95,15 @@ TEST(TunedTraining, BatchNormBeforeAnythingElse) {
   });
 }
 
+// The first norm's sums come before the product that it finds its gradient in.
+TEST(TunedTraining, BatchNormAfterBatchNorm) {
+  expect_tuned_backward(
+      {{7, 5}, {5}, {5}}, ".*BatchNormGradient.*BatchNormGradient.*", [](Inputs in) {
+        const auto norm = [&](Value x) { return normalize(x, {0}, 0.5).value * in[1] + in[2]; };
+        return norm(norm(in[0]));
+      });
+}
+
 TEST(TunedTraining, OtherNormalizations) {
   for (const int64_t length : {3, 16, 37}) {
     expect_tuned_backward({{2, 5, length}, {length}}, "LayerNorm .*LayerNormGradient.*",

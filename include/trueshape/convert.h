@@ -15,7 +15,10 @@ struct ConvertOptions {
   // 2 or 3, for the two Keras formats. By default the model stays with its own.
   std::optional<int> keras_version;
   bool verifies = true;
+  // Whether a model that lies at the path is replaced. No other file ever is.
   bool overwrites = false;
+  // Does all the work, to learn whether it can be done, but puts nothing in place.
+  bool is_dry_run = false;
   std::optional<int> threads;
 
   // The rest is for TensorFlow.js.
@@ -31,7 +34,7 @@ struct ConvertOptions {
 struct Conversion {
   // Of the model that was written. Nothing was if the verdict is an error.
   Report report;
-  bool is_written = false;
+  bool is_written = false;  // or, in a dry run, would have been
   // Between the source and the result on sample input, if both could be run.
   std::optional<double> difference;
   // The same once the weights are quantised, if they are.

@@ -29,7 +29,8 @@ class Model {
   // activations. What is wrong with the model or the data is in the report, and is not thrown.
   Report check(const Options& options = {}, std::span<const Data> inputs = {}) const;
 
-  // Writes the model in its own format, whole or not at all. Throws an Error if it cannot.
+  // Writes the model in its own format, whole or not at all, in place of any model at `path`.
+  // Throws an Error if it cannot, or if the path's ending names another format.
   void save(const std::filesystem::path& path) const;
 
  private:

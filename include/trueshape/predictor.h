@@ -12,7 +12,8 @@ struct NamedTensor {
 };
 
 struct Prediction {
-  // Writes the outputs as an .npz file, whole or not at all.
+  // Writes the outputs as an .npz file, or the only one as an .npy file, whole or not at all.
+  // Throws an Error if the path's ending names another kind of file.
   void save(const std::filesystem::path& path) const;
 
   Report report;

@@ -65,18 +65,23 @@ struct FitOptions {
 
   // What makes an epoch the best so far: by default "val_loss", or "loss" without validation.
   std::string monitor;
-  // After this many epochs without a best one, training ends with the best one's model.
+  // Training ends after this many epochs without a best one. Then, or when the epochs run out, the
+  // result is the best one's model.
   std::optional<int64_t> early_stopping;
   // After this many, the learning rate falls to a tenth.
   std::optional<int64_t> reduce_on_plateau;
 
   // Called with the check's report, before the first step.
   std::function<void(const Report&)> on_start;
+  // Called next, with the model as it would be saved by now. It may throw an Error to refuse it.
+  std::function<void(const Model&)> on_ready;
   // Training ends if it returns false.
   std::function<bool(const Progress&)> on_step;
   std::function<void(const Progress&, const Figures&)> on_epoch;
   // Called after each epoch that is the best so far.
   std::function<void(const Model&)> on_best;
+  // Asked after each step, and between the batches of a validation. Training ends if it holds.
+  std::function<bool()> should_stop;
 };
 
 struct Training {
@@ -86,7 +91,7 @@ struct Training {
   End end = End::kFailed;
   // Of each finished epoch.
   std::vector<Figures> history;
-  // Unless it failed. After a loss that was not finite, it has the last good weights.
+  // With the last good weights, however the training ended, unless it failed before its first step.
   std::optional<Model> model;
 };
 
@@ -128,17 +133,20 @@ class Stepper {
 
   // Checks a batch that has a new shape, or labels beyond those so far, and takes a step if the
   // verdict is ok. The batch is of arrays in memory, which are not kept. The figures are over all
-  // steps since `begin_epoch`. If the loss is not finite, the weights are spoilt.
+  // steps since `begin_epoch`. If the loss is not finite, the report says where that began, and the
+  // model goes back to its last good weights.
   Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights = {});
   void begin_epoch();
   // Sets each weight to its running average, if the optimizer keeps one, as the end of `fit` does.
+  // If the last steps have spoilt the weights, it goes back as `step` does, and throws an Error.
   void finish();
 
   // Empty if the optimizer follows a schedule. Setting it then throws an Error.
   std::optional<double> learning_rate() const;
   void set_learning_rate(double rate);
 
-  // With a copy of the weights and the optimizer's state as they are now.
+  // With a copy of the weights and the optimizer's state as they are now. It throws as `finish`
+  // does.
   Model model() const;
 
  private:

@@ -52,25 +52,16 @@ void add_metadata(Converted& converted, const ConvertOptions& how) {
   }
 }
 
-void require_free_place(const StagedModel& staged, const ModelFile& source,
-                        const ConvertOptions& how) {
+// A conversion may lose something, such as precision, that only the source has.
+void spare_source(const ModelFile& source, const fs::path& path, Format format) {
+  const std::vector<fs::path> files = files_in_the_way(format, path);
+  if (files.empty()) return;
   std::error_code missing;
-  const fs::path home = fs::is_directory(source.path, missing)
-                            ? source.path
-                            : fs::absolute(source.path).parent_path();
-  for (const fs::path& place : staged.namesakes()) {
-    const bool is_beside = fs::equivalent(place.parent_path(), home, missing);
-    const bool is_part =
-        home == source.path || (is_tfjs(source.format) && place.extension() == ".bin");
-    if (fs::equivalent(place, source.path, missing) || (is_beside && is_part)) {
-      blame(place.string(), Code::kUsage, "the result would overwrite {}, where the source lies",
-            place.string());
-    }
-    if (how.overwrites) continue;
-    throw Error({.message = fmt::format("{} exists already", place.string()),
-                 .cause = place.string(),
-                 .help = "--force replaces it"});
-  }
+  const bool is_its_folder = ModelPlace(format, path).is_whole_folder &&
+                             fs::equivalent(files.front().parent_path(), source.path, missing);
+  if (!is_its_folder && !fs::equivalent(files.front(), source.path, missing)) return;
+  blame(path.string(), Code::kUsage, "the result would overwrite {}, where the source lies",
+        path.string());
 }
 
 Finding mismatch(const Reference::Difference& difference, const ModelFile& source, Format format) {
@@ -133,6 +124,7 @@ void verify(const diagnose::Question& question, const Converted& converted,
 Conversion convert_file(const ModelFile& source, const fs::path& path, const ConvertOptions& how,
                         const Options& part) {
   require_sense(how);
+  spare_source(source, path, how.format);
   const diagnose::Question question(source, part);
   const Report before = analyse(question);
   if (before.verdict() == Verdict::kError) return {before};
@@ -141,8 +133,7 @@ Conversion convert_file(const ModelFile& source, const fs::path& path, const Con
       convert_model(source, {how.format, how.keras_version, question.declared().options(),
                              how.skips_op_check, how.keeps_debug_ops});
   add_metadata(converted, how);
-  StagedModel staged(converted.model, path, how.storage);
-  require_free_place(staged, source, how);
+  StagedModel staged(converted.model, path, Overwrite{how.overwrites}, how.storage);
 
   const ModelFile written = staged.read();
   Conversion result{analyse(diagnose::Question(
@@ -161,7 +152,7 @@ Conversion convert_file(const ModelFile& source, const fs::path& path, const Con
   }
   diagnose::settle(findings);
   result.is_written = result.report.verdict() != Verdict::kError;
-  if (result.is_written) staged.commit();
+  if (result.is_written && !how.is_dry_run) staged.commit();
   return result;
 }
 

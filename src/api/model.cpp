@@ -4,6 +4,7 @@
 #include "diagnose/analysis.h"
 #include "diagnose/catalogue.h"
 #include "diagnose/summary.h"
+#include "formats/staged_model.h"
 
 namespace trueshape {
 
@@ -17,7 +18,9 @@ Model Model::load(const std::filesystem::path& architecture, const std::filesyst
   return model_of(read_model(architecture, weights));
 }
 
-void Model::save(const std::filesystem::path& path) const { write_model(*file_, path); }
+void Model::save(const std::filesystem::path& path) const {
+  StagedModel(*file_, path, Overwrite::kYes).commit();
+}
 
 Format Model::format() const { return file_->format; }
 

@@ -1,6 +1,7 @@
 #include "trueshape/predictor.h"
 
 #include "api/planner.h"
+#include "base/endings.h"
 #include "compile/compile.h"
 #include "containers/npy.h"
 
@@ -33,6 +34,16 @@ Prediction Predictor::predict(std::span<const Data> inputs, std::optional<int64_
 }
 
 void Prediction::save(const std::filesystem::path& path) const {
+  require_ending(path, {".npz", ".npy"}, "a model's outputs");
+  if (known_ending(path) == ".npy") {
+    if (outputs.size() != 1) {
+      blame(path.string(), Code::kUsage,
+            "{} can hold one array, but there are {}; name an .npz file", path.string(),
+            count_of(std::ssize(outputs), "output"));
+    }
+    write_npy(path, outputs.front().tensor);
+    return;
+  }
   std::vector<NamedArray> arrays;
   arrays.reserve(outputs.size());
   for (const auto& [name, tensor] : outputs) arrays.push_back({name, tensor});

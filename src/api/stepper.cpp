@@ -1,13 +1,12 @@
-#include <cmath>
 #include <list>
 
 #include "api/file_of.h"
 #include "base/elements.h"
 #include "base/os.h"
-#include "compile/compile.h"
 #include "diagnose/analysis.h"
 #include "train/check.h"
 #include "train/label_values.h"
+#include "train/step_log.h"
 #include "train/trained.h"
 #include "trueshape/training.h"
 
@@ -49,23 +48,20 @@ class Stepper::Engine {
       }
       if (!is_compiled) compile_for(dataset);
       result.figures = run(dataset);
-      if (pass_ == train::Pass::kTrain && !std::isfinite(result.figures.front().value))
-        result.report = explain_divergence(dataset);
     } catch (const Error& error) {
       std::ranges::copy(error.findings(), std::back_inserter(result.report.findings));
     }
     return result;
   }
 
-  void begin_epoch() {
-    for (auto& [key, tensor] : state_.variables) {
-      if (key.starts_with(train::kTallyPrefix)) clear_elements(tensor);
-    }
-  }
+  void begin_epoch() { log_.edit(clear_tallies); }
 
   void finish() {
-    if (!steps_.empty())
-      adopt_averages(steps_.front().plan.program, steps_.front().weights, state_);
+    raise(log_.forget());
+    log_.restart_count();
+    if (steps_.empty()) return;
+    const train::CompiledStep& step = *steps_.front().step;
+    adopt_averages(step.plan.program, step.weights, state_);
   }
 
   std::optional<double> learning_rate() const {
@@ -78,15 +74,15 @@ class Stepper::Engine {
     if (!learning_rate()) fail(Code::kUsage, "there is no constant learning rate to replace");
     if (!(rate >= 0)) fail(Code::kUsage, "the learning rate cannot be {}", rate);
     task_.compilation.optimizer = keras::with_learning_rate(task_.compilation.optimizer, rate);
-    const auto found = state_.variables.find(keras::kRateKey);
-    if (found != state_.variables.end()) found->second = make_scalar(found->second.dtype(), rate);
+    apply_rate(rate);
   }
 
-  Model model() const {
+  Model model() {
     if (pass_ != train::Pass::kTrain || steps_.empty()) return model_of(task_.model);
+    raise(log_.check_weights());
     State copy;
     for (const auto& [key, tensor] : state_.variables) copy.variables[key] = tensor.clone();
-    const Compiled& step = steps_.front();
+    const train::CompiledStep& step = *steps_.front().step;
     return model_of(trained_model(task_, step.plan.program, step.weights, copy));
   }
 
@@ -106,19 +102,29 @@ class Stepper::Engine {
   };
 
   struct Compiled {
-    Compiled(Form form, train::StepGraph step, State& state, ThreadPool& threads)
-        : form(std::move(form)),
-          series(std::move(step.series)),
-          weights(std::move(step.forward.weights)),
-          plan(compile(std::move(step.forward.program), threads)),
-          frame(plan, state, threads) {}
-
     Form form;
-    std::vector<train::Series> series;
-    std::vector<train::Weight> weights;
-    Plan plan;
-    Frame frame;
+    std::shared_ptr<train::CompiledStep> step;
   };
+
+  static void clear_tallies(State& state) {
+    for (auto& [key, tensor] : state.variables) {
+      if (key.starts_with(train::kTallyPrefix)) clear_elements(tensor);
+    }
+  }
+
+  void apply_rate(double rate) {
+    log_.edit([rate](State& state) {
+      const auto found = state.variables.find(keras::kRateKey);
+      if (found != state.variables.end()) found->second = make_scalar(found->second.dtype(), rate);
+    });
+  }
+
+  // The log has gone back to earlier weights, but the rate is to stay as the caller last set it.
+  void raise(std::optional<Finding> divergence) {
+    if (!divergence) return;
+    if (const std::optional<double> rate = learning_rate()) apply_rate(*rate);
+    throw Error(std::move(*divergence));
+  }
 
   train::Dataset read(const Samples& batch) {
     std::vector<std::string> names;
@@ -173,33 +179,30 @@ class Stepper::Engine {
     }
     if (!step.loss) fail(Code::kUnknownRank, "the shapes that the loss gets cannot be derived");
     std::erase_if(step.series, [](const train::Series& series) { return series.key.empty(); });
-    if (steps_.size() == kStepsKept) steps_.pop_back();
-    steps_.emplace_front(form_of(dataset), std::move(step), state_, threads_);
+    if (steps_.size() == kStepsKept) {
+      raise(log_.forget());
+      steps_.pop_back();
+    }
+    steps_.push_front({form_of(dataset),
+                       std::make_shared<train::CompiledStep>(std::move(step), state_, threads_)});
   }
 
   Figures run(const train::Dataset& dataset) {
     std::vector<Tensor> tensors;
     for (const train::Column* column : dataset.columns())
       tensors.push_back(column->array.cast(column->dtype));
-    Compiled& step = steps_.front();
-    step.frame.run(tensors);
+    const std::shared_ptr<train::CompiledStep>& step = steps_.front().step;
+    if (pass_ == train::Pass::kTrain) {
+      raise(log_.take_step(step, tensors));
+    } else {
+      step->frame.run(tensors);
+    }
     Figures figures;
-    for (const train::Series& series : step.series) {
+    for (const train::Series& series : step->series) {
       const Tensor& sums = state_.variables.find(series.key)->second;
       figures.push_back({series.name, series.result(sums.values<double>())});
     }
     return figures;
-  }
-
-  // This batch may not have been checked, and its values may be at fault.
-  Report explain_divergence(const train::Dataset& dataset) const {
-    Report report = train::check(task_, dataset, pass_).report;
-    report.findings.push_back(
-        {.code = Code::kNotFinite,
-         .message = "the loss is no longer finite",
-         .at = "loss",
-         .help = "look for NaN in the data, scale it to about 1, or try a lower learning rate"});
-    return report;
   }
 
   train::Pass pass_;
@@ -208,6 +211,7 @@ class Stepper::Engine {
   Options options_;
   ThreadPool threads_;
   State state_;
+  train::StepLog log_{state_};
   std::shared_ptr<const diagnose::Question> question_;
   std::vector<std::string> names_;  // of the inputs that it was asked with
   Range checked_labels_;

@@ -68,9 +68,9 @@ void train_task(const Task& task, const Samples& samples, const FitOptions& fit,
   }
   if (fit.on_start) fit.on_start(report);
 
-  train::Fitted fitted = train::fit(task, training, validation, fit, [&](const ModelFile& best) {
-    if (fit.on_best) fit.on_best(model_of(best));
-  });
+  const auto on_ready = [&](const ModelFile& untrained) { fit.on_ready(model_of(untrained)); };
+  const auto on_best = [&](const ModelFile& best) { fit.on_best(model_of(best)); };
+  train::Fitted fitted = train::fit(task, training, validation, fit, {on_ready, on_best});
   add_findings(report, fitted.findings);
   result.end = fitted.end;
   result.history = std::move(fitted.history);
@@ -93,8 +93,9 @@ Training train_model(const Model& model, const Samples& samples, const Objective
                      const FitOptions& fit, const Options& options) {
   Training result{{.format = model.format()}};
   try {
-    train_task(train::make_task(file_of(model), objective, Pass::kTrain), samples, fit, options,
-               result);
+    Task task = train::make_task(file_of(model), objective, Pass::kTrain);
+    task.threads = fit.threads;
+    train_task(task, samples, fit, options, result);
   } catch (const Error& error) {
     add_findings(result.report, diagnose::report_failure(file_of(model), error).findings);
   }
@@ -105,7 +106,8 @@ Assessment evaluate_model(const Model& model, const Samples& samples, const Obje
                           const FitOptions& fit, const Options& options) {
   Assessment result{{.format = model.format()}};
   try {
-    const Task task = train::make_task(file_of(model), objective, Pass::kEvaluate);
+    Task task = train::make_task(file_of(model), objective, Pass::kEvaluate);
+    task.threads = fit.threads;
     const Dataset dataset = read_dataset(task, options, samples);
     result.report = check(task, dataset, Pass::kEvaluate, fit.batch_size).report;
     if (result.report.verdict() != Verdict::kOk) return result;

@@ -21,6 +21,15 @@ void prefer_huge_pages(void* data, size_t size);
 // Waits until what was written to `file` is on the disk. Returns false and sets errno on failure.
 bool sync_to_disk(std::FILE* file);
 
+// Gives `to` the mode of `from`, and its owner and group where that is allowed. It does nothing if
+// there is no `from`.
+void copy_access(const std::filesystem::path& from, const std::filesystem::path& to);
+
+// A short text that the file system keeps beside a file's contents, and that a copy does not get.
+// It is always empty where the file system has no place for it.
+std::string read_tag(const std::filesystem::path& path);
+void write_tag(const std::filesystem::path& path, std::string_view text);
+
 // The cores that this process may use, by its affinity and its container's quota.
 int usable_cores();
 

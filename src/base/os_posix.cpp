@@ -10,6 +10,9 @@
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#ifdef __linux__
+#include <sys/xattr.h>
+#endif
 
 #include "base/os.h"
 
@@ -105,6 +108,32 @@ void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] size_t size
 }
 
 bool sync_to_disk(std::FILE* file) { return std::fflush(file) == 0 && fsync(fileno(file)) == 0; }
+
+void copy_access(const std::filesystem::path& from, const std::filesystem::path& to) {
+  struct stat status{};
+  if (stat(from.c_str(), &status) != 0) return;
+  // Only root may give a file away, but anyone may choose among their own groups.
+  if (chown(to.c_str(), status.st_uid, status.st_gid) != 0)
+    std::ignore = chown(to.c_str(), static_cast<uid_t>(-1), status.st_gid);
+  chmod(to.c_str(), status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
+}
+
+#ifdef __linux__
+constexpr const char* kTagName = "user.trueshape";
+
+std::string read_tag(const std::filesystem::path& path) {
+  std::string text(256, '\0');
+  text.resize(std::max<ssize_t>(getxattr(path.c_str(), kTagName, text.data(), text.size()), 0));
+  return text;
+}
+
+void write_tag(const std::filesystem::path& path, std::string_view text) {
+  setxattr(path.c_str(), kTagName, text.data(), text.size(), 0);
+}
+#else
+std::string read_tag(const std::filesystem::path& /*path*/) { return {}; }
+void write_tag(const std::filesystem::path& /*path*/, std::string_view /*text*/) {}
+#endif
 
 bool is_terminal(std::FILE* stream) { return isatty(fileno(stream)) == 1; }
 

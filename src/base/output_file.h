@@ -13,7 +13,8 @@ namespace trueshape {
 // Waiting for that takes longer than most models run.
 enum class Sync : bool { kNo, kYes };
 
-// Writes a file whole or not at all: bytes go to a temporary beside it, which commit() renames.
+// Writes a file whole or not at all: bytes go to a temporary beside it, which commit() renames. A
+// link is written through, and a file that is replaced keeps its mode.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -26,14 +27,21 @@ class OutputFile {
   void commit(Sync sync = Sync::kYes);
 
  private:
-  [[noreturn]] void fail_to_write(int error) const;
-
   std::filesystem::path path_;
+  std::filesystem::path target_;  // where its links lead
   Temporary temporary_;
   std::FILE* file_ = nullptr;
   uint64_t size_ = 0;
 };
 
 void write_file(const std::filesystem::path& path, std::string_view contents);
+
+// With the folders above it.
+void make_folder(const std::filesystem::path& path);
+
+// Where `path` leads if it is a link, even to a file that is not there yet.
+std::filesystem::path follow_links(const std::filesystem::path& path);
+
+[[noreturn]] void fail_to_write(const std::filesystem::path& path, const std::error_code& error);
 
 }  // namespace trueshape

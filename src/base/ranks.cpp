@@ -124,6 +124,23 @@ std::optional<Finding> Ranks::first_finding(const std::optional<Finding>& own) {
   return finding;
 }
 
+void Ranks::fail_together(FunctionRef<void()> work) {
+  if (!courier_) {
+    work();
+    return;
+  }
+  std::optional<Finding> fault;
+  try {
+    work();
+  } catch (const Error& error) {
+    fault = error.finding();
+  }
+  fault = first_finding(fault);
+  if (!fault) return;
+  stage_ = Stage::kCalledOff;
+  throw Error(std::move(*fault));
+}
+
 void Ranks::roll_call(const std::string& job) {
   if (!courier_) return;
   std::optional<Finding> fault = first_finding(std::nullopt);

@@ -4,6 +4,7 @@
 #include <optional>
 #include <string>
 
+#include "base/function_ref.h"
 #include "trueshape/finding.h"
 #include "trueshape/tensor.h"
 
@@ -32,6 +33,8 @@ class Ranks {
   bool any(bool holds);
   // The finding of the lowest rank that has one. Unless that is rank 0, the message names the rank.
   std::optional<Finding> first_finding(const std::optional<Finding>& own);
+  // If `work` throws an Error on any rank, this throws it on all, so that none is left waiting.
+  void fail_together(FunctionRef<void()> work);
 
   // Waits until each rank is ready to train or has left, and throws if any has left or describes
   // its `job` otherwise than rank 0 does.

@@ -8,6 +8,9 @@
 namespace trueshape {
 namespace {
 
+constexpr std::string_view kNameStart = "trueshape-";
+constexpr std::string_view kNameEnd = ".part";
+
 struct Temporaries {
   static Temporaries& all() {
     static Temporaries temporaries;
@@ -25,9 +28,9 @@ void discard(const std::filesystem::path& path) {
 
 }  // namespace
 
-// The name is not made from that of `place`, which may be as long as a name can be.
-Temporary::Temporary(const std::filesystem::path& place)
-    : path_(place.parent_path() / fmt::format("trueshape-{:08x}.part", std::random_device()())) {
+// The name is not made from the final one, which may be as long as a name can be.
+Temporary::Temporary(const std::filesystem::path& folder)
+    : path_(folder / fmt::format("{}{:08x}{}", kNameStart, std::random_device()(), kNameEnd)) {
   const auto lock = hold();
   Temporaries::all().paths.insert(path_);
 }
@@ -36,6 +39,11 @@ Temporary::~Temporary() {
   const auto lock = hold();
   discard(path_);
   Temporaries::all().paths.erase(path_);
+}
+
+bool Temporary::is_one(const std::filesystem::path& path) {
+  const std::string name = path.filename().string();
+  return name.starts_with(kNameStart) && name.ends_with(kNameEnd);
 }
 
 void Temporary::abandon_all() {

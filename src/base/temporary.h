@@ -8,13 +8,16 @@ namespace trueshape {
 // An unused name, for a file or a folder that is removed unless it has been renamed.
 class Temporary {
  public:
-  // Beside `place`, on the same file system so that renaming is atomic.
-  explicit Temporary(const std::filesystem::path& place);
+  // Renaming is atomic only within a file system, so `folder` should be the final one.
+  explicit Temporary(const std::filesystem::path& folder);
   Temporary(const Temporary&) = delete;
   Temporary& operator=(const Temporary&) = delete;
   ~Temporary();
 
   const std::filesystem::path& path() const { return path_; }
+
+  // Whether `path` has such a name.
+  static bool is_one(const std::filesystem::path& path);
 
   // For a process that is about to end at once. It removes them all, and lets no thread make
   // another.

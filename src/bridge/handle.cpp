@@ -5,15 +5,14 @@
 #include "bridge/live_model.h"
 #include "bridge/reply.h"
 #include "bridge/request.h"
-#include "cli/options.h"
 #include "cli/page.h"
 #include "cli/report_json.h"
 #include "cli/summary_text.h"
 #include "containers/image/image.h"
 #include "containers/zip_writer.h"
-#include "trueshape/convert.h"
 #include "trueshape/diff.h"
 #include "trueshape/fix.h"
+#include "trueshape/saving.h"
 
 namespace trueshape::bridge {
 namespace {
@@ -110,7 +109,7 @@ Reply learning_rate(LiveModel& live, const Call& call) {
   return Reply().with("rate", finite_or_null(live.learning_rate(call.number("rate"))));
 }
 
-Reply convert_to(const LiveModel::Snapshot& now, Format format, const Call& call) {
+ConvertOptions how_to_write(const LiveModel::Snapshot& now, Format format, const Call& call) {
   ConvertOptions how{.format = format,
                      .keras_version = call.integer("keras_version"),
                      .verifies = !call.flag("skips_verification"),
@@ -122,7 +121,10 @@ Reply convert_to(const LiveModel::Snapshot& now, Format format, const Call& call
       fail(Code::kUsage, "`quantize` is float16, uint8 or uint16, not `{}`", call.text("quantize"));
     how.storage.quantizations.push_back({dtype});
   }
-  const Conversion result = convert(now.model, call.text("path"), how, now.options);
+  return how;
+}
+
+Reply reply_of(const Conversion& result) {
   if (!result.is_written) return Reply::refusal(result.report);
   return Reply()
       .with(result.report)
@@ -130,27 +132,26 @@ Reply convert_to(const LiveModel::Snapshot& now, Format format, const Call& call
       .with("quantization_error", finite_or_null(result.quantization_error));
 }
 
-// The one that is asked for, or else the one that the path's ending names, or else a fallback.
-std::optional<Format> wanted_format(const Call& call, std::optional<Format> fallback) {
-  if (call.format()) return call.format();
-  const std::optional<Format> named = cli::format_named_by(call.text("path"));
-  return named ? named : fallback;
+// The one that is asked for, or else the one that the path's ending names.
+std::optional<Format> wanted_format(const Model& model, const Call& call) {
+  return call.format() ? call.format() : format_named_by(call.text("path"), model);
 }
 
 Reply convert(LiveModel& live, const Call& call) {
-  const std::optional<Format> format = wanted_format(call, std::nullopt);
+  const LiveModel::Snapshot now = live.snapshot();
+  const std::optional<Format> format = wanted_format(now.model, call);
   if (!format) fail(Code::kUsage, "say which format {} is to have", call.text("path"));
-  return convert_to(live.snapshot(), *format, call);
+  return reply_of(
+      convert(now.model, call.text("path"), how_to_write(now, *format, call), now.options));
 }
 
 Reply save(LiveModel& live, const Call& call) {
   const LiveModel::Snapshot now = live.snapshot();
   const Format own = now.model.format();
   const Format for_web = holds_layers(own) ? Format::kTfjsLayersModel : Format::kTfjsGraphModel;
-  const Format format = *wanted_format(call, call.flag("for_web") ? for_web : own);
-  if (format != own || call.has("quantize")) return convert_to(now, format, call);
-  now.model.save(call.text("path"));
-  return {};
+  const Format format =
+      wanted_format(now.model, call).value_or(call.flag("for_web") ? for_web : own);
+  return reply_of(save(now.model, call.text("path"), how_to_write(now, format, call), now.options));
 }
 
 // Verbs that need none.

@@ -88,7 +88,6 @@ Report LiveModel::begin(Stepper::Purpose purpose, const Samples& samples,
   const std::scoped_lock lock(mutex_);
   catch_up();
   if (std::exchange(purpose_, purpose) != purpose) stepper_.reset();
-  before_training_ = now_.model;
   return samples.inputs.empty() ? Report() : stepper().check(samples, batch_size);
 }
 
@@ -96,22 +95,14 @@ Assessment LiveModel::step(const Samples& batch, const std::map<int64_t, double>
                            bool begins_epoch) {
   const std::scoped_lock lock(mutex_);
   if (begins_epoch) stepper().begin_epoch();
-  Assessment result = stepper().step(batch, class_weights);
-  if (purpose_ != Stepper::Purpose::kTrain || result.figures.empty()) return result;
-  is_behind_ = result.report.verdict() == Verdict::kOk;
-  if (!is_behind_) {
-    now_.model = before_training_.value_or(now_.model);
-    stepper_.reset();
-    forget_plans();
-  }
-  return result;
+  is_behind_ = purpose_ == Stepper::Purpose::kTrain;
+  return stepper().step(batch, class_weights);
 }
 
 void LiveModel::finish() {
   const std::scoped_lock lock(mutex_);
-  stepper().finish();
   is_behind_ = true;
-  before_training_.reset();
+  stepper().finish();
 }
 
 std::optional<double> LiveModel::learning_rate(std::optional<double> wanted) {

@@ -37,7 +37,7 @@ class LiveModel {
   void compile(Objective objective);
   // Starts a training or an evaluation, and checks all its samples if they are known by now.
   Report begin(Stepper::Purpose purpose, const Samples& samples, std::optional<int64_t> batch_size);
-  // If the loss is not finite, the model goes back to what it was at `begin`.
+  // If the loss is not finite, the model goes back to its last good weights.
   Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights,
                   bool begins_epoch);
   void finish();
@@ -57,7 +57,6 @@ class LiveModel {
   std::mutex mutex_;
   Snapshot now_;
   bool is_behind_ = false;  // whether the stepper has newer weights
-  std::optional<Model> before_training_;
   Stepper::Purpose purpose_ = Stepper::Purpose::kTrain;
   std::unique_ptr<Stepper> stepper_;
   std::map<std::vector<std::string>, std::shared_ptr<Predictor>> predictors_;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstdlib>
 #include <utility>
 
@@ -17,17 +18,18 @@ namespace {
 
 enum Status : uint8_t { kDone = 0, kWrong = 1, kBadUsage = 2, kUnverified = 3 };
 
-void write(std::FILE* stream, std::string_view text) {
-  std::fwrite(text.data(), 1, text.size(), stream);
-  std::fflush(stream);
-}
-
 bool takes_colour(std::FILE* stream) {
   const char* refusal = std::getenv("NO_COLOR");
   return os::is_terminal(stream) && (refusal == nullptr || *refusal == '\0');
 }
 
 }  // namespace
+
+void Console::write(std::FILE* stream, std::string_view text) const {
+  const bool is_written =
+      std::fwrite(text.data(), 1, text.size(), stream) == text.size() && std::fflush(stream) == 0;
+  if (!is_written && write_error_ == 0) write_error_ = errno;
+}
 
 std::string render(const Finding& finding, bool in_colour) {
   // Bold red, yellow and cyan, in the order of Severity.
@@ -54,6 +56,22 @@ int exit_status(const Report& report) {
 
 void Console::print(std::string_view text) const {
   if (!is_json_ && !is_silent_) write(stdout, text);
+}
+
+void Console::announce(std::string_view text) const {
+  print(text);
+  if (write_error_ != 0) write(stderr, text);
+}
+
+int Console::close(int status) const {
+  if (write_error_ == 0) return status;
+  // Whoever closes a pipe has heard enough.
+  if (write_error_ != EPIPE) {
+    const Finding finding{.message = fmt::format("cannot write what the command prints: {}",
+                                                 std::generic_category().message(write_error_))};
+    write(stderr, render(finding, takes_colour(stderr)));
+  }
+  return status == kDone || status == kUnverified ? kWrong : status;
 }
 
 void Console::show(const Report& report, std::FILE* stream) {

@@ -22,6 +22,11 @@ class Console {
   // Text for people, which is left out with --json. Names in it must have been made printable.
   void print(std::string_view text) const;
 
+  // The same, for what the user must learn: it goes to stderr too if stdout has failed.
+  void announce(std::string_view text) const;
+  // Whatever --json says. A write that fails is remembered for close().
+  void write(std::FILE* stream, std::string_view text) const;
+
   // Prints the findings and adjustments now, rather than at finish(), so that they come before
   // other text. None is printed twice.
   void show(const Report& report, std::FILE* stream = stderr);
@@ -33,6 +38,8 @@ class Console {
   int finish(const Report& report, const Json::Object& extra = {});
   // Ends a command that has no report, since it could not even read its model.
   int abort(const std::vector<Finding>& findings);
+  // The process's exit status: the command's, unless something could not be printed.
+  int close(int status) const;
   // The root cause, if the command has ended in failure.
   const std::optional<Finding>& fault() const { return fault_; }
 
@@ -41,6 +48,7 @@ class Console {
   bool has_ended_ = false;
   bool is_json_;
   bool is_silent_ = false;
+  mutable int write_error_ = 0;  // the first
   std::set<std::string> shown_;
   std::optional<Finding> fault_;
 };

@@ -21,6 +21,8 @@ constexpr double kRight = 20;
 constexpr double kTop = 36;
 constexpr double kBottom = 40;
 constexpr int kGridLines = 4;
+// How a plot begins, up to its height.
+constexpr std::string_view kPlotStart = R"(<svg xmlns="http://www.w3.org/2000/svg" width="640" )";
 
 std::string escaped(std::string_view text) {
   std::string xml;
@@ -152,10 +154,19 @@ std::string plot_svg(std::span<const Figures> history) {
                           Chart(history, columns).draw());
     height += kHeight;
   }
-  return fmt::format(
-      R"(<svg xmlns="http://www.w3.org/2000/svg" width="{0}" height="{1}" font-family="sans-serif" font-size="12">)"
-      "\n<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n{2}</svg>\n",
-      kWidth, height, charts);
+  return fmt::format(R"({3}height="{1}" font-family="sans-serif" font-size="12">)"
+                     "\n<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n{2}</svg>\n",
+                     kWidth, height, charts, kPlotStart);
+}
+
+bool is_history(const Bytes& file) {
+  const Json json = Json::parse(file);
+  return json == Json(Json::Object()) || json["loss"].is_array();
+}
+
+bool is_plot(const Bytes& file) {
+  const std::string_view first_line = file.view().substr(0, file.view().find('\n'));
+  return first_line.starts_with(kPlotStart) && first_line.ends_with(R"(font-size="12">)");
 }
 
 }  // namespace trueshape::cli

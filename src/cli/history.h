@@ -17,4 +17,8 @@ Json history_json(std::span<const Figures> history);
 // A chart for each figure, with its curve on the validation data beside it.
 std::string plot_svg(std::span<const Figures> history);
 
+// Whether the file is what history_json or plot_svg gives.
+bool is_history(const Bytes& file);
+bool is_plot(const Bytes& file);
+
 }  // namespace trueshape::cli

@@ -38,31 +38,6 @@ std::vector<ReportedDim> parse_dims(std::string_view text, std::string_view flag
   return dims;
 }
 
-// A model of several files has several names: its folder, its prefix, or the file that describes
-// it.
-std::vector<fs::path> aliases_of(const fs::path& path) {
-  return {path,
-          path / "model.json",
-          path / "config.json",
-          path / "saved_model.pb",
-          path / "model.meta",
-          path.string() + ".meta"};
-}
-
-bool lies_in(const fs::path& file, const fs::path& folder) {
-  std::error_code absent;
-  return fs::equivalent(fs::absolute(file, absent).parent_path(), folder, absent);
-}
-
-bool name_the_same(const fs::path& first, const fs::path& second) {
-  for (const fs::path& one : aliases_of(first)) {
-    for (const fs::path& other : aliases_of(second)) {
-      if (std::error_code absent; fs::equivalent(one, other, absent)) return true;
-    }
-  }
-  return false;
-}
-
 }  // namespace
 
 std::vector<std::string> split_at_commas(std::string_view text) {
@@ -136,48 +111,11 @@ std::optional<Format> target_format(const Arguments& arguments) {
   return format;
 }
 
-std::optional<Format> format_named_by(const fs::path& path) {
-  for (const auto& [extension, format] : {std::pair(".h5", Format::kKerasH5),
-                                          {".keras", Format::kKerasV3},
-                                          {".pb", Format::kFrozenGraph},
-                                          {".meta", Format::kMetaGraph}}) {
-    if (path.extension() == extension) return format;
-  }
-  return std::nullopt;
-}
-
-std::string doubt_name(const fs::path& path, Format format) {
-  const Format named = format_named_by(path).value_or(format);
-  if (named == format) return {};
-  return fmt::format("it is a {}, whatever its name says; --to {} writes that format\n",
-                     name_of(format), name_of(named));
-}
-
 std::optional<int> threads_of(const Arguments& arguments) {
   const std::optional<int64_t> threads = arguments.integer(kThreads.flag);
   if (threads > kMostThreads)
     blame("--threads", Code::kUsage, "--threads is at most {}", kMostThreads);
   return threads;
-}
-
-fs::path output_path(const Arguments& arguments, std::string_view flag) {
-  const fs::path path = arguments.text(flag);
-  if (path.empty()) blame(flag, Code::kUsage, "{} must say where to write", flag);
-  std::vector<fs::path> read(arguments.operands.begin(), arguments.operands.end());
-  for (const std::string_view source :
-       {"--weights", "--calibrate", "--input", "--label", "--sample-weight", "--validation-input",
-        "--validation-label"}) {
-    for (const Data& data : data_of(arguments, source))
-      read.push_back(std::get<fs::path>(data.source));
-  }
-  for (const fs::path& input : read) {
-    // A model's folder may hold its other files, whatever its main one is called.
-    const bool is_its_folder = input == read.front() && lies_in(input, path);
-    if (!is_its_folder && !name_the_same(input, path)) continue;
-    blame(flag, Code::kUsage, "{} would overwrite {}, which this command reads", flag,
-          input.string());
-  }
-  return path;
 }
 
 }  // namespace trueshape::cli

@@ -36,13 +36,6 @@ std::vector<Data> data_of(const Arguments& arguments, std::string_view flag = kI
 // The values of a flag that takes [NAME=]DIMS.
 std::vector<NamedShape> shapes_of(const Arguments& arguments, std::string_view flag);
 std::optional<Format> target_format(const Arguments& arguments);
-// By its ending, such as .h5.
-std::optional<Format> format_named_by(const std::filesystem::path& path);
-// A line for a model whose name suggests another format than it has; otherwise empty.
-std::string doubt_name(const std::filesystem::path& path, Format format);
 std::optional<int> threads_of(const Arguments& arguments);
-
-// The file that `flag` says to write, which must not be one that the command reads.
-std::filesystem::path output_path(const Arguments& arguments, std::string_view flag = "-o");
 
 }  // namespace trueshape::cli

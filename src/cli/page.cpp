@@ -48,6 +48,10 @@ std::string make_page(Json report, std::span<const LayerInfo> layers, std::strin
   return page;
 }
 
+bool is_page(const Bytes& file) {
+  return file.view().starts_with(kViewerPage.substr(0, kViewerPage.find("<style>")));
+}
+
 void write_page(const Summary& summary, std::string_view title, const std::filesystem::path& path) {
   write_file(path, make_page(to_json(summary.report), summary.layers, title));
 }

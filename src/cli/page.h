@@ -12,6 +12,9 @@ Summary summary_as_checked(const Model& model, Options options, const Report& re
 
 // One self-contained web page that draws the layers beside the findings of a report's JSON.
 std::string make_page(Json report, std::span<const LayerInfo> layers, std::string_view title);
+// Whether the file is such a page.
+bool is_page(const Bytes& file);
+
 void write_page(const Summary& summary, std::string_view title, const std::filesystem::path& path);
 
 }  // namespace trueshape::cli

@@ -1,10 +1,13 @@
 // The only file that includes CLI11, which takes many seconds to compile.
 #include "cli/parser.h"
 
+#include <sstream>
+
 #include <CLI/CLI.hpp>
 
 #include "base/fail.h"
 #include "cli/completion.h"
+#include "cli/console.h"
 #include "cli/watchdog.h"
 
 namespace trueshape::cli {
@@ -64,7 +67,8 @@ int Invocation::run(Console& console) const {
 }
 
 std::optional<Invocation> parse_command_line(std::span<const Command> commands,
-                                             std::vector<std::string> words) {
+                                             std::vector<std::string> words,
+                                             const Console& console) {
   CLI::App app(
       "Checks, runs, trains, repairs and converts TensorFlow, Keras and TensorFlow.js models.",
       "trueshape");
@@ -72,7 +76,7 @@ std::optional<Invocation> parse_command_line(std::span<const Command> commands,
   app.add_flag_callback(
          "--completion",
          [&] {
-           fmt::print("{}", completion_script(commands));
+           console.write(stdout, completion_script(commands));
            throw CLI::Success();
          },
          "print a script for bash: source <(trueshape --completion)")
@@ -87,7 +91,9 @@ std::optional<Invocation> parse_command_line(std::span<const Command> commands,
     std::ranges::reverse(words);  // as CLI11 wants them
     app.parse(words);
   } catch (const CLI::Success& request) {
-    app.exit(request);
+    std::ostringstream text;
+    app.exit(request, text);
+    console.write(stdout, text.str());
     return std::nullopt;
   } catch (const CLI::ParseError& error) {
     const std::string lack =

@@ -30,7 +30,7 @@ int run_command_line(const std::vector<std::string>& words, Console& console) {
         inspect_command(), check_command(), run_command(),  train_command(), evaluate_command(),
         convert_command(), fix_command(),   diff_command(), bench_command(), explain_command(),
     };
-    const std::optional<Invocation> invocation = parse_command_line(commands, words);
+    const std::optional<Invocation> invocation = parse_command_line(commands, words, console);
     return invocation ? invocation->run(console) : 0;
   } catch (const Error& error) {
     return console.abort(error.findings());
@@ -46,7 +46,7 @@ int run_program(std::span<const std::string> line) {
   const std::vector<std::string> words = words_of(line);
   Console console(std::ranges::count(words, "--json") > 0);
   const int status = run_command_line(words, console);
-  return leave_ranks(console, status);
+  return leave_ranks(console, console.close(status));
 }
 
 }  // namespace trueshape::cli

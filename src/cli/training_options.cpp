@@ -68,7 +68,13 @@ std::vector<Option> with_training_options(std::vector<Option> own) {
 }
 
 bool asks_about_training(const Arguments& arguments) {
-  return std::ranges::any_of(with_training_options({}),
+  // A folder of images holds its own labels.
+  const auto is_folder = [](const Data& input) {
+    std::error_code absent;
+    return std::filesystem::is_directory(std::get<std::filesystem::path>(input.source), absent);
+  };
+  return std::ranges::any_of(data_of(arguments), is_folder) ||
+         std::ranges::any_of(with_training_options({}),
                              [&](const Option& option) { return arguments.has(option.flag); });
 }
 

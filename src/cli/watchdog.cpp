@@ -1,9 +1,7 @@
 #include "cli/watchdog.h"
 
-#include <atomic>
 #include <cctype>
 #include <cmath>
-#include <csignal>
 
 #include "base/fail.h"
 #include "base/from_chars.h"
@@ -18,15 +16,16 @@ namespace {
 // In this time a process can fill some tens of megabytes.
 constexpr std::chrono::milliseconds kWatchInterval{5};
 
-std::atomic<int> fatal_signal = 0;
+// `timeout` and npm hand one signal on twice, so a second one counts only after this long.
+constexpr std::chrono::seconds kEcho{1};
+// A command that has been silent for this long, and far longer than ever before, is stuck.
+constexpr std::chrono::seconds kLeastPatience{2};
 
-extern "C" void note_fatal_signal(int number) { fatal_signal = number; }
+Watchdog* current_watchdog = nullptr;
 
-void obey_fatal_signal() {
-  if (fatal_signal == 0) return;
+void die_of(int signal) {
   Temporary::abandon_all();
-  std::signal(fatal_signal, SIG_DFL);
-  std::raise(fatal_signal);
+  SignalTrap::obey(signal);
 }
 
 // "512M", "1.5GB", "2GiB". A bare number is refused, since tools disagree on its unit.
@@ -59,18 +58,17 @@ Watchdog::Watchdog(const Arguments& arguments, Console& console)
       subject_(arguments.operands.empty() ? "trueshape" : arguments.operands.front()),
       most_bytes_(bytes_of(arguments)),
       most_seconds_(seconds_of(arguments)) {
-  const bool may_write = arguments.has("-o") || arguments.operands.size() > 1;
+  current_watchdog = this;
+  const bool may_write = arguments.has("-o") || arguments.has("--html") ||
+                         arguments.has("--trace") || arguments.operands.size() > 1;
   if (!may_write && !most_bytes_ && !most_seconds_) return;
   if (most_bytes_) limit_memory(*most_bytes_);
+  trap_.emplace();
   thread_ = std::thread(&Watchdog::watch, this);
-  for (const int number : {SIGINT, SIGTERM}) {
-    earlier_handlers_.emplace_back(number, std::signal(number, note_fatal_signal));
-    // A shell has its background jobs ignore Ctrl-C.
-    if (earlier_handlers_.back().second == SIG_IGN) std::signal(number, SIG_IGN);
-  }
 }
 
 Watchdog::~Watchdog() {
+  current_watchdog = nullptr;
   if (!thread_.joinable()) return;
   {
     const std::scoped_lock lock(mutex_);
@@ -78,29 +76,73 @@ Watchdog::~Watchdog() {
   }
   dismissal_.notify_one();
   thread_.join();
-  for (const auto& [number, handler] : earlier_handlers_) std::signal(number, handler);
-  obey_fatal_signal();
+  trap_.reset();
+  if (!is_left_to_command_ && SignalTrap::first() != 0) die_of(SignalTrap::first());
+}
+
+Watchdog& Watchdog::current() { return *current_watchdog; }
+
+void Watchdog::leave_to_command() {
+  const std::scoped_lock lock(mutex_);
+  is_left_to_command_ = true;
+  SignalTrap::hear_interrupts();
+}
+
+bool Watchdog::says_stop() {
+  const std::scoped_lock lock(mutex_);
+  const Clock::time_point now = Clock::now();
+  longest_silence_ = std::max(longest_silence_, now - last_asked_.value_or(start_));
+  last_asked_ = now;
+  order_.signal = SignalTrap::first();
+  is_order_heard_ = order_.signal != 0 || order_.limit;
+  return is_order_heard_;
+}
+
+Watchdog::Order Watchdog::take_order() {
+  const std::scoped_lock lock(mutex_);
+  is_order_heard_ = true;
+  return order_;
 }
 
 void Watchdog::watch() {
   std::unique_lock lock(mutex_);
   while (!dismissal_.wait_for(lock, kWatchInterval, [&] { return is_dismissed_; })) {
-    obey_fatal_signal();
-    check_limits();
+    obey_signals();
+    obey_limits();
   }
 }
 
-void Watchdog::check_limits() const {
+void Watchdog::obey_signals() {
+  if (SignalTrap::first() == 0) return;
+  if (!is_left_to_command_) die_of(SignalTrap::first());
+  if (!signalled_) signalled_ = Clock::now();
+  const int repeated = SignalTrap::take_repeated();
+  if (repeated != 0 && Clock::now() - *signalled_ > kEcho) die_of(repeated);
+}
+
+void Watchdog::obey_limits() {
+  if (is_order_heard_) return;
+  if (!order_.limit) order_.limit = passed_limit();
+  if (!order_.limit) return;
+  const bool is_stuck =
+      !last_asked_ ||
+      Clock::now() - *last_asked_ > std::max<Clock::duration>(kLeastPatience, 3 * longest_silence_);
+  if (is_stuck || (most_bytes_ && os::memory_in_use() / 2 > *most_bytes_))
+    console_.halt(*order_.limit);
+}
+
+std::optional<Finding> Watchdog::passed_limit() const {
   const auto give_up = [&](const Option& limit, double amount, std::string_view unit) {
-    console_.halt({.message = fmt::format("{}: gave up at the {:g} {} that {} allows", subject_,
+    return Finding{.message = fmt::format("{}: gave up at the {:g} {} that {} allows", subject_,
                                           amount, unit, limit.flag),
-                   .cause = std::string(limit.flag)});
+                   .cause = std::string(limit.flag)};
   };
-  const std::chrono::duration<double> elapsed = std::chrono::steady_clock::now() - start_;
-  if (most_seconds_ && elapsed.count() > *most_seconds_) give_up(kTimeout, *most_seconds_, "s");
-  if (most_bytes_ && os::memory_in_use() > *most_bytes_) {
-    give_up(kMaxMemory, static_cast<double>(*most_bytes_ >> 20), "MiB");
-  }
+  const std::chrono::duration<double> elapsed = Clock::now() - start_;
+  if (most_seconds_ && elapsed.count() > *most_seconds_)
+    return give_up(kTimeout, *most_seconds_, "s");
+  if (most_bytes_ && os::memory_in_use() > *most_bytes_)
+    return give_up(kMaxMemory, static_cast<double>(*most_bytes_ >> 20), "MiB");
+  return std::nullopt;
 }
 
 }  // namespace trueshape::cli

@@ -6,6 +6,8 @@
 #include <thread>
 
 #include "cli/command.h"
+#include "cli/signals.h"
+#include "trueshape/finding.h"
 
 namespace trueshape::cli {
 
@@ -16,25 +18,52 @@ constexpr Option kTimeout{"--timeout", "SECONDS", "give up after this long"};
 // what is half written. It works from a thread of its own, so that no loop needs to ask it.
 class Watchdog {
  public:
+  // What has told a command to stop: a signal, or a limit.
+  struct Order {
+    int signal = 0;
+    std::optional<Finding> limit;
+  };
+
   Watchdog(const Arguments& arguments, Console& console);
   Watchdog(const Watchdog&) = delete;
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
 
+  // That of the command that is running.
+  static Watchdog& current();
+
+  // For a command that has work to save. From now on it is left to stop itself, and is ended only
+  // if the user insists, or if it is past a limit and does not ask.
+  void leave_to_command();
+  bool says_stop();
+  // Once that work is over: what has stopped it, if anything. No limit ends the command after this.
+  Order take_order();
+
  private:
+  using Clock = std::chrono::steady_clock;
+
   void watch();
-  void check_limits() const;
+  // These need the mutex.
+  void obey_signals();
+  void obey_limits();
+  std::optional<Finding> passed_limit() const;
 
   Console& console_;
   std::string subject_;
   std::optional<size_t> most_bytes_;
   std::optional<double> most_seconds_;
-  std::chrono::steady_clock::time_point start_ = std::chrono::steady_clock::now();
-  std::vector<std::pair<int, void (*)(int)>> earlier_handlers_;
+  Clock::time_point start_ = Clock::now();
+  std::optional<SignalTrap> trap_;
 
   std::mutex mutex_;
   std::condition_variable dismissal_;
   bool is_dismissed_ = false;
+  bool is_left_to_command_ = false;
+  Order order_;
+  bool is_order_heard_ = false;
+  std::optional<Clock::time_point> last_asked_;
+  Clock::duration longest_silence_{};
+  std::optional<Clock::time_point> signalled_;
   std::thread thread_;
 };
 

@@ -94,6 +94,20 @@ bool Folder::has(std::string_view name) const {
   return fs::exists(status) && !fs::is_directory(status);
 }
 
+bool Folder::is_within_bounds(const fs::path& real) const {
+  return std::ranges::any_of(bounds_, [&](const fs::path& bound) {
+    return !bound.empty() && std::ranges::mismatch(bound, real).in1 == bound.end();
+  });
+}
+
+bool Folder::can_open(std::string_view name) const {
+  if (leaves_folder(name) || !has(name)) return false;
+  if (!is_on_disk()) return true;
+  const fs::path real = real_path(path_ / name);
+  std::error_code unreadable;
+  return fs::is_regular_file(real, unreadable) && is_within_bounds(real);
+}
+
 Bytes Folder::open(std::string_view name) const {
   const std::string file = path_within(path_, name).string();
   if (!is_on_disk()) {
@@ -104,10 +118,7 @@ Bytes Folder::open(std::string_view name) const {
   // Weights and vocabularies can be read out of a model, so a link could leak any of the user's
   // files.
   const fs::path real = real_path(file);
-  const auto holds_it = [&](const fs::path& bound) {
-    return !bound.empty() && std::ranges::mismatch(bound, real).in1 == bound.end();
-  };
-  if (!real.empty() && std::ranges::none_of(bounds_, holds_it)) {
+  if (!real.empty() && !is_within_bounds(real)) {
     throw Error({.message = fmt::format("{} is a link that leads out of the model's folder", file),
                  .cause = file,
                  .help = "if you trust it, copy the folder with `cp -RL`"});

@@ -38,6 +38,8 @@ class Folder {
   bool is_on_disk() const { return !bounds_.empty(); }
 
   bool has(std::string_view name) const;
+  // Whether it is a plain file that lies within the folder. No name makes this fail.
+  bool can_open(std::string_view name) const;
   Bytes open(std::string_view name) const;
   Listing list() const;
   // All the files in the subfolder `name`, at any depth. An empty name is this folder.
@@ -52,6 +54,7 @@ class Folder {
   struct Archive;
 
   std::string key_of(std::string_view name) const;
+  bool is_within_bounds(const std::filesystem::path& real) const;
 
   std::filesystem::path path_;
   // On disk: the real folders that links must stay within.

@@ -26,6 +26,7 @@ Tensor read_npy(const Bytes& file);
 std::vector<NamedArray> read_npz(const Bytes& file);
 
 // Strings are written as bytes (`S`), and bfloat16, which NumPy lacks, as float32.
+void write_npy(const std::filesystem::path& path, const Tensor& tensor);
 void write_npz(const std::filesystem::path& path, std::span<const NamedArray> arrays);
 
 }  // namespace trueshape

@@ -63,6 +63,13 @@ class EncodedArray {
 
 }  // namespace
 
+void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
+  const EncodedArray array(tensor);
+  OutputFile file(path);
+  for (const std::string_view piece : array.pieces()) file.write(piece);
+  file.commit(Sync::kNo);
+}
+
 void write_npz(const std::filesystem::path& path, std::span<const NamedArray> arrays) {
   ZipWriter archive(path);
   for (const NamedArray& array : arrays) {

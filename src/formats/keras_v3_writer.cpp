@@ -1,6 +1,6 @@
 #include "base/elements.h"
 #include "base/model_files.h"
-#include "base/output_folder.h"
+#include "base/output_file.h"
 #include "containers/hdf5/writer.h"
 #include "containers/zip_writer.h"
 #include "formats/keras_writers.h"
@@ -50,16 +50,13 @@ void write_archive(std::span<const Member> members, const fs::path& path) {
 }
 
 void write_unpacked(std::span<const Member> members, const fs::path& path) {
-  OutputFolder folder(path);
   for (const Member& member : members) {
-    const fs::path place = path_within(folder.staging(), member.name);
-    std::error_code reported_by_the_file;
-    fs::create_directories(place.parent_path(), reported_by_the_file);
+    const fs::path place = path_within(path, member.name);
+    make_folder(place.parent_path());
     OutputFile file(place);
     for (const std::string_view piece : member.pieces) file.write(piece);
     file.commit();
   }
-  folder.commit();
 }
 
 }  // namespace
@@ -81,9 +78,7 @@ void write_keras_v3(const keras::Document& document, const fs::path& path) {
   for (const keras::Attachment& attachment : document.attachments) {
     members.push_back({attachment.path, {attachment.contents.view()}});
   }
-  std::error_code ignored;
-  const bool is_folder = !path.has_filename() || fs::is_directory(path, ignored);
-  is_folder ? write_unpacked(members, path) : write_archive(members, path);
+  path.has_filename() ? write_archive(members, path) : write_unpacked(members, path);
 }
 
 }  // namespace trueshape

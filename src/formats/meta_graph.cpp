@@ -10,8 +10,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The prefix that the folder's `checkpoint` file calls the latest. It often holds a path on the
-// machine that wrote it, so only the last part counts.
+}  // namespace
+
+// The file often holds a path on the machine that wrote it, so only the last part counts.
 std::optional<std::string> latest_checkpoint(const Folder& folder) {
   static const protobuf::Schema schema(R"(
 message CheckpointState { model_checkpoint_path 1 string  all_model_checkpoint_paths 2 string*
@@ -23,8 +24,6 @@ message CheckpointState { model_checkpoint_path 1 string  all_model_checkpoint_p
   const std::string prefix(written.substr(written.find_last_of("/\\") + 1));
   return leaves_folder(prefix) ? std::nullopt : std::optional(prefix);
 }
-
-}  // namespace
 
 std::optional<std::string> find_meta_graph(const Folder& folder) {
   const auto latest = latest_checkpoint(folder);

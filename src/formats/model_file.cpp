@@ -7,12 +7,10 @@
 #include "formats/foreign.h"
 #include "formats/keras_h5.h"
 #include "formats/keras_v3.h"
-#include "formats/keras_writers.h"
 #include "formats/meta_graph.h"
 #include "formats/model_search.h"
 #include "formats/saved_model.h"
 #include "formats/tensorflow_proto.h"
-#include "formats/tensorflow_writers.h"
 #include "formats/tfjs_graph.h"
 #include "formats/tfjs_layers.h"
 #include "keras/lower.h"
@@ -144,19 +142,6 @@ ModelFile read_model(const fs::path& architecture, const fs::path& weights) {
   const bool is_by_path = model.layers()->keys == keras::WeightKeys::kByPath;
   model.format = stored.format == Format::kKerasH5 && is_by_path ? Format::kKerasV3 : stored.format;
   return model;
-}
-
-void write_model(const ModelFile& model, const std::filesystem::path& path,
-                 const WeightStorage& storage) {
-  if (model.graph()) {
-    write_tensorflow(*model.graph(), path, storage);
-  } else if (model.format == Format::kKerasH5) {
-    write_keras_h5(*model.layers(), path);
-  } else if (model.format == Format::kKerasV3) {
-    write_keras_v3(*model.layers(), path);
-  } else {
-    write_tfjs_layers(*model.layers(), path, storage);
-  }
 }
 
 Program lower(const ModelFile& model, const LowerOptions& options) {

@@ -8,7 +8,6 @@
 #include "keras/document.h"
 #include "tensorflow/document.h"
 #include "trueshape/format.h"
-#include "trueshape/weight_storage.h"
 
 namespace trueshape {
 
@@ -27,10 +26,6 @@ ModelFile read_model(const std::filesystem::path& path);
 // A Keras model from two files. Its format is that of the weights.
 ModelFile read_model(const std::filesystem::path& architecture,
                      const std::filesystem::path& weights);
-
-// Writes the model in its own format, whole or not at all.
-void write_model(const ModelFile& model, const std::filesystem::path& path,
-                 const WeightStorage& storage = {});
 
 Program lower(const ModelFile& model, const LowerOptions& options);
 

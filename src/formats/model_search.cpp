@@ -35,15 +35,18 @@ std::optional<std::string> find_model(const Folder& folder) {
   }
   if (folder.has("config.json") && folder.has("model.weights.h5")) return "config.json";
   const auto [files, folders] = folder.list();
-  const auto describes_tfjs_model = [&](const std::string& name) {
-    const Bytes file = folder.home_of(name).open(name);
-    return is_json_object(file) && file.view().find("\"modelTopology\"") < file.size();
+  const auto is_tfjs = [&](const std::string& name) {
+    return describes_tfjs_model(folder.home_of(name).open(name));
   };
-  if (auto name = only_model(folder, files, describes_tfjs_model)) return name;
-  if (folder.has("config.json")) return "config.json";
+  if (auto name = only_model(folder, files, is_tfjs)) return name;
   if (auto name = find_meta_graph(folder)) return name;
+  if (folder.has("config.json")) return "config.json";
   if (auto name = only_model(folder, files, has_model_extension)) return name;
   return files.size() == 1 && folders.empty() ? std::optional(files.front()) : std::nullopt;
+}
+
+bool describes_tfjs_model(const Bytes& file) {
+  return is_json_object(file) && file.view().find("\"modelTopology\"") < file.size();
 }
 
 bool is_json_object(const Bytes& file) {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "base/endings.h"
 #include "base/output_file.h"
-#include "base/output_folder.h"
 #include "containers/folder.h"
 #include "formats/tensorflow_proto.h"
 #include "formats/tfjs_graph.h"
@@ -13,12 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 using tensorflow::Document;
-
-void make_folder(const fs::path& folder) {
-  std::error_code error;
-  fs::create_directories(folder, error);
-  if (error) fail(Code::kBadFile, "cannot write {}: {}", folder.string(), error.message());
-}
 
 // All that a loader reads beside the graphs and variables. `fingerprint.pb` would no longer be
 // true.
@@ -36,29 +30,19 @@ void copy_companions(const Document& document, const fs::path& target) {
   }
 }
 
-void write_saved_model(const Document& document, const fs::path& path) {
-  OutputFolder folder(path);
-  write_file(folder.staging() / "saved_model.pb", write_proto(document));
-  make_folder(folder.staging() / "variables");
-  if (document.checkpoint) {
-    write_bundle(*document.checkpoint, folder.staging() / "variables" / "variables");
-  }
-  copy_companions(document, folder.staging());
-  folder.commit();
+void write_saved_model(const Document& document, const fs::path& folder) {
+  make_folder(folder / "variables");
+  write_file(folder / "saved_model.pb", write_proto(document));
+  if (document.checkpoint) write_bundle(*document.checkpoint, folder / "variables" / "variables");
+  copy_companions(document, folder);
 }
 
 void write_meta_graph(const Document& document, const fs::path& path) {
-  std::error_code missing;
-  const bool is_folder = !path.has_filename() || fs::is_directory(path, missing);
-  fs::path prefix = is_folder ? path / "model" : fs::absolute(path);
-  if (prefix.extension() == ".meta") prefix.replace_extension();
-  const std::string name = prefix.filename().string();
-
-  OutputFolder folder(prefix.parent_path());
-  write_file(folder.staging() / (name + ".meta"), write_proto(document));
-  if (document.checkpoint) write_bundle(*document.checkpoint, folder.staging() / name);
-  if (is_folder) write_file(folder.staging() / "checkpoint", "model_checkpoint_path: \"model\"\n");
-  folder.commit();
+  const bool is_folder = !path.has_filename();
+  fs::path file = is_folder ? path / "model.meta" : path;
+  write_file(file, write_proto(document));
+  if (document.checkpoint) write_bundle(*document.checkpoint, file.replace_extension());
+  if (is_folder) write_file(path / "checkpoint", "model_checkpoint_path: \"model\"\n");
 }
 
 }  // namespace
@@ -73,7 +57,7 @@ void write_tensorflow(const Document& document, const fs::path& path,
       write_meta_graph(document, path);
       break;
     case tensorflow::Packaging::kFrozenGraph:
-      write_file(path, write_proto(document, path.string().ends_with("txt")));
+      write_file(path, write_proto(document, known_ending(path).ends_with("txt")));
       break;
     case tensorflow::Packaging::kTfjs:
       write_tfjs_graph(document, path, storage);

@@ -1,6 +1,7 @@
 #include "train/dataset.h"
 
 #include "base/elements.h"
+#include "base/ranks.h"
 #include "data/fit.h"
 #include "keras/training/losses.h"
 #include "train/labelled.h"
@@ -193,7 +194,8 @@ class DatasetReader {
       const auto* path = std::get_if<fs::path>(&input.source);
       std::error_code unreadable;
       if (path && !labelled_ && fs::is_directory(*path, unreadable)) {
-        labelled_ = read_image_folder(*path, known_classes_);
+        labelled_ = read_image_folder(*path, known_classes_,
+                                      task_.threads.value_or(Ranks::world().cores()));
       } else if (path && !labelled_ && !samples.label_column.empty()) {
         labelled_ = read_labelled_table(*path, samples.label_column, known_classes_);
       } else {

@@ -5,6 +5,7 @@
 #include "base/elements.h"
 #include "base/ranks.h"
 #include "train/sharing.h"
+#include "train/step.h"
 
 namespace trueshape::train {
 namespace {
@@ -34,17 +35,18 @@ std::string place_of(const Origin& origin) {
 
 }  // namespace
 
-bool Lifeline::state_is_finite() const {
-  const auto is_spoilt = [](const auto& variable) {
-    return !variable.first.starts_with(kTallyPrefix) &&
-           health_of(variable.second) != Health::kFinite;
-  };
-  return !Ranks::world().any(std::ranges::any_of(runner_.state().variables, is_spoilt));
+bool is_finite(const State& state) {
+  return std::ranges::all_of(state.variables, [](const auto& variable) {
+    return variable.first.starts_with(kTallyPrefix) ||
+           health_of(variable.second) == Health::kFinite;
+  });
 }
+
+bool Lifeline::state_is_finite() const { return !Ranks::world().any(!is_finite(steps_.state())); }
 
 bool Lifeline::secure(int64_t position) {
   if (!state_is_finite()) return false;
-  for (const auto& [key, tensor] : runner_.state().variables) {
+  for (const auto& [key, tensor] : steps_.state().variables) {
     Tensor& copy = variables_[key];
     if (copy && copy.extents() == tensor.extents()) {
       copy_elements(tensor, 0, copy, 0, tensor.size());
@@ -52,21 +54,25 @@ bool Lifeline::secure(int64_t position) {
       copy = tensor.clone();
     }
   }
-  random_ = runner_.state().random;
+  random_ = steps_.state().random;
   position_ = position;
   return true;
 }
 
-void Lifeline::rewind_to(int64_t position) {
-  State& state = runner_.state();
-  for (const Variable& variable : runner_.program_at(0).graph().variables()) {
+void Lifeline::restore() {
+  State& state = steps_.state();
+  for (const Variable& variable : steps_.program_at(position_).graph().variables()) {
     if (!variable.changes) continue;
     const auto copy = variables_.find(variable.key);
     state.variables[variable.key] =
         (copy == variables_.end() ? variable.initial.read() : copy->second).clone();
   }
   state.random = random_;
-  for (int64_t step = position_; step < position; ++step) runner_.run(step);
+}
+
+void Lifeline::rewind_to(int64_t position) {
+  restore();
+  for (int64_t step = position_; step < position; ++step) steps_.run(step, nullptr);
 }
 
 std::optional<Finding> Lifeline::watch(int64_t position) {
@@ -90,10 +96,12 @@ std::optional<Finding> Lifeline::watch(int64_t position) {
     inherited = after <= before || call.input_count() == 0;
   };
   const StepObserver observer(inspect);
-  runner_.run(position, &observer);
+  steps_.run(position, &observer);
   // What came from another rank is for that one to explain.
-  if (!culprit || comes_from_other_ranks(*culprit->op)) return std::nullopt;
-  const Origin& origin = runner_.program_at(position).graph().origins()[culprit->origin];
+  const bool is_own = culprit != nullptr && !comes_from_other_ranks(*culprit->op);
+  data_is_to_blame_ = is_own && inherited;
+  if (!is_own) return std::nullopt;
+  const Origin& origin = steps_.program_at(position).graph().origins()[culprit->origin];
   return Finding{
       .code = Code::kNotFinite,
       .message = fmt::format("{} {} {}", place_of(origin), inherited ? "was given" : "made",
@@ -101,7 +109,7 @@ std::optional<Finding> Lifeline::watch(int64_t position) {
       .at = origin.name,
       .cause = origin.name,
       .help = inherited ? "look for NaN in the data and in the stored weights"
-                        : "try a lower --learning-rate, or scale the data to about 1"};
+                        : "try a lower learning rate, or scale the data to about 1"};
 }
 
 Finding Lifeline::go_back(int64_t position) {
@@ -111,16 +119,18 @@ Finding Lifeline::go_back(int64_t position) {
   while (good > position_ && !state_is_finite()) rewind_to(--good);
   std::optional<Finding> found = Ranks::world().first_finding(watch(good));
   int64_t spoilt = good;
-  if (good < position && std::isfinite(runner_.loss()) && state_is_finite())
+  if (good < position && std::isfinite(steps_.loss()) && state_is_finite()) {
     found = Ranks::world().first_finding(watch(++spoilt));
+    // NaN in a batch says nothing against the weights that met it.
+    if (Ranks::world().any(data_is_to_blame_)) good = spoilt;
+  }
   rewind_to(good);
 
   Finding finding =
       found.value_or(Finding{.code = Code::kNotFinite, .message = "a number overflowed"});
-  finding.message = fmt::format(
-      "training stopped in step {} of epoch {}, where {}; the weights are those after {}",
-      spoilt % runner_.steps() + 1, spoilt / runner_.steps() + 1, finding.message,
-      count_of(good, "step"));
+  finding.message =
+      fmt::format("training stopped in {}, where {}; the weights are those after {}",
+                  steps_.name_of_step(spoilt), finding.message, count_of(good, "step"));
   return finding;
 }
 

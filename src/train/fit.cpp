@@ -13,8 +13,6 @@ namespace {
 using End = Training::End;
 
 constexpr int64_t kKerasBatchSize = 32;
-// Copying the state costs less than a step, and going back repeats at most this many.
-constexpr int64_t kStepsBetweenCopies = 256;
 // These two are the defaults of Keras's ReduceLROnPlateau.
 constexpr double kPlateauMargin = 1e-4;
 constexpr double kPlateauFactor = 0.1;
@@ -36,10 +34,11 @@ struct Patience {
 
 class Loop {
  public:
-  Loop(Task& task, Split training, Split validation, const FitOptions& options)
+  Loop(Task& task, Split training, Split validation, const FitOptions& options, ModelHooks hooks)
       : task_(task),
         validation_(validation),
         options_(options),
+        hooks_(hooks),
         batch_size_(batch_size_for(*training.dataset, options)),
         threads_(options.threads.value_or(Ranks::world().cores())),
         runner_(task, Pass::kTrain, training, batch_size_,
@@ -51,22 +50,49 @@ class Loop {
           "--reduce-on-plateau", Code::kUsage,
           "the optimizer follows a schedule; give --learning-rate for a rate that can be reduced");
     }
+    if (validation.count > 0) require_steps(task, Pass::kEvaluate, validation, batch_size_);
+    if (options.on_ready) hooks_.on_ready(model_so_far());
     meet_other_ranks(training);
   }
 
-  Fitted run(FunctionRef<void(const ModelFile&)> on_best) {
+  Fitted run() {
     Lifeline lifeline(runner_);
-    for (int64_t epoch = 0; epoch < options_.epochs && fitted_.end == End::kCompleted; ++epoch) {
-      if (run_epoch(epoch, lifeline)) review_epoch(lifeline, on_best);
+    try {
+      run_epochs(lifeline);
+    } catch (const Error& error) {
+      if (done_ == 0) throw;
+      break_off(lifeline, error.findings());
+    } catch (const std::bad_alloc&) {
+      if (done_ == 0) throw;
+      break_off(lifeline, {{.message = "there is not enough memory"}});
     }
-    if (fitted_.end != End::kNotFinite && !lifeline.state_is_finite()) give_up(lifeline);
-    if (fitted_.end == End::kCompleted)
-      adopt_averages(runner_.program_at(0), runner_.weights(), runner_.state());
-    if (fitted_.end != End::kStoppedEarly || !fitted_.model) fitted_.model = model_so_far();
+    const bool is_sound = fitted_.end == End::kCompleted || fitted_.end == End::kStoppedEarly;
+    // As in Keras, the best epoch is kept even if the epochs have run out before the patience.
+    if (!is_sound || !options_.early_stopping || !fitted_.model) fitted_.model = model_so_far();
     return std::move(fitted_);
   }
 
  private:
+  void run_epochs(Lifeline& lifeline) {
+    for (int64_t epoch = 0; epoch < options_.epochs && fitted_.end == End::kCompleted; ++epoch) {
+      if (run_epoch(epoch, lifeline)) review_epoch(lifeline);
+    }
+    if (fitted_.end != End::kNotFinite && !lifeline.state_is_finite()) give_up(lifeline);
+    if (fitted_.end == End::kCompleted)
+      adopt_averages(runner_.program_at(0), runner_.weights(), runner_.state());
+  }
+
+  // It asks nothing of the other ranks, which may know nothing of the fault.
+  void break_off(Lifeline& lifeline, const std::vector<Finding>& findings) {
+    std::ranges::copy(findings, std::back_inserter(fitted_.findings));
+    fitted_.end = End::kFailed;
+    if (!is_finite(runner_.state())) lifeline.restore();
+  }
+
+  bool is_told_to_stop(bool has_been_told = false) const {
+    return Ranks::world().any(has_been_told || (options_.should_stop && options_.should_stop()));
+  }
+
   // Ranks that disagreed on any of this would wait for each other for ever.
   void meet_other_ranks(Split training) {
     int64_t numbers = 0;
@@ -114,14 +140,17 @@ class Loop {
     for (int64_t step = 1; step <= runner_.steps(); ++step) {
       const bool is_sound =
           done_ == 0 || done_ % kStepsBetweenCopies != 0 || lifeline.secure(done_);
-      if (is_sound) runner_.run(done_++);
+      if (is_sound) {
+        runner_.run(done_, nullptr);
+        ++done_;
+      }
       progress_ = {epoch + 1, step, runner_.steps(), runner_.samples_after(done_ - 1),
                    runner_.loss()};
       if (!is_sound || !std::isfinite(progress_.loss)) {
         give_up(lifeline);
         return false;
       }
-      if (Ranks::world().any(options_.on_step && !options_.on_step(progress_))) {
+      if (is_told_to_stop(options_.on_step && !options_.on_step(progress_))) {
         runner_.pool_statistics();
         fitted_.end = End::kInterrupted;
         return false;
@@ -131,13 +160,17 @@ class Loop {
     return true;
   }
 
+  // Empty if it is told to stop.
   Figures measure_epoch() {
     Figures figures = runner_.figures();
     if (validation_.count > 0) {
       // Inference folds the weights into its plan, so that is compiled for each epoch's.
       Task now = task_;
       now.model = model_so_far();
-      for (const auto& [name, value] : evaluate(now, validation_, batch_size_, threads_)) {
+      const Figures validated =
+          evaluate(now, validation_, batch_size_, threads_, [&] { return is_told_to_stop(); });
+      if (validated.empty()) return {};
+      for (const auto& [name, value] : validated) {
         figures.push_back({fmt::format("{}{}", kValidationPrefix, name), value});
       }
     }
@@ -145,15 +178,20 @@ class Loop {
     return figures;
   }
 
-  void review_epoch(Lifeline& lifeline, FunctionRef<void(const ModelFile&)> on_best) {
-    const Figures& figures = fitted_.history.emplace_back(measure_epoch());
+  void review_epoch(Lifeline& lifeline) {
+    const Figures figures = measure_epoch();
+    if (figures.empty()) {
+      fitted_.end = End::kInterrupted;
+      return;
+    }
+    fitted_.history.push_back(figures);
     if (options_.on_epoch) options_.on_epoch(progress_, figures);
     const double score = sign_ * std::ranges::find(figures, monitor_, &Figure::name)->value;
     since_best_.observe(score);
     if (since_best_.waited == 0 && (options_.on_best || options_.early_stopping) &&
         lifeline.state_is_finite()) {
       fitted_.model = model_so_far();
-      on_best(*fitted_.model);
+      if (options_.on_best) hooks_.on_best(*fitted_.model);
     }
     if (options_.early_stopping && since_best_.waited >= *options_.early_stopping) {
       fitted_.end = End::kStoppedEarly;
@@ -172,6 +210,7 @@ class Loop {
   Task& task_;
   Split validation_;
   const FitOptions& options_;
+  ModelHooks hooks_;
   int64_t batch_size_;
   ThreadPool threads_;
   Runner runner_;
@@ -194,8 +233,8 @@ int64_t batch_size_for(const Dataset& dataset, const FitOptions& options) {
 }
 
 Fitted fit(Task task, Split training, Split validation, const FitOptions& options,
-           FunctionRef<void(const ModelFile&)> on_best) {
-  return Loop(task, training, validation, options).run(on_best);
+           ModelHooks hooks) {
+  return Loop(task, training, validation, options, hooks).run();
 }
 
 }  // namespace trueshape::train

@@ -15,8 +15,15 @@ struct Fitted {
 // The one that the options give, or the model, or else Keras.
 int64_t batch_size_for(const Dataset& dataset, const FitOptions& options);
 
-// Both splits have passed the check. `validation` may be empty.
+// As FitOptions has them, but for documents.
+struct ModelHooks {
+  FunctionRef<void(const ModelFile&)> on_ready;
+  FunctionRef<void(const ModelFile&)> on_best;
+};
+
+// Both splits have passed the check. `validation` may be empty. Once a step has been taken, what
+// goes wrong is no longer thrown: the result has the finding, and the last good weights.
 Fitted fit(Task task, Split training, Split validation, const FitOptions& options,
-           FunctionRef<void(const ModelFile&)> on_best);
+           ModelHooks hooks);
 
 }  // namespace trueshape::train

@@ -1,9 +1,12 @@
 #include "train/labelled.h"
 
 #include <algorithm>
+#include <map>
+#include <mutex>
 #include <set>
 
 #include "base/elements.h"
+#include "base/endings.h"
 #include "base/fail.h"
 #include "base/os.h"
 #include "containers/csv/cell.h"
@@ -68,6 +71,41 @@ std::vector<fs::path> list_files(const fs::path& folder) {
   return files;
 }
 
+// Whether the file is an image. One that is, or is named as one, but cannot be decoded throws.
+bool is_sound_image(const fs::path& path) {
+  const Bytes file = os::map_file(path);
+  if (image_format_of(file.view())) {
+    decode_image(file);
+    return true;
+  }
+  constexpr std::array<std::string_view, 5> kEndings = {".jpg", ".jpeg", ".png", ".gif", ".bmp"};
+  if (std::ranges::count(kEndings, known_ending(path)) == 0) return false;
+  if (file.size() == 0) file.fail("the file is empty");
+  file.fail("its name is an image's, but it is no PNG, JPEG, GIF or BMP");
+}
+
+// Decodes them all, so that none can end a training hours later, and names each that is damaged.
+std::vector<uint8_t> find_images(const fs::path& folder, std::span<const fs::path> files,
+                                 int threads) {
+  std::vector<uint8_t> are_images(files.size());
+  std::map<int64_t, Finding> faults;
+  std::mutex mutex;
+  ThreadPool(threads).parallel_for(std::ssize(files), [&](int64_t i, int) {
+    try {
+      are_images[i] = is_sound_image(folder / files[i]) ? 1 : 0;
+    } catch (const Error& error) {
+      const std::scoped_lock lock(mutex);
+      faults.emplace(i, error.finding());
+    }
+  });
+  if (faults.empty()) return are_images;
+  std::vector<Finding> findings;
+  findings.reserve(faults.size());
+  for (auto& [position, fault] : faults) findings.push_back(std::move(fault));
+  findings.back().help = "fetch each damaged image again, or move it out of the folder";
+  throw Error(std::move(findings));
+}
+
 // Empty unless all are numbers.
 Tensor as_numbers(const std::vector<std::string>& cells) {
   std::vector<double> values;
@@ -83,16 +121,16 @@ Tensor as_numbers(const std::vector<std::string>& cells) {
 
 }  // namespace
 
-Labelled read_image_folder(const fs::path& folder, std::span<const std::string> known) {
+Labelled read_image_folder(const fs::path& folder, std::span<const std::string> known,
+                           int threads) {
   Labelled labelled{.label_source = folder.string()};
   const std::vector<fs::path> files = list_files(folder);
+  const std::vector<uint8_t> are_images = find_images(folder, files, threads);
   std::vector<int64_t> order(files.size());
   shuffle_order(order, 0);
   std::vector<std::string> names;
   for (const int64_t i : order) {
-    const Bytes file = os::map_file(folder / files[i]);
-    if (!image_format_of(file.view())) continue;
-    read_image_header(file);  // so that most damage shows before training, not in it
+    if (are_images[i] == 0) continue;
     labelled.images.push_back(folder / files[i]);
     names.push_back(files[i].begin()->string());
   }

@@ -21,8 +21,9 @@ struct Labelled {
 // All number the classes alphabetically, or as `known` lists them unless that is empty.
 
 // A subfolder for each class. The images are mixed, the same way every time, so that any run of
-// them has all the classes.
-Labelled read_image_folder(const std::filesystem::path& folder, std::span<const std::string> known);
+// them has all the classes. Each image that cannot be decoded is a finding.
+Labelled read_image_folder(const std::filesystem::path& folder, std::span<const std::string> known,
+                           int threads);
 
 Labelled read_labelled_table(const std::filesystem::path& path, const std::string& column,
                              std::span<const std::string> known);

@@ -1,6 +1,7 @@
 #include "train/runner.h"
 
 #include <numeric>
+#include <set>
 
 #include "base/elements.h"
 #include "base/ranks.h"
@@ -22,6 +23,22 @@ void require_sound(const Graph& graph, int64_t size) {
     }
     throw Error(std::move(finding));
   }
+}
+
+std::optional<ops::Share> share_of(int64_t batch_size) {
+  return Ranks::world().count() > 1 ? std::optional(ops::Share::of(batch_size)) : std::nullopt;
+}
+
+// This rank's part of the step for a batch of this size.
+StepGraph sound_step(const Task& task, Pass pass, const Dataset& dataset, int64_t size) {
+  const std::optional<ops::Share> share = share_of(size);
+  if (share) size = share->count;
+  StepShapes shapes = dataset.shapes_at(size);
+  shapes.share = share;
+  StepGraph step = build_step(task, shapes, pass);
+  require_sound(step.graph(), size);
+  if (!step.loss) fail(Code::kUnknownRank, "the shapes that the loss gets cannot be derived");
+  return step;
 }
 
 }  // namespace
@@ -53,14 +70,9 @@ Runner::Runner(const Task& task, Pass pass, Split split, int64_t batch_size,
 Runner::~Runner() = default;
 
 std::unique_ptr<Runner::Sized> Runner::prepare(const Task& task, Pass pass, int64_t size) {
-  const auto share =
-      Ranks::world().count() > 1 ? std::optional(ops::Share::of(size)) : std::nullopt;
+  StepGraph step = sound_step(task, pass, *split_.dataset, size);
+  const std::optional<ops::Share> share = share_of(size);
   if (share) size = share->count;
-  StepShapes shapes = split_.dataset->shapes_at(size);
-  shapes.share = share;
-  StepGraph step = build_step(task, shapes, pass);
-  require_sound(step.graph(), size);
-  if (!step.loss) fail(Code::kUnknownRank, "the shapes that the loss gets cannot be derived");
   series_ = std::move(step.series);
   std::erase_if(series_, [](const Series& series) { return series.key.empty(); });
   weights_ = std::move(step.forward.weights);
@@ -96,7 +108,13 @@ void Runner::run(int64_t position, const StepObserver* observer) {
   Sized& sized = sized_at(position);
   std::span samples = std::span(order_).subspan(begin, samples_after(position) - begin);
   if (sized.share) samples = samples.subspan(sized.share->first, sized.share->count);
-  sized.frame.run(sized.batch.gather(samples, threads_), observer);
+  std::span<const Tensor> batch;
+  Ranks::world().fail_together([&] { batch = sized.batch.gather(samples, threads_); });
+  sized.frame.run(batch, observer);
+}
+
+std::string Runner::name_of_step(int64_t position) const {
+  return fmt::format("step {} of epoch {}", position % steps() + 1, position / steps() + 1);
 }
 
 void Runner::pool_statistics() {
@@ -125,9 +143,19 @@ Figures Runner::figures() const {
   return figures;
 }
 
-Figures evaluate(const Task& task, Split split, int64_t batch_size, ThreadPool& threads) {
+void require_steps(const Task& task, Pass pass, Split split, int64_t batch_size) {
+  for (const int64_t size : std::set{std::min(batch_size, split.count), split.count % batch_size}) {
+    if (size > 0) sound_step(task, pass, *split.dataset, size);
+  }
+}
+
+Figures evaluate(const Task& task, Split split, int64_t batch_size, ThreadPool& threads,
+                 const std::function<bool()>& should_stop) {
   Runner runner(task, Pass::kEvaluate, split, batch_size, std::nullopt, threads);
-  for (int64_t position = 0; position < runner.steps(); ++position) runner.run(position);
+  for (int64_t position = 0; position < runner.steps(); ++position) {
+    if (should_stop && should_stop()) return {};
+    runner.run(position, nullptr);
+  }
   return runner.figures();
 }
 

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "runtime/frame.h"
 #include "train/batches.h"
+#include "train/divergence.h"
 
 namespace trueshape::train {
 
 // Runs the steps of a task over a split, epoch after epoch. All of its arguments must outlive it.
 // With several ranks, each runs its part of every batch, and all get the same figures and weights.
-class Runner {
+class Runner final : public Steps {
  public:
   // With a `seed`, each epoch has the samples in another order. Throws if a step cannot be built
   // for one of the sizes of batch.
@@ -15,7 +15,7 @@ class Runner {
          ThreadPool& threads);
   Runner(const Runner&) = delete;
   Runner& operator=(const Runner&) = delete;
-  ~Runner();
+  ~Runner() override;
 
   // In each epoch.
   int64_t steps() const { return (split_.count + batch_size_ - 1) / batch_size_; }
@@ -23,20 +23,21 @@ class Runner {
   int64_t samples_after(int64_t position) const;
 
   // Positions count on through the epochs. The first step of each clears the tallies.
-  void run(int64_t position, const StepObserver* observer = nullptr);
+  void run(int64_t position, const StepObserver* observer) override;
+  std::string name_of_step(int64_t position) const override;
 
   // Each rank has the statistics of its own samples, such as batch norm's. This averages them.
   void pool_statistics();
 
   // Over the epoch so far. The loss allocates nothing.
-  double loss() const;
+  double loss() const override;
   Figures figures() const;
 
   const std::vector<Series>& series() const { return series_; }
   const std::vector<Weight>& weights() const { return weights_; }
   // What the step at `position` runs.
-  const Program& program_at(int64_t position) const;
-  State& state() { return state_; }
+  const Program& program_at(int64_t position) const override;
+  State& state() override { return state_; }
   const State& state() const { return state_; }
 
  private:
@@ -59,7 +60,12 @@ class Runner {
   int64_t ordered_epoch_ = -1;
 };
 
-// The figures of one pass over `split`.
-Figures evaluate(const Task& task, Split split, int64_t batch_size, ThreadPool& threads);
+// Throws what a Runner would, at a small part of its cost.
+void require_steps(const Task& task, Pass pass, Split split, int64_t batch_size);
+
+// The figures of one pass over `split`, or none if `should_stop`, which is asked before each step,
+// has returned true.
+Figures evaluate(const Task& task, Split split, int64_t batch_size, ThreadPool& threads,
+                 const std::function<bool()>& should_stop = {});
 
 }  // namespace trueshape::train

@@ -17,6 +17,8 @@ struct Task {
   std::map<int64_t, double> class_weights;
   // What the user should be told of how the model and the objective were combined.
   std::vector<std::string> adjustments;
+  // For reading its data. By default, the cores that the process may use.
+  std::optional<int> threads;
 };
 
 enum class Pass : uint8_t { kTrain, kEvaluate };

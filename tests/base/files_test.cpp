@@ -32,7 +32,9 @@ TEST(OutputFolder, AppearsWholeAndReplacesOnlyItsOwnFiles) {
   const auto write = [&](const char* name, const char* contents, bool commits) {
     OutputFolder output(folder / "out/");
     write_file(output.staging() / name, contents);
-    if (commits) output.commit();
+    std::vector<std::string> leaving;
+    if (std::filesystem::exists(folder / "out" / name)) leaving.emplace_back(name);
+    if (commits) output.commit(leaving, {name});
   };
   write("model", "abandoned", false);
   EXPECT_TRUE(std::filesystem::is_empty(folder.path()));

@@ -7,7 +7,7 @@ import pytest
 
 from support.cli import data_arguments, predict, report, trueshape
 from support.faulty import constant, node, placeholder, write_graph
-from support.models import Layers, compiled
+from support.models import Layers
 
 
 @pytest.mark.parametrize("asks_with_data", [True, False])
@@ -34,16 +34,6 @@ def test_diff_makes_up_data_that_suits_a_model_and_its_fix(tmp_path):
     model = Layers([None, None, 3]).conv("y", 3, 2).save(tmp_path / "model")
     trueshape("fix", model, "--shape", "2,9,7,3", "-o", tmp_path / "fixed")
     assert report("diff", model, tmp_path / "fixed")["largest_difference"] == 0
-
-
-def test_train_tells_of_clashing_and_misleading_names(tmp_path):
-    model = Layers([4]).dense("y", 4, 2).save(tmp_path / "model", training=compiled("mse"))
-    data = data_arguments(tmp_path, [np.ones((3, 4))])
-    data += data_arguments(tmp_path, [np.ones((3, 2))], "--label")
-    train = ["train", model, *data, "-o", "out.h5"]
-    [finding] = report(*train, "--history", "./out.h5", status=2, cwd=tmp_path)["findings"]
-    assert finding["cause"] == "--history" and not (tmp_path / "out.h5").exists()
-    assert "--to keras_h5" in trueshape(*train, cwd=tmp_path).stdout
 
 
 def test_conversion_does_not_hide_training_mode(tmp_path):

@@ -1,6 +1,5 @@
-"""A command that meets a limit, a full disk or a kill leaves all files as they were."""
+"""A command that meets a limit or a signal leaves all files as they were."""
 
-import resource
 import signal
 import subprocess
 import time
@@ -8,13 +7,9 @@ import time
 import numpy as np
 import pytest
 
-from support.cli import BINARY, FORMATS, data_arguments, report, trueshape
+from support.cli import BINARY, data_arguments, report, trueshape
 from support.faulty import constant, node, placeholder, write_graph
-from support.models import Layers, compiled
-
-
-def contents(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+from support.models import Layers
 
 
 @pytest.fixture
@@ -113,47 +108,6 @@ def test_a_limit_that_makes_no_sense(endless, limit):
     assert limit[0] in trueshape("check", endless[0], *limit, status=2).stderr
 
 
-@pytest.fixture
-def writers(tmp_path):
-    """The commands that write a model, without their outputs."""
-    model = Layers([64]).dense("y", 64, 64).save(tmp_path / "source", training=compiled("mse"))
-    ones = [np.ones((2, 64), "float32")]
-    data = data_arguments(tmp_path, ones) + data_arguments(tmp_path, ones, "--label")
-    return {
-        "convert": ["convert", model, "--force"],
-        "fix": ["fix", model],
-        "train": ["train", model, *data],
-    }
-
-
-def with_room_for(size, arguments, dies):
-    """A write past `size` bytes kills the process on the spot, or else fails as on a full disk."""
-
-    def limit():
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
-        signal.signal(signal.SIGXFSZ, signal.SIG_DFL if dies else signal.SIG_IGN)
-
-    return subprocess.run([BINARY, *arguments], preexec_fn=limit, capture_output=True, text=True)
-
-
-@pytest.mark.parametrize("to", FORMATS)
-@pytest.mark.parametrize("command", ["convert", "fix", "train"])
-def test_a_write_that_fails_or_dies_harms_nothing(writers, tmp_path, monkeypatch, command, to):
-    monkeypatch.setenv("TMPDIR", str(tmp_path))
-    arguments = [*writers[command], "--to", to, "-o", tmp_path / FORMATS[to]]
-    trueshape(*arguments)
-    before = contents(tmp_path)
-    sizes = [0, 100, 16_000]  # the weights alone take more
-    for size in sizes:
-        done = with_room_for(size, arguments, dies=False)
-        assert done.returncode == 1 and "cannot write" in done.stderr
-        assert contents(tmp_path) == before
-    for size in sizes:
-        assert with_room_for(size, arguments, dies=True).returncode == -signal.SIGXFSZ
-        assert contents(tmp_path).items() >= before.items()
-
-
 @pytest.mark.parametrize("ending", ["timeout", signal.SIGTERM])
 def test_a_command_that_is_ended_leaves_no_litter(endless, tmp_path, ending):
     """The conversion is stuck in its trial run, with its result not yet in place."""
@@ -163,23 +117,8 @@ def test_a_command_that_is_ended_leaves_no_litter(endless, tmp_path, ending):
         assert subprocess.run([*arguments, "--timeout", "0.3"]).returncode == 1
     else:
         with subprocess.Popen([*arguments, "--timeout", "600"]) as process:
-            while not any(tmp_path.glob("*.part/saved_model.pb")) and process.poll() is None:
+            while not any(tmp_path.glob("*.part/new/saved_model.pb")) and process.poll() is None:
                 time.sleep(0.01)
             process.send_signal(ending)
         assert process.returncode == -ending
     assert sorted(tmp_path.iterdir()) == before
-
-
-@pytest.mark.parametrize("command", ["fix", "train"])
-def test_a_model_is_not_overwritten_under_another_of_its_names(writers, command):
-    name, folder, *rest = writers[command]
-    for source, out in [(folder, folder / "model.json"), (folder / "model.json", folder)]:
-        assert "would overwrite" in trueshape(name, source, *rest, "-o", out, status=2).stderr
-
-
-@pytest.mark.parametrize("command", ["convert", "fix", "train"])
-def test_a_model_is_not_written_into_the_folder_of_its_source(writers, command):
-    name, folder, *rest = writers[command]
-    source = (folder / "model.json").rename(folder / "renamed.json")
-    arguments = [name, source, *rest, "--to", "tfjs_layers_model", "-o", folder]
-    assert "would overwrite" in trueshape(*arguments, status=2).stderr

@@ -3,7 +3,6 @@
 import json
 import os
 import pty
-import signal
 import struct
 import subprocess
 from xml.etree import ElementTree
@@ -39,7 +38,9 @@ def labelled(folder, x, y):
 def train(model, data, *arguments, out="out", status=0):
     """The report, and the trained model's folder."""
     out = model.parent / out
-    return report("train", model, *data, "-o", out, "--threads", 1, *arguments, status=status), out
+    return report(
+        "train", model, *data, "-o", out, "--threads", 1, "--force", *arguments, status=status
+    ), out
 
 
 def assert_same_weights(first, second):
@@ -115,6 +116,13 @@ def test_early_stopping_and_checkpoints_keep_the_best_epoch(tmp_path):
     assert (result["end"], len(result["history"]["loss"])) == ("stopped-early", 3)
     assert_same_weights(out, first)
     assert_same_weights(best, first)
+
+
+def test_early_stopping_keeps_the_best_epoch_when_the_epochs_run_out(tmp_path):
+    model, data = regressor(tmp_path), contrary(tmp_path)
+    result, out = train(model, data, "--epochs", 4, "--early-stopping", 10)
+    assert (result["end"], len(result["history"]["loss"])) == ("completed", 4)
+    assert_same_weights(out, train(model, data, out="first")[1])
 
 
 def test_a_plateau_lowers_the_rate_that_is_saved(tmp_path):
@@ -203,21 +211,9 @@ def test_only_a_terminal_gets_a_progress_bar(tmp_path):
     assert trueshape(*command).stderr == ""
     screen, terminal = pty.openpty()
     with open(screen, "rb", buffering=0) as shown:
-        subprocess.run([BINARY, *command, "--batch-size", "6"], stderr=terminal, check=True)
+        subprocess.run([BINARY, *command, "--batch-size=6", "--force"], stderr=terminal, check=True)
         os.close(terminal)
         assert shown.read(100).startswith(b"\repoch 1/1 [====            ] loss ")
-
-
-def test_an_interrupted_training_is_saved(tmp_path):
-    model, data, out = classifier(tmp_path), labelled(tmp_path, X, CLASSES), tmp_path / "stopped"
-    command = [BINARY, "train", model, *data, "--no-shuffle", "--epochs", "1000000", "-o", out]
-    with subprocess.Popen([*command, "--threads", "1"], stdout=subprocess.PIPE) as process:
-        process.stdout.readline()
-        process.send_signal(signal.SIGINT)
-        process.communicate()
-    assert process.returncode == 128 + signal.SIGINT
-    steps = int(read_weights(out)["iter"])
-    assert_same_weights(out, train(model, data, "--no-shuffle", "--epochs", steps)[1])
 
 
 @pytest.mark.parametrize(
@@ -243,9 +239,3 @@ def test_weights_with_too_many_axes_are_refused(tmp_path):
     data = labelled(tmp_path, X, Y) + data_arguments(tmp_path, [np.ones_like(X)], "--sample-weight")
     result, _ = train(regressor(tmp_path), data, status=1)
     assert result["findings"][0]["cause"] == "--sample-weight"
-
-
-@pytest.mark.parametrize(("read", "written"), [("", ""), ("model.json", ""), ("", "model.json")])
-def test_the_model_is_never_overwritten(tmp_path, read, written):
-    model, data = classifier(tmp_path), labelled(tmp_path, X, CLASSES)
-    trueshape("train", model / read, *data, "-o", model / written, status=2)

@@ -3,7 +3,7 @@
 #include "base/elements.h"
 #include "containers/support.h"
 #include "formats/keras_h5.h"
-#include "formats/model_file.h"
+#include "formats/staged_model.h"
 #include "formats/tfjs_layers.h"
 #include "support/scratch_folder.h"
 
@@ -45,6 +45,10 @@ keras::Document read_layers_model(const fs::path& path) {
                           Json::parse(os::map_file(path)));
 }
 
+void put(const keras::Document& document, Format format, const fs::path& path) {
+  StagedModel({.format = format, .document = document}, path, Overwrite::kNo).commit();
+}
+
 TEST(KerasWriters, KeepAttachmentsPackedOrUnpacked) {
   const ScratchFolder folder;
   keras::Document document =
@@ -52,11 +56,12 @@ TEST(KerasWriters, KeepAttachmentsPackedOrUnpacked) {
                   stored("", "optimizer/vars/0", 3));
   document.attachments.push_back({"assets/layers/lookup/vocabulary.txt", Bytes("", "a\nb")});
   for (const char* name : {"packed.keras", "unpacked/"}) {
-    write_keras_v3(document, folder / name);
+    put(document, Format::kKerasV3, folder / name);
     EXPECT_EQ(contents_of(*read_model(folder / name).layers()), contents_of(document));
   }
   document.attachments.push_back({"../outside", Bytes("", "")});
-  EXPECT_THAT([&] { write_keras_v3(document, folder / "other/"); }, fails_with(Code::kBadFile));
+  EXPECT_THAT([&] { put(document, Format::kKerasV3, folder / "other/"); },
+              fails_with(Code::kBadFile));
   EXPECT_EQ(std::ranges::distance(fs::directory_iterator(folder.path())), 2);
 }
 
@@ -78,8 +83,8 @@ TEST(KerasWriters, PutTwoLayersModelsInOneFolder) {
   };
   const keras::Document first = with_bias(1);
   const keras::Document second = with_bias(2);
-  write_tfjs_layers(first, folder / "web");
-  write_tfjs_layers(second, folder / "web/trained.json");
+  put(first, Format::kTfjsLayersModel, folder / "web");
+  put(second, Format::kTfjsLayersModel, folder / "web/trained.json");
   EXPECT_EQ(contents_of(read_layers_model(folder / "web/model.json")), contents_of(first));
   EXPECT_EQ(contents_of(read_layers_model(folder / "web/trained.json")), contents_of(second));
 }

@@ -4,7 +4,7 @@
 #include "base/os.h"
 #include "base/output_file.h"
 #include "containers/protobuf/spellings.h"
-#include "formats/model_file.h"
+#include "formats/staged_model.h"
 #include "support/findings.h"
 #include "support/graphs.h"
 #include "support/scratch_folder.h"
@@ -52,6 +52,16 @@ double predict(const Document& document) {
 
 class TensorflowWriters : public testing::TestWithParam<std::pair<Packaging, std::string>> {
  protected:
+  void write(const Document& document) const {
+    const std::map<Packaging, Format> formats = {{Packaging::kSavedModel, Format::kSavedModel},
+                                                 {Packaging::kMetaGraph, Format::kMetaGraph},
+                                                 {Packaging::kFrozenGraph, Format::kFrozenGraph},
+                                                 {Packaging::kTfjs, Format::kTfjsGraphModel}};
+    StagedModel({.format = formats.at(document.packaging), .document = document}, path_,
+                Overwrite::kNo)
+        .commit();
+  }
+
   ScratchFolder folder_;
   std::filesystem::path path_ = folder_ / GetParam().second;
   Document document_ = make_document(GetParam().first);
@@ -60,7 +70,7 @@ class TensorflowWriters : public testing::TestWithParam<std::pair<Packaging, std
 TEST_P(TensorflowWriters, WriteNewWeightsAndLeaveTheOriginal) {
   Document trained = document_;
   replace_weights(trained, {{"w", column(3, 4)}});
-  write_tensorflow(trained, path_);
+  write(trained);
   const ModelFile read = read_model(path_);
   EXPECT_EQ(read.graph()->packaging, document_.packaging);
   EXPECT_EQ(predict(*read.graph()), 86);
@@ -78,7 +88,7 @@ TEST_P(TensorflowWriters, LeaveNothingBehindOnFailure) {
   const StoredTensor unreadable(DType::kFloat32, {2, 1},
                                 []() -> Tensor { fail(Code::kBadFile, "torn"); });
   document_.meta_graphs[0].graph.nodes[2].attributes["value"] = unreadable;
-  EXPECT_THAT([&] { write_tensorflow(document_, path_); }, fails_with(Code::kBadFile, "torn"));
+  EXPECT_THAT([&] { write(document_); }, fails_with(Code::kBadFile, "torn"));
   EXPECT_TRUE(std::filesystem::is_empty(folder_.path()));
 }
 

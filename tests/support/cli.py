@@ -36,6 +36,12 @@ def report(*arguments, status=0, cwd=None):
     return json.loads(trueshape(*arguments, "--json", status=status, cwd=cwd).stdout)
 
 
+def contents(folder):
+    """The bytes of all its files, by their paths within it."""
+    files = (file for file in folder.rglob("*") if file.is_file())
+    return {file.relative_to(folder): file.read_bytes() for file in files}
+
+
 def data_arguments(folder, arrays, flag="--input"):
     """Saves a list of arrays, or a dictionary of named ones, and returns the flags for them."""
     named = arrays.items() if isinstance(arrays, dict) else [(None, array) for array in arrays]

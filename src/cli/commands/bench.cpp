@@ -5,6 +5,7 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "cli/outputs.h"
 #include "cli/report_json.h"
 #include "cli/text.h"
 #include "trueshape/benchmark.h"
@@ -63,9 +64,12 @@ void write_trace(const std::filesystem::path& path, const Benchmark& result) {
   write_file(path, Json(Json::Object{{"traceEvents", json_array(result.trace, event)}}).dump());
 }
 
+bool is_trace(const Bytes& file) { return file.view().starts_with(R"({"traceEvents")"); }
+
 int bench(const Arguments& arguments, Console& console) {
   const bool traces = arguments.has("--trace");
-  const std::filesystem::path trace_path = traces ? output_path(arguments, "--trace") : "";
+  const std::filesystem::path trace_path =
+      result_path(arguments, "--trace", {"a trace", {".json"}, is_trace});
   const BenchmarkOptions options{model_options(arguments), threads_of(arguments),
                                  arguments.integer("--runs"), traces};
   Benchmark result = benchmark(arguments.operands[0], options, data_of(arguments));
@@ -117,6 +121,7 @@ Command bench_command() {
               kInput,
               {"--runs", "N", "how many timed runs (as many as take a second)"},
               {"--trace", "FILE", "write the steps of one run as a Chrome trace"},
+              kForce,
               kScale,
               kThreads,
           }),

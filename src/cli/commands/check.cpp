@@ -2,6 +2,7 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "cli/outputs.h"
 #include "cli/page.h"
 #include "cli/sarif.h"
 #include "cli/target_option.h"
@@ -11,14 +12,14 @@ namespace trueshape::cli {
 namespace {
 
 void write_html(const Model& model, const Options& options, const Report& report,
-                const Arguments& arguments) {
-  const std::filesystem::path path = arguments.operands[0];
+                const std::filesystem::path& path, const std::filesystem::path& page) {
   write_page(summary_as_checked(model, options, report),
-             (path.has_filename() ? path : path.parent_path()).filename().string(),
-             output_path(arguments, "--html"));
+             (path.has_filename() ? path : path.parent_path()).filename().string(), page);
 }
 
 Report examine(const Arguments& arguments) {
+  const std::filesystem::path page =
+      result_path(arguments, "--html", {"a report's page", {".html", ".htm"}, is_page});
   const Options options = model_options(arguments);
   const std::optional<Target> target = target_of(arguments);
   const Model model = load_model(arguments);
@@ -32,7 +33,7 @@ Report examine(const Arguments& arguments) {
         finding.severity == Severity::kWarning && finding.code != Code::kUnsupportedOp;
     if (is_doubt && arguments.has("--strict")) finding.severity = Severity::kError;
   }
-  if (arguments.has("--html")) write_html(model, options, report, arguments);
+  if (!page.empty()) write_html(model, options, report, arguments.operands[0], page);
   return report;
 }
 
@@ -73,6 +74,7 @@ Command check_command() {
           {"--strict", "", "treat warnings as errors"},
           {"--sarif", "", "print the findings as a SARIF log"},
           {"--html", "FILE", "write a page that draws the graph and lights each finding's path"},
+          kForce,
           {"--label-shape", "[NAME=]DIMS", "the shape of one output's labels, without data", true},
       })),
       check,

@@ -5,6 +5,7 @@
 #include "cli/console.h"
 #include "cli/converter_flags.h"
 #include "cli/options.h"
+#include "cli/outputs.h"
 #include "cli/report_json.h"
 #include "cli/text.h"
 
@@ -20,24 +21,24 @@ std::filesystem::path destination_of(const Arguments& arguments) {
 }
 
 // The name of a file says what is meant, where no flag does.
-std::optional<Format> chosen_format(const Arguments& arguments,
-                                    const std::filesystem::path& destination) {
-  if (arguments.has(kTo.flag)) return target_format(arguments);
-  if (arguments.has("--input_format") || arguments.has("--output_format")) return std::nullopt;
-  return format_named_by(destination);
+Format chosen_format(const Arguments& arguments, const std::filesystem::path& destination,
+                     const Model& model) {
+  if (const std::optional<Format> chosen = target_format(arguments)) return *chosen;
+  const Format usual = converter_format(arguments, model.format());
+  return arguments.has("--output_format") ? usual
+                                          : format_named_by(destination, model).value_or(usual);
 }
 
 int run_conversion(const Arguments& arguments, Console& console) {
   const std::filesystem::path destination = destination_of(arguments);
-  const std::optional<Format> chosen = chosen_format(arguments, destination);
   Options part = model_options(arguments);
   ConvertOptions how{.keras_version = arguments.integer("--keras-version"),
                      .verifies = !arguments.has("--no-verify"),
-                     .overwrites = arguments.has("--force"),
+                     .overwrites = arguments.has(kForce.flag),
                      .threads = threads_of(arguments)};
   read_converter_flags(arguments, how, part);
   const Model model = load_model(arguments);
-  how.format = chosen ? *chosen : converter_format(arguments, model.format());
+  how.format = chosen_format(arguments, destination, model);
 
   const Conversion result = convert(model, destination, how, part);
   console.show(result.report);
@@ -70,7 +71,7 @@ Command convert_command() {
           {"-o", "OUT", "the file or folder to write"},
           {"--keras-version", "2|3", "which Keras is to load it; by default the one that wrote it"},
           {"--no-verify", "", "do not run the result beside the source"},
-          {"--force", "", "replace what is at OUT"},
+          kForce,
           kThreads,
       })),
       run_conversion,

@@ -6,6 +6,7 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "cli/outputs.h"
 #include "cli/report_json.h"
 #include "cli/target_option.h"
 #include "cli/text.h"
@@ -33,16 +34,17 @@ std::string describe_fix(const Fix& result) {
 int run_fix(const Arguments& arguments, Console& console) {
   const bool writes = !arguments.has("--dry-run");
   const std::filesystem::path destination = writes ? output_path(arguments) : "";
+  const Model model = load_model(arguments);
   const FixOptions options{model_options(arguments),
                            target_of(arguments),
-                           target_format(arguments),
+                           output_format(arguments, destination, model),
                            samples_of(arguments),
                            shapes_of(arguments, "--label-shape"),
                            arguments.text("--loss"),
                            arguments.has("--change-layers"),
                            data_of(arguments, "--calibrate"),
                            threads_of(arguments)};
-  Fix result = fix(load_model(arguments), options);
+  Fix result = fix(model, options);
   if (!result.model) return console.finish(result.report);
   // How much memory the target will need is `check`'s news.
   std::erase_if(result.report.findings, [](const Finding& finding) {
@@ -51,9 +53,11 @@ int run_fix(const Arguments& arguments, Console& console) {
   console.show(result.report);
   console.print(describe_fix(result));
   if (writes) {
-    result.model->save(destination);
+    const Conversion saved =
+        save(*result.model, destination,
+             {.format = result.model->format(), .overwrites = arguments.has(kForce.flag)});
+    if (!saved.is_written) throw Error(saved.report.findings);
     console.print(fmt::format("wrote {}\n", printable(destination.string())));
-    console.print(doubt_name(destination, result.model->format()));
   }
   return console.finish(result.report, {{"changes", json_array(result.changes)},
                                         {"difference", finite_or_null(result.difference)}});
@@ -68,7 +72,8 @@ Command fix_command() {
           with_model_options({
               {"-o", "OUT", "where to write it"},
               {"--dry-run", "", "list the changes, and write nothing"},
-              {"--to", "FORMAT", "default: the model's own"},
+              {"--to", "FORMAT", "default: the one that OUT's ending names, or the model's own"},
+              kForce,
               kTarget,
               {"--calibrate", "[NAME=]FILE",
                "inputs from which to estimate lost batch norm statistics", true},

@@ -3,15 +3,24 @@
 #include "cli/console.h"
 #include "cli/glance.h"
 #include "cli/options.h"
+#include "cli/outputs.h"
 #include "cli/report_json.h"
 #include "cli/text.h"
+#include "containers/npy.h"
+#include "containers/zip.h"
 #include "trueshape/predictor.h"
 
 namespace trueshape::cli {
 namespace {
 
+bool holds_arrays(const Bytes& file) {
+  const auto is_array = [](const ZipArchive::Entry& entry) { return entry.name.ends_with(".npy"); };
+  return has_npy_signature(file) || std::ranges::all_of(ZipArchive(file).entries(), is_array);
+}
+
 int run(const Arguments& arguments, Console& console) {
-  const std::filesystem::path destination = arguments.has("-o") ? output_path(arguments) : "";
+  const std::filesystem::path destination =
+      result_path(arguments, "-o", {"a model's outputs", {".npz", ".npy"}, holds_arrays});
   const std::optional<int64_t> batch_size = arguments.integer("--batch-size");
   const std::optional<int> threads = threads_of(arguments);
   const Options options = model_options(arguments);
@@ -42,20 +51,22 @@ int run(const Arguments& arguments, Console& console) {
 }  // namespace
 
 Command run_command() {
-  return {"run",
-          "Compute a model's outputs",
-          {"MODEL"},
-          with_model_options({
-              kInput,
-              {"-o", "FILE", "write the outputs to an .npz file, rather than describe them"},
-              {"--batch-size", "N", "samples at a time (32 for a Keras model, all for a graph)"},
-              kWeights,
-              kScale,
-              kThreads,
-          }),
-          run,
-          {"model.keras --input photo.jpg --scale 0:1",
-           "saved_model.tar.gz --input ids=ids.npy -o out.npz"}};
+  return {
+      "run",
+      "Compute a model's outputs",
+      {"MODEL"},
+      with_model_options({
+          kInput,
+          {"-o", "FILE", "write the outputs to an .npz or .npy file, rather than describe them"},
+          kForce,
+          {"--batch-size", "N", "samples at a time (32 for a Keras model, all for a graph)"},
+          kWeights,
+          kScale,
+          kThreads,
+      }),
+      run,
+      {"model.keras --input photo.jpg --scale 0:1",
+       "saved_model.tar.gz --input ids=ids.npy -o out.npz"}};
 }
 
 }  // namespace trueshape::cli

@@ -1,0 +1,22 @@
+// Where a model may be written, and in which format. docs/outputs.md has the rules.
+#pragma once
+
+#include "trueshape/convert.h"
+
+namespace trueshape {
+
+// The format that the ending of `path` names for `model`, or none if it has no ending. Throws an
+// Error if no format has that ending.
+std::optional<Format> format_named_by(const std::filesystem::path& path, const Model& model);
+
+// The files that a model of this format would replace at `path`, the main one first. Throws an
+// Error if such a model cannot have that path.
+std::vector<std::filesystem::path> files_replaced_at(const std::filesystem::path& path,
+                                                     Format format);
+
+// As `convert`, but a model that has the format already is written as it is, whole, and may take
+// the place of the files that it was loaded from.
+Conversion save(const Model& model, const std::filesystem::path& path, const ConvertOptions& how,
+                const Options& part = {});
+
+}  // namespace trueshape

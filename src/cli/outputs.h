@@ -1,0 +1,31 @@
+// Where a command may write. docs/outputs.md has the rules.
+#pragma once
+
+#include "base/bytes.h"
+#include "cli/command.h"
+#include "trueshape/saving.h"
+
+namespace trueshape::cli {
+
+constexpr Option kForce{"--force", "", "replace a model or an input that is where an output goes"};
+
+// A kind of file that can be computed again, and so may replace an earlier one of its kind.
+struct ResultKind {
+  std::string_view contents;  // "a history"
+  std::vector<std::string_view> endings;
+  bool (*is_one)(const Bytes& file);
+};
+
+// What `flag` says, or empty if it is absent. It throws if that file could not or may not be
+// written, so that the user learns of it before the work.
+std::filesystem::path result_path(const Arguments& arguments, std::string_view flag,
+                                  const ResultKind& kind);
+
+// What `flag` says, which without --force must not be a file that the command reads.
+std::filesystem::path output_path(const Arguments& arguments, std::string_view flag = "-o");
+
+// The one of --to, or else the one that the ending of `path` names, or else the model's own.
+Format output_format(const Arguments& arguments, const std::filesystem::path& path,
+                     const Model& model);
+
+}  // namespace trueshape::cli

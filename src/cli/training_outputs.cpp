@@ -1,0 +1,192 @@
+#include "cli/training_outputs.h"
+
+#include "base/endings.h"
+#include "base/os.h"
+#include "base/output_file.h"
+#include "cli/history.h"
+#include "cli/options.h"
+#include "cli/text.h"
+
+namespace trueshape::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using End = Training::End;
+
+fs::path without_slash(const fs::path& path) {
+  return path.has_filename() ? path : path.parent_path();
+}
+
+fs::path real_name(const fs::path& path) {
+  std::error_code unreadable;
+  return without_slash(
+      fs::weakly_canonical(fs::absolute(follow_links(path), unreadable), unreadable));
+}
+
+// Such a folder is more often a slip of the finger than one to be made.
+void require_folder_for(const fs::path& path) {
+  const fs::path folder = without_slash(path).parent_path();
+  if (std::error_code unreadable; folder.empty() || fs::is_directory(folder, unreadable)) return;
+  blame(path.string(), Code::kBadFile, "{}: there is no folder {} to write it in", path.string(),
+        folder.string());
+}
+
+// The tag of a checkpoint's main file. It stops being true if anything else writes to that.
+std::string checkpoint_tag(const fs::path& file) {
+  std::error_code absent;
+  return fmt::format(
+      "checkpoint {}",
+      static_cast<int64_t>(fs::last_write_time(file, absent).time_since_epoch().count()));
+}
+
+bool is_earlier_checkpoint(const fs::path& path, Format format) {
+  const std::vector<fs::path> files = files_replaced_at(path, format);
+  return !files.empty() && os::read_tag(files.front()) == checkpoint_tag(files.front());
+}
+
+// A name in `folder` that nothing has yet: "tuned.last-good.keras", then "tuned.last-good-2.keras".
+fs::path spare_name(const fs::path& folder, const fs::path& wanted, Format format) {
+  std::string stem = real_name(wanted).filename().string();
+  stem.resize(stem.size() - known_ending(stem).size());
+  // A new folder keeps a model of several files apart from all others.
+  const std::string_view ending = format == Format::kKerasH5       ? ".h5"
+                                  : format == Format::kKerasV3     ? ".keras"
+                                  : format == Format::kFrozenGraph ? ".pb"
+                                                                   : "/";
+  for (int number = 1;; ++number) {
+    const fs::path path =
+        folder / fmt::format("{:.200}.last-good{}{}", stem,
+                             number > 1 ? fmt::format("-{}", number) : "", ending);
+    if (std::error_code absent; !fs::exists(fs::symlink_status(without_slash(path), absent)))
+      return path;
+  }
+}
+
+std::string_view describe_model(End end) {
+  static constexpr std::array<std::string_view, 5> kDescriptions = {
+      "the last good weights", "the trained model", "the model of the best epoch",
+      "the model so far", "the last good weights"};
+  return kDescriptions[static_cast<size_t>(end)];
+}
+
+}  // namespace
+
+TrainingOutputs::TrainingOutputs(const Arguments& arguments, const Model& model, Console& console)
+    : console_(console), part_(model_options(arguments)), threads_(threads_of(arguments)) {
+  model_.path = output_path(arguments);
+  model_.format = output_format(arguments, model_.path, model);
+  model_.overwrites = arguments.has(kForce.flag);
+  if (arguments.has("--checkpoint")) checkpoint_ = plan_checkpoint(arguments, model);
+  history_ = arguments.text("--history");
+  plot_ = arguments.text("--plot");
+  require_separate_paths();
+  require_folder_for(model_.path);
+  result_path(arguments, "--history", {"a history", {".json"}, is_history});
+  result_path(arguments, "--plot", {"a plot", {".svg"}, is_plot});
+}
+
+TrainingOutputs::ModelOutput TrainingOutputs::plan_checkpoint(const Arguments& arguments,
+                                                              const Model& model) const {
+  const fs::path path = arguments.text("--checkpoint");
+  require_folder_for(path);
+  const bool is_the_output = real_name(path) == real_name(model_.path);
+  const Format format =
+      is_the_output ? model_.format : format_named_by(path, model).value_or(model.format());
+  if (!path.empty() && is_earlier_checkpoint(path, format)) return {path, format, true};
+  return {output_path(arguments, "--checkpoint"), format, arguments.has(kForce.flag)};
+}
+
+// Only the checkpoint may share a path, with the model that then replaces it.
+void TrainingOutputs::require_separate_paths() const {
+  std::map<fs::path, std::string_view> flags = {{real_name(model_.path), "-o"}};
+  if (!checkpoint_.path.empty()) flags.emplace(real_name(checkpoint_.path), "--checkpoint");
+  for (const auto& [flag, path] : {std::pair("--history", history_), {"--plot", plot_}}) {
+    if (path.empty()) continue;
+    const auto [earlier, is_new] = flags.emplace(real_name(path), flag);
+    if (is_new) continue;
+    blame(flag, Code::kUsage, "{} would overwrite {}, which {} writes", flag, path.string(),
+          earlier->second);
+  }
+}
+
+ConvertOptions TrainingOutputs::options_for(const ModelOutput& output) const {
+  return {.format = output.format, .overwrites = output.overwrites, .threads = threads_};
+}
+
+void TrainingOutputs::rehearse(const Model& model) const {
+  for (const ModelOutput* output : {&model_, &checkpoint_}) {
+    if (output->path.empty()) continue;
+    ConvertOptions how = options_for(*output);
+    how.is_dry_run = true;
+    const Conversion trial = save(model, output->path, how, part_);
+    if (!trial.is_written) throw Error(trial.report.findings);
+  }
+}
+
+bool TrainingOutputs::write(const Model& model, const ModelOutput& output,
+                            std::vector<Finding>& findings) const {
+  const Conversion result = save(model, output.path, options_for(output), part_);
+  for (const Finding& finding : result.report.findings) {
+    if (std::ranges::count(findings, finding.message, &Finding::message) == 0)
+      findings.push_back(finding);
+  }
+  return result.is_written;
+}
+
+void TrainingOutputs::write_checkpoint(const Model& best) {
+  if (!write(best, checkpoint_, checkpoint_faults_)) {
+    console_.show({.findings = checkpoint_faults_});
+    return;
+  }
+  checkpoint_.overwrites = true;
+  if (real_name(checkpoint_.path) == real_name(model_.path)) model_.overwrites = true;
+  const std::vector<fs::path> files = files_replaced_at(checkpoint_.path, checkpoint_.format);
+  if (!files.empty()) os::write_tag(files.front(), checkpoint_tag(files.front()));
+}
+
+// In the model's own format, which no conversion can refuse, and on another disk if need be.
+fs::path TrainingOutputs::write_elsewhere(const Model& model,
+                                          std::vector<Finding>& findings) const {
+  fs::path beside = without_slash(model_.path).lexically_normal().parent_path();
+  std::error_code none;
+  for (const fs::path& folder : {beside, fs::path(), fs::temp_directory_path(none)}) {
+    const fs::path path = spare_name(folder, model_.path, model.format());
+    if (write(model, {path, model.format()}, findings)) return without_slash(path);
+  }
+  return {};
+}
+
+fs::path TrainingOutputs::finish(Training& training) {
+  std::vector<Finding> findings = checkpoint_faults_;
+  // A training that did not get to its end replaces no model, whatever --force says.
+  const bool is_finished = training.end == End::kCompleted || training.end == End::kStoppedEarly;
+  ModelOutput output = model_;
+  output.overwrites &= is_finished;
+  std::vector<Finding> refusals;
+  fs::path written = model_.path;
+  if (!write(*training.model, output, is_finished ? findings : refusals))
+    written = write_elsewhere(*training.model, findings);
+  if (!written.empty()) {
+    console_.announce(
+        fmt::format("wrote {} to {}\n", describe_model(training.end), printable(written.string())));
+  }
+
+  for (const auto& [path, contents] :
+       {std::pair(history_, history_json(training.history).dump() + '\n'),
+        {plot_, plot_svg(training.history)}}) {
+    try {
+      if (!path.empty()) write_file(path, contents);
+    } catch (const Error& error) {
+      findings.push_back(error.finding());
+    }
+  }
+  std::vector<Finding>& all = training.report.findings;
+  for (Finding& finding : findings) {
+    if (std::ranges::count(all, finding.message, &Finding::message) == 0)
+      all.push_back(std::move(finding));
+  }
+  std::ranges::stable_sort(all, {}, &Finding::severity);
+  return written;
+}
+
+}  // namespace trueshape::cli

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "cli/console.h"
+#include "cli/outputs.h"
+#include "trueshape/training.h"
+
+namespace trueshape::cli {
+
+// The files that `train` writes. What could keep one from being written is found before the first
+// step, and what goes wrong later never costs the weights.
+class TrainingOutputs {
+ public:
+  // Throws if a path is taken, or cannot hold what is meant for it.
+  TrainingOutputs(const Arguments& arguments, const Model& model, Console& console);
+
+  // Writes the untrained model as the trained one will be written, but puts nothing in place.
+  // Throws if that fails.
+  void rehearse(const Model& model) const;
+
+  // Training is to go on if this fails, so that is only shown, and kept for finish().
+  void write_checkpoint(const Model& best);
+
+  // Writes the model, the history and the plot, and adds what went wrong to the training's report.
+  // Returns where the model is, or an empty path if no place would take it.
+  std::filesystem::path finish(Training& training);
+
+ private:
+  struct ModelOutput {
+    std::filesystem::path path;
+    Format format = Format::kKerasV3;
+    bool overwrites = false;
+  };
+
+  ModelOutput plan_checkpoint(const Arguments& arguments, const Model& model) const;
+  void require_separate_paths() const;
+  ConvertOptions options_for(const ModelOutput& output) const;
+  bool write(const Model& model, const ModelOutput& output, std::vector<Finding>& findings) const;
+  std::filesystem::path write_elsewhere(const Model& model, std::vector<Finding>& findings) const;
+
+  Console& console_;
+  Options part_;
+  std::optional<int> threads_;
+  ModelOutput model_;
+  ModelOutput checkpoint_;  // without a path if none is wanted
+  std::filesystem::path history_;
+  std::filesystem::path plot_;
+  std::vector<Finding> checkpoint_faults_;
+};
+
+}  // namespace trueshape::cli

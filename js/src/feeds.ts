@@ -33,6 +33,8 @@ export interface Feed {
   readonly batchSize?: number;
   readonly steps?: number;
   epoch(): Iterable<Samples> | AsyncIterable<Samples>;
+  /** Has the next epoch start from the first batch. */
+  rewind?(): void;
 }
 
 export function samplesOf(x: Tensors, y?: Tensors, weights?: Tensors): Samples {
@@ -127,6 +129,10 @@ export class StreamFeed implements Feed {
     if (Symbol.asyncIterator in source) return source[Symbol.asyncIterator]();
     if (Symbol.iterator in source) return source[Symbol.iterator]();
     throw new TypeError("a dataset has to be a tf.data.Dataset or an iterable of {xs, ys}");
+  }
+
+  rewind(): void {
+    this.#rest = undefined;
   }
 
   async *epoch(): AsyncGenerator<Samples> {

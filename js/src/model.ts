@@ -109,6 +109,8 @@ function scalarsOf(logs: Logs, forTfjs: boolean): AnyTensor[] {
 export class Model {
   /** A callback may set it to end the training after the current step. */
   stopTraining = false;
+  /** Of the latest training, even if that has thrown. */
+  history: History | undefined;
   readonly #engine: Engine;
   readonly #predictions: Predictions;
   readonly #seed: number;
@@ -327,7 +329,9 @@ export class Model {
     this.#isTraining = true;
     try {
       await this.#predictions.forget();
-      return await new Training(this, this.#engine, args).run(feed, validation);
+      const training = new Training(this, this.#engine, args);
+      this.history = training.history;
+      return await training.run(feed, validation);
     } finally {
       this.#isTraining = false;
       void this.#predictions.forget();

@@ -38,7 +38,7 @@ function beginning(feed: Feed, trains: boolean) {
   return ["begin", { trains, batch_size: feed.batchSize }, { ...feed.whole }] as const;
 }
 
-// These two work on a copy of the model, so that a training can go on afterwards.
+// These work on a copy of the model, so that a training can go on afterwards.
 
 export function evaluateSync(engine: Engine, feed: ArrayFeed): Logs {
   const judge = new Engine(engine);
@@ -52,17 +52,28 @@ export function evaluateSync(engine: Engine, feed: ArrayFeed): Logs {
   }
 }
 
-export async function evaluate(engine: Engine, feed: Feed): Promise<Logs> {
+async function judged<T>(
+  engine: Engine,
+  feed: Feed,
+  use: (judge: Engine) => Promise<T>,
+): Promise<T> {
   const judge = new Engine(engine);
   try {
     warn(await judge.callAsync(...beginning(feed, false)));
-    let logs: Logs | undefined;
-    for await (const batch of feed.epoch()) logs = logsOf(await judge.callAsync("step", {}, batch));
-    if (!logs) throw new RangeError("the data to evaluate has no batches");
-    return logs;
+    return await use(judge);
   } finally {
     judge.call("dispose");
   }
+}
+
+export function evaluate(engine: Engine, feed: Feed): Promise<Logs> {
+  return judged(engine, feed, async (judge) => {
+    let logs: Logs | undefined;
+    feed.rewind?.();
+    for await (const batch of feed.epoch()) logs = logsOf(await judge.callAsync("step", {}, batch));
+    if (!logs) throw new RangeError("the data to evaluate has no batches");
+    return logs;
+  });
 }
 
 /** The engine gives means over the epoch so far, and TensorFlow.js a batch's loss and accuracy. */
@@ -75,6 +86,7 @@ function logsOfBatch(before: Logs, after: Logs, seen: number, size: number): Log
 }
 
 export class Training {
+  readonly history: History = { epoch: [], history: {} };
   readonly #callbacks: Callback[];
   readonly #classWeights: [number, number][];
   #nextCatchUp = 0;
@@ -94,7 +106,9 @@ export class Training {
     const { epochs = 1, initialEpoch = 0, verbose = 0 } = this.args;
     if (!Number.isInteger(epochs)) throw new RangeError(`epochs cannot be ${epochs}`);
     warn(await this.engine.callAsync(...beginning(feed, true)));
-    const result: History = { epoch: [], history: {} };
+    // Validation data that does not fit is to be refused now, not after an epoch.
+    if (validation?.whole) await judged(this.engine, validation, () => Promise.resolve());
+    const result = this.history;
     this.model.stopTraining = false;
     await this.#tell((callback) => callback.onTrainBegin?.({}));
     for (let epoch = initialEpoch; epoch < epochs && !this.#isStopped(); ++epoch) {

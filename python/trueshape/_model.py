@@ -45,6 +45,8 @@ class Model:
         self.format: str = loaded["format"]
         self.optimizer = Optimizer(engine)
         self.stop_training = False
+        # Of the latest `fit`, even if that has raised.
+        self.history = History()
 
     @cached_property
     def _declared(self) -> Report:
@@ -138,13 +140,14 @@ class Model:
     ) -> Feed:
         x = data[0]
         y, sample_weight = (*data[1:], None, None)[:2]
+        random = self._random if shuffle else None
         if is_stream(x):
             require_no_labels(y, sample_weight)
-            return StreamFeed(x, steps)
+            return StreamFeed(x, steps, random)
         if steps is not None:
             raise ValueError("a number of steps is for a generator or a dataset, not for arrays")
         samples = Samples.of(x, y, sample_weight)
-        return ArrayFeed(samples, self._batch_size(batch_size), self._random if shuffle else None)
+        return ArrayFeed(samples, self._batch_size(batch_size), random)
 
     def _hold_back(self, feed: Feed, share: float) -> tuple[Feed, Feed]:
         """As in Keras, the last samples are for validation."""
@@ -186,7 +189,7 @@ class Model:
             validation = self._feed(data, batch_size, validation_steps)
         elif validation_split:
             feed, validation = self._hold_back(feed, validation_split)
-        history = History()
+        history = self.history = History()
         hooks = Hooks([*(callbacks or []), history, *([Printer()] if verbose else [])])
         _training.fit(self, feed, validation, range(initial_epoch, epochs), class_weight, hooks)
         return history

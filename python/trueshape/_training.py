@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -90,30 +90,53 @@ class ArrayFeed:
         return self.samples.batches(self.size, self.random)
 
 
-class StreamFeed:
-    """Batches as they come. With a number of steps, an epoch goes on where the last one ended."""
+def _is_keras_sequence(source: object) -> bool:
+    return any(
+        kind.__name__ in ("PyDataset", "Sequence") and "keras" in kind.__module__
+        for kind in type(source).__mro__
+    )
 
-    def __init__(self, source: Iterable[Any], steps: int | None) -> None:
+
+class StreamFeed:
+    """Batches as they come. With a number of steps, an epoch goes on where the last one ended.
+
+    With `random`, the batches of a `PyDataset` or a `Sequence` come in another order on each pass.
+    """
+
+    def __init__(self, source: Any, steps: int | None, random: np.random.Generator | None) -> None:
         if steps is not None and steps < 1:
             raise ValueError(f"the number of steps must be at least 1, not {steps}")
-        self.source, self.limit, self.steps = source, steps, steps
+        self.source, self.limit = source, steps
+        self.steps = steps or self._length()
+        self.random = random if _is_keras_sequence(source) else None
         self.rest: Iterator[Any] = iter(())
-        if steps is None and isinstance(source, Sized):
-            try:
-                self.steps = len(source)
-            except (TypeError, NotImplementedError):  # a dataset that is endless or filtered
-                self.steps = None
+
+    def _length(self) -> int | None:
+        try:
+            return getattr(self.source, "num_batches", None) or len(self.source)
+        except (TypeError, NotImplementedError):  # a generator, or a dataset that is endless
+            return None
+
+    def _open(self) -> Iterator[Any]:
+        if self.random and (length := self._length()):
+            return (self.source[int(i)] for i in self.random.permutation(length))
+        batches: Iterator[Any] = iter(self.source)
+        return batches
 
     def begin(self, engine: Engine, trains: bool) -> None:
+        """Starts from the first batch, so that each epoch is validated on the same ones."""
+        self.rest = iter(())
         engine.call("begin", trains=trains)
 
     def epoch(self) -> Iterator[Samples]:
+        tell = Hooks([self.source])
+        tell("on_epoch_begin")
         first = list(itertools.islice(self.rest, 1))
         if not first:
-            self.rest = iter(self.source)
+            self.rest = self._open()
         for batch in itertools.islice(itertools.chain(first, self.rest), self.limit):
             yield Samples.of_batch(batch)
-        Hooks([self.source])("on_epoch_end")
+        tell("on_epoch_end")
 
 
 Feed = ArrayFeed | StreamFeed

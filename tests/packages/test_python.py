@@ -184,6 +184,82 @@ def test_a_bad_batch_among_good_ones_leaves_finite_weights(path, spoilt, code):
     assert np.isfinite(model.fit(X, Y).history["loss"]).all()
 
 
+@pytest.mark.parametrize("good_steps", [1, 30, 300])
+def test_nan_in_a_batch_costs_none_of_the_steps_before_it(path, good_steps):
+    def stream(spoilt):
+        for step in range(good_steps):
+            yield X[step % 7 :][:5], Y[step % 7 :][:5]
+        yield from spoilt
+
+    class Slower(trueshape.Callback):
+        def on_epoch_begin(self, epoch, logs):
+            self.model.optimizer.learning_rate = 0.01 / (1 + epoch % 3)
+
+    settings = {"steps_per_epoch": 1, "callbacks": [Slower()], "verbose": 0}
+    model, expected = trueshape.load(path), trueshape.load(path)
+    expected.fit(stream([]), epochs=good_steps, **settings)
+    with pytest.raises(trueshape.Error, match=r"`inner` \(Dense\) was given NaN"):
+        model.fit(stream([(X[:5] * np.nan, Y[:5])]), epochs=999, **settings)
+    assert model.history == expected.history
+    for both in (model, expected):
+        both.optimizer.learning_rate = 0.01
+        both.fit(X, Y, shuffle=False)  # which shows the optimizer's state too
+    assert_array_equal(model.predict(X), expected.predict(X))
+
+
+@pytest.mark.parametrize("saves_each_epoch", [False, True])
+def test_weights_that_the_last_step_spoils_are_neither_kept_nor_saved(tmp_path, saves_each_epoch):
+    class Saver(trueshape.Callback):
+        def on_epoch_end(self, epoch, logs):
+            self.model.save(tmp_path / "saved")
+
+    model = trueshape.load(Layers([1]).dense("y", 1, 1).save(tmp_path / "line"))
+    model.compile("sgd", "mae", learning_rate=1e30)  # the loss is finite, and the update is not
+    before = model.predict(X[:, :1])
+    with pytest.raises(trueshape.Error, match="not-finite"):
+        model.fit(np.full((1, 1), 1e30), np.zeros((1, 1)), callbacks=[Saver()] * saves_each_epoch)
+    assert_array_equal(model.predict(X[:, :1]), before)
+    assert not (tmp_path / "saved").exists()
+
+
+def test_ctrl_c_keeps_what_has_been_learnt(path):
+    def stream():
+        yield from batches()
+        raise KeyboardInterrupt
+
+    model, expected = trueshape.load(path), trueshape.load(path)
+    expected.fit(batches())
+    with pytest.raises(KeyboardInterrupt):
+        model.fit(stream())
+    assert_array_equal(model.predict(X), expected.predict(X))
+
+
+def test_each_epoch_is_validated_on_the_same_batches(path):
+    class Validation:
+        def __iter__(self):
+            return batches()
+
+    model = trueshape.load(path)
+    model.compile(learning_rate=0)
+    model.fit(X, Y, epochs=3, validation_data=Validation(), validation_steps=2)
+    assert model.history.history["val_loss"] == pytest.approx([model.evaluate(X[:10], Y[:10])] * 3)
+
+
+def test_save_replaces_a_model_but_no_other_file(path, tmp_path):
+    model, site = trueshape.load(path), tmp_path / "site"
+    for format in ("saved_model", "tfjs_layers_model", "tfjs_layers_model"):
+        model.save(site, format=format)
+        assert trueshape.load(site).format == format
+    model.save(path)
+    (site / "config.json").write_text("mine")
+    with pytest.raises(trueshape.Error, match=r"config\.json"):
+        model.save(site, format="keras_v3")
+    with pytest.raises(trueshape.Error, match=r"as a \.onnx file"):
+        model.save(tmp_path / "model.onnx")
+    assert (site / "config.json").read_text() == "mine"
+    assert_array_equal(trueshape.load(site).predict(X), trueshape.load(path).predict(X))
+
+
 def test_a_long_prediction_lets_threads_run_and_signals_in(tmp_path):
     layers = Layers([64, 64, 1]).conv("a", 1, 64).conv("b", 64, 64).conv("c", 64, 64)
     model = trueshape.load(layers.add("GlobalMaxPooling2D", "pool").save(tmp_path / "slow"))

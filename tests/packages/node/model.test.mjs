@@ -76,6 +76,38 @@ test("a generator goes on from epoch to epoch, and a callback sees the new weigh
   assertClose(model.execute(x, "edges"), edges, 0);
 });
 
+test("a loss that is not finite costs none of the steps before it", async () => {
+  const [model, expected] = [await load(), await load()];
+  const good = [1, 2, 3].map(() => ({ xs: x, ys: y }));
+  const spoilt = { xs: tf.tensor(new Float32Array(x.size).fill(NaN), x.shape), ys: y };
+  const { history } = await expected.fitDataset(good, { epochs: 3, batchesPerEpoch: 1 });
+  const training = model.fitDataset([...good, spoilt], { epochs: 9, batchesPerEpoch: 1 });
+  await assert.rejects(training, hasCode("not-finite"));
+  assert.deepEqual(model.history.history, history);
+  assertClose(model.predict(x), expected.predict(x), 0);
+});
+
+test("validation is checked before the first step, and starts anew in each epoch", async () => {
+  const model = await load();
+  model.compile({ optimizer: tf.train.sgd(0) });
+  const callbacks = { onBatchBegin: () => assert.fail("a step was taken") };
+  const misfit = model.fit(x, y, { validationData: [x, tf.zeros([5])], callbacks });
+  await assert.rejects(misfit, hasCode("sample-count"));
+
+  const validationData = [y, tf.zeros([6], "int32")].map((ys) => ({ xs: x, ys }));
+  const args = { epochs: 2, validationData, validationBatches: 1 };
+  const { history } = await model.fitDataset([{ xs: x, ys: y }], args);
+  assert.equal(history.val_loss[1], history.val_loss[0]);
+});
+
+test("save replaces a model, and refuses an ending that it cannot write", async () => {
+  const model = await load();
+  await model.save("saved", { format: "saved_model" });
+  await model.save("saved");
+  assert.equal((await tf.loadLayersModel("saved")).check().format, "tfjs_layers_model");
+  await assert.rejects(model.save("saved.tflite"), hasCode("usage"));
+});
+
 test("summary lists the layers", async () => {
   const lines = [];
   (await load({ shapes: [null, 64, 64, 3] })).summary(80, undefined, (line) => lines.push(line));

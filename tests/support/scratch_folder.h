@@ -15,7 +15,7 @@ class ScratchFolder {
   std::filesystem::path operator/(const std::filesystem::path& name) const { return path() / name; }
 
  private:
-  Temporary temporary_{std::filesystem::temp_directory_path() / "test"};
+  Temporary temporary_{std::filesystem::temp_directory_path()};
 };
 
 }  // namespace trueshape

@@ -89,7 +89,6 @@ test("a loss that is not finite costs none of the steps before it", async () => 
 
 test("validation is checked before the first step, and starts anew in each epoch", async () => {
   const model = await load();
-  model.compile({ optimizer: tf.train.sgd(0) });
   const callbacks = { onBatchBegin: () => assert.fail("a step was taken") };
   const misfit = model.fit(x, y, { validationData: [x, tf.zeros([5])], callbacks });
   await assert.rejects(misfit, hasCode("sample-count"));
@@ -97,7 +96,7 @@ test("validation is checked before the first step, and starts anew in each epoch
   const validationData = [y, tf.zeros([6], "int32")].map((ys) => ({ xs: x, ys }));
   const args = { epochs: 2, validationData, validationBatches: 1 };
   const { history } = await model.fitDataset([{ xs: x, ys: y }], args);
-  assert.equal(history.val_loss[1], history.val_loss[0]);
+  assert.equal(Math.fround(history.val_loss[1]), model.evaluate(x, y)[0].dataSync()[0]);
 });
 
 test("save replaces a model, and refuses an ending that it cannot write", async () => {

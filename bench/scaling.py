@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times whole commands at a usual size of graph, of weights and of data, and at ten times that."""
+"""Times whole commands at a usual size of graph, weights, data and names, and at ten times that."""
 
 import argparse
 import json
@@ -76,10 +76,42 @@ def data_commands(scratch: Path, rows: int) -> Commands:
     yield "train", ["train", model, "--input", x, "--label", x, *TRAINING, "-o", scratch / "out"]
 
 
+def name_commands(scratch: Path, count: int) -> Commands:
+    """On a model with many inputs and as many outputs, whose data and losses go by name."""
+    inputs, outputs = ([f"{stem}{i}" for i in range(count)] for stem in "xy")
+    layers, weights = [], []
+    for x, y in zip(inputs, outputs, strict=True):
+        layers.append(layer("InputLayer", x, [], batch_input_shape=[None, 1]))
+        layers.append(layer("Dense", y, [x], units=1, use_bias=False))
+        weights.append({"name": f"{y}/kernel", "shape": [1, 1], "dtype": "float32"})
+    ends = {"input_layers": inputs, "output_layers": outputs}
+    config = {"name": "wide", "layers": layers} | {
+        end: [[name, 0, 0] for name in names] for end, names in ends.items()
+    }
+    topology = {
+        "model_config": {"class_name": "Functional", "config": config},
+        "training_config": {"loss": dict.fromkeys(outputs, "mse"), "metrics": ["mae"]},
+    }
+    manifest = [{"paths": ["weights.bin"], "weights": weights}]
+    model, records, x, y = (scratch / name for name in ("model.json", "x.json", "x.npz", "y.npz"))
+    model.write_text(json.dumps({"modelTopology": topology, "weightsManifest": manifest}))
+    np.ones(count, "float32").tofile(scratch / "weights.bin")
+    records.write_text(json.dumps([{name: [1] for name in reversed(inputs)}] * 2))
+    for path, names in ((x, inputs), (y, outputs)):
+        arrays: Json = dict.fromkeys(reversed(names), np.ones((2, 1), "float32"))
+        np.savez(path, **arrays)
+    yield "run on records", ["run", model, "--input", records, "-o", scratch / "out.npz"]
+    yield "evaluate on .npz", ["evaluate", model, "--input", x, "--label", y]
+    graph = scratch / "graph"
+    yield "convert to saved_model", ["convert", model, "--to", "saved_model", "-o", graph]
+    yield "run saved_model", ["run", graph, "--input", x, "-o", scratch / "out.npz"]
+
+
 SERIES: dict[str, Callable[[Path, int], Commands]] = {
     "graph": lambda scratch, scale: model_commands(scratch, 1000 * scale, width=8),
     "weights": lambda scratch, scale: model_commands(scratch, 12 * scale, width=2500),
     "data": lambda scratch, scale: data_commands(scratch, 100_000 * scale),
+    "names": lambda scratch, scale: name_commands(scratch, 1000 * scale),
 }
 
 

@@ -45,15 +45,15 @@ class Runner {
   void take_inputs_from(const Recording& recording, const ModelFile& model) {
     if (!given_.empty()) return;
     const diagnose::Question question(model, options_);
+    const NameIndex probes(recording.probes, &diagnose::Probe::name);
     for (const Input& input : question.declared().inputs()) {
-      const auto probe = std::ranges::find_if(recording.probes, [&](const diagnose::Probe& each) {
-        return input.answers_to(each.name);
-      });
-      if (probe == recording.probes.end()) {
+      const std::optional<size_t> probe = probes.find(input);
+      if (!probe) {
         blame(recording.file, Code::kInputCount,
               "{} does not hold the input `{}`; give it with --input", recording.file, input.name);
       }
-      given_.push_back({input.name, {.source = recording.file, .tensor = probe->tensor}});
+      given_.push_back(
+          {input.name, {.source = recording.file, .tensor = recording.probes[*probe].tensor}});
     }
   }
 

@@ -64,12 +64,12 @@ Reference::Difference Reference::compare(const ModelFile& model, LowerOptions pa
     part.feeds[i].shape = report(to_shape(inputs_[i].extents()));
   Program program = lower(model, part);
 
+  const NameIndex feeds(part.feeds, &Feed::name);
   std::vector<Tensor> inputs;
   for (const Input& input : program.inputs()) {
-    const auto feed = std::ranges::find_if(
-        part.feeds, [&](const Feed& each) { return input.answers_to(each.name); });
-    if (feed == part.feeds.end()) return {kInfinity, names_.front()};
-    inputs.push_back(inputs_[feed - part.feeds.begin()].cast(input.value.dtype()));
+    const std::optional<size_t> feed = feeds.find(input);
+    if (!feed) return {kInfinity, names_.front()};
+    inputs.push_back(inputs_[*feed].cast(input.value.dtype()));
   }
   const std::vector<Tensor> outputs = run_once(std::move(program), inputs, threads_);
   Difference largest{0, names_.front()};

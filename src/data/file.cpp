@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <unordered_map>
 
 #include "base/model_files.h"
 #include "base/os.h"
@@ -48,10 +49,17 @@ std::vector<Item> read_archive(const Bytes& file) {
 // [{"a": 1}, {"a": 2}] becomes {"a": [1, 2]}.
 Json records_to_columns(const Json::Array& records) {
   Json::Object columns;
-  for (const auto& member : records[0].as_object()) {
-    Json::Array column;
-    for (const Json& record : records) column.push_back(record[member.first]);
-    columns.emplace_back(member.first, std::move(column));
+  std::unordered_map<std::string_view, size_t> places;
+  for (const auto& [key, value] : records[0].as_object()) {
+    if (places.emplace(key, columns.size()).second)
+      columns.emplace_back(key, Json::Array(records.size()));
+  }
+  for (size_t row = 0; row < records.size(); ++row) {
+    if (!records[row].is_object()) continue;
+    for (const auto& [key, value] : records[row].as_object()) {
+      if (const auto place = places.find(key); place != places.end())
+        columns[place->second].second.as_array()[row] = value;
+    }
   }
   return columns;
 }

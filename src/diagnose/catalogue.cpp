@@ -21,14 +21,15 @@ ReportedShape as_declared(const tensorflow::DeclaredShape& declared) {
 // What the file declares stands in wherever nothing could be derived.
 template <class Ports>
 std::vector<SignatureTensorInfo> describe(const SignatureDef::Tensors& listed, const Ports& ports) {
+  const NameIndex names(ports, &Port::name);
   std::vector<SignatureTensorInfo> tensors;
   for (const auto& [key, tensor, dtype, shape] : tensorflow::tensors_of(listed)) {
     SignatureTensorInfo& info =
         tensors.emplace_back(SignatureTensorInfo{{key, dtype, as_declared(shape)}, tensor});
-    const auto port = std::ranges::find(ports, key, &Port::name);
-    if (port == ports.end() || port->value.is_opaque()) continue;
-    info.dtype = port->value.dtype();
-    info.shape = report(port->value.shape());
+    const std::optional<size_t> port = names.find(key);
+    if (!port || ports[*port].value.is_opaque()) continue;
+    info.dtype = ports[*port].value.dtype();
+    info.shape = report(ports[*port].value.shape());
   }
   return tensors;
 }

@@ -7,15 +7,6 @@ namespace {
 
 using Choices = std::vector<std::optional<size_t>>;
 
-std::optional<size_t> find_input(std::span<const Input> inputs, std::string_view name) {
-  if (name.empty()) return std::nullopt;
-  auto found = std::ranges::find(inputs, name, &Input::name);
-  if (found == inputs.end()) {
-    found = std::ranges::find_if(inputs, [&](const Input& in) { return in.answers_to(name); });
-  }
-  return found == inputs.end() ? std::nullopt : std::optional<size_t>(found - inputs.begin());
-}
-
 std::string list_names(std::span<const Input> inputs) {
   std::vector<std::string> names;
   for (const Input& input : inputs) names.push_back(fmt::format("`{}`", input.name));
@@ -23,12 +14,13 @@ std::string list_names(std::span<const Input> inputs) {
 }
 
 // Fills `chosen` as far as it goes, and returns how much unnamed data is left over.
-size_t choose(std::span<const Input> inputs, std::span<const Given> given, Choices& chosen) {
+size_t choose(const InputFinder& finder, std::span<const Given> given, Choices& chosen) {
+  const std::span<const Input> inputs = finder.inputs();
   chosen.assign(inputs.size(), std::nullopt);
   std::vector<size_t> unnamed;
   for (size_t i = 0; i < given.size(); ++i) {
     const auto& [name, item] = given[i];
-    const std::optional<size_t> input = find_input(inputs, name.empty() ? item.name : name);
+    const std::optional<size_t> input = finder.find(name.empty() ? item.name : name);
     if (input && chosen[*input]) {
       blame(item.source, Code::kInputCount, "both {} and {} are given for `{}`",
             given[*chosen[*input]].item.source, item.source, inputs[*input].name);
@@ -50,33 +42,45 @@ size_t choose(std::span<const Input> inputs, std::span<const Given> given, Choic
 
 }  // namespace
 
-const std::vector<Input>& InputMatcher::all_inputs() {
-  if (!whole_) whole_ = lower_whole_();
-  return whole_->inputs();
+InputFinder::InputFinder(std::span<const Input> inputs)
+    : inputs_(inputs), by_any_name_(NameIndex::of_ports(inputs)) {
+  for (size_t i = 0; i < inputs.size(); ++i) by_own_name_.emplace(inputs[i].name, i);
+}
+
+std::optional<size_t> InputFinder::find(std::string_view name) const {
+  if (name.empty()) return std::nullopt;
+  const auto own = by_own_name_.find(name);
+  return own == by_own_name_.end() ? by_any_name_.find(name) : own->second;
+}
+
+const InputFinder& InputMatcher::all_inputs() {
+  if (!all_) all_.emplace(whole_.emplace(lower_whole_()).inputs());
+  return *all_;
 }
 
 void InputMatcher::require_known(const std::string& name) {
-  if (name.empty() || find_input(inputs_, name) || find_input(all_inputs(), name)) return;
+  if (name.empty() || needed_.find(name) || all_inputs().find(name)) return;
   throw Error({.code = Code::kInputName,
                .message = fmt::format("the model has no input named `{}`; it has {}", name,
-                                      list_names(all_inputs())),
+                                      list_names(all_inputs().inputs())),
                .cause = name,
                .help = "data without a name is taken in the model's order"});
 }
 
 std::vector<size_t> InputMatcher::match(std::span<const Given> given) {
   for (const Given& each : given) require_known(each.name);
+  const std::span<const Input> inputs = needed_.inputs();
   Choices chosen;
-  if (choose(inputs_, given, chosen) > 0) {
+  if (choose(needed_, given, chosen) > 0) {
     Choices of_all;
-    if (choose(all_inputs(), given, of_all) > 0) fail_input_count(inputs_, given, chosen);
-    for (size_t i = 0; i < inputs_.size(); ++i) {
-      if (const auto same = find_input(all_inputs(), inputs_[i].name)) chosen[i] = of_all[*same];
+    if (choose(all_inputs(), given, of_all) > 0) fail_input_count(inputs, given, chosen);
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      if (const auto same = all_inputs().find(inputs[i].name)) chosen[i] = of_all[*same];
     }
   }
   std::vector<size_t> positions;
   for (const std::optional<size_t>& choice : chosen) {
-    if (!choice) fail_input_count(inputs_, given, chosen);
+    if (!choice) fail_input_count(inputs, given, chosen);
     positions.push_back(*choice);
   }
   return positions;
@@ -93,8 +97,12 @@ void fail_input_count(std::span<const Input> inputs, std::span<const Given> give
     finding.at = finding.cause = inputs[missing].name;
     finding.help = fmt::format("add --input {}=FILE", finding.cause);
   } else {
+    std::vector<bool> is_taken(given.size());
+    for (const std::optional<size_t>& choice : chosen) {
+      if (choice) is_taken[*choice] = true;
+    }
     size_t spare = given.size() - 1;
-    while (spare > 0 && std::ranges::count(chosen, std::optional(spare)) > 0) --spare;
+    while (spare > 0 && is_taken[spare]) --spare;
     finding.cause = given[spare].item.source;
     finding.help =
         fmt::format("leave out {}, or give it with --label if it holds labels", finding.cause);

@@ -12,39 +12,40 @@ LowerOptions whole_model(const Options& options) {
   return {.signature = options.signature, .tags = options.tags};
 }
 
-Feed& feed_named(std::vector<Feed>& feeds, const std::string& name) {
-  const auto found = std::ranges::find(feeds, name, &Feed::name);
-  return found != feeds.end() ? *found : feeds.emplace_back(Feed{name});
-}
-
 // Shapes without a name go to the inputs that no other shape names, in order.
 void add_unnamed_shapes(const Program& program, const Options& options, std::vector<Feed>& feeds) {
+  const NameIndex named(options.shapes, &NamedShape::name);
+  std::vector<Feed> added;
   auto next = program.inputs().begin();
   for (const NamedShape& unnamed : options.shapes) {
     if (!unnamed.name.empty()) continue;
-    next = std::find_if(next, program.inputs().end(), [&](const Input& input) {
-      return std::ranges::none_of(
-          options.shapes, [&](const NamedShape& other) { return input.answers_to(other.name); });
-    });
+    next = std::find_if(next, program.inputs().end(),
+                        [&](const Input& input) { return !named.find(input); });
     if (next == program.inputs().end()) {
       blame("--shape", Code::kInputCount, "the model has {}, but {} were given",
             count_of(std::ssize(program.inputs()), "input"),
             count_of(std::ssize(options.shapes), "shape"));
     }
-    feeds.insert(feeds.begin(), {(next++)->name, unnamed.shape});
+    added.push_back({(next++)->name, unnamed.shape});
   }
+  feeds.insert(feeds.begin(), added.rbegin(), added.rend());
 }
 
 Program lower_declared(const ModelFile& model, const Options& options,
                        std::span<const Given> given) {
   LowerOptions lowering = whole_model(options);
   lowering.outputs = options.outputs;
+  std::unordered_map<std::string_view, size_t> places;
+  const auto feed_named = [&](const std::string& name) -> Feed& {
+    const auto [place, is_new] = places.emplace(name, lowering.feeds.size());
+    return is_new ? lowering.feeds.emplace_back(Feed{name}) : lowering.feeds[place->second];
+  };
   // Shapes come first, since an input takes the first feed that it answers to.
   for (const auto& [name, shape] : options.shapes) {
-    if (!name.empty()) feed_named(lowering.feeds, name).shape = shape;
+    if (!name.empty()) feed_named(name).shape = shape;
   }
   for (const auto& [name, item] : given) {
-    if (!name.empty()) feed_named(lowering.feeds, name).dtype = item.tensor.dtype();
+    if (!name.empty()) feed_named(name).dtype = item.tensor.dtype();
   }
   Program program = lower(model, lowering);
   if (std::ranges::count(options.shapes, "", &NamedShape::name) == 0) return program;
@@ -131,13 +132,14 @@ std::vector<Fed> Question::feed(std::span<const Given> given) const {
 
 LowerOptions Question::options_at(std::span<const ReportedShape> shapes) const {
   LowerOptions options = declared_.options();
+  NameIndex feeds(options.feeds, &Feed::name);
   for (size_t i = 0; i < shapes.size(); ++i) {
     const Input& input = declared_.inputs()[i];
     // A cut has to keep the name that the user made it by.
-    const auto named = std::ranges::find_if(
-        options.feeds, [&](const Feed& feed) { return input.answers_to(feed.name); });
-    (named != options.feeds.end() ? *named : options.feeds.emplace_back(Feed{input.name})).shape =
-        shapes[i];
+    const size_t place = feeds.find(input).value_or(options.feeds.size());
+    if (place == options.feeds.size())
+      feeds.add(options.feeds.emplace_back(Feed{input.name}).name, place);
+    options.feeds[place].shape = shapes[i];
   }
   return options;
 }

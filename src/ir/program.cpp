@@ -11,10 +11,6 @@ namespace {
 // empty inputs still work.
 constexpr Interval kFreeSize = {1, Interval::kUnbounded};
 
-std::string_view without_output_zero(std::string_view name) {
-  return name.ends_with(":0") ? name.substr(0, name.size() - 2) : name;
-}
-
 }  // namespace
 
 bool Port::answers_to(std::string_view wanted) const {
@@ -25,7 +21,9 @@ bool Port::answers_to(std::string_view wanted) const {
 }
 
 Program::Program(LowerOptions options)
-    : options_(std::move(options)), graph_(std::make_unique<Graph>()) {}
+    : options_(std::move(options)),
+      feeds_(options_.feeds, &Feed::name),
+      graph_(std::make_unique<Graph>()) {}
 
 Dim Program::named_size(const std::string& name) {
   const auto [found, is_new] = named_sizes_.try_emplace(name);
@@ -58,9 +56,8 @@ Shape Program::input_shape(const InputDeclaration& declared, const Feed* feed) {
 
 Value Program::add_input(InputDeclaration declared) {
   Input input{{declared.name, declared.aliases, {}}, std::move(declared)};
-  const auto named = std::ranges::find_if(
-      options_.feeds, [&](const Feed& feed) { return input.answers_to(feed.name); });
-  const Feed* feed = named == options_.feeds.end() ? nullptr : &*named;
+  const std::optional<size_t> named = feeds_.find(input);
+  const Feed* feed = named ? &options_.feeds[*named] : nullptr;
 
   Type type{input.declared.dtype, std::nullopt};
   if (input.declared.shape || (feed && feed->shape)) type.shape = input_shape(input.declared, feed);

@@ -5,6 +5,7 @@
 #include <string>
 
 #include "ir/graph.h"
+#include "ir/name_index.h"
 
 namespace trueshape {
 
@@ -80,6 +81,7 @@ class Program {
   Dim named_size(const std::string& name);
 
   LowerOptions options_;
+  NameIndex feeds_;
   std::unique_ptr<Graph> graph_;
   std::vector<Input> inputs_;
   std::vector<Port> outputs_;

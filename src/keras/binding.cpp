@@ -96,21 +96,55 @@ bool is_in_order(const std::vector<Slot>& slots, const std::vector<Candidate>& c
   });
 }
 
-void fill_slot(Slot& slot, std::vector<Candidate>& candidates, bool must_be_named) {
-  if (slot.filled) return;
-  const std::string_view sort = sort_of(slot.weight->name);
-  auto best = candidates.end();
-  size_t best_closeness = 0;
-  for (auto candidate = candidates.begin(); candidate != candidates.end(); ++candidate) {
-    if (candidate->sort != sort) continue;
-    const size_t found = must_be_named ? closeness(slot, *candidate) : 1;
-    if (found > best_closeness) std::tie(best, best_closeness) = std::pair(candidate, found);
+// Hands each stored weight of a layer to one slot. A nested model may have thousands.
+class Unclaimed {
+ public:
+  explicit Unclaimed(const std::vector<Candidate>& all) : all_(all), is_taken_(all.size()) {
+    for (size_t i = all.size(); i-- > 0;) {
+      of_sort_[all[i].sort].push_back(i);
+      for (const std::string_view scope : all[i].scopes) naming_[scope].push_back(i);
+    }
   }
-  if (best == candidates.end()) return;
-  slot.weight->stored.push_back(best->place);
-  slot.filled = true;
-  candidates.erase(best);
-}
+
+  // With the first of the closest, of those that name a layer around the slot.
+  void fill_by_name(Slot& slot) {
+    const std::string_view sort = sort_of(slot.weight->name);
+    size_t best = 0;
+    size_t best_closeness = 0;
+    // One that names none of the inner layers is at most as close as there are layers left.
+    for (size_t left = slot.scopes.size() - 1; left > 0 && left >= best_closeness; --left) {
+      if (slot.scopes[left].ends_with("_cell")) continue;
+      for (const size_t i : naming_[slot.scopes[left]]) {
+        if (is_taken_[i] || all_[i].sort != sort) continue;
+        const size_t found = closeness(slot, all_[i]);
+        if (found > best_closeness || (found == best_closeness && i < best))
+          std::tie(best, best_closeness) = std::pair(i, found);
+      }
+    }
+    if (best_closeness > 0) fill(slot, best);
+  }
+
+  void fill_in_order(Slot& slot) {
+    std::vector<size_t>& waiting = of_sort_[sort_of(slot.weight->name)];
+    while (!waiting.empty() && is_taken_[waiting.back()]) waiting.pop_back();
+    if (!slot.filled && !waiting.empty()) fill(slot, waiting.back());
+  }
+
+  bool is_taken(size_t candidate) const { return is_taken_[candidate]; }
+
+ private:
+  void fill(Slot& slot, size_t candidate) {
+    slot.weight->stored.push_back(all_[candidate].place);
+    slot.filled = true;
+    is_taken_[candidate] = true;
+  }
+
+  const std::vector<Candidate>& all_;
+  std::vector<bool> is_taken_;
+  // Each lists candidates from the last to the first.
+  std::unordered_map<std::string_view, std::vector<size_t>> of_sort_;
+  std::unordered_map<std::string_view, std::vector<size_t>> naming_;
+};
 
 // Matches the stored weights of one layer of the outermost model with its slots.
 void bind_group(const Document& document, Layer& layer, const Places& places) {
@@ -126,10 +160,12 @@ void bind_group(const Document& document, Layer& layer, const Places& places) {
     return;
   }
   // A name that places a weight inside the layer counts for more than the order.
-  for (const bool must_be_named : {true, false}) {
-    for (Slot& slot : slots) fill_slot(slot, candidates, must_be_named);
+  Unclaimed unclaimed(candidates);
+  for (Slot& slot : slots) unclaimed.fill_by_name(slot);
+  for (Slot& slot : slots) unclaimed.fill_in_order(slot);
+  for (size_t i = 0; i < candidates.size(); ++i) {
+    if (!unclaimed.is_taken(i)) layer.surplus.push_back(candidates[i].place);
   }
-  for (const Candidate& left : candidates) layer.surplus.push_back(left.place);
 }
 
 void bind_by_layer(const Document& document, Layer& model) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <charconv>
+#include <unordered_map>
+#include <unordered_set>
 
 #include "keras/declarations.h"
 #include "keras/lowering.h"
@@ -56,7 +58,9 @@ class ModelLowering {
         model_(lowered.architecture->model()),
         wiring_(model_.wiring),
         needed_(wiring_.calls.size(), true),
-        results_(wiring_.calls.size()) {}
+        results_(wiring_.calls.size()) {
+    for (const Feed& feed : options_.feeds) feeds_.emplace(feed.name, &feed);
+  }
 
   void run() {
     if (!model_.is_model()) {
@@ -101,8 +105,8 @@ class ModelLowering {
   }
 
   const Feed* feed_for(const Layer& layer) const {
-    const auto found = std::ranges::find(options_.feeds, layer.name, &Feed::name);
-    return found == options_.feeds.end() ? nullptr : &*found;
+    const auto found = feeds_.find(layer.name);
+    return found == feeds_.end() ? nullptr : found->second;
   }
 
   bool is_cut(const Call& call) const {
@@ -188,10 +192,8 @@ class ModelLowering {
   // Further outputs of one layer are numbered, as Keras does it: "lstm", "lstm_1".
   void add_output(Port port, Signal output) {
     const std::string stem = port.name;
-    const auto& taken = lowered_.program.outputs();
-    for (int n = 1; std::ranges::find(taken, port.name, &Port::name) != taken.end(); ++n) {
-      port.name = fmt::format("{}_{}", stem, n);
-    }
+    while (!output_names_.insert(port.name).second)
+      port.name = fmt::format("{}_{}", stem, ++last_numbers_[stem]);
     port.value = output.value;
     lowered_.program.add_output(std::move(port));
     lowered_.output_masks.push_back(output.mask);
@@ -204,6 +206,9 @@ class ModelLowering {
   const Wiring& wiring_;
   std::vector<bool> needed_;
   Lowering::Results results_;
+  std::unordered_map<std::string_view, const Feed*> feeds_;
+  std::unordered_set<std::string> output_names_;
+  std::unordered_map<std::string, int> last_numbers_;  // that each stem of a name has been given
 };
 
 }  // namespace

@@ -55,15 +55,17 @@ void derive_signature_shapes(ModelFile& model, const Options& options) {
   for (const std::string& name : signature_names(chosen)) {
     const Program program = lower(model, {.signature = name, .tags = options.tags});
     tensorflow::SignatureDef& signature = chosen.signatures.at(name);
-    const auto update = [](tensorflow::SignatureDef::Tensors& listed, const Port& port) {
+    const auto update = [](tensorflow::SignatureDef::Tensors& listed, const auto& ports) {
+      const NameIndex names = NameIndex::of_ports(ports);
       for (auto& [key, info] : listed) {
-        if (!port.answers_to(key) || port.value.is_opaque()) continue;
+        const std::optional<size_t> port = names.find(key);
+        if (!port || ports[*port].value.is_opaque()) continue;
         info.clear("tensor_shape")
-            .add("tensor_shape", protobuf::write_shape(declared_shape(port.value)));
+            .add("tensor_shape", protobuf::write_shape(declared_shape(ports[*port].value)));
       }
     };
-    for (const Input& input : program.inputs()) update(signature.inputs, input);
-    for (const Port& output : program.outputs()) update(signature.outputs, output);
+    update(signature.inputs, program.inputs());
+    update(signature.outputs, program.outputs());
   }
 }
 

@@ -41,12 +41,11 @@ std::optional<Finding> judge_definition(const Layer& layer, Generation generatio
   }
 }
 
-bool normalises_an_inner_axis(const Layer& layer, const Graph& graph) {
-  const auto call = std::ranges::find(graph.origins(), layer.name, &Origin::name);
-  if (layer.class_name != "BatchNormalization" || call == graph.origins().end() ||
-      call->inputs.empty() || call->inputs.front().is_opaque()) {
-    return false;
-  }
+bool normalises_an_inner_axis(const Layer& layer, const Graph& graph, const NameIndex& origins) {
+  const std::optional<size_t> place = origins.find(layer.name);
+  if (layer.class_name != "BatchNormalization" || !place) return false;
+  const Origin* call = &graph.origins()[*place];
+  if (call->inputs.empty() || call->inputs.front().is_opaque()) return false;
   const Json& axes = keras::unwrapped(layer.config["axis"]);
   const Json& axis = axes.is_array() && !axes.as_array().empty() ? axes.at(0) : axes;
   const int rank = call->inputs.front().rank();
@@ -95,10 +94,11 @@ Findings judge_layers(const ModelFile& model, const Program& program, Target tar
   const keras::Architecture architecture(document);
   std::vector<const Layer*> layers;
   collect_listed(architecture.model(), layers);
+  const NameIndex origins(program.graph().origins(), &Origin::name);
   for (const Layer* layer : layers) {
     if (const std::optional<Finding> finding = judge_definition(*layer, document.generation)) {
       findings.push_back(*finding);
-    } else if (normalises_an_inner_axis(*layer, program.graph())) {
+    } else if (normalises_an_inner_axis(*layer, program.graph(), origins)) {
       findings.push_back(
           fault_in(*layer, Code::kTargetConfig,
                    "with channels first, TensorFlow.js applies its statistics along the "

@@ -52,10 +52,11 @@ std::optional<Finding> judge_node(const NodeDef& node, Target target) {
 // Freezing gives an output's name to a node of its own, and renames the node that had it.
 void restore_output_names(rewriting::Draft& draft, const Program& program) {
   const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
+  const NameIndex origins(program.graph().origins(), &Origin::name);
   for (const rewriting::Endpoint& output : draft.outputs) {
     const std::string source(
         rewriting::node_of(draft.nodes[positions.at(output.node)].inputs.front()));
-    if (std::ranges::count(program.graph().origins(), source, &Origin::name) == 0) {
+    if (!origins.find(source)) {
       draft.nodes[positions.at(source)].name = output.node;
     }
   }

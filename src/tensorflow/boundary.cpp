@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/elements.h"
 #include "tensorflow/assets.h"
@@ -12,16 +13,6 @@ namespace {
 constexpr std::string_view kPlaceholders = "Placeholder PlaceholderV2 PlaceholderWithDefault";
 // Up to this version of GraphDef, a placeholder's empty shape meant any shape.
 constexpr int64_t kLastWithoutScalarPlaceholders = 21;
-
-bool same_name(std::string_view name, std::string_view wanted) {
-  return Port{std::string(name)}.answers_to(wanted);
-}
-
-const SignatureTensor* find_key(const std::vector<SignatureTensor>& listed, std::string_view name) {
-  const auto found =
-      std::ranges::find_if(listed, [&](const auto& tensor) { return same_name(tensor.key, name); });
-  return found == listed.end() ? nullptr : &*found;
-}
 
 std::string tensor_name(const NodeDef& node, int port) {
   return fmt::format("{}:{}", node.name, port);
@@ -48,10 +39,12 @@ Boundary::Boundary(const Document& document, const MetaGraphDef& meta_graph, Lib
       meta_graph_(meta_graph),
       options_(options),
       signature_(select_signature(meta_graph, options.signature)),
+      feeds_(options.feeds, &Feed::name),
       graph_(library, library.main()) {
   if (signature_) {
     listed_inputs_ = tensors_of(signature_->inputs, document.packaging != Packaging::kTfjs);
     listed_outputs_ = tensors_of(signature_->outputs);
+    input_keys_ = NameIndex(listed_inputs_, &SignatureTensor::key);
   }
   cut_signature_inputs();
   cut_feeds();
@@ -62,8 +55,9 @@ Boundary::Boundary(const Document& document, const MetaGraphDef& meta_graph, Lib
 
 // A signature's key, a tensor of the graph, or one inside the functions that the signature calls.
 std::optional<Boundary::Place> Boundary::locate(std::string_view name,
-                                                const std::vector<SignatureTensor>& keys) {
-  if (const SignatureTensor* listed = find_key(keys, name)) return graph_.find(listed->tensor);
+                                                const std::vector<SignatureTensor>& listed,
+                                                const NameIndex& keys) {
+  if (const std::optional<size_t> key = keys.find(name)) return graph_.find(listed[*key].tensor);
   if (const std::optional<Place> place = graph_.find(name)) return place;
   std::vector<Place> callers;
   for (const SignatureTensor& output : listed_outputs_) {
@@ -78,9 +72,7 @@ std::optional<Boundary::Place> Boundary::locate(std::string_view name,
 }
 
 bool Boundary::is_fed(const InputDeclaration& input) const {
-  const Port port{input.name, input.aliases};
-  return std::ranges::any_of(options_.feeds,
-                             [&](const Feed& feed) { return port.answers_to(feed.name); });
+  return feeds_.find(Port{input.name, input.aliases}).has_value();
 }
 
 InputDeclaration Boundary::declare(const NodeDef& node, int port,
@@ -123,11 +115,13 @@ void Boundary::cut_signature_inputs() {
 }
 
 void Boundary::cut_feeds() {
+  std::unordered_set<int> taken;
+  for (const Input& input : inputs_) taken.insert(input.vertex);
   for (const Feed& feed : options_.feeds) {
-    const std::optional<Place> place = locate(feed.name, listed_inputs_);
+    const std::optional<Place> place = locate(feed.name, listed_inputs_, input_keys_);
     if (!place) continue;  // whoever asked finds that no input answers to it
     const int vertex = graph_.cut(*place);
-    if (std::ranges::count(inputs_, vertex, &Input::vertex) > 0) continue;
+    if (!taken.insert(vertex).second) continue;
     const NodeDef& node = graph_.node_at(*place);
     Input& input = inputs_.emplace_back(Input{vertex, declare(node, place->port, nullptr)});
     input.declared.aliases.push_back(feed.name);
@@ -153,13 +147,13 @@ void Boundary::need_outputs() {
   if (names.empty()) names = guess_outputs(meta_graph_.graph);
   if (names.empty())
     fail(Code::kOutputName, "the graph has no evident outputs; name them with --output");
-  // Searching the signature for each of its own keys would take quadratic time.
+  const NameIndex keys(listed_outputs_, &SignatureTensor::key);
   std::unordered_map<std::string_view, std::string_view> tensors;
   for (const SignatureTensor& listed : listed_outputs_) tensors.emplace(listed.key, listed.tensor);
   for (const std::string& name : names) {
     const auto listed = tensors.find(name);
     const std::optional<Place> place =
-        listed == tensors.end() ? locate(name, listed_outputs_) : graph_.find(listed->second);
+        listed == tensors.end() ? locate(name, listed_outputs_, keys) : graph_.find(listed->second);
     if (!place) {
       const std::string known =
           listed_outputs_.empty() ? quoted_names(guess_outputs(meta_graph_.graph), std::identity())
@@ -188,7 +182,7 @@ void Boundary::collect_inputs() {
   });
 
   const auto listed_count = std::ranges::count_if(inputs_, [&](const Input& input) {
-    return find_key(listed_inputs_, input.declared.name) != nullptr;
+    return input_keys_.find(input.declared.name).has_value();
   });
   for (int vertex = 0; vertex < graph_.size(); ++vertex) {
     if (!graph_[vertex].is("Placeholder PlaceholderV2")) continue;

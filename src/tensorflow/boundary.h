@@ -36,7 +36,8 @@ class Boundary {
  private:
   using Place = FlatGraph::Place;
 
-  std::optional<Place> locate(std::string_view name, const std::vector<SignatureTensor>& keys);
+  std::optional<Place> locate(std::string_view name, const std::vector<SignatureTensor>& listed,
+                              const NameIndex& keys);
   void cut_signature_inputs();
   void cut_feeds();
   void cut_assets();
@@ -51,6 +52,8 @@ class Boundary {
   const SignatureDef* signature_;
   std::vector<SignatureTensor> listed_inputs_;
   std::vector<SignatureTensor> listed_outputs_;
+  NameIndex input_keys_;
+  NameIndex feeds_;
   FlatGraph graph_;
   std::vector<Input> inputs_;
   std::vector<Output> outputs_;

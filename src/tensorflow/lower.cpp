@@ -113,8 +113,8 @@ class Importer {
       }
     }
     for (const Feed& feed : options_.feeds) {
-      if (declared.dtype == DType::kUnknown && feed.name == input.derive_from)
-        declared.dtype = feed.dtype;
+      if (declared.dtype != DType::kUnknown) break;
+      if (feed.name == input.derive_from) declared.dtype = feed.dtype;
     }
     if (declared.dtype == DType::kUnknown) {
       blame(declared.name, Code::kUnsupportedOp,

@@ -79,12 +79,12 @@ std::vector<Column> share_out(const std::vector<Offer>& offers, std::span<const 
   }
   std::vector<const Offer*> chosen(outputs.size());
   std::vector<const Offer*> unnamed;
+  const NameIndex names = NameIndex::of_ports(outputs);
   for (const Offer& offer : offers) {
     const std::string& name = offer.name.empty() ? offer.key : offer.name;
-    const auto output =
-        std::ranges::find_if(outputs, [&](const Port& port) { return port.answers_to(name); });
-    if (output != outputs.end() && chosen[output - outputs.begin()] == nullptr) {
-      chosen[output - outputs.begin()] = &offer;
+    const std::optional<size_t> output = names.find(name);
+    if (output && chosen[*output] == nullptr) {
+      chosen[*output] = &offer;
     } else if (offer.name.empty()) {
       unnamed.push_back(&offer);
     } else {
@@ -222,10 +222,11 @@ class DatasetReader {
       }
       return;
     }
+    std::unordered_map<std::string_view, const data::Item*> by_source;
+    for (const Given& one : given) by_source.emplace(one.item.source, &one.item);
     for (const diagnose::Fed& fed : dataset_.question->feed(first_samples(given))) {
-      const auto same =
-          std::ranges::find(given, fed.source, [](const Given& one) { return one.item.source; });
-      dataset_.inputs.push_back(column_for(inputs[dataset_.inputs.size()], fed, same->item));
+      dataset_.inputs.push_back(
+          column_for(inputs[dataset_.inputs.size()], fed, *by_source.at(fed.source)));
       if (!fed.adjustment.empty()) dataset_.adjustments.push_back(fed.adjustment);
     }
   }

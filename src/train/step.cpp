@@ -64,7 +64,7 @@ class StepBuilder {
     graph_.main().results.clear();
     share_ = shapes.share;
     add_parameters(shapes);
-    step_.series.push_back({.name = "loss"});
+    add_series({.name = "loss"});
     Values terms;
     for (Judgement& judgement : step_.judgements) terms.push_back(add_loss(judgement));
     add_penalties(terms);
@@ -129,8 +129,7 @@ class StepBuilder {
       if (step_.judgements.size() > 1) {
         // Keras 3 lets a short last batch count as much as the others, but only here.
         const Value weight = generation() == keras::Generation::kKeras3 ? Value() : batch_size();
-        tally(step_.series.emplace_back(Series{prefix_for(judgement) + "loss"}),
-              keras::weighted_mean(loss, weight));
+        tally(add_series({prefix_for(judgement) + "loss"}), keras::weighted_mean(loss, weight));
       }
       return judgement.goal.weight == 1 ? loss : loss * judgement.goal.weight;
     });
@@ -178,15 +177,14 @@ class StepBuilder {
     // An .h5 file has the output's name in the metric's already.
     const std::string prefix = stem.starts_with(prefix_for(judgement)) ? "" : prefix_for(judgement);
     std::string name = prefix + stem;
-    for (int n = 0; std::ranges::count(step_.series, name, &Series::name) > 0; ++n) {
+    for (int n = 0; series_names_.contains(name); ++n) {
       name = n == 0 ? fmt::format("{}{}{}", prefix, qualifier, stem)
                     : fmt::format("{}{}{}_{}", prefix, qualifier, stem, n);
     }
     const size_t earlier = graph_.faults().size();
     expand({stem, "metric", {pair.predictions, pair.labels}}, [&] {
       const Measurement measurement = measure(spec, pair);
-      tally(step_.series.emplace_back(
-                Series{.name = name, .lower_is_better = measurement.lower_is_better}),
+      tally(add_series({.name = name, .lower_is_better = measurement.lower_is_better}),
             measurement);
       return measurement.sums;
     });
@@ -196,6 +194,11 @@ class StepBuilder {
       fault.finding.severity = Severity::kWarning;
       fault.finding.message += ", so it is not reported";
     }
+  }
+
+  Series& add_series(Series series) {
+    series_names_.insert(series.name);
+    return step_.series.emplace_back(std::move(series));
   }
 
   void tally(Series& series, const Measurement& measurement) {
@@ -251,6 +254,7 @@ class StepBuilder {
   Pass pass_;
   std::optional<ops::Share> share_;
   Graph& graph_;
+  std::unordered_set<std::string> series_names_;
   const std::vector<Port>& outputs_;
 };
 

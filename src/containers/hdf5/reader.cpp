@@ -27,9 +27,18 @@ class OpenFile : public File {
     return found->second;
   }
 
+  const std::vector<Attribute>& attributes(const Header& header) {
+    const std::scoped_lock lock(mutex_);
+    auto found = attributes_.find(&header);
+    if (found == attributes_.end())
+      found = attributes_.emplace(&header, read_attributes(*this, header)).first;
+    return found->second;
+  }
+
  private:
   std::mutex mutex_;
   std::unordered_map<uint64_t, Header> headers_;
+  std::unordered_map<const Header*, std::vector<Attribute>> attributes_;
 };
 
 }  // namespace
@@ -128,7 +137,7 @@ StoredTensor Object::data() const { return read_dataset(*state_->file, *state_->
 
 std::vector<std::string> Object::attribute_names() const {
   std::vector<std::string> names;
-  for (const Attribute& attribute : read_attributes(*state_->file, *state_->header)) {
+  for (const Attribute& attribute : state_->file->attributes(*state_->header)) {
     names.emplace_back(attribute.name);
   }
   return names;
@@ -136,9 +145,9 @@ std::vector<std::string> Object::attribute_names() const {
 
 std::optional<Tensor> Object::attribute(std::string_view name) const {
   const File& file = *state_->file;
-  const std::vector<Attribute> attributes = read_attributes(file, *state_->header);
-  const auto found = std::ranges::find(attributes, name, &Attribute::name);
-  if (found == attributes.end()) return std::nullopt;
+  const std::vector<Attribute>& attributes = state_->file->attributes(*state_->header);
+  const auto found = std::ranges::lower_bound(attributes, name, {}, &Attribute::name);
+  if (found == attributes.end() || found->name != name) return std::nullopt;
   const ArrayType type = read_array_type(file, name, found->datatype, found->dataspace);
   return decode_array(file, type, file.over(found->elements).take(type.byte_size));
 }

@@ -38,16 +38,19 @@ Json map_leaves(Json nested, FunctionRef<Json(const Json&)> change) {
   return nested;
 }
 
-// The part of a setting that is for output `index`: its entry in a list or a dictionary, or all.
-Json share_of(const Json& setting, std::span<const Port> outputs, size_t index) {
+// The part of a setting that is for each output: its entry in a list or a dictionary, or all.
+Json::Array shares_of(const Json& setting, std::span<const Port> outputs) {
   const Json& json = unwrapped(setting);
   if (is_dictionary(json)) {
-    for (const auto& [key, item] : json.as_object()) {
-      if (outputs[index].answers_to(key)) return item;
+    const NameIndex keys(json.as_object(), &Json::Object::value_type::first);
+    Json::Array shares;
+    for (const Port& output : outputs) {
+      const std::optional<size_t> key = keys.find(output);
+      shares.push_back(key ? json.as_object()[*key].second : Json());
     }
-    return {};
+    return shares;
   }
-  if (!json.is_array()) return json;
+  if (!json.is_array()) return Json::Array(outputs.size(), json);
   if (json.as_array().size() != outputs.size()) {
     throw Error(
         {.code = Code::kLossSetting,
@@ -56,17 +59,17 @@ Json share_of(const Json& setting, std::span<const Port> outputs, size_t index) 
          .cause = "--loss",
          .help = "give one --loss for all outputs, or a JSON list with one for each"});
   }
-  return json.at(index);
+  return json.as_array();
 }
 
 // Keras 2 gives a plain list to every output, and Keras 3 shares it out.
-Json::Array metrics_for(const Json& setting, std::span<const Port> outputs, size_t index,
-                        Generation generation) {
+Json::Array shares_of_metrics(const Json& setting, std::span<const Port> outputs,
+                              Generation generation) {
   const Json& json = unwrapped(setting);
-  if (is_dictionary(json)) return flatten(share_of(json, outputs, index));
-  if (!json.is_array() || json.as_array().size() != outputs.size()) return flatten(json);
-  const bool is_plain = flatten(json) == json.as_array();
-  return flatten(is_plain && generation != Generation::kKeras3 ? json : json.at(index));
+  const bool is_one_each = json.is_array() && json.as_array().size() == outputs.size() &&
+                           (generation == Generation::kKeras3 || flatten(json) != json.as_array());
+  if (is_one_each || is_dictionary(json)) return shares_of(json, outputs);
+  return Json::Array(outputs.size(), json);
 }
 
 // An .h5 file records what "accuracy" meant for the labels of the time, which may have changed.
@@ -98,15 +101,18 @@ Compilation read_compilation(const Document& document) {
 }
 
 std::vector<Goal> goals_of(const Compilation& compilation, std::span<const Port> outputs) {
+  const Json::Array losses = shares_of(compilation.loss, outputs);
+  if (std::ranges::all_of(losses, &Json::is_null)) return {};
+  const Json::Array weights = shares_of(compilation.loss_weights, outputs);
+  const Json::Array metrics =
+      shares_of_metrics(compilation.metrics, outputs, compilation.generation);
+  const Json::Array weighted_metrics =
+      shares_of_metrics(compilation.weighted_metrics, outputs, compilation.generation);
   std::vector<Goal> goals;
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const Json loss = share_of(compilation.loss, outputs, i);
-    if (loss.is_null()) continue;
-    const Json weight = share_of(compilation.loss_weights, outputs, i);
-    goals.push_back(
-        {i, loss, weight.is_null() ? 1 : weight.as_number(),
-         metrics_for(compilation.metrics, outputs, i, compilation.generation),
-         metrics_for(compilation.weighted_metrics, outputs, i, compilation.generation)});
+    if (losses[i].is_null()) continue;
+    goals.push_back({i, losses[i], weights[i].is_null() ? 1 : weights[i].as_number(),
+                     flatten(metrics[i]), flatten(weighted_metrics[i])});
   }
   return goals;
 }

@@ -1,6 +1,7 @@
 // Fetching a model's files into a temporary folder.
 
 import type { ModelJson } from "./artifacts.js";
+import { climbs, leavesFolder } from "./names.js";
 import type { Scratch } from "./platform.js";
 import { TrueshapeError, badFile } from "./report.js";
 
@@ -11,6 +12,7 @@ export interface DownloadOptions {
   fetchFunc?: (url: string, init?: RequestInit) => Promise<Response>;
   /** Where the weight files are, if not beside the model. */
   weightPathPrefix?: string;
+  /** Gives the URL of each weight file, from its name in the manifest. */
   weightUrlConverter?: (name: string) => Promise<string> | string;
 }
 
@@ -23,15 +25,43 @@ function reasonOf(error: unknown): string {
   return error instanceof Error ? (error.cause ? reasonOf(error.cause) : error.message) : "unknown";
 }
 
-function weightFilesOf(file: Uint8Array[], decode = new TextDecoder()): string[] {
-  if (!/^\s*\{/.test(decode.decode(file.at(0)?.subarray(0, 256)) || "{")) return [];
+function originOf(url: string, base: string): string | undefined {
   try {
-    const text = file.map((part) => decode.decode(part, { stream: true })).join("");
-    const groups = (JSON.parse(text) as ModelJson).weightsManifest ?? [];
+    return new URL(url, base).origin;
+  } catch {
+    return undefined;
+  }
+}
+
+function textOf(file: Uint8Array[], decoder = new TextDecoder()): string {
+  return file.map((part) => decoder.decode(part, { stream: true })).join("");
+}
+
+function weightFilesOf(file: Uint8Array[]): string[] {
+  const start = new TextDecoder().decode(file.at(0)?.subarray(0, 256));
+  if (!/^\s*\{/.test(start || "{")) return [];
+  try {
+    const groups = (JSON.parse(textOf(file)) as ModelJson).weightsManifest ?? [];
     return groups.flatMap((group) => group.paths).filter((path) => typeof path === "string");
   } catch {
     return []; // the engine says best what is wrong with it
   }
+}
+
+// It edits the text, since parsing and writing it again would round large integers.
+function withWeightFilesRenamed(file: Uint8Array[], names: Map<string, string>): Uint8Array[] {
+  const lists = /"paths"\s*:\s*(\[(?:[\s,]|"[^"\\]*(?:\\.[^"\\]*)*")*\])/g;
+  const text = textOf(file).replace(lists, (_, list: string) => {
+    const paths = (JSON.parse(list) as string[]).map((name) => names.get(name) ?? name);
+    return `"paths": ${JSON.stringify(paths)}`;
+  });
+  return [new TextEncoder().encode(text)];
+}
+
+// What a shard whose name is a URL is called in the temporary folder.
+function localName(name: string, index: number): string {
+  const last = name.split(/[?#]/)[0].split(/[/\\]/).at(-1) ?? "";
+  return `shard${index + 1}-${last.replace(/[^\w.-]/g, "_").slice(-100)}`;
 }
 
 export class Download {
@@ -56,7 +86,8 @@ export class Download {
   /** Fetches the files, and gives `load` the name of the main one. */
   async into<T>(load: (name: string) => Promise<T>): Promise<T> {
     const [name, file] = await this.#fetchMain();
-    await this.#fetchWeights(weightFilesOf(file));
+    const renamed = await this.#fetchWeights(weightFilesOf(file));
+    if (renamed.size > 0) await this.scratch.write(name, withWeightFilesRenamed(file, renamed));
     if (name.startsWith("saved_model.pb")) await this.#fetchIfThere("variables/variables.index");
     if (name.endsWith(".meta")) await this.#fetchIfThere(name.replace(/meta$/, "index"));
     // Only the engine can read from a checkpoint's index which other files there are.
@@ -69,7 +100,9 @@ export class Download {
         if (outcome)
           throw badFile(cause, `${(error as TrueshapeError).findings[0].message} (${outcome})`);
         if (!cause.startsWith(this.base) || !/\.data-\d+-of-\d+$/.test(cause)) throw error;
-        await this.#fetch(cause.slice(this.base.length), { onFraction: this.#advance });
+        const shard = cause.slice(this.base.length);
+        if (leavesFolder(shard)) this.#refuse(shard);
+        await this.#fetch(shard, { onFraction: this.#advance });
       }
     }
   }
@@ -88,22 +121,46 @@ export class Download {
     return [this.#name, await this.#fetch(this.#name, { onFraction })];
   }
 
-  async #fetchWeights(listed: string[]): Promise<void> {
+  #refuse(name: string): never {
+    throw badFile(this.base, `${this.base}: the file name \`${name}\` leads out of the folder`);
+  }
+
+  // Undefined for one that lies beside the model.
+  async #urlOfWeights(name: string): Promise<string | undefined> {
     const { weightUrlConverter: convert, weightPathPrefix: prefix } = this.options;
+    if (convert) {
+      // The converter decides where a name leads, unless it only passes a `..` on.
+      const url = await convert(name);
+      return climbs(name) && climbs(url) ? this.#refuse(name) : url;
+    }
+    if (leavesFolder(name)) this.#refuse(name);
+    if (!prefix) return undefined;
+    // After a prefix that ends in its host, a name could make another host of that.
+    if (originOf(prefix + name, this.base) !== originOf(prefix, this.base)) this.#refuse(name);
+    return prefix + name + this.url.search;
+  }
+
+  /** Returns the new name of each file that could not be stored under its own. */
+  async #fetchWeights(listed: string[]): Promise<Map<string, string>> {
     const names = [...new Set(listed)];
+    const urls = await Promise.all(names.map((name) => this.#urlOfWeights(name)));
+    const renamed = new Map<string, string>();
     const fractions = names.map(() => 0);
+    let total = 0;
     const fetchOne = async (name: string, index: number) => {
-      const url = convert ? await convert(name) : prefix && prefix + name + this.url.search;
+      if (leavesFolder(name)) renamed.set(name, localName(name, index));
       const onFraction = (fraction: number) => {
+        total += fraction - fractions[index];
         fractions[index] = fraction;
-        this.#advance(fractions.reduce((sum, one) => sum + one) / names.length);
+        this.#advance(total / names.length);
       };
-      await this.#fetch(name, { url, onFraction });
+      await this.#fetch(renamed.get(name) ?? name, { url: urls[index], onFraction });
     };
     // All must have ended before the folder is removed.
     for (const result of await Promise.allSettled(names.map(fetchOne))) {
       if (result.status === "rejected") throw result.reason;
     }
+    return renamed;
   }
 
   async #fetchIfThere(name: string): Promise<Uint8Array[] | undefined> {
@@ -116,9 +173,6 @@ export class Download {
     how: { url?: string; mayBeAbsent?: boolean; onFraction?: (fraction: number) => void } = {},
   ): Promise<Uint8Array[]> {
     const { fetchFunc = fetch, requestInit } = this.options;
-    if (name.split(/[/\\]/).some((part) => part === ".." || part === "")) {
-      throw badFile(this.base, `${this.base}: the file name \`${name}\` leads out of the folder`);
-    }
     const url = how.url ?? this.base + name + this.url.search;
     const shown = url.split("?")[0];
     const response = await fetchFunc(url, requestInit).catch((error: unknown) => {

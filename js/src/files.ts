@@ -2,6 +2,7 @@
 // folder.
 
 import { type Engine, warn } from "./engine.js";
+import { leavesFolder } from "./names.js";
 import { type Scratch, platform } from "./platform.js";
 import { badFile } from "./report.js";
 
@@ -27,11 +28,11 @@ export function isFile(source: object): source is NamedBlob {
 export async function writeFiles(files: NamedBlob[], to: Scratch): Promise<string> {
   const names = files.map(({ name, webkitRelativePath: path }) => (path?.length ? path : name));
   if (files.length === 0) throw new RangeError("there are no files to load a model from");
+  const seen = new Set<string>();
   for (const [i, name] of names.entries()) {
-    if (name.split("/").some((part) => part === ".." || part === "")) {
-      throw badFile(name, `the file name \`${name}\` leads out of the folder`);
-    }
-    if (names.indexOf(name) < i) throw badFile(name, `two of the files are called \`${name}\``);
+    if (leavesFolder(name)) throw badFile(name, `the file name \`${name}\` leads out of the folder`);
+    if (seen.has(name)) throw badFile(name, `two of the files are called \`${name}\``);
+    seen.add(name);
     await to.write(name, [new Uint8Array(await files[i].arrayBuffer())]);
   }
   return files.length === 1 ? names[0] : "";

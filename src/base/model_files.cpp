@@ -7,7 +7,10 @@
 namespace trueshape {
 
 bool leaves_folder(std::string_view name) {
-  const std::filesystem::path relative = std::filesystem::path(name).lexically_normal();
+  // Under WebAssembly the files may be those of Windows, where a backslash parts folders too.
+  std::string slashed(name);
+  std::ranges::replace(slashed, '\\', '/');
+  const std::filesystem::path relative = std::filesystem::path(slashed).lexically_normal();
   return relative.empty() || relative.has_root_path() || *relative.begin() == ".." ||
          name.find('\0') != std::string_view::npos;
 }

@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
-import { mkdir, readFile, readdir } from "node:fs/promises";
+import { mkdir, readFile, readdir, writeFile } from "node:fs/promises";
 import { createServer } from "node:http";
 import { createRequire } from "node:module";
 import { resolve } from "node:path";
@@ -86,17 +86,83 @@ for (const [fault, said] of [
   });
 }
 
-test("a manifest cannot name a file outside its folder", async () => {
+// A site on which the one shard of a model is called `name`. It opens no socket.
+const HOME = "https://models.invalid/a/b/";
+async function loadWithShardNamed(name, options = {}) {
+  const json = JSON.parse(await readFile("made/layers/model.json", "utf8"));
+  const weights = await readFile(`made/layers/${json.weightsManifest[0].paths[0]}`);
+  json.weightsManifest = [{ ...json.weightsManifest[0], paths: [name] }];
   const asked = [];
   const fetchFunc = async (url) => {
-    asked.push(url);
-    return Response.json({ modelTopology: {}, weightsManifest: [{ paths: ["../weights.bin"] }] });
+    if (url === `${HOME}model.json`) return Response.json(json);
+    asked.push(new URL(url).href);
+    return new Response(weights);
   };
-  await assert.rejects(
-    tf.loadLayersModel(`${site}/model.json`, { fetchFunc }),
-    /out of the folder/,
-  );
-  assert.deepEqual(asked, [`${site}/model.json`]);
+  const loading = tf.loadLayersModel(`${HOME}model.json`, { fetchFunc, ...options });
+  return { asked, outcome: await loading.catch((error) => error) };
+}
+
+const CLIMBING = [
+  ...["../w", "a/../../w", "..\\w", "..", ".. ", "..?w", "..#w", "..;/w", ".\t./w", ".\r\n./w"],
+  ...["%2e%2e/w", ".%2E/w", "..%2fw", "..%5cw", "%2\te%2e/w", "%2e%09%2e/w", "．．/w"],
+  ...["%252e%252e%252fw", "%25%32%65%25%32%65/w"],
+];
+const ROOTED = ["", "/w", "\t/w", "%2fw", "//x.invalid/w", "\\\\x.invalid\\w", "https://x.invalid/w"];
+
+test("a manifest cannot name a file outside its folder, however it spells that", async () => {
+  const cases = [
+    ...[...CLIMBING, ...ROOTED].map((name) => [name, {}]),
+    ...[...CLIMBING, ...ROOTED].map((name) => [name, { weightPathPrefix: `${HOME}c/` }]),
+    ...CLIMBING.map((name) => [name, { weightUrlConverter: (listed) => HOME + listed }]),
+    ...[".x.invalid/w", "@x.invalid/w"].map((name) => [
+      name,
+      { weightPathPrefix: "https://models.invalid" },
+    ]),
+  ];
+  for (const [name, options] of cases) {
+    const { asked, outcome } = await loadWithShardNamed(name, options);
+    assert.match(outcome.message ?? "it was loaded", /out of the folder/, JSON.stringify(name));
+    assert.deepEqual(asked, []);
+  }
+});
+
+test("odd names that stay in the folder are fetched from it", async () => {
+  for (const name of ["c/w.bin", "./w.bin", "w..bin", "..w", "my%20w.bin", "100%.bin", "dense:0"]) {
+    const { asked, outcome } = await loadWithShardNamed(name);
+    assertClose(outcome.predict(x), source.predict(x), 0);
+    assert.deepEqual(asked, [new URL(HOME + name).href]);
+  }
+});
+
+test("weightUrlConverter decides where any name leads", async () => {
+  const elsewhere = "https://store.invalid/c/w.bin?key=a//b";
+  for (const name of [elsewhere, "w.bin", "/c/w.bin", "../c/w.bin"]) {
+    const weightUrlConverter = async (listed) => (listed === name ? elsewhere : "");
+    const { asked, outcome } = await loadWithShardNamed(name, { weightUrlConverter });
+    assertClose(outcome.predict(x), source.predict(x), 0);
+    assert.deepEqual(asked, [elsewhere]);
+  }
+  assert.deepEqual(await readdir("scratch"), []);
+});
+
+test("names on the disk and of Files cannot leave their folder either", async () => {
+  const json = JSON.parse(await readFile("made/layers/model.json", "utf8"));
+  const [shard] = json.weightsManifest[0].paths;
+  await mkdir("made/thief");
+  for (const climb of ["../layers/", "..\\layers\\", "%2e%2e/layers/", `${resolve("made/layers")}/`]) {
+    json.weightsManifest = [{ ...json.weightsManifest[0], paths: [climb + shard] }];
+    await writeFile("made/thief/model.json", JSON.stringify(json));
+    const location = pathToFileURL("made/thief/model.json");
+    await assert.rejects(tf.loadLayersModel(location), /outside its folder|is missing/);
+    await assert.rejects(tf.loadLayersModel([new File([""], climb + shard)]), /out of the folder/);
+  }
+});
+
+test("a loaded model is independent of its file", async () => {
+  await source.save("made/served.keras");
+  const model = await tf.loadLayersModel("made/served.keras");
+  await writeFile("made/served.keras", "");
+  assertClose(model.predict(x), source.predict(x), 1e-6);
 });
 
 test("require gives the same package as import", () => {

@@ -78,7 +78,7 @@ instrumented:
 
 # With fewer random models, and without the one that takes a minute to meet the limit on nodes.
 sanitize: instrumented
-	build-sanitize/thread_pool_tests --gtest_brief=1
+	build-sanitize/thread_pool_tests --gtest_brief=1 --gtest_filter='ThreadPool.*'
 	build-sanitize/trueshape_tests --gtest_brief=1
 	TRUESHAPE_BIN=build-sanitize/trueshape TRUESHAPE_CORRUPTIONS=140 TRUESHAPE_MODELS=40 \
 	  $(PYTHON) -m pytest -n auto tests/cli -k 'not one_finding[--nodes]'

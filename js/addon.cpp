@@ -3,7 +3,11 @@
 #define NAPI_VERSION 8
 #define NODE_ADDON_API_CPP_EXCEPTIONS
 #define NODE_ADDON_API_CPP_EXCEPTIONS_ALL
+// In a worker that is being terminated every call to JavaScript fails, and so does throwing.
+#define NODE_API_SWALLOW_UNTHROWABLE_EXCEPTIONS
 
+#include <atomic>
+#include <chrono>
 #include <cstring>
 
 #include <napi.h>
@@ -11,6 +15,7 @@
 #include "bridge/handle.h"
 #include "bridge/narrowing.h"
 #include "cli/program.h"
+#include "trueshape/finding.h"
 
 namespace trueshape {
 namespace {
@@ -95,10 +100,50 @@ struct Call {
   std::vector<Tensor> tensors;
 };
 
+// False in a worker that is being terminated.
+bool runs_javascript(Napi::Env env) {
+  bool ignored = false;
+  return napi_strict_equals(env, env.Undefined(), env.Undefined(), &ignored) == napi_ok;
+}
+
+[[noreturn]] void abandon_call() {
+  throw Error({.code = Code::kUsage, .message = "the thread that asked for this has ended"});
+}
+
+// Node lets no thread of JavaScript end before the work that it has queued. This tells that work
+// when nobody is waiting for it any more. Each such thread has one.
+class Endings {
+ public:
+  explicit Endings(Napi::Env env) : question_(Question::New(env, "trueshape", 1, 1, this)) {
+    question_.Unref(env);
+  }
+
+  static Endings& of(Napi::Env env) { return *env.GetInstanceData<Endings>(); }
+
+  // Work that was queued at a lower count is abandoned.
+  int count() const { return count_; }
+  void note() { ++count_; }
+  // From any thread. A terminated worker tells nobody, but its event loop still answers.
+  void ask() const { question_.NonBlockingCall(); }
+
+ private:
+  static void answer(Napi::Env env, Napi::Function /*none*/, Endings* self, void* /*data*/) {
+    if (env != nullptr && !runs_javascript(env)) self->note();
+  }
+  using Question = Napi::TypedThreadSafeFunction<Endings, void, answer>;
+
+  Question question_;
+  std::atomic<int> count_ = 0;
+};
+
 class Worker : public Napi::AsyncWorker {
  public:
   Worker(const Napi::CallbackInfo& info, std::shared_ptr<bridge::Handle> handle)
-      : AsyncWorker(info.Env()), call_(info), handle_(std::move(handle)), result_(info.Env()) {
+      : AsyncWorker(info.Env()),
+        call_(info),
+        handle_(std::move(handle)),
+        result_(info.Env()),
+        endings_(Endings::of(info.Env())) {
     // The caller may change or transfer its arrays in the meantime.
     for (Tensor& tensor : call_.tensors) tensor = tensor.clone();
   }
@@ -107,23 +152,45 @@ class Worker : public Napi::AsyncWorker {
 
  protected:
   void Execute() override {
-    answer_ = handle_->call(call_.verb, call_.arguments, call_.tensors);
+    if (is_abandoned()) abandon_call();
+    answer_ = handle_->call(call_.verb, call_.arguments, call_.tensors, [this] { pause(); });
     for (Tensor& tensor : answer_.tensors) tensor = bridge::narrowed(tensor);
   }
   void OnOK() override {
+    if (!runs_javascript(Env())) {
+      endings_.note();
+      return;
+    }
     try {
       result_.Resolve(to_javascript(Env(), answer_));
     } catch (const Napi::Error& error) {
       OnError(error);
     }
   }
-  void OnError(const Napi::Error& error) override { result_.Reject(error.Value()); }
+  void OnError(const Napi::Error& error) override {
+    if (runs_javascript(Env())) result_.Reject(error.Value());
+  }
 
  private:
+  using Clock = std::chrono::steady_clock;
+
+  bool is_abandoned() const { return endings_.count() != endings_before_; }
+
+  void pause() {
+    constexpr std::chrono::milliseconds kBetweenQuestions(50);
+    if (is_abandoned()) abandon_call();
+    if (Clock::now() - last_question_ < kBetweenQuestions) return;
+    endings_.ask();
+    last_question_ = Clock::now();
+  }
+
   Call call_;
   std::shared_ptr<bridge::Handle> handle_;
   Napi::Promise::Deferred result_;
   bridge::Answer answer_;
+  Endings& endings_;
+  int endings_before_ = endings_.count();
+  Clock::time_point last_question_ = Clock::now();
 };
 
 class Handle : public Napi::ObjectWrap<Handle> {
@@ -144,7 +211,11 @@ class Handle : public Napi::ObjectWrap<Handle> {
  private:
   Napi::Value call(const Napi::CallbackInfo& info) {
     const Call call(info);
-    return to_javascript(info.Env(), handle_->call(call.verb, call.arguments, call.tensors));
+    const Napi::Env env = info.Env();
+    const auto pause = [env] {
+      if (!runs_javascript(env)) abandon_call();
+    };
+    return to_javascript(env, handle_->call(call.verb, call.arguments, call.tensors, pause));
   }
 
   Napi::Value call_async(const Napi::CallbackInfo& info) {
@@ -162,7 +233,11 @@ Napi::Value run_program(const Napi::CallbackInfo& info) {
   return Napi::Number::New(info.Env(), cli::run_program(line));
 }
 
+void abandon_work(const Napi::CallbackInfo& info) { Endings::of(info.Env()).note(); }
+
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
+  env.SetInstanceData(new Endings(env));
+  exports["abandonWork"] = Napi::Function::New<abandon_work>(env);
   exports["Handle"] = Handle::define(env);
   exports["runProgram"] = Napi::Function::New<run_program>(env);
   return exports;

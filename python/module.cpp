@@ -1,10 +1,12 @@
 // trueshape._native: moves strings and NumPy arrays to the bridge and back.
 #include <chrono>
+#include <thread>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string_view.h>
 
+#include "bridge/fork_gate.h"
 #include "bridge/handle.h"
 #include "cli/program.h"
 #include "trueshape/finding.h"
@@ -15,6 +17,7 @@ namespace {
 namespace nb = nanobind;
 using Array = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 using Kind = nb::dlpack::dtype_code;
+using bridge::ForkGate;
 
 nb::dlpack::dtype numpy_type(DType dtype) {
   const Kind kind = dtype == DType::kBool        ? Kind::Bool
@@ -72,6 +75,73 @@ nb::object to_python(const Tensor& tensor) {
       .cast();
 }
 
+// While Python is shutting down, it ends a thread that asks for the GIL by unwinding its stack,
+// which C++ does not survive. Such a thread sleeps here until the process is gone. Were this
+// inlined into a destructor, the unwinding would abort before it came to that.
+[[gnu::noinline]] void take_gil(PyThreadState* thread) {
+  struct Trap {
+    bool is_set = true;
+    ~Trap() {
+      while (is_set) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+  } trap;
+  PyEval_RestoreThread(thread);
+  trap.is_set = false;
+}
+
+// While it lives, other threads may run Python, and a fork waits.
+class InEngine {
+ public:
+  InEngine() { enter(); }
+  InEngine(const InEngine&) = delete;
+  InEngine& operator=(const InEngine&) = delete;
+  ~InEngine() { leave(); }
+
+  // For a long call, at a point where it holds no lock. It lets a fork happen, and throws if a
+  // signal's handler has raised.
+  void pause() {
+    // Taking the GIL may mean waiting for another thread, so it is not done after every batch.
+    constexpr std::chrono::milliseconds kBetweenPauses(50);
+    if (Clock::now() - since_ < kBetweenPauses) return;
+    leave();
+    const bool is_interrupted = PyErr_CheckSignals() != 0;
+    enter();
+    if (is_interrupted) throw Error({.code = Code::kUsage, .message = "interrupted"});
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  void enter() {
+    thread_ = PyEval_SaveThread();
+    ForkGate::shared().enter();
+    since_ = Clock::now();
+  }
+
+  void leave() {
+    ForkGate::shared().leave();
+    take_gil(thread_);
+  }
+
+  PyThreadState* thread_ = nullptr;
+  Clock::time_point since_;
+};
+
+void close_gate() {
+  PyThreadState* thread = PyEval_SaveThread();
+  ForkGate::shared().close();
+  take_gil(thread);
+}
+
+void guard_forks() {
+  const nb::module_ os = nb::module_::import_("os");
+  if (!nb::hasattr(os, "register_at_fork")) return;
+  os.attr("register_at_fork")(
+      nb::arg("before") = nb::cpp_function(close_gate),
+      nb::arg("after_in_parent") = nb::cpp_function([] { ForkGate::shared().reopen_in_parent(); }),
+      nb::arg("after_in_child") = nb::cpp_function(ForkGate::reopen_in_child));
+}
+
 nb::tuple call(bridge::Handle& handle, std::string_view verb, std::string_view arguments,
                const nb::list& objects) {
   std::vector<Array> arrays;
@@ -82,19 +152,10 @@ nb::tuple call(bridge::Handle& handle, std::string_view verb, std::string_view a
                           : view_of(arrays.emplace_back(nb::cast<Array>(object, false))));
   }
 
-  // Taking the GIL may mean waiting for another thread, so it is not done after every batch.
-  using Clock = std::chrono::steady_clock;
-  static constexpr std::chrono::milliseconds kBetweenLooks(50);
-  const auto look_for_signals = [last = Clock::now()]() mutable {
-    if (Clock::now() - last < kBetweenLooks) return;
-    const nb::gil_scoped_acquire gil;
-    if (PyErr_CheckSignals() != 0) throw Error({.code = Code::kUsage, .message = "interrupted"});
-    last = Clock::now();
-  };
   bridge::Answer answer;
   {
-    const nb::gil_scoped_release no_gil;
-    answer = handle.call(verb, arguments, tensors, look_for_signals);
+    InEngine visit;
+    answer = handle.call(verb, arguments, tensors, [&] { visit.pause(); });
   }
   if (PyErr_Occurred()) throw nb::python_error();
 
@@ -106,7 +167,7 @@ nb::tuple call(bridge::Handle& handle, std::string_view verb, std::string_view a
 int run_program(const nb::list& line) {
   std::vector<std::string> words;
   for (const nb::handle word : line) words.push_back(string_of(word));
-  const nb::gil_scoped_release no_gil;
+  const InEngine visit;
   return cli::run_program(words);
 }
 
@@ -119,9 +180,10 @@ NB_MODULE(_native, module) {
   using trueshape::bridge::Handle;
   // A model that a global or a daemon thread holds at exit is no leak.
   nb::set_leak_warnings(false);
+  trueshape::guard_forks();
   nb::class_<Handle>(module, "Handle")
       .def(nb::init<>())
-      .def(nb::init<const Handle&>(), nb::call_guard<nb::gil_scoped_release>())
+      .def(nb::init<const Handle&>(), nb::call_guard<trueshape::InEngine>())
       .def("call", trueshape::call);
   module.def("run_program", trueshape::run_program);
   module.attr("version") = TRUESHAPE_VERSION;

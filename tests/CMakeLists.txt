@@ -16,11 +16,12 @@ if(TRUESHAPE_SANITIZE)
 
   # ThreadSanitizer cannot share a program with AddressSanitizer.
   add_executable(thread_pool_tests base/thread_pool_test.cpp ../src/base/thread_pool.cpp
-                                   ../src/base/subnormals.cpp)
+                                   ../src/base/subnormals.cpp ../src/base/os_process.cpp
+                                   ../src/base/cpu_quota.cpp)
   set_target_properties(thread_pool_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     COMPILE_OPTIONS "-O1;-g;-fsanitize=thread" LINK_OPTIONS -fsanitize=thread)
-  target_include_directories(thread_pool_tests PRIVATE ../src)
-  target_link_libraries(thread_pool_tests PRIVATE GTest::gmock_main)
+  target_include_directories(thread_pool_tests PRIVATE ../include ../src)
+  target_link_libraries(thread_pool_tests PRIVATE GTest::gmock_main fmt::fmt-header-only)
 endif()
 
 add_test(NAME unit COMMAND trueshape_tests WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})

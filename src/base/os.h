@@ -8,7 +8,8 @@
 
 namespace trueshape::os {
 
-// Maps a file read-only. A file that cannot be read is a `bad-file` finding.
+// A file's contents: a copy, unless this thread borrows files (see borrowed_files.h). A file that
+// cannot be read is a `bad-file` finding.
 Bytes map_file(const std::filesystem::path& path);
 
 // If these bytes are part of a mapped file, they stop counting as resident until they are next
@@ -32,6 +33,9 @@ void write_tag(const std::filesystem::path& path, std::string_view text);
 
 // The cores that this process may use, by its affinity and its container's quota.
 int usable_cores();
+
+// Rises in the child at each fork.
+int fork_count();
 
 size_t physical_memory();
 

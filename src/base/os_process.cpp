@@ -5,6 +5,7 @@
 #include <thread>
 
 #include <dlfcn.h>
+#include <pthread.h>
 #include <sched.h>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -13,6 +14,14 @@
 #include "base/os.h"
 
 namespace trueshape::os {
+namespace {
+
+int forks = 0;
+[[maybe_unused]] const int kForksAreCounted = pthread_atfork(nullptr, nullptr, [] { ++forks; });
+
+}  // namespace
+
+int fork_count() { return forks; }
 
 int usable_cores() {
 #ifdef __linux__

@@ -1,4 +1,4 @@
-// What a process knows of itself, under Emscripten. Its files are served by os_posix.cpp.
+// What a process knows of itself, under Emscripten.
 #ifdef __EMSCRIPTEN__
 
 #include <emscripten/heap.h>
@@ -10,6 +10,8 @@
 extern "C" int usable_threads();
 
 namespace trueshape::os {
+
+int fork_count() { return 0; }
 
 int usable_cores() { return usable_threads(); }
 

@@ -15,6 +15,7 @@
 
 #include <hwy/cache_control.h>
 
+#include "base/os.h"
 #include "base/subnormals.h"
 
 namespace trueshape {
@@ -94,11 +95,9 @@ class alignas(kUnshared) Signal {
   std::condition_variable wake_;
 };
 
-}  // namespace
-
-class ThreadPool::Team {
+class Workers {
  public:
-  explicit Team(int threads) : stripes_(threads) {
+  explicit Workers(int threads) : stripes_(threads) {
     workers_.reserve(threads - 1);
     try {
       for (int thread = 1; thread < threads; ++thread) {
@@ -108,10 +107,10 @@ class ThreadPool::Team {
       // Carry on with the threads that were granted; the other stripes stay empty.
     }
   }
-  Team(const Team&) = delete;
-  Team& operator=(const Team&) = delete;
+  Workers(const Workers&) = delete;
+  Workers& operator=(const Workers&) = delete;
 
-  ~Team() {
+  ~Workers() {
     stopping_ = true;
     ++loop_;
     started_.notify();
@@ -119,6 +118,9 @@ class ThreadPool::Team {
   }
 
   int size() const { return static_cast<int>(workers_.size()) + 1; }
+
+  // A forked process has none of its parent's threads.
+  bool are_of_this_process() const { return forks_ == os::fork_count(); }
 
   // Returns false, having run nothing, if another loop has the threads.
   bool try_run(int64_t tasks, const Body& body) {
@@ -187,6 +189,34 @@ class ThreadPool::Team {
   Signal finished_;
   std::vector<Stripe> stripes_;
   std::vector<std::thread> workers_;
+  int forks_ = os::fork_count();
+};
+
+}  // namespace
+
+// After a fork it starts new workers. The old ones are left as they are, since to wake or join
+// them would wait for ever.
+class ThreadPool::Team {
+ public:
+  explicit Team(int threads) : workers_(new Workers(threads)), size_(workers_.load()->size()) {}
+  Team(const Team&) = delete;
+  Team& operator=(const Team&) = delete;
+  ~Team() {
+    if (workers_.load()->are_of_this_process()) delete workers_.load();
+  }
+
+  int size() const { return size_; }
+
+  Workers& workers() {
+    Workers* current = workers_;
+    if (current->are_of_this_process()) return *current;
+    auto fresh = std::make_unique<Workers>(size_);
+    return workers_.compare_exchange_strong(current, fresh.get()) ? *fresh.release() : *current;
+  }
+
+ private:
+  std::atomic<Workers*> workers_;
+  int size_;
 };
 
 ThreadPool::ThreadPool(int threads) {
@@ -210,7 +240,7 @@ int ThreadPool::size() const { return team_->size(); }
 
 void ThreadPool::parallel_for(int64_t tasks, Body body) {
   const bool worth_sharing = tasks > 1 && tasks <= Stripe::kMaxTasks && size() > 1;
-  if (worth_sharing && team_->try_run(tasks, body)) return;
+  if (worth_sharing && team_->workers().try_run(tasks, body)) return;
   for (int64_t task = 0; task < tasks; ++task) body(task, 0);
 }
 

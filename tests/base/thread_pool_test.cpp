@@ -1,11 +1,14 @@
 #include "base/thread_pool.h"
 
 #include <atomic>
+#include <memory>
 #include <stdexcept>
 #include <thread>
 #include <vector>
 
 #include <gmock/gmock.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 namespace trueshape {
 namespace {
@@ -25,6 +28,27 @@ TEST(ThreadPool, RunsEveryTaskOnceAndNeverSharesAThreadNumber) {
       ASSERT_THAT(runs, testing::Each(1));
     }
   }
+}
+
+// In a suite of its own, since ThreadSanitizer lets no forked process start threads.
+TEST(Fork, GivesAPoolWorkersOfItsOwn) {
+  auto used = std::make_unique<ThreadPool>(2);
+  auto unused = std::make_unique<ThreadPool>(2);
+  const pid_t child = fork();
+  if (child == 0) {
+    alarm(60);
+    // Neither task ends before both have begun.
+    std::atomic<int> begun = 0;
+    used->parallel_for(2, [&](int64_t, int) {
+      for (++begun; begun < 2;) std::this_thread::yield();
+    });
+    used.reset();
+    unused.reset();
+    _exit(0);
+  }
+  int status = -1;
+  waitpid(child, &status, 0);
+  EXPECT_EQ(status, 0);
 }
 
 TEST(ThreadPool, OthersFinishTheStripeOfAThreadThatIsHeldUp) {

@@ -15,10 +15,16 @@ export interface Core {
 interface Addon {
   Handle: new (original?: Handle) => Handle;
   runProgram(...line: string[]): number;
+  /** Ends the asynchronous calls that this thread has made, each after its present batch. */
+  abandonWork(): void;
 }
 
 function nativeCore(): Core {
   const addon = createRequire(__filename)("../../native/trueshape.node") as Addon;
+  // Node would wait for them all.
+  process.once("exit", () => {
+    addon.abandonWork();
+  });
   return {
     name: "cpu",
     createHandle: (original) => new addon.Handle(original),

@@ -12,8 +12,8 @@ struct ModelFile;
 // A model as its files hold it. It is immutable, copies share it, and any thread may use it.
 class Model {
  public:
-  // `path` is a file, a folder or an archive, whose content tells its format. Weights stay in their
-  // files until something needs them. Throws an Error if there is no model there.
+  // `path` is a file, a folder or an archive, whose content tells its format. The model is then
+  // independent of its files. Throws an Error if there is no model there.
   static Model load(const std::filesystem::path& path);
   // A Keras model's architecture, such as `to_json` writes, with the weights of another file, such
   // as `save_weights` writes. The model's format is that of the weights.

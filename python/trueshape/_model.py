@@ -227,6 +227,16 @@ class Model:
         return self._declared._repr_html_()
 
 
+def _engine_for(path: Path) -> Engine:
+    return Engine(os.path.basename(os.path.abspath(path)))
+
+
+def load_to_check(path: Path) -> Model:
+    """Leaves the weights in their files, so it refuses every call once one of those has changed."""
+    engine = _engine_for(path)
+    return Model(engine, engine.call("load", path=path, only_to_check=True))
+
+
 def load(
     path: Path,
     *,
@@ -242,7 +252,7 @@ def load(
     `shapes` replaces the inputs' declared shapes: one, a list or a dictionary, in which a size may
     be a name or None. `seed` decides shuffling and dropout.
     """
-    engine = Engine(os.path.basename(os.path.abspath(path)))
+    engine = _engine_for(path)
     loaded = engine.call(
         "load",
         path=path,

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from . import _live
 from ._arrays import Path, Samples, named
 from ._engine import Engine, data_of, listed
-from ._model import Model, load
+from ._model import Model, load, load_to_check
 from ._report import Error, Report
 
 
@@ -32,7 +32,8 @@ def check(
     if _live.is_keras_model(model):
         return _live.check(model, Samples.to_check(x, y, sample_weight), target)
     try:
-        return _loaded(model).check(x, y, sample_weight, target=target)
+        subject = model if isinstance(model, Model) else load_to_check(model)
+        return subject.check(x, y, sample_weight, target=target)
     except Error as error:
         if any(finding.code == "usage" for finding in error.findings):
             raise

@@ -1,12 +1,6 @@
-// Files and the environment, on POSIX systems and under Emscripten.
-#include <cerrno>
+// Writing, memory and the environment, on POSIX systems and under Emscripten.
 #include <cstdlib>
-#include <map>
-#include <mutex>
-#include <system_error>
-#include <utility>
 
-#include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -17,89 +11,6 @@
 #include "base/os.h"
 
 namespace trueshape::os {
-namespace {
-
-class Descriptor {
- public:
-  explicit Descriptor(int number) : number_(number) {}
-  Descriptor(const Descriptor&) = delete;
-  Descriptor& operator=(const Descriptor&) = delete;
-  ~Descriptor() {
-    if (number_ >= 0) close(number_);
-  }
-  int number() const { return number_; }
-
- private:
-  int number_;
-};
-
-// Where files are mapped. Dropping the pages of any other memory would lose its contents.
-class Mappings {
- public:
-  static std::shared_ptr<Mappings> all() {
-    // Each mapping shares it, so that it outlives even those in static variables.
-    static const auto mappings = std::make_shared<Mappings>();
-    return mappings;
-  }
-
-  void add(void* address, size_t size) {
-    const std::scoped_lock lock(mutex_);
-    sizes_[static_cast<char*>(address)] = size;
-  }
-
-  void unmap(void* address) {
-    const std::scoped_lock lock(mutex_);
-    munmap(address, sizes_.extract(static_cast<char*>(address)).mapped());
-  }
-
-  void release(const char* data, size_t size) {
-    const std::scoped_lock lock(mutex_);
-    const auto next = sizes_.upper_bound(data);
-    if (next == sizes_.begin()) return;
-    const auto [start, length] = *std::prev(next);
-    if (std::greater<>()(data + size, start + length)) return;
-    const size_t into_page = (data - start) % sysconf(_SC_PAGESIZE);
-    madvise(start + (data - start) - into_page, size + into_page, MADV_DONTNEED);
-  }
-
- private:
-  std::mutex mutex_;
-  std::map<char*, size_t, std::less<>> sizes_;
-};
-
-[[noreturn]] void fail_to_read(const std::string& name) {
-  blame(name, Code::kBadFile, "{}: {}", name, std::generic_category().message(errno));
-}
-
-}  // namespace
-
-Bytes map_file(const std::filesystem::path& path) {
-  const std::string name = path.string();
-  // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
-  struct stat status{};
-  if (file.number() < 0 || fstat(file.number(), &status) != 0) fail_to_read(name);
-  if (!S_ISREG(status.st_mode)) {
-    blame(name, Code::kBadFile, "{}: {}", name,
-          S_ISDIR(status.st_mode) ? "a folder, where a file is needed" : "not a regular file");
-  }
-  const auto size = static_cast<size_t>(status.st_size);
-  if (std::cmp_not_equal(size, status.st_size))
-    blame(name, Code::kBadFile, "{}: it is larger than this program's address space", name);
-  if (size == 0) return {name, std::string()};
-  void* address = mmap(nullptr, size, PROT_READ, MAP_PRIVATE, file.number(), 0);
-  if (address == MAP_FAILED) fail_to_read(name);
-  Mappings::all()->add(address, size);
-  return {name, std::string_view(static_cast<const char*>(address), size),
-          std::shared_ptr<void>(address,
-                                [all = Mappings::all()](void* mapped) { all->unmap(mapped); })};
-}
-
-void release_file_pages(const void* data, size_t size) {
-  // For less, the call and the faults that may follow cost more than the memory is worth.
-  constexpr size_t kWorthwhile = 64 << 10;
-  if (size >= kWorthwhile) Mappings::all()->release(static_cast<const char*>(data), size);
-}
 
 void prefer_huge_pages([[maybe_unused]] void* data, [[maybe_unused]] size_t size) {
 #ifdef MADV_HUGEPAGE

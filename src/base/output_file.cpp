@@ -3,6 +3,7 @@
 #include <cerrno>
 #include <utility>
 
+#include "base/borrowed_files.h"
 #include "base/fail.h"
 #include "base/os.h"
 
@@ -44,6 +45,7 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::commit(Sync sync) {
+  require_unchanged_files();
   if (sync == Sync::kYes && !os::sync_to_disk(file_)) fail_to_write(path_, last_error());
   if (std::fclose(std::exchange(file_, nullptr)) != 0) fail_to_write(path_, last_error());
   std::error_code error;

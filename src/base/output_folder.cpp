@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/borrowed_files.h"
 #include "base/fail.h"
 #include "base/os.h"
 #include "base/output_file.h"
@@ -51,6 +52,7 @@ OutputFolder::OutputFolder(const fs::path& path)
 
 void OutputFolder::commit(const std::vector<std::string>& leaving,
                           const std::vector<std::string>& arriving) {
+  require_unchanged_files();
   if (!existed_) {
     move_all({{staging_, path_}});
     return;

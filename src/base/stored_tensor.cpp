@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstring>
 
+#include "base/borrowed_files.h"
 #include "base/integers.h"
 #include "base/os.h"
 #include "base/tensor_access.h"
@@ -24,6 +25,7 @@ StoredTensor::StoredTensor(DType dtype, Extents extents, Bytes bytes)
                bytes.size());
   }
   read_ = [dtype, extents = extents_, bytes = std::move(bytes)] {
+    verify_before_use(bytes);
     return Tensor::view(dtype, extents, bytes.data(), bytes.owner());
   };
 }

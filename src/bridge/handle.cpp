@@ -1,5 +1,6 @@
 #include "bridge/handle.h"
 
+#include "base/borrowed_files.h"
 #include "base/os.h"
 #include "bridge/gpu_verbs.h"
 #include "bridge/live_model.h"
@@ -157,11 +158,13 @@ Reply save(LiveModel& live, const Call& call) {
 // Verbs that need none.
 
 Reply diff(const Call& call) {
+  const Borrowing borrowing(BorrowedFiles::Purpose::kComputing);
   const DiffOptions options{call.options(), call.number("tolerance"), call.threads()};
   const std::vector<Data> inputs = call.data("inputs");
   const Comparison result = call.has("second")
                                 ? diff(call.text("first"), call.text("second"), options, inputs)
                                 : diff_half_precision(call.text("first"), options, inputs);
+  require_unchanged_files();
   const bool has_outputs = !result.report.outputs.empty();
   return Reply()
       .with(result.report)
@@ -199,6 +202,16 @@ Reply failure(std::vector<Finding> findings) {
 
 class Handle::Verbs {
  public:
+  Reply answer(std::string_view verb, const Call& call) {
+    if (verb == "load" && call.flag("only_to_check"))
+      borrowed_ = std::make_shared<BorrowedFiles>(BorrowedFiles::Purpose::kChecking);
+    const Borrowing borrowing(borrowed_);
+    require_unchanged_files();
+    Reply reply = run(verb, call);
+    require_unchanged_files();
+    return reply;
+  }
+
   Reply run(std::string_view verb, const Call& call) {
     static const std::map<std::string_view, std::function<Reply(LiveModel&, const Call&)>>
         kOnModel = {
@@ -291,6 +304,7 @@ class Handle::Verbs {
 
   std::mutex mutex_;
   std::shared_ptr<LiveModel> live_;
+  std::shared_ptr<BorrowedFiles> borrowed_;  // null unless it was loaded only to be checked
 };
 
 Handle::Handle() : verbs_(std::make_unique<Verbs>()) {}
@@ -306,7 +320,7 @@ Answer Handle::call(std::string_view verb, std::string_view arguments,
                     std::span<const Tensor> tensors, const std::function<void()>& pause) {
   Reply reply;
   try {
-    reply = verbs_->run(verb, {{arguments, tensors}, pause});
+    reply = verbs_->answer(verb, {{arguments, tensors}, pause});
   } catch (const Error& error) {
     reply = failure(error.findings());
   } catch (const std::bad_alloc&) {

@@ -8,6 +8,7 @@
 
 #include <fmt/format.h>
 
+#include "base/borrowed_files.h"
 #include "base/os.h"
 #include "base/temporary.h"
 #include "cli/report_json.h"
@@ -55,6 +56,7 @@ int exit_status(const Report& report) {
 }
 
 void Console::print(std::string_view text) const {
+  require_unchanged_files();
   if (!is_json_ && !is_silent_) write(stdout, text);
 }
 
@@ -75,6 +77,7 @@ int Console::close(int status) const {
 }
 
 void Console::show(const Report& report, std::FILE* stream) {
+  require_unchanged_files();
   if (is_json_ || is_silent_) return;
   for (const std::string& line : report.adjustments) {
     if (shown_.insert(line).second) write(stream, printable(line) + '\n');

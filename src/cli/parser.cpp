@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "base/borrowed_files.h"
 #include "base/fail.h"
 #include "cli/completion.h"
 #include "cli/console.h"
@@ -54,13 +55,23 @@ Arguments collect(const CLI::App& parser) {
   return arguments;
 }
 
+BorrowedFiles::Purpose purpose_of(const Command& command) {
+  using enum BorrowedFiles::Purpose;
+  if (command.name == "train") return kTraining;
+  return command.name == "check" || command.name == "inspect" ? kChecking : kComputing;
+}
+
 }  // namespace
 
 int Invocation::run(Console& console) const {
   const Watchdog watchdog(arguments, console);
   const std::string subject = arguments.operands.empty() ? "trueshape" : arguments.operands.front();
+  const Borrowing borrowing(purpose_of(*command));
   try {
     return command->run(arguments, console);
+  } catch (const Error&) {
+    require_unchanged_files();  // which would be the cause
+    throw;
   } catch (const std::bad_alloc&) {
     blame(subject, Code::kBadFile, "{}: there is not enough memory", subject);
   }

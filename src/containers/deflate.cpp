@@ -10,6 +10,7 @@
 #include <zlib.h>
 
 #include "base/tensor_access.h"
+#include "kernels/crc.h"
 
 namespace trueshape {
 namespace {
@@ -63,6 +64,12 @@ class Inflater {
   int status_ = Z_OK;
 };
 
+uint32_t zlib_crc(std::string_view bytes, uint32_t so_far) {
+  // Given a null pointer, zlib starts afresh.
+  if (bytes.empty()) return so_far;
+  return crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+}
+
 }  // namespace
 
 void refuse_bomb(const Bytes& file, uint64_t packed_size, uint64_t size) {
@@ -96,9 +103,7 @@ Bytes gunzip(const Bytes& file) {
 }
 
 uint32_t zip_crc(std::string_view bytes, uint32_t so_far) {
-  // Given a null pointer, zlib starts afresh.
-  if (bytes.empty()) return so_far;
-  return crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
+  return kernels::crc({0xedb88320, zlib_crc}, bytes, so_far);
 }
 
 }  // namespace trueshape

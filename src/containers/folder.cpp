@@ -41,23 +41,6 @@ struct Folder::Archive {
 
 Folder::Folder(fs::path path) : path_(std::move(path)), bounds_{real_path(path_)} {}
 
-Folder Folder::holding(const fs::path& file) {
-  if (file.empty()) return {};
-  std::error_code absent;
-  fs::path outermost = file.parent_path();
-  while (outermost.has_filename() && !fs::exists(outermost, absent))
-    outermost = outermost.parent_path();
-  if (!fs::is_regular_file(outermost, absent)) {
-    return Folder(file.parent_path()).home_of(file.filename().string());
-  }
-  Folder folder = of_archive(os::map_file(outermost));
-  for (const fs::path& step : file.lexically_relative(outermost).parent_path()) {
-    const std::string name = step.string();
-    folder = folder.has(name) ? of_archive(folder.open(name)) : folder.inner(name);
-  }
-  return folder;
-}
-
 bool Folder::is_archive(const Bytes& file) {
   return ZipArchive::has_signature(file) || has_gzip_signature(file) || has_tar_signature(file);
 }
@@ -177,6 +160,21 @@ Folder Folder::inner(std::string_view name) const {
 Folder Folder::home_of(std::string_view name) const {
   Folder folder = *this;
   if (is_on_disk()) folder.bounds_ = {real_path(path_), real_path(path_ / name).parent_path()};
+  return folder;
+}
+
+Folder Folder::snapshot(const std::vector<std::string>& names) const {
+  const auto kept = std::make_shared<Archive>();
+  for (const std::string& name : names) {
+    try {
+      kept->entries[name] = [contents = open(name)] { return contents; };
+    } catch (const Error& error) {
+      kept->entries[name] = [findings = error.findings()]() -> Bytes { throw Error(findings); };
+    }
+  }
+  Folder folder;
+  folder.path_ = path_;
+  folder.archive_ = kept;
   return folder;
 }
 

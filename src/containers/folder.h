@@ -25,10 +25,6 @@ class Folder {
   Folder() = default;
   explicit Folder(std::filesystem::path path);
 
-  // The home of the model in `file`, whose path may lead through archives. Of an empty path, a
-  // folder that holds nothing.
-  static Folder holding(const std::filesystem::path& file);
-
   // Zip, tar or gzip. A gzip file that is no tar is a folder of one file.
   static bool is_archive(const Bytes& file);
   static Folder of_archive(const Bytes& file);
@@ -49,6 +45,8 @@ class Folder {
   // This folder as the home of the model in the file `name`. If that is a link, as in a download
   // cache, links to the files beside its target are followed too.
   Folder home_of(std::string_view name) const;
+  // Only the files `names`, as they are now. One that cannot be opened fails when it is asked for.
+  Folder snapshot(const std::vector<std::string>& names) const;
 
  private:
   struct Archive;

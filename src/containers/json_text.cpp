@@ -5,6 +5,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/borrowed_files.h"
 #include "containers/json.h"
 
 namespace trueshape {
@@ -150,6 +151,7 @@ void write(const Json& json, int indent, int depth, std::string& out) {
 }  // namespace
 
 Json Json::parse(const Bytes& text) {
+  verify_before_use(text);
   std::string_view source = text.view();
   std::string respelled;
   if (source.find("NaN") != std::string::npos || source.find("Infinity") != std::string::npos) {

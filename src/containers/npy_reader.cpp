@@ -145,16 +145,12 @@ Tensor read_npy(const Bytes& file) {
 
 std::vector<NamedArray> read_npz(const Bytes& file) {
   constexpr std::string_view kSuffix = ".npy";
-  // Verifying more than this would read from disk an array that is meant to be streamed.
-  constexpr uint64_t kLargestVerified = uint64_t{256} << 20;
   const ZipArchive archive(file);
   std::vector<NamedArray> arrays;
   for (const ZipArchive::Entry& entry : archive.entries()) {
     if (!entry.name.ends_with(kSuffix) || entry.name.starts_with("__MACOSX/")) continue;
-    const auto verify =
-        entry.size <= kLargestVerified ? ZipArchive::Verify::kYes : ZipArchive::Verify::kNo;
-    arrays.push_back({entry.name.substr(0, entry.name.size() - kSuffix.size()),
-                      read_npy(archive.read(entry, verify))});
+    arrays.push_back(
+        {entry.name.substr(0, entry.name.size() - kSuffix.size()), read_npy(archive.read(entry))});
   }
   return arrays;
 }

@@ -30,6 +30,24 @@ uint64_t declared_size(const Bytes& file, std::string_view header) {
   return size;
 }
 
+// The sum of the header's bytes, with spaces in the sum's own place. Some writers sign the bytes.
+void verify_header(const Bytes& file, std::string_view header) {
+  constexpr size_t kSumAt = 148;
+  constexpr size_t kSumSize = 8;
+  int64_t sum = 0;
+  int64_t signed_sum = 0;
+  for (size_t i = 0; i < header.size(); ++i) {
+    const char byte = i >= kSumAt && i < kSumAt + kSumSize ? ' ' : header[i];
+    sum += static_cast<uint8_t>(byte);
+    signed_sum += static_cast<int8_t>(byte);
+  }
+  const auto stored = static_cast<int64_t>(tar_number(file, header.substr(kSumAt, kSumSize), 8));
+  if (stored != sum && stored != signed_sum) {
+    file.fail("corrupt: the checksum of the tar header at offset {} does not match",
+              header.data() - file.data());
+  }
+}
+
 std::string declared_name(std::string_view header) {
   const std::string_view name = until_zero(header.substr(0, 100));
   const bool is_posix = header[kTarMagicAt + 5] == '\0';
@@ -67,6 +85,7 @@ std::vector<TarEntry> read_tar(const Bytes& file) {
   for (ByteReader reader(file); reader.remaining() > 0;) {
     const std::string_view header = reader.text(kTarBlock);
     if (header.find_first_not_of('\0') == std::string_view::npos) break;
+    verify_header(file, header);
     const char kind = header[156];
     const bool is_extension = kind == 'x' || kind == 'L' || kind == 'K';
     const Overrides own = is_extension ? Overrides() : std::exchange(pending, {});

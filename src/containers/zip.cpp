@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "base/borrowed_files.h"
+#include "base/os.h"
 #include "containers/deflate.h"
 #include "containers/zip_format.h"
 
@@ -71,6 +73,18 @@ ZipArchive::Entry read_entry(ByteReader& directory) {
   return entry;
 }
 
+void require_crc(const Bytes& contents, uint32_t stored) {
+  // Piece by piece, so that a mapped file is never resident as a whole.
+  constexpr size_t kPiece = 2 << 20;
+  uint32_t crc = 0;
+  for (size_t done = 0; done < contents.size(); done += kPiece) {
+    const std::string_view piece = contents.view().substr(done, kPiece);
+    crc = zip_crc(piece, crc);
+    os::release_file_pages(piece.data(), piece.size());
+  }
+  if (crc != stored) contents.fail("corrupt: its checksum does not match");
+}
+
 }  // namespace
 
 bool ZipArchive::has_signature(const Bytes& file) {
@@ -99,7 +113,7 @@ const ZipArchive::Entry* ZipArchive::find(std::string_view name) const {
   return found == entries_.rend() ? nullptr : &*found;
 }
 
-Bytes ZipArchive::read(const Entry& entry, Verify verify) const {
+Bytes ZipArchive::read(const Entry& entry) const {
   ByteReader reader(file_, entry.header_offset);
   expect(reader, zip::kLocalHeader);
   reader.skip(22);  // what the directory has already said
@@ -117,16 +131,15 @@ Bytes ZipArchive::read(const Entry& entry, Verify verify) const {
   if (contents.size() != entry.size) {
     packed.fail("corrupt: it has {} bytes, not the {} declared", contents.size(), entry.size);
   }
-  if ((deflated || verify == Verify::kYes) && zip_crc(contents.view()) != entry.crc) {
-    packed.fail("corrupt: its checksum does not match");
-  }
+  const auto verify = [contents, crc = entry.crc] { require_crc(contents, crc); };
+  deflated ? verify() : verify_checksum(contents, verify);
   return contents;
 }
 
-Bytes ZipArchive::read(std::string_view name, Verify verify) const {
+Bytes ZipArchive::read(std::string_view name) const {
   const Entry* const entry = find(name);
   if (!entry) file_.fail("the archive has no `{}`", name);
-  return read(*entry, verify);
+  return read(*entry);
 }
 
 }  // namespace trueshape

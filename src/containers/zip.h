@@ -20,9 +20,6 @@ class ZipArchive {
     bool encrypted = false;
   };
 
-  // Whether to verify the checksum of an entry that is not compressed, which reads all of it.
-  enum class Verify : uint8_t { kNo, kYes };
-
   static bool has_signature(const Bytes& file);
 
   explicit ZipArchive(Bytes file);
@@ -32,10 +29,11 @@ class ZipArchive {
   const std::vector<Entry>& entries() const { return entries_; }
   const Entry* find(std::string_view name) const;
 
-  // An entry's contents, named "archive/entry". One that is not compressed is used in place.
-  Bytes read(const Entry& entry, Verify verify = Verify::kNo) const;
+  // An entry's contents, named "archive/entry". One that is not compressed is used in place. Its
+  // checksum is tested as verify_checksum says.
+  Bytes read(const Entry& entry) const;
   // A missing entry is a finding.
-  Bytes read(std::string_view name, Verify verify = Verify::kNo) const;
+  Bytes read(std::string_view name) const;
 
  private:
   Bytes file_;

@@ -14,6 +14,7 @@
 #include "formats/tfjs_graph.h"
 #include "formats/tfjs_layers.h"
 #include "keras/lower.h"
+#include "tensorflow/assets.h"
 #include "tensorflow/lower.h"
 
 namespace trueshape {
@@ -78,9 +79,15 @@ class ModelReader {
     if (hdf5::has_signature(file)) return {path, Format::kKerasH5, read_keras_h5(file, part_)};
     // A graph whose first node takes 123 bytes starts with a newline and a brace.
     if (const auto packaging = tensorflow::sniff(file))
-      return read_protobuf(folder, file, *packaging);
-    if (is_json_object(file)) return read_json(folder, file);
+      return with_companions(read_protobuf(folder, file, *packaging), folder);
+    if (is_json_object(file)) return with_companions(read_json(folder, file), folder);
     file.fail("this is not a TensorFlow, Keras or TensorFlow.js model");
+  }
+
+  static ModelFile with_companions(ModelFile model, const Folder& folder) {
+    if (auto* graph = std::get_if<tensorflow::Document>(&model.document))
+      graph->companions = read_companions(*graph, folder);
+    return model;
   }
 
   ModelFile read_json(const Folder& folder, const Bytes& file) const {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 
+#include "base/borrowed_files.h"
 #include "formats/meta_graph.h"
 
 namespace trueshape {
@@ -36,6 +37,7 @@ std::optional<std::string> find_model(const Folder& folder) {
   if (folder.has("config.json") && folder.has("model.weights.h5")) return "config.json";
   const auto [files, folders] = folder.list();
   const auto is_tfjs = [&](const std::string& name) {
+    const Borrowing glance(BorrowedFiles::Purpose::kChecking);
     return describes_tfjs_model(folder.home_of(name).open(name));
   };
   if (auto name = only_model(folder, files, is_tfjs)) return name;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/borrowed_files.h"
 #include "base/model_files.h"
 #include "base/output_folder.h"
 #include "formats/meta_graph.h"
@@ -197,6 +198,7 @@ Names occupant_of_file(const ModelPlace& place) {
 }  // namespace
 
 Names occupant_of(const ModelPlace& place) {
+  const Borrowing glance(BorrowedFiles::Purpose::kChecking);
   Names names = place.is_whole_folder ? occupant_of_folder(place) : occupant_of_file(place);
   // A replacement that was killed has left a part of the old model or of the new one.
   if (names.empty()) {

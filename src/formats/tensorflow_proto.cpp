@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
+#include "base/borrowed_files.h"
 #include "base/model_files.h"
 #include "containers/protobuf/spellings.h"
 
@@ -77,6 +78,7 @@ std::optional<Packaging> sniff(const Bytes& file) {
 
 Document read_proto(const Bytes& file, Packaging packaging) {
   reject_stand_in(file);
+  verify_before_use(file);
   Document document{.packaging = packaging, .path = file.file_name()};
   const protobuf::Type& type = type_of(packaging);
   Message message =

@@ -14,19 +14,10 @@ namespace {
 namespace fs = std::filesystem;
 using tensorflow::Document;
 
-// All that a loader reads beside the graphs and variables. `fingerprint.pb` would no longer be
-// true.
 void copy_companions(const Document& document, const fs::path& target) {
-  const Folder source = Folder::holding(document.path);
-  const auto copy = [&](const std::string& name) {
+  for (const std::string& name : document.companions.files_under("")) {
     make_folder((target / name).parent_path());
-    write_file(target / name, source.open(name).view());
-  };
-  for (const char* name : {"keras_metadata.pb", "tfhub_module.pb"}) {
-    if (source.has(name)) copy(name);
-  }
-  for (const char* name : {"assets", "assets.extra"}) {
-    std::ranges::for_each(source.files_under(name), copy);
+    write_file(target / name, document.companions.open(name).view());
   }
 }
 

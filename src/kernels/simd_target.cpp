@@ -30,7 +30,7 @@ std::vector<SimdTarget> supported_simd_targets() {
 #if defined(__x86_64__) && defined(__GNUC__)
   __builtin_cpu_init();
   if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-      __builtin_cpu_supports("bmi2")) {
+      __builtin_cpu_supports("bmi2") && __builtin_cpu_supports("pclmul")) {
     targets.push_back(SimdTarget::kAvx2);
   }
   if (__builtin_cpu_supports("avx512vl") && __builtin_cpu_supports("avx512dq") &&

@@ -75,6 +75,17 @@ std::string node_name(const Json& tensor_info) {
   return tensor.substr(0, tensor.find(':'));
 }
 
+bool reads_text_files(const Document& document) {
+  bool reads = false;
+  const auto visit = [&](const NodeDef& node) {
+    reads |= node.op.starts_with("InitializeTableFromTextFile");
+  };
+  for (const MetaGraphDef& meta_graph : document.meta_graphs)
+    for_each_node(meta_graph.graph, visit);
+  if (document.initializer) for_each_node(*document.initializer, visit);
+  return reads;
+}
+
 }  // namespace
 
 std::vector<Asset> assets_of(const MetaGraphDef& meta_graph) {
@@ -94,9 +105,22 @@ std::vector<Asset> assets_of(const MetaGraphDef& meta_graph) {
   return assets;
 }
 
+// `fingerprint.pb` is left out, since it would not be true of a model that is written back.
+Folder read_companions(const Document& document, const Folder& home) {
+  // Beside a model of any other format, `assets` may be a whole site's.
+  if (document.packaging != Packaging::kSavedModel)
+    return reads_text_files(document) ? home.snapshot(home.files_under("assets")) : Folder();
+  std::vector<std::string> names = home.files_under("assets");
+  std::ranges::move(home.files_under("assets.extra"), std::back_inserter(names));
+  for (const char* name : {"keras_metadata.pb", "tfhub_module.pb"}) {
+    if (home.has(name)) names.emplace_back(name);
+  }
+  return home.snapshot(names);
+}
+
 Bytes open_asset(const Document& document, std::string_view path) {
-  return Folder::holding(document.path)
-      .open(fmt::format("assets/{}", path.substr(path.find_last_of("/\\") + 1)));
+  return document.companions.open(
+      fmt::format("assets/{}", path.substr(path.find_last_of("/\\") + 1)));
 }
 
 std::pair<Tensor, Tensor> read_vocabulary(const Bytes& file, const OpCall& settings,

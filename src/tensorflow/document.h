@@ -80,6 +80,8 @@ struct Document {
   protobuf::Message rest{schema()["SavedModel"]};
   // The variables, unless the model came without a checkpoint.
   std::optional<checkpoint::Bundle> checkpoint;
+  // Assets, and what else a loader reads beside the graphs and the variables.
+  Folder companions;
 
   // Of a TensorFlow.js model: the graph that fills its tables, and the rest of model.json.
   std::optional<GraphDef> initializer;

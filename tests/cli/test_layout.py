@@ -47,6 +47,7 @@ def test_calls_to_the_operating_system_stay_behind_one_header():
     assert {str(name) for name, header in includes() if system.match(header)} == {
         "base/os_posix.cpp",
         "base/os_process.cpp",
+        "base/os_reading.cpp",
     }
 
 

@@ -39,6 +39,24 @@ TEST(Hdf5, ReadsBothGenerationsOfTheFormat) {
   }
 }
 
+TEST(Hdf5, HoldsEachKindOfStructureToItsChecksum) {
+  const std::string intact(fixture("latest.h5").view());
+  // Nothing else reads the superblock's flags, or the version after each signature.
+  std::vector<size_t> places = {11};
+  for (const char* kind :
+       {"OHDR", "OCHK", "BTHD", "BTIN", "BTLF", "FRHP", "FHIB", "FHDB", "FAHD", "FADB"}) {
+    ASSERT_LT(intact.find(kind), intact.size()) << kind;
+    places.push_back(intact.find(kind) + 4);
+  }
+  for (const size_t place : places) {
+    std::string damaged = intact;
+    damaged[place] ^= 0x40;
+    EXPECT_THAT([&] { arrays_in_hdf5(Bytes("damaged", damaged)); },
+                fails_with(Code::kBadFile, "checksum"))
+        << intact.substr(place - 4, 4);
+  }
+}
+
 TEST(Hdf5, FindsMembersAndText) {
   const hdf5::Object root = hdf5::Object::open(fixture("earliest.h5"));
   EXPECT_FALSE(root.find("types/absent/deeper"));
@@ -81,7 +99,7 @@ TEST(Hdf5, ReadsWhatItWritesInPlace) {
   EXPECT_TRUE(lies_in(hdf5::Object::open(file).at("chunked").data().read(), file));
 }
 
-TEST(Zip, VerifiesAStoredEntryOnlyOnRequest) {
+TEST(Zip, VerifiesAStoredEntry) {
   const ScratchFolder folder;
   ZipWriter writer(folder / "a.zip");
   writer.add("assets\\words.txt", "contents");
@@ -90,8 +108,7 @@ TEST(Zip, VerifiesAStoredEntryOnlyOnRequest) {
   ASSERT_EQ(bytes.find("contents") % 64, 0);
   bytes[bytes.find("contents")] = 'C';
   const ZipArchive archive(Bytes("a.zip", bytes));
-  EXPECT_EQ(archive.read("assets/words.txt").view(), "Contents");
-  EXPECT_THAT([&] { archive.read("assets/words.txt", ZipArchive::Verify::kYes); },
+  EXPECT_THAT([&] { archive.read("assets/words.txt"); },
               fails_with(Code::kBadFile, "a.zip/assets/words.txt: corrupt"));
 }
 

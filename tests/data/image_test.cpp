@@ -48,6 +48,18 @@ TEST(Image, SurvivesDamage) {
               fails_with(Code::kBadFile, "cut short"));
 }
 
+TEST(Image, HoldsAPngsChunksToTheirChecksums) {
+  for (const char* chunk : {"IHDR", "PLTE", "tRNS", "IDAT"}) {
+    std::string png(fixture("palette.png").view());
+    const size_t start = png.find(chunk);
+    const size_t length =
+        static_cast<uint8_t>(png[start - 2]) << 8 | static_cast<uint8_t>(png[start - 1]);
+    png[start + 4 + length] ^= 1;
+    EXPECT_THAT([&] { decode_image(Bytes("a.png", png), {}); },
+                fails_with(Code::kBadFile, fmt::format("{}: CRC error", chunk)));
+  }
+}
+
 TEST(FitImage, ResizesAndScalesAsTensorFlowDoes) {
   const Fitted fitted =
       fit_fixture("rgba.png", DType::kFloat32, Dims{"batch", 7, 16, 3}, PixelScale::parse("-1:1"));

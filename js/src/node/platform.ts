@@ -29,7 +29,7 @@ export const nodePlatform: Platform = {
   locate: (location) =>
     /^https?:\/\//i.test(location) ? new URL(location) : posixPath(pathOf(location)),
 
-  // The engine maps a model's files as it loads it, so they may be removed at once.
+  // The engine copies a model's files as it loads it, so they may be removed at once.
   async withScratch(use) {
     const path = await mkdtemp(join(tmpdir(), "trueshape-"));
     try {

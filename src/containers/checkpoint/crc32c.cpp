@@ -4,13 +4,16 @@
 #include <bit>
 #include <cstring>
 
+#include "kernels/crc.h"
+
 namespace trueshape::checkpoint {
 namespace {
+
+constexpr uint32_t kPolynomial = 0x82f63b78;
 
 // Table k holds the effect of a byte that k more follow, so eight bytes take one step.
 // They are made when first needed, since they would add 8 KB to a browser's download.
 auto make_tables() {
-  constexpr uint32_t kPolynomial = 0x82f63b78;
   std::array<std::array<uint32_t, 256>, 8> tables{};
   for (uint32_t byte = 0; byte < 256; ++byte) {
     uint32_t crc = byte;
@@ -22,9 +25,7 @@ auto make_tables() {
   return tables;
 }
 
-}  // namespace
-
-uint32_t crc32c(std::string_view bytes, uint32_t so_far) {
+uint32_t crc_by_tables(std::string_view bytes, uint32_t so_far) {
   static const auto kTables = make_tables();
   uint32_t crc = ~so_far;
   for (; bytes.size() >= 8; bytes.remove_prefix(8)) {
@@ -37,6 +38,12 @@ uint32_t crc32c(std::string_view bytes, uint32_t so_far) {
   }
   for (const unsigned char byte : bytes) crc = (crc >> 8) ^ kTables[0][(crc ^ byte) & 0xff];
   return ~crc;
+}
+
+}  // namespace
+
+uint32_t crc32c(std::string_view bytes, uint32_t so_far) {
+  return kernels::crc({kPolynomial, crc_by_tables}, bytes, so_far);
 }
 
 uint32_t masked(uint32_t crc) { return std::rotr(crc, 15) + 0xa282ead8; }

@@ -81,6 +81,8 @@ std::vector<std::string_view> list_btree2(const File& file, uint64_t address) {
   const auto depth = header.read<uint16_t>();
   header.skip(2);  // when to split and merge
   const Node root{header.address(), header.read<uint16_t>(), depth};
+  header.length();  // the records in all
+  header.expect_checksum(address);
   if (record_size == 0 || depth > kDeepest) {
     file.bytes().fail("corrupt: the HDF5 index at offset {} is impossible", address);
   }
@@ -100,6 +102,7 @@ std::vector<std::string_view> list_btree2(const File& file, uint64_t address) {
       pending.push_back({cursor.address(), cursor.read_unsigned(widths.records), node.depth - 1});
       cursor.skip(widths.descendants);
     }
+    cursor.expect_checksum(node.address);
     budget.spend(cursor.position() - node.address);
   }
   return records;

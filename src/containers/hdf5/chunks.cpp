@@ -7,6 +7,7 @@
 #include "base/tensor_access.h"
 #include "containers/deflate.h"
 #include "containers/hdf5/btree.h"
+#include "containers/hdf5/checksum.h"
 
 namespace trueshape::hdf5 {
 namespace {
@@ -97,24 +98,40 @@ void ChunkedStorage::read_btree(uint64_t address) {
 }
 
 void ChunkedStorage::read_fixed_array(uint64_t address) {
-  constexpr size_t kChecksumSize = 4;
   Cursor header = file_.at(address);
   header.expect("FAHD");
   header.skip(1);
   const bool is_filtered = header.byte() == 1;
-  const size_t size_width = header.byte() - file_.address_width() - sizeof(uint32_t);
+  const size_t entry_size = header.byte();
+  const size_t size_width = entry_size - file_.address_width() - sizeof(uint32_t);
   const uint64_t per_page = uint64_t{1} << (header.byte() % 32);
   const uint64_t count = header.length();
-  Cursor block = file_.at(header.address());
+  const uint64_t block_address = header.address();
+  header.expect_checksum(address);
+  Cursor block = file_.at(block_address);
   block.expect("FADB");
   block.skip(2 + file_.address_width());
-  const bool is_paged = count > per_page;
-  if (is_paged) block.skip((count - 1) / per_page / 8 + 1);  // one bit a page
-  for (uint64_t i = 0; i < count; ++i) {
-    if (is_paged && i % per_page == 0) block.skip(kChecksumSize);
-    const uint64_t chunk = block.address();
-    const uint64_t size = is_filtered ? block.read_unsigned(size_width) : chunk_size_;
-    add(origin_of(i), chunk, size, is_filtered ? block.read<uint32_t>() : 0);
+  const auto read_entries = [&](uint64_t first, uint64_t end, uint64_t checked_from) {
+    for (uint64_t i = first; i < end; ++i) {
+      const uint64_t chunk = block.address();
+      const uint64_t size = is_filtered ? block.read_unsigned(size_width) : chunk_size_;
+      add(origin_of(i), chunk, size, is_filtered ? block.read<uint32_t>() : 0);
+    }
+    block.expect_checksum(checked_from);
+  };
+  if (count <= per_page) {
+    read_entries(0, count, block_address);
+    return;
+  }
+  const std::string_view written_pages = block.text((count - 1) / per_page / 8 + 1);  // a bit each
+  block.expect_checksum(block_address);
+  for (uint64_t first = 0, page = 0; first < count; first += per_page, ++page) {
+    const uint64_t end = std::min(first + per_page, count);
+    if ((written_pages[page / 8] & (0x80 >> page % 8)) != 0) {
+      read_entries(first, end, block.position());
+    } else {
+      block.skip((end - first) * entry_size + kChecksumSize);
+    }
   }
 }
 

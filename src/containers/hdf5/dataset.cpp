@@ -1,5 +1,6 @@
 #include "containers/hdf5/dataset.h"
 
+#include "base/borrowed_files.h"
 #include "containers/hdf5/chunks.h"
 
 namespace trueshape::hdf5 {
@@ -8,7 +9,10 @@ namespace {
 StoredTensor from_one_piece(const File& file, const ArrayType& type, const Bytes& stored) {
   if (type.encoding == ArrayType::Encoding::kLittleEndian)
     return {type.dtype, type.extents, stored};
-  return {type.dtype, type.extents, [=] { return decode_array(file, type, stored); }};
+  return {type.dtype, type.extents, [=] {
+            verify_before_use(stored);
+            return decode_array(file, type, stored);
+          }};
 }
 
 }  // namespace
@@ -47,7 +51,10 @@ StoredTensor read_dataset(const File& file, const Header& header, const std::str
   const auto chunks = std::make_shared<const ChunkedStorage>(
       file, path, type, filters ? read_filters(file.over(*filters), path) : std::vector<Filter>(),
       version, layout);
-  return {type.dtype, type.extents, [=] { return decode_array(file, type, chunks->assemble()); }};
+  return {type.dtype, type.extents, [=] {
+            verify_before_use(file.bytes());
+            return decode_array(file, type, chunks->assemble());
+          }};
 }
 
 }  // namespace trueshape::hdf5

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "containers/hdf5/checksum.h"
+
 namespace trueshape::hdf5 {
 
 uint64_t Cursor::address() {
@@ -14,6 +16,15 @@ void Cursor::expect(std::string_view signature) {
   if (text(signature.size()) != signature) {
     bytes().fail("corrupt: the HDF5 structure at offset {} should start with {}", start, signature);
   }
+}
+
+void Cursor::expect_checksum(uint64_t start) {
+  const uint32_t computed = metadata_checksum(bytes().slice(start, position() - start).view());
+  if (read<uint32_t>() != computed) fail_checksum(bytes(), start);
+}
+
+void fail_checksum(const Bytes& file, uint64_t address) {
+  file.fail("corrupt: the checksum of the HDF5 structure at offset {} does not match", address);
 }
 
 std::optional<uint64_t> File::find_superblock(std::string_view contents) {
@@ -48,6 +59,7 @@ File::File(const Bytes& whole) {
   }
   if (version < 2) cursor.skip(address_width_ + length_width_);  // the driver, the root's name
   root_ = cursor.address();
+  if (version >= 2) cursor.expect_checksum(0);
 }
 
 }  // namespace trueshape::hdf5

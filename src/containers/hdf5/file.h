@@ -20,11 +20,15 @@ class Cursor : public ByteReader {
   uint64_t address();
   // Passes the four letters that open most structures.
   void expect(std::string_view signature);
+  // Passes the checksum of the structure that runs from `start` up to here.
+  void expect_checksum(uint64_t start);
 
  private:
   uint8_t address_width_;
   uint8_t length_width_;
 };
+
+[[noreturn]] void fail_checksum(const Bytes& file, uint64_t address);
 
 class File {
  public:

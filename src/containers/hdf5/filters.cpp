@@ -1,11 +1,11 @@
 #include "containers/hdf5/filters.h"
 
 #include "containers/deflate.h"
+#include "containers/hdf5/checksum.h"
 
 namespace trueshape::hdf5 {
 namespace {
 
-constexpr size_t kChecksumSize = 4;
 constexpr int kMostFilters = 32;
 
 // Shuffling puts the first bytes of all elements first, then the second bytes, and so on.

@@ -28,15 +28,20 @@ MessageBlocks read_prefix(const File& file, uint64_t address) {
   const uint8_t flags = cursor.byte();
   if ((flags & 0x20) != 0) cursor.skip(16);  // times
   if ((flags & 0x10) != 0) cursor.skip(4);   // when attributes become dense
-  return {true, (flags & 4) != 0, {cursor.text(cursor.read_unsigned(1 << (flags & 3)))}};
+  const std::string_view messages = cursor.text(cursor.read_unsigned(1 << (flags & 3)));
+  cursor.expect_checksum(address);
+  return {true, (flags & 4) != 0, {messages}};
 }
 
 std::string_view read_continuation(const File& file, Cursor message, bool is_version2) {
-  Cursor block = file.at(message.address());
+  const uint64_t address = message.address();
+  Cursor block = file.at(address);
   const uint64_t size = message.length();
   if (!is_version2) return block.text(size);
   block.expect("OCHK");
-  return block.text(size - 8);  // less signature and checksum
+  const std::string_view messages = block.text(size - 8);  // less signature and checksum
+  block.expect_checksum(address);
+  return messages;
 }
 
 std::vector<Message> read_messages(const File& file, uint64_t address) {
@@ -93,7 +98,7 @@ std::vector<std::string_view> gather(const File& file, const Header& header,
   if ((cursor.byte() & 1) != 0) cursor.skip(storage.counter_width);
   const uint64_t heap_address = cursor.address();
   if (heap_address == kNoAddress) return bodies;
-  const FractalHeap heap(file, heap_address);
+  FractalHeap heap(file, heap_address);
   for (const std::string_view record : list_btree2(file, cursor.address())) {
     Cursor fields = file.over(record);
     fields.skip(storage.id_offset);

@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "containers/hdf5/btree.h"
+#include "containers/hdf5/checksum.h"
 
 namespace trueshape::hdf5 {
 
@@ -43,7 +44,8 @@ FractalHeap::FractalHeap(const File& file, uint64_t address) : file_(file) {
   header.expect("FRHP");
   header.skip(3);  // version, length of ids
   const bool is_filtered = header.read<uint16_t>() != 0;
-  header.skip(5 + file.length_width());  // flags, largest managed object, next huge id
+  direct_blocks_have_checksums_ = (header.byte() & 2) != 0;
+  header.skip(4 + file.length_width());  // largest managed object, next huge id
   huge_index_ = header.address();
   header.skip(9 * file.length_width() + file.address_width());  // statistics
   blocks_per_row_ = header.read<uint16_t>();
@@ -52,13 +54,14 @@ FractalHeap::FractalHeap(const File& file, uint64_t address) : file_(file) {
   offset_width_ = (header.read<uint16_t>() + 7) / 8;
   header.skip(2);  // rows at the start
   root_ = header.address();
-  root_is_direct_ = header.read<uint16_t>() == 0;
+  root_rows_ = header.read<uint16_t>();
   if (is_filtered || blocks_per_row_ == 0 || first_block_size_ == 0 || offset_width_ > 7) {
     file.bytes().fail("the HDF5 heap at offset {} is corrupt or compressed", address);
   }
+  header.expect_checksum(address);
 }
 
-std::string_view FractalHeap::object(std::string_view id) const {
+std::string_view FractalHeap::object(std::string_view id) {
   constexpr int kManaged = 0;
   constexpr int kHuge = 1;
   Cursor cursor = file_.over(id);
@@ -75,26 +78,47 @@ std::string_view FractalHeap::object(std::string_view id) const {
   }
 }
 
+void FractalHeap::verify_table(uint64_t address, uint64_t rows) {
+  if (!verified_.insert(address).second) return;
+  Cursor table = file_.at(address);
+  table.skip(5 + offset_width_ + (1 + rows * blocks_per_row_) * file_.address_width());
+  table.expect_checksum(address);
+}
+
+// Its checksum lies in its header, and counts there as zeros.
+void FractalHeap::verify_direct_block(uint64_t address, uint64_t size) {
+  if (!direct_blocks_have_checksums_ || !verified_.insert(address).second) return;
+  ByteReader block(file_.bytes().slice(address, size), 5 + file_.address_width() + offset_width_);
+  std::string blanked(block.bytes().view());
+  blanked.replace(block.position(), kChecksumSize, kChecksumSize, '\0');
+  if (block.read<uint32_t>() != metadata_checksum(blanked)) fail_checksum(file_.bytes(), address);
+}
+
 // An indirect block is a table of blocks. Those in its first two rows have the first size, and
 // each later row doubles it; blocks too large to be direct are tables again.
-std::string_view FractalHeap::managed_object(uint64_t offset, uint64_t size) const {
+std::string_view FractalHeap::managed_object(uint64_t offset, uint64_t size) {
   constexpr int kDeepest = 16;
   uint64_t block = root_;
-  bool is_direct = root_is_direct_;
+  uint64_t block_size = first_block_size_;
+  uint64_t rows = root_rows_;
+  bool is_direct = rows == 0;
   for (int depth = 0; !is_direct && depth < kDeepest; ++depth) {
     const int row = std::bit_width(offset / first_block_size_ / blocks_per_row_);
-    const uint64_t block_size = first_block_size_ << std::max(row - 1, 0);
+    block_size = first_block_size_ << std::max(row - 1, 0);
     const uint64_t column = offset / block_size % blocks_per_row_;
     Cursor table = file_.at(block);
     table.expect("FHIB");
+    verify_table(block, rows);
     table.skip(1 + file_.address_width() + offset_width_);
     table.skip((row * blocks_per_row_ + column) * file_.address_width());
     block = table.address();
     offset %= block_size;
+    rows = std::bit_width(block_size / first_block_size_ / blocks_per_row_);
     is_direct = block_size <= largest_direct_block_;
   }
   Cursor cursor = file_.at(block);
   cursor.expect("FHDB");
+  verify_direct_block(block, block_size);
   cursor.seek(block + offset);
   return cursor.text(size);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "containers/hdf5/file.h"
 
@@ -28,10 +29,12 @@ class FractalHeap {
  public:
   FractalHeap(const File& file, uint64_t address);
 
-  std::string_view object(std::string_view id) const;
+  std::string_view object(std::string_view id);
 
  private:
-  std::string_view managed_object(uint64_t offset, uint64_t size) const;
+  std::string_view managed_object(uint64_t offset, uint64_t size);
+  void verify_table(uint64_t address, uint64_t rows);
+  void verify_direct_block(uint64_t address, uint64_t size);
   std::string_view huge_object(uint64_t key) const;
 
   const File& file_;
@@ -41,7 +44,9 @@ class FractalHeap {
   uint64_t largest_direct_block_;
   size_t offset_width_;
   uint64_t root_;
-  bool root_is_direct_;
+  uint16_t root_rows_;  // 0 if it is a direct block
+  bool direct_blocks_have_checksums_;
+  std::unordered_set<uint64_t> verified_;
 };
 
 }  // namespace trueshape::hdf5

@@ -92,7 +92,14 @@ class PngReader {
     static_cast<PngReader*>(png_get_error_ptr(png))->error_ = message;
     png_longjmp(png, 1);
   }
-  static void on_warning(png_structp, const char*) {}
+  // libpng only warns of these checksums, though what they cover decides the pixels.
+  static void on_warning(png_structp png, const char* message) {
+    for (const std::string_view damage :
+         {"tRNS: CRC error", "eXIf: CRC error", "gAMA: CRC error", "cHRM: CRC error",
+          "sRGB: CRC error", "IDAT: incorrect data check", "IDAT: ADLER32 checksum mismatch"}) {
+      if (message == damage) on_error(png, message);
+    }
+  }
   static void on_read(png_structp png, png_bytep out, size_t size) {
     std::string_view& unread = static_cast<PngReader*>(png_get_io_ptr(png))->unread_;
     if (size > unread.size()) png_error(png, "it is cut short");

@@ -103,7 +103,9 @@ Program lower_draft(const Draft& draft) {
 
 Document repackage(Document document, const Program& program, Packaging packaging) {
   document.packaging = packaging;
-  document.path.clear();  // nothing that lies beside it belongs to the result
+  // Nothing that lies beside it belongs to the result.
+  document.path.clear();
+  document.companions = {};
   document.meta_graphs = {select_meta_graph(document, program.options().tags)};
   if (packaging == Packaging::kSavedModel) tag_for_serving(document);
   MetaGraphDef& meta_graph = document.meta_graphs.front();

@@ -141,19 +141,32 @@ void Ranks::fail_together(FunctionRef<void()> work) {
   throw Error(std::move(*fault));
 }
 
-void Ranks::roll_call(const std::string& job) {
-  if (!courier_) return;
-  std::optional<Finding> fault = first_finding(std::nullopt);
-  if (!fault) {
-    std::string first_job = job;
-    courier_->idle_mpi().broadcast(first_job, 0);
-    const Finding mismatch{
+std::optional<Finding> Ranks::first_difference(std::span<const Term> terms) {
+  std::string all;
+  for (const Term& term : terms) all += fmt::format("{}:{}", term.value.size(), term.value);
+  courier_->idle_mpi().broadcast(all, 0);
+  std::string_view rest = all;
+  for (const auto& [subject, value] : terms) {
+    const size_t colon = rest.find(':');
+    size_t size = 0;
+    std::from_chars(rest.data(), rest.data() + rest.size(), size);
+    const std::string_view first = rest.substr(colon + 1, size);
+    rest.remove_prefix(colon + 1 + first.size());
+    if (first == value) continue;
+    return Finding{
         .code = Code::kUsage,
-        .message = fmt::format("rank 0 has {}, but another has {}", first_job, job),
+        .message = fmt::format("the ranks differ in {}: rank 0 has {}, but another has {}", subject,
+                               first, value),
         .cause = "mpirun",
         .help = "give every rank the same model, data and options"};
-    fault = first_finding(job == first_job ? std::nullopt : std::optional(mismatch));
   }
+  return std::nullopt;
+}
+
+void Ranks::roll_call(std::span<const Term> terms) {
+  if (!courier_) return;
+  std::optional<Finding> fault = first_finding(std::nullopt);
+  if (!fault) fault = first_finding(first_difference(terms));
   stage_ = fault ? Stage::kCalledOff : Stage::kTraining;
   if (fault) throw Error(std::move(*fault));
 }

@@ -2,6 +2,7 @@
 
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 
 #include "base/function_ref.h"
@@ -14,6 +15,12 @@ namespace trueshape {
 // only rank. All ranks must make the same calls in the same order, each from one thread at a time.
 class Ranks {
  public:
+  // Something that all ranks must have alike: {"the batch size", "32"}.
+  struct Term {
+    std::string subject;
+    std::string value;
+  };
+
   static Ranks& world();
 
   // Does nothing unless Open MPI's mpirun has started several ranks.
@@ -36,9 +43,9 @@ class Ranks {
   // If `work` throws an Error on any rank, this throws it on all, so that none is left waiting.
   void fail_together(FunctionRef<void()> work);
 
-  // Waits until each rank is ready to train or has left, and throws if any has left or describes
-  // its `job` otherwise than rank 0 does.
-  void roll_call(const std::string& job);
+  // Waits until each rank is ready to train or has left, and throws if any has left or has other
+  // terms than rank 0.
+  void roll_call(std::span<const Term> terms);
   // Ends this rank's part, because it has finished or because of `fault`. Returns false if the
   // others cannot be told, since they are training: then the process must exit, and mpirun ends
   // them.
@@ -50,6 +57,8 @@ class Ranks {
   class Courier;
 
   Ranks() = default;
+
+  std::optional<Finding> first_difference(std::span<const Term> terms);
 
   int index_ = 0;
   int count_ = 1;

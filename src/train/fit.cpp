@@ -4,6 +4,7 @@
 
 #include "base/elements.h"
 #include "base/ranks.h"
+#include "train/agreement.h"
 #include "train/divergence.h"
 #include "train/trained.h"
 
@@ -52,7 +53,8 @@ class Loop {
     }
     if (validation.count > 0) require_steps(task, Pass::kEvaluate, validation, batch_size_);
     if (options.on_ready) hooks_.on_ready(model_so_far());
-    meet_other_ranks(training);
+    if (Ranks::world().count() > 1)
+      Ranks::world().roll_call(terms_of(task, training, validation, batch_size_, options));
   }
 
   Fitted run() {
@@ -91,17 +93,6 @@ class Loop {
 
   bool is_told_to_stop(bool has_been_told = false) const {
     return Ranks::world().any(has_been_told || (options_.should_stop && options_.should_stop()));
-  }
-
-  // Ranks that disagreed on any of this would wait for each other for ever.
-  void meet_other_ranks(Split training) {
-    int64_t numbers = 0;
-    for (const auto& [key, tensor] : runner_.state().variables) numbers += tensor.size();
-    const std::string own =
-        fmt::format("{} and {} to validate on, batches of {}, {} and a state of {}",
-                    count_of(training.count, "sample"), validation_.count, batch_size_,
-                    count_of(options_.epochs, "epoch"), count_of(numbers, "number"));
-    Ranks::world().roll_call(own);
   }
 
   ModelFile model_so_far() const {

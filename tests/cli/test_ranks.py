@@ -8,7 +8,7 @@ import subprocess
 import numpy as np
 import pytest
 
-from support.cli import BINARY, data_arguments, report
+from support.cli import BINARY, FORMATS, data_arguments, report
 from support.models import Layers, compiled, read_weights
 
 MPIRUN = ["mpirun", "--oversubscribe", "--quiet"]
@@ -126,17 +126,71 @@ def test_a_fault_that_all_ranks_find_is_told_once(tmp_path):
     assert not (tmp_path / "out").exists()
 
 
-@pytest.mark.parametrize(
-    ("extra", "status", "words"),
-    [(["--sample-weight", "absent.npy"], 1, "absent.npy"), (["--epochs", 2], 2, "2 epochs")],
-)
-def test_rank_0_tells_why_another_cannot_start(tmp_path, extra, status, words):
-    common = [classifier(tmp_path), *labelled(tmp_path, X, CLASSES), "-o", tmp_path / "out"]
-    first, second = command_for(1, *common, "--json"), command_for(1, *common, *extra, "--json")
-    message = launch([*first, ":", *second], status)["findings"][0]["message"]
-    assert words in message
+def refusal(folder, first, second, status=2):
+    """What rank 0 says when ranks 0 and 1 are given these arguments."""
+    commands = [command_for(1, *each, "-o", folder / "out", "--json") for each in (first, second)]
+    message = launch([*commands[0], ":", *commands[1]], status)["findings"][0]["message"]
     assert message.endswith("(on rank 1)")
-    assert not (tmp_path / "out").exists()
+    assert not (folder / "out").exists()
+    return message
+
+
+def test_rank_0_tells_why_another_cannot_start(tmp_path):
+    common = [classifier(tmp_path), *labelled(tmp_path, X, CLASSES)]
+    assert "absent.npy" in refusal(tmp_path, common, [*common, "--sample-weight", "absent.npy"], 1)
+
+
+@pytest.mark.parametrize(
+    ("extra", "words"),
+    [
+        (["--epochs", 2], "rank 0 has 1 epoch, but another has 2 epochs"),
+        (["--batch-size", 8], "the batch size: rank 0 has 32, but another has 8"),
+        (["--seed", 1], "the seed"),
+        (["--no-shuffle"], "shuffling"),
+        (["--loss", '{"class_name": "SparseCategoricalCrossentropy"}'], "the loss"),
+        (["--learning-rate", 0.5], "the learning rate: rank 0 has 0.1, but another has 0.5"),
+        (["--optimizer", "adam", "--learning-rate", 0.1], "the optimizer"),
+        (["--metrics", "accuracy"], "the metrics"),
+        (["--freeze", "hidden"], "what is frozen"),
+        (["--class-weight", "1=3"], "the class weights"),
+        (["--validation-split", 0.25], "the validation data"),
+        (["--early-stopping", 1], "early stopping"),
+        (["--reduce-on-plateau", 1], "plateau"),
+    ],
+)
+def test_ranks_refuse_other_settings(tmp_path, extra, words):
+    common = [classifier(tmp_path), *labelled(tmp_path, X, CLASSES)]
+    assert words in refusal(tmp_path, common, [*common, *extra])
+
+
+@pytest.mark.parametrize("to", ["keras_v3", "saved_model", "frozen_graph"])
+def test_ranks_refuse_other_weights(tmp_path, to):
+    layers = Layers([3]).dense("head", 3, 3)
+    rest = [*labelled(tmp_path, X, ONE_HOT), "--loss", "mse"]
+    models = [tmp_path / f"{rank}-{FORMATS[to]}" for rank in range(2)]
+    for model in models:
+        layers.weights["head/bias"][1] += 1e-3
+        report("convert", layers.save(tmp_path / "web"), "--to", to, "-o", model)
+    assert "weights: rank 0" in refusal(tmp_path, [models[0], *rest], [models[1], *rest])
+
+
+def test_ranks_refuse_another_state_of_the_optimizer(tmp_path):
+    data = labelled(tmp_path, X, CLASSES)
+    still = [classifier(tmp_path), *data, "--learning-rate", 1e-30]
+    models = [tmp_path / "one", tmp_path / "two"]
+    for epochs, model in enumerate(models, 1):
+        report("train", *still, "--epochs", epochs, "-o", model)
+    assert "the optimizer's state" in refusal(tmp_path, [models[0], *data], [models[1], *data])
+
+
+def test_ranks_may_read_copies_but_not_other_data(tmp_path):
+    arguments = []
+    for name, x in {"first": X, "copy": X, "other": X[::-1]}.items():
+        (tmp_path / name).mkdir()
+        arguments.append([classifier(tmp_path / name), *labelled(tmp_path / name, x, CLASSES)])
+    assert "the training inputs" in refusal(tmp_path, arguments[0], arguments[2])
+    first, copy = (command_for(1, *a, "-o", tmp_path / "out", "--json") for a in arguments[:2])
+    assert launch([*first, ":", *copy])["end"] == "completed"
 
 
 def test_all_ranks_go_back_from_an_overflow_on_one(tmp_path):

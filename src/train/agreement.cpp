@@ -1,0 +1,134 @@
+#include "train/agreement.h"
+
+#include "containers/deflate.h"
+
+namespace trueshape::train {
+namespace {
+
+using Terms = std::vector<Ranks::Term>;
+
+// It has only to tell accidents apart.
+class Fingerprint {
+ public:
+  Fingerprint& add(std::string_view bytes) {
+    crc_ = zip_crc(bytes, zip_crc(fmt::format("{}:", bytes.size()), crc_));
+    return *this;
+  }
+
+  Fingerprint& add(const Tensor& tensor) {
+    add(fmt::format("{} {}", tensor.dtype(), tensor.extents()));
+    if (is_plain(tensor.dtype())) return add({tensor.data<char>(), tensor.byte_size()});
+    if (tensor.dtype() != DType::kString) return *this;
+    for (const std::string& text : tensor.values<std::string>()) add(text);
+    return *this;
+  }
+
+  std::string text() const { return fmt::format("checksum {:08x}", crc_); }
+
+ private:
+  uint32_t crc_ = 0;
+};
+
+// Keras marks shared objects by their addresses, which differ each time that it saves a model.
+Json without_addresses(Json json) {
+  if (json.is_array()) {
+    for (Json& item : json.as_array()) item = without_addresses(std::move(item));
+  } else if (json.is_object()) {
+    json.erase("shared_object_id");
+    for (auto& [key, item] : json.as_object()) item = without_addresses(std::move(item));
+  }
+  return json;
+}
+
+std::string setting_of(const Json& json) {
+  return json.is_null() ? "none" : without_addresses(json).dump();
+}
+
+std::string epochs_of(const std::optional<int64_t>& epochs) {
+  return epochs ? "after " + count_of(*epochs, "epoch") : "off";
+}
+
+Terms settings_of(const Task& task, int64_t batch_size, const FitOptions& options) {
+  const keras::Compilation& compilation = task.compilation;
+  return {
+      {"the length of the training", count_of(options.epochs, "epoch")},
+      {"the batch size", fmt::to_string(batch_size)},
+      {"the seed", fmt::to_string(options.seed)},
+      {"shuffling", options.shuffle ? "on" : "off"},
+      {"the loss", setting_of(compilation.loss)},
+      {"the loss weights", setting_of(compilation.loss_weights)},
+      {"the learning rate",
+       setting_of(keras::Optimizer(compilation.optimizer, compilation.generation).rate())},
+      {"the optimizer", setting_of(compilation.optimizer)},
+      {"the metrics", setting_of(compilation.metrics)},
+      {"the weighted metrics", setting_of(compilation.weighted_metrics)},
+      {"what is frozen", fmt::format("{}", std::set(task.frozen.begin(), task.frozen.end()))},
+      {"the class weights", fmt::format("{}", task.class_weights)},
+      {"what is monitored", options.monitor.empty() ? "the default" : options.monitor},
+      {"early stopping", epochs_of(options.early_stopping)},
+      {"reducing the rate on a plateau", epochs_of(options.reduce_on_plateau)},
+      {"keeping a checkpoint", options.on_best ? "on" : "off"},
+  };
+}
+
+void describe_model(const Task& task, const LowerOptions& part, Terms& terms) {
+  Fingerprint structure;
+  Fingerprint weights;
+  if (const keras::Document* document = task.model.layers()) {
+    Json layers = document->model;
+    layers.erase("compile_config");
+    structure.add(setting_of(layers));
+    for (const keras::Attachment& file : document->attachments) weights.add(file.contents.view());
+    for (const keras::StoredWeight& weight : document->weights) weights.add(weight.tensor.read());
+  } else {
+    const tensorflow::Document& graph = *task.model.graph();
+    for (const tensorflow::MetaGraphDef& each : graph.meta_graphs)
+      structure.add(encode(each.graph).encode());
+    for (const std::string& name : graph.companions.files_under("assets"))
+      weights.add(graph.companions.open(name).view());
+    if (graph.checkpoint) {
+      for (const auto& [name, tensor] : graph.checkpoint->tensors) weights.add(tensor.read());
+    }
+  }
+  Fingerprint state;
+  for (const auto& [key, tensor] : task.resumed) state.add(key).add(tensor.read());
+  terms.insert(
+      terms.end(),
+      {{"the outputs", fmt::format("{}", part.outputs)},
+       {"the signature", fmt::format("`{}` with the tags {}", part.signature, part.tags)},
+       {task.model.layers() ? "the layers" : "the graph or its constant weights", structure.text()},
+       {"the weights", weights.text()},
+       {"the optimizer's state", task.resumed.empty() ? "none" : state.text()}});
+}
+
+// Each rank takes its part of every batch, so all must have all the samples.
+void describe_data(Split split, std::string_view role, Terms& terms) {
+  terms.push_back({fmt::format("the {} data", role), count_of(split.count, "sample")});
+  if (split.count == 0) return;
+  for (const auto& [kind, columns] : {std::pair("inputs", &split.dataset->inputs),
+                                      {"labels", &split.dataset->labels},
+                                      {"sample weights", &split.dataset->weights}}) {
+    Fingerprint values;
+    for (const Column& column : *columns) {
+      // Images are too slow to decode them all. The first shows how they are sized and scaled.
+      values.add(to_string(column.shape))
+          .add(column.load ? column.load(split.first) : column.array);
+    }
+    terms.push_back(
+        {fmt::format("the {} {}", role, kind), columns->empty() ? "none" : values.text()});
+  }
+  terms.push_back({fmt::format("the {} classes", role), fmt::format("{}", split.dataset->classes)});
+}
+
+}  // namespace
+
+Terms terms_of(const Task& task, Split training, Split validation, int64_t batch_size,
+               const FitOptions& options) {
+  Terms terms = settings_of(task, batch_size, options);
+  describe_model(task, training.dataset->question->declared().options(), terms);
+  describe_data(validation, "validation", terms);
+  describe_data(training, "training", terms);
+  return terms;
+}
+
+}  // namespace trueshape::train

@@ -17,7 +17,10 @@ void hold_to_target(const Model& model, Target target, const Options& options, b
   }
   std::vector<Finding> found;
   try {
-    found = targets::judge(diagnose::Question(file_of(model), checked), target, trains);
+    auto [findings, requirements] =
+        targets::judge(diagnose::Question(file_of(model), checked), target, trains);
+    found = std::move(findings);
+    std::ranges::move(requirements, std::back_inserter(report.requirements));
   } catch (const Error& error) {
     found = error.findings();
   }
@@ -25,6 +28,10 @@ void hold_to_target(const Model& model, Target target, const Options& options, b
     return general.code == Code::kTrainingMode &&
            std::ranges::count(found, general.code, &Finding::code) > 0;
   });
+  // Without an input's rank, no limit can be put on its sizes.
+  for (Finding& finding : report.findings) {
+    if (finding.code == Code::kUnknownRank) finding.severity = Severity::kWarning;
+  }
   report.findings.insert(report.findings.end(), found.begin(), found.end());
   diagnose::settle(report.findings);
 }

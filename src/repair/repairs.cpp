@@ -34,7 +34,7 @@ void repair_for_labels(ModelFile& model, const FixOptions& options, Changes& cha
 // Conversion for TensorFlow.js already writes only what that has, with the sizes worked out.
 void repair_for_target(ModelFile& model, const FixOptions& options, Changes& changes) {
   const diagnose::Question question(model, options);
-  std::vector<Finding> faults = targets::judge(question, *options.target, false);
+  std::vector<Finding> faults = targets::judge(question, *options.target, false).findings;
   std::erase_if(faults, [](const Finding& fault) { return fault.severity != Severity::kError; });
   if (faults.empty()) return;
   LowerOptions part = question.declared().options();

@@ -62,7 +62,7 @@ Finding fault_at(Code code, std::string_view name, std::string_view op, std::str
           .help = std::move(help)};
 }
 
-Findings judge(const diagnose::Question& question, Target target, bool trains) {
+Assessment judge(const diagnose::Question& question, Target target, bool trains) {
   const ModelFile& model = question.model();
   const Program& program = question.declared();
   Findings findings = model.layers() ? judge_layers(model, program, target, trains)
@@ -74,9 +74,10 @@ Findings judge(const diagnose::Question& question, Target target, bool trains) {
                         .cause = model.path.string(),
                         .help = "train it with `trueshape train`, and then convert it"});
   }
-  std::ranges::move(judge_precision(model, program, target), std::back_inserter(findings));
-  std::ranges::move(judge_memory(program, target), std::back_inserter(findings));
-  return findings;
+  SizeLimits limits(program);
+  std::ranges::move(judge_precision(model, program, target, limits), std::back_inserter(findings));
+  std::ranges::move(judge_memory(program, target, limits), std::back_inserter(findings));
+  return {std::move(findings), limits.statements()};
 }
 
 }  // namespace targets

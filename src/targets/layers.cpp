@@ -113,6 +113,9 @@ Findings judge_layers(const ModelFile& model, const Program& program, Target tar
                                   "freeze it, or train on another back end"));
     }
   }
+  if (target == Target::kTfjsWebglF16) {
+    std::ranges::move(judge_half_weights(program.graph()), std::back_inserter(findings));
+  }
   return findings;
 }
 

@@ -35,6 +35,14 @@ std::optional<Finding> judge_node(const NodeDef& node, Target target) {
                     fmt::format("{} has no kernel for it", name_of(target)),
                     "use another back end");
   }
+  // WebGPU's default limits give a shader eight buffers, and one of them takes the result.
+  constexpr size_t kMostBuffersRead = 7;
+  if (target == Target::kTfjsWebgpu && node.op == "AddN" &&
+      rewriting::data_inputs(node).size() > kMostBuffersRead) {
+    return fault_at(Code::kTargetOp, node.name, node.op,
+                    fmt::format("WebGPU adds up at most {} tensors at once", kMostBuffersRead),
+                    "use another back end");
+  }
   if (!node.op.starts_with("FusedBatchNorm")) return std::nullopt;
   if (tensorflow::is_fused_training_norm(node)) {
     return fault_at(
@@ -83,6 +91,13 @@ Findings judge_ops(const ModelFile& model, const Program& program, Target target
     }
   });
   if (asynchronous) findings.push_back(*asynchronous);
+  if (target != Target::kTfjsWebglF16) return findings;
+  // Folding a batch norm can bring its variance into range, or take a kernel out of it.
+  if (model.format != Format::kTfjsGraphModel) {
+    drop_identities(draft);
+    fuse_layers(draft);
+  }
+  std::ranges::move(judge_half_weights(draft), std::back_inserter(findings));
   return findings;
 }
 

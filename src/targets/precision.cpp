@@ -4,6 +4,7 @@
 #include "ir/rewrite.h"
 #include "ops/gather.h"
 #include "targets/judge.h"
+#include "targets/magnitudes.h"
 #include "tensorflow/flat_graph.h"
 
 namespace trueshape::targets {
@@ -61,13 +62,27 @@ std::string sizing_input(const Program& program, const Origin& origin,
   return {};
 }
 
+// Requires the numbers that follow from free sizes to be exact. Returns whether it could.
+bool limit_free_numbers(Value value, const Magnitudes& magnitudes, const NumberRange& range,
+                        SizeLimits& limits) {
+  if (!value || value.is_opaque() || !is_integer(value.dtype())) return true;
+  const std::optional<Shape> bounds = magnitudes.of(value);
+  // A number that is the same at all sizes has been tried as it is.
+  const bool is_tried = value.elements().has_value();
+  return bounds && std::ranges::all_of(*bounds, [&](const Dim& bound) {
+           return (bound.is_constant() && is_tried) || limits.admits({bound}, range.exact);
+         });
+}
+
 std::optional<Finding> find_spoilt_size(const ModelFile& model, const Program& program,
-                                        const NumberRange& range) {
+                                        const NumberRange& range, SizeLimits& limits) {
   // A converter folds constants, and the sizes that the file's own inputs fix.
   const bool is_converted = model.format == Format::kTfjsGraphModel;
   const bool has_free_sizes = std::ranges::any_of(program.inputs(), [](const Input& input) {
     return !input.declared.shape || std::ranges::count(*input.declared.shape, -1) > 0;
   });
+  const Magnitudes magnitudes(program.graph(), limits);
+  std::optional<Finding> unbounded;
   std::vector<std::string> inputs;
   for (const Origin& origin : program.graph().origins()) {
     const std::string input = inputs.emplace_back(sizing_input(program, origin, inputs));
@@ -75,6 +90,13 @@ std::optional<Finding> find_spoilt_size(const ModelFile& model, const Program& p
       continue;
     for (const Value output : origin.outputs) {
       const std::optional<int64_t> number = find_spoilt_number(output, range);
+      if (!limit_free_numbers(output, magnitudes, range, limits) && !unbounded) {
+        unbounded = fault_at(
+            Code::kUnsupportedOp, origin.name, origin.op,
+            fmt::format("its numbers follow from free sizes, Trueshape cannot bound them, and {}",
+                        range.limits),
+            "give the sizes with --shape");
+      }
       if (!number) continue;
       Finding finding = fault_at(
           Code::kTargetPrecision, origin.name, origin.op,
@@ -88,17 +110,17 @@ std::optional<Finding> find_spoilt_size(const ModelFile& model, const Program& p
       return finding;
     }
   }
-  return std::nullopt;
+  return unbounded;
 }
 
 // Which indices come up depends on the data, so this is no more than a warning.
-std::optional<Finding> find_long_table(const Graph& graph, const NumberRange& range) {
+std::optional<Finding> find_long_table(const Graph& graph, const NumberRange& range,
+                                       SizeLimits& limits) {
   std::optional<Finding> finding;
   const auto consider = [&](const Origin& origin, const Dim& rows) {
-    if (finding || !rows.is_constant() || rows.value() - 1 <= range.exact) return;
-    finding =
-        fault_at(Code::kTargetPrecision, origin.name, origin.op,
-                 fmt::format("its indices go up to {}, and {}", rows.value() - 1, range.limits));
+    if (limits.admits({rows}, range.exact + 1) || finding) return;
+    finding = fault_at(Code::kTargetPrecision, origin.name, origin.op,
+                       fmt::format("its indices go up to {}, and {}", rows - 1, range.limits));
     finding->severity = Severity::kWarning;
     finding->help = "those beyond will be wrong: use a smaller input, or another back end";
   };
@@ -118,14 +140,18 @@ std::optional<Finding> find_long_table(const Graph& graph, const NumberRange& ra
 
 }  // namespace
 
-Findings judge_precision(const ModelFile& model, const Program& program, Target target) {
+Findings judge_precision(const ModelFile& model, const Program& program, Target target,
+                         SizeLimits& limits) {
   if (target != Target::kTfjsWebgl && target != Target::kTfjsWebglF16) return {};
   const NumberRange& range = target == Target::kTfjsWebglF16 ? kHalfRange : kFloatRange;
   // A layers model works its sizes out in JavaScript.
-  std::optional<Finding> finding =
-      model.graph() ? find_spoilt_size(model, program, range) : std::nullopt;
-  if (!finding) finding = find_long_table(program.graph(), range);
-  return finding ? Findings{*finding} : Findings();
+  const std::optional<Finding> size =
+      model.graph() ? find_spoilt_size(model, program, range, limits) : std::nullopt;
+  const std::optional<Finding> table = find_long_table(program.graph(), range, limits);
+  Findings findings;
+  if (size) findings.push_back(*size);
+  if (table && (!size || size->code != table->code)) findings.push_back(*table);
+  return findings;
 }
 
 }  // namespace trueshape::targets

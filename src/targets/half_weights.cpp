@@ -1,0 +1,94 @@
+// Weights that a half-float texture cannot hold.
+#include <cmath>
+
+#include "base/elements.h"
+#include "base/fail.h"
+#include "rewrite/graph/passes.h"
+#include "targets/judge.h"
+
+namespace trueshape::targets {
+namespace {
+
+constexpr double kLargestHalf = 65504;
+// Half of the smallest half float: what is no larger rounds to zero.
+constexpr double kVanishing = 0x1p-25;
+
+// Infinity serves these as well as any other huge bound does, or they read it on the host.
+constexpr std::string_view kOpsOfBounds =
+    "Minimum Maximum ClipByValue Less LessEqual Greater GreaterEqual NonMaxSuppressionV2 "
+    "NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5";
+
+double largest_finite_magnitude(const StoredTensor& stored) {
+  const Tensor tensor = stored.read().cast(DType::kFloat32);
+  float largest = 0;
+  for (const float x : tensor.values<float>()) {
+    if (std::isfinite(x)) largest = std::max(largest, std::abs(x));
+  }
+  return largest;
+}
+
+// The first weight that overflows, and the first that vanishes altogether.
+class Misfits {
+ public:
+  void consider(std::string_view name, std::string_view op, std::string_view subject,
+                const StoredTensor& weight) {
+    if (overflowing_ || !weight || !is_float(weight.dtype())) return;
+    const double largest = largest_finite_magnitude(weight);
+    if (largest > kLargestHalf) {
+      overflowing_ = fault_at(
+          Code::kTargetPrecision, name, op,
+          fmt::format("{} reaches {:.6g}, and half floats end at 65504", subject, largest), kHelp);
+    } else if (largest > 0 && largest <= kVanishing && !vanishing_) {
+      vanishing_ = fault_at(
+          Code::kTargetPrecision, name, op,
+          fmt::format("{} reaches only {:.3g}, which is zero as a half float", subject, largest),
+          kHelp);
+      vanishing_->severity = Severity::kWarning;
+    }
+  }
+
+  Findings findings() const {
+    Findings found;
+    if (overflowing_) found.push_back(*overflowing_);
+    if (vanishing_) found.push_back(*vanishing_);
+    return found;
+  }
+
+ private:
+  static constexpr const char* kHelp = "use tfjs-wasm on such devices, which has full floats";
+
+  std::optional<Finding> overflowing_;
+  std::optional<Finding> vanishing_;
+};
+
+}  // namespace
+
+Findings judge_half_weights(const Graph& graph) {
+  Misfits misfits;
+  for (const Variable& variable : graph.variables()) {
+    const Origin& layer = graph.origins()[variable.origin];
+    misfits.consider(layer.name, layer.op, fmt::format("the weight `{}`", variable.key),
+                     variable.initial);
+  }
+  return misfits.findings();
+}
+
+Findings judge_half_weights(rewriting::Draft& draft) {
+  Misfits misfits;
+  draft.for_each_body([&](const rewriting::Nodes& body, const std::set<std::string>& roots) {
+    std::set<std::string_view> computed_with(roots.begin(), roots.end());
+    for (const rewriting::NodeDef& node : body) {
+      if (rewriting::is_among(node.op, kOpsOfBounds)) continue;
+      for (const std::string& input : rewriting::data_inputs(node)) {
+        computed_with.insert(rewriting::node_of(input));
+      }
+    }
+    for (const rewriting::NodeDef& node : body) {
+      if (node.op != "Const" || !node.find("value") || !computed_with.contains(node.name)) continue;
+      misfits.consider(node.name, node.op, "its value", node.find("value")->tensor());
+    }
+  });
+  return misfits.findings();
+}
+
+}  // namespace trueshape::targets

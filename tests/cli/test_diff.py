@@ -1,8 +1,9 @@
 """Finding where two models part."""
 
 import numpy as np
+import pytest
 
-from support.cli import data_arguments, predict, report
+from support.cli import data_arguments, predict, report, trueshape
 from support.models import Layers
 
 X = np.random.default_rng(2).normal(size=(2, 8, 8, 3)).astype("float32")
@@ -84,3 +85,73 @@ def test_half_floats_spoil_large_values(tmp_path):
     assert finding["cause"] == "grow"
     result = report("diff", convnet().save(tmp_path / "b"), "--precision", "f16")
     assert 0 < result["largest_difference"] < 1e-2
+
+
+def normed(kind="Conv2D"):
+    """A layer, a batch norm that conversion folds into it, and an activation that it fuses."""
+    model = Layers([3] if kind == "Dense" else [8, 8, 3])
+    if kind == "Dense":
+        model.dense("layer", 3, 4)
+    elif kind == "Conv2D":
+        model.conv("layer", 3, 4)
+    else:
+        weights = {"depthwise_kernel": (3, 3, 3, 1), "pointwise_kernel": (1, 1, 3, 4)}
+        model.add(kind, "layer", weights=weights, filters=4, kernel_size=3, use_bias=False)
+    statistics = dict.fromkeys(["gamma", "beta", "moving_mean", "moving_variance"], (4,))
+    model.add("BatchNormalization", "norm", weights=statistics)
+    model.weights["norm/moving_variance"] = np.abs(model.weights["norm/moving_variance"])
+    return model.add("LeakyReLU", "leaky", alpha=0.1)
+
+
+def as_graph(model, folder, to="tfjs_graph_model"):
+    trueshape("convert", model.save(folder / "source"), "--to", to, "-o", folder / "graph")
+    return folder / "graph"
+
+
+@pytest.mark.parametrize("to", ["tfjs_graph_model", "saved_model"])
+@pytest.mark.parametrize(
+    ("kind", "weight", "hint"),
+    [
+        ("Conv2D", "norm/beta", "offset or mean"),
+        ("Conv2D", "norm/moving_variance", "scale, variance"),
+        ("Conv2D", "layer/kernel", "`layer/kernel` is off"),
+        ("SeparableConv2D", "norm/gamma", "scale, variance"),
+        ("SeparableConv2D", "layer/depthwise_kernel", "`layer/depthwise_kernel` is off"),
+        ("Dense", "norm/moving_mean", "folded"),
+    ],
+)
+def test_a_folded_norm_is_told_from_its_layer(tmp_path, to, kind, weight, hint):
+    changed = normed(kind)
+    changed.weights[weight].flat[1] += 0.5
+    layers, graph = normed(kind).save(tmp_path / "a"), as_graph(changed, tmp_path, to)
+    for finding in (parting(layers, graph), parting(graph, layers)):
+        assert finding["cause"] == weight.split("/")[0]
+        assert hint in finding["help"]
+
+
+def test_a_fused_activation_is_told_from_its_layer(tmp_path):
+    changed = normed()
+    changed.layers[-1]["config"]["alpha"] = 0.3
+    finding = parting(normed().save(tmp_path / "a"), as_graph(changed, tmp_path))
+    assert finding["cause"] == "leaky"
+
+
+@pytest.mark.parametrize("kind", ["Conv2D", "SeparableConv2D", "Dense"])
+def test_folding_alone_is_no_difference(tmp_path, kind):
+    assert report("diff", as_graph(normed(kind), tmp_path), tmp_path / "source")["findings"] == []
+
+
+def test_inner_tensors_part_though_the_outputs_agree(tmp_path):
+    def saturated(change):
+        model = Layers([4]).dense("hidden", 4, 6, "tanh").dense("head", 6, 2, "sigmoid")
+        model.weights["hidden/kernel"][0, 0] += change
+        model.weights["head/bias"] += 40
+        return model
+
+    model, graph = saturated(0).save(tmp_path / "a"), as_graph(saturated(1), tmp_path)
+    [warning] = report("diff", model, graph)["findings"]
+    for finding in (warning, parting(model, tmp_path / "source")):
+        assert finding["cause"] == "hidden"
+        assert "though the outputs agree" in finding["message"]
+        assert "hidden/kernel" in finding["help"]
+    assert warning["severity"] == "warning"

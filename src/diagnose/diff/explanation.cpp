@@ -2,6 +2,7 @@
 
 #include "base/fail.h"
 #include "diagnose/diff/closeness.h"
+#include "diagnose/diff/folding.h"
 #include "diagnose/diff/settings.h"
 
 namespace trueshape::diagnose {
@@ -49,6 +50,44 @@ std::optional<std::string> find_changed_weight(const Probe& probe, const Recordi
   return std::nullopt;
 }
 
+// The layer or node to name, and the reason if one is known.
+struct Suspect {
+  const Recording& side;
+  const Probe& probe;
+  const Recording& other;
+  const Probe* counterpart;  // may be null
+  std::string help;
+};
+
+std::optional<Suspect> suspect_beside_norm(const Recording& side, const Probe& ours,
+                                           const Recording& other, const Probe& theirs,
+                                           double tolerance) {
+  const std::optional<UnfoldedLayer> unfolded = find_unfolded(side, ours, other, theirs);
+  if (!unfolded) return std::nullopt;
+  const FoldedComparison found = compare_folded(*unfolded, other, theirs, tolerance);
+  const std::string help =
+      found.help.empty() ? find_changed_setting(side, ours.name, other, theirs.name).value_or("")
+                         : found.help;
+  return Suspect{side, *found.ours, other, found.theirs, help};
+}
+
+Suspect find_suspect(const Recording& first, const Recording& second, const Parting& parting,
+                     double tolerance) {
+  const auto [ours, theirs] = parting;
+  if (!ours)
+    return {second, *theirs, first, nullptr, find_changed_weight(*theirs, first).value_or("")};
+  std::optional<std::string> help;
+  if (theirs && first.model && second.model) {
+    if (auto suspect = suspect_beside_norm(first, *ours, second, *theirs, tolerance))
+      return *suspect;
+    if (auto suspect = suspect_beside_norm(second, *theirs, first, *ours, tolerance))
+      return *suspect;
+    help = find_changed_setting(first, ours->name, second, theirs->name);
+  }
+  if (!help) help = find_changed_weight(*ours, second);
+  return {first, *ours, second, theirs, help.value_or("")};
+}
+
 TraceStep step_at(const Probe& probe) {
   return {probe.name, probe.op, report(to_shape(probe.tensor.extents()))};
 }
@@ -65,19 +104,18 @@ Finding explain_parting(const Recording& first, const Recording& second, const A
             .at = scores->name,
             .cause = scores->name};
   }
-  const auto [ours, theirs] = *agreement.parting;
-  const Probe& named = ours ? *ours : *theirs;
-  const Recording& side = ours ? first : second;
-  const Recording& other = ours ? second : first;
-  Finding finding{.code = Code::kOutputsDiffer, .at = named.name, .cause = named.name};
+  const Suspect suspect = find_suspect(first, second, *agreement.parting, tolerance);
+  const auto& [side, named, other, theirs, help] = suspect;
+  Finding finding{
+      .code = Code::kOutputsDiffer, .at = named.name, .cause = named.name, .help = help};
   finding.message = fmt::format("{} parts from {} at `{}`", side.file, other.file, named.name);
-  if (ours && theirs) {
-    if (theirs->name != ours->name)
+  if (theirs) {
+    if (theirs->name != named.name)
       finding.message += fmt::format(", which is `{}` there", theirs->name);
-    finding.message += ": " + describe_distance(ours->tensor, theirs->tensor);
-    finding.help = find_changed_setting(first, ours->name, second, theirs->name).value_or("");
+    finding.message += ": " + describe_distance(named.tensor, theirs->tensor);
   }
-  if (finding.help.empty()) finding.help = find_changed_weight(named, other).value_or("");
+  if (agreement.outputs_agree) finding.message += ", though the outputs agree on this input";
+  if (!agreement.is_parting_certain) finding.severity = Severity::kWarning;
   for (const size_t source : named.sources) finding.trace.push_back(step_at(side.probes[source]));
   finding.trace.push_back(step_at(named));
   return finding;

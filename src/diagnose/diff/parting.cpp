@@ -1,6 +1,7 @@
 #include "diagnose/diff/parting.h"
 
 #include "diagnose/diff/closeness.h"
+#include "diagnose/diff/hidden_parting.h"
 
 namespace trueshape::diagnose {
 namespace {
@@ -65,7 +66,9 @@ void compare_by_name(const Recording& first, const Recording& second, double tol
 
 // The first probe that neither has an equal on the other side nor leads to one that has. Those
 // that merely lead to one are what the other side fused away.
-const Probe* first_unaccounted(const Recording& side, std::vector<bool> is_accounted) {
+const Probe* first_unaccounted(const Recording& side, const Equals& equals) {
+  std::vector<bool> is_accounted;
+  for (const std::optional<size_t>& equal : equals) is_accounted.push_back(equal.has_value());
   for (size_t i = side.probes.size(); i-- > 0;) {
     if (!is_accounted[i]) continue;
     for (const size_t source : side.probes[i].sources) is_accounted[source] = true;
@@ -88,20 +91,33 @@ bool is_distinctive(const Probe& probe) {
           relative_difference(tensor, Tensor(tensor.dtype(), tensor.extents())) > 0);
 }
 
-Parting compare_by_value(const Recording& first, const Recording& second, double tolerance,
-                         Agreement& agreement) {
-  std::vector<bool> in_first(first.probes.size());
-  std::vector<bool> in_second(second.probes.size());
+void compare_by_value(const Recording& first, const Recording& second, double tolerance,
+                      Agreement& agreement) {
+  Equals of_first(first.probes.size());
+  Equals of_second(second.probes.size());
   for (size_t i = 0; i < first.probes.size(); ++i) {
     if (!is_distinctive(first.probes[i])) continue;
     for (size_t j = 0; j < second.probes.size(); ++j) {
       if (!agree(first.probes[i].tensor, second.probes[j].tensor, tolerance)) continue;
-      in_first[i] = true;
-      in_second[j] = true;
+      if (!of_second[j]) of_second[j] = of_first[i].value_or(i);
+      if (!of_first[i]) of_first[i] = of_second[j];
+    }
+    if (of_first[i]) ++agreement.tensors;
+  }
+  if (!agreement.outputs_agree) {
+    const Parting parting = {first_unaccounted(first, of_first),
+                             first_unaccounted(second, of_second)};
+    if (parting.first || parting.second) agreement.parting = parting;
+    return;
+  }
+  // Outputs that are equal stand for each other even if they are only zeros or class numbers.
+  for (const auto& [ours, theirs] : agreement.outputs) {
+    if (!ours->sources.empty() && !theirs->sources.empty() && !of_first[ours->sources[0]]) {
+      of_first[ours->sources[0]] = of_second[theirs->sources[0]] = ours->sources[0];
     }
   }
-  agreement.tensors = std::count(in_first.begin(), in_first.end(), true);
-  return {first_unaccounted(first, in_first), first_unaccounted(second, in_second)};
+  agreement.parting = find_hidden_parting(first, of_first, second, of_second, tolerance);
+  agreement.is_parting_certain = false;
 }
 
 }  // namespace
@@ -112,12 +128,11 @@ Agreement compare(const Recording& first, const Recording& second, double tolera
   const auto differing = std::ranges::find_if(agreement.outputs, [&](const auto& pair) {
     return !agree(pair.first->tensor, pair.second->tensor, tolerance);
   });
+  agreement.outputs_agree = differing == agreement.outputs.end() && !agreement.outputs.empty();
   if (shares_names(first, second)) {
     compare_by_name(first, second, tolerance, agreement);
   } else {
-    const Parting parting = compare_by_value(first, second, tolerance, agreement);
-    const bool is_over = differing == agreement.outputs.end() && !agreement.outputs.empty();
-    if (!is_over && (parting.first || parting.second)) agreement.parting = parting;
+    compare_by_value(first, second, tolerance, agreement);
   }
   if (!agreement.parting && differing != agreement.outputs.end()) {
     agreement.parting = {differing->first, differing->second};

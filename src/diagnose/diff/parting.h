@@ -16,7 +16,10 @@ struct Agreement {
   int64_t tensors = 0;
   // The outputs that stand for each other.
   std::vector<std::pair<const Probe*, const Probe*>> outputs;
+  bool outputs_agree = false;
   std::optional<Parting> parting;
+  // False where only their places and shapes say that two inner tensors stand for each other.
+  bool is_parting_certain = true;
 };
 
 Agreement compare(const Recording& first, const Recording& second, double tolerance);

@@ -4,10 +4,22 @@
 #include "base/os.h"
 #include "compile/compile.h"
 #include "containers/zip.h"
+#include "ops/binary.h"
+#include "ops/unary.h"
 #include "runtime/frame.h"
 
 namespace trueshape::diagnose {
 namespace {
+
+// What a fused node computes before its activation, which the unfused layers have as a tensor.
+bool is_before_fused_activation(Value value, const Origin& origin) {
+  if (!is_fused_op(origin.op) || origin.outputs.size() != 1) return false;
+  const Node& last = origin.outputs[0].node();
+  const auto* binary = last.as<ops::Binary>();
+  const bool activates =
+      last.as<ops::Unary>() || (binary && binary->function == ops::Binary::Function::kPrelu);
+  return activates && last.inputs[0] == value;
+}
 
 // Makes the outputs of all layers and nodes results of the graph, and says what each is.
 class ProbeList {
@@ -22,6 +34,8 @@ class ProbeList {
     }
   }
 
+  std::vector<size_t> nearest_to(Value value) { return upstream_[value.id()]; }
+
   std::vector<Probe> probes;
 
  private:
@@ -35,15 +49,17 @@ class ProbeList {
     }
     const Origin& origin = graph_.origins()[value.node().origin];
     const auto index = std::ranges::find(origin.outputs, value) - origin.outputs.begin();
-    if (index == std::ssize(origin.outputs)) {
+    const bool is_inner = index == std::ssize(origin.outputs);
+    if (is_inner && !is_before_fused_activation(value, origin)) {
       upstream_[value.id()] = std::move(sources);
       return;
     }
     upstream_[value.id()] = {probes.size()};
-    probes.push_back({.name = index == 0 ? origin.name : origin.name + ':' + std::to_string(index),
-                      .op = origin.op,
-                      .sources = std::move(sources),
-                      .weights = weights_of(value.node().origin)});
+    probes.push_back(
+        {.name = index == 0 || is_inner ? origin.name : origin.name + ':' + std::to_string(index),
+         .op = origin.op,
+         .sources = std::move(sources),
+         .weights = weights_of(value.node().origin)});
     graph_.main().results.push_back(value);
   }
 
@@ -85,11 +101,18 @@ bool holds_named_arrays(const Bytes& file) {
 
 }  // namespace
 
+bool is_fused_op(std::string_view op) {
+  return op.starts_with("_Fused") || op.starts_with("FusedDepthwise");
+}
+
 Recording record(const ModelFile& model, Program program, std::span<const Tensor> inputs,
                  ThreadPool& threads, Precision precision) {
   Recording recording{.file = model.path.string(), .model = &model};
-  for (const Port& output : program.outputs()) recording.outputs.push_back({output.name});
-  recording.probes = ProbeList(program.graph()).probes;
+  ProbeList list(program.graph());
+  for (const Port& output : program.outputs()) {
+    recording.outputs.push_back({.name = output.name, .sources = list.nearest_to(output.value)});
+  }
+  recording.probes = std::move(list.probes);
 
   const Plan plan = compile(std::move(program), threads);
   State state;

@@ -16,7 +16,7 @@ struct Probe {
   std::string name;
   std::string op;
   Tensor tensor;
-  // The probes that it was computed from, which all come before it.
+  // The probes that it was computed from, which all come before it. An output has its own probe.
   std::vector<size_t> sources;
   std::vector<NamedWeight> weights;
 };
@@ -29,6 +29,9 @@ struct Recording {
   std::vector<Probe> probes;
   std::vector<Probe> outputs;
 };
+
+// Whether a node of this op also does the work of those that followed it.
+bool is_fused_op(std::string_view op);
 
 enum class Precision : uint8_t { kFull, kHalf };
 

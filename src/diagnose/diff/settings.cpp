@@ -45,11 +45,9 @@ Json settings_of(const ModelFile& model, std::string_view name) {
                         : node_settings(*model.graph(), name);
 }
 
-// Such a node also does the work of those that followed it, so its settings say little.
+// The settings of such a node say little.
 bool is_fused(const Json& settings) {
-  if (!settings["op"].is_string()) return false;
-  const std::string& op = settings["op"].as_string();
-  return op.starts_with("_Fused") || op.starts_with("FusedDepthwise");
+  return settings["op"].is_string() && is_fused_op(settings["op"].as_string());
 }
 
 // Keras 2 and 3 spell one setting in several ways, so only like spellings are compared.

@@ -55,7 +55,8 @@ export class OpenModel {
   }
 
   async draw({ shapes, target, labels }: Question): Promise<Drawing> {
-    const answer = await callWithFiles(this.engine, "draw", { shapes, target }, { labels });
+    const settings = { shapes, target };
+    const answer = await callWithFiles(this.engine, "draw", settings, { labels }, this.declared);
     return answer as Answer & Drawing;
   }
 
@@ -64,7 +65,7 @@ export class OpenModel {
     const settings = { shapes, target, changes_layers: mayChangeLayers };
     const data: DataFiles = { labels, calibration };
     return using(new Engine(this.engine), async (copy) => {
-      const answer = await callWithFiles(copy, "fix", settings, data);
+      const answer = await callWithFiles(copy, "fix", settings, data, this.declared);
       const { changes = [], difference, format } = answer as Answer & { format: string };
       if (changes.length === 0) return { changes };
       const file = await pack(copy, `${this.#stem.replace(/-fixed$/, "")}-fixed`, { format });

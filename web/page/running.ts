@@ -29,9 +29,11 @@ export function isImage(file: File): boolean {
 
 // The engine decodes and fits each file to its input, and gives the result if that input is asked
 // for as an output. The real outputs are asked for too, since they decide which sizes will do.
-async function fitted(engine: Engine, files: File[], { inputs, outputs }: Report) {
+async function fitted(engine: Engine, files: File[], declared: Report) {
+  const { inputs, outputs } = declared;
   const wanted = new Set([...inputs, ...outputs].map(({ name }) => name));
-  const answer = await callWithFiles(engine, "predict", { outputs: [...wanted] }, { inputs: files });
+  const settings = { outputs: [...wanted] };
+  const answer = await callWithFiles(engine, "predict", settings, { inputs: files }, declared);
   return inputs.map(({ name }, i): [string, RawTensor] => [name, answer.tensors[i]]);
 }
 

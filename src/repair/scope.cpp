@@ -4,6 +4,33 @@
 #include "tensorflow/boundary.h"
 
 namespace trueshape::repair {
+namespace {
+
+// The nodes of `graph`, and of the bodies of its loops.
+std::unordered_set<const NodeDef*> nodes_within(const tensorflow::FlatGraph& graph,
+                                                tensorflow::Library& library) {
+  std::unordered_set<const NodeDef*> nodes;
+  std::vector<const NodeDef*> loops;
+  const auto add_all = [&](const tensorflow::FlatGraph& part) {
+    for (int vertex = 0; vertex < part.size(); ++vertex) {
+      const bool is_new = nodes.insert(part[vertex].node).second;
+      if (is_new && part[vertex].is("While StatelessWhile")) loops.push_back(part[vertex].node);
+    }
+  };
+  add_all(graph);
+  while (!loops.empty()) {
+    const tensorflow::Attribute* name = loops.back()->find("body");
+    loops.pop_back();
+    if (!name) continue;
+    tensorflow::FlatGraph body(library, library.function(name->function()));
+    body.need_results();
+    body.need_effects();
+    add_all(body);
+  }
+  return nodes;
+}
+
+}  // namespace
 
 NodeDef* Scope::find(std::string_view tensor) const {
   const auto found = std::ranges::find(*nodes, rewriting::node_of(tensor), &NodeDef::name);
@@ -43,9 +70,7 @@ std::vector<Scope> needed_scopes(ModelFile& model, const Options& options) {
   const LowerOptions part{
       .outputs = options.outputs, .signature = options.signature, .tags = options.tags};
   const tensorflow::Boundary boundary(*model.graph(), chosen, library, part);
-  std::unordered_set<const NodeDef*> needed;
-  for (int vertex = 0; vertex < boundary.graph().size(); ++vertex)
-    needed.insert(boundary.graph()[vertex].node);
+  const std::unordered_set<const NodeDef*> needed = nodes_within(boundary.graph(), library);
 
   std::vector<Scope> scopes = {{&chosen.graph.nodes}};
   for (tensorflow::FunctionDef& function : chosen.graph.functions)

@@ -28,7 +28,8 @@ struct Scope {
 // The graph that the options choose.
 tensorflow::MetaGraphDef& chosen_graph(ModelFile& model, const Options& options);
 
-// The main graph, and then each function that it always calls for the chosen outputs.
+// The main graph, and then each function that it calls for the chosen outputs, other than in a
+// branch.
 std::vector<Scope> needed_scopes(ModelFile& model, const Options& options);
 
 }  // namespace trueshape::repair

@@ -45,16 +45,18 @@ Lowering::Lowering(Graph& graph, Library& library, SavedState& state,
 
 Lowering::~Lowering() = default;
 
-Lowering::Nesting::Nesting(Lowering& lowering, bool is_block)
-    : lowering_(lowering), blocks_(lowering.blocks_) {
+Lowering::Nesting::Nesting(Lowering& lowering, bool is_block, bool is_loop)
+    : lowering_(lowering), blocks_(lowering.blocks_), loops_(lowering.loops_) {
   if (lowering.depth_ == kDeepestNesting) throw TooLarge();
   ++lowering.depth_;
   if (is_block) ++lowering.blocks_;
+  if (is_loop) ++lowering.loops_;
 }
 
 Lowering::Nesting::~Nesting() {
   --lowering_.depth_;
   lowering_.blocks_ = blocks_;
+  lowering_.loops_ = loops_;
 }
 
 void Lowering::count_node() {

@@ -44,6 +44,7 @@ class Lowering {
 
   // Whether nodes are inside a loop, or a branch that may not be taken.
   bool is_in_block() const { return blocks_ > 0; }
+  bool is_in_branch() const { return blocks_ > loops_; }
 
   // Counts one node against the limit that keeps a hostile graph from taking for ever.
   void count_node();
@@ -51,7 +52,7 @@ class Lowering {
   // While it lives, nodes are inside a loop or a branch.
   class Nesting {
    public:
-    Nesting(Lowering& lowering, bool is_block);
+    Nesting(Lowering& lowering, bool is_block, bool is_loop = false);
     Nesting(const Nesting&) = delete;
     Nesting& operator=(const Nesting&) = delete;
     ~Nesting();
@@ -59,6 +60,7 @@ class Lowering {
    private:
     Lowering& lowering_;
     int blocks_;
+    int loops_;
   };
 
  private:
@@ -74,6 +76,7 @@ class Lowering {
   std::map<std::string, std::unique_ptr<Routine>> routines_;
   int depth_ = 0;
   int blocks_ = 0;
+  int loops_ = 0;  // among those
   int64_t node_count_ = 0;
 };
 

@@ -163,7 +163,7 @@ void Walker::lower_loop(const Loop& loop) {
       next.push_back(lowering_.settled(operand(variable.next)));
     return next;
   };
-  const Lowering::Nesting nesting(lowering_, true);
+  const Lowering::Nesting nesting(lowering_, true, /*is_loop=*/true);
   const auto last = expand(*graph_[loop.condition].node, "While", tensors_among(first), [&] {
     return loop_operands(lowering_.graph(), first, condition, body);
   });

@@ -91,9 +91,8 @@ bool is_batch_mean(const NodeDef& node) {
 
 void warn_about(const NodeCall& call, const Operands& outputs) {
   // The first pass over a loop has narrower shapes, and a branch may be the one for training.
-  if (call.lowering.is_in_block()) return;
-  compare_stored_shapes(call, outputs);
-  notice_training_mode(call);
+  if (!call.lowering.is_in_block()) compare_stored_shapes(call, outputs);
+  if (!call.lowering.is_in_branch()) notice_training_mode(call);
 }
 
 void merge_repeated_faults(Graph& graph) {

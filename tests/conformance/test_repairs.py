@@ -114,6 +114,24 @@ def test_a_saved_model_traced_for_training_serves_as_in_inference(version, tmp_p
     np.testing.assert_allclose(predict(tmp_path / "fixed", [x], tmp_path)["y"], expected, 1e-4)
 
 
+def test_a_model_that_trains_inside_a_loop_serves_as_in_inference(tmp_path):
+    layers = tf_keras.layers
+    stack = [layers.Conv2D(4, 3), layers.BatchNormalization(), layers.Dropout(0.5)]
+    module = tf.Module()
+    module.model = model = tf_keras.Sequential([layers.Input((6, 6, 3)), *stack])
+    randomize(model, np.random.default_rng(0))
+    serve = tf.function(lambda x: {"y": tf.map_fn(lambda clip: model(clip, training=True), x)})
+    signature = serve.get_concrete_function(tf.TensorSpec([None, 2, 6, 6, 3], name="x"))
+    tf.saved_model.save(module, str(tmp_path / "model"), signature)
+
+    assert set(codes(tmp_path / "model")) == {"training-mode"}
+    trueshape("fix", tmp_path / "model", "-o", tmp_path / "fixed")
+    x = images(3, 2, 6, 6, 3)
+    expected = [model(clip, training=False) for clip in x]
+    found = in_saved_model(tmp_path / "fixed", {"x": x})["y"]
+    np.testing.assert_allclose(found, expected, 1e-4, 1e-5)
+
+
 def test_a_rebatched_checkpoint_runs_one_sample(tmp_path):
     with new_graph() as graph, session(graph) as running:
         x = v1.placeholder(tf.float32, [128, 10], "x")

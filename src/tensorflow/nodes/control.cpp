@@ -56,7 +56,7 @@ Operands while_loop(const NodeCall& call) {
   const auto body = [&](const Operands& current) {
     return call.lowering.call(function_named(call, "body"), current);
   };
-  const Lowering::Nesting nesting(call.lowering, true);
+  const Lowering::Nesting nesting(call.lowering, true, /*is_loop=*/true);
   return loop_operands(call.graph(), settled_operands(call, 0), condition, body);
 }
 

@@ -105,16 +105,36 @@ Flow convolution_block(Draft& draft, const Flow& x) {
 
 Flow any_pooling(Draft& draft, const Flow& x) {
   if (draft.dice.one_in(4)) return global_pooling(draft, x, draft.dice.one_in(2));
-  return pooling(draft, x, Convolution::random(draft, x));
+  const Convolution window = Convolution::random(draft, x);
+  return pooling(draft, x, window, draft.dice.one_in(2));
 }
 
-Flow padded(Draft& draft, const Flow& x) {
-  const Flow y = zero_padding(draft, draft.dice.one_in(3) ? draft.add({"ReLU"}, {x}) : x);
-  return draft.dice.among<Block>({any_convolution, any_convolution, any_pooling})(draft, y);
+Flow padded_convolution(Draft& draft, const Flow& x) {
+  return any_convolution(draft, zero_padding(draft, x));
 }
 
-Flow enlarged(Draft& draft, const Flow& x) {
-  if (draft.dice.one_in(3)) return up_sampling(draft, x);
+// As at the start of a ResNet. Without the ReLU, the zeros may be the maximum.
+Flow padded_pooling(Draft& draft, const Flow& x) {
+  const Flow y = zero_padding(draft, draft.dice.one_in(4) ? x : draft.add({"ReLU"}, {x}));
+  const int64_t size = std::min<int64_t>(std::ranges::min(sides_of(draft, y)), 3);
+  return pooling(draft, y, {.size = size, .stride = 2, .padding = "valid"}, true);
+}
+
+// These two start with weights, so that training needs the gradient of what follows.
+Flow grouped_convolution(Draft& draft, const Flow& x) {
+  const Flow y = pointwise(draft, x, 4, "linear");
+  Convolution settings = Convolution::random(draft, y);
+  settings.filters = draft.dice.among({2, 6});
+  settings.is_grouped = true;
+  if (settings.dilation == 1) settings.stride = draft.dice.among({1, 2, 2});
+  return convolution(draft, y, settings);
+}
+
+Flow resized(Draft& draft, const Flow& x) {
+  return up_sampling(draft, pointwise(draft, x, draft.dice.between(1, 2), "linear"));
+}
+
+Flow transposed_block(Draft& draft, const Flow& x) {
   return norm_and_activation(draft, transposed(draft, x, Convolution::random(draft, x)));
 }
 
@@ -157,15 +177,17 @@ std::vector<Block> blocks_for(const Draft& draft, const Flow& x) {
   };
   add(is_small, {joined_branches});
   add(x.rank() == 1, {any_dense, any_dense});
-  add(x.rank() == 2 && x.shape[0] <= 8,
-      {recurrent, recurrent, masked_recurrent, any_attention, any_attention});
+  add(x.rank() == 2 && x.shape[0] <= 8, {recurrent, recurrent, masked_recurrent, any_attention,
+                                         any_attention, any_attention, any_attention});
   add(x.rank() == 3 && is_small && draft.compute_dtype == DType::kFloat32, {convolutional_lstm});
   // A mask is for the first axis, which a layer with its channels first would take for those.
   if (x.rank() == 1 || (x.may_have_mask && draft.is_channels_first)) return blocks;
   add(true, {any_convolution, any_pooling, cropping});
   add(x.rank() == 3, {any_convolution, any_convolution, convolution_block, inverted_bottleneck});
   add(!x.may_have_mask, {squeeze_and_excite});
-  add(is_small, {convolution_block, inverted_bottleneck, padded, padded, enlarged});
+  add(is_small, {convolution_block, inverted_bottleneck, grouped_convolution, padded_convolution,
+                 padded_pooling, transposed_block, resized});
+  add(is_small && x.rank() == 3, {resized});
   return blocks;
 }
 
@@ -182,10 +204,11 @@ Flow grow(Draft& draft, Flow x, int64_t count) {
 }
 
 Flow residual_convolutions(Draft& draft, const Flow& x) {
-  const Convolution settings{.filters = channels_of(draft, x), .size = 3};
+  const int64_t channels = channels_of(draft, x);
   const Flow y =
-      convolution(draft, norm_and_activation(draft, convolution(draft, x, settings)), settings);
-  return draft.dice.one_in(2) ? y : merge(draft, {x, y});
+      norm_and_activation(draft, convolution(draft, x, {.filters = 2 * channels, .size = 3}));
+  if (draft.dice.one_in(2)) return y;
+  return merge(draft, {x, convolution(draft, y, {.filters = channels, .size = 3})});
 }
 
 }  // namespace trueshape::random_models

@@ -8,7 +8,7 @@ namespace trueshape::random_models {
 // Adds `count` layers or blocks after `x`, often the same kind twice in a row.
 Flow grow(Draft& draft, Flow x, int64_t count);
 
-// Two 3x3 convolutions, perhaps with a shortcut around them. `x` must be an image.
+// A 3x3 convolution, or two with a shortcut around them. `x` must be an image.
 Flow residual_convolutions(Draft& draft, const Flow& x);
 
 }  // namespace trueshape::random_models

@@ -30,10 +30,12 @@ struct Convolution {
   int64_t size = 1;
   int64_t stride = 1;
   int64_t dilation = 1;
+  bool is_grouped = false;  // as far as the channels and the filters allow
   std::string padding = "same";
   std::string activation = "linear";
 };
 
+Extents sides_of(const Draft& draft, const Flow& x);
 int64_t channels_of(const Draft& draft, const Flow& x);
 // As a layer's `axis` counts, with the batch.
 int64_t channel_axis(const Draft& draft);
@@ -42,7 +44,7 @@ Flow convolution(Draft& draft, const Flow& x, const Convolution& settings);
 Flow depthwise(Draft& draft, const Flow& x, const Convolution& settings, int64_t multiplier = 1);
 Flow separable(Draft& draft, const Flow& x, const Convolution& settings);
 Flow transposed(Draft& draft, const Flow& x, const Convolution& settings);
-Flow pooling(Draft& draft, const Flow& x, const Convolution& settings);
+Flow pooling(Draft& draft, const Flow& x, const Convolution& settings, bool takes_maximum);
 Flow global_pooling(Draft& draft, const Flow& x, bool keeps_axes);
 Flow zero_padding(Draft& draft, const Flow& x);
 Flow cropping(Draft& draft, const Flow& x);

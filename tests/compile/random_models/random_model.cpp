@@ -40,11 +40,10 @@ Flow add_body(Draft& draft, RandomModel& model) {
   return grow(draft, x, count);
 }
 
-// The same, with enough pixels and channels for Winograd's method.
+// The same, with enough pixels and channels for Winograd's method on every SIMD target.
 Flow add_large_body(Draft& draft, RandomModel& model) {
   Dice& dice = draft.dice;
-  const Extents sides = {dice.between(8, 11), dice.between(8, 11)};
-  const Flow x = draft.add_input(image(draft, sides, dice.between(8, 10)), DType::kFloat32);
+  const Flow x = draft.add_input(image(draft, {11, 14}, 9), DType::kFloat32);
   model.input = random_tensor(DType::kFloat32, batch_of(1, x.shape), -2, 2, dice.seed());
   return grow(draft, residual_convolutions(draft, x), 1);
 }
@@ -131,7 +130,7 @@ std::string RandomModel::describe() const {
 
 RandomModel random_model(uint64_t seed) {
   // The reference takes as long over one large model as over dozens of the others.
-  constexpr uint64_t kLargeEvery = 100;
+  constexpr uint64_t kLargeEvery = 200;
   Draft draft(seed);
   RandomModel model{.compute_dtype = draft.compute_dtype};
   keras::Compilation& compilation = model.task.compilation;

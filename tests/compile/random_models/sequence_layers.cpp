@@ -60,7 +60,7 @@ Flow multi_head_attention(Draft& draft, const Flow& query, const Flow& value) {
                              {"use_bias", has_bias},
                              {"dropout", dice.one_in(4) ? 0.3 : 0}},
                   .keywords = {{"value", Json::Array{value.layer, value.call, 0}},
-                               {"use_causal_mask", dice.one_in(3)}}};
+                               {"use_causal_mask", dice.one_in(2)}}};
   for (const std::string part : {"query", "key", "value"}) {
     const int64_t inputs = part == "query" ? features : value.shape[1];
     layer.weights.push_back({part + "/kernel", {inputs, heads, size}});
@@ -102,7 +102,7 @@ Flow attention(Draft& draft, const Flow& query, const Flow& value) {
   const bool is_scaled = dice.one_in(2);
   LayerSpec layer{.class_name = is_additive ? "AdditiveAttention" : "Attention",
                   .config = {{"use_scale", is_scaled}},
-                  .keywords = {{"use_causal_mask", dice.one_in(3)}}};
+                  .keywords = {{"use_causal_mask", dice.one_in(2)}}};
   if (is_scaled) {
     layer.weights.emplace_back("scale", is_additive ? Extents{query.shape[1]} : Extents());
   }

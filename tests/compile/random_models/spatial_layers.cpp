@@ -9,11 +9,6 @@
 namespace trueshape::random_models {
 namespace {
 
-Extents sides_of(const Draft& draft, const Flow& x) {
-  const auto first = x.shape.begin() + (draft.is_channels_first ? 1 : 0);
-  return {first, first + x.rank() - 1};
-}
-
 // `pattern` has a place for the number of spatial axes. `resize` gives each of the result's sides.
 LayerSpec spatial_layer(const Draft& draft, const Flow& x, std::string_view pattern,
                         int64_t channels, FunctionRef<int64_t(int64_t)> resize) {
@@ -62,8 +57,14 @@ Convolution Convolution::random(Draft& draft, const Flow& x) {
   if (dice.one_in(3)) (dice.one_in(3) ? settings.dilation : settings.stride) = 2;
   const bool fits = std::ranges::min(sides_of(draft, x)) > (settings.size - 1) * settings.dilation;
   if (fits && dice.one_in(2)) settings.padding = "valid";
+  settings.is_grouped = dice.one_in(3);
   settings.activation = random_activation(dice);
   return settings;
+}
+
+Extents sides_of(const Draft& draft, const Flow& x) {
+  const auto first = x.shape.begin() + (draft.is_channels_first ? 1 : 0);
+  return {first, first + x.rank() - 1};
 }
 
 int64_t channels_of(const Draft& draft, const Flow& x) {
@@ -74,7 +75,7 @@ int64_t channel_axis(const Draft& draft) { return draft.is_channels_first ? 1 : 
 
 Flow convolution(Draft& draft, const Flow& x, const Convolution& settings) {
   const int64_t channels = channels_of(draft, x);
-  const int64_t groups = draft.dice.one_in(3) ? std::gcd(channels, settings.filters) : 1;
+  const int64_t groups = settings.is_grouped ? std::gcd(channels, settings.filters) : 1;
   LayerSpec layer = spatial_layer(draft, x, "Conv{}D", settings.filters,
                                   [&](int64_t side) { return slid(side, settings); });
   layer.config.insert(layer.config.end(), {{"filters", settings.filters}, {"groups", groups}});
@@ -116,10 +117,10 @@ Flow transposed(Draft& draft, const Flow& x, const Convolution& settings) {
   return add_convolution(draft, x, std::move(layer), settings);
 }
 
-Flow pooling(Draft& draft, const Flow& x, const Convolution& settings) {
+Flow pooling(Draft& draft, const Flow& x, const Convolution& settings, bool takes_maximum) {
   Convolution window = settings;
   window.dilation = 1;
-  const char* pattern = draft.dice.among({"MaxPooling{}D", "AveragePooling{}D"});
+  const char* pattern = takes_maximum ? "MaxPooling{}D" : "AveragePooling{}D";
   LayerSpec layer = spatial_layer(draft, x, pattern, channels_of(draft, x),
                                   [&](int64_t side) { return slid(side, window); });
   layer.config.insert(

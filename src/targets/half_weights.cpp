@@ -27,38 +27,40 @@ double largest_finite_magnitude(const StoredTensor& stored) {
   return largest;
 }
 
-// The first weight that overflows, and the first that vanishes altogether.
+// The first weight that is certain to spoil the results, and the first that may.
 class Misfits {
  public:
+  // A weight that is only ever chosen, as a mask's low score is, does no harm where it is not.
   void consider(std::string_view name, std::string_view op, std::string_view subject,
-                const StoredTensor& weight) {
-    if (overflowing_ || !weight || !is_float(weight.dtype())) return;
+                const StoredTensor& weight, bool is_only_chosen = false) {
+    if (error_ || !weight || !is_float(weight.dtype())) return;
     const double largest = largest_finite_magnitude(weight);
-    if (largest > kLargestHalf) {
-      overflowing_ = fault_at(
-          Code::kTargetPrecision, name, op,
-          fmt::format("{} reaches {:.6g}, and half floats end at 65504", subject, largest), kHelp);
-    } else if (largest > 0 && largest <= kVanishing && !vanishing_) {
-      vanishing_ = fault_at(
-          Code::kTargetPrecision, name, op,
-          fmt::format("{} reaches only {:.3g}, which is zero as a half float", subject, largest),
-          kHelp);
-      vanishing_->severity = Severity::kWarning;
+    const bool overflows = largest > kLargestHalf;
+    if (!overflows && (largest == 0 || largest > kVanishing)) return;
+    Finding finding = fault_at(
+        Code::kTargetPrecision, name, op,
+        overflows ? fmt::format("{} reaches {:.6g}, and half floats end at 65504", subject, largest)
+                  : fmt::format("{} reaches only {:.3g}, which is zero as a half float", subject,
+                                largest),
+        "use tfjs-wasm on such devices, which has full floats");
+    if (overflows && !is_only_chosen) {
+      error_ = std::move(finding);
+    } else if (!warning_) {
+      finding.severity = Severity::kWarning;
+      warning_ = std::move(finding);
     }
   }
 
   Findings findings() const {
     Findings found;
-    if (overflowing_) found.push_back(*overflowing_);
-    if (vanishing_) found.push_back(*vanishing_);
+    if (error_) found.push_back(*error_);
+    if (warning_) found.push_back(*warning_);
     return found;
   }
 
  private:
-  static constexpr const char* kHelp = "use tfjs-wasm on such devices, which has full floats";
-
-  std::optional<Finding> overflowing_;
-  std::optional<Finding> vanishing_;
+  std::optional<Finding> error_;
+  std::optional<Finding> warning_;
 };
 
 }  // namespace
@@ -77,15 +79,19 @@ Findings judge_half_weights(rewriting::Draft& draft) {
   Misfits misfits;
   draft.for_each_body([&](const rewriting::Nodes& body, const std::set<std::string>& roots) {
     std::set<std::string_view> computed_with(roots.begin(), roots.end());
+    std::set<std::string_view> chosen;
     for (const rewriting::NodeDef& node : body) {
       if (rewriting::is_among(node.op, kOpsOfBounds)) continue;
       for (const std::string& input : rewriting::data_inputs(node)) {
-        computed_with.insert(rewriting::node_of(input));
+        (node.op.starts_with("Select") ? chosen : computed_with).insert(rewriting::node_of(input));
       }
     }
     for (const rewriting::NodeDef& node : body) {
-      if (node.op != "Const" || !node.find("value") || !computed_with.contains(node.name)) continue;
-      misfits.consider(node.name, node.op, "its value", node.find("value")->tensor());
+      if (node.op != "Const" || !node.find("value")) continue;
+      const bool is_computed_with = computed_with.contains(node.name);
+      if (!is_computed_with && !chosen.contains(node.name)) continue;
+      misfits.consider(node.name, node.op, "its value", node.find("value")->tensor(),
+                       !is_computed_with);
     }
   });
   return misfits.findings();

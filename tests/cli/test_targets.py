@@ -121,6 +121,16 @@ def test_a_graph_s_constants_are_held_to_half_floats(tmp_path, op, number, sever
     assert faults(model, *HALF) == [(severity, "target-precision", "c") for severity in severities]
 
 
+def test_a_mask_s_low_score_is_only_a_warning(tmp_path):
+    nodes = [placeholder(2), constant("low", "FLOAT", "float_val: -1e9")]
+    nodes += [
+        node("seen", "IsFinite", "x", **REAL),
+        node("y", "SelectV2", "seen", "x", "low", **REAL),
+    ]
+    model = write_graph(tmp_path / "model.pbtxt", nodes)
+    assert faults(model, *HALF) == [("warning", "target-precision", "low")]
+
+
 def test_webgpu_binds_128_megabytes(tmp_path):
     model = write_graph(tmp_path / "model.pbtxt", [placeholder(-1), node("y", "Relu", "x", **REAL)])
     assert faults(model, *WEBGPU, "--shape", 2**25) == []

@@ -80,10 +80,10 @@ def name_commands(scratch: Path, count: int) -> Commands:
     """On a model with many inputs and as many outputs, whose data and losses go by name."""
     inputs, outputs = ([f"{stem}{i}" for i in range(count)] for stem in "xy")
     layers, weights = [], []
-    for x, y in zip(inputs, outputs, strict=True):
-        layers.append(layer("InputLayer", x, [], batch_input_shape=[None, 1]))
-        layers.append(layer("Dense", y, [x], units=1, use_bias=False))
-        weights.append({"name": f"{y}/kernel", "shape": [1, 1], "dtype": "float32"})
+    for source, name in zip(inputs, outputs, strict=True):
+        layers.append(layer("InputLayer", source, [], batch_input_shape=[None, 1]))
+        layers.append(layer("Dense", name, [source], units=1, use_bias=False))
+        weights.append({"name": f"{name}/kernel", "shape": [1, 1], "dtype": "float32"})
     ends = {"input_layers": inputs, "output_layers": outputs}
     config = {"name": "wide", "layers": layers} | {
         end: [[name, 0, 0] for name in names] for end, names in ends.items()

@@ -41,10 +41,12 @@ Dispute::Dispute(const Task& task, const Dataset& dataset, const StepShapes& sha
       shapes_(shapes),
       step_(step),
       goal_(goal),
-      values_(LabelValues::of(dataset.labels[goal], ignored_class(loss()))) {
-  if (task.model.layers() && shapes.inputs.outputs.empty()) {
-    architecture_ = std::make_unique<keras::Architecture>(*task.model.layers());
-  }
+      values_(LabelValues::of(dataset.labels[goal], ignored_class(loss()))) {}
+
+const keras::Layer* Dispute::model() const {
+  if (!task_.model.layers() || !shapes_.inputs.outputs.empty()) return nullptr;
+  if (!architecture_) architecture_ = std::make_unique<keras::Architecture>(*task_.model.layers());
+  return &architecture_->model();
 }
 
 const std::string& Dispute::output_name() const {
@@ -54,13 +56,12 @@ const std::string& Dispute::output_name() const {
 const Dim& Dispute::classes() const { return classes_in(judgement()); }
 
 std::vector<const keras::Layer*> Dispute::way_back() const {
-  if (!architecture_) return {};
-  return keras::way_back(architecture_->model(), judgement().goal.output);
+  if (!model()) return {};
+  return keras::way_back(*model(), judgement().goal.output);
 }
 
 const keras::Layer* Dispute::head() const {
-  return architecture_ ? keras::find_head(architecture_->model(), judgement().goal.output)
-                       : nullptr;
+  return model() ? keras::find_head(*model(), judgement().goal.output) : nullptr;
 }
 
 bool Dispute::has_fixed_samples() const {

@@ -52,6 +52,8 @@ class Dispute {
 
  private:
   std::string describe_labels() const;
+  // Null for a graph, or for an inner output.
+  const keras::Layer* model() const;
 
   const Task& task_;
   const Dataset& dataset_;
@@ -59,7 +61,8 @@ class Dispute {
   const StepGraph& step_;
   size_t goal_;
   LabelValues values_;
-  std::unique_ptr<keras::Architecture> architecture_;
+  // Read only if there is a fault to explain, since each output has a dispute.
+  mutable std::unique_ptr<keras::Architecture> architecture_;
 };
 
 // Whether a step's loss for this goal was built without a complaint about the labels' shape.

@@ -41,19 +41,20 @@ TEST(Hdf5, ReadsBothGenerationsOfTheFormat) {
 
 TEST(Hdf5, HoldsEachKindOfStructureToItsChecksum) {
   const std::string intact(fixture("latest.h5").view());
-  // Nothing else reads the superblock's flags, or the version after each signature.
-  std::vector<size_t> places = {11};
-  for (const char* kind :
-       {"OHDR", "OCHK", "BTHD", "BTIN", "BTLF", "FRHP", "FHIB", "FHDB", "FAHD", "FADB"}) {
-    ASSERT_LT(intact.find(kind), intact.size()) << kind;
-    places.push_back(intact.find(kind) + 4);
-  }
-  for (const size_t place : places) {
+  const auto is_refused = [&](size_t place) {
     std::string damaged = intact;
     damaged[place] ^= 0x40;
-    EXPECT_THAT([&] { arrays_in_hdf5(Bytes("damaged", damaged)); },
-                fails_with(Code::kBadFile, "checksum"))
-        << intact.substr(place - 4, 4);
+    return testing::Value([&] { arrays_in_hdf5(Bytes("damaged", damaged)); },
+                          fails_with(Code::kBadFile, "checksum"));
+  };
+  // Only a checksum can tell of the superblock's flags, or of the version after a signature.
+  EXPECT_TRUE(is_refused(11));
+  for (const char* kind :
+       {"OHDR", "OCHK", "BTHD", "BTIN", "BTLF", "FRHP", "FHIB", "FHDB", "FAHD", "FADB"}) {
+    // Some are never read, such as those of the index by the order of creation.
+    size_t place = intact.find(kind);
+    while (place < intact.size() && !is_refused(place + 4)) place = intact.find(kind, place + 1);
+    EXPECT_LT(place, intact.size()) << kind;
   }
 }
 

@@ -67,6 +67,7 @@ class ModelLowering {
       lowering_.invoke(model_, {});  // a subclass of Model, which is reported as unknown
       return;
     }
+    if (!options_.outputs.empty()) index_names();
     std::vector<Request> requests;
     requests.reserve(options_.outputs.size());
     for (const std::string& name : options_.outputs) requests.push_back(resolve(name));
@@ -79,14 +80,27 @@ class ModelLowering {
   }
 
  private:
-  Request resolve(const std::string& name) const {
-    std::optional<Request> request = find_layer(model_, name);
+  void index_names() {
     const std::vector<std::string> keys = keys_of(wiring_.outputs);
-    if (const auto key = std::ranges::find(keys, name); key != keys.end() && !name.empty()) {
-      const Source source = wiring_.outputs.flatten()[key - keys.begin()];
+    const std::vector<Source> sources = wiring_.outputs.flatten();
+    for (size_t i = 0; i < keys.size(); ++i) {
+      if (keys[i].empty()) continue;
+      const Source& source = sources[i];
       const Layer* layer = wiring_.calls[source.call].layer;
-      request = {.layer = layer, .outermost = layer, .index = source.index, .call = source.call};
+      named_.emplace(
+          keys[i],
+          Request{.layer = layer, .outermost = layer, .index = source.index, .call = source.call});
     }
+    for (size_t i = 0; i < wiring_.calls.size(); ++i) {
+      const Layer* layer = wiring_.calls[i].layer;
+      named_.emplace(layer->name, Request{.layer = layer, .outermost = layer});
+      first_calls_.emplace(layer, i);
+    }
+  }
+
+  Request resolve(const std::string& name) const {
+    const auto own = named_.find(name);
+    std::optional<Request> request = own == named_.end() ? find_layer(model_, name) : own->second;
     const size_t colon = name.rfind(':');
     size_t index = 0;
     if (!request && colon != std::string::npos &&
@@ -124,9 +138,9 @@ class ModelLowering {
     };
     if (requests.empty()) need(wiring_.outputs);
     for (const Request& request : requests) {
-      const auto first = std::ranges::find(wiring_.calls, request.outermost, &Call::layer);
-      if (first == wiring_.calls.end()) continue;
-      needed_[request.call.value_or(first - wiring_.calls.begin())] = true;
+      const auto first = first_calls_.find(request.outermost);
+      if (first == first_calls_.end()) continue;
+      needed_[request.call.value_or(first->second)] = true;
     }
     for (size_t i = needed_.size(); i-- > 0;) {
       const Call& call = wiring_.calls[i];
@@ -207,6 +221,9 @@ class ModelLowering {
   std::vector<bool> needed_;
   Lowering::Results results_;
   std::unordered_map<std::string_view, const Feed*> feeds_;
+  // The outputs' keys and the model's own layers. These two are filled only if outputs are chosen.
+  std::unordered_map<std::string, Request> named_;
+  std::unordered_map<const Layer*, size_t> first_calls_;
   std::unordered_set<std::string> output_names_;
   std::unordered_map<std::string, int> last_numbers_;  // that each stem of a name has been given
 };

@@ -1,5 +1,7 @@
 """Matching data to inputs, computing outputs, and telling of them."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -97,3 +99,16 @@ def test_bench_makes_up_data_and_runs_as_often_as_asked(tmp_path):
     assert (result["runs"], result["threads"]) == (7, 1)
     assert result["inputs"][0]["shape"] == [1, 224, 224, 3]
     assert [step["name"] for step in result["steps"]] == ["conv"]
+
+
+def test_records_feed_many_inputs_whatever_the_order_of_their_keys(tmp_path):
+    names = [f"x{i}" for i in range(300)]
+    model = Layers([1], names[0])
+    for name in names[1:]:
+        model.input([1], name)
+    model.add("Concatenate", "y", names, axis=-1)
+    values = np.arange(600, dtype="float32").reshape(2, 300)
+    first, second = ([(n, [v]) for n, v in zip(names, row.tolist(), strict=True)] for row in values)
+    (tmp_path / "x.json").write_text(json.dumps([dict(reversed(first)), dict(second)]))
+    outputs = predict(model.save(tmp_path / "wide"), [], tmp_path, "--input", tmp_path / "x.json")
+    np.testing.assert_array_equal(outputs["y"], values)

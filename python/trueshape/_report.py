@@ -72,7 +72,13 @@ class Report:
 
     def html(self) -> str:
         """A self-contained page that draws the graph and lights each finding's path."""
-        return self._draw() if self._draw else f"<pre>{html.escape(repr(self))}</pre>"
+        text = repr(self)
+        try:
+            if self._draw:
+                return self._draw()
+        except Error as error:  # the model's file has changed since it was checked
+            text += f"\n\nThe graph cannot be drawn.\n{error}"
+        return f"<pre>{html.escape(text)}</pre>"
 
     def _repr_html_(self) -> str:
         return (

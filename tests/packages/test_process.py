@@ -93,6 +93,13 @@ def test_checking_a_path_leaves_the_weights_in_their_file(web):
     assert report.verdict == "ok"
 
 
+def test_a_report_outlives_the_file_that_was_checked(web):
+    report = trueshape.check(web)
+    spoil(web, "truncate")
+    assert "verdict ok" in report.html()
+    assert "weights.bin was changed" in report.html()
+
+
 def run_script(script, model):
     start = f"""
 import multiprocessing, os, signal, sys, threading, numpy as np, trueshape

@@ -44,6 +44,7 @@ enum class Code : uint8_t {
   kNotFinite,
   kUnknownRank,
   kUsage,
+  kKerasVersion,
 };
 
 enum class Severity : uint8_t { kError, kWarning, kNote };

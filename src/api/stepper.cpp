@@ -66,7 +66,8 @@ class Stepper::Engine {
 
   std::optional<double> learning_rate() const {
     if (pass_ != train::Pass::kTrain) return std::nullopt;
-    const keras::Optimizer optimizer(task_.compilation.optimizer, task_.compilation.generation);
+    const keras::Optimizer optimizer(task_.compilation.optimizer,
+                                     task_.compilation.release.generation());
     return optimizer.has_schedule() ? std::nullopt : std::optional(optimizer.rate().as_number());
   }
 

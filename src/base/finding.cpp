@@ -13,9 +13,9 @@ std::string_view name_of(Code code) {
       "unsupported-op",   "bad-file",       "target-op",     "target-config",   "target-async",
       "target-precision", "target-memory",  "loss-setting",  "constant-output", "outputs-differ",
       "internal-error",   "output-name",    "invalid-op",    "assert-failed",   "not-finite",
-      "unknown-rank",     "usage",
+      "unknown-rank",     "usage",          "keras-version",
   });
-  static_assert(kNames.size() == static_cast<size_t>(Code::kUsage) + 1);
+  static_assert(kNames.size() == static_cast<size_t>(Code::kKerasVersion) + 1);
   return kNames[static_cast<size_t>(code)];
 }
 

@@ -23,14 +23,19 @@ Value glu(Value x) {
 Value sparse_plus(Value x) { return select(less(x, 1), square(relu(x + 1)) * 0.25, x); }
 
 // An element is in the support if it exceeds (the sum of those at least as large - 1) / their
-// number. Comparing all pairs spares a sort. Keras then takes the threshold from the sum of the
-// support's running sums, where Martins and Astudillo take the last of them; this follows Keras.
-Value sparsemax(Value x) {
+// number. Comparing all pairs spares a sort.
+Value sparsemax(Value x, const Release& release) {
   const Value others = expand_dims(x, -2);
   const Value at_least = cast(greater_equal(others, expand_dims(x, -1)), x.dtype());
   const Value running_sum = sum(at_least * others, {-1});
   const Value support = cast(greater(x, (running_sum - 1) / sum(at_least, {-1})), x.dtype());
-  return relu(x - (sum(support * running_sum, {-1}, true) - 1) / sum(support, {-1}, true));
+  const bool errs = release.has(trait::kSparsemaxMisplacesThreshold);
+  if (errs) {
+    x.graph().note(release.warning("computes a sparsemax whose rows do not add up to 1",
+                                   "Keras 3.16 has corrected it"));
+  }
+  return relu(x -
+              (sum(support * (errs ? running_sum : x), {-1}, true) - 1) / sum(support, {-1}, true));
 }
 
 using Activations = std::map<std::string_view, Value (*)(Value)>;
@@ -77,7 +82,6 @@ const Activations& activations_of_keras3() {
       {"soft_shrink", [](Value x) { return x - clip(x, -0.5, 0.5); }},
       {"sparse_plus", sparse_plus},
       {"sparse_sigmoid", [](Value x) { return clip(x * 0.5 + 0.5, 0, 1); }},
-      {"sparsemax", sparsemax},
       {"squareplus", [](Value x) { return (x + sqrt(square(x) + 4)) * 0.5; }},
       {"tanh_shrink", [](Value x) { return x - tanh(x); }},
   };
@@ -86,9 +90,10 @@ const Activations& activations_of_keras3() {
 
 }  // namespace
 
-Value activate(Value x, std::string_view name, Generation generation) {
-  if (generation == Generation::kKeras3 && activations_of_keras3().contains(name)) {
-    return activations_of_keras3().at(name)(x);
+Value activate(Value x, std::string_view name, const Release& release) {
+  if (release.has(trait::kHasKeras3Activations)) {
+    if (name == "sparsemax") return sparsemax(x, release);
+    if (activations_of_keras3().contains(name)) return activations_of_keras3().at(name)(x);
   }
   const auto found = activations().find(name);
   if (found == activations().end()) {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "ir/value.h"
-#include "keras/document.h"
+#include "keras/release.h"
 #include "ops/movement.h"
 
 namespace trueshape::keras {
 
 // Applies the activation of this name, with its default settings.
-Value activate(Value x, std::string_view name, Generation generation);
+Value activate(Value x, std::string_view name, const Release& release);
 
 // One softmax over all these axes together.
 Value softmax_over(Value x, const ops::Axes& axes);

@@ -162,7 +162,7 @@ std::vector<Weight> weights_of(const Layer& layer, Generation generation) {
   const std::string family = family_of(layer.class_name);
   const bool keras3 = generation == Generation::kKeras3;
   WeightList list(config);
-  if (is_any(family, {"Dense", "Conv", "ConvTranspose", "LocallyConnected"})) {
+  if (is_any(family, {"Dense", "Conv", "ConvTranspose", "LocallyConnected", "TernaryDense"})) {
     return list.learnt("kernel").bias().lora();
   }
   if (family == "EinsumDense") {

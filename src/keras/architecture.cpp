@@ -9,6 +9,7 @@
 #include "keras/anatomy.h"
 #include "keras/binding.h"
 #include "keras/functions/function_table.h"
+#include "keras/release.h"
 #include "keras/wiring.h"
 
 namespace trueshape::keras {
@@ -57,9 +58,10 @@ class LayerReader {
   LayerReader(std::deque<Layer>& layers, const Document& document)
       : layers_(layers),
         generation_(document.generation),
+        freezes_by_outer_layer_(Release(document).has(trait::kFreezesByOuterLayer)),
         is_archive_(document.keys == WeightKeys::kByPath) {}
 
-  Layer* read(const Json& description, bool trainable, int depth) {
+  Layer* read(const Json& description, bool may_train, int depth) {
     if (Layer* shared = find_shared(description)) return shared;
     if (depth > kDeepestNesting || layers_.size() >= kMostLayers) {
       fail(Code::kBadFile, "the model has more than {} layers, or nests them more than {} deep",
@@ -73,13 +75,17 @@ class LayerReader {
     layer.class_name = description["class_name"].as_string();
     layer.name = name.is_null() ? to_snake_case(layer.class_name) : name.as_string();
     layer.build_config = description["build_config"];
-    layer.trainable = trainable && config["trainable"] != Json(false);
+    const bool is_frozen = config["trainable"] == Json(false);
+    layer.trainable = may_train && !is_frozen;
+    layer.adapts = !is_frozen || generation_ == Generation::kTfjs;
+    // Nothing is trained in a model that is frozen as a whole.
+    if (freezes_by_outer_layer_ || depth == 0) may_train = layer.trainable;
     if (layer.is_model()) {
-      read_model(layer, config, depth);
+      read_model(layer, config, may_train, depth);
     } else {
       layer.config = config;
     }
-    if (layer.kind == Layer::Kind::kBuiltIn) read_anatomy(layer, depth);
+    if (layer.kind == Layer::Kind::kBuiltIn) read_anatomy(layer, may_train, depth);
     // Not before now, so that no layer can contain itself.
     const Json& identity = description["shared_object_id"];
     if (identity.is_integer()) {
@@ -106,10 +112,10 @@ class LayerReader {
     return shared;
   }
 
-  void read_model(Layer& model, const Json& config, int depth) {
+  void read_model(Layer& model, const Json& config, bool may_train, int depth) {
     // Before Keras 2.2.3, a Sequential's configuration was just its layers.
     for (const Json& inner : (config.is_array() ? config : config.at("layers")).as_array()) {
-      model.sublayers.push_back({"layers", read(inner, model.trainable, depth + 1)});
+      model.sublayers.push_back({"layers", read(inner, may_train, depth + 1)});
     }
     model.wiring = model.kind == Layer::Kind::kFunctional
                        ? read_wiring(config, model.sublayers)
@@ -142,15 +148,16 @@ class LayerReader {
     return input;
   }
 
-  void read_anatomy(Layer& layer, int depth) {
+  void read_anatomy(Layer& layer, bool may_train, int depth) {
     layer.weights = weights_of(layer, generation_);
     for (const auto& [role, description] : parts_of(layer)) {
-      layer.sublayers.push_back({role, read(description, layer.trainable, depth + 1)});
+      layer.sublayers.push_back({role, read(description, may_train, depth + 1)});
     }
   }
 
   std::deque<Layer>& layers_;
   Generation generation_;
+  bool freezes_by_outer_layer_;
   bool is_archive_;
   std::map<int64_t, Layer*> shared_;
   std::unordered_map<std::string_view, Layer*> latest_named_;
@@ -188,7 +195,7 @@ std::vector<OwnedWeight> weights_within(const Layer& layer) {
   for (const Layer* inner : layers_within(layer)) {
     for (const Weight& weight : inner->weights) weights.push_back({inner, &weight});
   }
-  std::ranges::stable_partition(weights, &OwnedWeight::trainable);
+  if (layer.trainable) std::ranges::stable_partition(weights, &OwnedWeight::trainable);
   return weights;
 }
 

@@ -62,9 +62,12 @@ struct Layer {
   Kind kind = Kind::kBuiltIn;
   std::string name;
   std::string class_name;
-  Json config;            // of a model, without its layers
-  Json build_config;      // the shapes that it was built for, if the file has them
-  bool trainable = true;  // false also where a layer around it is frozen
+  Json config;        // of a model, without its layers
+  Json build_config;  // the shapes that it was built for, if the file has them
+  // Whether its weights are trained, which may also depend on the layers around it.
+  bool trainable = true;
+  // Whether it renews its statistics in training, as a batch norm does.
+  bool adapts = true;
 
   std::vector<Weight> weights;  // its own, in the order that Keras creates them
   // Stored weights that are this layer's but none of `weights`, as those of a custom layer.
@@ -104,8 +107,8 @@ class Architecture {
 // `layer` and all the layers within it, parents first. A shared layer comes once.
 std::vector<const Layer*> layers_within(const Layer& layer);
 
-// The weights of all those layers, the trainable ones first. That is their order in an .h5 file,
-// and the trainable ones are in the order of an optimizer's state.
+// The weights of all those layers, the trainable ones first unless `layer` is frozen. That is their
+// order in an .h5 file, and the trainable ones are in the order of an optimizer's state.
 std::vector<OwnedWeight> weights_within(const Layer& layer);
 
 // "DepthwiseConv2D" becomes "depthwise_conv2d", and "ReLU" "re_lu", as in Keras.

@@ -38,7 +38,7 @@ std::vector<Slot> slots_of(Layer& layer) {
   std::unordered_set<const Layer*> seen;
   std::vector<Slot> slots;
   gather_slots(layer, {}, seen, slots);
-  std::ranges::stable_partition(slots, &Slot::trainable);
+  if (layer.trainable) std::ranges::stable_partition(slots, &Slot::trainable);
   return slots;
 }
 

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "keras/traits.h"
+
 namespace trueshape::keras {
 namespace {
 
@@ -14,7 +16,9 @@ bool is_spelt_as_keras3(const Json& layer) {
 
 Generation generation_of(std::string_view keras_version, const Json& model) {
   if (keras_version.starts_with("tfjs")) return Generation::kTfjs;
-  if (keras_version.starts_with("3.")) return Generation::kKeras3;
+  if (const std::optional<Version> stated = Version::parse(keras_version)) {
+    return stated->major_number >= 3 ? Generation::kKeras3 : Generation::kKeras2;
+  }
   if (!keras_version.empty()) return Generation::kKeras2;
   const Json& layers = model["config"]["layers"];
   const bool keras3 =

@@ -47,6 +47,15 @@ std::vector<Signal> signals_of(const LayerCall& call) {
   return signals;
 }
 
+// The module of a user's own function is "builtins", null or the user's, depending on the release.
+bool is_from_framework(const Json& function) {
+  const Json& module = function["module"];
+  if (!module.is_string()) return false;
+  const std::string_view package =
+      std::string_view(module.as_string()).substr(0, module.as_string().find('.'));
+  return package == "keras" || package == "tf_keras" || package == "tensorflow";
+}
+
 Value autocast(Value x, DType dtype) {
   return !x.is_opaque() && is_float(x.dtype()) ? ops::cast(x, dtype) : x;
 }
@@ -76,7 +85,14 @@ LayerCall::LayerCall(Lowering& lowering, const Layer& layer, const Arguments& ar
 
 const Document& LayerCall::document() const { return lowering_->document(); }
 
+const Release& LayerCall::release() const { return lowering_->release(); }
 Graph& LayerCall::graph() const { return lowering_->graph(); }
+
+bool LayerCall::training() const {
+  const Mode mode = arguments_->mode;
+  if (mode.training != mode.intended) lowering_->warn(unintended_mode(release(), mode));
+  return mode.training;
+}
 
 // A layer's dtype may also be that of the ids that it takes.
 DType LayerCall::dtype() const {
@@ -116,6 +132,14 @@ Value LayerCall::mask() const {
   }
   const std::vector<Signal> signals = argument(0, "inputs").flatten();
   return signals.empty() ? Value() : signals.front().mask;
+}
+
+Value LayerCall::mask_after_steps(Value mask) const {
+  if (!mask || !release().has(trait::kSequenceLayersDropMasks)) return mask;
+  lowering_->warn(release().warning("drops the mask after this layer",
+                                    "padded steps count in the later layers and in the loss; give "
+                                    "those layers `mask=` yourself"));
+  return {};
 }
 
 bool LayerCall::has_weight(std::string_view name) const {
@@ -186,22 +210,21 @@ LayerCall LayerCall::part(const Layer& sublayer) const {
 
 Operand LayerCall::invoke(const Layer& layer, std::vector<Operand> positional,
                           Operand keywords) const {
-  return lowering_->invoke(layer, {std::move(positional), std::move(keywords), training()});
+  return lowering_->invoke(layer, {std::move(positional), std::move(keywords), arguments_->mode});
 }
 
 Value LayerCall::activate(Value x, std::string_view key) const {
   const Json& activation = config[key];
   if (activation.is_null()) return x;
-  if (activation.is_string()) return keras::activate(x, activation.as_string(), generation());
+  if (activation.is_string()) return keras::activate(x, activation.as_string(), release());
   if (activation["class_name"] != Json("function")) {
     return invoke(sublayer(key), {{Signal{x}}}).flatten().at(0).value;
   }
-  // A function of the user's own is "builtins" whatever its name.
-  if (activation["module"] == Json("builtins") || !activation["config"].is_string()) {
+  if (!is_from_framework(activation) || !activation["config"].is_string()) {
     fail_unsupported(fmt::format("its activation {} is Python code, which Trueshape never runs",
                                  activation["config"].dump()));
   }
-  return keras::activate(x, activation["config"].as_string(), generation());
+  return keras::activate(x, activation["config"].as_string(), release());
 }
 
 void LayerCall::regularize(Value output, Json regularizer) const {

@@ -3,6 +3,7 @@
 
 #include "ir/graph.h"
 #include "keras/architecture.h"
+#include "keras/modes.h"
 #include "keras/settings.h"
 
 namespace trueshape::keras {
@@ -20,7 +21,7 @@ using Operand = Nested<Signal>;
 struct Arguments {
   std::vector<Operand> positional;
   Operand keywords;
-  bool training = false;
+  Mode mode;
 };
 
 // Lets an expansion return a Value, a Signal, a list of Signals or any Operand.
@@ -39,10 +40,12 @@ class LayerCall {
 
   const Layer& layer() const { return *layer_; }
   const Document& document() const;
+  const Release& release() const;
   Generation generation() const { return document().generation; }
   bool is_keras3() const { return generation() == Generation::kKeras3; }
   Graph& graph() const;
-  bool training() const { return arguments_->training; }
+  // Ask only where it makes a difference: it warns if the mode is not the intended one.
+  bool training() const;
   // What the layer computes in, which under mixed precision is not what its weights are stored in.
   DType dtype() const;
 
@@ -62,6 +65,9 @@ class LayerCall {
   Value float_input() const;
   // The `mask` keyword, or else the mask of the first tensor. Null if there is neither.
   Value mask() const;
+
+  // What a recurrent layer or TimeDistributed hands on of a mask over its steps.
+  Value mask_after_steps(Value mask) const;
 
   // --- Weights. Their names are those of anatomy.cpp. ---
 

@@ -8,7 +8,7 @@
 namespace trueshape::keras {
 
 // Whether outputs that the expansion gave no mask get that of the first input.
-enum class Mask : uint8_t { kDropped, kKept, kKeptByKeras3 };
+enum class Mask : uint8_t { kDropped, kKept, kKeptIfScaling };
 
 struct LayerRule {
   std::string class_name;

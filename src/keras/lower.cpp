@@ -73,7 +73,7 @@ class ModelLowering {
     for (const std::string& name : options_.outputs) requests.push_back(resolve(name));
     mark_needed(requests);
     add_inputs();
-    lowering_.run(wiring_, needed_, options_.training, results_);
+    lowering_.run(wiring_, needed_, {options_.training, options_.training}, results_);
     if (requests.empty()) add_own_outputs();
     for (const Request& request : requests) add_requested_outputs(request);
     lowering_.finish();
@@ -231,7 +231,7 @@ class ModelLowering {
 }  // namespace
 
 Lowered lower(const Document& document, LowerOptions options) {
-  if (document.keras_version.starts_with("1.") || document.keras_version.starts_with("0.")) {
+  if (Release(document).has(trait::kHasKeras1Configuration)) {
     blame(document.file_name, Code::kUnsupportedOp,
           "{} is from Keras {}; load it in Keras 2 and save it again", document.file_name,
           document.keras_version);
@@ -242,6 +242,9 @@ Lowered lower(const Document& document, LowerOptions options) {
 Lowered lower(const Document& document, std::unique_ptr<const Architecture> architecture,
               LowerOptions options) {
   Lowered lowered{.program = Program(std::move(options)), .architecture = std::move(architecture)};
+  if (std::optional<Finding> novelty = Release(document).novelty(document.file_name)) {
+    lowered.program.graph().note(std::move(*novelty));
+  }
   try {
     ModelLowering(document, lowered).run();
   } catch (Error& error) {

@@ -16,7 +16,7 @@ struct LoweredWeight {
   Value value;
 };
 
-// An output of a layer that has an activity regulariser. Keras divides the penalty by the batch.
+// An output of a layer that has an activity regulariser.
 struct Activity {
   Json regularizer;
   Value output;

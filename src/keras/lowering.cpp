@@ -34,12 +34,6 @@ Values values_of(const Arguments& arguments) {
       layer.class_name));
 }
 
-// Keras 2 obeys a call's own `training`. Keras 3 stores one too, but overrides it.
-bool is_training(const Operand& keywords, Generation generation, bool outer) {
-  const Json& own = keywords["training"].constant;
-  return own.is_bool() && generation != Generation::kKeras3 ? own.as_bool() : outer;
-}
-
 // After a layer of unknown shape, the rank that the next was built for lets checking go on.
 void restore_rank(const Layer& layer, Operand& input) {
   const Json& built = unwrapped(layer.build_config["input_shape"]);
@@ -82,7 +76,15 @@ Operand gather(const Nested<Source>& sources, const Lowering::Results& results) 
 }
 
 Lowering::Lowering(const Document& document, Lowered& lowered)
-    : document_(document), lowered_(lowered) {}
+    : document_(document), release_(document), modes_(release_), lowered_(lowered) {}
+
+void Lowering::warn(Finding finding) const {
+  const auto is_same = [&](const Fault& known) {
+    return known.origin == graph().current_origin() &&
+           known.finding.message.ends_with(finding.message);
+  };
+  if (std::ranges::none_of(graph().faults(), is_same)) graph().note(std::move(finding));
+}
 
 Operand Lowering::invoke(const Layer& layer, const Arguments& arguments) {
   if (++calls_ > kMostCalls) fail(Code::kBadFile, "the model makes over {} calls", kMostCalls);
@@ -99,8 +101,9 @@ Operand Lowering::invoke(const Layer& layer, const Arguments& arguments) {
   return result;
 }
 
-void Lowering::run(const Wiring& wiring, const std::vector<bool>& needed, bool training,
+void Lowering::run(const Wiring& wiring, const std::vector<bool>& needed, Mode mode,
                    Results& results) {
+  const std::vector<Mode> modes = modes_.of(wiring, mode);
   for (size_t i = 0; i < wiring.calls.size(); ++i) {
     const Call& call = wiring.calls[i];
     if (results[i]) first_results_.try_emplace(call.layer, *results[i]);
@@ -108,11 +111,10 @@ void Lowering::run(const Wiring& wiring, const std::vector<bool>& needed, bool t
     if (call.layer->is_input()) {
       fail(Code::kBadFile, "`{}` is used, but is not among the model's inputs", call.layer->name);
     }
-    Arguments arguments{.keywords = gather(call.keywords, results)};
+    Arguments arguments{.keywords = gather(call.keywords, results), .mode = modes[i]};
     for (const auto& source : call.arguments)
       arguments.positional.push_back(gather(source, results));
     if (!arguments.positional.empty()) restore_rank(*call.layer, arguments.positional.front());
-    arguments.training = is_training(arguments.keywords, document_.generation, training);
     results[i] = invoke(*call.layer, arguments);
   }
 }
@@ -140,7 +142,7 @@ Operand Lowering::expand_model(const Layer& model, const Arguments& arguments) {
     fail(Code::kShapeMismatch, "it takes {}, but is given {}",
          count_of(std::ssize(inputs), "input"), given.size());
   }
-  run(wiring, std::vector(wiring.calls.size(), true), arguments.training, results);
+  run(wiring, std::vector(wiring.calls.size(), true), arguments.mode, results);
   const Operand outputs = gather(wiring.outputs, results);
   return outputs.items.size() == 1 && outputs.keys.empty() ? outputs.items.front() : outputs;
 }
@@ -155,8 +157,8 @@ Operand Lowering::expand_layer(const Layer& layer, const Arguments& arguments) {
   call.config.reject_the_rest();
 
   const Json& regularizer = call.config["activity_regularizer"];
-  const bool keeps_mask =
-      rule->mask == Mask::kKept || (rule->mask == Mask::kKeptByKeras3 && call.is_keras3());
+  const bool keeps_mask = rule->mask == Mask::kKept || (rule->mask == Mask::kKeptIfScaling &&
+                                                        release_.has(trait::kScalingKeepsMasks));
   return result.map([&](Signal output) {
     if (!output.mask && keeps_mask) output.mask = call.mask();
     if (!regularizer.is_null()) call.regularize(output.value, regularizer);
@@ -194,10 +196,8 @@ LoweredWeight& Lowering::variable(OwnedWeight owner, const Shape& shape) {
   if (found != variables_.end()) return found->second;
 
   Variable variable{.key = unique_key(owner), .trainable = owner.trainable()};
-  // Statistics change too, and in TensorFlow.js even those of a frozen layer.
   variable.changes = lowered_.program.options().training &&
-                     (owner.layer->trainable ||
-                      (!owner.weight->learnt && document_.generation == Generation::kTfjs));
+                     (owner.layer->trainable || (!owner.weight->learnt && owner.layer->adapts));
   if (owner.weight->stored.empty()) {
     const Extents extents = static_extents(shape).value();
     variable.initial = {DType::kFloat32, extents, [=] { return Tensor(DType::kFloat32, extents); }};

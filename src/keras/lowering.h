@@ -13,6 +13,7 @@ class Lowering {
   Lowering(const Document& document, Lowered& lowered);
 
   const Document& document() const { return document_; }
+  const Release& release() const { return release_; }
   Lowered& lowered() const { return lowered_; }
   Graph& graph() const { return lowered_.program.graph(); }
 
@@ -22,13 +23,16 @@ class Lowering {
   // The result of each call of `wiring`. `results` comes with those of the inputs, and any other
   // that it has already is kept. Only the calls that are `needed` are made.
   using Results = std::vector<std::optional<Operand>>;
-  void run(const Wiring& wiring, const std::vector<bool>& needed, bool training, Results& results);
+  void run(const Wiring& wiring, const std::vector<bool>& needed, Mode mode, Results& results);
   // Null if the layer has not been called.
   const Operand* first_result(const Layer& layer) const;
 
   // The variable of a weight, made on first use. Zeros of `shape` stand in for an optional one.
   LoweredWeight& variable(OwnedWeight owner, const Shape& shape);
   LoweredWeight& variable(const Weight& weight) { return variables_.at(&weight); }
+  // Notes a finding about the layer that is being expanded, unless it has been noted.
+  void warn(Finding finding) const;
+
   // Fills in Lowered::weights.
   void finish();
 
@@ -39,6 +43,8 @@ class Lowering {
   std::string unique_key(OwnedWeight owner);
 
   const Document& document_;
+  Release release_;
+  Modes modes_;
   Lowered& lowered_;
   std::unordered_map<const Weight*, LoweredWeight> variables_;
   std::unordered_map<std::string, int> key_uses_;

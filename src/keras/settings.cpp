@@ -8,10 +8,14 @@ namespace {
 // Those that every layer may have, and that are dealt with before or after its expansion.
 bool is_common(std::string_view key) {
   static const Settings::Keys common = {
-      "name",    "trainable", "dtype",     "batch_input_shape", "autocast",   "seed",
-      "dynamic", "use_bias",  "input_dim", "input_length",      "input_shape"};
+      "name",    "trainable", "dtype",     "batch_input_shape", "autocast",    "seed",
+      "dynamic", "use_bias",  "input_dim", "input_length",      "input_shape", "rng_type"};
   return common.contains(key) || key.ends_with("_initializer") || key.ends_with("_regularizer") ||
          key.ends_with("_constraint");
+}
+
+bool is_off(const Json& value) {
+  return value.is_null() || value == Json(false) || value == Json(Json::Object());
 }
 
 template <class T, class Read>
@@ -112,8 +116,7 @@ void Settings::reject(std::string_view key) const {
 
 void Settings::reject_the_rest() const {
   for (const auto& [key, value] : config_->as_object()) {
-    const bool is_off = value.is_null() || value == Json(false) || value == Json(Json::Object());
-    if (!is_off && !asked_->contains(key) && !is_common(key)) reject(key);
+    if (!is_off(value) && !asked_->contains(key) && !is_common(key)) reject(key);
   }
 }
 

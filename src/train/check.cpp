@@ -153,7 +153,8 @@ class Checker {
     std::vector<Fault> faults = step.graph().faults();
     // Of the forward pass, only what goes wrong in training mode alone is news.
     std::erase_if(faults, [&, index = size_t{0}](const Fault& fault) mutable {
-      return index++ < step.forward_faults && (is_fine(fault.finding) || !was_sound);
+      const bool is_old = is_fine(fault.finding) && fault.finding.code != Code::kKerasVersion;
+      return index++ < step.forward_faults && (is_old || !was_sound);
     });
     for (size_t goal = 0; goal < step.judgements.size(); ++goal)
       check_goal(shapes, step, goal, faults);

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "ir/rewrite.h"
+#include "keras/release.h"
 #include "keras/training/saved_state.h"
 #include "ops/state.h"
 
@@ -26,13 +27,15 @@ class Freezer {
   }
 
   // A layer answers to its own name and to its path, "base/conv1".
-  void freeze_within(const keras::Layer& model, const std::string& scope, bool is_frozen) {
+  void freeze_within(const keras::Layer& model, const std::string& scope, bool is_frozen,
+                     bool stops_statistics) {
     for (const auto& [role, layer] : model.sublayers) {
       const std::string path = scope + layer->name;
       const bool by_name = freezes(layer->name);
       const bool frozen = freezes(path) || by_name || is_frozen;
       if (frozen) layer->trainable = false;
-      freeze_within(*layer, path + '/', frozen);
+      if (frozen && stops_statistics) layer->adapts = false;
+      freeze_within(*layer, path + '/', frozen, stops_statistics);
     }
   }
 
@@ -51,7 +54,9 @@ class Freezer {
 
 Forward lower_layers(const keras::Document& document, Freezer freezer, LowerOptions options) {
   auto architecture = std::make_unique<keras::Architecture>(document);
-  freezer.freeze_within(architecture->model(), "", false);
+  // In TensorFlow.js, a frozen batch norm goes on adapting.
+  freezer.freeze_within(architecture->model(), "", false,
+                        document.generation != keras::Generation::kTfjs);
   freezer.require_all_used("layer");
   keras::Lowered lowered = keras::lower(document, std::move(architecture), std::move(options));
   Forward forward{std::move(lowered.program),
@@ -59,6 +64,8 @@ Forward lower_layers(const keras::Document& document, Freezer freezer, LowerOpti
                   {},
                   lowered.activities,
                   lowered.added_losses};
+  const bool spares_frozen =
+      keras::Release(document).has(keras::trait::kSparesFrozenWeightsPenalties);
   for (const auto& [owner, variable, value] : lowered.weights) {
     if (owner.weight->stored.empty()) {
       if (!owner.trainable() || !forward.program.options().training) continue;
@@ -66,9 +73,7 @@ Forward lower_layers(const keras::Document& document, Freezer freezer, LowerOpti
             "`{}` has LoRA factors that the file does not hold, so it cannot be trained",
             owner.layer->name);
     }
-    // Keras 3 leaves out the penalties of frozen weights.
-    const bool is_penalized =
-        owner.trainable() || document.generation != keras::Generation::kKeras3;
+    const bool is_penalized = owner.trainable() || !spares_frozen;
     forward.weights.push_back({name_in_optimizer(owner), variable, value, owner.trainable(),
                                is_penalized ? owner.weight->regularizer : Json(),
                                owner.weight->constraint, owner.weight->stored});

@@ -94,7 +94,7 @@ class StepBuilder {
           .labels = add_parameter(graph_, shapes.labels.at(step_.judgements.size())),
           .predictions = outputs_[output].value,
           .mask = generation() == keras::Generation::kTfjs ? Value() : step_.forward.masks[output],
-          .generation = generation(),
+          .release = release(),
           .share = share_};
       step_.judgements.push_back({std::move(goal), pair});
     }
@@ -103,7 +103,8 @@ class StepBuilder {
     }
   }
 
-  keras::Generation generation() const { return task_.compilation.generation; }
+  const keras::Release& release() const { return task_.compilation.release; }
+  keras::Generation generation() const { return release().generation(); }
 
   Value batch_size() const {
     const Value first = step_.judgements.empty() ? graph_.main().parameters.at(0)
@@ -127,8 +128,8 @@ class StepBuilder {
       }
       const Value loss = batch_loss(judgement.loss.emplace(resolve_shorthand(stated, pair)), pair);
       if (step_.judgements.size() > 1) {
-        // Keras 3 lets a short last batch count as much as the others, but only here.
-        const Value weight = generation() == keras::Generation::kKeras3 ? Value() : batch_size();
+        const Value weight =
+            release().has(keras::trait::kAveragesOutputLossesByBatch) ? Value() : batch_size();
         tally(add_series({prefix_for(judgement) + "loss"}), keras::weighted_mean(loss, weight));
       }
       return judgement.goal.weight == 1 ? loss : loss * judgement.goal.weight;
@@ -149,6 +150,8 @@ class StepBuilder {
       add(layer_of(activity.output), [&] {
         const Value x = ops::cast(activity.output, kReal);
         const Value cost = keras::penalty(activity.regularizer, x);
+        if (release().has(keras::trait::kSumsActivityOverBatch))
+          return ops::sum_over_ranks(cost, share_);
         return ops::mean_over_ranks(
             x.rank() == 0 ? cost : cost / ops::size_scalar(graph_, x.dim(0), kReal), share_);
       });

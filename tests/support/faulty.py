@@ -98,8 +98,11 @@ def layer_models():
     del headless.weights["head/kernel"], headless.weights["head/bias"]
     retrained.weights["head/bias"][0] += 1
     residual = Layers([8, 8, 2]).conv("first", 2, 2, padding="same").conv("second", 2, 2)
+    newer = classifier()
+    newer.keras_version = "2.40.0"
     return {
         "classifier": classifier(),
+        "newer": newer,
         "cut-short": classifier(),
         "more-classes": more_classes,
         "headless": headless,

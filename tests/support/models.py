@@ -37,6 +37,7 @@ class Layers:
     def __init__(self, shape, name="x", dtype="float32"):
         self.layers, self.inputs, self.weights = [], [], {}
         self.random = np.random.default_rng(0)
+        self.keras_version = "2.19.0"
         self.input(shape, name, dtype)
 
     def input(self, shape, name, dtype="float32"):
@@ -74,7 +75,7 @@ class Layers:
             "output_layers": [[name, 0, 0] for name in outputs or [self.layers[-1]["name"]]],
         }
         topology = {
-            "keras_version": "2.19.0",
+            "keras_version": self.keras_version,
             "model_config": {"class_name": "Functional", "config": config},
             **({"training_config": training} if training else {}),
         }

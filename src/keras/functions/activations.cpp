@@ -13,7 +13,7 @@ using namespace ops;
 Value along_axis(const FunctionCall& call, std::string_view name) {
   const Value x = call.floats("x");
   const int64_t axis = call.config.integer("axis", -1);
-  return move_axis(activate(move_axis(x, axis, -1), name, Generation::kKeras3), -1, axis);
+  return move_axis(activate(move_axis(x, axis, -1), name, call.release()), -1, axis);
 }
 
 Value any_softmax(const FunctionCall& call) {
@@ -76,8 +76,9 @@ void add_activation_functions(FunctionTable& table) {
                                           {"SparsePlus", "sparse_plus"},
                                           {"SparseSigmoid", "sparse_sigmoid"},
                                           {"TanhShrink", "tanh_shrink"}}) {
-    table.add(names,
-              [name = activation](Value x) { return activate(x, name, Generation::kKeras3); });
+    table.add(names, [name = activation](Value x) {
+      return activate(x, name, Release(Generation::kKeras3));
+    });
   }
   table.add("Celu", "x", celu);
   table.add("Elu elu", "x", scaled_elu);

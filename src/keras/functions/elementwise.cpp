@@ -22,6 +22,8 @@ Value apply(std::string_view op, const Values& inputs) {
 
 Value as_bool(Value x) { return cast(x, DType::kBool); }
 
+Value sign_bit(Value x) { return logical_or(less(x, 0), less(1 / as_floats(x), 0)); }
+
 Value largest_like(Value x) {
   return reduce(Reduce::Function::kMin, full(x.graph(), x.dtype(), {0}, 0), {0});
 }
@@ -45,7 +47,7 @@ void add_renamed_ops(FunctionTable& table) {
                                        {"Isfinite is_finite", "IsFinite"},
                                        {"Isinf is_inf", "IsInf"},
                                        {"Isnan is_nan", "IsNan"},
-                                       {"lgamma", "Lgamma"},
+                                       {"Lgamma lgamma", "Lgamma"},
                                        {"Log log", "Log"},
                                        {"Log1p log1p", "Log1p"},
                                        {"Reciprocal reciprocal", "Reciprocal"},
@@ -74,7 +76,7 @@ void add_renamed_ops(FunctionTable& table) {
                                        {"cross", "Cross"},
                                        {"DivideNoNan divide_no_nan", "DivNoNan"},
                                        {"Equal equal", "Equal"},
-                                       {"FloorDivide floor_div floordiv", "FloorDiv"},
+                                       {"floor_div floordiv", "FloorDiv"},
                                        {"Fmod truncatemod", "TruncateMod"},
                                        {"Greater greater", "Greater"},
                                        {"GreaterEqual greater_equal", "GreaterEqual"},
@@ -110,7 +112,11 @@ void add_formulas(FunctionTable& table) {
   table.add("Sinc",
             [](Value x) { return select(equal(x, 0), 1, apply("Sin", {x * pi}) / (x * pi)); });
   table.add("Trunc", [](Value x) { return select(less(x, 0), ceil(x), floor(x)); });
-  table.add("Signbit", [](Value x) { return logical_or(less(x, 0), less(1 / as_floats(x), 0)); });
+  table.add("Signbit", sign_bit);
+  table.add("Copysign", [](Value a, Value b) {
+    return select(sign_bit(b), -abs(as_floats(a)), abs(as_floats(a)));
+  });
+  table.add("FloatPower", [](Value a, Value b) { return pow(as_floats(a), as_floats(b)); });
   table.add("Isneginf", [](Value x) { return equal(as_floats(x), -kInfinity); });
   table.add("Isposinf", [](Value x) { return equal(as_floats(x), kInfinity); });
   table.add("Hypot", [](Value a, Value b) { return sqrt(as_floats(square(a) + square(b))); });
@@ -135,6 +141,16 @@ Value true_divide(const FunctionCall& call) {
     return as_floats(operands[0]) / as_floats(operands[1]);
   }
   return cast(operands[0], DType::kFloat64) / cast(operands[1], DType::kFloat64);
+}
+
+Value floor_divide(const FunctionCall& call) {
+  const Values operands = call.together({"x1", "x2"});
+  const Value a = operands[0];
+  const Value b = operands[1];
+  if (!is_float(a.dtype()) || !call.release().has(trait::kFloorDividesByRemainder)) {
+    return call.op("FloorDiv", operands);
+  }
+  return stop_gradient(select(equal(b, 0), a / b, round((a - call.op("FloorMod", operands)) / b)));
 }
 
 Value rounded(const FunctionCall& call) {
@@ -186,6 +202,7 @@ void add_elementwise_functions(FunctionTable& table) {
   add_renamed_ops(table);
   add_formulas(table);
   table.add("Divide TrueDivide divide truediv", "x y|x2", true_divide);
+  table.add("FloorDivide", "x1 x2", floor_divide);
   table.add("Round rint round", "x", rounded);
   table.add("Clip clip_by_value", "x low|x_min|clip_value_min high|x_max|clip_value_max", clipped);
   table.add("SaturateCast saturate_cast", "x", saturate);

@@ -183,7 +183,7 @@ Value sorted(const FunctionCall& call) {
 }
 
 Result largest(const FunctionCall& call) {
-  call.config.ignore({"sorted"});
+  call.config.ignore({"sorted", "is_stable"});
   const auto [values, indices] = top_k(call["x"], call.has("k") ? call.integers("k").at(0) : 1);
   return list_of({values, indices});
 }

@@ -42,6 +42,8 @@ Value thresholded_relu(const LayerCall& call) {
 }
 
 Value softmax(const LayerCall& call) {
+  const bool replaces =
+      call.config.flag("robust_masking") || call.release().has(trait::kSoftmaxReplacesMasked);
   const Value x = call.input();
   const ops::Axes axes = axes_of(call, x);
   const Value mask =
@@ -49,9 +51,10 @@ Value softmax(const LayerCall& call) {
   if (!mask) return softmax_over(x, axes);
   const double very_negative = x.dtype() == DType::kFloat16 ? -3e4 : -1e9;
   const Value kept = ops::cast(mask, x.dtype());
-  if (!call.is_keras3()) return softmax_over(x + (1 - kept) * very_negative, axes);
+  if (!replaces) return softmax_over(x + (1 - kept) * very_negative, axes);
   const Value counts = ops::greater(kept, 0.5);
-  return ops::select(counts, softmax_over(ops::select(counts, x, very_negative), axes), 0);
+  const Value y = softmax_over(ops::select(counts, x, very_negative), axes);
+  return call.release().has(trait::kSoftmaxZeroesMasked) ? ops::select(counts, y, 0) : y;
 }
 
 }  // namespace

@@ -44,7 +44,7 @@ bool is_on(const Operand& argument) { return argument.constant == Json(true); }
 
 Value dropped(const LayerCall& call, Value weights) {
   const double rate = call.config.number("dropout", 0);
-  return call.training() ? drop(weights, rate, weights.shape()) : weights;
+  return rate != 0 && call.training() ? drop(weights, rate, weights.shape()) : weights;
 }
 
 // --- Attention and AdditiveAttention. ---
@@ -94,7 +94,10 @@ Result single_head(const LayerCall& call, Value (*score)(const LayerCall&, Value
   if (call.config.flag("causal") || is_on(call.argument(4, "use_causal_mask"))) {
     mask = both(mask, ops::greater_equal(lags(call.graph(), scores.dim(-2), scores.dim(-1)), 0));
   }
-  const Value weights = dropped(call, ops::softmax(lowered_where_hidden(scores, mask)));
+  Value weights = ops::softmax(lowered_where_hidden(scores, mask));
+  if (mask && call.release().has(trait::kAttentionZeroesMasked))
+    weights = ops::select(both(mask, {}), weights, 0);
+  weights = dropped(call, weights);
   Signal output = {ops::matmul(weights, value.value), query.mask};
   if (query.mask) output.value = ops::select(both(expanded(query.mask, -1), {}), output.value, 0);
   if (!is_on(call.argument(3, "return_attention_scores"))) return output;
@@ -113,15 +116,15 @@ struct HeadsCall {
 };
 
 HeadsCall heads_call(const LayerCall& call) {
+  const bool takes_masks = call.release().has(trait::kAttentionTakesMaskOfEachInput);
   const auto input = [&](size_t position, const std::string& name) {
     const Operand& argument = call.argument(position, name);
     if (!argument.leaf) fail(Code::kBadFile, "it is called without a {}", name);
-    const Value mask = call.is_keras3()
-                           ? optional_tensor(call, call.argument(position + 3, name + "_mask"))
-                           : Value();
+    const Value mask =
+        takes_masks ? optional_tensor(call, call.argument(position + 3, name + "_mask")) : Value();
     return Signal{ops::cast(argument.leaf->value, call.dtype()), mask ? mask : argument.leaf->mask};
   };
-  const size_t next = call.is_keras3() ? 6 : 3;
+  const size_t next = takes_masks ? 6 : 3;
   const Signal value = input(1, "value");
   return {input(0, "query"),
           value,
@@ -193,17 +196,22 @@ Value joint_softmax(Value x, int64_t count) {
   return ops::reshape(ops::softmax(ops::reshape(x, std::move(shape))), x.shape());
 }
 
-// The generations differ where a query may see no key: it weighs them all alike, except that Keras
-// 3 weighs none if it cannot use its dot_product_attention.
+// Releases differ where a query may see no key: it weighs them all alike, except that some weigh
+// none if they cannot use their dot_product_attention.
 Value masked_softmax(const LayerCall& call, const HeadsCall& in, Value scores, int64_t axes) {
+  const bool replaces = call.config.flag("softmax_robust_masking") ||
+                        call.release().has(trait::kSoftmaxReplacesMasked);
   Value mask = combined_mask(call, in);
   if (!mask) return joint_softmax(scores, axes);
   while (mask.rank() < scores.rank()) mask = ops::expand_dims(mask, -2 * axes - 1);
-  if (!call.is_keras3()) return joint_softmax(lowered_where_hidden(scores, mask), axes);
-  const Value weights = joint_softmax(ops::select(mask, scores, hidden_score(scores)), axes);
+  if (!replaces) return joint_softmax(lowered_where_hidden(scores, mask), axes);
+  const Value weights =
+      joint_softmax(ops::select(both(mask, {}), scores, hidden_score(scores)), axes);
   const bool is_plain =
       in.query.value.rank() == 3 && !in.returns_scores && call.config.number("dropout", 0) == 0;
-  return is_plain ? weights : ops::select(mask, weights, 0);
+  return is_plain || !call.release().has(trait::kSoftmaxZeroesMasked)
+             ? weights
+             : ops::select(mask, weights, 0);
 }
 
 struct Heads {

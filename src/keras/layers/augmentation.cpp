@@ -33,8 +33,8 @@ Value flip(const LayerCall& call, Value x) {
   Value flips;
   for (const auto& [direction, axis] : {std::pair("horizontal", 2), {"vertical", 1}}) {
     if (mode.find(direction) == std::string::npos) continue;
-    // Keras 3 tosses one coin for both directions.
-    if (!flips || !call.is_keras3()) flips = ops::less(for_each_image(call, x, {0, 1}), 0.5);
+    if (!flips || !call.release().has(trait::kFlipsBothWaysTogether))
+      flips = ops::less(for_each_image(call, x, {0, 1}), 0.5);
     x = ops::select(flips, ops::reverse(x, axis), x);
   }
   return x;
@@ -121,12 +121,14 @@ Value crop_anywhere(const LayerCall& call, Value x, int axis, int64_t side) {
   return ops::gather(x, ops::iota(graph, side) + begin, axis);
 }
 
-// Outside training, Keras 2 scales the image down, and Keras 3 leaves it as it is.
 Value random_crop(const LayerCall& call) {
   const int64_t height = call.config.size("height");
   const int64_t width = call.config.size("width");
   return on_images(call, call.float_input(), [&](Value x) {
-    if (!call.training() && call.is_keras3()) return x;
+    if (!call.training() && call.release().has(trait::kRandomCropIdlesInInference)) return x;
+    if (!call.training() && call.release().has(trait::kRandomCropCutsInInference)) {
+      fail_unsupported("what Keras 3.6 and 3.7 do with it outside training is not supported");
+    }
     if (!call.training() || !provably_at_least(min(x.dim(1) - height, x.dim(2) - width), 0)) {
       return ops::resize(crop_to_aspect(x, height, width), height, width, {});
     }
@@ -168,6 +170,7 @@ LayerRules augmentation_layers() {
                            "CutMix",
                            "Equalization",
                            "MixUp",
+                           "Mosaic",
                            "RandAugment",
                            "RandomColorDegeneration",
                            "RandomColorJitter",

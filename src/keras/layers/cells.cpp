@@ -15,7 +15,7 @@ bool is_cudnn(const LayerCall& call) { return call.layer().class_name.starts_wit
 
 double dropout_rate(const LayerCall& call, std::string_view key) {
   const double rate = call.config.number(key, 0);
-  return call.training() && rate > 0 && rate < 1 ? rate : 0;
+  return rate > 0 && rate < 1 && call.training() ? rate : 0;
 }
 
 // Keras has two implementations of its cells. They differ only in how many masks dropout draws.

@@ -17,6 +17,22 @@ Value dense(const LayerCall& call) {
   return call.activate(add_bias(call, ops::matmul(x, kernel)));
 }
 
+// It computes with weights of -1, 0 and 1, and learns as if it had used the stored ones.
+Value ternary_dense(const LayerCall& call) {
+  const Value x = call.float_input();
+  require_min_rank(x, 2, "the input");
+  const Value stored =
+      call.weight("kernel", {x.dim(-1), call.config.size("units")}, DType::kFloat32);
+  const Value scale = ops::mean(ops::abs(stored), {0, 1});
+  const bool is_scaled = !call.config.has("threshold");
+  const Value threshold =
+      is_scaled ? scale * 0.5 : ops::scalar_like(scale, call.config.number("threshold"));
+  const Value signs = ops::select(ops::greater(ops::abs(stored), threshold), ops::sign(stored), 0);
+  const Value kernel = stored + ops::stop_gradient(signs - stored);
+  const Value y = ops::matmul(x, ops::cast(kernel, x.dtype()));
+  return call.activate(add_bias(call, is_scaled ? y * ops::cast(scale, y.dtype()) : y));
+}
+
 Value random_fourier_features(const LayerCall& call) {
   call.config.ignore({"scale"});
   const Value x = with_rank(call.float_input(), 2);
@@ -70,7 +86,7 @@ Value layer_scale(const LayerCall& call) {
 Value stochastic_depth(const LayerCall& call) {
   const Value x = call.input();
   const double rate = call.config.number("drop_path_rate");
-  return call.training() ? drop(x, rate, ones_except(x, {0})) : x;
+  return rate != 0 && call.training() ? drop(x, rate, ones_except(x, {0})) : x;
 }
 
 Value scaled_residual(const LayerCall& call) {
@@ -95,6 +111,7 @@ LayerRules core_layers() {
       {"Pipeline", pipeline},
       {"RandomFourierFeatures", random_fourier_features},
       {"StochasticDepth", stochastic_depth},
+      {"TernaryDense", ternary_dense, Mask::kKept},
   };
 }
 

@@ -15,8 +15,7 @@ Signal embedding(const LayerCall& call) {
   const Value given = call.raw_input();
   require_number(given, "the ids");
   Value ids = given.dtype() == DType::kInt64 ? given : ops::cast(given, DType::kInt32);
-  if (call.is_keras3()) {
-    // There, a negative id counts from the end.
+  if (call.release().has(trait::kEmbeddingWrapsNegativeIds)) {
     const double rows = call.config.number("input_dim");
     const Value wraps = ops::logical_and(ops::less(ids, 0), ops::greater_equal(ids, -rows));
     ids = ops::select(wraps, ids + rows, ids);

@@ -32,19 +32,18 @@ Signals aligned(Signals inputs) {
   return inputs;
 }
 
-// In Keras 3 a step counts if it does in any input; before, only if it does in all.
 Value merged_mask(const LayerCall& call, const Signals& inputs) {
+  const bool by_any = call.release().has(trait::kMergesMasksByAny);
   Value merged;
   for (const auto& [value, mask] : inputs) {
-    if (!mask && call.is_keras3()) return {};
+    if (!mask && by_any) return {};
     if (!mask) continue;
-    merged = merged ? ops::binary(call.is_keras3() ? Function::kOr : Function::kAnd, merged, mask)
-                    : mask;
+    merged = merged ? ops::binary(by_any ? Function::kOr : Function::kAnd, merged, mask) : mask;
   }
   return merged;
 }
 
-// Keras 3 leaves masked steps out of a product, a minimum and a maximum.
+// Leaves masked steps out of a product, a minimum and a maximum.
 Signal combine_unmasked(Function function, Signal a, Signal b) {
   const auto unless_masked = [](const Signal& input, Value otherwise) {
     if (!input.mask) return input.value;
@@ -61,8 +60,8 @@ Signal combine_unmasked(Function function, Signal a, Signal b) {
 
 Signal merge(const LayerCall& call, Function function) {
   const Signals inputs = aligned(operands_of(call));
-  const bool skips_masked =
-      call.is_keras3() && function != Function::kAdd && function != Function::kSub;
+  const bool skips_masked = call.release().has(trait::kMergesMasksByAny) &&
+                            function != Function::kAdd && function != Function::kSub;
   Signal merged = inputs.front();
   for (const Signal& next : std::span(inputs).subspan(1)) {
     merged = skips_masked ? combine_unmasked(function, merged, next)

@@ -40,7 +40,7 @@ ops::Normalized normalize_unmasked(Value x, Value mask, const ops::Axes& axes, d
 // Keras 2 then calls TensorFlow's fused op, which ignores masks and averages the unbiased variance.
 bool is_fused(const PerFeature& weights) {
   const int rank = weights.x.rank();
-  return weights.call.generation() == Generation::kKeras2 && (rank == 4 || rank == 5) &&
+  return weights.call.release().has(trait::kFusesBatchNorm) && (rank == 4 || rank == 5) &&
          (weights.axes == ops::Axes{1} || weights.axes == ops::Axes{rank - 1}) &&
          weights.x.dtype() != DType::kFloat64 && weights.call.config["fused"] != Json(false) &&
          !weights.call.config.flag("synchronized");
@@ -74,10 +74,7 @@ Value batch_normalization(const LayerCall& call) {
   PerFeature weights{call, x, axes_of(call, x)};
   if (weights.axes.size() > 1) weights.stored_shape = ones_except(x, weights.axes);
   const double epsilon = call.config.number("epsilon", 1e-3);
-  // Freezing the layer also freezes its statistics, except in TensorFlow.js.
-  if (call.training() && (call.layer().trainable || call.generation() == Generation::kTfjs)) {
-    return normalize_by_batch(weights, epsilon);
-  }
+  if (call.layer().adapts && call.training()) return normalize_by_batch(weights, epsilon);
   const Value gamma = weights("gamma");
   const Value beta = weights("beta");
   const Value mean = weights("moving_mean");
@@ -98,7 +95,8 @@ Value group_normalization(const LayerCall& call) {
   const Value x = widened(call.float_input());
   const int axis = x.resolve_axis(call.config.integer("axis", -1));
   if (axis == 0) fail(Code::kInvalidOp, "it cannot group the batch");
-  if (call.mask() && !call.is_keras3()) fail(Code::kUnsupportedOp, "a mask is not supported here");
+  if (call.mask() && !call.release().has(trait::kGroupNormIgnoresMasks))
+    fail(Code::kUnsupportedOp, "a mask is not supported here");
   const Dim groups =
       call.config.integer("groups", 32) == -1 ? x.dim(axis) : call.config.size("groups", 32);
   Shape split = x.shape();
@@ -122,14 +120,15 @@ Value rms_normalization(const LayerCall& call) {
 
 Value unit_normalization(const LayerCall& call) {
   const Value x = call.float_input();
-  return l2_normalize(x, axes_of(call, x), call.is_keras3() ? 1e-24 : 1e-12);
+  return l2_normalize(x, axes_of(call, x),
+                      call.release().has(trait::kUnitNormClampsLength) ? 1e-24 : 1e-12);
 }
 
 // In training, each call divides the wrapped kernel by its largest singular value, for good.
 Operand spectral_normalization(const LayerCall& call) {
   const Layer& wrapped = call.sublayer("layer");
   const int64_t iterations = call.config.size("power_iterations", 1);
-  if (call.training() && wrapped.trainable && !wrapped.weights.empty()) {
+  if (wrapped.trainable && !wrapped.weights.empty() && call.training()) {
     constexpr int64_t kMostIterations = 100;
     if (iterations > kMostIterations) call.config.reject("power_iterations");
     const LayerCall inner = call.part(wrapped);
@@ -173,7 +172,7 @@ LayerRules normalization_layers() {
       {"BatchNormalizationV1", batch_normalization, Mask::kKept},
       {"GroupNormalization", group_normalization, Mask::kKept},
       {"LayerNormalization", layer_normalization, Mask::kKept},
-      {"Normalization", standardization, Mask::kKeptByKeras3},
+      {"Normalization", standardization, Mask::kKeptIfScaling},
       {"RMSNormalization", rms_normalization},
       {"SpectralNormalization", spectral_normalization},
       {"SyncBatchNormalization", batch_normalization, Mask::kKept},

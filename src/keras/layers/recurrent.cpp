@@ -128,7 +128,8 @@ class Memory {
 
   // Given states win, but in Keras 2 only until there is something to remember.
   Values recall(Values states, bool are_given) const {
-    if (variables_.empty() || (are_given && call_.generation() != Generation::kKeras2)) {
+    if (variables_.empty() ||
+        (are_given && !call_.release().has(trait::kPrefersRememberedStates))) {
       return states;
     }
     Values kept;
@@ -195,7 +196,6 @@ struct Feed {
   Value sequence;
   Value mask;
   Values states;
-  // Keras 3 hands a layer its input's mask only if it is called with no other tensor.
   bool only_passes_mask_on = false;
 };
 
@@ -208,8 +208,8 @@ Feed feed_of(const LayerCall& call) {
   std::vector<Signal> states(inputs.begin() + 1, inputs.end());
   if (states.empty()) states = call.argument(1, "initial_state").flatten();
   for (const Signal& state : states) feed.states.push_back(state.value);
-  feed.only_passes_mask_on =
-      call.is_keras3() && !states.empty() && call.keyword("mask").flatten().empty();
+  feed.only_passes_mask_on = call.release().has(trait::kWithholdsMaskBesideStates) &&
+                             !states.empty() && call.keyword("mask").flatten().empty();
   return feed;
 }
 
@@ -260,7 +260,7 @@ std::vector<Signal> recur(const LayerCall& call, const Feed& feed, Role role) {
     Value y = course.outputs;
     if (zeroes_late) y = ops::select(ops::reverse(pass.mask, 0), y, 0);
     if (pass.goes_backwards != (role == Role::kBackwardHalf)) y = ops::reverse(y, 0);
-    outputs[0] = {layout.sequence_out(y), feed.mask};
+    outputs[0] = {layout.sequence_out(y), call.mask_after_steps(feed.mask)};
   }
   for (size_t i = 0; returns_states && i < last_states.size(); ++i) {
     outputs.push_back({last_states[i]});

@@ -143,7 +143,7 @@ LayerRules image_layers() {
   return {
       {"AutoContrast", auto_contrast},
       {"CenterCrop", center_crop},
-      {"Rescaling", rescaling, Mask::kKeptByKeras3},
+      {"Rescaling", rescaling, Mask::kKeptIfScaling},
       {"Resizing", resizing},
   };
 }

@@ -18,8 +18,8 @@ Operand map_tensors(const Operand& operand, FunctionRef<Value(Value)> function) 
 bool must_go_step_by_step(const LayerCall& call, const Layer& inner) {
   return std::ranges::any_of(layers_within(inner), [&](const Layer* layer) {
     return layer->config["stateful"] == Json(true) ||
-           (layer->class_name == "BatchNormalization" && layer->trainable && call.training() &&
-            call.generation() != Generation::kKeras2);
+           (layer->class_name == "BatchNormalization" && layer->adapts &&
+            !call.release().has(trait::kTimeDistributedPoolsSteps) && call.training());
   });
 }
 
@@ -43,7 +43,8 @@ Operand step_by_step(const LayerCall& call, const Layer& inner, const Operand& i
 // Keras 2 passes on the inner layer's mask, or else what is left of the input's for whole steps.
 Value output_mask(const LayerCall& call, Value inner) {
   const Value outer = call.mask();
-  if (call.generation() != Generation::kKeras2) return outer;
+  if (!call.release().has(trait::kTimeDistributedKeepsInnerMask))
+    return call.mask_after_steps(outer);
   if (inner || !outer) return inner;
   return ops::reduce(ops::Reduce::Function::kAny, outer, ops::axis_range(2, outer.rank()));
 }

@@ -38,7 +38,7 @@ bool may_be_equal(const Dim& a, const Dim& b) {
 Comparison line_up(Comparison pair) {
   Value& labels = pair.labels;
   Value& predictions = pair.predictions;
-  if (pair.generation != Generation::kKeras3 && labels.rank() == 1 && predictions.rank() == 2) {
+  if (pair.release.has(trait::kReshapesLabels) && labels.rank() == 1 && predictions.rank() == 2) {
     labels = expand_dims(labels, -1);
   }
   if (labels.rank() == predictions.rank() + 1) equalize_ranks(labels, predictions);
@@ -83,7 +83,7 @@ Value class_numbers(const Comparison& pair, int64_t axis) {
     labels = squeeze(labels, {axis});
   }
   // Keras 2 only counts them if their rank is not the right one.
-  if (pair.generation != Generation::kKeras3 && labels.rank() != std::ssize(shape) &&
+  if (pair.release.has(trait::kReshapesLabels) && labels.rank() != std::ssize(shape) &&
       product(labels.shape()) == product(shape)) {
     labels = reshape(labels, shape);
   }

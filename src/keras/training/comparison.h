@@ -1,8 +1,8 @@
 // How labels meet predictions: what the losses and the metrics share.
 #pragma once
 
-#include "keras/document.h"
 #include "keras/layers/common.h"
+#include "keras/release.h"
 #include "keras/training/spec.h"
 #include "ops/ranks.h"
 
@@ -14,7 +14,7 @@ struct Comparison {
   Value predictions;
   Value mask;     // which steps count, or null
   Value weights;  // of the samples, or null
-  Generation generation = Generation::kKeras3;
+  Release release;
   // Set if these are only some samples of the batch, and other ranks have the rest.
   std::optional<ops::Share> share;
 };

@@ -62,12 +62,11 @@ Json::Array shares_of(const Json& setting, std::span<const Port> outputs) {
   return json.as_array();
 }
 
-// Keras 2 gives a plain list to every output, and Keras 3 shares it out.
 Json::Array shares_of_metrics(const Json& setting, std::span<const Port> outputs,
-                              Generation generation) {
+                              const Release& release) {
   const Json& json = unwrapped(setting);
   const bool is_one_each = json.is_array() && json.as_array().size() == outputs.size() &&
-                           (generation == Generation::kKeras3 || flatten(json) != json.as_array());
+                           (release.has(trait::kSharesMetricsOut) || flatten(json) != json.as_array());
   if (is_one_each || is_dictionary(json)) return shares_of(json, outputs);
   return Json::Array(outputs.size(), json);
 }
@@ -92,7 +91,7 @@ std::string_view optimizer_key(const Document& document) {
 
 Compilation read_compilation(const Document& document) {
   const Json& stored = document.compile;
-  return {.generation = document.generation,
+  return {.release = Release(document),
           .optimizer = stored[stored.contains("optimizer") ? "optimizer" : "optimizer_config"],
           .loss = stored["loss"],
           .loss_weights = stored["loss_weights"],
@@ -105,9 +104,9 @@ std::vector<Goal> goals_of(const Compilation& compilation, std::span<const Port>
   if (std::ranges::all_of(losses, &Json::is_null)) return {};
   const Json::Array weights = shares_of(compilation.loss_weights, outputs);
   const Json::Array metrics =
-      shares_of_metrics(compilation.metrics, outputs, compilation.generation);
+      shares_of_metrics(compilation.metrics, outputs, compilation.release);
   const Json::Array weighted_metrics =
-      shares_of_metrics(compilation.weighted_metrics, outputs, compilation.generation);
+      shares_of_metrics(compilation.weighted_metrics, outputs, compilation.release);
   std::vector<Goal> goals;
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (losses[i].is_null()) continue;
@@ -118,13 +117,10 @@ std::vector<Goal> goals_of(const Compilation& compilation, std::span<const Port>
 }
 
 Flavour native_flavour(const Document& document) {
-  constexpr int kFirstWithNewOptimizers = 11;
   if (document.generation == Generation::kTfjs) return Flavour::kTfjs;
   if (document.generation == Generation::kKeras3) return Flavour::kKeras3;
-  const std::string& version = document.keras_version;
-  const bool is_old =
-      version.starts_with("2.") && std::strtol(&version[2], nullptr, 10) < kFirstWithNewOptimizers;
-  return is_old ? Flavour::kLegacy : Flavour::kKeras2;
+  return Release(document).has(trait::kDefaultsToLegacyOptimizers) ? Flavour::kLegacy
+                                                                   : Flavour::kKeras2;
 }
 
 Json spell_loss(const Json& wanted, WeightKeys keys) {
@@ -151,7 +147,7 @@ bool can_store(const Document& document, const Compilation& compilation) {
   const bool is_tfjs = document.generation == Generation::kTfjs;
   const auto is_loadable = [&](const Json& loss) {
     const LossRule* rule = find_loss(Spec(loss));
-    return rule && rule->exists_in(document.generation) && (loss.is_string() || !is_tfjs);
+    return rule && rule->exists_in(stored.release) && (loss.is_string() || !is_tfjs);
   };
   if (compilation.loss != stored.loss &&
       !std::ranges::all_of(flatten(compilation.loss), is_loadable)) {

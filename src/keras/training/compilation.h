@@ -2,13 +2,14 @@
 #pragma once
 
 #include "ir/program.h"
+#include "keras/release.h"
 #include "keras/training/optimizer.h"
 
 namespace trueshape::keras {
 
 // Each part is as a file has it, or null.
 struct Compilation {
-  Generation generation = Generation::kKeras3;
+  Release release;
   Json optimizer;
   Json loss;
   Json loss_weights;

@@ -13,7 +13,7 @@ Value logits_of(const Comparison& pair, const Settings& config, Squashing expect
   const Node& node = pair.predictions.node();
   const std::string& layer = node.graph->origins()[node.origin].op;
   const bool is_activation = layer != "Softmax" && layer != "Sigmoid" && layer != "TFOpLambda";
-  if (pair.generation != Generation::kTfjs && found != Squashing::kNone &&
+  if (pair.release.generation() != Generation::kTfjs && found != Squashing::kNone &&
       (found == expected || is_activation)) {
     return node.inputs[0];
   }
@@ -45,16 +45,40 @@ Value sigmoid_entropy(Value labels, Value logits) {
 
 Value binary_entropies(const Comparison& pair, Value logits) {
   const Value labels = pair.labels;
-  const bool is_keras2 = pair.generation == Generation::kKeras2;
-  if (is_keras2 && !logits) {
+  const bool is_padded = pair.release.has(trait::kPadsProbabilities);
+  if (is_padded && !logits) {
     require_broadcast(pair);
   } else {
     require_label_shape(labels, pair.predictions.shape());
   }
   if (logits) return sigmoid_entropy(labels, logits);
   const Value p = clipped(pair.predictions);
-  const double margin = is_keras2 ? kEpsilon : 0;
+  const double margin = is_padded ? kEpsilon : 0;
   return -(labels * log(p + margin) + (1 - labels) * log(1 - p + margin));
+}
+
+Value smoothed_rows(const Comparison& pair, const Settings& config, int64_t axis) {
+  return smoothed(pair.labels, config,
+                  pair.labels.dim(pair.release.has(trait::kSmoothsAlongLastAxis) ? -1 : axis));
+}
+
+// From one-hot or smoothed labels.
+Value focal_entropy(Value labels, Value probabilities, const Settings& config, int64_t axis) {
+  const Value p = normalized(probabilities, axis);
+  const Value focus = pow(1 - p, scalar_like(p, config.number("gamma", 2)));
+  // There may be one alpha for each class.
+  const Json& alpha = config["alpha"];
+  Values alphas;
+  for (const Json& one : alpha.is_array() ? alpha.as_array() : Json::Array{alpha}) {
+    alphas.push_back(scalar_like(p, one.is_null() ? 0.25 : one.as_number()));
+  }
+  return -sum(focus * stack(alphas, 0) * labels * log(p), {axis});
+}
+
+Scores without_ignored_class(Value entropies, Value numbers, const Settings& config) {
+  if (!config.has("ignore_class")) return entropies;
+  const Value counts = not_equal(numbers, config.number("ignore_class"));
+  return {select(counts, entropies, 0), counts};
 }
 
 Comparison with_smoothed_labels(Comparison pair, const Settings& config, const Dim& classes) {
@@ -94,7 +118,7 @@ Scores binary_focal_crossentropy(const Comparison& pair, const Settings& config)
 Scores categorical_crossentropy(const Comparison& pair, const Settings& config) {
   require_label_shape(pair.labels, pair.predictions.shape());
   const int64_t axis = config.integer("axis", -1);
-  const Value labels = smoothed(pair.labels, config, pair.labels.dim(-1));
+  const Value labels = smoothed_rows(pair, config, axis);
   if (const Value logits = logits_of(pair, config, Squashing::kSoftmax)) {
     return softmax_entropy(labels, logits, axis);
   }
@@ -104,18 +128,11 @@ Scores categorical_crossentropy(const Comparison& pair, const Settings& config) 
 Scores categorical_focal_crossentropy(const Comparison& pair, const Settings& config) {
   require_label_shape(pair.labels, pair.predictions.shape());
   const int64_t axis = config.integer("axis", -1);
-  const Value labels = smoothed(pair.labels, config, pair.labels.dim(-1));
+  const Value labels = smoothed_rows(pair, config, axis);
   Value logits = config.flag("from_logits") ? pair.predictions : Value();
-  if (pair.generation == Generation::kKeras2) logits = logits_of(pair, config, Squashing::kSoftmax);
-  const Value p = normalized(logits ? softmax(logits, axis) : pair.predictions, axis);
-  const Value focus = pow(1 - p, scalar_like(p, config.number("gamma", 2)));
-  // There may be one alpha for each class.
-  const Json& alpha = config["alpha"];
-  Values alphas;
-  for (const Json& one : alpha.is_array() ? alpha.as_array() : Json::Array{alpha}) {
-    alphas.push_back(scalar_like(p, one.is_null() ? 0.25 : one.as_number()));
-  }
-  return -sum(focus * stack(alphas, 0) * labels * log(p), {axis});
+  if (pair.release.has(trait::kFocalLossFindsLogits))
+    logits = logits_of(pair, config, Squashing::kSoftmax);
+  return focal_entropy(labels, logits ? softmax(logits, axis) : pair.predictions, config, axis);
 }
 
 Scores sparse_categorical_crossentropy(const Comparison& pair, const Settings& config) {
@@ -124,10 +141,22 @@ Scores sparse_categorical_crossentropy(const Comparison& pair, const Settings& c
   Value logits = logits_of(pair, config, Squashing::kSoftmax);
   if (!logits) logits = log(clipped(pair.predictions));
   logits = move_axis(logits, axis, -1);
-  const Value entropies = softmax_entropy(one_hot(numbers, logits.dim(-1)), logits, -1);
-  if (!config.has("ignore_class")) return entropies;
-  const Value counts = not_equal(numbers, config.number("ignore_class"));
-  return {select(counts, entropies, 0), counts};
+  Value entropies = softmax_entropy(one_hot(numbers, logits.dim(-1)), logits, -1);
+  if (const double smoothing = config.number("label_smoothing", 0); smoothing != 0) {
+    const Value logarithms = config.flag("from_logits") ? log_softmax(pair.predictions, axis)
+                                                        : log(normalized(pair.predictions, axis));
+    entropies = entropies * (1 - smoothing) - mean(logarithms, {axis}) * smoothing;
+  }
+  return without_ignored_class(entropies, numbers, config);
+}
+
+Scores sparse_focal_crossentropy(const Comparison& pair, const Settings& config) {
+  const int64_t axis = config.integer("axis", -1);
+  const Value numbers = class_numbers(pair, axis);
+  Value p = move_axis(pair.predictions, axis, -1);
+  if (config.flag("from_logits")) p = softmax(p);
+  return without_ignored_class(focal_entropy(one_hot(numbers, p.dim(-1)), p, config, -1), numbers,
+                               config);
 }
 
 Scores generalized_crossentropy(const Comparison& pair, const Settings& config) {

@@ -10,6 +10,7 @@ Scores binary_focal_crossentropy(const Comparison& pair, const Settings& config)
 Scores categorical_crossentropy(const Comparison& pair, const Settings& config);
 Scores categorical_focal_crossentropy(const Comparison& pair, const Settings& config);
 Scores sparse_categorical_crossentropy(const Comparison& pair, const Settings& config);
+Scores sparse_focal_crossentropy(const Comparison& pair, const Settings& config);
 Scores generalized_crossentropy(const Comparison& pair, const Settings& config);
 
 // The function that has just made probabilities of some logits.

@@ -50,7 +50,7 @@ Scores log_cosh(const Comparison& pair, const Settings&) {
 // Keras takes a batch of nothing but zeros and ones for minus and plus ones.
 Value hinge_margins(const Comparison& pair) {
   Value y = pair.labels;
-  if (pair.generation != Generation::kTfjs) {
+  if (pair.release.generation() != Generation::kTfjs) {
     const Value is_bit = logical_or(equal(y, 0), equal(y, 1));
     y = select(reduce(Reduce::Function::kAll, is_bit, all_axes(y)), y * 2 - 1, y);
   }
@@ -101,10 +101,21 @@ Scores dice(const Comparison& pair, const Settings& config) {
 Scores tversky(const Comparison& pair, const Settings& config) {
   const Value y = pair.labels;
   const Value p = pair.predictions;
+  double for_spare = config.number("alpha", 0.5);
+  double for_missed = config.number("beta", 0.5);
+  if (pair.release.has(trait::kTverskySwapsWeights) && for_spare != for_missed) {
+    std::swap(for_spare, for_missed);
+    // Under an origin of its own, since a finding about the loss is taken to be about the labels.
+    y.graph().expand({"tversky", "loss"}, [&] {
+      y.graph().note(
+          pair.release.warning("swaps `alpha` and `beta`", "Keras 3.16 has corrected it"));
+      return Values();
+    });
+  }
   return overlap(pair, config, [&](auto area) {
     const Value shared = area(y * p);
-    const Value missed = area((1 - p) * y) * config.number("alpha", 0.5);
-    const Value spare = area(p * (1 - y)) * config.number("beta", 0.5);
+    const Value missed = area((1 - p) * y) * for_missed;
+    const Value spare = area(p * (1 - y)) * for_spare;
     return 1 - shared / (shared + missed + spare + kEpsilon);
   });
 }
@@ -139,32 +150,34 @@ Scores circle(const Comparison& pair, const Settings& config) {
 }
 
 using enum LossRule::Labels;
+constexpr Trait kOfKeras = trait::since({});  // but not of TensorFlow.js
 
 constexpr auto kLosses = std::to_array<LossRule>({
     {"binary_crossentropy", kYesOrNo, binary_crossentropy},
-    {"binary_focal_crossentropy", kYesOrNo, binary_focal_crossentropy, Generation::kKeras2},
+    {"binary_focal_crossentropy", kYesOrNo, binary_focal_crossentropy, kOfKeras},
     {"categorical_crossentropy", kOneHot, categorical_crossentropy},
-    {"categorical_focal_crossentropy", kOneHot, categorical_focal_crossentropy,
-     Generation::kKeras2},
+    {"categorical_focal_crossentropy", kOneHot, categorical_focal_crossentropy, kOfKeras},
     {"categorical_generalized_cross_entropy", kClassNumbers, generalized_crossentropy,
-     Generation::kKeras3},
+     trait::kOfKeras3},
     {"categorical_hinge", kTargets, categorical_hinge},
-    {"circle", kGroups, circle, Generation::kKeras3},
-    {"cosine_similarity", kTargets, cosine_similarity, Generation::kKeras2},
-    {"ctc", kClassSequence, ctc_loss, Generation::kKeras3},
-    {"dice", kTargets, dice, Generation::kKeras3},
+    {"circle", kGroups, circle, trait::kOfKeras3},
+    {"cosine_similarity", kTargets, cosine_similarity, kOfKeras},
+    {"ctc", kClassSequence, ctc_loss, trait::kOfKeras3},
+    {"dice", kTargets, dice, trait::kOfKeras3},
     {"hinge", kTargets, hinge},
-    {"huber", kTargets, huber, Generation::kKeras2},
-    {"kl_divergence", kTargets, divergence, Generation::kKeras2},
-    {"log_cosh", kTargets, log_cosh, Generation::kKeras2},
+    {"huber", kTargets, huber, kOfKeras},
+    {"kl_divergence", kTargets, divergence, kOfKeras},
+    {"log_cosh", kTargets, log_cosh, kOfKeras},
     {"mean_absolute_error", kTargets, absolute_error},
     {"mean_absolute_percentage_error", kTargets, percentage_error},
     {"mean_squared_error", kTargets, squared_error},
     {"mean_squared_logarithmic_error", kTargets, logarithmic_error},
     {"poisson", kTargets, poisson},
     {"sparse_categorical_crossentropy", kClassNumbers, sparse_categorical_crossentropy},
+    {"sparse_categorical_focal_crossentropy", kClassNumbers, sparse_focal_crossentropy,
+     trait::kHasSparseFocalLoss},
     {"squared_hinge", kTargets, squared_hinge},
-    {"tversky", kTargets, tversky, Generation::kKeras3},
+    {"tversky", kTargets, tversky, trait::kOfKeras3},
 });
 
 // Weights may have fewer axes than the losses, or a spare one, but must not multiply them.
@@ -198,10 +211,6 @@ Value reduce_scores(const Scores& scores, const Comparison& pair, const Settings
 }
 
 }  // namespace
-
-bool LossRule::exists_in(Generation generation) const {
-  return since == Generation::kTfjs || since == generation || generation == Generation::kKeras3;
-}
 
 Scores LossRule::operator()(const Comparison& pair, const Settings& config) const {
   if (labels == kClassNumbers || labels == kClassSequence || labels == kGroups) {

@@ -18,10 +18,9 @@ struct LossRule {
   std::string_view name;
   Labels labels = Labels::kTargets;
   Scores (*score)(const Comparison& pair, const Settings& config) = nullptr;
-  // The first of TensorFlow.js, Keras 2 and Keras 3 to have it. The later ones do too.
-  Generation since = Generation::kTfjs;
+  Trait availability = trait::and_tfjs(trait::since({}));
 
-  bool exists_in(Generation generation) const;
+  bool exists_in(const Release& release) const { return release.has(availability); }
   // Lines the labels up as the rule needs them, and scores each sample.
   Scores operator()(const Comparison& pair, const Settings& config) const;
 };

@@ -135,7 +135,7 @@ Measurement measure_resolved(const Spec& spec, Comparison pair) {
   }
   const MetricRule* rule = find_metric_class(spec);
   if (!rule) spec.fail_unknown("metric");
-  if (pair.generation == Generation::kKeras2) {
+  if (pair.release.has(trait::kMasksConfusionMetrics)) {
     pair.weights = weigh(both_masks(pair.mask, {}, pair.labels.dtype()), pair.weights);
   }
   Measurement measurement = rule->measure(pair, config);

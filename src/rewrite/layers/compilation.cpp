@@ -80,7 +80,7 @@ Json translate_loss(const Json& loss, const Document& target) {
   const keras::LossRule* rule = find_loss(spec);
   const bool is_tfjs = target.generation == Generation::kTfjs;
   const bool has_settings = !settings_in_use(loss["config"]).as_object().empty();
-  if (!rule || !rule->exists_in(target.generation) || (is_tfjs && has_settings)) {
+  if (!rule || !rule->exists_in(keras::Release(target)) || (is_tfjs && has_settings)) {
     fail_lacking(fmt::format("its loss, {}", spec.name()), target);
   }
   if (!is_tfjs) return spec.is_instance() ? instance_of(loss, "keras.losses", target) : rule->name;
@@ -126,8 +126,7 @@ class Translator {
     if (!is_tfjs)
       target_.compile.member("weighted_metrics") =
           metrics_of(goals, outputs, &keras::Goal::weighted_metrics);
-    store_compilation(target_,
-                      {.generation = target_.generation, .optimizer = optimizer, .loss = loss});
+    store_compilation(target_, {.optimizer = optimizer, .loss = loss});
   }
 
   void translate_state(const WeightPlaces& places) {
@@ -185,7 +184,7 @@ class Translator {
     const bool decays =
         wanted["config"].contains("decay") && optimizer.flavour() == keras::Flavour::kLegacy;
     const bool accumulates = optimizer.accumulation_steps() > 1;
-    if (!can_store(target_, {.generation = target_.generation, .optimizer = spelt}) ||
+    if (!can_store(target_, {.optimizer = spelt}) ||
         (target_.generation == Generation::kKeras3 ? decays : accumulates)) {
       fail_lacking(fmt::format("its optimizer, {}, with these settings", optimizer.rule().name),
                    target_);

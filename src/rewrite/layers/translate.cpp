@@ -1,6 +1,7 @@
 #include "rewrite/layers/translate.h"
 
 #include "keras/layer_table.h"
+#include "keras/release.h"
 #include "rewrite/layers/channels_last.h"
 #include "rewrite/layers/compilation.h"
 #include "rewrite/layers/settings.h"
@@ -11,7 +12,7 @@ namespace {
 
 std::string version_of(Generation generation) {
   if (generation == Generation::kTfjs) return fmt::format("tfjs-layers {}", tfjs::kVersion);
-  return generation == Generation::kKeras2 ? "2.19.0" : "3.0.0";
+  return generation == Generation::kKeras2 ? "2.19.0" : keras::Release(generation).version();
 }
 
 // Empty for a class that is not known to be Keras's own.

@@ -45,6 +45,8 @@ constexpr Trait kOfKeras3 = since({3, 0});
 constexpr Trait kHasKeras1Configuration = before({2, 0});
 // Later, `huber_loss` in a file is the name of a user's function.
 constexpr Trait kCallsHuberHuberLoss = before({2, 4});
+// Such as `logcosh` and `cosine_proximity`.
+constexpr Trait kKnowsFormerLossNames = kOfKeras2;
 // "f1_score" stands for F1Score.
 constexpr Trait kFindsMetricClassesInSnakeCase = kOfKeras3;
 
@@ -120,6 +122,8 @@ constexpr Trait kAveragesOutputLossesByBatch = kOfKeras3;
 constexpr Trait kMasksConfusionMetrics = kOfKeras2;
 // A plain list of metrics has one for each output. Otherwise every output gets all.
 constexpr Trait kSharesMetricsOut = kOfKeras3;
+// `compile` in a .keras file can name the optimizer that scales the loss.
+constexpr Trait kLoadsLossScaleOptimizer = kOfKeras3;
 constexpr Trait kDefaultsToLegacyOptimizers = before({2, 11});
 
 }  // namespace trait

@@ -228,8 +228,11 @@ class StepBuilder {
     }
     const size_t earlier = graph_.faults().size();
     const Block forward = graph_.main();
+    const keras::Optimizer optimizer(task_.compilation.optimizer, generation());
+    const keras::LossScale scale(optimizer, task_.resumed, graph_);
     // Every rank has the whole batch's loss, and their gradients are added up.
-    const Value seed = ops::scalar_like(step_.loss, share_ ? 1.0 / share_->holders : 1);
+    Value seed = ops::scalar_like(step_.loss, share_ ? 1.0 / share_->holders : 1);
+    if (scale.factor()) seed = seed * scale.factor();
     Values gradients = autodiff::gradients(forward, Values{step_.loss}, Values{seed}, sources);
     if (graph_.faults().size() > earlier) return;
     if (share_) gradients = sum_gradients(graph_, std::move(gradients), *share_);
@@ -245,9 +248,13 @@ class StepBuilder {
       }
     }
     if (trainees.empty()) return;
-    const keras::Optimizer optimizer(task_.compilation.optimizer, generation());
     graph_.expand({std::string(optimizer.rule().name), "optimizer", {}, Phase::kUpdate}, [&] {
-      descend(optimizer, std::move(trainees), task_.resumed);
+      if (optimizer.rule().name == "Nadam" && optimizer.flavour() == keras::Flavour::kKeras2) {
+        graph_.note(
+            release().warning("departs from the published Nadam in the first steps",
+                              "`optimizers.legacy.Nadam` and Keras 3 follow the published rule"));
+      }
+      descend(optimizer, std::move(trainees), task_.resumed, scale);
       return Values();
     });
   }

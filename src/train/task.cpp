@@ -1,16 +1,19 @@
 #include "train/task.h"
 
 #include "keras/edits.h"
+#include "keras/training/loss_scale.h"
 #include "keras/training/losses.h"
 #include "keras/training/metrics.h"
 #include "keras/training/saved_state.h"
+#include "keras/training/stored_names.h"
 
 namespace trueshape::train {
 namespace {
 
 Json spell_for(const keras::Document* document, const Json& optimizer) {
-  return document ? spell_optimizer(optimizer, native_flavour(*document), document->keys)
-                  : spell_optimizer(optimizer, keras::Flavour::kKeras3, {});
+  if (!document) return spell_optimizer(optimizer, keras::Flavour::kKeras3, {});
+  const Json spelt = spell_optimizer(optimizer, native_flavour(*document), document->keys);
+  return keras::computes_in_mixed_float16(*document) ? with_loss_scaling(spelt, *document) : spelt;
 }
 
 // A name or JSON, in which `is_known` holds for everything that is named.
@@ -54,7 +57,6 @@ void choose_metrics(Task& task, std::span<const std::string> chosen) {
 }
 
 void resume(Task& task, const keras::Document& document) {
-  if (keras::scales_loss(task.compilation.optimizer)) return;
   const keras::Optimizer optimizer(task.compilation.optimizer, document.generation);
   if (std::optional<keras::OptimizerState> state = read_state(document, optimizer)) {
     task.resumed = std::move(*state);
@@ -82,6 +84,19 @@ void choose_optimizer(Task& task, const Objective& objective) {
     blame("--learning-rate", Code::kUsage, "the learning rate cannot be negative");
   }
   optimizer = keras::with_learning_rate(optimizer, *objective.learning_rate);
+}
+
+void explain_doubtful_names(Task& task, const keras::Document& document,
+                            const Objective& objective) {
+  if (document.keys == keras::WeightKeys::kByPath) return;
+  const auto explain = [&](const keras::Spec& spec) {
+    if (!keras::is_often_redefined(spec)) return;
+    task.adjustments.push_back(fmt::format(
+        "the file holds only the name `{}`, which is taken for Keras's own, as Keras takes it",
+        spec.name()));
+  };
+  if (objective.loss.empty()) keras::for_each_spec(task.compilation.loss, explain);
+  if (objective.metrics.empty()) keras::for_each_spec(task.compilation.metrics, explain);
 }
 
 void replace_head(Task& task, int64_t classes) {
@@ -118,6 +133,7 @@ Task make_task(const ModelFile& model, const Objective& objective, Pass pass) {
   if (objective.classes) replace_head(task, *objective.classes);
   if (const keras::Document* document = task.model.layers()) {
     task.compilation = read_compilation(*document);
+    explain_doubtful_names(task, *document, objective);
   }
   if (!objective.loss.empty())
     choose_loss(task, parse_choice(objective.loss, "--loss", is_known_loss));

@@ -17,7 +17,6 @@ void store_optimizer(keras::Document& document, const Task& task, const State& l
     return;
   }
   store_compilation(document, task.compilation);
-  if (keras::scales_loss(task.compilation.optimizer)) return;
   keras::OptimizerState state = task.resumed;
   for (const auto& [key, tensor] : learnt.variables) state[key] = StoredTensor(tensor);
   store_state(document, keras::Optimizer(task.compilation.optimizer, document.generation), state);

@@ -149,13 +149,14 @@ def keras_elementwise(x, y, image, ids):
     for function in each(ops, "isnan isinf isfinite isneginf isposinf"):
         yield function(ops.log(ops.round(x)))
     for function in each(
-        ops, "divide maximum minimum arctan2 logaddexp hypot fmod heaviside isclose"
+        ops, "divide maximum minimum arctan2 logaddexp hypot fmod heaviside isclose copysign"
     ):
         yield function(x, y)
     for function in each(ops, "divide_no_nan equal not_equal logical_and logical_xor"):
         yield function(ops.round(x), ops.round(y))
     for function in each(ops, "bitwise_and bitwise_or bitwise_xor left_shift right_shift"):
         yield function(ids, 3 - ids)
+    yield from [ops.lgamma(abs(x) + 1), ops.float_power(abs(x), y), (ops.round(x) + 3) // 0.1]
     yield from [ids * 0.5, ops.sqrt(ids), x[..., 0] + ids, (x > 0) * y, ops.round(x, 1)]
     yield from [ops.clip(x, -1, 0.5), ops.where(x > 0, 1, y), ops.nan_to_num(ops.log(x), 2.0)]
     yield from [ops.cast(x, "int32"), ops.saturate_cast(x * 99, "uint8"), ops.stop_gradient(x)]

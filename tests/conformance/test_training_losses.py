@@ -70,6 +70,12 @@ LOSSES = [
 KERAS3_LOSSES = [
     ("MeanSquaredError", {"reduction": "mean_with_sample_weight"}, None, "normal"),
     ("CategoricalGeneralizedCrossEntropy", {"q": 0.7}, "softmax", "numbers"),
+    ("CategoricalCrossentropy", {"label_smoothing": 0.2, "from_logits": True, "axis": 1}, None, "step_one_hot"),
+    ("SparseCategoricalCrossentropy", {"label_smoothing": 0.2}, "softmax", "numbers"),
+    ("SparseCategoricalCrossentropy", {"label_smoothing": 0.2, "from_logits": True, "ignore_class": -1}, None, "step_gaps"),
+    ("SparseCategoricalFocalCrossentropy", {"alpha": [0.1, 0.2, 0.3, 0.4]}, "softmax", "numbers"),
+    ("SparseCategoricalFocalCrossentropy", {"from_logits": True, "ignore_class": -1}, None, "step_gaps"),
+    ("Huber", {"delta": 0.3}, None, "normal"),
     ("Circle", {"gamma": 4.0}, "tanh", "groups"),
     ("CTC", {}, None, "step_spellings"),
     ("Dice", {"axis": 1}, "sigmoid", "bits"),

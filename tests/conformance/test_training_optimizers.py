@@ -96,6 +96,21 @@ def test_optimizer(tmp_path, flavour, name, settings):
     assert_resumes_alike(keras, getattr(family, name)(0.05, **settings), path)
 
 
+@pytest.mark.parametrize("has_run", [False, True])
+def test_nadam_of_keras2_as_it_is_compiled(tmp_path, has_run):
+    keras, path = KERAS[2], tmp_path / "model.h5"
+    model = embedding_model(keras)
+    model.compile(keras.optimizers.Nadam(0.05), "mean_squared_error")
+    if has_run:
+        model.train_on_batch(IDS, Y)
+    model.save(path)
+    if has_run:
+        model = keras.models.load_model(path)
+    history, trained = train(path, [IDS], [Y], epochs=2)
+    assert_same_history(history, fit(model, IDS, Y, 2))
+    assert_same_variables(keras.models.load_model(trained).weights, model.weights)
+
+
 @pytest.mark.parametrize(("name", "arguments"), SCHEDULES)
 def test_schedule(tmp_path, name, arguments):
     keras = KERAS[3]

@@ -2,7 +2,9 @@
 
 #include <cstdlib>
 
+#include "keras/training/loss_scale.h"
 #include "keras/training/losses.h"
+#include "keras/training/stored_names.h"
 
 namespace trueshape::keras {
 namespace {
@@ -91,12 +93,19 @@ std::string_view optimizer_key(const Document& document) {
 
 Compilation read_compilation(const Document& document) {
   const Json& stored = document.compile;
-  return {.release = Release(document),
-          .optimizer = stored[stored.contains("optimizer") ? "optimizer" : "optimizer_config"],
-          .loss = stored["loss"],
+  const Release release(document);
+  const auto identified = [&](const Json& nested, Usage usage) {
+    return map_leaves(
+        nested, [&](const Json& leaf) { return identify(leaf, usage, release, document.keys); });
+  };
+  const Json& optimizer = stored[stored.contains("optimizer") ? "optimizer" : "optimizer_config"];
+  return {.release = release,
+          .optimizer = with_implied_scaling(optimizer, document),
+          .loss = identified(stored["loss"], Usage::kLoss),
           .loss_weights = stored["loss_weights"],
-          .metrics = with_plain_accuracy(stored["metrics"]),
-          .weighted_metrics = with_plain_accuracy(stored["weighted_metrics"])};
+          .metrics = identified(with_plain_accuracy(stored["metrics"]), Usage::kMetric),
+          .weighted_metrics =
+              identified(with_plain_accuracy(stored["weighted_metrics"]), Usage::kMetric)};
 }
 
 std::vector<Goal> goals_of(const Compilation& compilation, std::span<const Port> outputs) {
@@ -169,9 +178,13 @@ void store_compilation(Document& document, const Compilation& compilation) {
       if (stored.contains(key)) stored.member(key) = with_plain_accuracy(stored[key]);
     }
   }
-  stored.member("loss") = compilation.loss;
-  if (!compilation.optimizer.is_null())
-    stored.member(optimizer_key(document)) = compilation.optimizer;
+  if (compilation.loss != read_compilation(document).loss) stored.member("loss") = compilation.loss;
+  if (compilation.optimizer.is_null()) return;
+  const bool is_implied = document.keys == WeightKeys::kByPath &&
+                          !Release(document).has(trait::kLoadsLossScaleOptimizer) &&
+                          !scales_loss(stored["optimizer"]);
+  stored.member(optimizer_key(document)) =
+      is_implied ? without_loss_scaling(compilation.optimizer) : compilation.optimizer;
 }
 
 }  // namespace trueshape::keras

@@ -9,7 +9,7 @@ namespace trueshape::keras {
 
 // Each part is as a file has it, or null.
 struct Compilation {
-  Release release;
+  Release release{Generation::kKeras3};
   Json optimizer;
   Json loss;
   Json loss_weights;

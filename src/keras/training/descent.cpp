@@ -1,6 +1,5 @@
 #include "keras/training/descent.h"
 
-#include "base/elements.h"
 #include "keras/training/comparison.h"
 #include "keras/training/penalties.h"
 #include "keras/training/schedules.h"
@@ -10,12 +9,6 @@ namespace trueshape::keras {
 namespace {
 
 using namespace ops;
-
-// One of the optimizer's variables, with what it held before this step.
-struct Memory {
-  VariableId id = 0;
-  Value old;
-};
 
 Value falls_due(Value count, int64_t period) {
   return equal(binary(Binary::Function::kFloorMod, count + 1, scalar_like(count, period)), 0);
@@ -79,47 +72,56 @@ class Descent {
         iterations_(remember(std::string(kIterationsKey), DType::kInt64, {}, 0)),
         updates_(iterations_.old) {}
 
-  void run(std::vector<Trainee>& trainees) {
+  void run(std::vector<Trainee>& trainees, const LossScale& scale) {
     for (Trainee& trainee : trainees) trainee.gradient = cast(trainee.gradient, dtype_);
+    if (scale.factor()) unscale(trainees, scale);
     if (optimizer_.accumulation_steps() > 1) accumulate(trainees);
     clip_gradients(trainees, config_, optimizer_.flavour());
     rate_ = learning_rate();
     const auto extend_product = [&](Value factor) {
-      const Memory product = remember(std::string(kProductKey), dtype_, {}, 1);
-      const Value extended = product.old * factor;
-      write_variable(product.id, only_where(is_due_, extended, product.old));
-      return extended;
+      const Remembered product = remember(std::string(kProductKey), dtype_, {}, 1);
+      write(product, only_where(is_due_, product.old * factor, product.old));
+      return product.old;
     };
-    const Update update = optimizer_.rule().prepare(
-        {rate_, cast(updates_, dtype_) + 1, config_, optimizer_.flavour(), extend_product});
+    const bool is_loaded = !resumed_.empty() && !resumed_.contains(kProductKey);
+    const Update update =
+        optimizer_.rule().prepare({rate_, cast(updates_, dtype_) + 1, config_, optimizer_.flavour(),
+                                   extend_product, std::ssize(trainees), is_loaded});
     config_.ignore({"ema_momentum", "ema_overwrite_frequency"});
     for (const Trainee& trainee : trainees) {
       const std::string op = fmt::format("{} update", optimizer_.rule().name);
       graph_.expand({graph_.variables()[trainee.variable].key, op, {}, Origin::Phase::kUpdate},
                     [&] {
-                      move(trainee, update);
+                      move(trainee, &trainee - trainees.data(), update);
                       return Values();
                     });
     }
-    write_variable(iterations_.id, iterations_.old + 1);
+    // Only Keras 3 does not count a step that it has skipped.
+    const Value is_counted = optimizer_.flavour() == Flavour::kKeras3 ? counts_ : Value();
+    write_variable(iterations_.id, only_where(is_counted, iterations_.old + 1, iterations_.old));
     config_.reject_the_rest();
   }
 
  private:
-  Memory remember(std::string key, DType dtype, const Extents& extents, double initial) const {
-    const auto found = resumed_.find(key);
-    const auto read = [=, stored = found == resumed_.end() ? StoredTensor() : found->second] {
-      if (stored) return stored.read().cast(dtype);
-      Tensor filled(dtype, extents);
-      if (initial != 0) fill_elements(filled, make_scalar(dtype, initial));
-      return filled;
-    };
-    const VariableId id = graph_.add_variable(
-        {.key = std::move(key), .initial = {dtype, extents, read}, .changes = true});
-    return {id, read_variable(graph_, id)};
+  Remembered remember(std::string key, DType dtype, const Extents& extents, double initial) const {
+    return keras::remember(graph_, resumed_, std::move(key), dtype, extents, initial);
   }
 
-  Memory remember(std::string_view name, const Trainee& trainee) const {
+  void write(const Remembered& variable, Value fresh) const {
+    write_variable(variable.id, only_where(counts_, fresh, variable.old));
+  }
+
+  void unscale(std::vector<Trainee>& trainees, const LossScale& scale) {
+    Values gradients;
+    for (Trainee& trainee : trainees) {
+      gradients.push_back(trainee.gradient);
+      trainee.gradient =
+          map_lookups(trainee.gradient, [&](Value x) { return x / cast(scale.factor(), dtype_); });
+    }
+    counts_ = scale.adapt_to(gradients);
+  }
+
+  Remembered remember(std::string_view name, const Trainee& trainee) const {
     for (const std::vector<SlotRule>& group : optimizer_.slots()) {
       const auto slot = std::ranges::find(group, name, &SlotRule::name);
       if (slot == group.end()) continue;
@@ -148,10 +150,10 @@ class Descent {
     is_due_ = falls_due(iterations_.old, steps);
     updates_ = iterations_.old / steps;
     for (Trainee& trainee : trainees) {
-      const Memory gathered = remember(kAccumulatorSlot, trainee);
+      const Remembered gathered = remember(kAccumulatorSlot, trainee);
       const Value sum = gathered.old + trainee.gradient;
       trainee.gradient = sum / steps;
-      write_variable(gathered.id, select(is_due_, 0, sum));
+      write(gathered, select(is_due_, 0, sum));
     }
   }
 
@@ -177,15 +179,15 @@ class Descent {
     return decay == 0 ? weight : weight - weight * (rate_ * decay);
   }
 
-  void move(const Trainee& trainee, const Update& update) const {
+  void move(const Trainee& trainee, int64_t position, const Update& update) const {
     struct InUse {
-      Memory memory;
+      Remembered memory;
       Value now;
     };
     std::map<std::string_view, InUse> slots;
     const auto slot = [&](std::string_view name) -> Value& {
       if (!slots.contains(name)) {
-        const Memory memory = remember(name, trainee);
+        const Remembered memory = remember(name, trainee);
         slots[name] = {memory, memory.old};
       }
       return slots[name].now;
@@ -197,28 +199,33 @@ class Descent {
       const bool is_by_lookup = optimizer_.flavour() == Flavour::kKeras3;
       return is_by_lookup ? map_lookups(trainee.gradient, function) : function(trainee.gradient);
     };
-    const Turn turn{decayed(old, suits_muon), trainee.gradient, mapped(square),
-                    mapped(ops::abs),         suits_muon,       slot};
+    const Turn turn{decayed(old, suits_muon),
+                    trainee.gradient,
+                    mapped(square),
+                    mapped(ops::abs),
+                    suits_muon,
+                    position,
+                    slot};
     const Value moves = is_due_ ? is_due_ : lazily_moved(trainee.gradient);
     Value fresh = only_where(moves, update(turn), old);
     // The legacy Nadam is lazy about the weight, but not about its slots.
     const Value remembers = optimizer_.rule().name == "Nadam" ? is_due_ : moves;
     for (const auto& [name, used] : slots) {
-      write_variable(used.memory.id, only_where(remembers, used.now, used.memory.old));
+      write(used.memory, only_where(remembers, used.now, used.memory.old));
     }
     if (optimizer_.averages_weights()) fresh = average(trainee, old, fresh);
     if (!trainee.constraint.is_null()) fresh = constrain(trainee.constraint, fresh);
-    write_variable(trainee.variable, cast(fresh, trainee.weight.dtype()));
+    write({trainee.variable, trainee.weight}, cast(fresh, trainee.weight.dtype()));
   }
 
   // Returns the weight, which now and then is set to its average.
   Value average(const Trainee& trainee, Value old, Value fresh) const {
-    const Memory memory = remember(kAverageSlot, trainee);
+    const Remembered memory = remember(kAverageSlot, trainee);
     const Value first = optimizer_.flavour() == Flavour::kKeras3 ? fresh : old;
     const double momentum = config_.number("ema_momentum", 0.99);
     const Value mean =
         select(equal(updates_, 0), first, memory.old) * momentum + fresh * (1 - momentum);
-    write_variable(memory.id, mean);
+    write(memory, mean);
     if (!config_.has("ema_overwrite_frequency")) return fresh;
     return select(falls_due(updates_, config_.size("ema_overwrite_frequency")), mean, fresh);
   }
@@ -228,9 +235,10 @@ class Descent {
   const OptimizerState& resumed_;
   Graph& graph_;
   DType dtype_;
-  Memory iterations_;
+  Remembered iterations_;
   Value updates_;  // how often the weights have moved
   Value is_due_;   // null if they move in every step
+  Value counts_;   // whether no gradient has overflowed, or null if that is not tested
   Value rate_;
 };
 
@@ -246,12 +254,12 @@ bool is_sparse(Value gradient) {
 }
 
 void descend(const Optimizer& optimizer, std::vector<Trainee> trainees,
-             const OptimizerState& resumed) {
+             const OptimizerState& resumed, const LossScale& scale) {
   const bool is_double = std::ranges::any_of(
       trainees, [](const Trainee& trainee) { return trainee.weight.dtype() == DType::kFloat64; });
   Descent(optimizer, resumed, trainees.front().weight.graph(),
           is_double ? DType::kFloat64 : DType::kFloat32)
-      .run(trainees);
+      .run(trainees, scale);
 }
 
 }  // namespace trueshape::keras

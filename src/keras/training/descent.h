@@ -2,7 +2,7 @@
 #pragma once
 
 #include "ir/graph.h"
-#include "keras/training/optimizer.h"
+#include "keras/training/loss_scale.h"
 
 namespace trueshape::keras {
 
@@ -19,8 +19,9 @@ struct Trainee {
 bool is_sparse(Value gradient);
 
 // Clips the gradients, decays, moves, averages and constrains the weights, and counts the step.
-// The optimizer's variables begin as `resumed` has them.
+// The optimizer's variables begin as `resumed` has them. The gradients are those of the scaled
+// loss.
 void descend(const Optimizer& optimizer, std::vector<Trainee> trainees,
-             const OptimizerState& resumed);
+             const OptimizerState& resumed, const LossScale& scale);
 
 }  // namespace trueshape::keras

@@ -34,17 +34,14 @@ constexpr auto kTfjsSettings = std::to_array<TfjsSetting>({
     {"RMSProp", "centered", "centered"},
 });
 
-// Trueshape computes gradients in single precision, so it has no need to scale them.
-Json innermost(const Json& description) {
-  return scales_loss(description) ? description["config"]["inner_optimizer"] : description;
-}
-
-Flavour flavour_of(const Json& description, Generation generation) {
-  const Json& config = description["config"];
-  if (config.contains("learningRate")) return Flavour::kTfjs;
-  if (generation == Generation::kKeras3) return Flavour::kKeras3;
-  const bool is_new = description.is_string() || config["is_legacy_optimizer"] == Json(false);
-  return is_new ? Flavour::kKeras2 : Flavour::kLegacy;
+LossScaling scaling_of_wrapper(const Json& description) {
+  constexpr double kUsualScale = 1 << 15;
+  constexpr int64_t kUsualGrowthSteps = 2000;
+  Settings::Keys asked;
+  const Settings config(description["config"], asked);
+  return {
+      config.number("initial_scale", kUsualScale),
+      config.flag("dynamic", true) ? config.size("dynamic_growth_steps", kUsualGrowthSteps) : 0};
 }
 
 Json from_tfjs(const Json& description) {
@@ -85,12 +82,19 @@ std::string slot_key(std::string_view slot, std::string_view weight) {
 }
 
 Optimizer::Optimizer(const Json& description, Generation generation)
-    : flavour_(flavour_of(innermost(description), generation)),
-      spec_(flavour_ == Flavour::kTfjs ? from_tfjs(description) : innermost(description)),
+    : flavour_(flavour_of(without_loss_scaling(description), generation)),
+      spec_(flavour_ == Flavour::kTfjs ? from_tfjs(description)
+                                       : without_loss_scaling(description)),
       rule_(find_update_rule(spec_)) {
   if (!rule_) spec_.fail_unknown("optimizer");
   const Settings settings = config();
-  settings.ignore({"learning_rate", "is_legacy_optimizer", "jit_compile", "loss_scale_factor"});
+  settings.ignore({"learning_rate", "is_legacy_optimizer", "jit_compile"});
+  const double fixed_scale = settings.number("loss_scale_factor", 1);
+  loss_scaling_ =
+      scales_loss(description) ? scaling_of_wrapper(description) : LossScaling{fixed_scale};
+  if (!(loss_scaling_.initial > 0)) {
+    fail(Code::kBadFile, "the optimizer scales the loss by {}", loss_scaling_.initial);
+  }
   const std::string_view key = settings.has("lr") ? "lr" : "learning_rate";
   rate_ = is_description(settings[key]) ? settings[key] : settings.number(key, rule_->default_rate);
 }
@@ -130,6 +134,18 @@ bool scales_loss(const Json& description) {
   return description["config"].contains("inner_optimizer");
 }
 
+Json without_loss_scaling(const Json& description) {
+  return scales_loss(description) ? description["config"]["inner_optimizer"] : description;
+}
+
+Flavour flavour_of(const Json& description, Generation generation) {
+  const Json& config = description["config"];
+  if (config.contains("learningRate")) return Flavour::kTfjs;
+  if (generation == Generation::kKeras3) return Flavour::kKeras3;
+  const bool is_new = description.is_string() || config["is_legacy_optimizer"] == Json(false);
+  return is_new ? Flavour::kKeras2 : Flavour::kLegacy;
+}
+
 Json with_learning_rate(Json description, double rate) {
   if (description.is_string()) description = Json::Object{{"class_name", description}};
   Json& config = description.member("config");
@@ -149,7 +165,7 @@ Json spell_optimizer(const Json& wanted, Flavour flavour, WeightKeys keys) {
     return flavour == Flavour::kTfjs ? wanted : spell_optimizer(from_tfjs(wanted), flavour, keys);
   }
   const UpdateRule& rule = optimizer.rule();
-  Json config = innermost(wanted)["config"];
+  Json config = without_loss_scaling(wanted)["config"];
   const Json& rate = optimizer.rate();
   config.member("learning_rate") =
       optimizer.has_schedule()

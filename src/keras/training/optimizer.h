@@ -12,6 +12,10 @@ namespace trueshape::keras {
 constexpr std::string_view kIterationsKey = "optimizer/iterations";
 constexpr std::string_view kRateKey = "optimizer/learning_rate";
 constexpr std::string_view kProductKey = "optimizer/product";
+constexpr std::string_view kLossScaleKey = "optimizer/loss_scale";
+constexpr std::string_view kGoodStepsKey = "optimizer/good_steps";
+// Where a .keras file repeats the state of an optimizer that is inside one that scales the loss.
+constexpr std::string_view kInnerStatePath = "optimizer/inner_optimizer/";
 std::string slot_key(std::string_view slot, std::string_view weight);
 
 // The slots of weight averaging and of gradient accumulation.
@@ -19,6 +23,13 @@ constexpr std::string_view kAverageSlot = "average";
 constexpr std::string_view kAccumulatorSlot = "gradient_accumulator";
 
 using OptimizerState = std::map<std::string, StoredTensor, std::less<>>;
+
+struct LossScaling {
+  double initial = 1;
+  int64_t growth_steps = 0;  // without an overflow, after which the scale doubles
+
+  bool is_dynamic() const { return growth_steps > 0; }
+};
 
 class Optimizer {
  public:
@@ -33,6 +44,7 @@ class Optimizer {
   // A number, or a schedule.
   const Json& rate() const { return rate_; }
   bool has_schedule() const { return is_description(rate_); }
+  const LossScaling& loss_scaling() const { return loss_scaling_; }
   bool averages_weights() const { return config().flag("use_ema"); }
   int64_t accumulation_steps() const { return config().size("gradient_accumulation_steps", 1); }
 
@@ -48,11 +60,15 @@ class Optimizer {
   Spec spec_;
   const UpdateRule* rule_;
   Json rate_;
+  LossScaling loss_scaling_;
 };
 
 // Whether it is the wrapper that scales a loss for half floats.
 bool scales_loss(const Json& description);
 
+// The optimizer inside that wrapper, or else the description itself.
+Json without_loss_scaling(const Json& description);
+Flavour flavour_of(const Json& description, Generation generation);
 // The same description with a constant learning rate.
 Json with_learning_rate(Json description, double rate);
 

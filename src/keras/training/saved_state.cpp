@@ -7,7 +7,7 @@ namespace trueshape::keras {
 namespace {
 
 struct Entry {
-  std::string key;
+  std::string key;   // empty for a variable that Keras saves but never uses
   std::string name;  // in a file that has names
   DType dtype = DType::kFloat32;
   Extents extents;
@@ -49,6 +49,31 @@ std::vector<Entry> layout_of(const Document& document, const Optimizer& optimize
   return entries;
 }
 
+// Of the optimizer that scales the loss. Keras 2 saves none of its variables.
+std::vector<Entry> layout_of_wrapper(const Optimizer& optimizer) {
+  const LossScaling& scaling = optimizer.loss_scaling();
+  if (!scaling.is_dynamic() || optimizer.flavour() != Flavour::kKeras3) return {};
+  return {{.name = "loss_scale_optimizer/iteration", .dtype = DType::kInt64},
+          {.name = "loss_scale_optimizer/learning_rate"},
+          {.key = std::string(kGoodStepsKey),
+           .name = "loss_scale_optimizer/step_counter",
+           .dtype = DType::kInt64},
+          {.key = std::string(kLossScaleKey),
+           .name = "loss_scale_optimizer/dynamic_scale",
+           .initial = scaling.initial}};
+}
+
+StoredTensor value_of(const Entry& entry, const OptimizerState& state) {
+  const auto found = state.find(entry.key);
+  const auto read = [entry, known = found == state.end() ? StoredTensor() : found->second] {
+    if (known) return known.read().cast(entry.dtype);
+    Tensor filled(entry.dtype, entry.extents);
+    fill_elements(filled, make_scalar(entry.dtype, entry.initial));
+    return filled;
+  };
+  return {entry.dtype, entry.extents, read};
+}
+
 }  // namespace
 
 std::string name_in_optimizer(OwnedWeight weight) {
@@ -57,10 +82,13 @@ std::string name_in_optimizer(OwnedWeight weight) {
 }
 
 std::optional<OptimizerState> read_state(const Document& document, const Optimizer& optimizer) {
-  const std::vector<StoredWeight>& stored = document.optimizer_state;
+  std::vector<StoredWeight> stored = document.optimizer_state;
+  std::erase_if(stored,
+                [](const StoredWeight& one) { return one.name.starts_with(kInnerStatePath); });
   const auto is_scalar = [](const StoredWeight& one) { return one.tensor.extents().empty(); };
   if (stored.empty()) return OptimizerState();
-  std::vector<Entry> entries = layout_of(document, optimizer);
+  std::vector<Entry> entries = layout_of_wrapper(optimizer);
+  std::ranges::move(layout_of(document, optimizer), std::back_inserter(entries));
   // The oldest optimizers may lack the count of steps, or have stand-ins for unused slots.
   const bool is_legacy = optimizer.flavour() == Flavour::kLegacy;
   if (is_legacy && !is_scalar(stored.front())) entries.erase(entries.begin());
@@ -72,24 +100,26 @@ std::optional<OptimizerState> read_state(const Document& document, const Optimiz
   for (size_t i = 0; i < entries.size(); ++i) {
     const StoredTensor& tensor = stored[i].tensor;
     if (tensor.extents() != entries[i].extents || !is_plain(tensor.dtype())) return std::nullopt;
-    if (entries[i].key != kRateKey) state[entries[i].key] = tensor;
+    if (!entries[i].key.empty() && entries[i].key != kRateKey) state[entries[i].key] = tensor;
   }
   return state;
 }
 
 void store_state(Document& document, const Optimizer& optimizer, const OptimizerState& state) {
   std::vector<StoredWeight> list;
-  for (const Entry& entry : layout_of(document, optimizer)) {
-    const auto found = state.find(entry.key);
-    const auto read = [entry, known = found == state.end() ? StoredTensor() : found->second] {
-      if (known) return known.read().cast(entry.dtype);
-      Tensor filled(entry.dtype, entry.extents);
-      fill_elements(filled, make_scalar(entry.dtype, entry.initial));
-      return filled;
-    };
-    const bool by_path = document.keys == WeightKeys::kByPath;
-    list.push_back({.name = by_path ? fmt::format("optimizer/vars/{}", list.size()) : entry.name,
-                    .tensor = {entry.dtype, entry.extents, read}});
+  const bool by_path = document.keys == WeightKeys::kByPath;
+  const std::vector<Entry> inner = layout_of(document, optimizer);
+  for (const std::vector<Entry>& entries : {layout_of_wrapper(optimizer), inner}) {
+    for (const Entry& entry : entries) {
+      list.push_back({.name = by_path ? fmt::format("optimizer/vars/{}", list.size()) : entry.name,
+                      .tensor = value_of(entry, state)});
+    }
+  }
+  if (by_path && optimizer.loss_scaling().is_dynamic()) {
+    for (size_t i = 0; i < inner.size(); ++i) {
+      list.push_back({.name = fmt::format("{}vars/{}", kInnerStatePath, i),
+                      .tensor = value_of(inner[i], state)});
+    }
   }
   // TensorFlow.js throws if it is given state for its Adamax.
   if (optimizer.flavour() == Flavour::kTfjs && optimizer.rule().name == "Adamax") list.clear();

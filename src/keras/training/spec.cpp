@@ -12,8 +12,8 @@ constexpr std::string_view kDefaultPackage = "Custom>";
 bool is_from_keras(const Json& description) {
   const Json& module = description["module"];
   if (!module.is_string()) return description["registered_name"].is_null();
-  const std::string& path = module.as_string();
-  return path.starts_with("keras") || path.starts_with("tf_keras") || path == "builtins";
+  const std::string package = module.as_string().substr(0, module.as_string().find('.'));
+  return package == "keras" || package == "tf_keras" || package == "builtins";
 }
 
 }  // namespace
@@ -34,7 +34,9 @@ Spec::Spec(const Json& description) {
     name_ = config.as_string();
   } else if (name_ == "MeanMetricWrapper" || name_ == "LossFunctionWrapper") {
     config_ = config;
-    name_ = Spec(config.at("fn")).name();
+    const Spec function(config.at("fn"));
+    name_ = function.name();
+    if (function.key().empty()) return;
   } else {
     if (!config.is_null()) config_ = config.as_object();
     if (name_.starts_with(kDefaultPackage)) name_.erase(0, kDefaultPackage.size());

@@ -74,6 +74,17 @@ Update adamax(const Clock& clock) {
   };
 }
 
+// What a step has multiplied Nadam's product of momenta by, once it has moved this many weights.
+// Keras 2 means to multiply once. It tells by a counter that advances only while the step is
+// traced, so it does so for every weight but the one whose count happens to match the step. It
+// traces the step of an optimizer that has not been loaded twice.
+Value nadam_factor(const Clock& clock, Value momentum, int64_t weights) {
+  if (clock.flavour != kKeras2) return momentum;
+  const Value spared = clock.step - (clock.is_loaded ? 0 : clock.weight_count);
+  const Value has_spared = logical_and(greater_equal(spared, 0), less(spared, weights));
+  return pow(momentum, weights - cast(has_spared, momentum.dtype()));
+}
+
 Update nadam(const Clock& clock) {
   const auto beta = betas(clock);
   const double haste =
@@ -85,13 +96,14 @@ Update nadam(const Clock& clock) {
   };
   const Value now = momentum_at(clock.step);
   const Value next = momentum_at(clock.step + 1);
-  const Value product = clock.extend_product(now);
-  const Value of_average = clock.rate * next / (1 - product * next);
-  const Value of_gradient = clock.rate * (1 - now) / (1 - product);
+  const Value earlier = clock.extend_product(nadam_factor(clock, now, clock.weight_count));
   const Value spread = gathered(clock, beta.second);
   return [=, epsilon = epsilon_of(clock)](const Turn& turn) {
     const Value m = follow(turn.slot("m"), turn.gradient, beta.first);
     const Value v = follow(turn.slot("v"), turn.squares, beta.second);
+    const Value product = earlier * nadam_factor(clock, now, turn.position + 1);
+    const Value of_average = clock.rate * next / (1 - product * next);
+    const Value of_gradient = clock.rate * (1 - now) / (1 - product);
     return turn.weight -
            (m * of_average + turn.gradient * of_gradient) / (sqrt(v / spread) + epsilon);
   };

@@ -34,8 +34,10 @@ struct Clock {
   Value step;  // 1 in the first
   Settings config;
   Flavour flavour;
-  // Multiplies a remembered product, which starts at 1, by a factor and returns the new one.
+  // Multiplies a remembered product, which starts at 1, by a factor and returns the old one.
   FunctionRef<Value(Value factor)> extend_product;
+  int64_t weight_count = 0;
+  bool is_loaded = false;  // whether the state is that of a file
 };
 
 // One weight's part in a step.
@@ -46,6 +48,7 @@ struct Turn {
   Value squares;
   Value magnitudes;
   bool suits_muon = false;
+  int64_t position = 0;  // among the weights
   // What the slot holds. Assign to it to change that.
   FunctionRef<Value&(std::string_view name)> slot;
 };

@@ -173,7 +173,11 @@ class Stepper::Engine {
   }
 
   void compile_for(const train::Dataset& dataset) {
-    train::StepGraph step = build_step(task_, dataset.shapes_at(std::nullopt), pass_);
+    train::StepShapes shapes = dataset.shapes_at(std::nullopt);
+    const std::optional<int64_t> size = dataset.columns().front()->rows();
+    if (!first_size_) first_size_ = size;
+    if (size != first_size_ && size > 0) shapes.odd_size = size;
+    train::StepGraph step = build_step(task_, shapes, pass_);
     // The check takes no more samples than a model declares.
     for (const Fault& fault : step.graph().faults()) {
       if (verdict_of({&fault.finding, 1}) != Verdict::kOk) throw Error(fault.finding);
@@ -207,6 +211,7 @@ class Stepper::Engine {
   }
 
   train::Pass pass_;
+  std::optional<int64_t> first_size_;  // of a batch
   train::Task task_;
   ClassWeights usual_class_weights_;
   Options options_;

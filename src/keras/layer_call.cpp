@@ -136,11 +136,11 @@ Value LayerCall::mask() const {
 
 Value LayerCall::mask_after_steps(Value mask) const {
   if (!mask || !release().has(trait::kSequenceLayersDropMasks)) return mask;
-  lowering_->warn(release().warning("drops the mask after this layer",
-                                    "padded steps count in the later layers and in the loss; give "
-                                    "those layers `mask=` yourself"));
+  lowering_->warn(release().warning("drops the mask after this layer", kLostMaskHelp));
   return {};
 }
+
+void LayerCall::erase_mask(Value tensor) const { lowering_->erase_mask(tensor); }
 
 bool LayerCall::has_weight(std::string_view name) const {
   return std::ranges::find(layer_->weights, name, &Weight::name) != layer_->weights.end();

@@ -68,6 +68,8 @@ class LayerCall {
 
   // What a recurrent layer or TimeDistributed hands on of a mask over its steps.
   Value mask_after_steps(Value mask) const;
+  // Takes the mask off an input, for all the layers that read it after this one.
+  void erase_mask(Value tensor) const;
 
   // --- Weights. Their names are those of anatomy.cpp. ---
 

@@ -4,6 +4,7 @@
 
 #include "keras/declarations.h"
 #include "keras/layer_table.h"
+#include "keras/running_order.h"
 #include "ops/core.h"
 #include "ops/state.h"
 
@@ -32,6 +33,10 @@ Values values_of(const Arguments& arguments) {
   fail_unsupported(fmt::format(
       "Trueshape does not know the class {}, and the file does not say what it computes",
       layer.class_name));
+}
+
+bool has_multi_head_attention(const Layer& model) {
+  return std::ranges::count(layers_within(model), "MultiHeadAttention", &Layer::class_name) > 0;
 }
 
 // After a layer of unknown shape, the rank that the next was built for lets checking go on.
@@ -76,7 +81,12 @@ Operand gather(const Nested<Source>& sources, const Lowering::Results& results) 
 }
 
 Lowering::Lowering(const Document& document, Lowered& lowered)
-    : document_(document), release_(document), modes_(release_), lowered_(lowered) {}
+    : document_(document),
+      release_(document),
+      modes_(release_),
+      lowered_(lowered),
+      may_erase_masks_(release_.has(trait::kAttentionErasesInputMasks) &&
+                       has_multi_head_attention(lowered.architecture->model())) {}
 
 void Lowering::warn(Finding finding) const {
   const auto is_same = [&](const Fault& known) {
@@ -104,19 +114,43 @@ Operand Lowering::invoke(const Layer& layer, const Arguments& arguments) {
 void Lowering::run(const Wiring& wiring, const std::vector<bool>& needed, Mode mode,
                    Results& results) {
   const std::vector<Mode> modes = modes_.of(wiring, mode);
-  for (size_t i = 0; i < wiring.calls.size(); ++i) {
+  for (const size_t i : order_of(wiring)) {
     const Call& call = wiring.calls[i];
     if (results[i]) first_results_.try_emplace(call.layer, *results[i]);
     if (results[i] || !needed[i]) continue;
     if (call.layer->is_input()) {
       fail(Code::kBadFile, "`{}` is used, but is not among the model's inputs", call.layer->name);
     }
-    Arguments arguments{.keywords = gather(call.keywords, results), .mode = modes[i]};
+    Arguments arguments{.keywords = given(call, call.keywords, results), .mode = modes[i]};
     for (const auto& source : call.arguments)
-      arguments.positional.push_back(gather(source, results));
+      arguments.positional.push_back(given(call, source, results));
     if (!arguments.positional.empty()) restore_rank(*call.layer, arguments.positional.front());
     results[i] = invoke(*call.layer, arguments);
   }
+}
+
+std::vector<size_t> Lowering::order_of(const Wiring& wiring) const {
+  std::vector<size_t> order;
+  if (may_erase_masks_) order = running_order(wiring);
+  // A call that has been made is passed over.
+  for (size_t i = 0; i < wiring.calls.size(); ++i) order.push_back(i);
+  return order;
+}
+
+Operand Lowering::given(const Call& call, const Nested<Source>& sources,
+                        const Results& results) const {
+  return gather(sources, results).map([&](const Signal& signal) {
+    if (!signal.mask || std::ranges::count(unmasked_, signal.value) == 0) return signal;
+    if (!release_.has(trait::kRecordsMasksOfCalls)) {
+      Finding warning = release_.warning(
+          fmt::format("gives `{}` no mask for a tensor that a MultiHeadAttention has read",
+                      call.layer->name),
+          kLostMaskHelp);
+      warning.at = warning.cause = call.layer->name;
+      warn(std::move(warning));
+    }
+    return Signal{signal.value};
+  });
 }
 
 const Operand* Lowering::first_result(const Layer& layer) const {

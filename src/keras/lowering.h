@@ -8,6 +8,9 @@
 
 namespace trueshape::keras {
 
+constexpr const char* kLostMaskHelp =
+    "padded steps count in the later layers and in the loss; give those layers `mask=` yourself";
+
 class Lowering {
  public:
   Lowering(const Document& document, Lowered& lowered);
@@ -33,12 +36,18 @@ class Lowering {
   // Notes a finding about the layer that is being expanded, unless it has been noted.
   void warn(Finding finding) const;
 
+  // No layer that is called from now on sees a mask on this tensor.
+  void erase_mask(Value tensor) { unmasked_.push_back(tensor); }
+
   // Fills in Lowered::weights.
   void finish();
 
  private:
   Operand expand_layer(const Layer& layer, const Arguments& arguments);
   Operand expand_model(const Layer& model, const Arguments& arguments);
+  std::vector<size_t> order_of(const Wiring& wiring) const;
+  // What a call is given for `sources`, without the masks that have been erased.
+  Operand given(const Call& call, const Nested<Source>& sources, const Results& results) const;
   void require_weights(const Layer& layer) const;
   std::string unique_key(OwnedWeight owner);
 
@@ -50,6 +59,8 @@ class Lowering {
   std::unordered_map<std::string, int> key_uses_;
   std::unordered_map<const Layer*, Operand> first_results_;
   std::vector<std::string_view> scopes_;  // the names of the layers that are being expanded
+  bool may_erase_masks_;
+  Values unmasked_;
   int64_t calls_ = 0;
 };
 

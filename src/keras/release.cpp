@@ -52,7 +52,8 @@ Release::Release(Generation generation)
 
 Release::Release(const Document& document) : Release(document.generation) {
   if (const std::optional<Version> stated = Version::parse(document.keras_version)) {
-    version_ = *stated;
+    // Trueshape 0.1 put "3.0.0" on what it converted, with the meaning of 3.15.
+    version_ = document.keras_version == "3.0.0" ? Version{3, 15} : *stated;
   } else if (generation_ == Generation::kKeras3 && records_defaults(document.model)) {
     version_ = {3, 15};
   }

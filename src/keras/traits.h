@@ -63,6 +63,12 @@ constexpr Trait kFreezesByOuterLayer = and_tfjs(kOfKeras2);
 
 // Recurrent layers, Bidirectional and TimeDistributed use a mask, but hand none on.
 constexpr Trait kSequenceLayersDropMasks = since({3, 16});
+// MultiHeadAttention deletes the masks from its inputs, for all layers that read those after it.
+constexpr Trait kAttentionErasesInputMasks = since({3, 8});
+// A call in a file names the mask that it was given, which then cannot be lost on the way.
+constexpr Trait kRecordsMasksOfCalls = between({3, 0}, {3, 16});
+// The merging layers and Attention hand no mask on.
+constexpr Trait kDropsMasksOfListedInputs = between({3, 0}, {3, 4});
 // A layer gets its input's mask only if it is called with no other tensor.
 constexpr Trait kWithholdsMaskBesideStates = kOfKeras3;
 constexpr Trait kScalingKeepsMasks = kOfKeras3;
@@ -72,11 +78,13 @@ constexpr Trait kTimeDistributedKeepsInnerMask = kOfKeras2;
 // maxima leave masked steps out.
 constexpr Trait kMergesMasksByAny = since({3, 4});
 // Softmax replaces a masked score. Otherwise it lowers the score by a large number.
-constexpr Trait kSoftmaxReplacesMasked = kOfKeras3;
+constexpr Trait kSoftmaxReplacesMasked = since({3, 13});
 // Its result is zero there, even where all of a row is masked.
 constexpr Trait kSoftmaxZeroesMasked = since({3, 10});
 // The same in Attention and AdditiveAttention.
 constexpr Trait kAttentionZeroesMasked = since({3, 16});
+// Where it can, MultiHeadAttention uses dot_product_attention, which replaces and never zeroes.
+constexpr Trait kAttentionHasShortcut = since({3, 7});
 constexpr Trait kAttentionTakesMaskOfEachInput = kOfKeras3;
 constexpr Trait kGroupNormIgnoresMasks = kOfKeras3;
 
@@ -118,7 +126,9 @@ constexpr Trait kFocalLossFindsLogits = kOfKeras2;
 constexpr Trait kSumsActivityOverBatch = between({3, 0}, {3, 14});
 constexpr Trait kSparesFrozenWeightsPenalties = kOfKeras3;
 // The loss of each output is a mean over batches, in which a short one counts as much as the rest.
-constexpr Trait kAveragesOutputLossesByBatch = kOfKeras3;
+constexpr Trait kAveragesOutputLossesByBatch = between({3, 0}, {3, 16});
+// There, a batch of another size than the first counts as one sample.
+constexpr Trait kCountsOddBatchAsOneSample = since({3, 16});
 constexpr Trait kMasksConfusionMetrics = kOfKeras2;
 // A plain list of metrics has one for each output. Otherwise every output gets all.
 constexpr Trait kSharesMetricsOut = kOfKeras3;

@@ -94,14 +94,11 @@ std::optional<char32_t> treated(const UnicodeErrors& errors, std::optional<char3
   return errors.replacement;
 }
 
-// What is written for a number. To ignore an error is to write the number wherever UTF-8 can.
+// What is written for a number.
 std::optional<char32_t> encodable(const UnicodeErrors& errors, int32_t code) {
   const bool is_in_range = code >= 0 && code <= 0x10ffff;
   const bool is_surrogate = code >= 0xd800 && code < 0xe000;
-  const bool is_reserved = (code >= 0xfdd0 && code < 0xfdf0) || (code & 0xfffe) == 0xfffe;
-  if (is_in_range && !is_surrogate && !is_reserved) return code;
-  if (is_in_range && errors.policy == UnicodeErrors::Policy::kIgnore)
-    return is_surrogate ? 0xfffd : code;
+  if (is_in_range && !is_surrogate) return code;
   return treated(errors, std::nullopt);
 }
 

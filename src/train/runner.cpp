@@ -30,11 +30,13 @@ std::optional<ops::Share> share_of(int64_t batch_size) {
 }
 
 // This rank's part of the step for a batch of this size.
-StepGraph sound_step(const Task& task, Pass pass, const Dataset& dataset, int64_t size) {
+StepGraph sound_step(const Task& task, Pass pass, const Dataset& dataset, int64_t size,
+                     std::optional<int64_t> odd_size = {}) {
   const std::optional<ops::Share> share = share_of(size);
   if (share) size = share->count;
   StepShapes shapes = dataset.shapes_at(size);
   shapes.share = share;
+  shapes.odd_size = odd_size;
   StepGraph step = build_step(task, shapes, pass);
   require_sound(step.graph(), size);
   if (!step.loss) fail(Code::kUnknownRank, "the shapes that the loss gets cannot be derived");
@@ -70,7 +72,8 @@ Runner::Runner(const Task& task, Pass pass, Split split, int64_t batch_size,
 Runner::~Runner() = default;
 
 std::unique_ptr<Runner::Sized> Runner::prepare(const Task& task, Pass pass, int64_t size) {
-  StepGraph step = sound_step(task, pass, *split_.dataset, size);
+  StepGraph step = sound_step(task, pass, *split_.dataset, size,
+                              size == batch_size_ ? std::nullopt : std::optional(size));
   const std::optional<ops::Share> share = share_of(size);
   if (share) size = share->count;
   series_ = std::move(step.series);

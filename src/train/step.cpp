@@ -63,6 +63,7 @@ class StepBuilder {
   void build(const StepShapes& shapes) {
     graph_.main().results.clear();
     share_ = shapes.share;
+    odd_size_ = shapes.odd_size;
     add_parameters(shapes);
     add_series({.name = "loss"});
     Values terms;
@@ -112,6 +113,13 @@ class StepBuilder {
     return ops::size_scalar(graph_, first.rank() > 0 ? first.dim(0) : 1, kReal);
   }
 
+  // How much this batch counts in the figure for one output's loss. Null if all count alike.
+  Value weight_in_output_loss() const {
+    if (release().has(keras::trait::kAveragesOutputLossesByBatch)) return {};
+    const bool is_slighted = odd_size_ && release().has(keras::trait::kCountsOddBatchAsOneSample);
+    return is_slighted ? batch_size() / *odd_size_ : batch_size();
+  }
+
   std::string prefix_for(const Judgement& judgement) const {
     return outputs_.size() > 1 ? outputs_[judgement.goal.output].name + '_' : "";
   }
@@ -128,9 +136,8 @@ class StepBuilder {
       }
       const Value loss = batch_loss(judgement.loss.emplace(resolve_shorthand(stated, pair)), pair);
       if (step_.judgements.size() > 1) {
-        const Value weight =
-            release().has(keras::trait::kAveragesOutputLossesByBatch) ? Value() : batch_size();
-        tally(add_series({prefix_for(judgement) + "loss"}), keras::weighted_mean(loss, weight));
+        tally(add_series({prefix_for(judgement) + "loss"}),
+              keras::weighted_mean(loss, weight_in_output_loss()));
       }
       return judgement.goal.weight == 1 ? loss : loss * judgement.goal.weight;
     });
@@ -263,6 +270,7 @@ class StepBuilder {
   StepGraph& step_;
   Pass pass_;
   std::optional<ops::Share> share_;
+  std::optional<int64_t> odd_size_;
   Graph& graph_;
   std::unordered_set<std::string> series_names_;
   const std::vector<Port>& outputs_;

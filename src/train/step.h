@@ -14,6 +14,8 @@ struct StepShapes {
   std::vector<ReportedShape> weights;  // for each goal, or none
   // Set if the shapes are those of one rank's part of the batch.
   std::optional<ops::Share> share;
+  // The samples of the whole batch, if the loop began with batches of another size.
+  std::optional<int64_t> odd_size;
 };
 
 constexpr std::string_view kTallyPrefix = "tally/";

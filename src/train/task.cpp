@@ -12,8 +12,12 @@ namespace {
 
 Json spell_for(const keras::Document* document, const Json& optimizer) {
   if (!document) return spell_optimizer(optimizer, keras::Flavour::kKeras3, {});
-  const Json spelt = spell_optimizer(optimizer, native_flavour(*document), document->keys);
-  return keras::computes_in_mixed_float16(*document) ? with_loss_scaling(spelt, *document) : spelt;
+  const keras::Flavour flavour = native_flavour(*document);
+  if (!keras::computes_in_mixed_float16(*document))
+    return spell_optimizer(optimizer, flavour, document->keys);
+  // Inside the wrapper, it is spelt as in a .keras file.
+  return with_loss_scaling(spell_optimizer(optimizer, flavour, keras::WeightKeys::kByPath),
+                           *document);
 }
 
 // A name or JSON, in which `is_known` holds for everything that is named.

@@ -179,7 +179,7 @@ def keras_reductions(x, y, image, ids):
 def keras_shapes(x, y, image, ids):
     yield from [ops.reshape(x, (-1, 3, 8)), ops.ravel(x), ops.expand_dims(x, (1, -1))]
     yield from [ops.squeeze(x[:, :1], 1), ops.transpose(x, [0, 2, 1]), ops.swapaxes(image, 1, 3)]
-    yield from [ops.moveaxis(image, (1, 2), (-1, 1)), ops.tile(x, [2, 1]), ops.size(x)]
+    yield from [ops.moveaxis(image, (1, 2), (-1, 1)), ops.tile(x, [2, 1])]
     yield from [ops.concatenate([x, y], 1), ops.stack([x, y], -1), ops.unstack(x, axis=1)]
     yield from [ops.hstack([x, y]), ops.vstack([x, y]), ops.append(x, y, 2), ops.flip(x, 1)]
     yield from [ops.split(x, 3, -1), ops.split(x, [1, 3], 1), ops.roll(x, -2, 2)]

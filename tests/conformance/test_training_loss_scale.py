@@ -82,7 +82,9 @@ def test_the_scale_is_resumed_and_saved(tmp_path, keras, growth_steps):
 def test_a_fixed_scale_or_none(tmp_path, keras, factor):
     model = faint_model(keras)
     model.layers[1].trainable = model.layers[2].trainable = False
-    model.compile(keras.optimizers.SGD(2.0**20, loss_scale_factor=factor), "mse", auto_scale_loss=False)
+    model.compile(
+        keras.optimizers.SGD(2.0**20, loss_scale_factor=factor), "mse", auto_scale_loss=False
+    )
     model.save(path := tmp_path / "model.keras")
     _, trained = train(path, [X], [SMALL])
     fit(model, X, SMALL)

@@ -51,9 +51,9 @@ Value softmax(const LayerCall& call) {
   if (!mask) return softmax_over(x, axes);
   const double very_negative = x.dtype() == DType::kFloat16 ? -3e4 : -1e9;
   const Value kept = ops::cast(mask, x.dtype());
-  if (!replaces) return softmax_over(x + (1 - kept) * very_negative, axes);
   const Value counts = ops::greater(kept, 0.5);
-  const Value y = softmax_over(ops::select(counts, x, very_negative), axes);
+  const Value y = softmax_over(
+      replaces ? ops::select(counts, x, very_negative) : x + (1 - kept) * very_negative, axes);
   return call.release().has(trait::kSoftmaxZeroesMasked) ? ops::select(counts, y, 0) : y;
 }
 

@@ -100,6 +100,7 @@ Result single_head(const LayerCall& call, Value (*score)(const LayerCall&, Value
   weights = dropped(call, weights);
   Signal output = {ops::matmul(weights, value.value), query.mask};
   if (query.mask) output.value = ops::select(both(expanded(query.mask, -1), {}), output.value, 0);
+  if (call.release().has(trait::kDropsMasksOfListedInputs)) output.mask = {};
   if (!is_on(call.argument(3, "return_attention_scores"))) return output;
   return std::vector<Signal>{output, {weights}};
 }
@@ -196,22 +197,22 @@ Value joint_softmax(Value x, int64_t count) {
   return ops::reshape(ops::softmax(ops::reshape(x, std::move(shape))), x.shape());
 }
 
-// Releases differ where a query may see no key: it weighs them all alike, except that some weigh
-// none if they cannot use their dot_product_attention.
+// Releases differ where a query may see no key: it weighs all alike, or none.
 Value masked_softmax(const LayerCall& call, const HeadsCall& in, Value scores, int64_t axes) {
-  const bool replaces = call.config.flag("softmax_robust_masking") ||
-                        call.release().has(trait::kSoftmaxReplacesMasked);
+  const Release& release = call.release();
+  const bool takes_shortcut = release.has(trait::kAttentionHasShortcut) &&
+                              in.query.value.rank() == 3 && !in.returns_scores &&
+                              call.config.number("dropout", 0) == 0;
+  const bool replaces = call.config.flag("softmax_robust_masking") || takes_shortcut ||
+                        release.has(trait::kSoftmaxReplacesMasked);
   Value mask = combined_mask(call, in);
   if (!mask) return joint_softmax(scores, axes);
   while (mask.rank() < scores.rank()) mask = ops::expand_dims(mask, -2 * axes - 1);
-  if (!replaces) return joint_softmax(lowered_where_hidden(scores, mask), axes);
-  const Value weights =
-      joint_softmax(ops::select(both(mask, {}), scores, hidden_score(scores)), axes);
-  const bool is_plain =
-      in.query.value.rank() == 3 && !in.returns_scores && call.config.number("dropout", 0) == 0;
-  return is_plain || !call.release().has(trait::kSoftmaxZeroesMasked)
-             ? weights
-             : ops::select(mask, weights, 0);
+  const Value hidden = replaces ? ops::select(both(mask, {}), scores, hidden_score(scores))
+                                : lowered_where_hidden(scores, mask);
+  const Value weights = joint_softmax(hidden, axes);
+  const bool zeroes = !takes_shortcut && release.has(trait::kSoftmaxZeroesMasked);
+  return zeroes ? ops::select(mask, weights, 0) : weights;
 }
 
 struct Heads {
@@ -252,7 +253,14 @@ Result attend(const LayerCall& call, const HeadsCall& in, const Heads& heads) {
 
 Result multi_head_attention(const LayerCall& call) {
   call.config.ignore({"query_shape", "key_shape", "value_shape"});
-  const HeadsCall in = heads_call(call);
+  HeadsCall in = heads_call(call);
+  if (call.release().has(trait::kAttentionErasesInputMasks)) {
+    // It reads the query's mask from the tensor, whatever `query_mask` says.
+    in.query.mask = call.argument(0, "query").leaf->mask;
+    for (const Signal& x : {in.query, in.value, in.key}) {
+      if (x.mask) call.erase_mask(x.value);
+    }
+  }
   const Value query = in.query.value;
   require_min_rank(query, 2, "the query");
   require_rank(in.value.value, query.rank(), "like the query, the value");

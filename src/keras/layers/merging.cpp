@@ -11,6 +11,9 @@ using Signals = std::vector<Signal>;
 // The inputs in one dtype: integers that meet floats become floats.
 Signals operands_of(const LayerCall& call) {
   Signals inputs = call.inputs();
+  if (call.release().has(trait::kDropsMasksOfListedInputs)) {
+    for (Signal& input : inputs) input.mask = {};
+  }
   const auto is_real = [](const Signal& input) { return is_float(input.value.dtype()); };
   if (std::ranges::any_of(inputs, is_real)) {
     for (Signal& input : inputs) input.value = ops::cast(input.value, call.dtype());

@@ -67,8 +67,9 @@ Json::Array shares_of(const Json& setting, std::span<const Port> outputs) {
 Json::Array shares_of_metrics(const Json& setting, std::span<const Port> outputs,
                               const Release& release) {
   const Json& json = unwrapped(setting);
-  const bool is_one_each = json.is_array() && json.as_array().size() == outputs.size() &&
-                           (release.has(trait::kSharesMetricsOut) || flatten(json) != json.as_array());
+  const bool is_one_each =
+      json.is_array() && json.as_array().size() == outputs.size() &&
+      (release.has(trait::kSharesMetricsOut) || flatten(json) != json.as_array());
   if (is_one_each || is_dictionary(json)) return shares_of(json, outputs);
   return Json::Array(outputs.size(), json);
 }
@@ -112,8 +113,7 @@ std::vector<Goal> goals_of(const Compilation& compilation, std::span<const Port>
   const Json::Array losses = shares_of(compilation.loss, outputs);
   if (std::ranges::all_of(losses, &Json::is_null)) return {};
   const Json::Array weights = shares_of(compilation.loss_weights, outputs);
-  const Json::Array metrics =
-      shares_of_metrics(compilation.metrics, outputs, compilation.release);
+  const Json::Array metrics = shares_of_metrics(compilation.metrics, outputs, compilation.release);
   const Json::Array weighted_metrics =
       shares_of_metrics(compilation.weighted_metrics, outputs, compilation.release);
   std::vector<Goal> goals;

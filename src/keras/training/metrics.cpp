@@ -94,7 +94,7 @@ Measurement r2_score(const Comparison& pair, const Settings& config) {
             for (; !sums.empty(); sums = sums.subspan(4)) {
               const double variance = sums[2] - sums[1] * ratio(sums[1], sums[0]);
               const double share = by_variance ? variance : 1;
-              explained += share * ratio(variance - sums[3], variance);
+              explained += share * (sums[3] == 0 ? 1 : ratio(variance - sums[3], variance));
               weight += share;
             }
             return ratio(explained, weight);

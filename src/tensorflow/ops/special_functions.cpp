@@ -33,7 +33,8 @@ double inverse_erf(double y) {
 double normal_quantile(double p) { return -std::numbers::sqrt2 * inverse_erfc(2 * p); }
 
 double digamma(double x) {
-  if (x <= 0) return x == std::floor(x) ? NAN : digamma(1 - x) - pi / std::tan(pi * x);
+  if (x == 0) return -std::numeric_limits<double>::infinity();
+  if (x < 0) return x == std::floor(x) ? NAN : digamma(1 - x) - pi / std::tan(pi * x);
   // From here on, the asymptotic series is exact in double precision.
   constexpr double kFar = 30;
   if (x < kFar) return digamma(x + 1) - 1 / x;

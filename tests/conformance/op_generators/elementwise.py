@@ -26,7 +26,10 @@ def unary(draw):
     reach = draw.choice(1, 8)
     # TensorFlow's kernel rounds every integer to zero, and its Python never calls it.
     dtype = draw.dtype(among=FLOATS if draw.op == "Round" else EVERY_DTYPE)
-    return draw.call(draw.with_extremes(dtype, long_shape(draw), -reach, reach))
+    x = draw.with_extremes(dtype, long_shape(draw), -reach, reach)
+    if draw.op == "Erf" and x.dtype == np.float64:
+        x = np.where(np.isinf(x), np.sign(x) * 30, x)  # TensorFlow gives NaN for infinity
+    return draw.call(x)
 
 
 @generator("Tan")

@@ -22,7 +22,7 @@ def masks(keras):
     inputs = [keras.Input((STEPS, FEATURES)) for _ in range(2)]
     a, b = (layers.Masking()(x) for x in inputs)
     shifted = {"bias_initializer": "ones"}
-    a, b = (layers.Dense(FEATURES, **shifted)(x) for x in (a, b))
+    a, b, c, d, residual = (layers.Dense(FEATURES, **shifted)(x) for x in (a, b, a, b, a))
     sequences = [
         layers.LSTM(2, return_sequences=True)(a),
         layers.Bidirectional(layers.SimpleRNN(1, return_sequences=True))(a),
@@ -30,8 +30,9 @@ def masks(keras):
         layers.Add()([a, b]),
         layers.Multiply()([a, b]),
         layers.Maximum()([a, b]),
-        layers.Attention()([a, b]),
-        layers.MultiHeadAttention(1, 2)(a, b, return_attention_scores=True)[0],
+        layers.Attention()([a, b], use_causal_mask=True),
+        layers.MultiHeadAttention(1, 2)(c, d, return_attention_scores=True)[0],
+        layers.Add()([residual, layers.MultiHeadAttention(1, 2)(residual, residual)]),
     ]
     stack = [layers.Masking(), layers.GRU(2, return_sequences=True), layers.SimpleRNN(1)]
     outputs = [layers.SimpleRNN(1, **shifted)(y) for y in sequences]
@@ -70,7 +71,8 @@ def formulas(keras):
     model = keras.Sequential(
         [
             keras.Input((STEPS, FEATURES)),
-            layers.Dense(3, "hard_sigmoid", activity_regularizer=keras.regularizers.L2(0.05)),
+            layers.Dense(3, "hard_sigmoid"),
+            layers.ActivityRegularization(l2=0.05),
             layers.Dense(3, sparse),
             layers.Flatten(),
             layers.Dense(2, "sigmoid"),

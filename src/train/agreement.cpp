@@ -58,7 +58,8 @@ Terms settings_of(const Task& task, int64_t batch_size, const FitOptions& option
       {"the loss", setting_of(compilation.loss)},
       {"the loss weights", setting_of(compilation.loss_weights)},
       {"the learning rate",
-       setting_of(keras::Optimizer(compilation.optimizer, compilation.generation).rate())},
+       setting_of(
+           keras::Optimizer(compilation.optimizer, compilation.release.generation()).rate())},
       {"the optimizer", setting_of(compilation.optimizer)},
       {"the metrics", setting_of(compilation.metrics)},
       {"the weighted metrics", setting_of(compilation.weighted_metrics)},

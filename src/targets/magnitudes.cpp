@@ -4,11 +4,14 @@
 #include <cmath>
 
 #include "base/elements.h"
+#include "compile/matching.h"
 #include "ir/rewrite.h"
 #include "ops/core.h"
 
 namespace trueshape::targets {
 namespace {
+
+using compiler::is_one_of;
 
 // Arithmetic on bounds this large could overflow, and they are far past every limit.
 constexpr double kLargestBound = 0x1p40;
@@ -20,13 +23,9 @@ size_t count_moved_operands(const Node& node) {
     constexpr std::array kKeepingBounds = {kNeg, kAbs, kFloor, kCeil, kRound, kRelu};
     return std::ranges::count(kKeepingBounds, unary->function);
   }
-  if (node.as<ops::Concat>() || node.as<ops::Pad>() || node.as<ops::Select>()) {
-    return node.inputs.size();
-  }
-  const bool moves_first = node.as<ops::Reshape>() || node.as<ops::Transpose>() ||
-                           node.as<ops::Broadcast>() || node.as<ops::Slice>() ||
-                           node.as<ops::Gather>() || node.as<ops::Cast>() ||
-                           node.as<ops::StopGradient>();
+  if (is_one_of<ops::Concat, ops::Pad, ops::Select>(node)) return node.inputs.size();
+  const bool moves_first = is_one_of<ops::Reshape, ops::Transpose, ops::Broadcast, ops::Slice,
+                                     ops::Gather, ops::Cast, ops::StopGradient>(node);
   return moves_first ? 1 : 0;
 }
 
@@ -55,7 +54,7 @@ Magnitudes::Magnitudes(const Graph& graph, const SizeLimits& limits) : limits_(l
     return value.is_constant() || bounds_.contains(value.id());
   };
   for_each_node(graph.main(), [&](Node& node) {
-    const bool is_source = node.as<ops::Sizes>() || node.as<ops::Iota>();
+    const bool is_source = is_one_of<ops::Sizes, ops::Iota>(node);
     if ((node.inputs.empty() && !is_source) || !node.blocks.empty() ||
         !std::ranges::all_of(node.inputs, is_free_of_data)) {
       return;

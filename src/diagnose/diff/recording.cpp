@@ -3,8 +3,8 @@
 #include "base/elements.h"
 #include "base/os.h"
 #include "compile/compile.h"
+#include "compile/matching.h"
 #include "containers/zip.h"
-#include "ops/binary.h"
 #include "ops/unary.h"
 #include "runtime/frame.h"
 
@@ -15,9 +15,8 @@ namespace {
 bool is_before_fused_activation(Value value, const Origin& origin) {
   if (!is_fused_op(origin.op) || origin.outputs.size() != 1) return false;
   const Node& last = origin.outputs[0].node();
-  const auto* binary = last.as<ops::Binary>();
   const bool activates =
-      last.as<ops::Unary>() || (binary && binary->function == ops::Binary::Function::kPrelu);
+      last.as<ops::Unary>() != nullptr || compiler::is_binary(last, ops::Binary::Function::kPrelu);
   return activates && last.inputs[0] == value;
 }
 

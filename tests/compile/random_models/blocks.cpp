@@ -76,7 +76,7 @@ Flow joined_branches(Draft& draft, const Flow& x) {
                                                  : x.rank();
   Extents shape = x.shape;
   shape[axis - 1] *= std::ssize(parts);
-  const Flow joined = draft.add({"Concatenate", {{"axis", axis}}, shape}, parts);
+  Flow joined = draft.add({"Concatenate", {{"axis", axis}}, shape}, parts);
   if (x.rank() == 1 || draft.dice.one_in(2)) return joined;
   return convolution(draft, joined, Convolution::random(draft, joined));
 }
@@ -205,8 +205,7 @@ Flow grow(Draft& draft, Flow x, int64_t count) {
 
 Flow residual_convolutions(Draft& draft, const Flow& x) {
   const int64_t channels = channels_of(draft, x);
-  const Flow y =
-      norm_and_activation(draft, convolution(draft, x, {.filters = 2 * channels, .size = 3}));
+  Flow y = norm_and_activation(draft, convolution(draft, x, {.filters = 2 * channels, .size = 3}));
   if (draft.dice.one_in(2)) return y;
   return merge(draft, {x, convolution(draft, y, {.filters = channels, .size = 3})});
 }

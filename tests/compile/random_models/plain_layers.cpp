@@ -27,7 +27,7 @@ Flow layer_norm(Draft& draft, const Flow& x) {
 
 Flow group_norm(Draft& draft, const Flow& x) {
   const int64_t channels = channels_of(draft, x);
-  const int64_t groups = draft.dice.among<int64_t>({1, channels, channels % 2 == 0 ? 2 : 1});
+  const auto groups = draft.dice.among<int64_t>({1, channels, channels % 2 == 0 ? 2 : 1});
   LayerSpec layer{"GroupNormalization",
                   {{"groups", groups}, {"axis", channel_axis(draft)}, {"epsilon", 0.05}}};
   add_gamma_and_beta(draft.dice, layer, {channels});

@@ -69,11 +69,11 @@ int Invocation::run(Console& console) const {
   const Borrowing borrowing(purpose_of(*command));
   try {
     return command->run(arguments, console);
-  } catch (const Error&) {
-    require_unchanged_files();  // which would be the cause
-    throw;
   } catch (const std::bad_alloc&) {
     blame(subject, Code::kBadFile, "{}: there is not enough memory", subject);
+  } catch (const std::exception&) {
+    require_unchanged_files();  // which would be the cause
+    throw;
   }
 }
 

@@ -13,7 +13,7 @@ function assertEndsWell(ending, work) {
   assert.deepEqual({ status, signal, stderr }, { status: 0, signal: null, stderr: "" });
 }
 
-// WebAssembly's threads are workers, which end with their parent.
+// Only the addon has work that Node cannot simply stop.
 const skip = process.env.TRUESHAPE_ENGINE === "wasm";
 
 for (const work of WORK) {

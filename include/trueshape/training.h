@@ -38,6 +38,8 @@ struct Objective {
 struct Figure {
   std::string name;
   double value = 0;
+  // Of a metric that has a number for each class or threshold: those, of which `value` is the mean.
+  std::vector<double> each = {};
 };
 using Figures = std::vector<Figure>;
 
@@ -137,6 +139,8 @@ class Stepper {
   // model goes back to its last good weights.
   Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights = {});
   void begin_epoch();
+  // Recurrent layers that are stateful start anew.
+  void reset_states();
   // Sets each weight to its running average, if the optimizer keeps one, as the end of `fit` does.
   // If the last steps have spoilt the weights, it goes back as `step` does, and throws an Error.
   void finish();

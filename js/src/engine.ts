@@ -12,7 +12,7 @@ export interface Answer {
   refused?: true;
   report?: Report;
   names?: string[];
-  figures?: Record<string, number | null>;
+  figures?: Record<string, number | null | (number | null)[]>;
   text?: string;
   parameters?: number;
   outputs?: ReportedTensor[];

@@ -25,7 +25,7 @@ import { type PlannedStep, Predictions, type Results } from "./predictions.js";
 import type { Report, ReportedTensor } from "./report.js";
 import { type SaveArgs, save } from "./saving.js";
 import type { Tensor } from "./tensor.js";
-import { type History, type Logs, type LoopArgs, Training } from "./training.js";
+import { type Figures, type History, type LoopArgs, Training } from "./training.js";
 import { evaluate, evaluateSync } from "./training.js";
 
 const USUAL_BATCH_SIZE = 32;
@@ -99,10 +99,12 @@ function oneOrAll<T>(items: T[]): T | T[] {
   return items.length === 1 ? items[0] : items;
 }
 
-function scalarsOf(logs: Logs, forTfjs: boolean): AnyTensor[] {
-  return Object.values(logs).map((value) =>
-    makeTensor({ dtype: "float32", shape: [], values: Float32Array.of(value) }, forTfjs),
-  );
+function tensorsOf(figures: Figures, forTfjs: boolean): AnyTensor[] {
+  return Object.values(figures).map((value) => {
+    const shape = typeof value === "number" ? [] : [value.length];
+    const values = Float32Array.from([value].flat());
+    return makeTensor({ dtype: "float32", shape, values }, forTfjs);
+  });
 }
 
 /** Given TensorFlow.js's tensors, its methods give TensorFlow.js's back. */
@@ -277,8 +279,8 @@ export class Model {
     args: { batchSize?: number; sampleWeight?: Tensors; verbose?: number; steps?: never } = {},
   ): T | T[] {
     refuse("steps in evaluate; use evaluateDataset", args.steps);
-    const logs = evaluateSync(this.#engine, this.#feed([x, y, args.sampleWeight], args.batchSize));
-    return oneOrAll(scalarsOf(logs, isFromTfjs(x)) as T[]);
+    const feed = this.#feed([x, y, args.sampleWeight], args.batchSize);
+    return oneOrAll(tensorsOf(evaluateSync(this.#engine, feed), isFromTfjs(x)) as T[]);
   }
 
   async evaluateDataset(
@@ -286,7 +288,7 @@ export class Model {
     args: { batches?: number } = {},
   ): Promise<AnyTensor | AnyTensor[]> {
     const feed = new StreamFeed(dataset, args.batches);
-    return oneOrAll(scalarsOf(await evaluate(this.#engine, feed), feed.isFromTfjs));
+    return oneOrAll(tensorsOf(await evaluate(this.#engine, feed), feed.isFromTfjs));
   }
 
   /** To a path, a `file://`, `indexeddb://` or `downloads://` URL, or an IOHandler. */

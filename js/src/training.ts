@@ -3,7 +3,9 @@
 import { type Answer, Engine, warn } from "./engine.js";
 import { type ArrayFeed, type Feed, countOf } from "./feeds.js";
 
+/** A metric with a number for each class or threshold has a key for each: `f1_score[0]`. */
 export type Logs = Record<string, number>;
+export type Figures = Record<string, number | number[]>;
 
 /** Each hook is awaited. */
 export interface Callback {
@@ -29,9 +31,21 @@ export interface History {
   history: Record<string, number[]>;
 }
 
-function logsOf(answer: Answer): Logs {
-  const figures = Object.entries(warn(answer).figures ?? {});
-  return Object.fromEntries(figures.map(([name, value]) => [name, value ?? NaN]));
+function figuresOf(answer: Answer): Figures {
+  const figures = Object.entries(warn(answer).figures ?? {}).map(([name, value]) => [
+    name,
+    Array.isArray(value) ? value.map((one) => one ?? NaN) : (value ?? NaN),
+  ]);
+  return Object.fromEntries(figures) as Figures;
+}
+
+function logsOf(figures: Figures, prefix = ""): Logs {
+  const logs: Logs = {};
+  for (const [name, value] of Object.entries(figures)) {
+    if (typeof value === "number") logs[prefix + name] = value;
+    else for (const [i, one] of value.entries()) logs[`${prefix}${name}[${i}]`] = one;
+  }
+  return logs;
 }
 
 function beginning(feed: Feed, trains: boolean) {
@@ -40,13 +54,13 @@ function beginning(feed: Feed, trains: boolean) {
 
 // These work on a copy of the model, so that a training can go on afterwards.
 
-export function evaluateSync(engine: Engine, feed: ArrayFeed): Logs {
+export function evaluateSync(engine: Engine, feed: ArrayFeed): Figures {
   const judge = new Engine(engine);
   try {
     warn(judge.call(...beginning(feed, false)));
-    let logs: Logs = {};
-    for (const batch of feed.epoch()) logs = logsOf(judge.call("step", {}, batch));
-    return logs;
+    let figures: Figures = {};
+    for (const batch of feed.epoch()) figures = figuresOf(judge.call("step", {}, batch));
+    return figures;
   } finally {
     judge.call("dispose");
   }
@@ -66,13 +80,15 @@ async function judged<T>(
   }
 }
 
-export function evaluate(engine: Engine, feed: Feed): Promise<Logs> {
+export function evaluate(engine: Engine, feed: Feed): Promise<Figures> {
   return judged(engine, feed, async (judge) => {
-    let logs: Logs | undefined;
+    let figures: Figures | undefined;
     feed.rewind?.();
-    for await (const batch of feed.epoch()) logs = logsOf(await judge.callAsync("step", {}, batch));
-    if (!logs) throw new RangeError("the data to evaluate has no batches");
-    return logs;
+    for await (const batch of feed.epoch()) {
+      figures = figuresOf(await judge.callAsync("step", {}, batch));
+    }
+    if (!figures) throw new RangeError("the data to evaluate has no batches");
+    return figures;
   });
 }
 
@@ -114,8 +130,7 @@ export class Training {
     for (let epoch = initialEpoch; epoch < epochs && !this.#isStopped(); ++epoch) {
       await this.#tell((callback) => callback.onEpochBegin?.(epoch, {}));
       const logs = await this.#runEpoch(feed, epoch);
-      const validated = validation ? await evaluate(this.engine, validation) : {};
-      for (const [name, value] of Object.entries(validated)) logs[`val_${name}`] = value;
+      if (validation) Object.assign(logs, logsOf(await evaluate(this.engine, validation), "val_"));
       result.epoch.push(epoch);
       for (const [name, value] of Object.entries(logs)) (result.history[name] ??= []).push(value);
       if (verbose > 0) {
@@ -155,7 +170,7 @@ export class Training {
       const size = countOf(samples);
       await this.#tell((callback) => callback.onBatchBegin?.(batch, { batch, size }));
       const settings = { first: batch === 0, class_weights: this.#classWeights };
-      const after = logsOf(await this.engine.callAsync("step", settings, samples));
+      const after = logsOf(figuresOf(await this.engine.callAsync("step", settings, samples)));
       const logs = { batch, size, ...logsOfBatch(means, after, seen, size) };
       await this.#catchUpFor("onBatchEnd");
       await this.#tell((callback) => callback.onBatchEnd?.(batch, logs));

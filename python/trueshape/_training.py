@@ -14,7 +14,8 @@ from ._engine import Engine, data_of
 if TYPE_CHECKING:
     from ._model import Model
 
-Logs = dict[str, float]
+# Each is a number, or an array of one for each class or threshold.
+Logs = dict[str, Any]
 
 
 class Callback:
@@ -44,7 +45,7 @@ class Callback:
 class History:
     """The figures of each epoch: `history["loss"][0]`."""
 
-    history: dict[str, list[float]] = field(default_factory=dict)
+    history: dict[str, list[Any]] = field(default_factory=dict)
     epoch: list[int] = field(default_factory=list)
 
     def on_epoch_end(self, epoch: int, logs: Logs) -> None:
@@ -54,7 +55,10 @@ class History:
 
 
 def describe(logs: Logs) -> str:
-    return "  ".join(f"{name} {value:.4g}" for name, value in logs.items())
+    def shown(value: Any) -> str:
+        return np.array2string(value, precision=4) if np.ndim(value) else f"{value:.4g}"
+
+    return "  ".join(f"{name} {shown(value)}" for name, value in logs.items())
 
 
 class Printer(Callback):
@@ -142,12 +146,18 @@ class StreamFeed:
 Feed = ArrayFeed | StreamFeed
 
 
+def _figure(value: float | list[float | None] | None) -> Any:
+    if isinstance(value, list):
+        return np.array(value, float)
+    return math.nan if value is None else value
+
+
 def step(
     engine: Engine, batch: Samples, first: bool, class_weight: Mapping[int, float] | None = None
 ) -> Logs:
     weights = list(class_weight.items()) if class_weight else None
     answer = engine.warn(engine.call("step", data_of(batch), first=first, class_weights=weights))
-    return {name: math.nan if value is None else value for name, value in answer["figures"].items()}
+    return {name: _figure(value) for name, value in answer["figures"].items()}
 
 
 def evaluate(engine: Engine, feed: Feed) -> Logs:

@@ -4,6 +4,7 @@
 #include "base/elements.h"
 #include "base/os.h"
 #include "diagnose/analysis.h"
+#include "keras/recurrent_state.h"
 #include "train/check.h"
 #include "train/label_values.h"
 #include "train/step_log.h"
@@ -54,7 +55,11 @@ class Stepper::Engine {
     return result;
   }
 
-  void begin_epoch() { log_.edit(clear_tallies); }
+  void begin_epoch() {
+    clear_variables([](std::string_view key) { return key.starts_with(train::kTallyPrefix); });
+  }
+
+  void reset_states() { clear_variables(keras::is_recurrent_state); }
 
   void finish() {
     raise(log_.forget());
@@ -107,10 +112,12 @@ class Stepper::Engine {
     std::shared_ptr<train::CompiledStep> step;
   };
 
-  static void clear_tallies(State& state) {
-    for (auto& [key, tensor] : state.variables) {
-      if (key.starts_with(train::kTallyPrefix)) clear_elements(tensor);
-    }
+  void clear_variables(bool (*is_chosen)(std::string_view key)) {
+    log_.edit([is_chosen](State& state) {
+      for (auto& [key, tensor] : state.variables) {
+        if (is_chosen(key)) tensor = Tensor(tensor.dtype(), tensor.extents());
+      }
+    });
   }
 
   void apply_rate(double rate) {
@@ -203,10 +210,7 @@ class Stepper::Engine {
       step->frame.run(tensors);
     }
     Figures figures;
-    for (const train::Series& series : step->series) {
-      const Tensor& sums = state_.variables.find(series.key)->second;
-      figures.push_back({series.name, series.result(sums.values<double>())});
-    }
+    for (const train::Series& series : step->series) figures.push_back(series.figure(state_));
     return figures;
   }
 
@@ -239,6 +243,8 @@ Assessment Stepper::step(const Samples& batch, const std::map<int64_t, double>& 
 }
 
 void Stepper::begin_epoch() { engine_->begin_epoch(); }
+
+void Stepper::reset_states() { engine_->reset_states(); }
 
 void Stepper::finish() { engine_->finish(); }
 

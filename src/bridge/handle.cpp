@@ -6,6 +6,7 @@
 #include "bridge/live_model.h"
 #include "bridge/reply.h"
 #include "bridge/request.h"
+#include "cli/history.h"
 #include "cli/page.h"
 #include "cli/report_json.h"
 #include "cli/summary_text.h"
@@ -95,10 +96,7 @@ Reply begin(LiveModel& live, const Call& call) {
 
 Reply step(LiveModel& live, const Call& call) {
   const Assessment result = live.step(call.samples(), call.class_weights(), call.flag("first"));
-  Json::Object figures;
-  for (const auto& [name, value] : result.figures)
-    figures.emplace_back(name, finite_or_null(value));
-  return Reply::judged(result.report, live).with("figures", std::move(figures));
+  return Reply::judged(result.report, live).with("figures", cli::figures_json(result.figures));
 }
 
 Reply finish(LiveModel& live, const Call&) {

@@ -71,6 +71,7 @@ std::shared_ptr<GpuPredictor> LiveModel::exchange_waiting(std::shared_ptr<GpuPre
 
 void LiveModel::reset_states() {
   const std::scoped_lock lock(mutex_);
+  if (stepper_) stepper_->reset_states();
   forget_plans();
 }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/report_json.h"
 #include "cli/text.h"
@@ -40,6 +41,11 @@ std::string label(double x, double y, std::string_view anchor, std::string_view 
   return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" fill="{}">{}</text>)"
                      "\n",
                      x, y, anchor, colour, escaped(text));
+}
+
+Json json_of(const Figure& figure) {
+  if (figure.each.empty()) return finite_or_null(figure.value);
+  return json_array(figure.each, [](double value) { return finite_or_null(value); });
 }
 
 class Chart {
@@ -117,24 +123,25 @@ class Chart {
 
 std::string describe_figures(const Figures& figures) {
   std::string text;
-  for (const auto& [name, value] : figures) {
-    text += fmt::format("{}{} {:#.4g}", text.empty() ? "" : "  ", printable(name), value);
+  for (const auto& [name, value, each] : figures) {
+    text += fmt::format("{}{} ", text.empty() ? "" : "  ", printable(name));
+    text += each.empty() ? fmt::format("{:#.4g}", value) : fmt::format("{::#.4g}", each);
   }
   return text;
 }
 
 Json figures_json(const Figures& figures) {
   Json json = Json::Object();
-  for (const auto& [name, value] : figures) json.member(name) = finite_or_null(value);
+  for (const Figure& figure : figures) json.member(figure.name) = json_of(figure);
   return json;
 }
 
 Json history_json(std::span<const Figures> history) {
   Json json = Json::Object();
   for (const Figures& figures : history) {
-    for (const auto& [name, value] : figures) {
-      if (!json.contains(name)) json.member(name) = Json::Array();
-      json.member(name).as_array().push_back(finite_or_null(value));
+    for (const Figure& figure : figures) {
+      if (!json.contains(figure.name)) json.member(figure.name) = Json::Array();
+      json.member(figure.name).as_array().push_back(json_of(figure));
     }
   }
   return json;

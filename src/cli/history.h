@@ -9,7 +9,7 @@ namespace trueshape::cli {
 // "loss 0.4213  accuracy 0.8750".
 std::string describe_figures(const Figures& figures);
 
-// {"loss": 0.42}. What is not finite is null.
+// {"loss": 0.42, "f1_score": [0.9, 0.1]}. What is not finite is null.
 Json figures_json(const Figures& figures);
 // {"loss": [per epoch]}.
 Json history_json(std::span<const Figures> history);

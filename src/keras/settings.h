@@ -20,6 +20,8 @@ class Settings {
 
   const Json& operator[](std::string_view key) const;
   bool has(std::string_view key) const { return !(*this)[key].is_null(); }
+  // For a setting whose None is not its default.
+  bool states_null(std::string_view key) const { return !has(key) && config_->contains(key); }
 
   bool flag(std::string_view key, bool fallback = false) const;
   int64_t integer(std::string_view key, std::optional<int64_t> fallback = {}) const;

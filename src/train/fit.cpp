@@ -161,8 +161,8 @@ class Loop {
       const Figures validated =
           evaluate(now, validation_, batch_size_, threads_, [&] { return is_told_to_stop(); });
       if (validated.empty()) return {};
-      for (const auto& [name, value] : validated) {
-        figures.push_back({fmt::format("{}{}", kValidationPrefix, name), value});
+      for (const auto& [name, value, each] : validated) {
+        figures.push_back({fmt::format("{}{}", kValidationPrefix, name), value, each});
       }
     }
     if (options_.reduce_on_plateau) figures.push_back({"learning_rate", load<double>(*rate())});

@@ -134,15 +134,11 @@ void Runner::pool_statistics() {
   }
 }
 
-double Runner::result_of(const Series& series) const {
-  return series.result(state_.variables.find(series.key)->second.values<double>());
-}
-
-double Runner::loss() const { return result_of(series_.front()); }
+double Runner::loss() const { return series_.front().value(state_); }
 
 Figures Runner::figures() const {
   Figures figures;
-  for (const Series& series : series_) figures.push_back({series.name, result_of(series)});
+  for (const Series& series : series_) figures.push_back(series.figure(state_));
   return figures;
 }
 

@@ -45,7 +45,6 @@ class Runner final : public Steps {
 
   std::unique_ptr<Sized> prepare(const Task& task, Pass pass, int64_t size);
   Sized& sized_at(int64_t position) const;
-  double result_of(const Series& series) const;
 
   Split split_;
   int64_t batch_size_;

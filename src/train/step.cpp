@@ -216,6 +216,7 @@ class StepBuilder {
     if (!extents) throw Unknown();
     series.key = std::string(kTallyPrefix) + series.name;
     series.result = measurement.result;
+    series.each = measurement.each;
     const VariableId id =
         graph_.add_variable({.key = series.key,
                              .initial = StoredTensor(Tensor(DType::kFloat64, *extents)),
@@ -277,6 +278,15 @@ class StepBuilder {
 };
 
 }  // namespace
+
+double Series::value(const State& state) const {
+  return result(state.variables.find(key)->second.values<double>());
+}
+
+Figure Series::figure(const State& state) const {
+  if (!each) return {name, value(state)};
+  return {name, value(state), each(state.variables.find(key)->second.values<double>())};
+}
 
 StepGraph build_step(const Task& task, const StepShapes& shapes, Pass pass) {
   StepGraph step{lower_forward(task, shapes.inputs, pass)};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "keras/training/metrics.h"
+#include "runtime/state.h"
 #include "train/forward.h"
 
 namespace trueshape::train {
@@ -22,9 +23,14 @@ constexpr std::string_view kTallyPrefix = "tally/";
 
 // A figure of the history.
 struct Series {
+  // Over the epoch so far. The value alone allocates nothing.
+  double value(const State& state) const;
+  Figure figure(const State& state) const;
+
   std::string name;
   std::string key;  // of the float64 variable that holds its sums
   std::function<double(keras::Sums)> result;
+  std::function<std::vector<double>(keras::Sums)> each;
   bool lower_is_better = true;
 };
 

@@ -92,9 +92,6 @@ std::string StepLog::name_of_step(int64_t position) const {
   return fmt::format("step {}", position + 1);
 }
 
-double StepLog::loss() const {
-  const Series& series = entries_.back().step->series.front();
-  return series.result(state_.variables.find(series.key)->second.values<double>());
-}
+double StepLog::loss() const { return entries_.back().step->series.front().value(state_); }
 
 }  // namespace trueshape::train

@@ -36,8 +36,7 @@ def train(path, inputs, labels, *arguments, epochs=1):
 def assert_same_history(ours, theirs):
     assert sorted(ours) == sorted(theirs)
     for name, series in theirs.items():
-        # Trueshape reports the mean of a metric that has a value for each class.
-        close(ours[name], [np.mean(value) for value in series], name)
+        close(ours[name], series, name)
 
 
 def assert_same_variables(ours, theirs):

@@ -106,6 +106,7 @@ METRICS = {
         ("CosineSimilarity", {}),
         ("LogCoshError", {}),
         ("R2Score", {}),
+        ("R2Score", {"class_aggregation": None, "name": "r2_each"}),
         ("R2Score", {"class_aggregation": "variance_weighted_average", "name": "r2_weighted"}),
     ],
     ("sigmoid", "bits"): [
@@ -114,7 +115,7 @@ METRICS = {
         ("Hinge", {}),
         ("AUC", {}),
         ("AUC", {"curve": "PR", "num_thresholds": 50, "name": "pr"}),
-        ("Precision", {"thresholds": [0.3, 0.6]}),
+        ("Precision", {"thresholds": [0.6, 0.3]}),
         ("Precision", {"top_k": 2, "name": "top"}),
         ("Recall", {"class_id": 1}),
         ("TruePositives", {}),
@@ -214,7 +215,7 @@ def test_metrics(tmp_path, version, suffix):
     for name, value in expected.items():
         # Keras 3 lets a short last batch count as much as the others in each output's loss.
         if not name.endswith("_loss"):
-            close(figures["figures"][name], np.mean(value), name)
+            close(figures["figures"][name], value, name)
 
 
 @pytest.mark.parametrize("version", KERAS)

@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/commands/commands.h"
 #include "cli/console.h"
@@ -19,7 +20,8 @@ int evaluate(const Arguments& arguments, Console& console) {
       evaluate_model(load_model(arguments), samples_of(arguments), objective, fit, options);
   console.show(report);
   Table table("ll");
-  for (const auto& [name, value] : figures) table.add({name, fmt::format("{:.6g}", value)});
+  for (const auto& [name, value, each] : figures)
+    table.add({name, each.empty() ? fmt::format("{:.6g}", value) : fmt::format("{::.6g}", each)});
   console.print(table.render());
   return console.finish(report, {{"figures", figures_json(figures)}});
 }

@@ -3,6 +3,7 @@
 
 #include "keras/layers/cells.h"
 #include "keras/layers/common.h"
+#include "keras/recurrent_state.h"
 #include "ops/scan.h"
 #include "ops/state.h"
 
@@ -122,7 +123,7 @@ class Memory {
     const StoredTensor zeros(dtype, *extents, [=] { return Tensor(dtype, *extents); });
     for (int i = 0; i < cell.state_count; ++i) {
       variables_.push_back(call.graph().add_variable(
-          {.key = fmt::format("{}/state_{}", owner.path, i), .initial = zeros, .changes = true}));
+          {.key = recurrent_state_key(owner.path, i), .initial = zeros, .changes = true}));
     }
   }
 

@@ -34,19 +34,21 @@ Value cross_table(Value row, Value column, int64_t rows, int64_t columns, Value 
 }
 
 // `passed` says how many of `thresholds` ascending thresholds each prediction exceeds.
-Measurement over_thresholds(const Comparison& pair, Value passed, int64_t thresholds,
-                            const std::function<double(const Curve&)>& result) {
+Value threshold_table(const Comparison& pair, Value passed, int64_t thresholds) {
   const Value is_positive = cast(not_equal(pair.labels, 0), passed.dtype());
-  return {cross_table(is_positive, passed, 2, thresholds + 1, pair.weights), [=](Sums table) {
-            Curve curve(thresholds);
-            for (int64_t t = 0; t < thresholds; ++t) {
-              for (int64_t bin = 0; bin <= thresholds; ++bin) {
-                (bin > t ? curve[t].false_alarms : curve[t].rejections) += table[bin];
-                (bin > t ? curve[t].hits : curve[t].misses) += table[thresholds + 1 + bin];
-              }
-            }
-            return result(curve);
-          }};
+  return cross_table(is_positive, passed, 2, thresholds + 1, pair.weights);
+}
+
+Curve curve_of(Sums table) {
+  const int64_t thresholds = std::ssize(table) / 2 - 1;
+  Curve curve(thresholds);
+  for (int64_t t = 0; t < thresholds; ++t) {
+    for (int64_t bin = 0; bin <= thresholds; ++bin) {
+      (bin > t ? curve[t].false_alarms : curve[t].rejections) += table[bin];
+      (bin > t ? curve[t].hits : curve[t].misses) += table[thresholds + 1 + bin];
+    }
+  }
+  return curve;
 }
 
 Comparison of_chosen_class(Comparison pair, const Settings& config) {
@@ -63,7 +65,6 @@ Comparison of_chosen_class(Comparison pair, const Settings& config) {
   return pair;
 }
 
-// With several thresholds, the mean over them.
 template <auto Figure>
 Measurement at_thresholds(const Comparison& given, const Settings& config) {
   const Comparison pair = of_chosen_class(given, config);
@@ -71,13 +72,19 @@ Measurement at_thresholds(const Comparison& given, const Settings& config) {
   Json::Array thresholds = stated.is_array() ? stated.as_array() : Json::Array{stated};
   if (stated.is_null()) thresholds = {config.has("top_k") ? -0.5 : 0.5};
   Value passed = zeros_like(pair.predictions);
+  std::vector<double> levels;
   for (const Json& threshold : thresholds) {
-    passed = passed + cast(greater(pair.predictions, threshold.as_number()), passed.dtype());
+    levels.push_back(threshold.as_number());
+    passed = passed + cast(greater(pair.predictions, levels.back()), passed.dtype());
   }
-  return over_thresholds(pair, passed, std::ssize(thresholds), [](const Curve& curve) {
-    double all = 0;
-    for (const Counts& counts : curve) all += std::invoke(Figure, counts);
-    return ratio(all, static_cast<double>(curve.size()));
+  return for_each_part(threshold_table(pair, passed, std::ssize(levels)), [levels](Sums table) {
+    const Curve curve = curve_of(table);
+    std::vector<double> figures;
+    for (const double level : levels) {
+      const auto place = std::ranges::count_if(levels, [&](double other) { return other < level; });
+      figures.push_back(std::invoke(Figure, curve[place]));
+    }
+    return figures;
   });
 }
 
@@ -88,8 +95,8 @@ Measurement over_unit_interval(const Comparison& pair, const Settings& config, d
   const int64_t count = config.size("num_thresholds", 200);
   if (count < 2 || count > kMostThresholds) config.reject("num_thresholds");
   const Value passed = ceil(pair.predictions * (count - 1));
-  return over_thresholds(pair, select(greater(passed, always), minimum(passed, count - 1), always),
-                         count, result);
+  const Value bins = select(greater(passed, always), minimum(passed, count - 1), always);
+  return {threshold_table(pair, bins, count), [=](Sums table) { return result(curve_of(table)); }};
 }
 
 // Davis and Goadrich: between two points, hits grow linearly with alarms.
@@ -134,12 +141,11 @@ Measurement best_where(const Comparison& pair, const Settings& config, std::stri
   });
 }
 
-// Without an `average`, the mean over the classes.
 Measurement f_score(const Comparison& pair, const Settings& config) {
   const Value p = pair.predictions;
   require_rank(p, 2, "the predictions");
   require_label_shape(pair.labels, p.shape());
-  const std::string average = config.text("average", "macro");
+  const std::string average = config.text("average", "");
   const Value threshold = config.has("threshold") ? scalar_like(p, config.number("threshold"))
                                                   : reduce(Reduce::Function::kMax, p, {1}, true);
   const Value chosen = cast(
@@ -149,12 +155,22 @@ Measurement f_score(const Comparison& pair, const Settings& config) {
     columns.push_back(sum(weigh(term, pair.weights), average == "micro" ? Axes{0, 1} : Axes{0}));
   }
   const double beta = config.number("beta", 1);
-  return {stack(columns, -1), [beta, by_support = average == "weighted"](Sums sums) {
+  const auto score_of = [beta](Sums sums) {
+    return ratio((1 + beta * beta) * sums[0], beta * beta * sums[2] + sums[1]);
+  };
+  if (average.empty()) {
+    return for_each_part(stack(columns, -1), [score_of](Sums sums) {
+      std::vector<double> scores;
+      for (; !sums.empty(); sums = sums.subspan(3)) scores.push_back(score_of(sums));
+      return scores;
+    });
+  }
+  return {stack(columns, -1), [score_of, by_support = average == "weighted"](Sums sums) {
             double score = 0;
             double weight = 0;
             for (; !sums.empty(); sums = sums.subspan(3)) {
               const double share = by_support ? sums[2] : 1;
-              score += share * ratio((1 + beta * beta) * sums[0], beta * beta * sums[2] + sums[1]);
+              score += share * score_of(sums);
               weight += share;
             }
             return ratio(score, weight);

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "keras/architecture.h"
 #include "keras/training/confusion.h"
@@ -76,6 +77,12 @@ Measurement root_mean_squared_error(const Comparison& pair, const Settings&) {
           [](Sums sums) { return std::sqrt(ratio(sums[0], sums[1])); }};
 }
 
+// An output's sums are its weight, its labels, their squares, and its squared errors.
+double variance_of(Sums sums) { return sums[2] - sums[1] * ratio(sums[1], sums[0]); }
+double explained_share(Sums sums) {
+  return sums[3] == 0 ? 1 : ratio(variance_of(sums) - sums[3], variance_of(sums));
+}
+
 Measurement r2_score(const Comparison& pair, const Settings& config) {
   const Comparison same = line_up(pair);
   require_rank(same.predictions, 2, "the predictions");
@@ -88,13 +95,19 @@ Measurement r2_score(const Comparison& pair, const Settings& config) {
        {zeros_like(y) + 1, y, square(y), square(y - cast(same.predictions, y.dtype()))}) {
     columns.push_back(sum(weigh(term, same.weights), {0}));
   }
+  if (config.states_null("class_aggregation")) {
+    return for_each_part(stack(columns, 1), [](Sums sums) {
+      std::vector<double> scores;
+      for (; !sums.empty(); sums = sums.subspan(4)) scores.push_back(explained_share(sums));
+      return scores;
+    });
+  }
   return {stack(columns, 1), [by_variance = aggregation != "uniform_average"](Sums sums) {
             double explained = 0;
             double weight = 0;
             for (; !sums.empty(); sums = sums.subspan(4)) {
-              const double variance = sums[2] - sums[1] * ratio(sums[1], sums[0]);
-              const double share = by_variance ? variance : 1;
-              explained += share * (sums[3] == 0 ? 1 : ratio(variance - sums[3], variance));
+              const double share = by_variance ? variance_of(sums) : 1;
+              explained += share * explained_share(sums);
               weight += share;
             }
             return ratio(explained, weight);
@@ -144,6 +157,19 @@ Measurement measure_resolved(const Spec& spec, Comparison pair) {
 }
 
 }  // namespace
+
+Measurement for_each_part(Value sums, const std::function<std::vector<double>(Sums)>& each) {
+  const auto mean = [each](Sums totals) {
+    const std::vector<double> parts = each(totals);
+    return ratio(std::reduce(parts.begin(), parts.end()), static_cast<double>(parts.size()));
+  };
+  const auto several = [each](Sums totals) {
+    std::vector<double> parts = each(totals);
+    if (parts.size() == 1) parts.clear();
+    return parts;
+  };
+  return {.sums = sums, .result = mean, .each = several};
+}
 
 Measurement weighted_mean(Value values, Value weights) {
   const Value count =

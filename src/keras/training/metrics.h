@@ -14,7 +14,12 @@ struct Measurement {
   Value sums;
   std::function<double(Sums)> result;
   bool lower_is_better = false;
+  // Only of a metric that has a number for each class or threshold. `result` is then their mean.
+  std::function<std::vector<double>(Sums)> each = {};
 };
+
+// Such a metric. As in Keras's logs, a list of one number is just that number.
+Measurement for_each_part(Value sums, const std::function<std::vector<double>(Sums)>& each);
 
 bool is_known_metric(const Spec& spec);
 

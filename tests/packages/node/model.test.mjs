@@ -107,6 +107,17 @@ test("save replaces a model, and refuses an ending that it cannot write", async 
   await assert.rejects(model.save("saved.tflite"), hasCode("usage"));
 });
 
+test("a metric may have a number for each class", async () => {
+  const model = await load();
+  model.compile({ loss: "categoricalCrossentropy", metrics: ["F1Score"] });
+  const oneHot = tf.tensor(y.arraySync().map((n) => [0, 1, 2, 3, 4].map((i) => Number(i === n))));
+  const { history } = await model.fit(x, oneHot, { validationData: [x, oneHot] });
+  const [, scores] = model.evaluate(x, oneHot);
+  const validated = Object.keys(history).filter((name) => /^val_f1.*\[\d\]$/i.test(name));
+  assertClose(scores, tf.tensor(validated.map((name) => history[name][0])), 1e-6);
+  assert.deepEqual(scores.shape, [5]);
+});
+
 test("summary lists the layers", async () => {
   const lines = [];
   (await load({ shapes: [null, 64, 64, 3] })).summary(80, undefined, (line) => lines.push(line));

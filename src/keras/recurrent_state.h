@@ -1,0 +1,20 @@
+// The keys of the variables in which stateful recurrent layers remember the last batch.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace trueshape::keras {
+
+// No weight's name has such a mark.
+constexpr std::string_view kRecurrentStateMark = "/state#";
+
+inline std::string recurrent_state_key(std::string_view layer_path, int number) {
+  return std::string(layer_path).append(kRecurrentStateMark) + std::to_string(number);
+}
+
+inline bool is_recurrent_state(std::string_view key) {
+  return key.find(kRecurrentStateMark) != std::string_view::npos;
+}
+
+}  // namespace trueshape::keras

@@ -14,6 +14,9 @@ std::optional<Format> format_named_by(const std::filesystem::path& path, const M
 std::vector<std::filesystem::path> files_replaced_at(const std::filesystem::path& path,
                                                      Format format);
 
+// The file that describes such a model there, such as `path`/model.json. It throws likewise.
+std::filesystem::path main_file_at(const std::filesystem::path& path, Format format);
+
 // As `convert`, but a model that has the format already is written as it is, whole, and may take
 // the place of the files that it was loaded from.
 Conversion save(const Model& model, const std::filesystem::path& path, const ConvertOptions& how,

@@ -14,6 +14,11 @@ std::vector<std::filesystem::path> files_replaced_at(const std::filesystem::path
   return files_in_the_way(format, path);
 }
 
+std::filesystem::path main_file_at(const std::filesystem::path& path, Format format) {
+  const ModelPlace place(format, path);
+  return place.folder / place.main_file;
+}
+
 Conversion save(const Model& model, const std::filesystem::path& path, const ConvertOptions& how,
                 const Options& part) {
   if (how.format != model.format() || !how.storage.quantizations.empty())

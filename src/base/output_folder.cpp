@@ -32,12 +32,11 @@ void remove_empty_folders(const fs::path& top, const fs::path& name) {
 
 OutputFolder::OutputFolder(const fs::path& path)
     : path_(follow_links(path.has_filename() ? path : path.parent_path())),
-      existed_(is_folder(path_)),
       // Beside a folder that exists may be another file system, or a place that is not the user's.
-      temporary_(existed_ ? path_ : path_.parent_path()),
+      temporary_(is_folder(path_) ? path_ : path_.parent_path()),
       staging_(temporary_.path() / "new") {
   std::error_code error;
-  if (!existed_ && fs::exists(path_, error))
+  if (!is_folder(path_) && fs::exists(path_, error))
     fail_to_write(path_, std::make_error_code(std::errc::not_a_directory));
   if (error) fail_to_write(path_, error);
   const auto lock = Temporary::hold();
@@ -53,7 +52,8 @@ OutputFolder::OutputFolder(const fs::path& path)
 void OutputFolder::commit(const std::vector<std::string>& leaving,
                           const std::vector<std::string>& arriving) {
   require_unchanged_files();
-  if (!existed_) {
+  // Another process may have made it meanwhile.
+  if (!is_folder(path_)) {
     move_all({{staging_, path_}});
     return;
   }

@@ -37,7 +37,6 @@ class OutputFolder {
   void move_all(const std::vector<Move>& moves) const;
 
   std::filesystem::path path_;
-  bool existed_;
   Temporary temporary_;
   std::filesystem::path staging_;
 };

@@ -137,7 +137,7 @@ void Ranks::fail_together(FunctionRef<void()> work) {
   }
   fault = first_finding(fault);
   if (!fault) return;
-  stage_ = Stage::kCalledOff;
+  call_off();
   throw Error(std::move(*fault));
 }
 

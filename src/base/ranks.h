@@ -42,6 +42,10 @@ class Ranks {
   std::optional<Finding> first_finding(const std::optional<Finding>& own);
   // If `work` throws an Error on any rank, this throws it on all, so that none is left waiting.
   void fail_together(FunctionRef<void()> work);
+  // All ranks know that the training is over, so each may leave with a fault of its own.
+  void call_off() {
+    if (courier_) stage_ = Stage::kCalledOff;
+  }
 
   // Waits until each rank is ready to train or has left, and throws if any has left or has other
   // terms than rank 0.

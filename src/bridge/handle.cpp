@@ -1,6 +1,7 @@
 #include "bridge/handle.h"
 
 #include "base/borrowed_files.h"
+#include "base/bug.h"
 #include "base/os.h"
 #include "bridge/gpu_verbs.h"
 #include "bridge/live_model.h"
@@ -324,8 +325,7 @@ Answer Handle::call(std::string_view verb, std::string_view arguments,
   } catch (const std::bad_alloc&) {
     reply = failure({{.code = Code::kBadFile, .message = "there is not enough memory"}});
   } catch (const std::exception& error) {
-    reply = failure({{.code = Code::kInternalError,
-                      .message = fmt::format("Trueshape has a bug: {}", error.what())}});
+    reply = failure({bug_finding(error)});
   }
   return {reply.json.is_null() ? "" : reply.json.dump(), std::move(reply.tensors)};
 }

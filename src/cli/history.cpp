@@ -22,8 +22,6 @@ constexpr double kRight = 20;
 constexpr double kTop = 36;
 constexpr double kBottom = 40;
 constexpr int kGridLines = 4;
-// How a plot begins, up to its height.
-constexpr std::string_view kPlotStart = R"(<svg xmlns="http://www.w3.org/2000/svg" width="640" )";
 
 std::string escaped(std::string_view text) {
   std::string xml;
@@ -41,6 +39,10 @@ std::string label(double x, double y, std::string_view anchor, std::string_view 
   return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}" fill="{}">{}</text>)"
                      "\n",
                      x, y, anchor, colour, escaped(text));
+}
+
+std::string plot_start() {
+  return fmt::format(R"(<svg xmlns="http://www.w3.org/2000/svg" width="{}" )", kWidth);
 }
 
 Json json_of(const Figure& figure) {
@@ -163,17 +165,21 @@ std::string plot_svg(std::span<const Figures> history) {
   }
   return fmt::format(R"({3}height="{1}" font-family="sans-serif" font-size="12">)"
                      "\n<rect width=\"{0}\" height=\"{1}\" fill=\"white\"/>\n{2}</svg>\n",
-                     kWidth, height, charts, kPlotStart);
+                     kWidth, height, charts, plot_start());
 }
 
 bool is_history(const Bytes& file) {
   const Json json = Json::parse(file);
-  return json == Json(Json::Object()) || json["loss"].is_array();
+  const auto is_figure = [](const Json& one) { return !one.is_string() && !one.is_object(); };
+  return (json.contains("loss") || json.as_object().empty()) &&
+         std::ranges::all_of(json.as_object(), [&](const auto& series) {
+           return std::ranges::all_of(series.second.as_array(), is_figure);
+         });
 }
 
 bool is_plot(const Bytes& file) {
   const std::string_view first_line = file.view().substr(0, file.view().find('\n'));
-  return first_line.starts_with(kPlotStart) && first_line.ends_with(R"(font-size="12">)");
+  return first_line.starts_with(plot_start()) && first_line.ends_with(R"(font-size="12">)");
 }
 
 }  // namespace trueshape::cli

@@ -17,6 +17,7 @@ std::vector<fs::path> aliases_of(const fs::path& path) {
           path / "model.json",
           path / "config.json",
           path / "saved_model.pb",
+          path / "saved_model.pbtxt",
           path / "model.meta",
           path.string() + ".meta"};
 }

@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 
-#include <fmt/format.h>
-
+#include "base/bug.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/parser.h"
@@ -35,8 +34,7 @@ int run_command_line(const std::vector<std::string>& words, Console& console) {
   } catch (const Error& error) {
     return console.abort(error.findings());
   } catch (const std::exception& error) {
-    return console.abort({{.code = Code::kInternalError,
-                           .message = fmt::format("Trueshape has a bug: {}", error.what())}});
+    return console.abort({bug_finding(error)});
   }
 }
 

@@ -17,8 +17,6 @@ int leave_ranks(const Console& console, int status) {
   Ranks& ranks = Ranks::world();
   if (ranks.count() == 1) return status;
   std::optional<Finding> fault = console.fault();
-  // All ranks stop together at a loss that is not finite.
-  if (fault && fault->code == Code::kNotFinite) fault.reset();
   if (ranks.leave(fault)) {
     ranks.disband();
     return ranks.index() == 0 ? status : 0;

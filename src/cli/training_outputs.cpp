@@ -45,7 +45,8 @@ bool is_earlier_checkpoint(const fs::path& path, Format format) {
 }
 
 // A name in `folder` that nothing has yet: "tuned.last-good.keras", then "tuned.last-good-2.keras".
-fs::path spare_name(const fs::path& folder, const fs::path& wanted, Format format) {
+fs::path spare_name(const fs::path& folder, const fs::path& wanted, std::string_view mark,
+                    Format format) {
   std::string stem = real_name(wanted).filename().string();
   stem.resize(stem.size() - known_ending(stem).size());
   // A new folder keeps a model of several files apart from all others.
@@ -55,10 +56,17 @@ fs::path spare_name(const fs::path& folder, const fs::path& wanted, Format forma
                                                                    : "/";
   for (int number = 1;; ++number) {
     const fs::path path =
-        folder / fmt::format("{:.200}.last-good{}{}", stem,
+        folder / fmt::format("{:.200}.{}{}{}", stem, mark,
                              number > 1 ? fmt::format("-{}", number) : "", ending);
     if (std::error_code absent; !fs::exists(fs::symlink_status(without_slash(path), absent)))
       return path;
+  }
+}
+
+void add_new(std::vector<Finding>& findings, const std::vector<Finding>& more) {
+  for (const Finding& finding : more) {
+    if (std::ranges::count(findings, finding.message, &Finding::message) == 0)
+      findings.push_back(finding);
   }
 }
 
@@ -79,27 +87,37 @@ TrainingOutputs::TrainingOutputs(const Arguments& arguments, const Model& model,
   if (arguments.has("--checkpoint")) checkpoint_ = plan_checkpoint(arguments, model);
   history_ = arguments.text("--history");
   plot_ = arguments.text("--plot");
-  require_separate_paths();
   require_folder_for(model_.path);
+  require_separate_paths();
   result_path(arguments, "--history", {"a history", {".json"}, is_history});
   result_path(arguments, "--plot", {"a plot", {".svg"}, is_plot});
 }
 
 TrainingOutputs::ModelOutput TrainingOutputs::plan_checkpoint(const Arguments& arguments,
                                                               const Model& model) const {
-  const fs::path path = arguments.text("--checkpoint");
+  const fs::path path = output_path(arguments, "--checkpoint");
   require_folder_for(path);
   const bool is_the_output = real_name(path) == real_name(model_.path);
   const Format format =
       is_the_output ? model_.format : format_named_by(path, model).value_or(model.format());
-  if (!path.empty() && is_earlier_checkpoint(path, format)) return {path, format, true};
-  return {output_path(arguments, "--checkpoint"), format, arguments.has(kForce.flag)};
+  return {path, format, arguments.has(kForce.flag) || is_earlier_checkpoint(path, format)};
+}
+
+bool TrainingOutputs::is_checkpoint_the_output() const {
+  const auto home = [](const ModelOutput& output) {
+    return real_name(main_file_at(output.path, output.format));
+  };
+  return home(checkpoint_) == home(model_);
 }
 
 // Only the checkpoint may share a path, with the model that then replaces it.
 void TrainingOutputs::require_separate_paths() const {
-  std::map<fs::path, std::string_view> flags = {{real_name(model_.path), "-o"}};
-  if (!checkpoint_.path.empty()) flags.emplace(real_name(checkpoint_.path), "--checkpoint");
+  std::map<fs::path, std::string_view> flags;
+  for (const auto& [flag, output] : {std::pair("-o", model_), {"--checkpoint", checkpoint_}}) {
+    if (output.path.empty()) continue;
+    flags.emplace(real_name(output.path), flag);
+    flags.emplace(real_name(main_file_at(output.path, output.format)), flag);
+  }
   for (const auto& [flag, path] : {std::pair("--history", history_), {"--plot", plot_}}) {
     if (path.empty()) continue;
     const auto [earlier, is_new] = flags.emplace(real_name(path), flag);
@@ -126,31 +144,31 @@ void TrainingOutputs::rehearse(const Model& model) const {
 bool TrainingOutputs::write(const Model& model, const ModelOutput& output,
                             std::vector<Finding>& findings) const {
   const Conversion result = save(model, output.path, options_for(output), part_);
-  for (const Finding& finding : result.report.findings) {
-    if (std::ranges::count(findings, finding.message, &Finding::message) == 0)
-      findings.push_back(finding);
-  }
+  add_new(findings, result.report.findings);
   return result.is_written;
 }
 
-void TrainingOutputs::write_checkpoint(const Model& best) {
+void TrainingOutputs::keep_best(const Model& best) {
+  unwritten_best_ = best;
+  if (checkpoint_.path.empty()) return;
   if (!write(best, checkpoint_, checkpoint_faults_)) {
     console_.show({.findings = checkpoint_faults_});
     return;
   }
+  unwritten_best_.reset();
   checkpoint_.overwrites = true;
-  if (real_name(checkpoint_.path) == real_name(model_.path)) model_.overwrites = true;
+  if (is_checkpoint_the_output()) model_.overwrites = true;
   const std::vector<fs::path> files = files_replaced_at(checkpoint_.path, checkpoint_.format);
   if (!files.empty()) os::write_tag(files.front(), checkpoint_tag(files.front()));
 }
 
 // In the model's own format, which no conversion can refuse, and on another disk if need be.
-fs::path TrainingOutputs::write_elsewhere(const Model& model,
+fs::path TrainingOutputs::write_elsewhere(const Model& model, std::string_view mark,
                                           std::vector<Finding>& findings) const {
   fs::path beside = without_slash(model_.path).lexically_normal().parent_path();
   std::error_code none;
   for (const fs::path& folder : {beside, fs::path(), fs::temp_directory_path(none)}) {
-    const fs::path path = spare_name(folder, model_.path, model.format());
+    const fs::path path = spare_name(folder, model_.path, mark, model.format());
     if (write(model, {path, model.format()}, findings)) return without_slash(path);
   }
   return {};
@@ -165,11 +183,15 @@ fs::path TrainingOutputs::finish(Training& training) {
   std::vector<Finding> refusals;
   fs::path written = model_.path;
   if (!write(*training.model, output, is_finished ? findings : refusals))
-    written = write_elsewhere(*training.model, findings);
-  if (!written.empty()) {
+    written = write_elsewhere(*training.model, "last-good", findings);
+  const auto announce = [&](End end, const fs::path& path) {
+    if (path.empty()) return;
     console_.announce(
-        fmt::format("wrote {} to {}\n", describe_model(training.end), printable(written.string())));
-  }
+        fmt::format("wrote {} to {}\n", describe_model(end), printable(path.string())));
+  };
+  if (unwritten_best_ && !is_finished)
+    announce(End::kStoppedEarly, write_elsewhere(*unwritten_best_, "best", findings));
+  announce(training.end, written);
 
   for (const auto& [path, contents] :
        {std::pair(history_, history_json(training.history).dump() + '\n'),
@@ -180,12 +202,8 @@ fs::path TrainingOutputs::finish(Training& training) {
       findings.push_back(error.finding());
     }
   }
-  std::vector<Finding>& all = training.report.findings;
-  for (Finding& finding : findings) {
-    if (std::ranges::count(all, finding.message, &Finding::message) == 0)
-      all.push_back(std::move(finding));
-  }
-  std::ranges::stable_sort(all, {}, &Finding::severity);
+  add_new(training.report.findings, findings);
+  std::ranges::stable_sort(training.report.findings, {}, &Finding::severity);
   return written;
 }
 

@@ -17,8 +17,9 @@ class TrainingOutputs {
   // Throws if that fails.
   void rehearse(const Model& model) const;
 
-  // Training is to go on if this fails, so that is only shown, and kept for finish().
-  void write_checkpoint(const Model& best);
+  // Writes the checkpoint, if one is wanted. Training is to go on if that fails, so the finding is
+  // only shown, and kept for finish().
+  void keep_best(const Model& best);
 
   // Writes the model, the history and the plot, and adds what went wrong to the training's report.
   // Returns where the model is, or an empty path if no place would take it.
@@ -33,9 +34,11 @@ class TrainingOutputs {
 
   ModelOutput plan_checkpoint(const Arguments& arguments, const Model& model) const;
   void require_separate_paths() const;
+  bool is_checkpoint_the_output() const;
   ConvertOptions options_for(const ModelOutput& output) const;
   bool write(const Model& model, const ModelOutput& output, std::vector<Finding>& findings) const;
-  std::filesystem::path write_elsewhere(const Model& model, std::vector<Finding>& findings) const;
+  std::filesystem::path write_elsewhere(const Model& model, std::string_view mark,
+                                        std::vector<Finding>& findings) const;
 
   Console& console_;
   Options part_;
@@ -45,6 +48,7 @@ class TrainingOutputs {
   std::filesystem::path history_;
   std::filesystem::path plot_;
   std::vector<Finding> checkpoint_faults_;
+  std::optional<Model> unwritten_best_;
 };
 
 }  // namespace trueshape::cli

@@ -18,8 +18,9 @@ constexpr std::chrono::milliseconds kWatchInterval{5};
 
 // `timeout` and npm hand one signal on twice, so a second one counts only after this long.
 constexpr std::chrono::seconds kEcho{1};
-// A command that has been silent for this long, and far longer than ever before, is stuck.
-constexpr std::chrono::seconds kLeastPatience{2};
+// A command that has not heard of a limit for this long, and far longer than it has ever been
+// silent, is stuck.
+constexpr std::chrono::seconds kLeastPatience{30};
 
 Watchdog* current_watchdog = nullptr;
 
@@ -122,11 +123,14 @@ void Watchdog::obey_signals() {
 
 void Watchdog::obey_limits() {
   if (is_order_heard_) return;
-  if (!order_.limit) order_.limit = passed_limit();
+  if (!order_.limit) {
+    order_.limit = passed_limit();
+    limit_noticed_ = Clock::now();
+  }
   if (!order_.limit) return;
-  const bool is_stuck =
-      !last_asked_ ||
-      Clock::now() - *last_asked_ > std::max<Clock::duration>(kLeastPatience, 3 * longest_silence_);
+  const auto patience = std::max<Clock::duration>(kLeastPatience, 3 * longest_silence_);
+  // Before its first question, it has nothing to save.
+  const bool is_stuck = !last_asked_ || Clock::now() - limit_noticed_ > patience;
   if (is_stuck || (most_bytes_ && os::memory_in_use() / 2 > *most_bytes_))
     console_.halt(*order_.limit);
 }

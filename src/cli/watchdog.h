@@ -64,6 +64,7 @@ class Watchdog {
   std::optional<Clock::time_point> last_asked_;
   Clock::duration longest_silence_{};
   std::optional<Clock::time_point> signalled_;
+  Clock::time_point limit_noticed_;
   std::thread thread_;
 };
 

@@ -4,6 +4,7 @@
 #include "base/integers.h"
 #include "base/output_file.h"
 #include "containers/npy.h"
+#include "containers/zip.h"
 #include "containers/zip_writer.h"
 
 namespace trueshape {
@@ -13,7 +14,7 @@ namespace {
 constexpr int64_t kHeaderAlignment = 64;
 
 std::string encode_header(char kind, size_t width, const Extents& extents) {
-  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
+  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{})}}",
                                  kind == 'S' || width == 1 ? '|' : '<', kind, width,
                                  fmt::join(extents, ", "), extents.size() == 1 ? "," : "");
   std::string header = std::string(kNpySignature).append({1, 0});
@@ -62,6 +63,14 @@ class EncodedArray {
 };
 
 }  // namespace
+
+bool holds_written_arrays(const Bytes& file) {
+  // NumPy has a comma before the brace that ends a header.
+  if (has_npy_signature(file)) return file.view().substr(0, file.view().find('}')).ends_with(')');
+  const auto is_array = [](const ZipArchive::Entry& entry) { return entry.name.ends_with(".npy"); };
+  return ZipWriter::has_written(file.view()) &&
+         std::ranges::all_of(ZipArchive(file).entries(), is_array);
+}
 
 void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
   const EncodedArray array(tensor);

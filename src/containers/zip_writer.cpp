@@ -95,6 +95,13 @@ std::string end_records(uint64_t count, uint64_t directory_size, uint64_t direct
 
 }  // namespace
 
+bool ZipWriter::has_written(std::string_view archive) {
+  std::string fields;
+  append_numbers<uint16_t>(fields, {kUtf8Names, zip::kStored, 0, kEarliestDate});
+  constexpr size_t kAfterVersion = 6;
+  return archive.size() > kAfterVersion && archive.substr(kAfterVersion).starts_with(fields);
+}
+
 void ZipWriter::add(std::string_view name, std::span<const std::string_view> pieces) {
   if (name.size() > kLongestName) {
     fail(Code::kBadFile, "the name `{}...` is too long for a zip archive", name.substr(0, 40));

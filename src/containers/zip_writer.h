@@ -14,6 +14,9 @@ class ZipWriter {
  public:
   explicit ZipWriter(std::filesystem::path path) : file_(std::move(path)) {}
 
+  // Whether the archive begins as those of this class do, and NumPy's do not.
+  static bool has_written(std::string_view archive);
+
   // The entry's contents are the pieces, joined.
   void add(std::string_view name, std::span<const std::string_view> pieces);
   void add(std::string_view name, std::string_view contents) { add(name, {&contents, 1}); }

@@ -60,6 +60,7 @@ std::optional<Format> format_of_ending(const fs::path& path, bool has_layers) {
   if (path.filename() == usual_main_file(Format::kSavedModel)) return Format::kSavedModel;
   const auto named = std::ranges::find(kFormatEndings, ending, [](auto& row) { return row.first; });
   if (named != kFormatEndings.end()) return named->second;
+  if (std::error_code missing; fs::is_directory(path, missing)) return std::nullopt;
   throw Error({.code = Code::kUsage,
                .message = fmt::format("{}: Trueshape does not write a model as a {} file",
                                       path.string(), ending),
@@ -84,8 +85,11 @@ ModelPlace::ModelPlace(Format format, fs::path given) : format(format), path(std
   }
   fs::path file = path;
   if (format == Format::kMetaGraph && file.extension() != ".meta") file += ".meta";
-  // The files of a model of several stay together, where the user will look for them.
-  if (usual_main_file(format).empty() || format == Format::kKerasV3) file = follow_links(file);
+  // A model's other files go beside the link's target, unless that is a nameless blob in a cache.
+  const fs::path target = follow_links(file);
+  const bool is_one_file = usual_main_file(format).empty() || format == Format::kKerasV3;
+  if (is_one_file || (format != Format::kSavedModel && target.extension() == file.extension()))
+    file = target;
   folder = file.has_parent_path() ? file.parent_path() : ".";
   main_file = file.filename().string();
   is_whole_folder = format == Format::kSavedModel;

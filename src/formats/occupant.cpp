@@ -136,8 +136,12 @@ class Survey {
     std::ranges::copy_if(files_, back_inserter(parts), [&](const std::string& name) {
       return name.ends_with(".weights.h5") && index.find(Json(name).dump()) < index.size();
     });
-    for (const char* inner : {"assets/layers", "assets/_layer_checkpoint_dependencies"})
-      std::ranges::move(folder_.files_under(inner), back_inserter(parts));
+    // These are the only assets that Keras's own layers have.
+    for (const char* inner : {"assets/layers", "assets/_layer_checkpoint_dependencies"}) {
+      std::ranges::copy_if(
+          folder_.files_under(inner), back_inserter(parts),
+          [](const std::string& name) { return name.ends_with("/vocabulary.txt"); });
+    }
     return with_parts("config.json", parts);
   }
 

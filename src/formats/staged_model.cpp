@@ -55,6 +55,24 @@ std::optional<fs::path> obstacle_to(const fs::path& folder, const fs::path& name
   return path;
 }
 
+// Written through, the main file would describe new weights to the old ones beside its target.
+void require_together(const ModelPlace& place, std::span<const std::string> names) {
+  const auto leads_out = [&](const std::string& name) {
+    const fs::path link = place.folder / name;
+    std::error_code absent;
+    return fs::is_symlink(link, absent) &&
+           !fs::equivalent(follow_links(link).parent_path(), link.parent_path(), absent);
+  };
+  if (!leads_out(place.main_file) || std::ranges::all_of(names, leads_out)) return;
+  const std::string link = (place.folder / place.main_file).string();
+  throw Error({.code = Code::kUsage,
+               .message = fmt::format("{} is a link to another folder's model, which would be "
+                                      "replaced only in part",
+                                      link),
+               .cause = link,
+               .help = "write to that folder, or remove the link"});
+}
+
 }  // namespace
 
 StagedModel::StagedModel(const ModelFile& model, const fs::path& path, Overwrite overwrite,
@@ -99,7 +117,7 @@ StagedModel::Exchange StagedModel::plan() const {
         name.starts_with("assets.extra/") && replaceable.contains("saved_model.pb");
     if (obstacle && !replaceable.contains(name)) {
       if (is_there_already(name, folder_.staging(), place_.folder)) continue;
-      if (!is_extra || !fs::is_regular_file(fs::symlink_status(place_.folder / name))) {
+      if (!is_extra || !Folder(place_.folder).can_open(name)) {
         throw Error({.code = Code::kUsage,
                      .message = fmt::format("writing {} would overwrite {}, which is no part of a "
                                             "model that is being replaced",
@@ -111,6 +129,7 @@ StagedModel::Exchange StagedModel::plan() const {
     }
     exchange.arriving.push_back(name);
   }
+  require_together(place_, exchange.arriving);
   std::ranges::stable_partition(exchange.arriving,
                                 [&](const std::string& name) { return name != place_.main_file; });
   return exchange;

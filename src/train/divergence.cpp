@@ -114,16 +114,15 @@ std::optional<Finding> Lifeline::watch(int64_t position) {
 
 Finding Lifeline::go_back(int64_t position) {
   // A bad gradient shows in the next loss, so the fault may lie one step earlier.
-  int64_t good = std::max(position - 1, position_);
-  rewind_to(good);
-  while (good > position_ && !state_is_finite()) rewind_to(--good);
-  std::optional<Finding> found = Ranks::world().first_finding(watch(good));
-  int64_t spoilt = good;
-  if (good < position && std::isfinite(steps_.loss()) && state_is_finite()) {
+  int64_t spoilt = std::max(position - 1, position_);
+  rewind_to(spoilt);
+  while (spoilt > position_ && !state_is_finite()) rewind_to(--spoilt);
+  std::optional<Finding> found = Ranks::world().first_finding(watch(spoilt));
+  if (spoilt < position && std::isfinite(steps_.loss()) && state_is_finite())
     found = Ranks::world().first_finding(watch(++spoilt));
-    // NaN in a batch says nothing against the weights that met it.
-    if (Ranks::world().any(data_is_to_blame_)) good = spoilt;
-  }
+  // Weights that overflow are not good ones, but NaN in a batch says nothing against them.
+  const int64_t good =
+      Ranks::world().any(data_is_to_blame_) ? spoilt : std::max(spoilt - 1, position_);
   rewind_to(good);
 
   Finding finding =

@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "base/bug.h"
 #include "base/elements.h"
 #include "base/ranks.h"
 #include "train/agreement.h"
@@ -61,12 +62,16 @@ class Loop {
     Lifeline lifeline(runner_);
     try {
       run_epochs(lifeline);
+      Ranks::world().call_off();
     } catch (const Error& error) {
       if (done_ == 0) throw;
       break_off(lifeline, error.findings());
     } catch (const std::bad_alloc&) {
       if (done_ == 0) throw;
       break_off(lifeline, {{.message = "there is not enough memory"}});
+    } catch (const std::exception& error) {
+      if (done_ == 0) throw;
+      break_off(lifeline, {bug_finding(error)});
     }
     const bool is_sound = fitted_.end == End::kCompleted || fitted_.end == End::kStoppedEarly;
     // As in Keras, the best epoch is kept even if the epochs have run out before the patience.

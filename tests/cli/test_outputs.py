@@ -72,7 +72,13 @@ def test_only_force_replaces_the_source(writers, tmp_path, command, read, writte
 
 def test_each_format_replaces_the_last_and_none_of_the_users_files(source, tmp_path):
     site = tmp_path / "site"
-    own = ["assets/photos/only.jpg", "assets/site.css", "variables/notes.txt", "index.html", "a.h5"]
+    own = [
+        "assets/photos/only.jpg",
+        "assets/layers/map.json",
+        "variables/notes.txt",
+        "index.html",
+        "a.h5",
+    ]
     for name in own:
         (site / name).parent.mkdir(parents=True, exist_ok=True)
         (site / name).write_text(name)
@@ -152,6 +158,10 @@ def test_a_link_to_nowhere_is_written_through_but_a_stray_one_is_not(source, tmp
     (web / "group1-shard1of1.bin").symlink_to(tmp_path / "v1.keras")
     refusal("fix", source, "-o", web, "--force", status=2, folder=tmp_path)
 
+    (tmp_path / "site").mkdir()
+    (tmp_path / "site" / "model.json").symlink_to(dense(tmp_path / "shared") / "model.json")
+    refusal("fix", source, "-o", tmp_path / "site", "--force", status=2, folder=tmp_path)
+
 
 @pytest.mark.parametrize("command", WRITERS)
 def test_the_ending_says_what_is_written(writers, tmp_path, command):
@@ -165,7 +175,9 @@ def test_the_ending_says_what_is_written(writers, tmp_path, command):
         assert "does not write" in finding["message"]
     contrary = [*writers[command], "--to", "saved_model", "-o"]
     assert "keras_h5" in refusal(*contrary, tmp_path / "b.h5", status=2, folder=tmp_path)["message"]
-    trueshape(*contrary, tmp_path / "mobilenet_1.0")
+    (tmp_path / "next.js").mkdir()
+    for folder in ("mobilenet_1.0", "next.js"):
+        trueshape(*contrary, tmp_path / folder)
 
 
 @pytest.fixture
@@ -206,13 +218,17 @@ def test_run_writes_one_array_and_spares_its_input(source, tmp_path):
     trueshape(*run, tmp_path / "y.npy")
     np.testing.assert_equal(np.load(tmp_path / "y.npy"), predict(source, [X], tmp_path)["y"])
     refusal(*run, tmp_path / "input0.npy", status=2, folder=tmp_path)
+    for save, name in [(np.save, "labels.npy"), (np.savez, "dataset.npz")]:
+        save(tmp_path / name, X)
+        refusal(*run, tmp_path / name, status=1, folder=tmp_path)
     both = ["--output", "x", "--output", "y"]
     assert ".npz" in refusal(*run, tmp_path / "y.npy", *both, status=2, folder=tmp_path)["message"]
 
 
 def test_two_outputs_cannot_share_a_path(writers, tmp_path):
-    clash = ["-o", tmp_path / "out.json", "--history", f"{tmp_path}/./out.json"]
-    assert refusal(*writers["train"], *clash, status=2, folder=tmp_path)["cause"] == "--history"
+    for out in (tmp_path / "model.json", tmp_path):
+        clash = ["-o", out, "--history", f"{tmp_path}/./model.json"]
+        assert refusal(*writers["train"], *clash, status=2, folder=tmp_path)["cause"] == "--history"
 
 
 @pytest.mark.parametrize("to", FORMATS)

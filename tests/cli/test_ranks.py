@@ -204,6 +204,14 @@ def test_all_ranks_go_back_from_an_overflow_on_one(tmp_path):
     assert read_weights(tmp_path / "out")["iter"] == 2
 
 
+def test_a_limit_on_one_rank_stops_all_and_saves_the_model(tmp_path):
+    common = [classifier(tmp_path), *labelled(tmp_path, X, CLASSES), "--epochs", 10**8, "--json"]
+    common += ["-o", tmp_path / "out"]
+    result = launch([*command_for(1, *common), ":", *command_for(1, *common, "--timeout", 5)], 1)
+    assert (result["end"], result["findings"][0]["cause"]) == ("interrupted", "--timeout")
+    assert read_weights(tmp_path / "out")["iter"] > 0
+
+
 @pytest.mark.parametrize("victim", [0, 1])
 def test_the_checkpoint_resumes_after_a_rank_has_died(tmp_path, victim):
     model, checkpoint = tmp_path / "model.h5", tmp_path / "best.h5"

@@ -114,6 +114,13 @@ def test_a_training_that_does_not_finish_replaces_no_model(train, tmp_path):
     assert good.read_bytes() == before
 
 
+def test_the_best_epoch_outlives_a_training_that_diverges(train, tmp_path):
+    diverging = ["--optimizer", "sgd", "--learning-rate", 1e3, "--epochs", 99]
+    report(*train, *diverging, "--early-stopping", 99, "-o", tmp_path / "out", status=1)
+    assert read_weights(tmp_path / "out.best")["iter"] == 1
+    assert report("evaluate", tmp_path / "out", *train[2:6])["figures"]["loss"] is not None
+
+
 def test_nan_in_a_batch_costs_none_of_the_steps_before_it(train, tmp_path):
     data_arguments(tmp_path, [np.concatenate([X[:6], X[6:] * np.nan])])
     report(*train, "--batch-size", 2, "-o", tmp_path / "out", status=1)
@@ -157,7 +164,7 @@ def test_a_checkpoint_replaces_a_checkpoint_but_no_other_model(train, tmp_path):
         with pytest.raises(OSError):
             os.setxattr(best, "user.test", b"")
         pytest.skip("this file system cannot mark a checkpoint")
-    trueshape("train", best, *train[2:], "--checkpoint", best, "-o", tmp_path / "resumed")
+    trueshape(*train, "--checkpoint", best, "-o", tmp_path / "again")
     shutil.copyfile(good, best)
     trueshape(*train, "--checkpoint", best, "-o", tmp_path / "c", status=1)
 

@@ -7,20 +7,14 @@
 #include "cli/report_json.h"
 #include "cli/text.h"
 #include "containers/npy.h"
-#include "containers/zip.h"
 #include "trueshape/predictor.h"
 
 namespace trueshape::cli {
 namespace {
 
-bool holds_arrays(const Bytes& file) {
-  const auto is_array = [](const ZipArchive::Entry& entry) { return entry.name.ends_with(".npy"); };
-  return has_npy_signature(file) || std::ranges::all_of(ZipArchive(file).entries(), is_array);
-}
-
 int run(const Arguments& arguments, Console& console) {
   const std::filesystem::path destination =
-      result_path(arguments, "-o", {"a model's outputs", {".npz", ".npy"}, holds_arrays});
+      result_path(arguments, "-o", {"a model's outputs", {".npz", ".npy"}, holds_written_arrays});
   const std::optional<int64_t> batch_size = arguments.integer("--batch-size");
   const std::optional<int> threads = threads_of(arguments);
   const Options options = model_options(arguments);

@@ -71,14 +71,15 @@ int train(const Arguments& arguments, Console& console) {
         fmt::format("epoch {}/{}  {}\n", progress.epoch, fit.epochs, describe_figures(figures)));
   };
   // All ranks have a say in whether an epoch is the best.
-  if (arguments.has("--checkpoint")) {
+  if (arguments.has("--checkpoint") || fit.early_stopping) {
     fit.on_best = [&](const Model& best) {
-      if (outputs) outputs->write_checkpoint(best);
+      if (outputs) outputs->keep_best(best);
     };
   }
   Training training = train_model(model, samples_of(arguments), objective, fit, options);
-  const auto [signal, limit] = watchdog.take_order();
+  auto [signal, limit] = watchdog.take_order();
   const bool is_interrupted = training.end == End::kInterrupted;
+  if (is_interrupted) limit = Ranks::world().first_finding(limit);
   if (is_interrupted && limit)
     training.report.findings.insert(training.report.findings.begin(), *limit);
   bar.clear();

@@ -15,6 +15,7 @@ export interface Answer {
   figures?: Record<string, number | null | (number | null)[]>;
   text?: string;
   parameters?: number;
+  labels?: number;
   outputs?: ReportedTensor[];
   steps?: unknown[];
   changes?: { description: string; changes_numbers: boolean }[];

@@ -72,8 +72,9 @@ export async function open(source: Source, options: LoadOptions, isSavedModel = 
 async function load(source: Source, options: LoadOptions, isSavedModel = false): Promise<Model> {
   const engine = await open(source, options, isSavedModel);
   const { report } = await engine.callAsync("check");
+  const { names: outputKeys = [] } = await engine.callAsync("output_keys");
   options.onProgress?.(1);
-  return new Model(engine, report, options.seed ?? 0, isSavedModel);
+  return new Model(engine, report, options.seed ?? 0, { answersByName: isSavedModel, outputKeys });
 }
 
 export function loadLayersModel(source: Source, options: LoadOptions = {}): Promise<Model> {

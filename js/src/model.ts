@@ -9,12 +9,14 @@ import {
   ArrayFeed,
   type Dataset,
   type Feed,
+  type Samples,
   StreamFeed,
   requireCount,
   samplesOf,
 } from "./feeds.js";
 import {
   type AnyTensor,
+  type Named,
   type Tensors,
   isByName,
   isFromTfjs,
@@ -91,6 +93,14 @@ export interface Benchmark {
   steps: PlannedStep[];
 }
 
+/** When `predict` returns its outputs by name. */
+export interface Naming {
+  /** If its inputs are given by name, as for a SavedModel in tfjs-node. */
+  answersByName: boolean;
+  /** Always, under these names, unless there are none. */
+  outputKeys: string[];
+}
+
 function described({ name, dtype, shape }: ReportedTensor): TensorInfo {
   return { name, dtype, shape: shape?.map((size) => (typeof size === "number" ? size : null)) };
 }
@@ -117,18 +127,18 @@ export class Model {
   readonly #predictions: Predictions;
   readonly #seed: number;
   readonly #random: () => number;
-  readonly #answersByName: boolean;
+  readonly #naming: Naming;
   #declared: Report | undefined;
   #isTraining = false;
 
   /** Use `loadLayersModel` or `loadGraphModel` instead. */
-  constructor(engine: Engine, declared: Report | undefined, seed: number, answersByName: boolean) {
+  constructor(engine: Engine, declared: Report | undefined, seed: number, naming: Naming) {
     this.#engine = engine;
     this.#predictions = new Predictions(engine);
     this.#declared = declared;
     this.#seed = seed;
     this.#random = seededRandom(seed);
-    this.#answersByName = answersByName;
+    this.#naming = naming;
   }
 
   get inputs(): TensorInfo[] {
@@ -155,6 +165,12 @@ export class Model {
     return this.outputNames;
   }
 
+  /** The names under which `predict` returns the outputs, if the converter was told to give any. */
+  get modelStructuredOutputKeys(): string[] | undefined {
+    const { outputKeys } = this.#naming;
+    return outputKeys.length > 0 ? [...outputKeys] : undefined;
+  }
+
   /** Whether it will run on `x`, and with `y` whether it will train. Nothing is computed. */
   check(x?: Tensors | CheckArgs, y?: Tensors, args: CheckArgs = {}): Report {
     if (this.#areSettings(x)) return this.check(undefined, y, x);
@@ -175,7 +191,7 @@ export class Model {
     } = await engine.callAsync("fix", settings, data);
     await engine.catchUp();
     return {
-      model: new Model(engine, undefined, this.#seed, this.#answersByName),
+      model: new Model(engine, undefined, this.#seed, this.#naming),
       changes: changes.map((one) => ({
         description: one.description,
         changesNumbers: one.changes_numbers,
@@ -311,19 +327,32 @@ export class Model {
 
   #settings({ batchSize }: PredictArgs, wanted?: string | string[]) {
     const outputs = typeof wanted === "string" ? [wanted] : wanted;
-    return { batch_size: batchSize, outputs, named: this.#answersByName || undefined };
+    return { batch_size: batchSize, outputs, named: this.#naming.answersByName || undefined };
   }
 
   #results<T extends AnyTensor>(x: Tensors<T>, results: Results, mayName = false): Tensors<T> {
     const { tensors, names } = results as { tensors: T[]; names?: string[] };
-    if (!(mayName && this.#answersByName && names && isByName(x))) return oneOrAll(tensors);
-    return Object.fromEntries(names.map((name, i) => [name, tensors[i]]));
+    const askedByName = this.#naming.answersByName && isByName(x);
+    const keys = this.modelStructuredOutputKeys ?? (askedByName ? names : undefined);
+    if (!mayName || !keys) return oneOrAll(tensors);
+    return Object.fromEntries(tensors.map((tensor, i) => [keys[i], tensor]));
   }
 
   #feed(data: Validation, batchSize?: number, shuffle = false): ArrayFeed {
     const declared = this.inputs.map(({ shape }) => shape?.[0]).find(Boolean);
     const size = batchSize ?? declared ?? USUAL_BATCH_SIZE;
-    return new ArrayFeed(samplesOf(...data), size, shuffle ? this.#random : undefined);
+    const samples = this.#withSamplesFirst(samplesOf(...data));
+    return new ArrayFeed(samples, size, shuffle ? this.#random : undefined);
+  }
+
+  // A graph's output may have its samples on any axis, and so may its labels.
+  #withSamplesFirst(samples: Samples): Samples {
+    const format = this.#declared?.format ?? "";
+    if (!/graph|saved_model/.test(format) || samples.labels.length === 0) return samples;
+    const { tensors, labels } = this.#engine.call("put_samples_first", {}, samples);
+    if (labels === undefined) return samples;
+    const all: Named = tensors.map((tensor) => ["", tensor]);
+    return { inputs: samples.inputs, labels: all.slice(0, labels), weights: all.slice(labels) };
   }
 
   async #train(args: LoopArgs, feed: Feed, validation?: Feed): Promise<History> {

@@ -146,8 +146,18 @@ class Model:
             return StreamFeed(x, steps, random)
         if steps is not None:
             raise ValueError("a number of steps is for a generator or a dataset, not for arrays")
-        samples = Samples.of(x, y, sample_weight)
+        samples = self._with_samples_first(Samples.of(x, y, sample_weight))
         return ArrayFeed(samples, self._batch_size(batch_size), random)
+
+    def _with_samples_first(self, samples: Samples) -> Samples:
+        """A graph's output may have its samples on any axis, and so may its labels."""
+        if self._has_layers or not samples.labels:
+            return samples
+        answer = self._engine.call("put_samples_first", data_of(samples))
+        arrays = [("", array) for array in answer["arrays"]]
+        if not arrays:
+            return samples
+        return Samples(samples.inputs, arrays[: answer["labels"]], arrays[answer["labels"] :])
 
     def _hold_back(self, feed: Feed, share: float) -> tuple[Feed, Feed]:
         """As in Keras, the last samples are for validation."""

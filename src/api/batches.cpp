@@ -2,6 +2,7 @@
 
 #include "base/elements.h"
 #include "base/fail.h"
+#include "tensorflow/squeeze.h"
 
 namespace trueshape {
 namespace {
@@ -29,6 +30,8 @@ std::optional<int64_t> default_size(const Program& declared) {
   if (!first.declared.is_keras_batch || first.value.is_opaque() || first.value.rank() == 0) {
     return std::nullopt;
   }
+  // A last batch of one might get another rank.
+  if (tensorflow::rests_on_a_guess(declared)) return std::nullopt;
   const Dim& batch = first.value.dim(0);
   const auto is_split = [&](const Port& output) { return has_rows(output.value, batch); };
   if (batch == 0 || !std::ranges::all_of(declared.outputs(), is_split)) return std::nullopt;

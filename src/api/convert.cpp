@@ -4,6 +4,7 @@
 #include "api/verification.h"
 #include "base/os.h"
 #include "diagnose/analysis.h"
+#include "diagnose/freed_sizes.h"
 #include "formats/staged_model.h"
 #include "rewrite/convert.h"
 
@@ -45,7 +46,7 @@ void add_metadata(Converted& converted, const ConvertOptions& how) {
   for (const auto& [key, file] : how.metadata) {
     metadata.member("userDefinedMetadata").member(key) = Json::parse(os::map_file(file));
   }
-  if (how.names_its_outputs) {
+  if (how.names_its_outputs && metadata["userDefinedMetadata"]["structuredOutputKeys"].is_null()) {
     const std::vector<std::string>& keys = converted.part.outputs;
     metadata.member("userDefinedMetadata").member("structuredOutputKeys") =
         Json::Array(keys.begin(), keys.end());
@@ -126,7 +127,12 @@ Conversion convert_file(const ModelFile& source, const fs::path& path, const Con
   require_sense(how);
   spare_source(source, path, how.format);
   const diagnose::Question question(source, part);
-  const Report before = analyse(question);
+  // A graph may work at a new batch size only once it is converted.
+  Report before = analyse(question);
+  if (before.verdict() == Verdict::kError && source.graph()) {
+    const Report own = analyse(diagnose::Question(source, at_own_batch(question, part)));
+    if (own.verdict() != Verdict::kError) before = own;
+  }
   if (before.verdict() == Verdict::kError) return {before};
 
   Converted converted =
@@ -145,9 +151,14 @@ Conversion convert_file(const ModelFile& source, const fs::path& path, const Con
     std::ranges::copy_if(before.findings, std::back_inserter(findings),
                          [](const Finding& found) { return found.code == Code::kTrainingMode; });
   }
+  if (result.report.verdict() != Verdict::kError) {
+    const diagnose::NewShapes shapes(question, converted.model, converted.part);
+    std::optional<Finding> unmet = shapes.find_limit();
+    if (!unmet && how.verifies) unmet = shapes.find_wrong_batch(how.threads);
+    if (unmet) findings.push_back(*unmet);
+  }
   if (how.verifies) {
-    Options compared = part;
-    if (converted.is_rebatched) compared.shapes.clear();
+    const Options compared = converted.is_rebatched ? at_own_batch(question, part) : part;
     verify(diagnose::Question(source, compared), converted, written, how, result);
   }
   diagnose::settle(findings);

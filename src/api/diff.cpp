@@ -7,6 +7,7 @@
 #include "diagnose/analysis.h"
 #include "diagnose/diff/closeness.h"
 #include "diagnose/diff/explanation.h"
+#include "diagnose/diff/places.h"
 #include "diagnose/sample.h"
 
 namespace trueshape {
@@ -126,6 +127,12 @@ Comparison diff(const std::filesystem::path& first, const std::filesystem::path&
   }
   // Only a model knows in which order its tensors are computed.
   if (!models[0] && models[1]) std::swap(recordings[0], recordings[1]);
+  if (models[0] && models[1]) {
+    std::ranges::move(find_changed_places(diagnose::Question(*models[0], options),
+                                          diagnose::Question(*models[1], options)),
+                      std::back_inserter(runner.report.findings));
+    diagnose::settle(runner.report.findings);
+  }
   return conclude(*recordings[0], *recordings[1], options.tolerance.value_or(kTolerance),
                   runner.report);
 }

@@ -4,6 +4,7 @@
 #include "api/verification.h"
 #include "base/os.h"
 #include "diagnose/analysis.h"
+#include "diagnose/freed_sizes.h"
 #include "repair/repairs.h"
 #include "rewrite/convert.h"
 
@@ -78,6 +79,17 @@ void compare_outputs(const ModelFile& before, const FixOptions& options, Fix& re
   }
 }
 
+std::optional<Finding> find_unmet_shape(const ModelFile& source, const ModelFile& reshaped,
+                                        const FixOptions& options) {
+  const Options asked = as_repaired(options, reshaped);
+  const diagnose::Question question(source, options);
+  const diagnose::NewShapes shapes(
+      question, reshaped,
+      {.outputs = asked.outputs, .signature = asked.signature, .tags = asked.tags});
+  const std::optional<Finding> limit = shapes.find_limit();
+  return limit ? limit : shapes.find_wrong_batch(options.threads);
+}
+
 Fix fix_file(const ModelFile& source, const FixOptions& options) {
   Fix result;
   ModelFile model = source;
@@ -85,14 +97,19 @@ Fix fix_file(const ModelFile& source, const FixOptions& options) {
     repair::repair_dropouts(model, options, result.changes);
     repair::repair_batch_norms(model, options, result.changes);
   }
-  repair::repair_shapes(model, options, result.changes);
+  const bool is_rebatched = repair::repair_shapes(model, options, result.changes);
+  if (const std::optional<Finding> unmet = find_unmet_shape(source, model, options))
+    throw Error(*unmet);
   if (has_labels(options)) repair::repair_for_labels(model, options, result.changes);
   if (options.target) repair::repair_for_target(model, options, result.changes);
   const Model repaired = model_of(convert_model(model, options.format.value_or(source.format)));
   result.report = recheck(repaired, options);
   if (result.report.verdict() == Verdict::kError) return result;
   result.model = repaired;
-  compare_outputs(source, options, result);
+  FixOptions compared = options;
+  if (is_rebatched)
+    compared.shapes = at_own_batch(diagnose::Question(source, options), options).shapes;
+  compare_outputs(source, compared, result);
   return result;
 }
 

@@ -141,9 +141,11 @@ class Stepper::Engine {
         fail(Code::kUsage, "a batch is made of arrays in memory, not of files");
       names.push_back(name);
     }
-    if (question_ && names == names_) return read_next_batch(task_, options_, batch, question_);
+    if (question_ && names == names_)
+      return read_next_batch(task_, options_, batch, question_, layouts_);
     train::Dataset dataset = read_dataset(task_, options_, batch);
     question_ = dataset.question;
+    layouts_ = dataset.layouts;
     names_ = std::move(names);
     return dataset;
   }
@@ -223,6 +225,7 @@ class Stepper::Engine {
   State state_;
   train::StepLog log_{state_};
   std::shared_ptr<const diagnose::Question> question_;
+  train::LabelLayouts layouts_;
   std::vector<std::string> names_;  // of the inputs that it was asked with
   Range checked_labels_;
   std::list<Compiled> steps_;  // the last used first

@@ -1,5 +1,6 @@
 #include "bridge/handle.h"
 
+#include "api/for_packages.h"
 #include "base/borrowed_files.h"
 #include "base/bug.h"
 #include "base/os.h"
@@ -80,6 +81,11 @@ Reply predict(LiveModel& live, const Call& call) {
                    live, call.flag("named"));
 }
 
+Reply output_keys(LiveModel& live, const Call&) {
+  const LiveModel::Snapshot now = live.snapshot();
+  return Reply().with("names", cli::json_array(structured_output_keys(now.model, now.options)));
+}
+
 Reply reset_states(LiveModel& live, const Call&) {
   live.reset_states();
   return {};
@@ -88,6 +94,13 @@ Reply reset_states(LiveModel& live, const Call&) {
 Reply compile(LiveModel& live, const Call& call) {
   live.compile(call.objective());
   return {};
+}
+
+Reply put_samples_first(LiveModel& live, const Call& call) {
+  const LiveModel::Snapshot now = live.snapshot();
+  const Samples samples = call.samples();
+  Reply reply{.tensors = labels_with_samples_first(now.model, samples, now.objective, now.options)};
+  return reply.tensors.empty() ? reply : reply.with("labels", samples.labels.size());
 }
 
 Reply begin(LiveModel& live, const Call& call) {
@@ -218,12 +231,14 @@ class Handle::Verbs {
             {"check", check},
             {"draw", draw},
             {"predict", predict},
+            {"output_keys", output_keys},
             {"begin_on_gpu", begin_on_gpu},
             {"resume_on_gpu", resume_on_gpu},
             {"steps", list_steps},
             {"foresee", foresee_outputs},
             {"reset_states", reset_states},
             {"compile", compile},
+            {"put_samples_first", put_samples_first},
             {"begin", begin},
             {"step", step},
             {"finish", finish},

@@ -88,14 +88,15 @@ bool looks_like_json(std::string_view text) {
   return start != std::string_view::npos && (text[start] == '[' || text[start] == '{');
 }
 
-[[noreturn]] void refuse_binary(const Bytes& file) {
+}  // namespace
+
+void refuse_other(const Item& item) {
+  const Bytes& file = item.file;
   for (const auto& [signature, advice] : kOtherFormats) {
     if (file.view().starts_with(signature)) file.fail("{}", advice);
   }
   file.fail("not .npy, .npz, CSV, JSON, PNG, JPEG, GIF or BMP");
 }
-
-}  // namespace
 
 std::vector<Item> read_file(const std::filesystem::path& path) {
   return read_file(os::map_file(path));
@@ -109,7 +110,7 @@ std::vector<Item> read_file(const Bytes& file) {
   if (has_npy_signature(file)) return {array_item(file, "", read_npy(file))};
   if (ZipArchive::has_signature(file)) return read_archive(file);
   if (image_format_of(file.view())) return {unread(Item::Kind::kImage)};
-  if (!looks_like_text(file.view())) refuse_binary(file);
+  if (!looks_like_text(file.view())) return {unread(Item::Kind::kOther)};
   reject_stand_in(file);
   const Bytes text = decode_text(file);
   if (looks_like_json(text.view())) return read_json(Json::parse(text), file);

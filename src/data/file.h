@@ -16,6 +16,7 @@ struct Item {
     kArray,  // from NumPy or JSON
     kTable,
     kImage,
+    kOther,  // of use only to a model that decodes it
   };
 
   Kind kind = Kind::kArray;
@@ -24,6 +25,9 @@ struct Item {
   Tensor tensor;       // of an array
   Bytes file;          // how to read a table or an image depends on what it is fitted to
 };
+
+// Says what kind of file it is instead, and how to make one that can be read.
+[[noreturn]] void refuse_other(const Item& item);
 
 // Recognises .npy, .npz, JSON, CSV and images by their content. Gives at least one item.
 std::vector<Item> read_file(const std::filesystem::path& path);

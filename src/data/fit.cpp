@@ -31,6 +31,19 @@ Extents position_of(int64_t index, const Extents& extents) {
   return position;
 }
 
+bool takes_whole_file(const Item& item, const Wanted& wanted) {
+  if (wanted.dtype != DType::kString || item.kind == Item::Kind::kArray) return false;
+  if (item.kind == Item::Kind::kTable) return wanted.decoding == Wanted::Decoding::kBytes;
+  return item.kind == Item::Kind::kImage || wanted.decoding != Wanted::Decoding::kNone;
+}
+
+Fitted as_encoded_bytes(const Item& item, const Wanted& wanted) {
+  const Extents ones(wanted.shape ? wanted.shape->size() : 0, 1);
+  return {
+      make_strings(ones, {std::string(item.file.view())}),
+      fmt::format("{}: given to `{}` as its {} bytes", item.source, wanted.name, item.file.size())};
+}
+
 }  // namespace
 
 Tensor fit_dtype(const Tensor& tensor, const Wanted& wanted, std::string_view source) {
@@ -56,6 +69,8 @@ Tensor fit_dtype(const Tensor& tensor, const Wanted& wanted, std::string_view so
 }
 
 Fitted fit(const Item& item, const Wanted& wanted, const PixelScale& scale) {
+  if (takes_whole_file(item, wanted)) return as_encoded_bytes(item, wanted);
+  if (item.kind == Item::Kind::kOther) refuse_other(item);
   if (item.kind == Item::Kind::kImage) return fit_image(item, wanted, scale);
   if (item.kind == Item::Kind::kTable) return fit_table(item, wanted);
   return {fit_dtype(item.tensor, wanted, item.source)};

@@ -10,9 +10,17 @@ namespace trueshape::data {
 
 // An input or a label, as the model declares it. With kUnknown, any type will do.
 struct Wanted {
+  // What the model does with strings.
+  enum class Decoding : uint8_t {
+    kNone,
+    kTextOrBytes,  // it parses them, as DecodeCSV and ParseExample do
+    kBytes,        // they are whole files, even if they look like text
+  };
+
   std::string name;
   DType dtype = DType::kUnknown;
   ReportedShape shape;
+  Decoding decoding = Decoding::kNone;
 };
 
 struct Fitted {

@@ -87,17 +87,9 @@ std::string_view name_of_channels(int64_t channels) {
   return kNames[channels - 1];
 }
 
-Fitted as_encoded_bytes(const Item& item, const Wanted& wanted) {
-  const Extents ones(wanted.shape ? wanted.shape->size() : 0, 1);
-  return {
-      make_strings(ones, {std::string(item.file.view())}),
-      fmt::format("{}: given to `{}` as its {} bytes", item.source, wanted.name, item.file.size())};
-}
-
 }  // namespace
 
 Fitted fit_image(const Item& item, const Wanted& wanted, const PixelScale& scale) {
-  if (wanted.dtype == DType::kString) return as_encoded_bytes(item, wanted);
   const Frame frame = require_frame(item, wanted);
   const ImageHeader header = read_image_header(item.file);
   std::vector<std::string> steps = {fmt::format("{} x {} {} {}", header.height, header.width,

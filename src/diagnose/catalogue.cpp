@@ -9,7 +9,6 @@ namespace trueshape::diagnose {
 namespace {
 
 using tensorflow::MetaGraphDef;
-using tensorflow::SignatureDef;
 
 ReportedShape as_declared(const tensorflow::DeclaredShape& declared) {
   if (!declared) return std::nullopt;
@@ -20,10 +19,11 @@ ReportedShape as_declared(const tensorflow::DeclaredShape& declared) {
 
 // What the file declares stands in wherever nothing could be derived.
 template <class Ports>
-std::vector<SignatureTensorInfo> describe(const SignatureDef::Tensors& listed, const Ports& ports) {
+std::vector<SignatureTensorInfo> describe(const std::vector<tensorflow::SignatureTensor>& listed,
+                                          const Ports& ports) {
   const NameIndex names(ports, &Port::name);
   std::vector<SignatureTensorInfo> tensors;
-  for (const auto& [key, tensor, dtype, shape] : tensorflow::tensors_of(listed)) {
+  for (const auto& [key, tensor, dtype, shape] : listed) {
     SignatureTensorInfo& info =
         tensors.emplace_back(SignatureTensorInfo{{key, dtype, as_declared(shape)}, tensor});
     const std::optional<size_t> port = names.find(key);
@@ -47,11 +47,13 @@ Program lower_signature(const ModelFile& model, const MetaGraphDef& meta_graph,
 GraphInfo describe(const ModelFile& model, const MetaGraphDef& meta_graph) {
   GraphInfo info{.tags = meta_graph.tags()};
   info.tensorflow_version = meta_graph.rest.message("meta_info_def").text("tensorflow_version");
+  const tensorflow::Packaging packaging = model.graph()->packaging;
   for (const auto& [name, signature] : meta_graph.signatures) {
     const Program program = lower_signature(model, meta_graph, name);
-    info.signatures.push_back({name, std::string(signature.rest.text("method_name")),
-                               describe(signature.inputs, program.inputs()),
-                               describe(signature.outputs, program.outputs())});
+    info.signatures.push_back(
+        {name, std::string(signature.rest.text("method_name")),
+         describe(inputs_of(signature, meta_graph, packaging), program.inputs()),
+         describe(outputs_of(signature, meta_graph, packaging), program.outputs())});
   }
   for (const tensorflow::ConcreteFunction& function : concrete_functions(meta_graph)) {
     info.functions.push_back({function.attribute, function.prototype()});

@@ -4,6 +4,7 @@
 #include "data/fit.h"
 #include "diagnose/matching.h"
 #include "diagnose/requirements.h"
+#include "tensorflow/flat_graph.h"
 
 namespace trueshape::diagnose {
 namespace {
@@ -79,9 +80,22 @@ std::optional<Extents> workable_extents(const Program& program, const Input& inp
   return own;
 }
 
+data::Wanted::Decoding decoding_in(const Program& program) {
+  using enum data::Wanted::Decoding;
+  auto decoding = kNone;
+  for (const Origin& origin : program.graph().origins()) {
+    if (!origin.op.starts_with("Decode") && !origin.op.starts_with("Parse")) continue;
+    if (tensorflow::is_among(origin.op, "DecodeRaw DecodePaddedRaw ParseTensor")) return kBytes;
+    decoding = kTextOrBytes;
+  }
+  return decoding;
+}
+
 data::Fitted fit(const data::Item& item, const Program& program, const Input& input,
                  const PixelScale& scale) {
   data::Wanted wanted{input.name, input.value.type().dtype, report(input.value.type().shape)};
+  if (wanted.dtype == DType::kString && item.kind != data::Item::Kind::kArray)
+    wanted.decoding = decoding_in(program);
   data::Fitted fitted = data::fit(item, wanted, scale);
   if (item.kind != data::Item::Kind::kImage) return fitted;
   const std::optional<Extents> extents = workable_extents(program, input, fitted.tensor.extents());

@@ -12,7 +12,8 @@ using Changes = std::vector<Change>;
 void repair_batch_norms(ModelFile& model, const FixOptions& options, Changes& changes);
 void repair_dropouts(ModelFile& model, const FixOptions& options, Changes& changes);
 // Writes the options' shapes into the model, and drops the stored shapes that are not true.
-void repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes);
+// Returns whether constants that held the old batch size had to change.
+bool repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes);
 void repair_for_labels(ModelFile& model, const FixOptions& options, Changes& changes);
 void repair_for_target(ModelFile& model, const FixOptions& options, Changes& changes);
 

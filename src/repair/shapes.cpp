@@ -2,6 +2,7 @@
 #include "diagnose/question.h"
 #include "repair/repairs.h"
 #include "repair/scope.h"
+#include "rewrite/batch/batch_change.h"
 #include "rewrite/convert.h"
 #include "tensorflow/interface.h"
 
@@ -16,19 +17,6 @@ protobuf::DeclaredShape declared_shape(Value value) {
 }
 
 bool is_reshaped(const Input& input) { return declared_shape(input.value) != input.declared.shape; }
-
-// The same part of the model, with a free batch in each input whose batch is to change.
-LowerOptions with_free_batches(const diagnose::Question& question) {
-  std::vector<ReportedShape> shapes = diagnose::input_shapes(question.declared());
-  for (size_t i = 0; i < shapes.size(); ++i) {
-    const Extents old = question.declared().inputs()[i].declared.shape.value_or(Extents());
-    if (!old.empty() && old[0] > 0 && !shapes[i]->empty() &&
-        shapes[i]->front() != ReportedDim(old[0])) {
-      shapes[i]->front() = "batch";
-    }
-  }
-  return question.options_at(shapes);
-}
 
 void set_placeholders(tensorflow::GraphDef& graph, const Program& program) {
   for (const Input& input : program.inputs()) {
@@ -70,20 +58,23 @@ void derive_signature_shapes(ModelFile& model, const Options& options) {
 }
 
 // Conversion frees the constants that hold a batch size, and says whether there were any.
-void free_baked_batch(ModelFile& model, const FixOptions& options, Changes& changes) {
-  const diagnose::Question question(model, options);
-  const LowerOptions freed = with_free_batches(question);
-  const Converted converted = convert_model(model, {.format = model.format, .part = freed});
-  if (!converted.is_rebatched) return;
+bool free_baked_batch(ModelFile& model, const Program& asked, Changes& changes) {
+  const auto change = rewriting::find_batch_change(model, asked);
+  if (!change) return false;
+  const Converted converted = convert_model(
+      model, {.format = model.format,
+              .part = rewriting::options_with_batch(asked, change->axes, rewriting::kBatchSymbol)});
+  if (!converted.is_rebatched) return false;
   model.document = converted.model.document;
   changes.push_back(
       {"the constants that held the old batch size now follow the input; only what the "
        "outputs need is kept"});
+  return true;
 }
 
 }  // namespace
 
-void repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes) {
+bool repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes) {
   const Program before = lower(model, diagnose::Question(model, options).declared().options());
   const bool has_new_shapes = std::ranges::any_of(before.inputs(), is_reshaped);
   for (const Input& input : before.inputs()) {
@@ -92,11 +83,12 @@ void repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes
   }
   if (model.layers()) {
     if (has_new_shapes) model = by_way_of(model.format, model, before.options());
-    return;
+    return false;
   }
   const auto is_stale = [](const Fault& fault) { return fault.finding.code == Code::kStaleShape; };
-  if (!has_new_shapes && std::ranges::none_of(before.graph().faults(), is_stale)) return;
-  if (has_new_shapes) free_baked_batch(model, options, changes);
+  const bool is_rebatched = free_baked_batch(model, before, changes);
+  if (!has_new_shapes && std::ranges::none_of(before.graph().faults(), is_stale))
+    return is_rebatched;
 
   tensorflow::GraphDef& graph = chosen_graph(model, options).graph;
   set_placeholders(graph, lower(model, before.options()));
@@ -104,6 +96,7 @@ void repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes
     changes.push_back({fmt::format("removed the stored shapes of {}", count_of(count, "node"))});
   }
   derive_signature_shapes(model, options);
+  return is_rebatched;
 }
 
 }  // namespace trueshape::repair

@@ -1,14 +1,18 @@
 #include "rewrite/convert.h"
 
+#include "rewrite/batch/batch_change.h"
+#include "rewrite/batch/rebatch.h"
+#include "rewrite/cuts.h"
 #include "rewrite/emit/emitter.h"
 #include "rewrite/graph/freeze.h"
 #include "rewrite/graph/package.h"
 #include "rewrite/graph/passes.h"
-#include "rewrite/graph/rebatch.h"
+#include "rewrite/graph/tfjs_branches.h"
 #include "rewrite/graph/tfjs_faults.h"
 #include "rewrite/layers/translate.h"
 #include "rewrite/tfjs_support.h"
 #include "tensorflow/interface.h"
+#include "tensorflow/squeeze.h"
 #include "trueshape/report.h"
 
 namespace trueshape {
@@ -27,7 +31,8 @@ Packaging packaging_of(Format format) {
 bool is_whole(const LowerOptions& part) { return part.feeds.empty() && part.outputs.empty(); }
 
 // Whether the graph can move to the other format with all its variables and training ops.
-bool can_repackage(const ModelFile& source, const ConversionTarget& target) {
+bool can_repackage(const ModelFile& source, const Program& program,
+                   const ConversionTarget& target) {
   const auto has_checkpoint = [](Format format) {
     return format == Format::kSavedModel || format == Format::kMetaGraph;
   };
@@ -39,7 +44,11 @@ bool can_repackage(const ModelFile& source, const ConversionTarget& target) {
   for_each_node(chosen.graph, [&](const tensorflow::NodeDef& node) {
     has_tables |= node.op.starts_with("HashTable");
   });
-  return !has_tables && source.graph()->checkpoint && chosen.rest.has("saver_def");
+  const bool saver_misses_weights = std::ranges::any_of(
+      program.graph().faults(),
+      [](const Fault& fault) { return fault.finding.code == Code::kWeightMissing; });
+  return !has_tables && !saver_misses_weights && source.graph()->checkpoint &&
+         chosen.rest.has("saver_def");
 }
 
 void require_no_state(const Program& program) {
@@ -55,6 +64,12 @@ void require_expanded(const Program& program) {
   std::vector<Finding> findings;
   for (const Fault& fault : program.graph().faults()) {
     if (verdict_of({&fault.finding, 1}) != Verdict::kOk) findings.push_back(fault.finding);
+    if (fault.finding.code != Code::kUnknownRank || fault.finding.severity != Severity::kNote)
+      continue;
+    // The ops would hold a guess at a rank.
+    Finding& doubt = findings.emplace_back(fault.finding);
+    doubt.severity = Severity::kWarning;
+    doubt.help = "fix that size with --shape";
   }
   if (!findings.empty()) throw Error(std::move(findings));
   for (const Input& input : program.inputs()) {
@@ -67,12 +82,13 @@ void require_expanded(const Program& program) {
 // Where Trueshape does not know an op, the type of what follows may still be in the signature.
 void declare_unknown_outputs(Draft& draft, const tensorflow::Document& source,
                              const LowerOptions& part) {
-  const auto* signature = select_signature(select_meta_graph(source, part.tags), part.signature);
+  const tensorflow::MetaGraphDef& meta_graph = select_meta_graph(source, part.tags);
+  const auto* signature = select_signature(meta_graph, part.signature);
   const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
   for (rewriting::Endpoint& output : draft.outputs) {
     if (output.dtype != DType::kUnknown) continue;
     if (signature) {
-      for (const auto& listed : tensorflow::tensors_of(signature->outputs)) {
+      for (const auto& listed : outputs_of(*signature, meta_graph, source.packaging)) {
         if (Port{listed.key}.answers_to(output.key)) output.dtype = listed.dtype;
       }
     }
@@ -101,10 +117,8 @@ std::vector<Finding> find_ops_that_tfjs_lacks(Draft& draft, Severity severity) {
                                  node.op, tfjs::kVersion),
           .at = node.name,
           .cause = node.name,
-          .help =
-              severity == Severity::kError
-                  ? "cut the model before it with --output, or write it anyway with --skip_op_check"
-                  : "supply it with tf.registerOp",
+          .help = severity == Severity::kError ? "write it anyway with --skip_op_check"
+                                               : "supply it with tf.registerOp",
       });
     }
   });
@@ -118,16 +132,15 @@ void derive_output_shapes(Draft& draft) {
     draft.outputs[i].shape = derived.outputs[i].shape;
 }
 
-// For each input whose first size was fixed and is now free.
-bool free_batches(Draft& draft, const Program& program) {
-  bool changed = false;
+void declare_inputs(Draft& draft, const Program& asked) {
+  const Draft wanted(asked, draft.consumer);
+  const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
   for (size_t i = 0; i < draft.inputs.size(); ++i) {
-    const Extents old = program.inputs()[i].declared.shape.value_or(Extents());
-    const Extents now = draft.inputs[i].shape.value_or(Extents());
-    if (!old.empty() && !now.empty() && old[0] > 0 && now[0] < 0)
-      changed |= rebatch(draft, i, old[0]);
+    draft.inputs[i].shape = wanted.inputs[i].shape;
+    draft.nodes[positions.at(draft.inputs[i].node)].attributes["shape"] =
+        tensorflow::Attribute::of_shape(wanted.inputs[i].shape);
   }
-  return changed;
+  derive_output_shapes(draft);
 }
 
 Draft draft_of(const ModelFile& source, const Program& program, const ConversionTarget& target,
@@ -142,25 +155,63 @@ Draft draft_of(const ModelFile& source, const Program& program, const Conversion
     return draft;
   }
   const bool is_for_tfjs = consumer == Consumer::kTfjs;
-  Draft draft =
-      rewriting::freeze(*source.graph(), program, consumer, !is_for_tfjs || target.keeps_debug_ops);
+  const auto frozen = [&](const Program& lowered) {
+    return rewriting::freeze(*source.graph(), lowered, consumer,
+                             !is_for_tfjs || target.keeps_debug_ops);
+  };
+  const auto change = rewriting::find_batch_change(source, program);
+  Draft draft = change ? frozen(lower(source, rewriting::options_with_batch(
+                                                  program, change->axes, rewriting::kBatchSymbol)))
+                       : frozen(program);
   declare_unknown_outputs(draft, *source.graph(), target.part);
-  is_rebatched = free_batches(draft, program);
-  if (is_rebatched) derive_output_shapes(draft);
+  is_rebatched = change && rebatch(draft, change->axes, change->old_size);
+  // Where constants have changed, a new size is not folded into them, so that the result can be
+  // compared with the source at the old one.
+  if (!is_rebatched && (change || tensorflow::rests_on_a_guess(program)))
+    declare_inputs(draft, program);
   if (is_for_tfjs) fold_constants(draft);
   replace_lacking_ops(draft);
   if (is_for_tfjs) {
     drop_identities(draft);
     fuse_layers(draft);
   }
+  if (is_rebatched) declare_inputs(draft, program);
   return draft;
+}
+
+// The flags that convert the part of the model between the ops that TensorFlow.js lacks, if any do.
+std::optional<std::string> try_cutting(const ModelFile& source, const Draft& draft,
+                                       ConversionTarget target) {
+  try {
+    const std::optional<rewriting::Cut> cut = cut_off_lacking_ops(source, draft, target.part);
+    if (!cut) return std::nullopt;
+    target.part = cut->part;
+    const Program program = lower(source, target.part);
+    for (const Fault& fault : program.graph().faults()) {
+      if (verdict_of({&fault.finding, 1}) != Verdict::kOk) return std::nullopt;
+    }
+    bool is_rebatched = false;
+    Draft rest = draft_of(source, program, target, is_rebatched);
+    if (find_ops_that_tfjs_lacks(rest, Severity::kError).empty()) return cut->advice;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): there is no such advice
+  }
+  return std::nullopt;
+}
+
+// Programs read a web model's metadata, and it says whether `predict` names its outputs.
+void keep_metadata(const tensorflow::Document& source, const LowerOptions& part, Json& metadata) {
+  for (const char* key : {"generatedBy", "userDefinedMetadata"}) {
+    if (source.metadata[key].is_null()) continue;
+    Json& kept = metadata.member(key) = source.metadata[key];
+    if (!part.outputs.empty() && kept.is_object()) kept.erase("structuredOutputKeys");
+  }
 }
 
 Converted to_graph(const ModelFile& source, const ConversionTarget& target) {
   const Program program = lower(source, target.part);
   const Packaging packaging = packaging_of(target.format);
   Converted converted{{.format = target.format}};
-  if (source.graph() && can_repackage(source, target)) {
+  if (source.graph() && can_repackage(source, program, target)) {
     converted.model.document = rewriting::repackage(*source.graph(), program, packaging);
     converted.part.signature = target.part.signature;
     for (const Input& input : program.inputs()) converted.part.feeds.push_back({input.name});
@@ -170,9 +221,16 @@ Converted to_graph(const ModelFile& source, const ConversionTarget& target) {
   Draft draft = draft_of(source, program, target, converted.is_rebatched);
   if (packaging == Packaging::kTfjs) {
     avoid_tfjs_faults(draft);
+    keep_nodes_in_their_branches(draft);
     converted.notes = find_ops_that_tfjs_lacks(
         draft, target.skips_op_check ? Severity::kWarning : Severity::kError);
-    if (!converted.notes.empty() && !target.skips_op_check) throw Error(converted.notes);
+    if (!converted.notes.empty() && !target.skips_op_check) {
+      const std::optional<std::string> advice = try_cutting(source, draft, target);
+      for (Finding& finding : converted.notes) {
+        if (advice) finding.help = fmt::format("{}, or {}", *advice, finding.help);
+      }
+      throw Error(converted.notes);
+    }
   }
   const auto name_of = [&](const rewriting::Endpoint& endpoint) {
     return packaging == Packaging::kFrozenGraph ? endpoint.node : endpoint.key;
@@ -180,9 +238,12 @@ Converted to_graph(const ModelFile& source, const ConversionTarget& target) {
   for (const auto& input : draft.inputs) converted.part.feeds.push_back({name_of(input)});
   for (const auto& output : draft.outputs) converted.part.outputs.push_back(name_of(output));
   const bool keeps_name = packaging != Packaging::kTfjs && !target.part.signature.empty();
-  converted.model.document =
+  tensorflow::Document document =
       package(std::move(draft), packaging,
               keeps_name ? target.part.signature : tensorflow::kDefaultSignature);
+  if (source.graph() && packaging == Packaging::kTfjs)
+    keep_metadata(*source.graph(), target.part, document.metadata);
+  converted.model.document = std::move(document);
   return converted;
 }
 

@@ -1,6 +1,7 @@
 #include "base/fail.h"
 #include "rewrite/graph/freeze.h"
 #include "rewrite/graph/passes.h"
+#include "rewrite/graph/tfjs_branches.h"
 #include "rewrite/tfjs_support.h"
 #include "targets/judge.h"
 #include "tensorflow/warnings.h"
@@ -77,7 +78,7 @@ Findings judge_ops(const ModelFile& model, const Program& program, Target target
       rewriting::freeze(*model.graph(), program, rewriting::Consumer::kTfjs, false);
   if (model.format != Format::kTfjsGraphModel) fold_constants(draft);
   restore_output_names(draft, program);
-  Findings findings;
+  Findings findings = rewriting::find_misread_branches(*model.graph(), program);
   std::optional<Finding> asynchronous;
   draft.for_each_body([&](const rewriting::Nodes& body, const std::set<std::string>&) {
     for (const NodeDef& node : body) {

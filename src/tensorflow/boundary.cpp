@@ -42,8 +42,8 @@ Boundary::Boundary(const Document& document, const MetaGraphDef& meta_graph, Lib
       feeds_(options.feeds, &Feed::name),
       graph_(library, library.main()) {
   if (signature_) {
-    listed_inputs_ = tensors_of(signature_->inputs, document.packaging != Packaging::kTfjs);
-    listed_outputs_ = tensors_of(signature_->outputs);
+    listed_inputs_ = inputs_of(*signature_, meta_graph, document.packaging);
+    listed_outputs_ = outputs_of(*signature_, meta_graph, document.packaging);
     input_keys_ = NameIndex(listed_inputs_, &SignatureTensor::key);
   }
   cut_signature_inputs();

@@ -35,6 +35,13 @@ std::optional<std::vector<Guard>> deciding_guards(const std::vector<Guards>& own
     }
     if (sides.size() == own.size() && are_distinct(sides)) return sides;
   }
+  // Where a predicate is a constant, Grappler takes the guard off the side that is taken.
+  if (own.size() == 2 && own[0].size() + own[1].size() == 1) {
+    std::vector<Guard> sides(2, both(own[0], own[1]).front());
+    Guard& unguarded = sides[own[0].empty() ? 0 : 1];
+    unguarded.port = 1 - unguarded.port;
+    if (unguarded.ways == 2) return sides;
+  }
   // Without a common predicate, each input must have one to itself.
   std::vector<Guard> sides;
   for (const Guards& guards : own) {

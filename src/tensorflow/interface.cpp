@@ -1,6 +1,8 @@
 #include "tensorflow/interface.h"
 
 #include <algorithm>
+#include <charconv>
+#include <limits>
 #include <set>
 
 #include "tensorflow/flat_graph.h"
@@ -32,6 +34,36 @@ void add_tensor(const std::string& key, const Message& info,
   } else {
     add(key, info);
   }
+}
+
+// JavaScript lists the keys that could index an array first, by their value, and then the others.
+uint32_t rank_in_javascript(std::string_view key) {
+  uint32_t index = 0;
+  std::from_chars(key.data(), key.data() + key.size(), index);
+  return key == std::to_string(index) ? index : std::numeric_limits<uint32_t>::max();
+}
+
+std::vector<SignatureTensor> in_order(const SignatureDef::Tensors& listed, Packaging packaging,
+                                      const Message& collection) {
+  std::vector<SignatureTensor> tensors;
+  for (const auto& [key, info] : listed) add_tensor(key, info, tensors);
+  for (SignatureTensor& tensor : tensors) {
+    if (tensor.tensor.empty()) tensor.tensor = tensor.key;  // as TensorFlow.js reads it
+  }
+  if (packaging == Packaging::kTfjs) {
+    std::ranges::stable_sort(
+        tensors, {}, [](const SignatureTensor& tensor) { return rank_in_javascript(tensor.key); });
+    return tensors;
+  }
+  std::map<std::string, size_t, std::less<>> places;
+  for (std::string& key : collection.message("bytes_list").texts("value"))
+    places.emplace(std::move(key), places.size());
+  std::ranges::stable_sort(tensors, {}, [&](const SignatureTensor& tensor) {
+    const auto place = places.find(tensor.key);
+    return std::pair(place == places.end() ? places.size() : place->second,
+                     std::string_view(tensor.key));
+  });
+  return tensors;
 }
 
 bool has_scope(std::string_view name, std::string_view scope) {
@@ -117,14 +149,25 @@ const SignatureDef* select_signature(const MetaGraphDef& meta_graph, const std::
        names.empty() ? "left out" : fmt::format("`{}`", fmt::join(names, "`, `")));
 }
 
-std::vector<SignatureTensor> tensors_of(const SignatureDef::Tensors& listed, bool sorted) {
-  std::vector<SignatureTensor> tensors;
-  for (const auto& [key, info] : listed) add_tensor(key, info, tensors);
-  for (SignatureTensor& tensor : tensors) {
-    if (tensor.tensor.empty()) tensor.tensor = tensor.key;  // as TensorFlow.js reads it
-  }
-  if (sorted) std::ranges::stable_sort(tensors, {}, &SignatureTensor::key);
-  return tensors;
+std::vector<SignatureTensor> inputs_of(const SignatureDef& signature,
+                                       const MetaGraphDef& meta_graph, Packaging packaging) {
+  return in_order(signature.inputs, packaging,
+                  meta_graph.rest.lookup("collection_def", kInputOrder));
+}
+
+std::vector<SignatureTensor> outputs_of(const SignatureDef& signature,
+                                        const MetaGraphDef& meta_graph, Packaging packaging) {
+  return in_order(signature.outputs, packaging,
+                  meta_graph.rest.lookup("collection_def", kOutputOrder));
+}
+
+std::vector<std::string> structured_output_keys(const Document& document) {
+  const Json& listed = document.metadata["userDefinedMetadata"]["structuredOutputKeys"];
+  if (!listed.is_array()) return {};
+  std::vector<std::string> keys;
+  for (const Json& key : listed.as_array())
+    keys.push_back(key.is_string() ? key.as_string() : key.dump());
+  return keys;
 }
 
 std::vector<std::string> guess_outputs(const GraphDef& graph) {

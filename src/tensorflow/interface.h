@@ -23,7 +23,19 @@ struct SignatureTensor {
   DeclaredShape shape;
 };
 
-std::vector<SignatureTensor> tensors_of(const SignatureDef::Tensors& listed, bool sorted = true);
+// A signature is a map, and TensorFlow writes it in no order to rely on. So in its formats the
+// tensors are sorted by key, unless these collections of the meta graph list the keys.
+constexpr std::string_view kInputOrder = "signature_input_order";
+constexpr std::string_view kOutputOrder = "signature_output_order";
+
+// In the order that callers give and take them. For TensorFlow.js, that is the file's.
+std::vector<SignatureTensor> inputs_of(const SignatureDef& signature,
+                                       const MetaGraphDef& meta_graph, Packaging packaging);
+std::vector<SignatureTensor> outputs_of(const SignatureDef& signature,
+                                        const MetaGraphDef& meta_graph, Packaging packaging);
+
+// The names under which `predict` of TensorFlow.js returns the outputs. Empty if it returns a list.
+std::vector<std::string> structured_output_keys(const Document& document);
 
 // The nodes that nothing reads, leaving out those that only save, initialise, train or log.
 std::vector<std::string> guess_outputs(const GraphDef& graph);

@@ -8,6 +8,7 @@
 #include "tensorflow/saved_state.h"
 #include "tensorflow/walker.h"
 #include "tensorflow/warnings.h"
+#include "trueshape/report.h"
 
 namespace trueshape::tensorflow {
 namespace {
@@ -28,9 +29,11 @@ void declare_from_attributes(const NodeDef& node, size_t port, InputDeclaration&
 
 class Importer {
  public:
-  Importer(const Document& document, const MetaGraphDef& meta_graph, const LowerOptions& options)
+  Importer(const Document& document, const MetaGraphDef& meta_graph, const LowerOptions& options,
+           SizeGuess guess)
       : document_(document),
         options_(options),
+        guess_(guess),
         meta_graph_(meta_graph),
         library_(meta_graph_.graph),
         state_(document, meta_graph_, library_),
@@ -41,7 +44,7 @@ class Importer {
     std::set<std::string> changing;
     while (true) {
       Program program(options_);
-      Lowering lowering(program.graph(), library_, state_, changing, options_.training);
+      Lowering lowering(program.graph(), library_, state_, changing, options_.training, guess_);
       walk(program, lowering);
       if (lowering.changing() == changing) return program;
       changing = lowering.changing();
@@ -99,7 +102,7 @@ class Importer {
     if (!input.derive_from.empty()) {
       const LowerOptions uncut{
           .outputs = {input.derive_from}, .signature = options_.signature, .tags = options_.tags};
-      Importer upstream(document_, meta_graph_, uncut);
+      Importer upstream(document_, meta_graph_, uncut, guess_);
       const Program program = upstream.lower();
       const Type& type = program.outputs()[0].value.type();
       declared.dtype = type.dtype;
@@ -125,6 +128,7 @@ class Importer {
 
   const Document& document_;
   const LowerOptions& options_;
+  SizeGuess guess_;
   const MetaGraphDef& meta_graph_;
   Library library_;
   SavedState state_;
@@ -132,13 +136,28 @@ class Importer {
   Flow flow_;
 };
 
+bool has_errors(const Program& program) {
+  return std::ranges::any_of(program.graph().faults(), [](const Fault& fault) {
+    return verdict_of({&fault.finding, 1}) == Verdict::kError;
+  });
+}
+
 }  // namespace
 
 Program lower(const Document& document, const LowerOptions& options) {
+  Program program = lower(document, options, SizeGuess::kAboveOne);
+  if (!rests_on_a_guess(program) || !has_errors(program)) return program;
+  // The errors may be the guess's own, as in a graph that squeezes out a batch of one.
+  program = lower(document, options, SizeGuess::kFirstIsOne);
+  if (!has_errors(program)) return program;
+  return lower(document, options, SizeGuess::kNone);
+}
+
+Program lower(const Document& document, const LowerOptions& options, SizeGuess guess) {
   const MetaGraphDef& stored = select_meta_graph(document, options.tags);
   const std::optional<MetaGraphDef> exposed = expose_function(document, stored, options.signature);
   try {
-    return Importer(document, exposed ? *exposed : stored, options).lower();
+    return Importer(document, exposed ? *exposed : stored, options, guess).lower();
   } catch (const Lowering::TooLarge&) {
     const std::string file = document.path.string();
     blame(file, Code::kBadFile,

@@ -35,12 +35,13 @@ struct Lowering::Routine {
 };
 
 Lowering::Lowering(Graph& graph, Library& library, SavedState& state,
-                   std::set<std::string> changing, bool trains)
+                   std::set<std::string> changing, bool trains, SizeGuess size_guess)
     : graph_(graph),
       library_(library),
       state_(state),
       changing_(std::move(changing)),
       trains_(trains),
+      size_guess_(size_guess),
       producer_(library.graph().producer()) {}
 
 Lowering::~Lowering() = default;
@@ -100,6 +101,15 @@ VariableId Lowering::variable(Handle handle) {
     fail(Code::kInvalidOp, "`{}` is not a variable", handle.maker->name);
   }
   Variable variable = state_.variable(*handle.maker);
+  if (state_.is_missed_by_saver(variable.key) && !std::exchange(has_warned_of_saver_, true)) {
+    graph_.note({
+        .code = Code::kWeightMissing,
+        .severity = Severity::kWarning,
+        .message = "the model's saver does not restore it, so `tf.saved_model.load` can run the "
+                   "model, but a session or TensorFlow Serving cannot",
+        .help = "for those, write a Keras 3 model with `model.export`",
+    });
+  }
   variable.changes = changing_.contains(variable.key) || (trains_ && variable.trainable);
   return variables_[handle.maker] = graph_.add_variable(std::move(variable));
 }

@@ -7,6 +7,7 @@
 
 #include "tensorflow/flow.h"
 #include "tensorflow/operand.h"
+#include "tensorflow/squeeze.h"
 
 namespace trueshape::tensorflow {
 
@@ -20,12 +21,13 @@ class Lowering {
   // `changing` holds the keys of the variables that something is known to write. If `trains`, the
   // trainable ones change too.
   Lowering(Graph& graph, Library& library, SavedState& state, std::set<std::string> changing = {},
-           bool trains = false);
+           bool trains = false, SizeGuess size_guess = SizeGuess::kNone);
   ~Lowering();
 
   Graph& graph() const { return graph_; }
   SavedState& state() const { return state_; }
   int64_t producer() const { return producer_; }
+  SizeGuess size_guess() const { return size_guess_; }
 
   // Lowers the function of a branch or a loop into the current block.
   Operands call(const std::string& function, const Operands& arguments);
@@ -71,6 +73,8 @@ class Lowering {
   SavedState& state_;
   std::set<std::string> changing_;
   bool trains_;
+  SizeGuess size_guess_;
+  bool has_warned_of_saver_ = false;
   int64_t producer_;
   std::map<const NodeDef*, VariableId> variables_;
   std::map<std::string, std::unique_ptr<Routine>> routines_;

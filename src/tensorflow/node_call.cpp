@@ -63,6 +63,8 @@ std::vector<std::string_view> NodeTable::names() const {
 Operands expand_node(const NodeCall& call) {
   if (const NodeTable::Expansion expansion = node_table().find(call.node.op))
     return expansion(call);
+  if (call.node.op == "Squeeze" && call.attributes.integers("squeeze_dims", {}).empty())
+    return {squeeze_all(call.tensor(0), call.lowering.size_guess())};
   Values inputs;
   // An unknown op is reported as such, whatever it is given.
   for (int i = 0; i < std::ssize(call.operands) && op_table().find(call.node.op); ++i) {

@@ -1,5 +1,8 @@
 #include "tensorflow/objects.h"
 
+#include <algorithm>
+#include <ranges>
+
 namespace trueshape::tensorflow {
 namespace {
 
@@ -44,6 +47,32 @@ std::vector<std::string> checkpoint_keys(const Document& document,
     }
   }
   return keys;
+}
+
+std::map<std::string, std::string> captured_checkpoint_keys(const Document& document,
+                                                            const MetaGraphDef& meta_graph) {
+  const std::vector<std::string> keys = checkpoint_keys(document, saved_objects(meta_graph));
+  std::map<std::string, std::vector<int64_t>, std::less<>> captures;
+  for (const Message& entry :
+       meta_graph.rest.message("object_graph_def").messages("concrete_functions"))
+    captures.emplace(entry.text("key"), entry.message("value").integers("bound_inputs"));
+
+  std::map<std::string, std::string> by_node;
+  for (const NodeDef& call : meta_graph.graph.nodes) {
+    if (!call.op.ends_with("PartitionedCall") || !call.find("f")) continue;
+    const auto found = captures.find(call.find("f")->function());
+    if (found == captures.end()) continue;
+    // What a function has captured are its last arguments.
+    auto input = std::ranges::find_if(
+        call.inputs, [](const std::string& each) { return each.starts_with('^'); });
+    for (const size_t id : found->second | std::views::reverse) {
+      if (input == call.inputs.begin()) break;
+      const std::string& tensor = *--input;
+      if (id < keys.size() && !keys[id].empty())
+        by_node[tensor.substr(0, tensor.find(':'))] = keys[id];
+    }
+  }
+  return by_node;
 }
 
 std::set<std::string> trainable_names(const Document& document, const MetaGraphDef& meta_graph) {

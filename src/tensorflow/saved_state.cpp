@@ -178,8 +178,22 @@ StoredTensor SavedState::operand_of(Filler filler, int input) {
   return filler.setup->evaluate(inputs[input]);
 }
 
-std::optional<CheckpointPlace> SavedState::place_of(const std::string& variable_key) {
+bool SavedState::is_missed_by_saver(const std::string& variable_key) {
   follow_setup();
+  if (fillers_.contains(variable_key)) return false;
+  if (!captured_) {
+    captured_.emplace();
+    const auto& positions = library_.main().positions;
+    for (const auto& [node, key] : captured_checkpoint_keys(document_, meta_graph_)) {
+      if (const auto found = positions.find(node); found != positions.end())
+        captured_->emplace(resource_key(meta_graph_.graph.nodes[found->second]), key);
+    }
+  }
+  return captured_->contains(variable_key);
+}
+
+std::optional<CheckpointPlace> SavedState::place_of(const std::string& variable_key) {
+  if (is_missed_by_saver(variable_key)) return CheckpointPlace{captured_->at(variable_key)};
   const auto filler = fillers_.find(variable_key);
   // Without a saver, the one that TensorFlow would make goes by names.
   return filler == fillers_.end() ? CheckpointPlace{variable_key}

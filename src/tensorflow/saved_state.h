@@ -35,6 +35,9 @@ class SavedState {
   // Its key is the name that it is shared by, which is normally its node's.
   Variable variable(const NodeDef& node);
   std::optional<CheckpointPlace> place_of(const std::string& variable_key);
+  // Whether only the saved Python objects say where its value is. That is so where Keras 3's
+  // variables were saved by `tf.saved_model.save`, whose saver restores twins of them.
+  bool is_missed_by_saver(const std::string& variable_key);
   std::shared_ptr<const ops::LookupTable> table(const NodeDef& node);
 
  private:
@@ -60,6 +63,7 @@ class SavedState {
   std::map<std::string, Filler> fillers_;
   std::map<std::string, std::shared_ptr<const ops::LookupTable>> tables_;
   std::optional<std::set<std::string>> trainable_;
+  std::optional<std::map<std::string, std::string>> captured_;  // checkpoint keys, by variable
 };
 
 }  // namespace trueshape::tensorflow

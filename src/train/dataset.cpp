@@ -137,8 +137,12 @@ Column imagine_labels(const keras::Goal& goal, const Port& output) {
 class DatasetReader {
  public:
   DatasetReader(const Task& task, const Options& options, std::span<const std::string> classes,
-                std::shared_ptr<const diagnose::Question> question = nullptr)
-      : task_(task), options_(options), known_classes_(classes), dataset_{std::move(question)} {}
+                std::shared_ptr<const diagnose::Question> question = nullptr,
+                LabelLayouts layouts = {})
+      : task_(task),
+        options_(options),
+        known_classes_(classes),
+        dataset_{std::move(question), std::move(layouts)} {}
 
   Dataset read(const Samples& samples, std::optional<std::span<const NamedShape>> label_shapes) {
     read_inputs(samples);
@@ -169,10 +173,38 @@ class DatasetReader {
     if (weights.size() == 1 && weights.front().name.empty())
       weights.resize(judged.size(), Offer(weights.front()));
     if (!weights.empty()) dataset_.weights = share_out(weights, judged, "--sample-weight");
+    for (std::vector<Column>* columns : {&dataset_.labels, &dataset_.weights}) {
+      for (size_t i = 0; i < columns->size(); ++i) {
+        if (const auto& layout = dataset_.layouts[dataset_.goals[i].output])
+          put_samples_first((*columns)[i], *layout);
+      }
+    }
     return std::move(dataset_);
   }
 
  private:
+  // A column of any other shape stays as it is, for the check to speak of.
+  void put_samples_first(Column& column, const LabelLayout& layout) const {
+    const auto input = std::ranges::find_if(dataset_.inputs, &Column::has_rows);
+    if (input == dataset_.inputs.end() || !column.has_rows() || column.load) return;
+    if (column.array) {
+      const Tensor arranged =
+          input->rows() ? with_samples_first(column.array, layout, *input->rows()) : Tensor();
+      if (!arranged) return;
+      column = Column::of(column.source, arranged, column.dtype);
+    } else if (std::ssize(*column.shape) > layout.axis) {
+      // Without values, the output's own shape is the one to go by.
+      std::vector<ReportedDim>& shape = *column.shape;
+      const auto* size = std::get_if<int64_t>(&shape[layout.axis]);
+      if (!layout.steps || (size && *size % *layout.steps != 0)) return;
+      const ReportedDim samples = size ? ReportedDim(*size / *layout.steps) : input->shape->front();
+      shape[layout.axis] = *layout.steps;
+      if (layout.order == LabelLayout::Order::kBatchAlone) shape.erase(shape.begin() + layout.axis);
+      shape.insert(shape.begin(), samples);
+    }
+    column.layout = layout;
+  }
+
   std::vector<Offer> read_labels(const Samples& samples, std::span<const Port> judged) {
     const std::vector<Given> given = diagnose::read_data(samples.labels, "label");
     // A dataset has one list of classes.
@@ -213,8 +245,10 @@ class DatasetReader {
 
   void read_inputs(const Samples& samples) {
     const std::vector<Given> given = read_given(samples);
-    if (!dataset_.question)
+    if (!dataset_.question) {
       dataset_.question = std::make_shared<diagnose::Question>(task_.model, options_, given);
+      dataset_.layouts = find_label_layouts(*dataset_.question);
+    }
     const std::vector<Input>& inputs = dataset_.question->declared().inputs();
     if (given.empty()) {
       for (const Input& input : inputs) {
@@ -281,7 +315,9 @@ StepShapes Dataset::shapes_at(const std::optional<ReportedDim>& batch) const {
     }
     return shapes;
   };
-  return {question->options_at(shapes_of(inputs)), shapes_of(labels), shapes_of(weights)};
+  StepShapes shapes{question->options_at(shapes_of(inputs)), shapes_of(labels), shapes_of(weights)};
+  for (const Column& column : labels) shapes.layouts.push_back(column.layout);
+  return shapes;
 }
 
 std::vector<const Column*> Dataset::columns() const {
@@ -308,8 +344,9 @@ Dataset read_dataset(const Task& task, const Options& options, const Samples& sa
 }
 
 Dataset read_next_batch(const Task& task, const Options& options, const Samples& batch,
-                        std::shared_ptr<const diagnose::Question> earlier) {
-  return DatasetReader(task, options, {}, std::move(earlier)).read(batch, std::nullopt);
+                        std::shared_ptr<const diagnose::Question> earlier, LabelLayouts layouts) {
+  return DatasetReader(task, options, {}, std::move(earlier), std::move(layouts))
+      .read(batch, std::nullopt);
 }
 
 Dataset sketch_dataset(const Task& task, const Options& options, const Samples& samples,

@@ -15,6 +15,8 @@ struct Column {
   Tensor array;
   // One sample, with a first axis of size 1. Any thread may call it.
   std::function<Tensor(int64_t sample)> load;
+  // Set if these are labels or weights for an output that does not start with the batch.
+  std::optional<LabelLayout> layout;
 
   static Column of(std::string source, const Tensor& array, DType dtype = DType::kFloat32);
   bool has_rows() const { return shape && !shape->empty(); }
@@ -31,6 +33,7 @@ struct Dataset {
   std::optional<int64_t> declared_batch() const;
 
   std::shared_ptr<const diagnose::Question> question;
+  LabelLayouts layouts;  // of the question's outputs
   std::vector<keras::Goal> goals;
   std::vector<Column> inputs;
   std::vector<Column> labels;   // for each goal
@@ -47,7 +50,7 @@ Dataset read_dataset(const Task& task, const Options& options, const Samples& sa
 
 // For a batch whose inputs have the names that those of `earlier` had, which is much quicker.
 Dataset read_next_batch(const Task& task, const Options& options, const Samples& batch,
-                        std::shared_ptr<const diagnose::Question> earlier);
+                        std::shared_ptr<const diagnose::Question> earlier, LabelLayouts layouts);
 
 // For a check, which can do without values. Without any labels, they have the shape that fits.
 Dataset sketch_dataset(const Task& task, const Options& options, const Samples& samples,

@@ -153,6 +153,7 @@ Labelled read_image_folder(const fs::path& folder, std::span<const std::string> 
 Labelled read_labelled_table(const fs::path& path, const std::string& column,
                              std::span<const std::string> known) {
   const data::Item item = data::read_file(path).front();
+  if (item.kind == data::Item::Kind::kOther) data::refuse_other(item);
   if (item.kind != data::Item::Kind::kTable) {
     blame("--label-column", Code::kUsage, "--label-column is for a CSV table, which {} is not",
           item.source);

@@ -102,14 +102,22 @@ class StepBuilder {
     for (size_t i = 0; i < shapes.weights.size(); ++i) {
       step_.judgements[i].pair.weights = add_parameter(graph_, shapes.weights[i]);
     }
+    first_labels_ = step_.judgements.empty() ? Value() : step_.judgements.front().pair.labels;
+    for (size_t i = 0; i < shapes.layouts.size(); ++i) {
+      Comparison& pair = step_.judgements[i].pair;
+      if (!shapes.layouts[i]) continue;
+      if (pair.labels.rank() > 1)
+        pair.labels = in_order_of(pair.predictions, pair.labels, *shapes.layouts[i]);
+      if (pair.weights && pair.weights.rank() > 0)
+        pair.weights = in_order_of(pair.predictions, pair.weights, *shapes.layouts[i]);
+    }
   }
 
   const keras::Release& release() const { return task_.compilation.release; }
   keras::Generation generation() const { return release().generation(); }
 
   Value batch_size() const {
-    const Value first = step_.judgements.empty() ? graph_.main().parameters.at(0)
-                                                 : step_.judgements.front().pair.labels;
+    const Value first = first_labels_ ? first_labels_ : graph_.main().parameters.at(0);
     return ops::size_scalar(graph_, first.rank() > 0 ? first.dim(0) : 1, kReal);
   }
 
@@ -272,6 +280,7 @@ class StepBuilder {
   Pass pass_;
   std::optional<ops::Share> share_;
   std::optional<int64_t> odd_size_;
+  Value first_labels_;  // as they are given, with their samples first
   Graph& graph_;
   std::unordered_set<std::string> series_names_;
   const std::vector<Port>& outputs_;

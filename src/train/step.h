@@ -5,6 +5,7 @@
 #include "keras/training/metrics.h"
 #include "runtime/state.h"
 #include "train/forward.h"
+#include "train/label_layout.h"
 
 namespace trueshape::train {
 
@@ -17,6 +18,7 @@ struct StepShapes {
   std::optional<ops::Share> share;
   // The samples of the whole batch, if the loop began with batches of another size.
   std::optional<int64_t> odd_size;
+  LabelLayouts layouts;  // for each goal, or none
 };
 
 constexpr std::string_view kTallyPrefix = "tally/";

@@ -32,12 +32,14 @@ def test_each_folder_includes_only_those_above_it():
 def test_the_front_ends_reach_models_only_through_the_public_interface():
     front_ends = {"cli", "bridge"}
     hidden = set(ORDER) - {"base", "containers"} - front_ends
-    # It would be public if anything but the JavaScript package could drive a GPU.
-    unpublished = "api/gpu_predictor.h"
+    # These would be public if anything but the packages had a use for them.
+    unpublished = {"api/gpu_predictor.h", "api/for_packages.h"}
     reaching = [
         f"{name} includes {header}"
         for name, header in includes()
-        if name.parts[0] in front_ends and header.split("/")[0] in hidden and header != unpublished
+        if name.parts[0] in front_ends
+        and header.split("/")[0] in hidden
+        and header not in unpublished
     ]
     assert reaching == []
 

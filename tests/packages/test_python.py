@@ -15,6 +15,7 @@ import trueshape
 from numpy.testing import assert_allclose, assert_array_equal
 
 from support.cli import data_arguments, predict, report
+from support.faulty import constant, node, placeholder, write_graph
 from support.models import Layers, compiled, unet
 from support.packages import EXAMPLES
 
@@ -332,3 +333,20 @@ def test_fix_convert_and_diff(tmp_path):
     comparison = trueshape.diff(source, tmp_path / "tuned.h5")
     assert codes(comparison.report.findings) == ["outputs-differ"]
     assert str(comparison).startswith(f"{comparison.report.findings[0]}\ntensors that agree: ")
+
+
+def test_labels_may_have_the_steps_first_as_a_graphs_output_does(tmp_path):
+    kernel = constant("kernel", "FLOAT", "float_val: 0.5", 2, 2)
+    order = constant("order", "INT32", "int_val: [1, 0, 2]", 3)
+    nodes = [placeholder(-1, 4, 2), kernel, order, node("steps", "Transpose", "x", "order")]
+    path = write_graph(
+        tmp_path / "model.pbtxt", [*nodes, node("y", "BatchMatMulV2", "steps", "kernel")]
+    )
+    model = trueshape.load(path)
+    model.compile("sgd", "mse")
+    for count in (4, 6):
+        x = np.random.default_rng(0).normal(size=(count, 4, 2))
+        labels = model.predict(x) + 1
+        assert model.evaluate(x, labels, batch_size=4) == pytest.approx(1)
+        history = model.fit(x, labels, batch_size=count - 1, validation_split=0.1, verbose=0)
+        assert history.history["loss"][0] == pytest.approx(1)

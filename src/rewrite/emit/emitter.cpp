@@ -37,7 +37,14 @@ void Emitter::bind(Value value, const std::string& tensor) {
   bind(value, Wire{tensor, value.dtype(), scopes_.size() - 1});
 }
 
+void Emitter::bind_size(const Dim& size, Value value, int axis, const std::string& tensor) {
+  bind(value, tensor);
+  const SymbolId symbol = *size.as_symbol();
+  symbols_[symbol] = {value, {symbol, value.index(), false, axis}};
+}
+
 void Emitter::bind(Value value, Wire wire) {
+  if (!value.is_opaque()) wire.shape = declared_sizes(value.shape());
   wires_[value.id()] = std::move(wire);
   for (const Definition& definition : value.node().definitions) {
     if (definition.output == value.index()) symbols_[definition.symbol] = {value, definition};
@@ -99,7 +106,9 @@ Wire Emitter::table(const ops::LookupTable& table) {
 
 Wire Emitter::add_constant(size_t depth, std::string_view name, StoredTensor value) {
   const DType dtype = value.dtype();
-  return {draft_.add_constant(*scopes_[depth].nodes, name, std::move(value)), dtype, depth};
+  const Extents extents = value.extents();
+  return {draft_.add_constant(*scopes_[depth].nodes, name, std::move(value)), dtype, depth,
+          extents};
 }
 
 Wire Emitter::constant(const Tensor& value) {
@@ -149,6 +158,7 @@ Wire Emitter::local(Wire wire) {
     if (is_new) {
       inner.captured.push_back(wire);
       argument->second = add_argument(wire.depth + 1, wire.dtype);
+      argument->second.shape = wire.shape;
     }
     wire = argument->second;
   }

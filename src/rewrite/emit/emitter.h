@@ -12,7 +12,8 @@ namespace trueshape::rewriting {
 struct Wire {
   std::string tensor;
   DType dtype = DType::kUnknown;
-  size_t depth = 0;  // how many loops it lies within
+  size_t depth = 0;               // how many loops it lies within
+  protobuf::DeclaredShape shape;  // where it is at hand
 
   // Another output of the same node.
   Wire output(int port, DType type) const {
@@ -24,13 +25,17 @@ using Wires = std::vector<Wire>;
 
 class Emitter {
  public:
-  Emitter(Draft& draft, Nodes& nodes) : draft_(draft), scopes_{{&nodes}} {}
+  // The names of the nodes that stand for no core node start with `prefix`.
+  Emitter(Draft& draft, Nodes& nodes, std::string prefix = {})
+      : draft_(draft), scopes_{{&nodes}}, prefix_(std::move(prefix)) {}
 
   Draft& draft() const { return draft_; }
   bool is_for_tfjs() const { return draft_.consumer == Consumer::kTfjs; }
 
   // Says which tensor of the current body holds `value`.
   void bind(Value value, const std::string& tensor);
+  // The same, and that the symbol `size` is to be read from its `axis`.
+  void bind_size(const Dim& size, Value value, int axis, const std::string& tensor);
   // Its parameters must be bound. A node that TensorFlow has no ops for is `unsupported-op`.
   void emit(const Block& block);
   // A value that is bound, emitted or constant.

@@ -8,15 +8,17 @@ namespace {
 
 protobuf::Message blank_value() { return protobuf::Message(tensorflow::schema()["AttrValue"]); }
 
-Endpoint endpoint_for(const Port& port, Draft& draft) {
-  std::string_view key = port.name;
-  if (key.ends_with(":0")) key.remove_suffix(2);
-  Endpoint endpoint{std::string(key), draft.claim(key), port.value.type().dtype};
-  if (port.value.is_opaque()) return endpoint;
-  endpoint.shape.emplace();
-  for (const Dim& size : port.value.shape()) {
-    endpoint.shape->push_back(size.is_constant() ? size.value() : -1);
-  }
+Endpoint endpoint_for(const Port& port, const Program& program, Draft::Naming naming,
+                      Draft& draft) {
+  const std::string bare =
+      port.name.substr(0, port.name.size() - (port.name.ends_with(":0") ? 2 : 0));
+  // A signature's key stays as it is, but `--output y:0` only spells out `y`.
+  const bool is_chosen = std::ranges::count(program.options().outputs, port.name) > 0;
+  const bool keeps_node = naming == Draft::Naming::kAsInSource && port_of(port.aliases.at(0)) == 0;
+  Endpoint endpoint{is_chosen ? bare : port.name,
+                    draft.claim(keeps_node ? node_of(port.aliases[0]) : std::string_view(bare)),
+                    port.value.type().dtype};
+  if (!port.value.is_opaque()) endpoint.shape = declared_sizes(port.value.shape());
   return endpoint;
 }
 
@@ -68,13 +70,14 @@ std::vector<std::string> roots_of(const Function& function) {
 
 }  // namespace
 
-Draft::Draft(const Program& program, Consumer consumer) : consumer(consumer) {
+Draft::Draft(const Program& program, Consumer consumer, Naming naming) : consumer(consumer) {
   for (const Input& input : program.inputs()) {
-    const Endpoint& added = inputs.emplace_back(endpoint_for(input, *this));
+    const Endpoint& added = inputs.emplace_back(endpoint_for(input, program, naming, *this));
     const Attributes type = {{"dtype", added.dtype}, {"shape", Attribute::of_shape(added.shape)}};
     nodes.push_back({added.node, "Placeholder", {}, type});
   }
-  for (const Port& output : program.outputs()) outputs.push_back(endpoint_for(output, *this));
+  for (const Port& output : program.outputs())
+    outputs.push_back(endpoint_for(output, program, naming, *this));
 }
 
 std::string Draft::claim(std::string_view wanted) {
@@ -178,6 +181,13 @@ Attribute types_attribute(std::span<const int64_t> types) {
   return Attribute(blank_value().add("list", list));
 }
 
+Attribute shapes_attribute(std::span<const protobuf::DeclaredShape> shapes) {
+  protobuf::Message list = blank_value().blank("list");
+  for (const protobuf::DeclaredShape& shape : shapes)
+    list.add("shape", protobuf::write_shape(shape));
+  return Attribute(blank_value().add("list", list));
+}
+
 Attribute function_attribute(const std::string& name) {
   return Attribute(blank_value().add("func", blank_value().blank("func").add("name", name)));
 }
@@ -185,6 +195,12 @@ Attribute function_attribute(const std::string& name) {
 NodeDef constant_node(std::string name, StoredTensor value) {
   const DType dtype = value.dtype();
   return {std::move(name), "Const", {}, {{"dtype", dtype}, {"value", std::move(value)}}};
+}
+
+Extents declared_sizes(const Shape& shape) {
+  Extents sizes;
+  for (const Dim& size : shape) sizes.push_back(size.is_constant() ? size.value() : -1);
+  return sizes;
 }
 
 std::vector<std::string> functions_of(const NodeDef& node) {

@@ -40,12 +40,17 @@ struct Function {
   std::vector<Port> results;
   std::vector<std::string> effects;  // nodes that run though nothing reads them
   Nodes nodes;
+  std::vector<protobuf::DeclaredShape> argument_shapes;  // one for each, or none
 };
 
 class Draft {
  public:
+  // Whether the nodes of inputs and outputs are called by their keys, or keep the names that they
+  // had. TensorFlow.js takes either, so a program that was written for the source may use those.
+  enum class Naming : uint8_t { kByKey, kAsInSource };
+
   // Reserves the names of the inputs and outputs of `program`, and adds its placeholders.
-  Draft(const Program& program, Consumer consumer);
+  Draft(const Program& program, Consumer consumer, Naming naming = Naming::kByKey);
 
   // A valid name like `wanted` that no other node, argument or function has. TensorFlow.js keeps
   // the constants of all functions in one table.
@@ -89,8 +94,11 @@ std::span<const std::string> data_inputs(const NodeDef& node);
 // For any DataType, where Attribute's constructor takes those that are a DType.
 Attribute type_attribute(int64_t type);
 Attribute types_attribute(std::span<const int64_t> types);
+Attribute shapes_attribute(std::span<const protobuf::DeclaredShape> shapes);
 Attribute function_attribute(const std::string& name);
 NodeDef constant_node(std::string name, StoredTensor value);
+// With -1 for each size that is not a number.
+Extents declared_sizes(const Shape& shape);
 // The functions that the node's attributes name.
 std::vector<std::string> functions_of(const NodeDef& node);
 // The value of a text attribute.

@@ -1,4 +1,5 @@
 #include "base/elements.h"
+#include "rewrite/graph/gates.h"
 #include "rewrite/graph/package.h"
 #include "rewrite/graph/passes.h"
 #include "tensorflow/op_table.h"
@@ -72,26 +73,6 @@ void take_sure_branches(Nodes& nodes, const Constants& constants) {
   redirect(nodes, taken);
 }
 
-// How many branches and loops of TensorFlow 1 each node lies within.
-std::unordered_map<std::string, int> depths_of(const Nodes& nodes) {
-  const Positions positions = positions_of(nodes);
-  const auto reads = [&](const NodeDef& node, std::string_view op) {
-    return std::ranges::any_of(node.inputs, [&](const std::string& input) {
-      return nodes[positions.at(std::string(node_of(input)))].op == op;
-    });
-  };
-  std::unordered_map<std::string, int> depths;
-  for (const NodeDef& node : nodes) {
-    int depth = 0;
-    for (const std::string& input : node.inputs)
-      depth = std::max(depth, depths[std::string(node_of(input))]);
-    if (node.op == "Enter" || (node.op == "Switch" && !reads(node, "LoopCond"))) ++depth;
-    if (node.op == "Exit" || (node.op == "Merge" && !reads(node, "NextIteration"))) --depth;
-    depths[node.name] = std::max(depth, 0);
-  }
-  return depths;
-}
-
 }  // namespace
 
 void fold_constants(Draft& draft) {
@@ -100,25 +81,23 @@ void fold_constants(Draft& draft) {
   draft.prune();
 
   // Inside a branch or a loop, an edge also says whether a node runs, so it has to stay.
-  const std::unordered_map<std::string, int> depths = depths_of(draft.nodes);
-  const Positions positions = positions_of(draft.nodes);
+  const Gates gates(draft.nodes);
   Nodes folded;
   std::unordered_map<std::string, std::string> names;
   std::set<std::string, std::less<>> needed;
   for (const Endpoint& output : draft.outputs) needed.insert(output.node);
   // From the last node back, so that only what is read gets computed.
   for (NodeDef& node : draft.nodes | std::views::reverse) {
-    if (!needed.contains(node.name) && depths.at(node.name) == 0) continue;
+    if (!needed.contains(node.name) && gates.of(node.name).empty()) continue;
     std::erase_if(node.inputs, [&](const std::string& input) {
-      const NodeDef& source = draft.nodes[positions.at(std::string(node_of(input)))];
-      return is_control(input) && depths.at(source.name) == 0 &&
+      const NodeDef& source = *gates.source_of(input);
+      return is_control(input) && gates.of(input).empty() &&
              !is_among(source.op, "Assert CheckNumerics If") &&
              !source.op.starts_with("TensorArray");
     });
     for (std::string& input : node.inputs) {
-      const NodeDef& source = draft.nodes[positions.at(std::string(node_of(input)))];
       const Value value = constants.find(input);
-      if (value && source.op != "Const" && depths.at(source.name) == 0) {
+      if (value && gates.source_of(input)->op != "Const" && gates.of(input).empty()) {
         std::string& name = names[input];
         if (name.empty())
           name = draft.add_constant(folded, input + "/folded", StoredTensor(value.constant()));

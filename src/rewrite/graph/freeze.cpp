@@ -1,6 +1,7 @@
 #include "rewrite/graph/freeze.h"
 
 #include "base/elements.h"
+#include "rewrite/graph/gates.h"
 #include "tensorflow/boundary.h"
 #include "tensorflow/saved_state.h"
 
@@ -54,14 +55,6 @@ Attribute with_frozen_types(const Attribute& types, std::span<const std::optiona
   return types_attribute(numbers);
 }
 
-// Without these, TensorFlow takes a loop's results to have the shapes that it began with.
-Attribute unknown_shapes(size_t count) {
-  protobuf::Message value(tensorflow::schema()["AttrValue"]);
-  protobuf::Message list = value.blank("list");
-  for (size_t i = 0; i < count; ++i) list.add("shape", protobuf::write_shape(std::nullopt));
-  return Attribute(value.add("list", list));
-}
-
 // Copies the vertices of one flat graph, the main one or a function's, into a list of nodes.
 class BodyFreezer {
  public:
@@ -71,7 +64,8 @@ class BodyFreezer {
         nodes_(nodes),
         arguments_(std::move(arguments)),
         names_(graph.size()),
-        awaited_(graph.size()) {}
+        awaited_(graph.size()),
+        has_switch_(has_switch(graph)) {}
 
   // For a vertex whose node is made elsewhere.
   void give(int vertex, std::string name) { names_[vertex] = std::move(name); }
@@ -109,7 +103,11 @@ class BodyFreezer {
   const std::set<std::string>& awaited(int vertex) {
     if (awaited_[vertex]) return *awaited_[vertex];
     std::set<std::string>& controls = awaited_[vertex].emplace();
-    if (is_worth_waiting_for(graph_[vertex])) return controls = {'^' + names_[vertex]};
+    if (is_real_work(graph_[vertex])) {
+      if (may_have_effects(graph_[vertex])) return controls = {'^' + names_[vertex]};
+      // To wait for it may be all that keeps a node in its branch.
+      if (has_switch_) controls = {'^' + names_[vertex]};
+    }
     for (const int earlier : graph_[vertex].controls) controls.merge(std::set(awaited(earlier)));
     return controls;
   }
@@ -130,21 +128,22 @@ class BodyFreezer {
   }
 
  private:
-  // Whether a node waits for it only to be in a branch or a loop of TensorFlow 1.
-  bool is_pivot(const Vertex& vertex) const {
-    const auto reads = [&](std::string_view op) {
-      return std::ranges::any_of(vertex.inputs, [&](Edge in) { return graph_[in.vertex].is(op); });
-    };
-    return vertex.is("Switch Enter LoopCond") || (vertex.is("Identity") && reads("Switch")) ||
-           (vertex.is("Merge") && reads("NextIteration"));
+  static bool has_switch(const FlatGraph& graph) {
+    for (int vertex = 0; vertex < graph.size(); ++vertex) {
+      if (graph[vertex].is("Switch RefSwitch _SwitchN")) return true;
+    }
+    return false;
   }
 
-  bool is_worth_waiting_for(const Vertex& vertex) const {
-    if (vertex.kind != Vertex::Kind::kNode || vertex.is(kVariables) || vertex.is(kTables))
-      return false;
-    if (vertex.is("NoOp Const ReadVariableOp ResourceGather PrintV2")) return false;
-    return context_.keeps_debug_ops || is_pivot(vertex) ||
-           vertex.node->op.starts_with("TensorArray");
+  // Whether it is more than a way to wait for its own controls, and is to stay in the graph.
+  bool is_real_work(const Vertex& vertex) const {
+    return vertex.kind == Vertex::Kind::kNode && !vertex.is(kVariables) && !vertex.is(kTables) &&
+           !vertex.is("NoOp Const PrintV2") && (context_.keeps_debug_ops || !vertex.is("Assert"));
+  }
+
+  bool may_have_effects(const Vertex& vertex) const {
+    if (vertex.is("ReadVariableOp ResourceGather")) return false;
+    return context_.keeps_debug_ops || vertex.node->op.starts_with("TensorArray");
   }
 
   void copy(int index) {
@@ -213,7 +212,10 @@ class BodyFreezer {
     Attribute& types = node.attributes[is_loop ? "T" : "Tin"];
     types = with_frozen_types(types, frozen);
     node.attributes.erase("output_shapes");
-    if (is_loop) node.attributes["output_shapes"] = unknown_shapes(frozen.size());
+    // Without these, TensorFlow takes a loop's results to have the shapes that it began with.
+    if (is_loop)
+      node.attributes["output_shapes"] =
+          shapes_attribute(std::vector<protobuf::DeclaredShape>(frozen.size()));
 
     for (auto& [key, attribute] : node.attributes) {
       protobuf::Message value = attribute.message();
@@ -235,6 +237,7 @@ class BodyFreezer {
   FrozenTypes arguments_;
   std::vector<std::string> names_;
   std::vector<std::optional<std::set<std::string>>> awaited_;
+  bool has_switch_;
 };
 
 std::string freeze_function(Context& context, const std::string& name, const FrozenTypes& frozen) {
@@ -295,9 +298,11 @@ Draft freeze(const tensorflow::Document& document, const Program& program, Consu
   const tensorflow::Boundary boundary(document, meta_graph, library, program.options());
   const FlatGraph& graph = boundary.graph();
 
-  Draft draft(program, consumer);
-  if (document.packaging != tensorflow::Packaging::kTfjs)
-    draft.producer = meta_graph.graph.producer();
+  const bool is_from_tfjs = document.packaging == tensorflow::Packaging::kTfjs;
+  Draft draft(program, consumer,
+              is_from_tfjs && consumer == Consumer::kTfjs ? Draft::Naming::kAsInSource
+                                                          : Draft::Naming::kByKey);
+  if (!is_from_tfjs) draft.producer = meta_graph.graph.producer();
   for (const auto& function : meta_graph.graph.functions) learn_output_arguments(function, draft);
 
   Context context{library, state, draft, keeps_debug_ops};
@@ -320,6 +325,7 @@ Draft freeze(const tensorflow::Document& document, const Program& program, Consu
     draft.set_output(i, std::move(tensor), {controls.begin(), controls.end()});
   }
   draft.prune();
+  if (!keeps_debug_ops) drop_idle_waits(draft);
   return draft;
 }
 

@@ -75,6 +75,12 @@ tensorflow::FunctionDef define_function(const Function& function, const Draft& d
     defined.signature.add("control_output", effect);
     defined.effects.emplace(effect, effect);
   }
+  if (!function.argument_shapes.empty()) {
+    protobuf::Message entry = defined.rest.blank("attr");
+    entry.add("key", std::string("_input_shapes"));
+    defined.rest.add("attr",
+                     entry.add("value", shapes_attribute(function.argument_shapes).encode()));
+  }
   if (!function.effects.empty()) defined.signature.add_integer("is_stateful", 1);
   return defined;
 }

@@ -1,6 +1,7 @@
 #include "ir/rewrite.h"
 #include "ops/source.h"
 #include "rewrite/emit/emitter.h"
+#include "rewrite/graph/gates.h"
 #include "rewrite/graph/package.h"
 #include "rewrite/graph/passes.h"
 #include "rewrite/tfjs_support.h"
@@ -13,10 +14,12 @@ namespace {
 constexpr std::string_view kForeignOps =
     "Prelu _FusedConv2D _FusedMatMul FusedDepthwiseConv2dNative _FusedDepthwiseConv2dNative";
 
-// TensorFlow.js passes the first on unchanged, reads the second as SelectV2, and knows only some
-// equations. Batch normalisation is spelt out so that it folds, and so that training mode holds.
+// TensorFlow.js passes the first on unchanged, reads the second as SelectV2, knows only some
+// equations, and looks for EnsureShape's shape among its inputs. Batch normalisation is spelt out
+// so that it folds, and so that training mode holds.
 constexpr std::string_view kMisreadOps =
-    "FakeQuantWithMinMaxVars Select Einsum FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3";
+    "FakeQuantWithMinMaxVars Select Einsum EnsureShape FusedBatchNorm FusedBatchNormV2 "
+    "FusedBatchNormV3";
 
 // What files leave out and TensorFlow.js does not supply.
 const std::vector<std::pair<std::string_view, Attributes>>& lacking_defaults() {
@@ -75,6 +78,7 @@ class Replacer {
   void replace_in(Nodes& body) {
     Nodes added;
     Redirections replaced;
+    const Gates gates(body);
     for (const NodeDef& node : body) {
       const auto origin = origins_.find(node.name);
       if (origin == origins_.end() || tensorflow::op_table().find(node.op) == nullptr) continue;
@@ -85,7 +89,7 @@ class Replacer {
         continue;
       }
       try {
-        spell_out(node, inputs, added, replaced);
+        spell_out(node, inputs, gates, added, replaced);
       } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the op stays, and is reported
       }
     }
@@ -94,7 +98,8 @@ class Replacer {
   }
 
  private:
-  void spell_out(const NodeDef& node, const Values& inputs, Nodes& added, Redirections& replaced) {
+  void spell_out(const NodeDef& node, const Values& inputs, const Gates& gates, Nodes& added,
+                 Redirections& replaced) {
     Graph graph;
     std::map<const Expression*, Dim> sizes;
     Values operands;
@@ -116,13 +121,15 @@ class Replacer {
         replaced[tensor_of(node.name, port)] = emitter.wire(result).tensor;
       }
     }
-    // In a loop of TensorFlow 1, constants have to wait for something that is inside it.
-    const auto varying = std::ranges::find_if_not(inputs, &Value::is_constant);
-    const bool waits = has_frames_ && varying != inputs.end();
+    // The new constants have to stay in the branch or the loop that the node was in.
+    std::set<std::string> waits;
+    for (const std::string& input : node.inputs) {
+      const std::vector<std::string> own =
+          is_control(input) ? std::vector{input} : gates.waits_for(input, draft_, added);
+      if (!gates.of(input).empty()) waits.insert(own.begin(), own.end());
+    }
     for (NodeDef& part : nodes) {
-      if (waits && part.inputs.empty()) {
-        part.inputs = {fmt::format("^{}", node_of(node.inputs[varying - inputs.begin()]))};
-      }
+      if (part.inputs.empty()) part.inputs.assign(waits.begin(), waits.end());
       added.push_back(std::move(part));
     }
   }
@@ -130,7 +137,6 @@ class Replacer {
   Draft& draft_;
   Program lowered_;
   std::unordered_map<std::string, const Origin*> origins_;
-  bool has_frames_ = std::ranges::count(draft_.nodes, "Enter", &NodeDef::op) > 0;
 };
 
 }  // namespace

@@ -46,6 +46,21 @@ tensorflow::SignatureDef signature_of(std::span<const Endpoint> inputs,
   return signature;
 }
 
+void record_order(const tensorflow::SignatureDef::Tensors& listed, std::string_view collection,
+                  MetaGraphDef& meta_graph) {
+  std::vector<std::string> keys;
+  for (const auto& [key, info] : listed) keys.push_back(key);
+  if (!std::ranges::is_sorted(keys))
+    add_collection(meta_graph, std::string(collection), "bytes_list", keys);
+}
+
+void add_signature(const Draft& draft, std::string_view name, MetaGraphDef& meta_graph) {
+  tensorflow::SignatureDef signature = signature_of(draft.inputs, draft.outputs);
+  record_order(signature.inputs, tensorflow::kInputOrder, meta_graph);
+  record_order(signature.outputs, tensorflow::kOutputOrder, meta_graph);
+  meta_graph.signatures.emplace(name, std::move(signature));
+}
+
 void tag_for_serving(Document& document) {
   document.rest.clear("saved_model_schema_version").add_integer("saved_model_schema_version", 1);
   MetaGraphDef& meta_graph = document.meta_graphs.front();
@@ -80,9 +95,7 @@ Document package(Draft draft, Packaging packaging, std::string_view signature) {
     document.checkpoint = thaw(draft, lower_draft(draft), meta_graph);
   }
   meta_graph.graph = graph_of(draft);
-  if (packaging != Packaging::kFrozenGraph) {
-    meta_graph.signatures.emplace(signature, signature_of(draft.inputs, draft.outputs));
-  }
+  if (packaging != Packaging::kFrozenGraph) add_signature(draft, signature, meta_graph);
   if (packaging == Packaging::kSavedModel) tag_for_serving(document);
   if (packaging != Packaging::kTfjs) {
     add_table_fillers(draft, meta_graph);
@@ -98,7 +111,8 @@ Document package(Draft draft, Packaging packaging, std::string_view signature) {
 Program lower_draft(const Draft& draft) {
   LowerOptions options;
   for (const Endpoint& output : draft.outputs) options.outputs.push_back(output.node);
-  return tensorflow::lower(package(draft, Packaging::kFrozenGraph), options);
+  return tensorflow::lower(package(draft, Packaging::kFrozenGraph), options,
+                           tensorflow::SizeGuess::kNone);
 }
 
 Document repackage(Document document, const Program& program, Packaging packaging) {
@@ -117,8 +131,7 @@ Document repackage(Document document, const Program& program, Packaging packagin
   for (size_t i = 0; i < named.outputs.size(); ++i) {
     named.outputs[i].node = program.outputs()[i].aliases.at(0);
   }
-  meta_graph.signatures.emplace(tensorflow::kDefaultSignature,
-                                signature_of(named.inputs, named.outputs));
+  add_signature(named, tensorflow::kDefaultSignature, meta_graph);
   return document;
 }
 

@@ -9,7 +9,8 @@ namespace trueshape::rewriting {
 tensorflow::Document package(Draft draft, tensorflow::Packaging packaging,
                              std::string_view signature = tensorflow::kDefaultSignature);
 
-// The draft as a frozen graph, lowered. Each origin is the node of its name.
+// The draft as a frozen graph, lowered. Each origin is the node of its name, and what is
+// derived holds for every input.
 Program lower_draft(const Draft& draft);
 
 // A SavedModel as a meta graph or the reverse, whole: with all of its variables, signatures and

@@ -96,10 +96,12 @@ Operands assertion(const NodeCall& call) {
 }
 
 Operands pipeline_end(const NodeCall& call) {
-  throw Error({.code = Code::kUnsupportedOp,
-               .message = "it reads from an input pipeline, which Trueshape never runs",
-               .help = fmt::format("feed its outputs instead: --input {}:0=FILE, and so on",
-                                   call.node.name)});
+  throw Error(
+      {.code = Code::kUnsupportedOp,
+       .message = "it reads from an input pipeline, which Trueshape never runs",
+       .help = fmt::format(
+           "make its outputs inputs instead: --input {0}:0=FILE or --shape {0}:0=DIMS, and so on",
+           call.node.name)});
 }
 
 Operands unfed(const NodeCall&) {

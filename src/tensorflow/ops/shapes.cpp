@@ -6,6 +6,7 @@
 #include "ops/scatter.h"
 #include "tensorflow/ops/families.h"
 #include "tensorflow/ops/operands.h"
+#include "tensorflow/squeeze.h"
 
 namespace trueshape::tensorflow {
 namespace {
@@ -55,37 +56,6 @@ Value ensure_shape(const OpCall& call) {
   return ops::reshape(x, std::move(shape));
 }
 
-bool follows_a_free_input(const Graph& graph, const Dim& size) {
-  std::vector<SymbolId> free;
-  for (const Value input : graph.main().parameters) {
-    if (input.is_opaque()) continue;
-    for (const Dim& dim : input.shape()) dim.collect_symbols(free);
-  }
-  std::vector<SymbolId> used;
-  size.collect_symbols(used);
-  return std::ranges::find_first_of(used, free) != used.end();
-}
-
-// Squeezing whatever has size 1 makes the rank depend on the sizes.
-bool is_one(Value x, int axis) {
-  const Dim& size = x.dim(axis);
-  if (const std::optional<bool> known = decide({size, Condition::Relation::kEqual, 1}))
-    return *known;
-  if (x.node().follows_opaque) throw Unknown();
-  if (follows_a_free_input(x.graph(), size)) {
-    x.graph().note(
-        {.code = Code::kUnknownRank,
-         .severity = Severity::kWarning,
-         .message = fmt::format("the rank of the result depends on whether {} is 1", size),
-         .help = "give the inputs' shapes with --shape to check what follows it"});
-    throw Unknown();
-  }
-  x.graph().require({max(size - 1, 1 - size), Condition::Relation::kAtLeast, 1},
-                    "squeezing an axis whose size depends on data is not supported; name the axes",
-                    Code::kUnsupportedOp);
-  return false;
-}
-
 Value squeeze(const OpCall& call) {
   const Value x = call[0];
   const ops::Axes named = call.integers("squeeze_dims", {});
@@ -93,10 +63,7 @@ Value squeeze(const OpCall& call) {
   for (const int64_t axis : named) {
     if (std::ranges::count(axes, x.resolve_axis(axis)) == 0) axes.push_back(x.resolve_axis(axis));
   }
-  for (int axis = 0; named.empty() && axis < x.rank(); ++axis) {
-    if (is_one(x, axis)) axes.push_back(axis);
-  }
-  return ops::squeeze(x, axes);
+  return named.empty() ? squeeze_all(x, SizeGuess::kAboveOne) : ops::squeeze(x, axes);
 }
 
 Value expand_dims(const OpCall& call) {

@@ -155,3 +155,48 @@ test("predict runs a graph with a loop, which TensorFlow.js's does not", async (
   assert.throws(() => theirs.predict(x), /executeAsync/);
   assertClose(graph.predict(x), await theirs.executeAsync(x));
 });
+
+function graphWith(nodes, outputs, sizes, more = {}) {
+  const real = { type: "DT_FLOAT" };
+  const shape = { shape: { dim: sizes.map((size) => ({ size })) } };
+  const x = { name: "x", op: "Placeholder", attr: { dtype: real, shape } };
+  const listed = outputs.map(([key, name]) => [key, { name }]);
+  const artifacts = {
+    format: "graph-model",
+    modelTopology: { versions: {}, node: [x, ...nodes] },
+    signature: { inputs: { x: { name: "x:0" } }, outputs: Object.fromEntries(listed) },
+    weightSpecs: [],
+    weightData: new ArrayBuffer(0),
+    ...more,
+  };
+  return { load: async () => structuredClone(artifacts) };
+}
+
+test("a graph's outputs have the same order and names", async () => {
+  const ops = ["Abs", "Neg", "Square"];
+  const nodes = ops.map((op) => ({ name: op, op, input: ["x"] }));
+  const outputs = Object.entries({ scores: "Square:0", "boxes:0": "Abs:0", 7: "Neg:0" });
+  const structured = { userDefinedMetadata: { structuredOutputKeys: ["c", "a", "b"] } };
+  const values = (all) => Object.entries(all).map(([key, one]) => [key, one.arraySync()]);
+  for (const more of [{}, structured]) {
+    const [actual, expected] = await onBoth(async (tf) => {
+      const model = await tf.loadGraphModel(graphWith(nodes, outputs, [2], more));
+      const x = tf.tensor([2, -3]);
+      const answers = [model.predict(x), await model.predictAsync(x), model.execute(x)];
+      return [model.outputNodes, model.modelStructuredOutputKeys, answers.map(values)];
+    });
+    assert.deepEqual(actual, expected);
+  }
+});
+
+test("labels may have the shape of an output that does not start with the batch", async () => {
+  const sizes = { tensor: { dtype: "DT_INT32", tensorShape: { dim: [{ size: 1 }] }, intVal: [-1] } };
+  const nodes = [
+    { name: "sizes", op: "Const", attr: { value: sizes } },
+    { name: "y", op: "Reshape", input: ["x", "sizes"] },
+  ];
+  const model = await ours.loadGraphModel(graphWith(nodes, [["y", "y:0"]], [-1, 4]));
+  model.compile({ loss: "meanSquaredError" });
+  const flat = ours.tensor(rows.flat().map((value) => value + 2));
+  assertClose(model.evaluate(ours.tensor(rows), flat, { batchSize: 5 }), ours.scalar(4));
+});

@@ -1,4 +1,4 @@
-"""Saves small models whose meaning depends on the release of Keras, with what that release computes.
+"""Saves small models whose meaning depends on the release of Keras, with what it computes.
 
     python tests/keras/releases/record.py keras      # or tf_keras
 

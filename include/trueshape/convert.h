@@ -14,6 +14,9 @@ struct ConvertOptions {
   Format format = Format::kSavedModel;
   // 2 or 3, for the two Keras formats. By default the model stays with its own.
   std::optional<int> keras_version;
+  // Whether the optimizer's state goes with a model of layers. By default it does unless the model
+  // is for TensorFlow.js, whose users would have to download it.
+  std::optional<bool> includes_optimizer;
   bool verifies = true;
   // Whether a model that lies at the path is replaced. No other file ever is.
   bool overwrites = false;

@@ -17,8 +17,9 @@ std::vector<std::filesystem::path> files_replaced_at(const std::filesystem::path
 // The file that describes such a model there, such as `path`/model.json. It throws likewise.
 std::filesystem::path main_file_at(const std::filesystem::path& path, Format format);
 
-// As `convert`, but a model that has the format already is written as it is, whole, and may take
-// the place of the files that it was loaded from.
+// As `convert`, but the optimizer's state is kept by default. A model that has the format already
+// is written whole, changed only as far as the newest Keras needs, and may take the place of the
+// files that it was loaded from.
 Conversion save(const Model& model, const std::filesystem::path& path, const ConvertOptions& how,
                 const Options& part = {});
 

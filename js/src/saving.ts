@@ -10,7 +10,7 @@ export interface SaveArgs {
   format?: string;
   /** Stores the weights of a TensorFlow.js model in fewer bits. */
   quantize?: "float16" | "uint8" | "uint16";
-  /** A model that has been trained is saved with its optimizer in any case. */
+  /** Whether the optimizer's state is saved. By default it is only in the formats of Keras. */
   includeOptimizer?: boolean;
   trainableOnly?: false;
 }
@@ -33,15 +33,21 @@ function downloadHandler(name: string, download: (file: File) => void): IOHandle
 export async function save(
   engine: Engine,
   destination: string | IOHandler,
-  { format, quantize, trainableOnly }: SaveArgs,
+  { format, quantize, includeOptimizer, trainableOnly }: SaveArgs,
 ): Promise<SaveResult> {
   refuse("trainableOnly", trainableOnly);
-  const settings = { format, quantize, for_web: true, overwrites: true };
+  const settings = {
+    format,
+    quantize,
+    includes_optimizer: includeOptimizer,
+    for_web: true,
+    overwrites: true,
+  };
   const { download } = platform;
   if (download && typeof destination === "string" && destination.startsWith(DOWNLOADS)) {
     const name = destination.slice(DOWNLOADS.length) || "model";
     if (format === undefined && !/\.(h5|keras|pb|meta)$/.test(name)) {
-      return save(engine, downloadHandler(name, download), { quantize });
+      return save(engine, downloadHandler(name, download), { quantize, includeOptimizer });
     }
     download(await pack(engine, name, settings));
     return savedNow();

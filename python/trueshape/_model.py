@@ -224,11 +224,26 @@ class Model:
             return logs
         return list(logs.values()) if len(logs) > 1 else logs["loss"]
 
-    def save(self, path: Path, overwrite: bool = True, *, format: str | None = None) -> None:
+    def save(
+        self,
+        path: Path,
+        overwrite: bool = True,
+        *,
+        format: str | None = None,
+        include_optimizer: bool = True,
+    ) -> None:
         """Writes `format`, or the one that the path's ending names, or else the model's own."""
         if not overwrite and os.path.lexists(path):
             raise FileExistsError(f"{os.fspath(path)} exists already")
-        self._engine.warn(self._engine.call("save", path=path, format=format, overwrites=True))
+        self._engine.warn(
+            self._engine.call(
+                "save",
+                path=path,
+                format=format,
+                includes_optimizer=include_optimizer,
+                overwrites=True,
+            )
+        )
 
     def __repr__(self) -> str:
         return f"<trueshape.Model {self._engine.title!r}, {self.format}>"

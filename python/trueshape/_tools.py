@@ -94,10 +94,14 @@ def convert(
     *,
     keras_version: Literal[2, 3] | None = None,
     quantize: Literal["float16", "uint8", "uint16"] | None = None,
+    include_optimizer: bool | None = None,
     verify: bool = True,
     overwrite: bool = False,
 ) -> Conversion:
-    """Writes another format, after running it beside the source. Raises `Error` if it does not."""
+    """Writes another format, after running it beside the source. Raises `Error` if it does not.
+
+    The optimizer's state is left out of a model for TensorFlow.js, unless `include_optimizer`.
+    """
     engine = _loaded(model)._engine
     answer = engine.call(
         "convert",
@@ -105,6 +109,7 @@ def convert(
         format=format,
         keras_version=keras_version,
         quantize=quantize,
+        includes_optimizer=include_optimizer,
         skips_verification=not verify,
         overwrites=overwrite,
     )

@@ -65,61 +65,17 @@ void spare_source(const ModelFile& source, const fs::path& path, Format format) 
         path.string());
 }
 
-Finding mismatch(const Reference::Difference& difference, const ModelFile& source, Format format) {
-  const std::string extent = std::isinf(difference.size)
-                                 ? "in its shape or in what is finite"
-                                 : fmt::format("by {:.2g} of its largest value", difference.size);
-  const bool changes_framework = holds_layers(source.format) && holds_layers(format);
-  return {
-      .code = Code::kOutputsDiffer,
-      .message = fmt::format("on sample input, `{}` differs from the source's {}",
-                             difference.output, extent),
-      .at = difference.output,
-      .cause = source.path.string(),
-      .help = changes_framework ? fmt::format("the frameworks compute some layer differently; --to "
-                                              "{} keeps the source's arithmetic",
-                                              is_tfjs(format) ? "tfjs_graph_model" : "saved_model")
-                                : "--no-verify writes it regardless",
-  };
-}
-
-// Empty, with a note, if the source cannot be run.
-std::optional<Reference> reference_for(const diagnose::Question& question, ThreadPool& threads,
-                                       std::vector<Finding>& findings) {
-  try {
-    return Reference(question, threads);
-  } catch (const Error& error) {
-    // As for `check`, an input without a rank is no fault of the model.
-    const bool lacks_rank = error.finding().code == Code::kUnknownRank;
-    findings.push_back({
-        .code = lacks_rank ? Code::kUnknownRank : Code::kUnsupportedOp,
-        .severity = lacks_rank ? Severity::kNote : Severity::kWarning,
-        .message = fmt::format(
-            "the result is not verified, since the source cannot be run on sample input: {}",
-            error.what()),
-        .cause = error.finding().cause,
-    });
-    return std::nullopt;
-  }
-}
-
-void verify(const diagnose::Question& question, const Converted& converted,
-            const ModelFile& written, const ConvertOptions& how, Conversion& result) {
-  std::vector<Finding>& findings = result.report.findings;
+void verify_conversion(const diagnose::Question& source, const Converted& converted,
+                       const ModelFile& written, const ConvertOptions& how, Conversion& result) {
   if (result.report.verdict() != Verdict::kOk) return;
-  ThreadPool threads(how.threads.value_or(os::usable_cores()));
-  const std::optional<Reference> reference = reference_for(question, threads, findings);
-  if (!reference) return;
   // Quantising is meant to change the outputs, so the conversion is judged without it.
-  const bool quantizes = !how.storage.quantizations.empty();
-  const Reference::Difference difference =
-      reference->compare(quantizes ? converted.model : written, converted.part);
-  result.difference = difference.size;
-  if (difference.size > reference->tolerance()) {
-    findings.push_back(mismatch(difference, question.model(), how.format));
-  } else if (quantizes) {
-    result.quantization_error = reference->compare(written, converted.part).size;
-  }
+  const Candidate candidate = how.storage.quantizations.empty()
+                                  ? Candidate{written, converted.part}
+                                  : Candidate{converted.model, converted.part, &written};
+  Verification verification = verify(source, candidate, how.threads);
+  std::ranges::move(verification.findings, std::back_inserter(result.report.findings));
+  result.difference = verification.difference;
+  result.quantization_error = verification.quantization_error;
 }
 
 Conversion convert_file(const ModelFile& source, const fs::path& path, const ConvertOptions& how,
@@ -137,7 +93,7 @@ Conversion convert_file(const ModelFile& source, const fs::path& path, const Con
 
   Converted converted =
       convert_model(source, {how.format, how.keras_version, question.declared().options(),
-                             how.skips_op_check, how.keeps_debug_ops});
+                             how.skips_op_check, how.keeps_debug_ops, how.includes_optimizer});
   add_metadata(converted, how);
   StagedModel staged(converted.model, path, Overwrite{how.overwrites}, how.storage);
 
@@ -159,7 +115,7 @@ Conversion convert_file(const ModelFile& source, const fs::path& path, const Con
   }
   if (how.verifies) {
     const Options compared = converted.is_rebatched ? at_own_batch(question, part) : part;
-    verify(diagnose::Question(source, compared), converted, written, how, result);
+    verify_conversion(diagnose::Question(source, compared), converted, written, how, result);
   }
   diagnose::settle(findings);
   result.is_written = result.report.verdict() != Verdict::kError;

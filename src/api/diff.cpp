@@ -22,6 +22,8 @@ constexpr double kTolerance = 1e-4;
 constexpr double kHalfTolerance = 2e-2;
 // Every inner tensor is kept, so made-up images are small.
 constexpr int64_t kSmallFreeSize = 64;
+// Each sample is planned anew. The rows in which two tables differ are among the first.
+constexpr int64_t kLongestSeries = 16;
 
 int64_t count_free_sizes(const diagnose::Question& question) {
   int64_t count = 0;
@@ -30,6 +32,12 @@ int64_t count_free_sizes(const diagnose::Question& question) {
     count += std::ranges::count(input.value.shape(), false, &Dim::is_constant);
   }
   return count;
+}
+
+// A sample on which inner tensors part says more than one on which only rounding differs.
+bool is_further(const Comparison& a, const Comparison& b) {
+  return std::pair(a.report.findings.size(), a.largest_difference) >
+         std::pair(b.report.findings.size(), b.largest_difference);
 }
 
 // Runs each model on the same data: the user's, a recording's, or some that is made up.
@@ -58,17 +66,35 @@ class Runner {
     }
   }
 
-  // What suits the one with fewer free sizes is likelier to suit both.
-  void make_up_inputs(std::initializer_list<const ModelFile*> models) {
-    if (!given_.empty()) return;
+  // Compares on the data, or else on one made-up sample after another until the two part.
+  Comparison compare(std::initializer_list<const ModelFile*> models,
+                     FunctionRef<Comparison()> compare_once) {
+    if (!given_.empty()) return compare_once();
     std::deque<diagnose::Question> questions;
     for (const ModelFile* model : models) questions.emplace_back(*model, options_);
+    // What suits the one with fewer free sizes is likelier to suit both.
     const auto& stricter = *std::ranges::min_element(questions, {}, count_free_sizes);
-    const std::vector<diagnose::Fed> data = sample_data(stricter, kSmallFreeSize);
-    for (size_t i = 0; i < data.size(); ++i) {
-      const std::string& key = stricter.declared().inputs()[i].name;
-      given_.push_back({"", {.name = key, .source = data[i].source, .tensor = data[i].tensor}});
-    }
+    const auto& other = &stricter == &questions.front() ? questions.back() : questions.front();
+    const Program* rival = &other == &stricter ? nullptr : &other.declared();
+
+    std::optional<Comparison> furthest;
+    for_each_series(stricter, {kSmallFreeSize, kLongestSeries, rival}, [&](const auto& series) {
+      return std::ranges::all_of(series, [&](const diagnose::Sample& sample) {
+        give(stricter, sample);
+        Comparison next;
+        try {
+          next = compare_once();
+        } catch (const Error& error) {
+          if (error.finding().code != Code::kIndexRange) throw;
+          run(stricter.model());  // throws too, unless only the other one lacks the row
+          next.report.findings = error.findings();
+        }
+        const bool agrees = next.report.verdict() != Verdict::kError;
+        if (!furthest || !agrees || is_further(next, *furthest)) furthest = std::move(next);
+        return agrees;
+      });
+    });
+    return std::move(*furthest);
   }
 
   Recording run(const ModelFile& model, Precision precision = Precision::kFull) {
@@ -86,6 +112,15 @@ class Runner {
   }
 
  private:
+  void give(const diagnose::Question& question, const diagnose::Sample& sample) {
+    given_.clear();
+    report = {};
+    for (size_t i = 0; i < sample.size(); ++i) {
+      const std::string& key = question.declared().inputs()[i].name;
+      given_.push_back({"", {.name = key, .source = sample[i].source, .tensor = sample[i].tensor}});
+    }
+  }
+
   const DiffOptions& options_;
   std::vector<Given> given_;
   ThreadPool threads_;
@@ -119,33 +154,40 @@ Comparison diff(const std::filesystem::path& first, const std::filesystem::path&
   if (!recordings[0]) models[0] = read_model(first);
   if (!recordings[1]) models[1] = read_model(second);
   Runner runner(options, inputs);
-  if (models[0] && models[1]) runner.make_up_inputs({&*models[0], &*models[1]});
+  const double tolerance = options.tolerance.value_or(kTolerance);
+  if (models[0] && models[1]) {
+    Comparison comparison = runner.compare({&*models[0], &*models[1]}, [&] {
+      const Recording ours = runner.run(*models[0]);
+      const Recording theirs = runner.run(*models[1]);
+      return conclude(ours, theirs, tolerance, runner.report);
+    });
+    std::vector<Finding>& findings = comparison.report.findings;
+    const std::vector<Finding> moved = find_changed_places(diagnose::Question(*models[0], options),
+                                                           diagnose::Question(*models[1], options));
+    findings.insert(findings.begin(), moved.begin(), moved.end());
+    diagnose::settle(findings);
+    return comparison;
+  }
   for (const size_t side : {0, 1}) {
     if (!models[side]) continue;
-    if (!models[1 - side]) runner.take_inputs_from(*recordings[1 - side], *models[side]);
+    runner.take_inputs_from(*recordings[1 - side], *models[side]);
     recordings[side] = runner.run(*models[side]);
   }
   // Only a model knows in which order its tensors are computed.
   if (!models[0] && models[1]) std::swap(recordings[0], recordings[1]);
-  if (models[0] && models[1]) {
-    std::ranges::move(find_changed_places(diagnose::Question(*models[0], options),
-                                          diagnose::Question(*models[1], options)),
-                      std::back_inserter(runner.report.findings));
-    diagnose::settle(runner.report.findings);
-  }
-  return conclude(*recordings[0], *recordings[1], options.tolerance.value_or(kTolerance),
-                  runner.report);
+  return conclude(*recordings[0], *recordings[1], tolerance, runner.report);
 }
 
 Comparison diff_half_precision(const std::filesystem::path& model, const DiffOptions& options,
                                std::span<const Data> inputs) {
   const ModelFile file = read_model(model);
   Runner runner(options, inputs);
-  runner.make_up_inputs({&file});
-  const Recording full = runner.run(file);
-  Recording half = runner.run(file, Precision::kHalf);
-  half.file = "itself in half floats";
-  return conclude(full, half, options.tolerance.value_or(kHalfTolerance), runner.report);
+  return runner.compare({&file}, [&] {
+    const Recording full = runner.run(file);
+    Recording half = runner.run(file, Precision::kHalf);
+    half.file = "itself in half floats";
+    return conclude(full, half, options.tolerance.value_or(kHalfTolerance), runner.report);
+  });
 }
 
 }  // namespace trueshape

@@ -2,7 +2,6 @@
 
 #include "api/file_of.h"
 #include "api/verification.h"
-#include "base/os.h"
 #include "diagnose/analysis.h"
 #include "diagnose/freed_sizes.h"
 #include "repair/repairs.h"
@@ -49,33 +48,14 @@ Report recheck(const Model& repaired, const FixOptions& options) {
   return report;
 }
 
-// Both models get the same made-up data: of the new shapes, or else of the old ones.
-void compare_outputs(const ModelFile& before, const FixOptions& options, Fix& result) {
-  const ModelFile& after = file_of(*result.model);
-  const Options asked = as_repaired(options, after);
-  ThreadPool threads(options.threads.value_or(os::usable_cores()));
-  Options old_shapes = options;
-  old_shapes.shapes.clear();
-  for (const Options& part : {Options(options), old_shapes}) {
-    try {
-      const Reference reference(diagnose::Question(before, part), threads);
-      const auto [size, output] = reference.compare(
-          after, {.outputs = asked.outputs, .signature = asked.signature, .tags = asked.tags});
-      result.difference = size;
-      if (size <= reference.tolerance() ||
-          std::ranges::any_of(result.changes, &Change::changes_numbers))
-        return;
-      result.report.findings.insert(
-          result.report.findings.begin(),
-          {.code = Code::kOutputsDiffer,
-           .message = fmt::format(
-               "the repair was not meant to change `{}`, but it is off by {:.2g}", output, size),
-           .at = output,
-           .cause = before.path.string()});
-      result.model.reset();
-      return;
-    } catch (const Error&) {  // NOLINT(bugprone-empty-catch): a model in need of repair may not run
-    }
+// The user's data, if the source takes it.
+diagnose::Sample sample_of(const diagnose::Question& question,
+                           std::span<const diagnose::Given> given) {
+  try {
+    diagnose::Sample sample = given.empty() ? diagnose::Sample() : question.feed(given);
+    return analyse(question, sample).report.verdict() == Verdict::kOk ? sample : diagnose::Sample();
+  } catch (const Error&) {
+    return {};
   }
 }
 
@@ -90,6 +70,34 @@ std::optional<Finding> find_unmet_shape(const ModelFile& source, const ModelFile
   return limit ? limit : shapes.find_wrong_batch(options.threads);
 }
 
+// At the new shapes, or else at the old ones. Empty if the source works at neither, so that there
+// is nothing to keep the same.
+std::optional<Verification> verify_repair(const ModelFile& source, Candidate repaired,
+                                          const FixOptions& options) {
+  const std::vector<diagnose::Given> given = has_labels(options)
+                                                 ? std::vector<diagnose::Given>()
+                                                 : diagnose::read_data(options.samples.inputs);
+  std::vector<Options> parts = {options};
+  if (!options.shapes.empty()) parts.emplace_back(options).shapes.clear();
+  std::optional<Verification> verification;
+  for (const Options& part : parts) {
+    const diagnose::Question question(source, part, given);
+    repaired.may_refuse = part.shapes.size() != options.shapes.size();
+    if (analyse(question).verdict() == Verdict::kError) continue;
+    verification = verify(question, repaired, options.threads, sample_of(question, given));
+    if (verification->difference) break;
+  }
+  return verification;
+}
+
+// The converter's layers models are spelt for Keras, and that changes only on request.
+Converted in_format(const ModelFile& model, std::optional<Format> format) {
+  const bool stays = format.value_or(model.format) == model.format;
+  if (stays && format != Format::kTfjsLayersModel) return {convert_model(model, model.format)};
+  return convert_model(
+      model, {.format = *format, .includes_optimizer = stays ? std::optional(true) : std::nullopt});
+}
+
 Fix fix_file(const ModelFile& source, const FixOptions& options) {
   Fix result;
   ModelFile model = source;
@@ -102,14 +110,34 @@ Fix fix_file(const ModelFile& source, const FixOptions& options) {
     throw Error(*unmet);
   if (has_labels(options)) repair::repair_for_labels(model, options, result.changes);
   if (options.target) repair::repair_for_target(model, options, result.changes);
-  const Model repaired = model_of(convert_model(model, options.format.value_or(source.format)));
+  Converted converted = in_format(model, options.format);
+  const Model repaired = model_of(converted.model);
   result.report = recheck(repaired, options);
   if (result.report.verdict() == Verdict::kError) return result;
-  result.model = repaired;
+
+  const Options asked = as_repaired(options, file_of(repaired));
+  // A graph need not keep the order of its inputs and outputs, but conversion knows their names.
+  const bool is_whole = options.outputs.empty() && options.signature.empty();
+  const Candidate candidate{
+      .model = file_of(repaired),
+      .part = is_whole && !converted.part.feeds.empty() ? converted.part
+                                                        : LowerOptions{.outputs = asked.outputs,
+                                                                       .signature = asked.signature,
+                                                                       .tags = asked.tags},
+      .may_differ = std::ranges::any_of(result.changes, &Change::changes_numbers)};
+  std::vector<Finding>& findings = result.report.findings;
+  std::ranges::move(converted.notes, std::back_inserter(findings));
   FixOptions compared = options;
   if (is_rebatched)
     compared.shapes = at_own_batch(diagnose::Question(source, options), options).shapes;
-  compare_outputs(source, compared, result);
+  if (std::optional<Verification> verification = verify_repair(source, candidate, compared)) {
+    result.difference = verification->difference;
+    // A mere copy is no less sure for not having been run.
+    if (!result.changes.empty() || options.format || verification->difference)
+      std::ranges::move(verification->findings, std::back_inserter(findings));
+  }
+  diagnose::settle(findings);
+  if (result.report.verdict() != Verdict::kError) result.model = repaired;
   return result;
 }
 

@@ -1,84 +1,135 @@
 #include "api/verification.h"
 
-#include <limits>
+#include <cmath>
 
-#include "compile/compile.h"
-#include "diagnose/diff/closeness.h"
-#include "diagnose/sample.h"
-#include "ir/rewrite.h"
-#include "runtime/executable.h"
-#include "trueshape/report.h"
+#include "base/fail.h"
+#include "base/os.h"
 
 namespace trueshape {
 namespace {
 
-// Enough for a window to slide and a loop to repeat, and still quick.
-constexpr int64_t kSampleSize = 32;
+using diagnose::Difference;
+using diagnose::Reference;
 
-// Folding and fusing reorder sums, which costs a deep network about 1e-5. A mistake costs far more.
-constexpr double kConversionTolerance = 1e-3;
-constexpr double kHalfConversionTolerance = 3e-2;
-
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-
-bool computes_in_halves(const Program& program) {
-  bool found = false;
-  for_each_node(program.graph().main(), [&](const Node& node) {
-    for (const Fact& fact : node.facts) {
-      found |= !fact.is_constant &&
-               (fact.type.dtype == DType::kFloat16 || fact.type.dtype == DType::kBFloat16);
-    }
-  });
-  return found;
+Finding not_compared(std::string_view reason, std::string cause) {
+  return {.code = Code::kUnsupportedOp,
+          .severity = Severity::kWarning,
+          .message = fmt::format("the result is not verified, since {}", reason),
+          .cause = std::move(cause)};
 }
 
-std::vector<Tensor> run_once(Program program, std::span<const Tensor> inputs, ThreadPool& threads) {
-  for (const Fault& fault : program.graph().faults()) {
-    if (verdict_of({&fault.finding, 1}) != Verdict::kOk) throw Error(fault.finding);
+Finding source_does_not_run(const Error& error) {
+  Finding finding =
+      not_compared(fmt::format("the source cannot be run on sample input: {}", error.what()),
+                   error.finding().cause);
+  // As for `check`, an input without a rank is no fault of the model.
+  if (error.finding().code == Code::kUnknownRank) {
+    finding.code = Code::kUnknownRank;
+    finding.severity = Severity::kNote;
   }
-  State state;
-  std::vector<Tensor> outputs =
-      Executable(compile(std::move(program), threads), state, threads).run(inputs);
-  for (Tensor& output : outputs) output = output.clone();  // the plan may own its elements
-  return outputs;
+  return finding;
+}
+
+// A graph spells out the source's arithmetic, where layers leave it to the framework.
+std::string way_round(const ModelFile& source, const ModelFile& result) {
+  if (!source.layers() || !result.layers()) return "";
+  return fmt::format(
+      "--to {} keeps the source's arithmetic",
+      result.format == Format::kTfjsLayersModel ? "tfjs_graph_model" : "saved_model");
+}
+
+Finding result_does_not_run(const Error& error, const ModelFile& source,
+                            const Candidate& candidate) {
+  const Finding& refusal = error.finding();
+  if (refusal.code == Code::kUnsupportedOp || candidate.may_refuse)
+    return not_compared(
+        fmt::format("it cannot be run on what the source takes: {}", refusal.message),
+        refusal.cause);
+  return {.code = Code::kOutputsDiffer,
+          .message = fmt::format("the result fails on sample input that the source takes: {}",
+                                 refusal.message),
+          .at = refusal.at,
+          .cause = refusal.at.empty() ? source.path.string() : refusal.at,
+          .help = way_round(source, candidate.model)};
+}
+
+std::string describe(const Difference& difference) {
+  if (difference.kind == Difference::Kind::kShape) return "has another shape than the source's";
+  if (difference.kind == Difference::Kind::kNotFinite)
+    return "is NaN or infinite where the source's is finite";
+  if (std::isinf(difference.size)) return "differs from the source's";
+  return fmt::format("differs from the source's by {:.2g} of its largest value", difference.size);
+}
+
+std::string consumer_of(const keras::Document& document) {
+  using enum keras::Generation;
+  if (document.generation == kTfjs) return "TensorFlow.js";
+  return fmt::format("Keras {}",
+                     document.keras_version.substr(0, document.keras_version.rfind('.')));
+}
+
+Finding mismatch(const Reference& reference, const Difference& difference, const ModelFile& source,
+                 const ModelFile& result, const LowerOptions& part) {
+  Finding finding{
+      .code = Code::kOutputsDiffer,
+      .message = fmt::format("on sample input, `{}` {}", difference.output, describe(difference)),
+      .at = difference.output,
+      .cause = source.path.string(),
+      .help = way_round(source, result),
+  };
+  if (!source.layers() || !result.layers()) return finding;
+  if (const std::optional<Origin> layer =
+          reference.first_layer_to_differ(result, part, difference)) {
+    finding.message += fmt::format(": {} computes `{}` ({}) in another way",
+                                   consumer_of(*result.layers()), layer->name, layer->op);
+    finding.cause = layer->name;
+  }
+  return finding;
+}
+
+void compare(const Reference& reference, const ModelFile& source, const Candidate& candidate,
+             Verification& result) {
+  const ModelFile consumed = diagnose::as_consumed(candidate.model);
+  const Difference difference = reference.compare(consumed, candidate.part);
+  result.difference = difference.size;
+  if (candidate.may_differ && difference.kind != Difference::Kind::kNotFinite) return;
+  if (difference.size > reference.tolerance()) {
+    result.findings.push_back(mismatch(reference, difference, source, consumed, candidate.part));
+    return;
+  }
+  if (const std::optional<std::string> output = reference.output_without_numbers()) {
+    result.findings.push_back(not_compared(
+        fmt::format("the source's `{}` is NaN for all sample input", *output), *output));
+  }
+  if (!candidate.quantized) return;
+  const Difference loss = reference.compare(*candidate.quantized, candidate.part);
+  result.quantization_error = loss.size;
+  if (loss.kind != Difference::Kind::kNotFinite) return;
+  result.findings.push_back(
+      {.code = Code::kOutputsDiffer,
+       .message =
+           fmt::format("once the weights are quantised, `{}` {}", loss.output, describe(loss)),
+       .at = loss.output,
+       .cause = source.path.string(),
+       .help = "quantise with more bits, or name with globs the weights that can bear it"});
 }
 
 }  // namespace
 
-Reference::Reference(const diagnose::Question& question, ThreadPool& threads) : threads_(threads) {
-  const std::vector<diagnose::Fed> data = sample_data(question, kSampleSize);
-  Program program = question.lower_at(shapes_of(data));
-  for (const Port& output : program.outputs()) names_.push_back(output.name);
-  tolerance_ = computes_in_halves(program) ? kHalfConversionTolerance : kConversionTolerance;
-  inputs_ = tensors_of(data);
-  outputs_ = run_once(std::move(program), inputs_, threads);
-}
-
-Reference::Difference Reference::compare(const ModelFile& model, LowerOptions part) const {
-  if (part.feeds.empty()) {
-    const Program declared = lower(model, part);
-    for (const Input& input : declared.inputs()) part.feeds.push_back({input.name});
+Verification verify(const diagnose::Question& source, const Candidate& candidate,
+                    std::optional<int> threads, const diagnose::Sample& given) {
+  ThreadPool pool(threads.value_or(os::usable_cores()));
+  Verification result;
+  std::optional<Reference> reference;
+  try {
+    reference.emplace(source, pool, given);
+    compare(*reference, source.model(), candidate, result);
+  } catch (const Error& error) {
+    if (reference && candidate.may_differ && candidate.may_refuse) return result;
+    result.findings.push_back(reference ? result_does_not_run(error, source.model(), candidate)
+                                        : source_does_not_run(error));
   }
-  if (part.feeds.size() != inputs_.size()) return {kInfinity, names_.front()};
-  for (size_t i = 0; i < inputs_.size(); ++i)
-    part.feeds[i].shape = report(to_shape(inputs_[i].extents()));
-  Program program = lower(model, part);
-
-  const NameIndex feeds(part.feeds, &Feed::name);
-  std::vector<Tensor> inputs;
-  for (const Input& input : program.inputs()) {
-    const std::optional<size_t> feed = feeds.find(input);
-    if (!feed) return {kInfinity, names_.front()};
-    inputs.push_back(inputs_[*feed].cast(input.value.dtype()));
-  }
-  const std::vector<Tensor> outputs = run_once(std::move(program), inputs, threads_);
-  Difference largest{0, names_.front()};
-  for (size_t i = 0; i < outputs_.size(); ++i) {
-    const double size =
-        i < outputs.size() ? diagnose::relative_difference(outputs_[i], outputs[i]) : kInfinity;
-    if (size > largest.size) largest = {size, names_[i]};
-  }
-  return largest;
+  return result;
 }
 
 }  // namespace trueshape

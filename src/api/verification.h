@@ -1,35 +1,33 @@
-// Running a converted model beside its source.
+// The one test that a model passes before it is handed over in place of another.
 #pragma once
 
-#include "base/thread_pool.h"
-#include "diagnose/question.h"
+#include "diagnose/reference.h"
 
 namespace trueshape {
 
-// What a model computes for made-up data.
-class Reference {
- public:
-  // Throws if the model cannot be run on such data.
-  Reference(const diagnose::Question& question, ThreadPool& threads);
-
-  struct Difference {
-    double size = 0;  // over the largest magnitude in the output; infinite for another shape
-    std::string output;
-  };
-
-  // The largest between these outputs and those of `model`. `part` names the same inputs and
-  // outputs in that, or else leaves them to their order.
-  Difference compare(const ModelFile& model, LowerOptions part) const;
-
-  // What rounding alone can explain.
-  double tolerance() const { return tolerance_; }
-
- private:
-  ThreadPool& threads_;
-  std::vector<Tensor> inputs_;
-  std::vector<Tensor> outputs_;
-  std::vector<std::string> names_;
-  double tolerance_;
+// A model that is to compute what its source does.
+struct Candidate {
+  const ModelFile& model;
+  // What to ask of it for the source's inputs and outputs.
+  LowerOptions part;
+  // The same with quantised weights, which may stray further but must stay finite.
+  const ModelFile* quantized = nullptr;
+  // Whether it is meant to compute something else, so that the difference is only measured.
+  bool may_differ = false;
+  // Whether it was made for other shapes than the source's, and so need not take the same data.
+  bool may_refuse = false;
 };
+
+struct Verification {
+  // An error if the candidate is wrong, and a warning that says why if it could not be compared.
+  std::vector<Finding> findings;
+  std::optional<double> difference;
+  std::optional<double> quantization_error;
+};
+
+// Runs both on made-up data and on `given`, if there is any: the source as its own framework would,
+// and the candidate as the program that loads it will.
+Verification verify(const diagnose::Question& source, const Candidate& candidate,
+                    std::optional<int> threads, const diagnose::Sample& given = {});
 
 }  // namespace trueshape

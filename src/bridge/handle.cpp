@@ -125,6 +125,9 @@ Reply learning_rate(LiveModel& live, const Call& call) {
 ConvertOptions how_to_write(const LiveModel::Snapshot& now, Format format, const Call& call) {
   ConvertOptions how{.format = format,
                      .keras_version = call.integer("keras_version"),
+                     .includes_optimizer = call.has("includes_optimizer")
+                                               ? call.flag("includes_optimizer")
+                                               : format != Format::kTfjsLayersModel,
                      .verifies = !call.flag("skips_verification"),
                      .overwrites = call.flag("overwrites"),
                      .threads = now.fit.threads};

@@ -1,5 +1,7 @@
 #include "diagnose/requirements.h"
 
+#include <numeric>
+
 #include "base/fail.h"
 #include "ir/structure.h"
 
@@ -8,6 +10,8 @@ namespace {
 
 // How far from the wanted size a search goes.
 constexpr int64_t kSearchReach = 8192;
+// The largest minimum that it leaps to first: some minutes of sound.
+constexpr int64_t kLongestSought = int64_t{1} << 23;
 
 // The input that each free size belongs to.
 std::map<SymbolId, const Input*> owners_of_symbols(const Program& program) {
@@ -75,6 +79,25 @@ bool Requirements::Group::admits(int64_t size, Extents& sizes) const {
   return holds(sizes);
 }
 
+int64_t Requirements::Group::least_long_enough(int64_t size, Extents sizes) const {
+  Group minima{symbols};
+  std::ranges::copy_if(
+      conditions, std::back_inserter(minima.conditions),
+      [](const Condition& each) { return each.relation == Condition::Relation::kAtLeast; });
+  int64_t enough = std::max<int64_t>(size, 1);
+  while (enough < kLongestSought && !minima.admits(enough, sizes)) enough *= 2;
+  if (enough >= kLongestSought) return size;
+  while (size < enough) {
+    const int64_t middle = std::midpoint(size, enough);
+    if (minima.admits(middle, sizes)) {
+      enough = middle;
+    } else {
+      size = middle + 1;
+    }
+  }
+  return size;
+}
+
 std::optional<SizePattern> Requirements::solve(const Group& group) const {
   // Square sizes tell something about several symbols only where those of one input have a fixed
   // product.
@@ -135,6 +158,7 @@ std::optional<Extents> Requirements::nearest(Extents wanted, Direction direction
     // Several symbols move together, from the far side of all of them.
     int64_t size = wanted[group.symbols.front()];
     for (const SymbolId id : group.symbols) size = step * std::min(step * size, step * wanted[id]);
+    if (direction == Direction::kUp) size = group.least_long_enough(size, wanted);
     const int64_t end =
         std::max<int64_t>(0, std::min(size, INT64_MAX - kSearchReach) + (step * kSearchReach));
     while (size != end && !(group.admits(size, wanted) && holds_for(group, wanted))) size += step;

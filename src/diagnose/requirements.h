@@ -28,6 +28,8 @@ class Requirements {
     // Whether they are met when every one of the symbols is `size`.
     bool admits(int64_t size, Extents& sizes) const;
     bool holds(const Extents& sizes) const;
+    // The first size from `size` on that meets those of them that are minima, if one is found.
+    int64_t least_long_enough(int64_t size, Extents sizes) const;
 
     std::vector<SymbolId> symbols;
     std::vector<Condition> conditions;

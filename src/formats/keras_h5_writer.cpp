@@ -3,6 +3,7 @@
 
 #include "base/elements.h"
 #include "containers/hdf5/writer.h"
+#include "formats/keras_spelling.h"
 #include "formats/keras_writers.h"
 
 namespace trueshape {
@@ -74,7 +75,7 @@ void write_keras_h5(const keras::Document& document, const std::filesystem::path
     if (root.attributes.contains(name))
       root["model_weights"].attributes[name] = root.attributes[name];
   }
-  root.attributes["model_config"] = text(document.model.dump());
+  root.attributes["model_config"] = text(spell_for_newest_keras(document).dump());
   if (!document.compile.is_null())
     root.attributes["training_config"] = text(document.compile.dump());
   add_model_weights(root["model_weights"], document);

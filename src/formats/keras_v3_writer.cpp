@@ -3,6 +3,7 @@
 #include "base/output_file.h"
 #include "containers/hdf5/writer.h"
 #include "containers/zip_writer.h"
+#include "formats/keras_spelling.h"
 #include "formats/keras_writers.h"
 
 namespace trueshape {
@@ -34,7 +35,7 @@ hdf5::Node weights_tree(const keras::Document& document) {
 }
 
 Json configuration(const keras::Document& document) {
-  Json model = document.model;
+  Json model = spell_for_newest_keras(document);
   if (!document.compile.is_null()) {
     model.member("compile_config") = document.compile;
   } else if (model["compile_config"] != Json(Json::Object())) {

@@ -86,7 +86,11 @@ Lowering::Lowering(const Document& document, Lowered& lowered)
       modes_(release_),
       lowered_(lowered),
       may_erase_masks_(release_.has(trait::kAttentionErasesInputMasks) &&
-                       has_multi_head_attention(lowered.architecture->model())) {}
+                       has_multi_head_attention(lowered.architecture->model())) {
+  const Layer& model = lowered.architecture->model();
+  if (document.generation == Generation::kTfjs && makes_masks(model))
+    tfjs_masks_.emplace(model, lowered.program.options().training);
+}
 
 void Lowering::warn(Finding finding) const {
   const auto is_same = [&](const Fault& known) {
@@ -102,7 +106,10 @@ Operand Lowering::invoke(const Layer& layer, const Arguments& arguments) {
   scopes_.push_back(layer.name);
   const auto origin = static_cast<OriginId>(graph().origins().size());
   const auto expanded = graph().expand({layer.name, layer.class_name, values_of(arguments)}, [&] {
-    result = layer.is_model() ? expand_model(layer, arguments) : expand_layer(layer, arguments);
+    const auto expand = [&](const Arguments& given) {
+      return layer.is_model() ? expand_model(layer, given) : expand_layer(layer, given);
+    };
+    result = tfjs_masks_ ? tfjs_masks_->apply(layer, arguments, expand) : expand(arguments);
     return values_of(result);
   });
   scopes_.pop_back();
@@ -116,6 +123,7 @@ void Lowering::run(const Wiring& wiring, const std::vector<bool>& needed, Mode m
   const std::vector<Mode> modes = modes_.of(wiring, mode);
   for (const size_t i : order_of(wiring)) {
     const Call& call = wiring.calls[i];
+    if (results[i] && tfjs_masks_) tfjs_masks_->repeat(call, results);
     if (results[i]) first_results_.try_emplace(call.layer, *results[i]);
     if (results[i] || !needed[i]) continue;
     if (call.layer->is_input()) {
@@ -129,7 +137,8 @@ void Lowering::run(const Wiring& wiring, const std::vector<bool>& needed, Mode m
   }
 }
 
-std::vector<size_t> Lowering::order_of(const Wiring& wiring) const {
+std::vector<size_t> Lowering::order_of(const Wiring& wiring) {
+  if (tfjs_masks_) return tfjs_masks_->order_of(wiring);
   std::vector<size_t> order;
   if (may_erase_masks_) order = running_order(wiring);
   // A call that has been made is passed over.

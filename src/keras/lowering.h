@@ -5,6 +5,7 @@
 
 #include "keras/layer_call.h"
 #include "keras/lower.h"
+#include "keras/tfjs_masks.h"
 
 namespace trueshape::keras {
 
@@ -45,7 +46,7 @@ class Lowering {
  private:
   Operand expand_layer(const Layer& layer, const Arguments& arguments);
   Operand expand_model(const Layer& model, const Arguments& arguments);
-  std::vector<size_t> order_of(const Wiring& wiring) const;
+  std::vector<size_t> order_of(const Wiring& wiring);
   // What a call is given for `sources`, without the masks that have been erased.
   Operand given(const Call& call, const Nested<Source>& sources, const Results& results) const;
   void require_weights(const Layer& layer) const;
@@ -62,6 +63,7 @@ class Lowering {
   bool may_erase_masks_;
   Values unmasked_;
   int64_t calls_ = 0;
+  std::optional<TfjsMasks> tfjs_masks_;  // if the model is one of TensorFlow.js and has masks
 };
 
 // What `sources` point at among `results`.

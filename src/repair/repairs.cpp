@@ -8,7 +8,8 @@
 namespace trueshape::repair {
 
 ModelFile by_way_of(Format format, const ModelFile& model, const LowerOptions& part) {
-  const Converted there = convert_model(model, {.format = format, .part = part});
+  const Converted there =
+      convert_model(model, {.format = format, .part = part, .includes_optimizer = true});
   ModelFile back = format == model.format
                        ? there.model
                        : convert_model(there.model, ConversionTarget{model.format}).model;

@@ -63,7 +63,8 @@ bool free_baked_batch(ModelFile& model, const Program& asked, Changes& changes) 
   if (!change) return false;
   const Converted converted = convert_model(
       model, {.format = model.format,
-              .part = rewriting::options_with_batch(asked, change->axes, rewriting::kBatchSymbol)});
+              .part = rewriting::options_with_batch(asked, change->axes, rewriting::kBatchSymbol),
+              .includes_optimizer = true});
   if (!converted.is_rebatched) return false;
   model.document = converted.model.document;
   changes.push_back(

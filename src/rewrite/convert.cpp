@@ -271,8 +271,11 @@ Converted to_layers(const ModelFile& source, const ConversionTarget& target) {
                                    : target.format == Format::kKerasV3 ? kByPath
                                                                        : kByName};
   Converted converted{{.format = target.format}};
-  converted.model.document = rewriting::translate(*source.layers(), dialect, target.part,
-                                                  target.skips_op_check, converted.notes);
+  keras::Document document = *source.layers();
+  if (!target.includes_optimizer.value_or(target.format != Format::kTfjsLayersModel))
+    document.optimizer_state.clear();
+  converted.model.document =
+      rewriting::translate(document, dialect, target.part, target.skips_op_check, converted.notes);
   return converted;
 }
 
@@ -288,7 +291,11 @@ Converted convert_model(const ModelFile& source, const ConversionTarget& target)
 }
 
 ModelFile convert_model(const ModelFile& source, Format format) {
-  return format == source.format ? source : convert_model(source, ConversionTarget{format}).model;
+  const bool is_for_keras = format == Format::kKerasH5 || format == Format::kKerasV3;
+  if (format == source.format && !is_for_keras) return source;
+  ModelFile converted = convert_model(source, ConversionTarget{format}).model;
+  if (format == source.format) converted.path = source.path;
+  return converted;
 }
 
 }  // namespace trueshape

@@ -13,6 +13,8 @@ struct ConversionTarget {
   // For TensorFlow.js.
   bool skips_op_check = false;
   bool keeps_debug_ops = false;
+  // The optimizer's state. By default it is left out only for TensorFlow.js.
+  std::optional<bool> includes_optimizer;
 };
 
 struct Converted {
@@ -28,7 +30,7 @@ struct Converted {
 // Throws if the target cannot hold the model. The result may read its weights from the source's
 // files. Nothing is run, so nothing is verified.
 Converted convert_model(const ModelFile& source, const ConversionTarget& target);
-// The whole model. One that has the format already is returned as it is.
+// The whole model. One that has the format already changes only as far as the newest Keras needs.
 ModelFile convert_model(const ModelFile& source, Format format);
 
 }  // namespace trueshape

@@ -68,6 +68,7 @@ Assessment judge(const diagnose::Question& question, Target target, bool trains)
   Findings findings = model.layers() ? judge_layers(model, program, target, trains)
                                      : judge_ops(model, program, target);
   merge_repeats(findings);
+  if (model.layers() && findings.empty()) findings = judge_arithmetic(question);
   if (trains && model.graph()) {
     findings.push_back({.code = Code::kTargetConfig,
                         .message = "TensorFlow.js cannot train a graph model",

@@ -21,6 +21,7 @@ Assessment judge(const diagnose::Question& question, Target target, bool trains)
 
 // The parts of that, a file for each.
 Findings judge_layers(const ModelFile& model, const Program& program, Target target, bool trains);
+Findings judge_arithmetic(const diagnose::Question& question);
 Findings judge_ops(const ModelFile& model, const Program& program, Target target);
 Findings judge_precision(const ModelFile& model, const Program& program, Target target,
                          SizeLimits& limits);

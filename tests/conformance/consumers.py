@@ -15,12 +15,27 @@ from conformance.keras_models import KERAS
 SCRIPT = Path(__file__).with_name("tfjs_predict.mjs")
 
 
-def in_keras(version, path, inputs):
-    model = KERAS[version].models.load_model(path)
+def outputs_of(model, inputs):
     tensors = [tf.constant(x) for x in inputs.values()]
     outputs = tf.nest.flatten(model(tensors if len(tensors) > 1 else tensors[0]))
     names = [output._keras_history[0].name for output in model.outputs]
     return dict(zip(names, map(np.asarray, outputs), strict=True))
+
+
+def in_keras(version, path, inputs):
+    return outputs_of(KERAS[version].models.load_model(path), inputs)
+
+
+def export(folder, function, inputs, *tracked):
+    """Has TensorFlow write a SavedModel of `function`, and returns its outputs."""
+    module = tf.Module()
+    module.tracked = list(tracked)
+    specs = [
+        tf.TensorSpec([None, *x.shape[1:]], tf.as_dtype(x.dtype), n) for n, x in inputs.items()
+    ]
+    module.serve = tf.function(function, input_signature=specs)
+    tf.saved_model.save(module, str(folder), signatures=module.serve)
+    return {n: np.asarray(y) for n, y in module.serve(*map(tf.constant, inputs.values())).items()}
 
 
 def in_saved_model(path, inputs):
@@ -49,15 +64,30 @@ def in_frozen_graph(path, inputs, names):
         return session.run({name: f"{name}:0" for name in names}, feeds)
 
 
+def described(name, x):
+    dtype = {"f": "float32", "i": "int32", "u": "int32", "b": "bool"}.get(x.dtype.kind, "string")
+    return {"name": name, "values": x.ravel().tolist(), "shape": x.shape, "dtype": dtype}
+
+
+class Tfjs(subprocess.Popen):
+    """One Node process that runs model after model."""
+
+    def __init__(self):
+        script = SCRIPT.with_name("tfjs_consumer.mjs")
+        super().__init__(["node", script], stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+
+    def predict(self, folder, inputs, backend="cpu", copy=None):
+        """The outputs, in order. With `copy`, TensorFlow.js saves the model there."""
+        job = {"folder": str(folder), "backend": backend, "copy": copy and str(copy)}
+        job["inputs"] = [described(*each) for each in inputs.items()]
+        print(json.dumps(job), file=self.stdin, flush=True)
+        answer = json.loads(self.stdout.readline())
+        assert "error" not in answer, f"on {backend}: {answer['error']}"
+        return [np.array(y, "float32") for y in answer["outputs"]]
+
+
 def answers_of_tfjs(jobs):
     """For each pair of a folder and its inputs, what tfjs_predict.mjs says."""
-
-    def described(name, x):
-        dtype = {"f": "float32", "i": "int32", "u": "int32", "b": "bool"}.get(
-            x.dtype.kind, "string"
-        )
-        return {"name": name, "values": x.ravel().tolist(), "shape": x.shape, "dtype": dtype}
-
     listed = [
         {"folder": str(folder), "inputs": [described(*each) for each in inputs.items()]}
         for folder, inputs in jobs

@@ -5,7 +5,7 @@ import pytest
 import tensorflow as tf
 
 from conformance import consumers, convert_models
-from conformance.consumers import assert_same
+from conformance.consumers import assert_same, export, outputs_of
 from conformance.keras_models import KERAS, randomize
 from support.cli import report, trueshape
 
@@ -19,13 +19,6 @@ def convert(source, to, *arguments):
     out = source.with_name("-".join([source.stem, to, *arguments]) + SUFFIXES.get(to, ""))
     trueshape("convert", source, "--to", to, "-o", out, *arguments)
     return out
-
-
-def outputs_of(model, inputs):
-    tensors = [tf.constant(x) for x in inputs.values()]
-    outputs = tf.nest.flatten(model(tensors if len(tensors) > 1 else tensors[0]))
-    names = [output._keras_history[0].name for output in model.outputs]
-    return dict(zip(names, map(np.asarray, outputs), strict=True))
 
 
 def check_graph_routes(source, inputs, expected, formats=GRAPH_FORMATS):
@@ -71,17 +64,6 @@ def test_every_route_from_keras(name, version, tmp_path):
         back = convert(for_tfjs[-1], "keras_v3")
         assert_same(consumers.in_keras(3, back, inputs), expected, back.name)
     check_in_tfjs(for_tfjs, inputs, expected)
-
-
-def export(folder, function, inputs, *tracked):
-    module = tf.Module()
-    module.tracked = list(tracked)
-    specs = [
-        tf.TensorSpec([None, *x.shape[1:]], tf.as_dtype(x.dtype), n) for n, x in inputs.items()
-    ]
-    module.serve = tf.function(function, input_signature=specs)
-    tf.saved_model.save(module, str(folder), signatures=module.serve)
-    return {n: np.asarray(y) for n, y in module.serve(*map(tf.constant, inputs.values())).items()}
 
 
 @pytest.mark.parametrize("name", ["cnn", "lstm", "gru", "transformer", "detector"])
@@ -170,7 +152,7 @@ def test_training_goes_on_where_it_stopped(version, tmp_path):
     model.save(source)
     model.train_on_batch(x, y)
 
-    web = convert(source, "tfjs_layers_model")
+    web = convert(source, "tfjs_layers_model", "--include-optimizer")
     assert consumers.answers_of_tfjs([(web, {"x": x})])[0]["iterations"] == 2
     other = 5 - version
     # Keras 3 takes no state from an .h5 file.
@@ -201,3 +183,14 @@ def test_applications_of_keras_3_predict_in_tfjs(name, tmp_path):
     folders = [convert(source, to) for to in ("tfjs_layers_model", "tfjs_graph_model")]
     for outputs in consumers.in_tfjs([(folder, inputs) for folder in folders]):
         assert_same(outputs, outputs_of(model, inputs), tolerance=1e-3)
+
+
+def test_bools_are_reversed_and_sliced_on_webassembly(tmp_path):
+    def serve(x):
+        return {"y": tf.where(tf.reverse(x > 0, [1])[:, ::2], 1.0, 2.0)}
+
+    inputs = {"x": convert_models.floats(3, 9)}
+    expected = export(tmp_path / "source", serve, inputs)
+    web = convert(tmp_path / "source", "tfjs_graph_model")
+    with consumers.Tfjs() as tfjs:
+        np.testing.assert_array_equal(tfjs.predict(web, inputs, "wasm")[0], expected["y"])

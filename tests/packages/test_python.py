@@ -16,7 +16,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 from support.cli import data_arguments, predict, report
 from support.faulty import constant, node, placeholder, write_graph
-from support.models import Layers, compiled, unet
+from support.models import Layers, compiled, read_weights, unet
 from support.packages import EXAMPLES
 
 RANDOM = np.random.default_rng(0)
@@ -350,3 +350,15 @@ def test_labels_may_have_the_steps_first_as_a_graphs_output_does(tmp_path):
         assert model.evaluate(x, labels, batch_size=4) == pytest.approx(1)
         history = model.fit(x, labels, batch_size=count - 1, validation_split=0.1, verbose=0)
         assert history.history["loss"][0] == pytest.approx(1)
+
+
+def test_the_state_of_an_optimizer_is_left_out_as_asked(tmp_path):
+    model = trueshape.load(Layers([3]).dense("line", 3, 3).save(tmp_path / "source"))
+    model.compile("adam", "mse")
+    model.fit(np.ones((2, 3), "float32"), np.ones((2, 3), "float32"), verbose=0)
+    trueshape.convert(model, tmp_path / "plain", "tfjs_layers_model")
+    trueshape.convert(model, tmp_path / "asked", "tfjs_layers_model", include_optimizer=True)
+    model.save(tmp_path / "saved")
+    model.save(tmp_path / "bare", include_optimizer=False)
+    names = ["plain", "asked", "saved", "bare"]
+    assert [len(read_weights(tmp_path / name)) > 2 for name in names] == [False, True, True, False]

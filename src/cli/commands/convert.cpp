@@ -33,6 +33,8 @@ int run_conversion(const Arguments& arguments, Console& console) {
   const std::filesystem::path destination = destination_of(arguments);
   Options part = model_options(arguments);
   ConvertOptions how{.keras_version = arguments.integer("--keras-version"),
+                     .includes_optimizer =
+                         arguments.has("--include-optimizer") ? std::optional(true) : std::nullopt,
                      .verifies = !arguments.has("--no-verify"),
                      .overwrites = arguments.has(kForce.flag),
                      .threads = threads_of(arguments)};
@@ -70,6 +72,8 @@ Command convert_command() {
           kTo,
           {"-o", "OUT", "the file or folder to write"},
           {"--keras-version", "2|3", "which Keras is to load it; by default the one that wrote it"},
+          {"--include-optimizer", "",
+           "keep the optimizer's state in a model for TensorFlow.js too"},
           {"--no-verify", "", "do not run the result beside the source"},
           kForce,
           kThreads,

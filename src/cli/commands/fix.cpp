@@ -22,7 +22,7 @@ std::string describe_fix(const Fix& result) {
                         changes_numbers ? " (this changes the outputs)" : "");
   }
   if (!result.difference)
-    return text + "the outputs could not be compared, since no input suits both models\n";
+    return text + "the outputs could not be compared with those of the original\n";
   if (*result.difference == 0) return text + "on sample input, the outputs are the same\n";
   if (std::isinf(*result.difference))
     return text + "on sample input, the outputs have changed shape\n";
@@ -53,9 +53,10 @@ int run_fix(const Arguments& arguments, Console& console) {
   console.show(result.report);
   console.print(describe_fix(result));
   if (writes) {
-    const Conversion saved =
-        save(*result.model, destination,
-             {.format = result.model->format(), .overwrites = arguments.has(kForce.flag)});
+    const Conversion saved = save(*result.model, destination,
+                                  {.format = result.model->format(),
+                                   .verifies = false,
+                                   .overwrites = arguments.has(kForce.flag)});
     if (!saved.is_written) throw Error(saved.report.findings);
     console.print(fmt::format("wrote {}\n", printable(destination.string())));
   }

@@ -243,6 +243,12 @@ std::vector<Signal> recur(const LayerCall& call, const Feed& feed, Role role) {
   GivenStates given(call, feed.states, layout);
   const Value x = with_rank(feed.sequence, layout.rank(), call.dtype());
   Course course = {layout.sequence_in(x)};
+  // TensorFlow.js may be handed a mask that is too long, and reads it from where it starts.
+  if (pass.mask && call.generation() == Generation::kTfjs) {
+    const Dim steps = course.outputs.dim(0);
+    pass.mask =
+        ops::narrow(pass.mask, 0, pass.goes_backwards ? pass.mask.dim(0) - steps : 0, steps);
+  }
   Values last_states;
   for (const LayerCall& part : cells) {
     require_rank(course.outputs, 3 + spatial_rank(part.layer()), "a cell's input");

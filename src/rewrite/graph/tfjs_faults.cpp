@@ -59,6 +59,26 @@ void shape_like_keys(Draft& draft, NodeDef& lookup, Nodes& added) {
   added.insert(added.end(), {std::move(flat), std::move(shape)});
 }
 
+// On WebAssembly these take every element for four bytes, and so overrun a tensor of bools.
+bool overruns_bools(const NodeDef& node) {
+  return is_among(node.op, "Reverse ReverseV2 StridedSlice") && node.find("T") &&
+         node.find("T")->dtype() == DType::kBool;
+}
+
+void move_as_integers(Draft& draft, NodeDef& node, Nodes& added) {
+  const auto cast = [](std::string name, std::string input, DType from, DType to) {
+    return NodeDef{std::move(name), "Cast", {std::move(input)}, {{"SrcT", from}, {"DstT", to}}};
+  };
+  NodeDef widened =
+      cast(draft.claim(node.name + "/Cast"), node.inputs.at(0), DType::kBool, DType::kInt32);
+  NodeDef moved = node;
+  moved.name = draft.claim(node.name + "/integers");
+  moved.inputs[0] = widened.name;
+  moved.attributes["T"] = DType::kInt32;
+  node = cast(node.name, moved.name, DType::kInt32, DType::kBool);
+  added.insert(added.end(), {std::move(widened), std::move(moved)});
+}
+
 }  // namespace
 
 void avoid_tfjs_faults(Draft& draft) {
@@ -68,6 +88,7 @@ void avoid_tfjs_faults(Draft& draft) {
     for (NodeDef& node : body) {
       if (is_among(node.op, "LookupTableFind LookupTableFindV2"))
         shape_like_keys(draft, node, added);
+      if (overruns_bools(node)) move_as_integers(draft, node, added);
       if (node.op == "If") node.op = "StatelessIf";
       if (is_among(node.op, "While StatelessWhile"))
         return_stored_items(draft, node, blanks, added);

@@ -12,14 +12,9 @@ using keras::Wiring;
 using tensorflow::is_among;
 using Argument = keras::Nested<Source>;
 
-bool is_recurrent(const Layer& layer) {
-  return is_among(layer.class_name,
-                  "Bidirectional ConvLSTM1D ConvLSTM2D ConvLSTM3D GRU LSTM RNN SimpleRNN");
-}
-
 // What a layer calls its arguments after the first.
 std::vector<std::string> later_parameters(const Layer& layer) {
-  if (is_recurrent(layer)) return {"initial_state"};
+  if (is_recurrent(layer.class_name)) return {"initial_state"};
   if (layer.class_name == "MultiHeadAttention") return {"value", "key"};
   return {layer.class_name.ends_with("Cell") ? "states" : "mask"};
 }
@@ -102,7 +97,12 @@ Json keywords_to_json(const Argument& keywords, FunctionRef<Json(Source)> spell)
 
 }  // namespace
 
-void translate_call(Call& call, Crossing crossing) {
+bool is_recurrent(std::string_view class_name) {
+  return is_among(class_name,
+                  "Bidirectional ConvLSTM1D ConvLSTM2D ConvLSTM3D GRU LSTM RNN SimpleRNN");
+}
+
+void translate_call(Call& call, Crossing crossing, bool keeps_mode) {
   const Layer& layer = *call.layer;
   if (layer.is_input()) return;
   Argument given = std::exchange(call.keywords, {});
@@ -120,10 +120,11 @@ void translate_call(Call& call, Crossing crossing) {
   for (size_t i = 0; i < given.keys.size(); ++i) {
     // Keras 3 writes down what the others pass on by themselves.
     const bool is_implied = crossing.from == Generation::kKeras3 &&
-                            is_among(given.keys[i], "training mask query_mask value_mask key_mask");
-    if (!is_implied) put(call.keywords, given.keys[i], given.items[i]);
+                            is_among(given.keys[i], "mask query_mask value_mask key_mask");
+    if (!is_implied && (keeps_mode || given.keys[i] != "training"))
+      put(call.keywords, given.keys[i], given.items[i]);
   }
-  if (is_recurrent(layer)) translate_states(call, crossing.to);
+  if (is_recurrent(layer.class_name)) translate_states(call, crossing.to);
   if (crossing.to == Generation::kTfjs && !call.keywords.flatten().empty()) {
     throw Error(lack_of(layer, "tensors that are passed by keyword", crossing.to));
   }

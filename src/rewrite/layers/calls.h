@@ -5,8 +5,11 @@
 
 namespace trueshape::rewriting {
 
-// Passes the same tensors in the way that the target's layer takes them.
-void translate_call(keras::Call& call, Crossing crossing);
+bool is_recurrent(std::string_view class_name);
+
+// Passes the same tensors in the way that the target's layer takes them. `keeps_mode` says
+// whether both sides obey a call's own `training`.
+void translate_call(keras::Call& call, Crossing crossing, bool keeps_mode);
 
 // The calls that the outputs need and then the other inputs, in the order that Keras finds them.
 std::vector<size_t> needed_calls(const keras::Wiring& wiring);

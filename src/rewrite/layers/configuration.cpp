@@ -5,6 +5,7 @@
 #include "keras/declarations.h"
 #include "keras/layer_table.h"
 #include "keras/lower.h"
+#include "keras/release.h"
 #include "rewrite/layers/calls.h"
 #include "rewrite/layers/channels_last.h"
 #include "rewrite/layers/settings.h"
@@ -63,15 +64,23 @@ Wiring cut(const keras::Document& document, Wiring wiring,
 class Writer {
  public:
   Writer(const keras::Document& source, Generation target, const LowerOptions& part,
-         Configuration& result)
-      : source_(source), crossing_{source.generation, target}, part_(part), result_(result) {}
+         const MaskEdits& masks, Configuration& result)
+      : source_(source),
+        crossing_{source.generation, target},
+        part_(part),
+        masks_(masks),
+        result_(result) {}
 
   Layer& write_model(const Layer& model, const LowerOptions& part = {}) {
-    const bool is_chain = model.kind == Layer::Kind::kSequential && part.outputs.empty();
     Wiring wiring = part.outputs.empty() ? model.wiring : cut(source_, model.wiring, part.outputs);
     if (crossing_.to == Generation::kTfjs && has_channels_first(model))
       wiring = put_channels_last(wiring, lowered(), result_.reworked);
     wiring = translate(model, std::move(wiring), part);
+    // A Sequential cannot pass a mask by keyword.
+    const bool is_chain =
+        !crops_free_sizes(model) && model.kind == Layer::Kind::kSequential &&
+        part.outputs.empty() &&
+        std::ranges::all_of(wiring.calls, [](const Call& call) { return call.keywords.is_none(); });
     Layer& written =
         layers_.emplace_back(Layer{.kind = is_chain ? model.kind : Layer::Kind::kFunctional,
                                    .name = model.name,
@@ -103,13 +112,39 @@ class Writer {
     return lowered_->graph();
   }
 
+  // TensorFlow.js takes a cropped free size for a negative one. Its Sequential refuses that, and so
+  // does a Concatenate that compares it with a size that is still free.
+  bool crops_free_sizes(const Layer& model) {
+    const std::vector<const Layer*> layers = layers_within(model);
+    const auto find = [&](std::string_view name) {
+      return std::ranges::find(layers, name, &Layer::class_name);
+    };
+    if (crossing_.to != Generation::kTfjs || find("Cropping2D") == layers.end()) return false;
+    const bool is_free = std::ranges::any_of(lowered().origins(), [](const Origin& origin) {
+      return origin.op == "Cropping2D" && !origin.outputs.empty() &&
+             !origin.outputs[0].is_opaque() &&
+             !static_extents(std::span(origin.outputs[0].shape()).subspan(1));
+    });
+    const bool joins_images = std::ranges::any_of(lowered().origins(), [](const Origin& origin) {
+      return origin.op == "Concatenate" && !origin.outputs.empty() &&
+             !origin.outputs[0].is_opaque() && origin.outputs[0].rank() == 4;
+    });
+    if (is_free && joins_images)
+      throw Error(
+          lack_of(**find("Cropping2D"), "cropping and joining images of free size", crossing_.to));
+    return is_free;
+  }
+
   // The needed calls, as calls of the target's layers.
   Wiring translate(const Layer& model, Wiring wiring, const LowerOptions& part) {
+    const bool keeps_modes = crossing_.to != Generation::kTfjs &&
+                             crossing_.from != Generation::kTfjs &&
+                             !keras::Release(source_).has(keras::trait::kOverridesCallsTraining);
     std::map<const Layer*, Description> functions;
     for (Call& call : wiring.calls) {
       if (crossing_.is_idle()) break;
       if (const auto substitute = substitute_function(call)) functions[call.layer] = *substitute;
-      if (call.layer->kind != Layer::Kind::kOperation) translate_call(call, crossing_);
+      if (call.layer->kind != Layer::Kind::kOperation) translate_call(call, crossing_, keeps_modes);
     }
     std::vector<size_t> needed = needed_calls(wiring);
     std::ranges::sort(needed);
@@ -142,7 +177,22 @@ class Writer {
     }
     written.inputs = wiring.inputs.map(moved);
     written.outputs = wiring.outputs.map(moved);
-    return written;
+    return edit_masks(written, masks_, [&](const std::string& stem, Description description) {
+      if (!description.config.contains("name"))
+        description.config.member("name") = unused_name(stem, names);
+      return add_layer(Layer::Kind::kBuiltIn, description);
+    });
+  }
+
+  static std::string unused_name(const std::string& stem, std::set<std::string>& names) {
+    std::string name = stem;
+    for (int n = 1; !names.insert(name).second; ++n) name = fmt::format("{}_{}", stem, n);
+    return name;
+  }
+
+  const Layer* add_layer(Layer::Kind kind, const Description& description) {
+    const auto& [class_name, config] = description;
+    return &layers_.emplace_back(Layer{kind, config["name"].as_string(), class_name, config});
   }
 
   // The last takes the name, so that the names of outputs stay.
@@ -152,9 +202,7 @@ class Writer {
     for (Description& description : descriptions) {
       const std::string stem =
           valid_name(source.name) + (&description == &descriptions.back() ? "" : "_before");
-      std::string name = stem;
-      for (int n = 1; !names.insert(name).second; ++n) name = fmt::format("{}_{}", stem, n);
-      description.config.member("name") = name;
+      description.config.member("name") = unused_name(stem, names);
       // It is also how an .h5 file tells a layer from an operation of Keras 3.
       const bool is_stand_in =
           description.class_name != source.class_name || source.kind == Layer::Kind::kOperation;
@@ -162,9 +210,10 @@ class Writer {
           !description.config.contains("trainable")) {
         description.config.member("trainable") = true;
       }
-      const Layer::Kind kind = !source.is_model() ? Layer::Kind::kBuiltIn : source.kind;
-      chain.push_back(
-          &layers_.emplace_back(Layer{kind, name, description.class_name, description.config}));
+      const Layer::Kind kind = !source.is_model()                       ? Layer::Kind::kBuiltIn
+                               : description.class_name == "Sequential" ? Layer::Kind::kSequential
+                                                                        : Layer::Kind::kFunctional;
+      chain.push_back(add_layer(kind, description));
     }
     return chain;
   }
@@ -184,6 +233,8 @@ class Writer {
     Json config =
         crossing_.is_idle() || !is_known ? layer.config : translate_settings(layer, crossing_);
     write_parts(layer, config);
+    // The generations differ on a layer inside a frozen model, so each layer says for itself.
+    if (config.contains("trainable")) config.member("trainable") = layer.trainable;
     if (crossing_.is_idle()) return {{layer.class_name, config}};
 
     std::vector<Description> descriptions = substitutes_for(layer, std::move(config), crossing_);
@@ -275,6 +326,7 @@ class Writer {
   const keras::Document& source_;
   Crossing crossing_;
   const LowerOptions& part_;
+  const MaskEdits& masks_;
   Configuration& result_;
   std::optional<Program> lowered_;
   std::deque<Layer> layers_;
@@ -284,13 +336,14 @@ class Writer {
 }  // namespace
 
 Configuration write_configuration(const keras::Document& source, const Layer& model,
-                                  Generation target, const LowerOptions& part) {
+                                  Generation target, const LowerOptions& part,
+                                  const MaskEdits& masks) {
   if (!model.is_model()) {
     throw Error(
         lack_of(model, "a subclassed model, which is Python code", target, Code::kTargetOp));
   }
   Configuration result;
-  Writer writer(source, target, part, result);
+  Writer writer(source, target, part, masks, result);
   result.model = describe(writer.write_model(model, part));
   return result;
 }

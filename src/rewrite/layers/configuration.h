@@ -1,8 +1,7 @@
 // Writing a model's configuration in another dialect.
 #pragma once
 
-#include "ir/program.h"
-#include "rewrite/layers/dialect.h"
+#include "rewrite/layers/masks.h"
 
 namespace trueshape::rewriting {
 
@@ -21,6 +20,7 @@ struct Configuration {
 // Writes `model`, the outermost of `source`, anew from its layers and wiring, with the shapes and
 // the outputs that `part` asks for.
 Configuration write_configuration(const keras::Document& source, const Layer& model,
-                                  Generation target, const LowerOptions& part);
+                                  Generation target, const LowerOptions& part,
+                                  const MaskEdits& masks);
 
 }  // namespace trueshape::rewriting

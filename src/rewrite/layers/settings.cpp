@@ -41,6 +41,7 @@ constexpr Lacking kNotInKeras3[] = {
      kHarmless},
     {kAnyLayer, "adjustment causal time_major virtual_batch_size"},
     {kAnyLayer, "num_constants", "0"},
+    {kAnyLayer, "rng_type robust_masking softmax_robust_masking", kHarmless},
     {"Depthwise Separable", "kernel_constraint kernel_initializer kernel_regularizer", kHarmless},
     {"Depthwise Separable Transpose", "groups", "1"},
     {"Embedding", "sparse", kHarmless},
@@ -49,7 +50,8 @@ constexpr Lacking kNotInKeras3[] = {
 // It would ignore most of these without a word.
 constexpr Lacking kNotInTfjs[] = {
     {kAnyLayer, "groups", "1"},
-    {kAnyLayer, "fused renorm_clipping renorm_momentum synchronized", kHarmless},
+    {kAnyLayer, "fused renorm_clipping renorm_momentum rng_type robust_masking synchronized",
+     kHarmless},
     {kAnyLayer, "output_padding renorm reset_after time_major virtual_batch_size"},
     {"Separable", "kernel_constraint kernel_initializer kernel_regularizer", kHarmless},
     {"Conv2DTranspose", "dilation_rate", "[1, 1]"},

@@ -23,7 +23,8 @@ constexpr std::string_view kOnlyInKeras3 =
     "RandAugment RandomColorDegeneration RandomColorJitter RandomElasticTransform RandomErasing "
     "RandomGaussianBlur RandomGrayscale RandomHue RandomInvert RandomPerspective "
     "RandomPosterization "
-    "RandomSaturation RandomSharpness RandomShear ReversibleEmbedding STFTSpectrogram Solarization";
+    "RandomSaturation RandomSharpness RandomShear ReversibleEmbedding STFTSpectrogram Solarization "
+    "ContrastLimitedAdaptiveHistogramEqualization MaxNumBoundingBoxes Mosaic TernaryDense";
 
 // `hard_sigmoid` has slope 1/6 in Keras 3 and 1/5 elsewhere. This factor on its input makes up for
 // it.

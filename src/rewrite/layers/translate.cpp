@@ -2,6 +2,7 @@
 
 #include "keras/layer_table.h"
 #include "keras/release.h"
+#include "keras/tfjs_masks.h"
 #include "rewrite/layers/channels_last.h"
 #include "rewrite/layers/compilation.h"
 #include "rewrite/layers/settings.h"
@@ -65,25 +66,30 @@ void sign(keras::Document& document) {
       Json::Object{{"format", "layers-model"}, {"convertedBy", "Trueshape " TRUESHAPE_VERSION}};
 }
 
-}  // namespace
+// A translation before its training settings are added.
+struct Translation {
+  keras::Document document;
+  WeightPlaces places;
+  std::vector<Finding> lacks;
+  // By a layer's new name, its name in the source.
+  std::map<std::string, std::string> source_names;
+};
 
-keras::Document translate(const keras::Document& source, Dialect target, const LowerOptions& part,
-                          bool allows_lacks, std::vector<Finding>& notes) {
-  const keras::Architecture architecture(source);
-  const bool keeps_configuration =
-      source.generation == target.generation && part.feeds.empty() && part.outputs.empty() &&
-      (target.generation != Generation::kTfjs || !has_channels_first(architecture.model()));
-  if (keeps_configuration && source.keys == target.keys) return source;
+bool keeps_configuration(const keras::Document& source, const Layer& model, Dialect target,
+                         const LowerOptions& part, const MaskEdits& masks) {
+  return source.generation == target.generation && part.feeds.empty() && part.outputs.empty() &&
+         masks == MaskEdits() &&
+         (target.generation != Generation::kTfjs || !has_channels_first(model));
+}
 
+Translation translate_layers(const keras::Document& source, const Layer& model, Dialect target,
+                             const LowerOptions& part, const MaskEdits& masks, bool allows_lacks) {
+  const bool is_kept = keeps_configuration(source, model, target, part, masks);
+  if (is_kept && source.keys == target.keys) return {source};
   Configuration configuration =
-      keeps_configuration
-          ? Configuration{source.model}
-          : write_configuration(source, architecture.model(), target.generation, part);
+      is_kept ? Configuration{source.model}
+              : write_configuration(source, model, target.generation, part, masks);
   if (!configuration.lacks.empty() && !allows_lacks) throw Error(std::move(configuration.lacks));
-  for (Finding& lack : configuration.lacks) {
-    lack.severity = Severity::kWarning;
-    notes.push_back(std::move(lack));
-  }
 
   const bool keeps_version =
       source.generation == target.generation && !source.keras_version.empty();
@@ -101,11 +107,70 @@ keras::Document translate(const keras::Document& source, Dialect target, const L
   if (target.keys == source.keys && source.metadata.contains("userDefinedMetadata")) {
     document.metadata.member("userDefinedMetadata") = source.metadata["userDefinedMetadata"];
   }
-  const WeightPlaces places =
-      move_weights(source, architecture.model(), configuration.sources, document);
+  WeightPlaces places = move_weights(source, model, configuration.sources, document);
+  Translation translation{std::move(document), std::move(places), std::move(configuration.lacks)};
+  for (const auto& [place, layer] : configuration.sources)
+    translation.source_names[place.second] = layer->name;
+  return translation;
+}
+
+void note_mask_edits(const MaskEdits& masks, Generation target, std::vector<Finding>& notes) {
+  const auto note = [&](const std::string& layer, std::string_view what) {
+    notes.push_back({.code = Code::kTargetConfig,
+                     .severity = Severity::kNote,
+                     .message = fmt::format("`{}`: {} would {}", layer, name_of(target), what),
+                     .at = layer,
+                     .cause = layer});
+  };
+  for (const std::string& layer : masks.shielded)
+    note(layer, "hand it a mask that it did not have, so the result keeps that from it");
+  for (const std::string& layer : masks.given)
+    note(layer, "not hand it its mask, so the result passes that by keyword");
+}
+
+// No prediction shows this.
+void warn_of_unmasked_loss(const keras::Document& source, keras::Document result,
+                           const MaskEdits& masks, std::vector<Finding>& notes) {
+  if (result.compile.is_null() || result.generation == Generation::kTfjs) return;
+  result.keras_version = keras::Release(result.generation).version();
+  if (!masks_its_outputs(source) || (masks.shielded.empty() && masks_its_outputs(result))) return;
+  notes.push_back({.code = Code::kTargetConfig,
+                   .severity = Severity::kWarning,
+                   .message = fmt::format("in the newest {}, the loss will count padded steps too",
+                                          name_of(result.generation)),
+                   .cause = source.file_name,
+                   .help = "to train it there, give those steps a sample weight of 0"});
+}
+
+}  // namespace
+
+keras::Document translate(const keras::Document& source, Dialect target, const LowerOptions& part,
+                          bool allows_lacks, std::vector<Finding>& notes) {
+  const keras::Architecture architecture(source);
+  const Layer& model = architecture.model();
+  const bool has_masks = keras::makes_masks(model);
+  MaskEdits masks;
+  Translation translation = translate_layers(source, model, target, part, masks, allows_lacks);
+  // An edit may change what later layers are handed. There are only so many layers to edit.
+  while (has_masks && translation.lacks.empty()) {
+    const MaskEdits tried = masks;
+    plan_mask_edits(source, part, translation.document, translation.source_names, masks);
+    if (masks == tried) break;
+    translation = translate_layers(source, model, target, part, masks, allows_lacks);
+  }
+  for (Finding& lack : translation.lacks) {
+    lack.severity = Severity::kWarning;
+    notes.push_back(std::move(lack));
+  }
+  keras::Document& document = translation.document;
+  const bool is_copy =
+      keeps_configuration(source, model, target, part, masks) && source.keys == target.keys;
   // Losses are for the outputs that the model had.
-  if (part.outputs.empty()) translate_compilation(source, places, document, notes);
-  return document;
+  if (!is_copy && part.outputs.empty())
+    translate_compilation(source, translation.places, document, notes);
+  note_mask_edits(masks, target.generation, notes);
+  if (has_masks) warn_of_unmasked_loss(source, document, masks, notes);
+  return std::move(document);
 }
 
 }  // namespace trueshape::rewriting

@@ -200,3 +200,18 @@ test("labels may have the shape of an output that does not start with the batch"
   const flat = ours.tensor(rows.flat().map((value) => value + 2));
   assertClose(model.evaluate(ours.tensor(rows), flat, { batchSize: 5 }), ours.scalar(4));
 });
+
+test("save leaves the optimizer's state out unless it is asked for", async () => {
+  const [actual, expected] = await onBoth(async (tf) => {
+    const model = await load(tf);
+    model.compile({ optimizer: "adam", loss: "categoricalCrossentropy" });
+    await model.fit(tf.tensor(rows), tf.tensor(labels), { verbose: 0 });
+    const sizes = [];
+    const save = async ({ weightData }) => (sizes.push(weightData.byteLength), {});
+    for (const includeOptimizer of [undefined, false, true])
+      await model.save({ save }, { includeOptimizer });
+    return sizes;
+  });
+  assert.deepEqual(actual, expected);
+  assert.ok(actual[2] > 2 * actual[0]);
+});

@@ -15,7 +15,11 @@ def assert_as_recorded(model, folder):
     inputs = list(recorded["inputs"])
     trained, history = folder / f"trained{model.suffix}", folder / "history.json"
     data = data_arguments(folder, inputs) + data_arguments(folder, [recorded["labels"]], "--label")
-    trueshape("train", model, *data, "--no-shuffle", "-o", trained, "--history", history)
+    done = trueshape(
+        "train", model, *data, "--no-shuffle", "-o", trained, "--history", history, status=None
+    )
+    # What the newest Keras would compute differently is saved for its own, and says so.
+    assert done.returncode == (3 if "is saved as it is" in done.stderr else 0), done.stderr
     (before,), (after,) = (predict(path, inputs, folder).values() for path in (model, trained))
     ours = {"before": before, "loss": json.loads(history.read_text())["loss"], "after": after}
     for name, value in ours.items():

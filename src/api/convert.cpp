@@ -7,6 +7,7 @@
 #include "diagnose/freed_sizes.h"
 #include "formats/staged_model.h"
 #include "rewrite/convert.h"
+#include "rewrite/graph/tfjs_branches.h"
 
 namespace trueshape {
 namespace {
@@ -74,6 +75,12 @@ void verify_conversion(const diagnose::Question& source, const Converted& conver
                                   : Candidate{converted.model, converted.part, &written};
   Verification verification = verify(source, candidate, how.threads);
   std::ranges::move(verification.findings, std::back_inserter(result.report.findings));
+  // Running it here cannot show these, since the engine takes branches as TensorFlow does.
+  if (written.format == Format::kTfjsGraphModel) {
+    std::ranges::move(
+        rewriting::find_misread_branches(*written.graph(), lower(written, converted.part)),
+        std::back_inserter(result.report.findings));
+  }
   result.difference = verification.difference;
   result.quantization_error = verification.quantization_error;
 }

@@ -21,6 +21,8 @@ class Model {
                     const std::filesystem::path& weights);
 
   Format format() const;
+  // Whether it is a graph whose inputs and outputs have keys.
+  bool has_signature() const;
 
   // The model's layers and weights, with derived shapes.
   Summary inspect(const Options& options = {}) const;

@@ -24,6 +24,12 @@ void Model::save(const std::filesystem::path& path) const {
 
 Format Model::format() const { return file_->format; }
 
+bool Model::has_signature() const {
+  return file_->graph() != nullptr &&
+         std::ranges::any_of(file_->graph()->meta_graphs,
+                             [](const auto& graph) { return !graph.signatures.empty(); });
+}
+
 Summary Model::inspect(const Options& options) const {
   Summary summary;
   std::vector<GraphInfo> graphs;

@@ -42,6 +42,15 @@ def values(model, folder):
     return [y.tolist() for y in predict(model, DATA, folder).values()]
 
 
+def test_the_json_of_check_goes_by_key_and_gives_the_positions(tmp_path):
+    outputs = report("check", web_model(tmp_path / "web"))["outputs"]
+    assert [(output["name"], output["position"]) for output in outputs] == [
+        ("Identity_1:0", 1),
+        ("age", 2),
+        ("race", 0),
+    ]
+
+
 def test_run_follows_the_file(tmp_path):
     outputs = predict(web_model(tmp_path / "web"), DATA, tmp_path)
     assert list(outputs) == list(OUTPUTS)

@@ -4,6 +4,7 @@
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/page.h"
+#include "cli/report_json.h"
 #include "cli/sarif.h"
 #include "cli/target_option.h"
 #include "cli/training_options.h"
@@ -17,12 +18,20 @@ void write_html(const Model& model, const Options& options, const Report& report
              (path.has_filename() ? path : path.parent_path()).filename().string(), page);
 }
 
-Report examine(const Arguments& arguments) {
+// As scripts find those of a SavedModel. Each says where it is among the model's results.
+Json outputs_by_key(const Report& report) {
+  Json::Array outputs;
+  for (size_t i = 0; i < report.outputs.size(); ++i)
+    outputs.emplace_back(to_json(report.outputs[i])).member("position") = i;
+  std::ranges::stable_sort(outputs, {}, [](const Json& one) { return one["name"].as_string(); });
+  return outputs;
+}
+
+Report examine(const Arguments& arguments, const Model& model) {
   const std::filesystem::path page =
       result_path(arguments, "--html", {"a report's page", {".html", ".htm"}, is_page});
   const Options options = model_options(arguments);
   const std::optional<Target> target = target_of(arguments);
-  const Model model = load_model(arguments);
   const bool trains = arguments.has("--label-shape") || asks_about_training(arguments);
   Report report = trains ? check_training(model, samples_of(arguments), objective_of(arguments),
                                           options, shapes_of(arguments, "--label-shape"))
@@ -41,7 +50,7 @@ int check_as_sarif(const Arguments& arguments, const Console& console) {
   if (console.is_json()) fail(Code::kUsage, "--sarif and --json cannot both have stdout");
   Report report;
   try {
-    report = examine(arguments);
+    report = examine(arguments, load_model(arguments));
   } catch (const Error& error) {
     report.findings = error.findings();
   }
@@ -51,11 +60,15 @@ int check_as_sarif(const Arguments& arguments, const Console& console) {
 
 int check(const Arguments& arguments, Console& console) {
   if (arguments.has("--sarif")) return check_as_sarif(arguments, console);
-  const Report report = examine(arguments);
+  const Model model = load_model(arguments);
+  const Report report = examine(arguments, model);
   console.show(report, stdout);
   if (!report.findings.empty()) console.print("\n");
   if (!report.outputs.empty()) console.print(describe_interface(report));
   console.print(fmt::format("verdict {}\n", name_of(report.verdict())));
+  if (model.format() == Format::kTfjsGraphModel && model.has_signature() &&
+      !arguments.has("--output"))
+    return console.finish(report, {{"outputs", outputs_by_key(report)}});
   return console.finish(report);
 }
 

@@ -146,7 +146,7 @@ RandomModel random_model(uint64_t seed) {
   }
   compilation.optimizer = random_optimizer(draft);
   keras::Document document = std::move(draft).finish(outputs);
-  compilation.generation = document.generation;
+  compilation.release = keras::Release(document);
   model.task.model.document = std::move(document);
   return model;
 }

@@ -13,8 +13,12 @@ namespace {
 // The header ends on a multiple of this, so that the elements can be used in place.
 constexpr int64_t kHeaderAlignment = 64;
 
+// A header may end either way, which tells a file of ours from one that NumPy has saved.
+constexpr std::string_view kNumpyEnd = "), }";
+constexpr std::string_view kOwnEnd = ")}  ";
+
 std::string encode_header(char kind, size_t width, const Extents& extents) {
-  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{})}}",
+  std::string text = fmt::format("{{'descr': '{}{}{}', 'fortran_order': False, 'shape': ({}{}), }}",
                                  kind == 'S' || width == 1 ? '|' : '<', kind, width,
                                  fmt::join(extents, ", "), extents.size() == 1 ? "," : "");
   std::string header = std::string(kNpySignature).append({1, 0});
@@ -65,8 +69,8 @@ class EncodedArray {
 }  // namespace
 
 bool holds_written_arrays(const Bytes& file) {
-  // NumPy has a comma before the brace that ends a header.
-  if (has_npy_signature(file)) return file.view().substr(0, file.view().find('}')).ends_with(')');
+  if (has_npy_signature(file))
+    return file.view().substr(0, file.view().find('}') + 1).ends_with(kOwnEnd.substr(0, 2));
   const auto is_array = [](const ZipArchive::Entry& entry) { return entry.name.ends_with(".npy"); };
   return ZipWriter::has_written(file.view()) &&
          std::ranges::all_of(ZipArchive(file).entries(), is_array);
@@ -75,7 +79,9 @@ bool holds_written_arrays(const Bytes& file) {
 void write_npy(const std::filesystem::path& path, const Tensor& tensor) {
   const EncodedArray array(tensor);
   OutputFile file(path);
-  for (const std::string_view piece : array.pieces()) file.write(piece);
+  const auto [header, elements] = array.pieces();
+  file.write(std::string(header).replace(header.find(kNumpyEnd), kOwnEnd.size(), kOwnEnd));
+  file.write(elements);
   file.commit(Sync::kNo);
 }
 

@@ -120,19 +120,20 @@ class Writer {
       return std::ranges::find(layers, name, &Layer::class_name);
     };
     if (crossing_.to != Generation::kTfjs || find("Cropping2D") == layers.end()) return false;
-    const bool is_free = std::ranges::any_of(lowered().origins(), [](const Origin& origin) {
+    const auto& origins = lowered().origins();
+    const auto crop = std::ranges::find_if(origins, [](const Origin& origin) {
       return origin.op == "Cropping2D" && !origin.outputs.empty() &&
              !origin.outputs[0].is_opaque() &&
              !static_extents(std::span(origin.outputs[0].shape()).subspan(1));
     });
-    const bool joins_images = std::ranges::any_of(lowered().origins(), [](const Origin& origin) {
+    const bool joins_images_later = std::any_of(crop, origins.end(), [](const Origin& origin) {
       return origin.op == "Concatenate" && !origin.outputs.empty() &&
              !origin.outputs[0].is_opaque() && origin.outputs[0].rank() == 4;
     });
-    if (is_free && joins_images)
+    if (joins_images_later)
       throw Error(
           lack_of(**find("Cropping2D"), "cropping and joining images of free size", crossing_.to));
-    return is_free;
+    return crop != origins.end();
   }
 
   // The needed calls, as calls of the target's layers.

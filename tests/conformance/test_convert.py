@@ -13,6 +13,9 @@ SUFFIXES = {"keras_h5": ".h5", "keras_v3": ".keras", "frozen_graph": ".pb", "met
 GRAPH_FORMATS = ["saved_model", "meta_graph", "frozen_graph", "tfjs_graph_model"]
 # TensorFlow.js's layers lack these two models' GRU and attention.
 NOT_IN_TFJS = {"gru": "reset_after", "transformer": "MultiHeadAttention"}
+# Keras 3 shows the next layer the padded steps of a Bidirectional, which TensorFlow.js fills in
+# another way.
+NOT_IN_TFJS_FROM = {2: NOT_IN_TFJS, 3: {**NOT_IN_TFJS, "lstm": "(Bidirectional) in another way"}}
 
 
 def convert(source, to, *arguments):
@@ -54,10 +57,10 @@ def test_every_route_from_keras(name, version, tmp_path):
         assert_same(consumers.in_keras(other, path, inputs), expected, path.name)
 
     for_tfjs = [check_graph_routes(source, inputs, expected)["tfjs_graph_model"]]
-    if name in NOT_IN_TFJS:
+    if name in NOT_IN_TFJS_FROM[version]:
         arguments = ["--to", "tfjs_layers_model", "-o", tmp_path / "refused"]
         finding = report("convert", source, *arguments, status=1)["findings"][0]
-        assert NOT_IN_TFJS[name] in finding["message"]
+        assert NOT_IN_TFJS_FROM[version][name] in finding["message"]
         assert "tfjs_graph_model" in finding["help"]
     else:
         for_tfjs.append(convert(source, "tfjs_layers_model"))

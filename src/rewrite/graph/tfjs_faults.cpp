@@ -65,17 +65,18 @@ bool overruns_bools(const NodeDef& node) {
          node.find("T")->dtype() == DType::kBool;
 }
 
-void move_as_integers(Draft& draft, NodeDef& node, Nodes& added) {
+// Not as integers, which StridedSlice there would hand back as floats of the same bits.
+void move_as_floats(Draft& draft, NodeDef& node, Nodes& added) {
   const auto cast = [](std::string name, std::string input, DType from, DType to) {
     return NodeDef{std::move(name), "Cast", {std::move(input)}, {{"SrcT", from}, {"DstT", to}}};
   };
   NodeDef widened =
-      cast(draft.claim(node.name + "/Cast"), node.inputs.at(0), DType::kBool, DType::kInt32);
+      cast(draft.claim(node.name + "/Cast"), node.inputs.at(0), DType::kBool, DType::kFloat32);
   NodeDef moved = node;
-  moved.name = draft.claim(node.name + "/integers");
+  moved.name = draft.claim(node.name + "/floats");
   moved.inputs[0] = widened.name;
-  moved.attributes["T"] = DType::kInt32;
-  node = cast(node.name, moved.name, DType::kInt32, DType::kBool);
+  moved.attributes["T"] = DType::kFloat32;
+  node = cast(node.name, moved.name, DType::kFloat32, DType::kBool);
   added.insert(added.end(), {std::move(widened), std::move(moved)});
 }
 
@@ -88,7 +89,7 @@ void avoid_tfjs_faults(Draft& draft) {
     for (NodeDef& node : body) {
       if (is_among(node.op, "LookupTableFind LookupTableFindV2"))
         shape_like_keys(draft, node, added);
-      if (overruns_bools(node)) move_as_integers(draft, node, added);
+      if (overruns_bools(node)) move_as_floats(draft, node, added);
       if (node.op == "If") node.op = "StatelessIf";
       if (is_among(node.op, "While StatelessWhile"))
         return_stored_items(draft, node, blanks, added);

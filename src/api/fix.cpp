@@ -51,8 +51,9 @@ Report recheck(const Model& repaired, const FixOptions& options) {
 // The user's data, if the source takes it.
 diagnose::Sample sample_of(const diagnose::Question& question,
                            std::span<const diagnose::Given> given) {
+  if (given.empty()) return {};
   try {
-    diagnose::Sample sample = given.empty() ? diagnose::Sample() : question.feed(given);
+    diagnose::Sample sample = question.feed(given);
     return analyse(question, sample).report.verdict() == Verdict::kOk ? sample : diagnose::Sample();
   } catch (const Error&) {
     return {};

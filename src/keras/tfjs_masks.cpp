@@ -137,9 +137,9 @@ Operand TfjsMasks::apply(const Layer& layer, Arguments arguments,
   for (Operand& operand : arguments.positional)
     operand = operand.map([](const Signal& signal) { return Signal{signal.value}; });
   if (!inputs.empty()) hand_over(layer, arguments);
-  const Operand result = layer.is_model() || layer.class_name == "TimeDistributed"
-                             ? enter(layer, [&] { return expand(arguments); })
-                             : expand(arguments);
+  Operand result = layer.is_model() || layer.class_name == "TimeDistributed"
+                       ? enter(layer, [&] { return expand(arguments); })
+                       : expand(arguments);
   if (makes_mask(layer)) return result;
   const Value mask = mask_after(layer, inputs);
   return result.map([&](const Signal& signal) { return Signal{signal.value, mask}; });
@@ -175,7 +175,7 @@ Operand TfjsMasks::enter(const Layer& layer, FunctionRef<Operand()> expand) {
   const Keywords outer = keywords_;
   keywords_.exist = true;
   keywords_.is_stray |= !layer.is_model();
-  const Operand result = expand();
+  Operand result = expand();
   keywords_.is_stray = outer.is_stray || keywords_.mask != outer.mask;
   if (!outer.exist) keywords_ = outer;
   return result;

@@ -29,7 +29,8 @@ def train(path, inputs, labels, *arguments, epochs=1):
     trained, history = folder / f"trained{path.suffix}", folder / "history.json"
     data = data_arguments(folder, inputs) + data_arguments(folder, labels, "--label")
     schedule = ["--epochs", epochs, "--batch-size", BATCH, "--no-shuffle", "--threads", 1]
-    trueshape("train", path, *data, *schedule, *arguments, "-o", trained, "--history", history)
+    outputs = ["-o", trained, "--history", history, "--force"]
+    trueshape("train", path, *data, *schedule, *arguments, *outputs)
     return json.loads(history.read_text()), trained
 
 

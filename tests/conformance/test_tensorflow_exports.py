@@ -141,7 +141,8 @@ def test_feature_columns_over_examples(tmp_path):
     def example(age, *words):
         message = tf.train.Example()
         message.features.feature["age"].float_list.value.append(age)
-        message.features.feature["words"].bytes_list.value.extend(words)
+        if words:  # an empty list may end the message in a zero byte, which NumPy would drop
+            message.features.feature["words"].bytes_list.value.extend(words)
         return message.SerializeToString()
 
     def build():

@@ -168,11 +168,20 @@ def _compare_all(trials, report, folder):
             ours = [next(results) for _ in trial.expected]
             try:
                 for (_, foretold), expected in zip(ours, trial.expected, strict=True):
-                    _compare_shape(foretold["shape"], expected, sizes)
+                    if not _lies_outside_the_forecast(trial, report):
+                        _compare_shape(foretold["shape"], expected, sizes)
                 _compare(trial.case, [array for array, _ in ours], trial.expected)
             except AssertionError as error:
                 problems.append(f"{trial.case}\n  {error}")
     return problems
+
+
+def _lies_outside_the_forecast(trial, report):
+    """A note says that what follows a Squeeze without axes is checked for sizes above 1."""
+    notes = [f for f in report["findings"] if f["severity"] == "note"]
+    return any(
+        note["code"] == "unknown-rank" and "Squeeze" in note["message"] for note in notes
+    ) and any(1 in x.shape for x in trial.piece.feeds.values())
 
 
 def _evaluate(expression, sizes):

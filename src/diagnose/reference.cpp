@@ -83,6 +83,7 @@ class Counterpart {
 
   std::vector<Tensor> inputs_from(const Sample& sample) const {
     std::vector<Tensor> tensors;
+    tensors.reserve(inputs_.size());
     for (const auto& [place, dtype] : inputs_) tensors.push_back(sample[place].tensor.cast(dtype));
     return tensors;
   }
@@ -179,7 +180,7 @@ void Reference::add(const Series& series) {
   runs_.push_back(std::move(run));
 }
 
-Difference Reference::compare(const ModelFile& model, LowerOptions part) const {
+Difference Reference::compare(const ModelFile& model, const LowerOptions& part) const {
   const std::vector<Port>& ports = question_.declared().outputs();
   Difference largest;
   for (const Run& run : runs_) {

@@ -28,7 +28,7 @@ class Reference {
   // The largest between these outputs and those of `model`, where these are numbers. `part` names
   // the same inputs and outputs in that, or else leaves them to their order. Throws if `model`
   // fails on any of the data.
-  Difference compare(const ModelFile& model, LowerOptions part) const;
+  Difference compare(const ModelFile& model, const LowerOptions& part) const;
 
   // The first layer that both have, under one name and with one shape, and compute differently for
   // the sample of `difference`.

@@ -27,6 +27,7 @@ struct Recipe {
 // It goes on through each table from one sample to the next.
 class SampleMaker {
  public:
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the samples are meant to repeat
   SampleMaker(const Question& question, const Program* rival)
       : question_(question), rival_(rival) {}
 
@@ -60,7 +61,7 @@ class SampleMaker {
   InputUses uses_;
   std::vector<Deck> decks_;
   int64_t padded_samples_ = 0;
-  std::mt19937 random_;  // NOLINT(bugprone-random-generator-seed): it is meant to repeat
+  std::mt19937 random_;
 };
 
 // Whether an input is one that Recipe::switches sets.

@@ -15,7 +15,7 @@ std::optional<Format> format_of_ending(const std::filesystem::path& path, bool h
 
 struct ModelPlace {
   // A path whose ending names another format is a `usage` finding.
-  ModelPlace(Format format, std::filesystem::path path);
+  ModelPlace(Format format, std::filesystem::path given);
 
   Format format;
   std::filesystem::path path;    // as the user gave it

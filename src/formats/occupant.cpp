@@ -99,8 +99,9 @@ class Survey {
     const std::string inner = fs::path(prefix).parent_path().string();
     Names names = inner.empty() ? files_ : folder_.files_under(inner);
     std::erase_if(names, [&](const std::string& name) {
-      return name != prefix + ".index" &&
-             !(name.starts_with(prefix + ".data-") && name.size() == prefix.size() + kShardEnding);
+      const bool is_shard =
+          name.starts_with(prefix + ".data-") && name.size() == prefix.size() + kShardEnding;
+      return !is_shard && name != prefix + ".index";
     });
     return names;
   }

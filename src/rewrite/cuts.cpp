@@ -126,7 +126,8 @@ class Cutter {
       for (const size_t source : sources_[node]) {
         const Attribute* value =
             nodes_[source].op == "Const" ? nodes_[source].find("value") : nullptr;
-        if (value && is_float(value->tensor().dtype())) cost.first += value->tensor().size() - 1;
+        if (value != nullptr && is_float(value->tensor().dtype()))
+          cost.first += value->tensor().size() - 1;
       }
     }
     return cost;

@@ -61,7 +61,7 @@ void shape_like_keys(Draft& draft, NodeDef& lookup, Nodes& added) {
 
 // On WebAssembly these take every element for four bytes, and so overrun a tensor of bools.
 bool overruns_bools(const NodeDef& node) {
-  return is_among(node.op, "Reverse ReverseV2 StridedSlice") && node.find("T") &&
+  return is_among(node.op, "Reverse ReverseV2 StridedSlice") && node.find("T") != nullptr &&
          node.find("T")->dtype() == DType::kBool;
 }
 

@@ -80,7 +80,7 @@ Json translate_loss(const Json& loss, const Document& target) {
   const keras::LossRule* rule = find_loss(spec);
   const bool is_tfjs = target.generation == Generation::kTfjs;
   const bool has_settings = !settings_in_use(loss["config"]).as_object().empty();
-  if (!rule || !rule->exists_in(keras::Release(target)) || (is_tfjs && has_settings)) {
+  if (rule == nullptr || !rule->exists_in(keras::Release(target)) || (is_tfjs && has_settings)) {
     fail_lacking(fmt::format("its loss, {}", spec.name()), target);
   }
   if (!is_tfjs) return spec.is_instance() ? instance_of(loss, "keras.losses", target) : rule->name;

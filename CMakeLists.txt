@@ -25,13 +25,13 @@ if(TRUESHAPE_SANITIZE)
 endif()
 
 # SIMD kernels are optimised in every build type: unoptimised Highway is too slow even for tests.
-file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp src/base/thread_pool.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/engine/cpu/*.cpp src/core/base/thread_pool.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS "${TRUESHAPE_KERNEL_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON
   SKIP_UNITY_BUILD_INCLUSION ON)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS src/*.cpp)
-list(FILTER engine_sources EXCLUDE REGEX "/src/(cli|bridge)/")
+list(FILTER engine_sources EXCLUDE REGEX "/src/(cli|bindings)/")
 add_library(trueshape_engine OBJECT ${engine_sources})
 compile_by_folder(trueshape_engine)
 target_include_directories(trueshape_engine PUBLIC include src)

@@ -3,21 +3,22 @@
 
 set(TRUESHAPE_GOOGLETEST /usr/src/googletest CACHE PATH "GoogleTest's sources")
 
-file(GLOB kernel_sources CONFIGURE_DEPENDS src/kernels/*.cpp)
+file(GLOB_RECURSE kernel_sources CONFIGURE_DEPENDS src/engine/cpu/*.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES
   COMPILE_OPTIONS "${TRUESHAPE_KERNEL_OPTIONS}" SKIP_PRECOMPILE_HEADERS ON
   SKIP_UNITY_BUILD_INCLUSION ON)
 
-set(folders base symbolic ir autodiff compile runtime)
+set(folders core/base core/symbolic core/ir core/autodiff engine/passes engine/runtime)
 list(TRANSFORM folders REPLACE ".+" "src/\\0/*.cpp")
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS ${folders})
 
-set(ops activation assertion binary control conv cumulative einsum gather list list_gradient list_ops
-        logic matmul movement normalize pool reduce resampling resize routine scan scatter sizes slice source
-        state strided unary unary_gradient window)
-list(TRANSFORM ops REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/ops/\\0.cpp")
+set(ops routine strided array/gather array/movement array/sizes array/slice array/scatter array/source
+        control/* image/resampling image/resize math/activation math/binary math/cumulative math/einsum
+        math/logic math/matmul math/reduce math/unary* nn/conv nn/normalize nn/pool nn/window)
+list(TRANSFORM ops REPLACE ".+" "src/core/ops/\\0.cpp")
+file(GLOB ops CONFIGURE_DEPENDS ${ops})
 
-file(GLOB test_sources CONFIGURE_DEPENDS tests/kernels/*.cpp tests/support/*.cpp)
+file(GLOB test_sources CONFIGURE_DEPENDS tests/engine/cpu/*.cpp tests/support/*.cpp)
 
 add_library(googletest OBJECT ${TRUESHAPE_GOOGLETEST}/googletest/src/gtest-all.cc
                               ${TRUESHAPE_GOOGLETEST}/googletest/src/gtest_main.cc

@@ -4,16 +4,16 @@ if(NOT TRUESHAPE_PYTHON AND NOT TRUESHAPE_NODE)
   return()
 endif()
 
-file(GLOB bridge_sources CONFIGURE_DEPENDS src/bridge/*.cpp)
-add_library(trueshape_bridge OBJECT ${bridge_sources})
-compile_by_folder(trueshape_bridge)
-target_precompile_headers(trueshape_bridge REUSE_FROM trueshape_engine)
-target_link_libraries(trueshape_bridge PRIVATE trueshape_engine)
+file(GLOB binding_sources CONFIGURE_DEPENDS src/bindings/*.cpp)
+add_library(trueshape_bindings OBJECT ${binding_sources})
+compile_by_folder(trueshape_bindings)
+target_precompile_headers(trueshape_bindings REUSE_FROM trueshape_engine)
+target_link_libraries(trueshape_bindings PRIVATE trueshape_engine)
 
 # Links `target`, which exports only the symbols that match `exports`, and has the install
 # component `component` put it in `folder`.
 function(add_binding target component folder exports)
-  target_link_libraries(${target} PRIVATE trueshape_bridge trueshape_cli trueshape_engine)
+  target_link_libraries(${target} PRIVATE trueshape_bindings trueshape_cli trueshape_engine)
   install(TARGETS ${target} LIBRARY DESTINATION ${folder} COMPONENT ${component} EXCLUDE_FROM_ALL)
   if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux")
     return()
@@ -23,7 +23,7 @@ function(add_binding target component folder exports)
   file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${exports}; local: *; };\n")
   # The older kind of search path also serves the libraries' own dependencies.
   target_link_options(${target} PRIVATE LINKER:--version-script=${script} LINKER:--disable-new-dtags)
-  # Static variables are never destroyed (src/bridge/lasting_statics.cpp), so a worker that ends
+  # Static variables are never destroyed (src/bindings/lasting_statics.cpp), so a worker that ends
   # must not unload them.
   target_link_options(${target} PRIVATE LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/libs BUILD_WITH_INSTALL_RPATH ON)

@@ -12,8 +12,8 @@
 
 #include <napi.h>
 
-#include "bridge/handle.h"
-#include "bridge/narrowing.h"
+#include "bindings/handle.h"
+#include "bindings/narrowing.h"
 #include "cli/program.h"
 #include "trueshape/finding.h"
 
@@ -70,12 +70,12 @@ Napi::Value values_of(Napi::Env env, const Tensor& tensor) {
 }
 
 // [json, dtype, shape, values, dtype, ...], since a flat list is the quickest to make.
-Napi::Value to_javascript(Napi::Env env, const bridge::Answer& answer) {
+Napi::Value to_javascript(Napi::Env env, const bindings::Answer& answer) {
   auto list = Napi::Array::New(env, 1 + 3 * answer.tensors.size());
   uint32_t next = 0;
   list[next++] = Napi::String::New(env, answer.json);
   for (const Tensor& result : answer.tensors) {
-    const Tensor tensor = bridge::narrowed(result);
+    const Tensor tensor = bindings::narrowed(result);
     auto shape = Napi::Array::New(env, tensor.rank());
     for (uint32_t axis = 0; axis < tensor.rank(); ++axis)
       shape[axis] = static_cast<double>(tensor.extents()[axis]);
@@ -138,7 +138,7 @@ class Endings {
 
 class Worker : public Napi::AsyncWorker {
  public:
-  Worker(const Napi::CallbackInfo& info, std::shared_ptr<bridge::Handle> handle)
+  Worker(const Napi::CallbackInfo& info, std::shared_ptr<bindings::Handle> handle)
       : AsyncWorker(info.Env()),
         call_(info),
         handle_(std::move(handle)),
@@ -154,7 +154,7 @@ class Worker : public Napi::AsyncWorker {
   void Execute() override {
     if (is_abandoned()) abandon_call();
     answer_ = handle_->call(call_.verb, call_.arguments, call_.tensors, [this] { pause(); });
-    for (Tensor& tensor : answer_.tensors) tensor = bridge::narrowed(tensor);
+    for (Tensor& tensor : answer_.tensors) tensor = bindings::narrowed(tensor);
   }
   void OnOK() override {
     if (!runs_javascript(Env())) {
@@ -185,9 +185,9 @@ class Worker : public Napi::AsyncWorker {
   }
 
   Call call_;
-  std::shared_ptr<bridge::Handle> handle_;
+  std::shared_ptr<bindings::Handle> handle_;
   Napi::Promise::Deferred result_;
-  bridge::Answer answer_;
+  bindings::Answer answer_;
   Endings& endings_;
   int endings_before_ = endings_.count();
   Clock::time_point last_question_ = Clock::now();
@@ -198,9 +198,9 @@ class Handle : public Napi::ObjectWrap<Handle> {
   // Empty, or a copy of its argument.
   explicit Handle(const Napi::CallbackInfo& info)
       : ObjectWrap(info),
-        handle_(info[0].IsObject()
-                    ? std::make_shared<bridge::Handle>(*Unwrap(info[0].As<Napi::Object>())->handle_)
-                    : std::make_shared<bridge::Handle>()) {}
+        handle_(info[0].IsObject() ? std::make_shared<bindings::Handle>(
+                                         *Unwrap(info[0].As<Napi::Object>())->handle_)
+                                   : std::make_shared<bindings::Handle>()) {}
 
   static Napi::Function define(Napi::Env env) {
     return DefineClass(
@@ -224,7 +224,7 @@ class Handle : public Napi::ObjectWrap<Handle> {
     return worker->promise();
   }
 
-  std::shared_ptr<bridge::Handle> handle_;
+  std::shared_ptr<bindings::Handle> handle_;
 };
 
 Napi::Value run_program(const Napi::CallbackInfo& info) {

@@ -6,8 +6,8 @@
 #include <nanobind/ndarray.h>
 #include <nanobind/stl/string_view.h>
 
-#include "bridge/fork_gate.h"
-#include "bridge/handle.h"
+#include "bindings/fork_gate.h"
+#include "bindings/handle.h"
 #include "cli/program.h"
 #include "trueshape/finding.h"
 
@@ -17,7 +17,7 @@ namespace {
 namespace nb = nanobind;
 using Array = nb::ndarray<nb::ro, nb::c_contig, nb::device::cpu>;
 using Kind = nb::dlpack::dtype_code;
-using bridge::ForkGate;
+using bindings::ForkGate;
 
 nb::dlpack::dtype numpy_type(DType dtype) {
   const Kind kind = dtype == DType::kBool        ? Kind::Bool
@@ -142,7 +142,7 @@ void guard_forks() {
       nb::arg("after_in_child") = nb::cpp_function(ForkGate::reopen_in_child));
 }
 
-nb::tuple call(bridge::Handle& handle, std::string_view verb, std::string_view arguments,
+nb::tuple call(bindings::Handle& handle, std::string_view verb, std::string_view arguments,
                const nb::list& objects) {
   std::vector<Array> arrays;
   std::vector<Tensor> tensors;
@@ -152,7 +152,7 @@ nb::tuple call(bridge::Handle& handle, std::string_view verb, std::string_view a
                           : view_of(arrays.emplace_back(nb::cast<Array>(object, false))));
   }
 
-  bridge::Answer answer;
+  bindings::Answer answer;
   {
     InEngine visit;
     answer = handle.call(verb, arguments, tensors, [&] { visit.pause(); });
@@ -177,7 +177,7 @@ int run_program(const nb::list& line) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's choice
 NB_MODULE(_native, module) {
   namespace nb = nanobind;
-  using trueshape::bridge::Handle;
+  using trueshape::bindings::Handle;
   // A model that a global or a daemon thread holds at exit is no leak.
   nb::set_leak_warnings(false);
   trueshape::guard_forks();

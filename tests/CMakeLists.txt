@@ -15,9 +15,9 @@ if(TRUESHAPE_SANITIZE)
   add_subdirectory(fuzz)
 
   # ThreadSanitizer cannot share a program with AddressSanitizer.
-  add_executable(thread_pool_tests base/thread_pool_test.cpp ../src/base/thread_pool.cpp
-                                   ../src/base/subnormals.cpp ../src/base/os_process.cpp
-                                   ../src/base/cpu_quota.cpp)
+  add_executable(thread_pool_tests core/base/thread_pool_test.cpp ../src/core/base/thread_pool.cpp
+                                   ../src/core/base/subnormals.cpp ../src/core/base/os_process.cpp
+                                   ../src/core/base/cpu_quota.cpp)
   set_target_properties(thread_pool_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
     COMPILE_OPTIONS "-O1;-g;-fsanitize=thread" LINK_OPTIONS -fsanitize=thread)
   target_include_directories(thread_pool_tests PRIVATE ../include ../src)

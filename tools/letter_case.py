@@ -1,4 +1,4 @@
-"""Prints src/ops/letter_case.inc, the tables of Unicode's case mappings."""
+"""Prints src/core/ops/text/letter_case.inc, the tables of Unicode's case mappings."""
 
 import sys
 import textwrap

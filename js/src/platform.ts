@@ -15,7 +15,7 @@ export interface RawTensor {
 /** JSON, which may be empty, and then the dtype, the shape and the values of each tensor. */
 export type RawAnswer = [json: string, ...tensors: unknown[]];
 
-/** One model in the engine, as src/bridge/handle.h describes it. */
+/** One model in the engine, as src/bindings/handle.h describes it. */
 export interface Handle {
   call(verb: string, json: string, tensors: RawTensor[]): RawAnswer;
   callAsync(verb: string, json: string, tensors: RawTensor[]): Promise<RawAnswer>;

@@ -2,8 +2,8 @@
 #include <thread>
 
 #include "cli/program.h"
-#include "containers/json.h"
 #include "imports.h"
+#include "io/containers/json.h"
 
 // `line` is a JSON array of the program's name and its arguments. The command gets a thread of its
 // own, so that Node's stays free to hear of signals.

@@ -2,16 +2,16 @@
 // js/src/wasm/runtime.ts is their only caller.
 #include <thread>
 
-#include "base/tensor_access.h"
-#include "bridge/handle.h"
-#include "bridge/narrowing.h"
-#include "containers/json.h"
+#include "bindings/handle.h"
+#include "bindings/narrowing.h"
+#include "core/base/tensor_access.h"
 #include "imports.h"
+#include "io/containers/json.h"
 
 namespace trueshape {
 namespace {
 
-using SharedHandle = std::shared_ptr<bridge::Handle>;
+using SharedHandle = std::shared_ptr<bindings::Handle>;
 
 // From [dtype, shape, the length of each string].
 Tensor make_room(const Json& layout) {
@@ -58,10 +58,10 @@ struct Call {
 
   void run() {
     attempt([&] {
-      bridge::Answer answer = handle->call(verb, json, tensors);
+      bindings::Answer answer = handle->call(verb, json, tensors);
       json = std::move(answer.json);
       tensors.clear();
-      for (const Tensor& tensor : answer.tensors) tensors.push_back(bridge::narrowed(tensor));
+      for (const Tensor& tensor : answer.tensors) tensors.push_back(bindings::narrowed(tensor));
     });
   }
 
@@ -79,8 +79,8 @@ extern "C" {
 
 // Empty, or a copy of `original`.
 [[gnu::used]] SharedHandle* create_handle(const SharedHandle* original) {
-  return new SharedHandle(original ? std::make_shared<bridge::Handle>(**original)
-                                   : std::make_shared<bridge::Handle>());
+  return new SharedHandle(original ? std::make_shared<bindings::Handle>(**original)
+                                   : std::make_shared<bindings::Handle>());
 }
 
 [[gnu::used]] void destroy_handle(SharedHandle* handle) { delete handle; }

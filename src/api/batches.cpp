@@ -1,8 +1,8 @@
 #include "api/batches.h"
 
-#include "base/elements.h"
-#include "base/fail.h"
-#include "tensorflow/squeeze.h"
+#include "core/base/elements.h"
+#include "core/base/fail.h"
+#include "frontends/tensorflow/squeeze.h"
 
 namespace trueshape {
 namespace {

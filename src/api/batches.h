@@ -1,7 +1,7 @@
 // Sending samples through a model a few at a time.
 #pragma once
 
-#include "diagnose/question.h"
+#include "check/question.h"
 
 namespace trueshape {
 

@@ -2,12 +2,12 @@
 
 #include <chrono>
 
-#include "base/os.h"
-#include "compile/compile.h"
-#include "diagnose/analysis.h"
-#include "diagnose/sample.h"
-#include "kernels/peak.h"
-#include "runtime/frame.h"
+#include "check/analysis.h"
+#include "check/samples/sample.h"
+#include "core/base/os.h"
+#include "engine/cpu/peak.h"
+#include "engine/passes/compile.h"
+#include "engine/runtime/frame.h"
 
 namespace trueshape {
 namespace {

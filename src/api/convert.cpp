@@ -2,12 +2,12 @@
 
 #include "api/file_of.h"
 #include "api/verification.h"
-#include "base/os.h"
-#include "diagnose/analysis.h"
-#include "diagnose/freed_sizes.h"
-#include "formats/staged_model.h"
-#include "rewrite/convert.h"
-#include "rewrite/graph/tfjs_branches.h"
+#include "check/analysis.h"
+#include "check/samples/freed_sizes.h"
+#include "convert/convert.h"
+#include "convert/graph/tfjs_branches.h"
+#include "core/base/os.h"
+#include "frontends/staged_model.h"
 
 namespace trueshape {
 namespace {

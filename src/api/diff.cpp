@@ -2,13 +2,13 @@
 
 #include <deque>
 
-#include "base/fail.h"
-#include "base/os.h"
-#include "diagnose/analysis.h"
-#include "diagnose/diff/closeness.h"
-#include "diagnose/diff/explanation.h"
-#include "diagnose/diff/places.h"
-#include "diagnose/sample.h"
+#include "check/analysis.h"
+#include "check/samples/closeness.h"
+#include "check/samples/sample.h"
+#include "core/base/fail.h"
+#include "core/base/os.h"
+#include "diff/explanation.h"
+#include "diff/places.h"
 
 namespace trueshape {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "formats/model_file.h"
+#include "frontends/model_file.h"
 #include "trueshape/model.h"
 
 namespace trueshape {

@@ -2,10 +2,10 @@
 
 #include "api/file_of.h"
 #include "api/verification.h"
-#include "diagnose/analysis.h"
-#include "diagnose/freed_sizes.h"
-#include "repair/repairs.h"
-#include "rewrite/convert.h"
+#include "check/analysis.h"
+#include "check/samples/freed_sizes.h"
+#include "convert/convert.h"
+#include "fix/repairs.h"
 
 namespace trueshape {
 namespace {

@@ -4,7 +4,7 @@
 #include <ranges>
 
 #include "api/file_of.h"
-#include "tensorflow/interface.h"
+#include "frontends/tensorflow/interface.h"
 #include "train/dataset.h"
 
 namespace trueshape {

@@ -3,8 +3,8 @@
 #include <atomic>
 
 #include "api/file_of.h"
-#include "diagnose/analysis.h"
-#include "gpu/compile.h"
+#include "check/analysis.h"
+#include "engine/webgpu/compile.h"
 
 namespace trueshape {
 namespace {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "api/planner.h"
-#include "gpu/placement.h"
-#include "gpu/staged_run.h"
+#include "engine/webgpu/placement.h"
+#include "engine/webgpu/staged_run.h"
 
 namespace trueshape {
 

@@ -1,10 +1,10 @@
 #include "trueshape/model.h"
 
 #include "api/file_of.h"
-#include "diagnose/analysis.h"
-#include "diagnose/catalogue.h"
-#include "diagnose/summary.h"
-#include "formats/staged_model.h"
+#include "check/analysis.h"
+#include "check/catalogue.h"
+#include "check/summary.h"
+#include "frontends/staged_model.h"
 
 namespace trueshape {
 

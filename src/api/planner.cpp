@@ -1,8 +1,8 @@
 #include "api/planner.h"
 
 #include "api/file_of.h"
-#include "base/os.h"
-#include "diagnose/analysis.h"
+#include "check/analysis.h"
+#include "core/base/os.h"
 
 namespace trueshape {
 namespace {

@@ -4,7 +4,7 @@
 #include <list>
 
 #include "api/batches.h"
-#include "runtime/executable.h"
+#include "engine/runtime/executable.h"
 #include "trueshape/predictor.h"
 
 namespace trueshape {

@@ -1,9 +1,9 @@
 #include "trueshape/predictor.h"
 
 #include "api/planner.h"
-#include "base/endings.h"
-#include "compile/compile.h"
-#include "containers/npy.h"
+#include "core/base/endings.h"
+#include "engine/passes/compile.h"
+#include "io/containers/npy.h"
 
 namespace trueshape {
 

@@ -2,10 +2,10 @@
 
 #include "api/file_of.h"
 #include "api/verification.h"
-#include "base/fail.h"
-#include "formats/staged_model.h"
-#include "ir/rewrite.h"
-#include "rewrite/convert.h"
+#include "convert/convert.h"
+#include "core/base/fail.h"
+#include "core/ir/rewrite.h"
+#include "frontends/staged_model.h"
 
 namespace trueshape {
 namespace {

@@ -1,12 +1,12 @@
 #include <list>
 
 #include "api/file_of.h"
-#include "base/elements.h"
-#include "base/os.h"
-#include "diagnose/analysis.h"
-#include "keras/recurrent_state.h"
-#include "train/check.h"
-#include "train/label_values.h"
+#include "check/analysis.h"
+#include "check/labels/check.h"
+#include "check/labels/label_values.h"
+#include "core/base/elements.h"
+#include "core/base/os.h"
+#include "frontends/keras/recurrent_state.h"
 #include "train/step_log.h"
 #include "train/trained.h"
 #include "trueshape/training.h"

@@ -1,8 +1,8 @@
 #include "trueshape/target.h"
 
 #include "api/file_of.h"
-#include "diagnose/analysis.h"
-#include "targets/judge.h"
+#include "check/analysis.h"
+#include "check/targets/judge.h"
 
 namespace trueshape {
 

@@ -3,9 +3,9 @@
 #include <cmath>
 
 #include "api/file_of.h"
-#include "base/os.h"
-#include "diagnose/analysis.h"
-#include "train/check.h"
+#include "check/analysis.h"
+#include "check/labels/check.h"
+#include "core/base/os.h"
 #include "train/fit.h"
 
 namespace trueshape {

@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "base/fail.h"
-#include "base/os.h"
+#include "core/base/fail.h"
+#include "core/base/os.h"
 
 namespace trueshape {
 namespace {

@@ -1,7 +1,7 @@
 // The one test that a model passes before it is handed over in place of another.
 #pragma once
 
-#include "diagnose/reference.h"
+#include "check/samples/reference.h"
 
 namespace trueshape {
 

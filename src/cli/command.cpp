@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "base/fail.h"
-#include "base/from_chars.h"
 #include "cli/watchdog.h"
+#include "core/base/fail.h"
+#include "core/base/from_chars.h"
 
 namespace trueshape::cli {
 namespace {

@@ -8,11 +8,11 @@
 
 #include <fmt/format.h>
 
-#include "base/borrowed_files.h"
-#include "base/os.h"
-#include "base/temporary.h"
 #include "cli/report_json.h"
 #include "cli/text.h"
+#include "core/base/borrowed_files.h"
+#include "core/base/os.h"
+#include "core/base/temporary.h"
 
 namespace trueshape::cli {
 namespace {

@@ -4,7 +4,7 @@
 #include <mutex>
 #include <set>
 
-#include "containers/json.h"
+#include "io/containers/json.h"
 #include "trueshape/report.h"
 
 namespace trueshape::cli {

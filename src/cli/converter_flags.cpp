@@ -1,7 +1,7 @@
 #include "cli/converter_flags.h"
 
-#include "base/fail.h"
 #include "cli/options.h"
+#include "core/base/fail.h"
 
 namespace trueshape::cli {
 namespace {

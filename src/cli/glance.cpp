@@ -6,10 +6,10 @@
 
 #include <fmt/ranges.h>
 
-#include "base/elements.h"
-#include "base/fail.h"
 #include "cli/report_json.h"
 #include "cli/text.h"
+#include "core/base/elements.h"
+#include "core/base/fail.h"
 
 namespace trueshape::cli {
 namespace {

@@ -1,7 +1,7 @@
 // What `run` says of an output that it does not save.
 #pragma once
 
-#include "containers/json.h"
+#include "io/containers/json.h"
 #include "trueshape/predictor.h"
 
 namespace trueshape::cli {

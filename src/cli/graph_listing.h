@@ -1,7 +1,7 @@
 // What `inspect` shows of the graphs in a SavedModel or a meta graph.
 #pragma once
 
-#include "containers/json.h"
+#include "io/containers/json.h"
 #include "trueshape/report.h"
 
 namespace trueshape::cli {

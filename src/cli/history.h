@@ -1,7 +1,7 @@
 // A training's figures as text, as JSON and as a picture.
 #pragma once
 
-#include "containers/json.h"
+#include "io/containers/json.h"
 #include "trueshape/training.h"
 
 namespace trueshape::cli {

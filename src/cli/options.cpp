@@ -2,7 +2,7 @@
 
 #include <charconv>
 
-#include "base/fail.h"
+#include "core/base/fail.h"
 
 namespace trueshape::cli {
 namespace {

@@ -1,9 +1,9 @@
 #include "cli/outputs.h"
 
-#include "base/endings.h"
-#include "base/os.h"
-#include "base/output_file.h"
 #include "cli/options.h"
+#include "core/base/endings.h"
+#include "core/base/os.h"
+#include "core/base/output_file.h"
 
 namespace trueshape::cli {
 namespace {

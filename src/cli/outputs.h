@@ -1,8 +1,8 @@
 // Where a command may write. docs/outputs.md has the rules.
 #pragma once
 
-#include "base/bytes.h"
 #include "cli/command.h"
+#include "core/base/bytes.h"
 #include "trueshape/saving.h"
 
 namespace trueshape::cli {

@@ -1,8 +1,8 @@
 #include "cli/page.h"
 
-#include "base/output_file.h"
 #include "cli/embedded.h"
 #include "cli/report_json.h"
+#include "core/base/output_file.h"
 
 namespace trueshape::cli {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "containers/json.h"
+#include "io/containers/json.h"
 #include "trueshape/model.h"
 
 namespace trueshape::cli {

@@ -5,11 +5,11 @@
 
 #include <CLI/CLI.hpp>
 
-#include "base/borrowed_files.h"
-#include "base/fail.h"
 #include "cli/completion.h"
 #include "cli/console.h"
 #include "cli/watchdog.h"
+#include "core/base/borrowed_files.h"
+#include "core/base/fail.h"
 
 namespace trueshape::cli {
 namespace {

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/bug.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/parser.h"
 #include "cli/ranks.h"
+#include "core/base/bug.h"
 
 namespace trueshape::cli {
 namespace {

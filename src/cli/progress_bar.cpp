@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "base/os.h"
+#include "core/base/os.h"
 
 namespace trueshape::cli {
 namespace {

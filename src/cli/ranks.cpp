@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "base/ranks.h"
+#include "train/ranks/ranks.h"
 
 namespace trueshape::cli {
 

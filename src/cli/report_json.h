@@ -1,7 +1,7 @@
 // Reports as the JSON that docs/cli.md promises.
 #pragma once
 
-#include "containers/json.h"
+#include "io/containers/json.h"
 #include "trueshape/fix.h"
 #include "trueshape/report.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "containers/json.h"
+#include "io/containers/json.h"
 #include "trueshape/finding.h"
 
 namespace trueshape::cli {

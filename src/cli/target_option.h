@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/fail.h"
 #include "cli/command.h"
+#include "core/base/fail.h"
 #include "trueshape/target.h"
 
 namespace trueshape::cli {

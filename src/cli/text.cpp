@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "containers/unicode.h"
+#include "io/containers/unicode.h"
 
 namespace trueshape::cli {
 namespace {

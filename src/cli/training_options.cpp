@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/fail.h"
-#include "base/from_chars.h"
 #include "cli/options.h"
+#include "core/base/fail.h"
+#include "core/base/from_chars.h"
 
 namespace trueshape::cli {
 namespace {

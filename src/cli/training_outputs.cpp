@@ -1,11 +1,11 @@
 #include "cli/training_outputs.h"
 
-#include "base/endings.h"
-#include "base/os.h"
-#include "base/output_file.h"
 #include "cli/history.h"
 #include "cli/options.h"
 #include "cli/text.h"
+#include "core/base/endings.h"
+#include "core/base/os.h"
+#include "core/base/output_file.h"
 
 namespace trueshape::cli {
 namespace {

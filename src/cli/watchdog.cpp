@@ -3,12 +3,12 @@
 #include <cctype>
 #include <cmath>
 
-#include "base/fail.h"
-#include "base/from_chars.h"
-#include "base/memory_limit.h"
-#include "base/os.h"
-#include "base/temporary.h"
 #include "cli/console.h"
+#include "core/base/fail.h"
+#include "core/base/from_chars.h"
+#include "core/base/memory_limit.h"
+#include "core/base/os.h"
+#include "core/base/temporary.h"
 
 namespace trueshape::cli {
 namespace {

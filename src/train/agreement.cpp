@@ -1,6 +1,6 @@
 #include "train/agreement.h"
 
-#include "containers/deflate.h"
+#include "io/containers/deflate.h"
 
 namespace trueshape::train {
 namespace {

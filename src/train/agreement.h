@@ -1,7 +1,7 @@
 #pragma once
 
-#include "base/ranks.h"
 #include "train/batches.h"
+#include "train/ranks/ranks.h"
 
 namespace trueshape::train {
 

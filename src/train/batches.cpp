@@ -3,8 +3,8 @@
 #include <numeric>
 #include <random>
 
-#include "base/elements.h"
-#include "base/tensor_access.h"
+#include "core/base/elements.h"
+#include "core/base/tensor_access.h"
 
 namespace trueshape::train {
 namespace {

@@ -1,7 +1,7 @@
 // Cutting a dataset into batches.
 #pragma once
 
-#include "base/thread_pool.h"
+#include "core/base/thread_pool.h"
 #include "train/dataset.h"
 
 namespace trueshape::train {

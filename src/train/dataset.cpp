@@ -1,10 +1,10 @@
 #include "train/dataset.h"
 
-#include "base/elements.h"
-#include "base/ranks.h"
-#include "data/fit.h"
-#include "keras/training/losses.h"
+#include "core/base/elements.h"
+#include "io/data/fit.h"
 #include "train/labelled.h"
+#include "train/objective/losses.h"
+#include "train/ranks/ranks.h"
 
 namespace trueshape::train {
 namespace {

@@ -1,7 +1,7 @@
 // Samples, matched with a model's inputs and goals. Arrays stay in their files, in their own dtype.
 #pragma once
 
-#include "diagnose/question.h"
+#include "check/question.h"
 #include "train/step.h"
 
 namespace trueshape::train {

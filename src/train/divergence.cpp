@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "base/elements.h"
-#include "base/ranks.h"
+#include "core/base/elements.h"
+#include "train/ranks/ranks.h"
 #include "train/sharing.h"
 #include "train/step.h"
 

@@ -2,7 +2,7 @@
 // state is enough to reach any later one.
 #pragma once
 
-#include "runtime/frame.h"
+#include "engine/runtime/frame.h"
 
 namespace trueshape::train {
 

@@ -2,11 +2,11 @@
 
 #include <cmath>
 
-#include "base/bug.h"
-#include "base/elements.h"
-#include "base/ranks.h"
+#include "core/base/bug.h"
+#include "core/base/elements.h"
 #include "train/agreement.h"
 #include "train/divergence.h"
+#include "train/ranks/ranks.h"
 #include "train/trained.h"
 
 namespace trueshape::train {

@@ -2,10 +2,10 @@
 
 #include <set>
 
-#include "ir/rewrite.h"
-#include "keras/release.h"
-#include "keras/training/saved_state.h"
-#include "ops/state.h"
+#include "core/ir/rewrite.h"
+#include "core/ops/control/state.h"
+#include "frontends/keras/release.h"
+#include "train/objective/saved_state.h"
 
 namespace trueshape::train {
 namespace {

@@ -1,7 +1,7 @@
 // The forward pass of a task, in one form for Keras models and for graphs.
 #pragma once
 
-#include "keras/lower.h"
+#include "frontends/keras/lower.h"
 #include "train/task.h"
 
 namespace trueshape::train {

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "ops/movement.h"
-#include "rewrite/batch/batch_change.h"
-#include "rewrite/batch/rebatch.h"
-#include "rewrite/graph/freeze.h"
+#include "convert/batch/batch_change.h"
+#include "convert/batch/rebatch.h"
+#include "convert/graph/freeze.h"
+#include "core/ops/array/movement.h"
 
 namespace trueshape::train {
 namespace {

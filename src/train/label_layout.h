@@ -5,7 +5,7 @@
 // shuffled like any others. The step puts each batch of them in the output's order.
 #pragma once
 
-#include "diagnose/question.h"
+#include "check/question.h"
 
 namespace trueshape::train {
 

@@ -5,14 +5,14 @@
 #include <mutex>
 #include <set>
 
-#include "base/elements.h"
-#include "base/endings.h"
-#include "base/fail.h"
-#include "base/os.h"
-#include "containers/csv/cell.h"
-#include "containers/csv/table.h"
-#include "containers/image/image.h"
-#include "data/class_names.h"
+#include "core/base/elements.h"
+#include "core/base/endings.h"
+#include "core/base/fail.h"
+#include "core/base/os.h"
+#include "io/containers/csv/cell.h"
+#include "io/containers/csv/table.h"
+#include "io/containers/image/image.h"
+#include "io/data/class_names.h"
 #include "train/batches.h"
 
 namespace trueshape::train {

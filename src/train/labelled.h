@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "data/file.h"
+#include "io/data/file.h"
 
 namespace trueshape::train {
 

@@ -3,9 +3,9 @@
 #include <numeric>
 #include <set>
 
-#include "base/elements.h"
-#include "base/ranks.h"
-#include "compile/compile.h"
+#include "core/base/elements.h"
+#include "engine/passes/compile.h"
+#include "train/ranks/ranks.h"
 #include "trueshape/report.h"
 
 namespace trueshape::train {

@@ -2,13 +2,13 @@
 
 #include <unordered_map>
 
-#include "base/elements.h"
-#include "base/integers.h"
-#include "base/ranks.h"
-#include "ir/rewrite.h"
-#include "keras/training/descent.h"
-#include "kernels/random.h"
-#include "ops/core.h"
+#include "core/base/elements.h"
+#include "core/base/integers.h"
+#include "core/ir/rewrite.h"
+#include "core/ops/core.h"
+#include "engine/cpu/random.h"
+#include "train/objective/descent.h"
+#include "train/ranks/ranks.h"
 
 namespace trueshape::train {
 namespace {

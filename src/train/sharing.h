@@ -1,7 +1,7 @@
 // What a step needs besides its sums when several ranks share each batch.
 #pragma once
 
-#include "ops/ranks.h"
+#include "train/ranks/rank_ops.h"
 
 namespace trueshape::train {
 

@@ -2,11 +2,11 @@
 
 #include <numeric>
 
-#include "autodiff/gradients.h"
-#include "keras/training/descent.h"
-#include "keras/training/losses.h"
-#include "keras/training/penalties.h"
-#include "ops/state.h"
+#include "core/autodiff/gradients.h"
+#include "core/ops/control/state.h"
+#include "train/objective/descent.h"
+#include "train/objective/losses.h"
+#include "train/objective/penalties.h"
 #include "train/sharing.h"
 
 namespace trueshape::train {

@@ -2,10 +2,10 @@
 // It has no results. The loss and the metrics add up in variables, so a run allocates nothing.
 #pragma once
 
-#include "keras/training/metrics.h"
-#include "runtime/state.h"
+#include "engine/runtime/state.h"
 #include "train/forward.h"
 #include "train/label_layout.h"
+#include "train/objective/metrics.h"
 
 namespace trueshape::train {
 

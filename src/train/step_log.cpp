@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "compile/compile.h"
+#include "engine/passes/compile.h"
 
 namespace trueshape::train {
 namespace {

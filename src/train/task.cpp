@@ -1,11 +1,11 @@
 #include "train/task.h"
 
-#include "keras/edits.h"
-#include "keras/training/loss_scale.h"
-#include "keras/training/losses.h"
-#include "keras/training/metrics.h"
-#include "keras/training/saved_state.h"
-#include "keras/training/stored_names.h"
+#include "frontends/keras/edits.h"
+#include "train/objective/loss_scale.h"
+#include "train/objective/losses.h"
+#include "train/objective/metrics.h"
+#include "train/objective/saved_state.h"
+#include "train/objective/stored_names.h"
 
 namespace trueshape::train {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "formats/model_file.h"
-#include "keras/training/compilation.h"
+#include "frontends/model_file.h"
+#include "train/objective/compilation.h"
 #include "trueshape/training.h"
 
 namespace trueshape::train {

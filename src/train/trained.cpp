@@ -1,7 +1,7 @@
 #include "train/trained.h"
 
-#include "keras/training/saved_state.h"
-#include "tensorflow/weights.h"
+#include "frontends/tensorflow/weights.h"
+#include "train/objective/saved_state.h"
 
 namespace trueshape::train {
 namespace {

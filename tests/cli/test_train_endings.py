@@ -15,7 +15,7 @@ from support.cli import BINARY, ROOT, contents, data_arguments, report, trueshap
 from support.models import Layers, compiled, read_weights
 
 X = np.random.default_rng(0).normal(size=(8, 3)).astype("float32")
-PICTURES = ROOT / "tests" / "containers" / "fixtures"
+PICTURES = ROOT / "tests" / "io" / "containers" / "fixtures"
 FOR_EVER = ["--epochs", 10**9]
 
 

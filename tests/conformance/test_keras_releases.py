@@ -30,7 +30,9 @@ def test_the_newest_release(tmp_path, version, name):
     RECORDER["record"](KERAS[version], tmp_path / name)
     assert_as_recorded(tmp_path / name, tmp_path)
     remarks = findings("keras-version", "check", tmp_path / name)
-    assert not [one for one in remarks if one["severity"] == "note"], "add it to keras/traits.h"
+    assert not [one for one in remarks if one["severity"] == "note"], (
+        "add it to frontends/keras/traits.h"
+    )
     assert bool(remarks) == ((version, name) == (3, "masks.keras"))
 
 

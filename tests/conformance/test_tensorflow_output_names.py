@@ -13,7 +13,7 @@ def spelt(argument):
 
 
 def test_every_op_with_several_output_arguments_is_listed():
-    source = (ROOT / "src" / "tensorflow" / "output_names.cpp").read_text()
+    source = (ROOT / "src" / "frontends" / "tensorflow" / "output_names.cpp").read_text()
     rows = re.findall(r'\{"([^"]+)",\s*"([^"]+)"\}', re.sub(r'"\s+"', "", source))
     ours = {op: arguments for ops, arguments in rows for op in ops.split()}
 

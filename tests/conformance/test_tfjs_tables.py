@@ -6,7 +6,7 @@ import pytest
 
 from support.cli import ROOT
 
-TABLES = {"names": "src/rewrite/tfjs_names.inc", "gaps": "src/targets/kernel_gaps.inc"}
+TABLES = {"names": "src/convert/tfjs_names.inc", "gaps": "src/check/targets/kernel_gaps.inc"}
 
 
 @pytest.mark.parametrize("table", TABLES)

@@ -1,6 +1,6 @@
 // Prints a table of what TensorFlow.js has, from its own packages:
-//   node tfjs_tables.cjs names > src/rewrite/tfjs_names.inc   its ops and layers
-//   node tfjs_tables.cjs gaps > src/targets/kernel_gaps.inc   the kernels that each back end lacks
+//   node tfjs_tables.cjs names > src/convert/tfjs_names.inc   its ops and layers
+//   node tfjs_tables.cjs gaps > src/check/targets/kernel_gaps.inc   the kernels that each back end lacks
 const { readFileSync } = require("node:fs");
 const tf = require("@tensorflow/tfjs");
 

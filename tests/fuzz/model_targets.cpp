@@ -1,12 +1,12 @@
 // The targets that take a whole model.
 #include <fstream>
 
-#include "compile/compile.h"
-#include "diagnose/analysis.h"
-#include "diagnose/catalogue.h"
-#include "diagnose/sample.h"
+#include "check/analysis.h"
+#include "check/catalogue.h"
+#include "check/samples/sample.h"
+#include "engine/passes/compile.h"
+#include "engine/runtime/frame.h"
 #include "fuzz/targets.h"
-#include "runtime/frame.h"
 #include "support/scratch_folder.h"
 
 namespace trueshape::fuzz {

@@ -1,21 +1,21 @@
 // The targets that read one kind of file from memory.
 #include <stdexcept>
 
-#include "containers/checkpoint/bundle.h"
-#include "containers/checkpoint/crc32c.h"
-#include "containers/checkpoint/table.h"
-#include "containers/csv/table.h"
-#include "containers/hdf5/reader.h"
-#include "containers/image/codecs.h"
-#include "containers/npy.h"
-#include "containers/protobuf/example.h"
-#include "containers/protobuf/spellings.h"
-#include "containers/wav.h"
-#include "containers/zip.h"
-#include "data/fit.h"
+#include "frontends/tensorflow/document.h"
 #include "fuzz/tar_writer.h"
 #include "fuzz/targets.h"
-#include "tensorflow/document.h"
+#include "io/containers/checkpoint/bundle.h"
+#include "io/containers/checkpoint/crc32c.h"
+#include "io/containers/checkpoint/table.h"
+#include "io/containers/csv/table.h"
+#include "io/containers/hdf5/reader.h"
+#include "io/containers/image/codecs.h"
+#include "io/containers/npy.h"
+#include "io/containers/protobuf/example.h"
+#include "io/containers/protobuf/spellings.h"
+#include "io/containers/wav.h"
+#include "io/containers/zip.h"
+#include "io/data/fit.h"
 
 namespace trueshape::fuzz {
 namespace {

@@ -1,7 +1,7 @@
 // The inputs that once broke a target. A crash, a hang or any exception but an Error fails this.
 #include <gmock/gmock.h>
 
-#include "base/os.h"
+#include "core/base/os.h"
 #include "fuzz/targets.h"
 #include "support/findings.h"
 

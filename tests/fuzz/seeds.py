@@ -15,7 +15,7 @@ from support.cli import FORMATS, ROOT, trueshape
 from support.corruption import encode, varint
 from support.models import pictures, words
 
-FIXTURES = ROOT / "tests" / "containers" / "fixtures"
+FIXTURES = ROOT / "tests" / "io" / "containers" / "fixtures"
 TEXTS = [
     b"x,y\r\n1.5,-2\r\n3e1,+.25\r\n",
     b'A title\n\n;"a ""b""";c\n---;---\n0;1,5;TRUE\n# note\n1;2,25;false\n',

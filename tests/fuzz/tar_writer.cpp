@@ -1,6 +1,6 @@
 #include "fuzz/tar_writer.h"
 
-#include "base/integers.h"
+#include "core/base/integers.h"
 
 namespace trueshape::fuzz {
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "containers/tar.h"
+#include "io/containers/tar.h"
 
 namespace trueshape::fuzz {
 

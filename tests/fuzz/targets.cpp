@@ -1,6 +1,6 @@
 #include "fuzz/targets.h"
 
-#include "base/memory_limit.h"
+#include "core/base/memory_limit.h"
 
 namespace trueshape::fuzz {
 namespace {

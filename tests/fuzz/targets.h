@@ -5,8 +5,8 @@
 #include <map>
 #include <string>
 
-#include "base/bytes.h"
-#include "base/function_ref.h"
+#include "core/base/bytes.h"
+#include "core/base/function_ref.h"
 
 namespace trueshape::fuzz {
 

@@ -19,7 +19,7 @@ def project(node_project, tmp_path):
     shutil.copytree(SUITES, tmp_path, dirs_exist_ok=True)
     shutil.copy(EXAMPLES / "shapes.keras", tmp_path)
     for name in ("rgb.png", "frames.gif"):
-        shutil.copy(ROOT / "tests" / "containers" / "fixtures" / name, tmp_path)
+        shutil.copy(ROOT / "tests" / "io" / "containers" / "fixtures" / name, tmp_path)
     return tmp_path
 
 

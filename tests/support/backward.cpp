@@ -1,8 +1,8 @@
 #include "support/backward.h"
 
-#include "autodiff/gradients.h"
-#include "compile/compile.h"
-#include "kernels/simd_target.h"
+#include "core/autodiff/gradients.h"
+#include "engine/cpu/simd_target.h"
+#include "engine/passes/compile.h"
 
 namespace trueshape::ops {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <cmath>
 
-#include "base/elements.h"
-#include "compile/compile.h"
-#include "runtime/frame.h"
+#include "core/base/elements.h"
+#include "engine/passes/compile.h"
+#include "engine/runtime/frame.h"
 
 namespace trueshape {
 namespace {

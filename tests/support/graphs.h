@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "ir/program.h"
+#include "core/ir/program.h"
 
 namespace trueshape {
 

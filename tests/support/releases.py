@@ -1,4 +1,4 @@
-"""Holding Trueshape to what tests/keras/releases/record.py has recorded of a release of Keras."""
+"""Holding Trueshape to what `record.py`, in RELEASES, has recorded of a release of Keras."""
 
 import json
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from support.cli import ROOT, data_arguments, predict, trueshape
 
-RELEASES = ROOT / "tests" / "keras" / "releases"
+RELEASES = ROOT / "tests" / "frontends" / "keras" / "releases"
 
 
 def assert_as_recorded(model, folder):

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "base/temporary.h"
+#include "core/base/temporary.h"
 
 namespace trueshape {
 

@@ -1,8 +1,8 @@
 #include "support/tuned.h"
 
-#include "base/integers.h"
-#include "compile/compile.h"
-#include "kernels/simd_target.h"
+#include "core/base/integers.h"
+#include "engine/cpu/simd_target.h"
+#include "engine/passes/compile.h"
 
 namespace trueshape::ops {
 

@@ -6,10 +6,10 @@
 
 #include <gmock/gmock.h>
 
-#include "base/elements.h"
-#include "ops/activation.h"
-#include "ops/conv.h"
-#include "ops/core.h"
+#include "core/base/elements.h"
+#include "core/ops/core.h"
+#include "core/ops/math/activation.h"
+#include "core/ops/nn/conv.h"
 #include "support/graphs.h"
 
 namespace trueshape::ops {

@@ -28,7 +28,7 @@ async function requestDevice(): Promise<GPUDevice | undefined> {
 }
 
 export class Gpu {
-  /** As src/gpu/placement.h has them. */
+  /** As src/engine/webgpu/placement.h has them. */
   readonly limits: { buffer_bytes: number; fewest_elements?: number };
   isLost = false;
 

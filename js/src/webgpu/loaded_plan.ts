@@ -1,4 +1,4 @@
-// A plan's buffers and pipelines on a device. src/gpu/timetable.h says what the parts mean.
+// A plan's buffers and pipelines on a device. src/engine/webgpu/timetable.h says what the parts mean.
 
 import type { RawTensor } from "../platform.js";
 import type { Gpu } from "./gpu.js";

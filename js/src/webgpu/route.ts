@@ -12,7 +12,7 @@ const turns = new Turns();
 // Each holds a copy of the weights.
 const PLANS_KEPT = 4;
 
-/** As src/bridge/gpu_verbs.cpp writes it. */
+/** As src/bindings/gpu_verbs.cpp writes it. */
 interface Turn extends Answer {
   plan: number;
   stage: number;

@@ -1,13 +1,13 @@
 #include <algorithm>
 
-#include "base/fail.h"
-#include "base/output_file.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
 #include "cli/report_json.h"
 #include "cli/text.h"
+#include "core/base/fail.h"
+#include "core/base/output_file.h"
 #include "trueshape/benchmark.h"
 
 namespace trueshape::cli {

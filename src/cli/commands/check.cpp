@@ -1,4 +1,3 @@
-#include "base/fail.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
@@ -8,6 +7,7 @@
 #include "cli/sarif.h"
 #include "cli/target_option.h"
 #include "cli/training_options.h"
+#include "core/base/fail.h"
 
 namespace trueshape::cli {
 namespace {

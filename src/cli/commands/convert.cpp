@@ -1,6 +1,5 @@
 #include "trueshape/convert.h"
 
-#include "base/fail.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/converter_flags.h"
@@ -8,6 +7,7 @@
 #include "cli/outputs.h"
 #include "cli/report_json.h"
 #include "cli/text.h"
+#include "core/base/fail.h"
 
 namespace trueshape::cli {
 namespace {

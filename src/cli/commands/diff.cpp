@@ -2,10 +2,10 @@
 
 #include <cmath>
 
-#include "base/fail.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
+#include "core/base/fail.h"
 
 namespace trueshape::cli {
 namespace {

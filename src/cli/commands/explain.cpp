@@ -1,8 +1,8 @@
-#include "base/fail.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/embedded.h"
 #include "cli/report_json.h"
+#include "core/base/fail.h"
 
 namespace trueshape::cli {
 namespace {

@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "base/fail.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/options.h"
@@ -11,6 +10,7 @@
 #include "cli/target_option.h"
 #include "cli/text.h"
 #include "cli/training_options.h"
+#include "core/base/fail.h"
 
 namespace trueshape::cli {
 namespace {

@@ -1,4 +1,3 @@
-#include "base/fail.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/glance.h"
@@ -6,7 +5,8 @@
 #include "cli/outputs.h"
 #include "cli/report_json.h"
 #include "cli/text.h"
-#include "containers/npy.h"
+#include "core/base/fail.h"
+#include "io/containers/npy.h"
 #include "trueshape/predictor.h"
 
 namespace trueshape::cli {

@@ -1,5 +1,3 @@
-#include "base/fail.h"
-#include "base/ranks.h"
 #include "cli/commands/commands.h"
 #include "cli/console.h"
 #include "cli/history.h"
@@ -8,6 +6,8 @@
 #include "cli/training_options.h"
 #include "cli/training_outputs.h"
 #include "cli/watchdog.h"
+#include "core/base/fail.h"
+#include "train/ranks/ranks.h"
 
 namespace trueshape::cli {
 namespace {

@@ -7,7 +7,7 @@ import numpy as np
 
 from conformance.op_harness import STRING, execute, fixed, generator, ints
 
-FIXTURES = Path(__file__).parents[2] / "containers" / "fixtures"
+FIXTURES = Path(__file__).parents[2] / "io" / "containers" / "fixtures"
 FULL_FLOATS = [np.dtype("float32"), np.dtype("float64")]
 
 

@@ -2,12 +2,12 @@
 
 #include <algorithm>
 
-#include "containers/protobuf/spellings.h"
-#include "formats/model_search.h"
-#include "formats/tensorflow_proto.h"
+#include "frontends/model_search.h"
+#include "frontends/tensorflow/formats/tensorflow_proto.h"
 #include "fuzz/driver/tree_mutator.h"
 #include "fuzz/tar_writer.h"
 #include "fuzz/targets.h"
+#include "io/containers/protobuf/spellings.h"
 
 namespace trueshape::fuzz {
 namespace {

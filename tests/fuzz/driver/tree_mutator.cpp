@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
-#include "base/base64.h"
-#include "tensorflow/op_table.h"
+#include "core/base/base64.h"
+#include "frontends/tensorflow/op_table.h"
 
 namespace trueshape::fuzz {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <random>
 
-#include "containers/json.h"
+#include "io/containers/json.h"
 
 namespace trueshape::fuzz {
 

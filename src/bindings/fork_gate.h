@@ -1,0 +1,30 @@
+#pragma once
+
+#include <condition_variable>
+#include <mutex>
+
+namespace trueshape::bindings {
+
+// A forked process has only the thread that forked. Whatever another thread was doing in the engine
+// would stay half done there, and its locks would stay held. So threads pass this gate on their way
+// in, and a fork waits until they are all outside.
+class ForkGate {
+ public:
+  static ForkGate& shared();
+
+  void enter();
+  void leave();
+
+  // Before a fork. It returns once no thread is inside, and lets none enter.
+  void close();
+  void reopen_in_parent();
+  static void reopen_in_child();
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  int inside_ = 0;
+  int forks_ = 0;  // that are waiting, or under way
+};
+
+}  // namespace trueshape::bindings

@@ -1,0 +1,123 @@
+#include "bindings/live_model.h"
+
+#include <algorithm>
+
+namespace trueshape::bindings {
+namespace {
+
+// Each has its own threads and packed weights.
+constexpr size_t kPredictorsKept = 8;
+
+}  // namespace
+
+Stepper& LiveModel::stepper() {
+  if (!stepper_) {
+    stepper_ =
+        std::make_unique<Stepper>(now_.model, purpose_, now_.objective, now_.fit, now_.options);
+  }
+  return *stepper_;
+}
+
+Options LiveModel::options_for(const std::vector<std::string>& outputs) const {
+  Options options = now_.options;
+  if (!outputs.empty()) options.outputs = outputs;
+  return options;
+}
+
+void LiveModel::forget_plans() {
+  predictors_.clear();
+  gpu_predictors_.clear();
+}
+
+void LiveModel::catch_up() {
+  if (!is_behind_) return;
+  now_.model = stepper_->model();
+  forget_plans();
+  is_behind_ = false;
+}
+
+LiveModel::Snapshot LiveModel::snapshot() {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  return now_;
+}
+
+std::shared_ptr<Predictor> LiveModel::predictor(const std::vector<std::string>& outputs) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  if (const auto known = predictors_.find(outputs); known != predictors_.end())
+    return known->second;
+  if (predictors_.size() == kPredictorsKept) predictors_.clear();
+  return predictors_[outputs] =
+             std::make_shared<Predictor>(now_.model, options_for(outputs), now_.fit.threads);
+}
+
+std::shared_ptr<GpuPredictor> LiveModel::gpu_predictor(const std::vector<std::string>& outputs,
+                                                       const std::optional<gpu::Limits>& limits) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  if (std::exchange(limits_, limits) != limits) gpu_predictors_.clear();
+  if (const auto known = gpu_predictors_.find(outputs); known != gpu_predictors_.end())
+    return known->second;
+  if (gpu_predictors_.size() == kPredictorsKept) gpu_predictors_.clear();
+  return gpu_predictors_[outputs] = std::make_shared<GpuPredictor>(now_.model, options_for(outputs),
+                                                                   now_.fit.threads, limits);
+}
+
+std::shared_ptr<GpuPredictor> LiveModel::exchange_waiting(std::shared_ptr<GpuPredictor> predictor) {
+  const std::scoped_lock lock(mutex_);
+  return std::exchange(waiting_, std::move(predictor));
+}
+
+void LiveModel::reset_states() {
+  const std::scoped_lock lock(mutex_);
+  if (stepper_) stepper_->reset_states();
+  forget_plans();
+}
+
+void LiveModel::compile(Objective objective) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  stepper_ = std::make_unique<Stepper>(now_.model, purpose_, objective, now_.fit, now_.options);
+  // A new last layer is the model's own from here on.
+  is_behind_ = std::exchange(objective.classes, std::nullopt).has_value();
+  now_.objective = std::move(objective);
+}
+
+Report LiveModel::begin(Stepper::Purpose purpose, const Samples& samples,
+                        std::optional<int64_t> batch_size) {
+  const std::scoped_lock lock(mutex_);
+  catch_up();
+  if (std::exchange(purpose_, purpose) != purpose) stepper_.reset();
+  return samples.inputs.empty() ? Report() : stepper().check(samples, batch_size);
+}
+
+Assessment LiveModel::step(const Samples& batch, const std::map<int64_t, double>& class_weights,
+                           bool begins_epoch) {
+  const std::scoped_lock lock(mutex_);
+  if (begins_epoch) stepper().begin_epoch();
+  is_behind_ = purpose_ == Stepper::Purpose::kTrain;
+  return stepper().step(batch, class_weights);
+}
+
+void LiveModel::finish() {
+  const std::scoped_lock lock(mutex_);
+  is_behind_ = true;
+  stepper().finish();
+}
+
+std::optional<double> LiveModel::learning_rate(std::optional<double> wanted) {
+  const std::scoped_lock lock(mutex_);
+  if (wanted) stepper().set_learning_rate(*wanted);
+  return stepper().learning_rate();
+}
+
+bool LiveModel::is_news(const Report& report) {
+  if (report.findings.empty()) return false;
+  const std::scoped_lock lock(mutex_);
+  const size_t earlier = told_.size();
+  for (const Finding& finding : report.findings) told_.emplace(finding.code, finding.cause);
+  return told_.size() > earlier;
+}
+
+}  // namespace trueshape::bindings

@@ -1,0 +1,161 @@
+#include "check/analysis.h"
+
+#include <set>
+
+#include "check/data_shapes.h"
+#include "check/data_values.h"
+#include "check/input_sizes.h"
+#include "check/layer_settings.h"
+#include "check/requirements.h"
+#include "check/trace.h"
+#include "core/base/fail.h"
+
+namespace trueshape::diagnose {
+namespace {
+
+// A size's blame takes a few lowerings, so a model with very many faults gets it for the first.
+constexpr size_t kFaultsTraced = 8;
+
+TensorInfo interface_of(const Port& port) {
+  return {port.name, port.value.type().dtype, report(port.value.type().shape)};
+}
+
+Report interface_of(const ModelFile& model, const Program& program) {
+  Report described{.format = model.format};
+  for (const Input& input : program.inputs()) described.inputs.push_back(interface_of(input));
+  for (const Port& output : program.outputs()) described.outputs.push_back(interface_of(output));
+  return described;
+}
+
+bool is_about_sizes(const Finding& finding) {
+  return finding.severity == Severity::kError &&
+         (finding.code == Code::kShapeMismatch || finding.code == Code::kWeightShape ||
+          finding.code == Code::kInputShape);
+}
+
+// What no layer or node answers for is a fault of the file.
+void blame_file_by_default(const ModelFile& model, Finding& finding) {
+  if (!finding.cause.empty() || finding.code == Code::kUsage) return;
+  finding.cause = model.path.string();
+  if (finding.code == Code::kBadFile) finding.message.insert(0, finding.cause + ": ");
+}
+
+std::vector<Finding> explain_faults(const Question& question, const Program& program,
+                                    std::span<const Fed> data) {
+  std::vector<Finding> findings;
+  std::set<std::tuple<Code, std::string, std::string>> told;  // one finding for each cause
+  for (const Fault& fault : program.graph().faults()) {
+    Finding finding = fault.finding;
+    if (is_about_sizes(finding) && findings.size() < kFaultsTraced) {
+      if (finding.trace.empty()) finding.trace = trace_to(program.graph(), fault);
+      const InputBlame input = blame_input_size(question, program, fault, data, finding);
+      if (input != InputBlame::kCertain) {
+        blame_layer_setting(question.model(), program, fault, input == InputBlame::kPossible,
+                            finding);
+      }
+    }
+    blame_file_by_default(question.model(), finding);
+    const std::string detail = finding.code == Code::kInputShape ? "" : finding.message;
+    if (told.emplace(finding.code, finding.cause, detail).second) {
+      findings.push_back(std::move(finding));
+    }
+  }
+  return findings;
+}
+
+// An input without a rank accepts any data, so that is no fault, but the user should know that
+// checking had to wait. An output that has none for another reason leaves the model unverified.
+void note_unknown_ranks(const Program& program, std::vector<Finding>& findings) {
+  if (verdict_of(findings) != Verdict::kOk) return;
+  for (const Input& input : program.inputs()) {
+    if (!input.value.is_opaque()) continue;
+    findings.push_back({
+        .code = Code::kUnknownRank,
+        .severity = Severity::kNote,
+        .message =
+            fmt::format("`{}` declares no shape, so what follows it is unchecked", input.name),
+        .at = input.name,
+        .cause = input.name,
+        .help = fmt::format("give --shape {0}=DIMS or --input {0}=FILE", input.name),
+    });
+  }
+  if (std::ranges::count(findings, Code::kUnknownRank, &Finding::code) > 0) return;
+  for (const Port& output : program.outputs()) {
+    if (!output.value.is_opaque() || verdict_of(findings) != Verdict::kOk) continue;
+    findings.push_back({
+        .code = Code::kUnknownRank,
+        .severity = Severity::kWarning,
+        .message = fmt::format("the rank of `{}` cannot be derived", output.name),
+        .at = output.name,
+        .cause = output.name,
+    });
+  }
+}
+
+Report report_on(const Question& question, const Program& program, std::span<const Fed> data) {
+  Report result = interface_of(question.model(), program);
+  result.findings = explain_faults(question, program, data);
+  note_unknown_ranks(program, result.findings);
+  return result;
+}
+
+}  // namespace
+
+bool is_sound(const Program& program) {
+  return std::ranges::none_of(program.graph().faults(), [](const Fault& fault) {
+    return verdict_of({&fault.finding, 1}) == Verdict::kError;
+  });
+}
+
+bool is_cured(const Program& trial, const Program& before, const Fault& fault) {
+  const auto is_old = [&](const Fault& found) {
+    return found.finding.at != fault.finding.at &&
+           std::ranges::any_of(before.graph().faults(), [&](const Fault& known) {
+             return known.finding.at == found.finding.at;
+           });
+  };
+  return std::ranges::all_of(trial.graph().faults(), [&](const Fault& found) {
+    return found.finding.severity != Severity::kError || is_old(found);
+  });
+}
+
+void settle(std::vector<Finding>& findings) {
+  for (Finding& finding : findings) {
+    if (finding.code == Code::kUnsupportedOp) finding.severity = Severity::kWarning;
+  }
+  std::ranges::stable_sort(findings, {}, &Finding::severity);
+}
+
+Report analyse(const Question& question) {
+  Report result = report_on(question, question.declared(), {});
+  result.requirements = Requirements(question.declared()).statements();
+  settle(result.findings);
+  return result;
+}
+
+Analysis analyse(const Question& question, std::span<const Fed> data) {
+  Analysis analysis;
+  Report& result = analysis.report;
+  if (std::vector<Finding> misfits = find_misfits(question, data); !misfits.empty()) {
+    result = analyse(question);
+    result.findings.insert(result.findings.begin(), misfits.begin(), misfits.end());
+  } else {
+    const Program& program = analysis.program.emplace(question.lower_at(shapes_of(data)));
+    result = report_on(question, program, data);
+    std::ranges::move(find_bad_values(program, data), std::back_inserter(result.findings));
+  }
+  for (const Fed& fed : data) {
+    if (!fed.adjustment.empty()) result.adjustments.push_back(fed.adjustment);
+  }
+  settle(result.findings);
+  return analysis;
+}
+
+Report report_failure(const ModelFile& model, const Error& error) {
+  Report result{.format = model.format, .findings = error.findings()};
+  for (Finding& finding : result.findings) blame_file_by_default(model, finding);
+  settle(result.findings);
+  return result;
+}
+
+}  // namespace trueshape::diagnose

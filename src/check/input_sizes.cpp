@@ -1,0 +1,155 @@
+#include "check/input_sizes.h"
+
+#include "check/analysis.h"
+#include "check/rebatching.h"
+#include "check/requirements.h"
+#include "check/trace.h"
+#include "core/base/fail.h"
+#include "core/ir/axis_names.h"
+
+namespace trueshape::diagnose {
+namespace {
+
+using Shapes = std::vector<ReportedShape>;
+
+// The axes of one input that a mask of Lineage::input_axes holds, and that have a number for a
+// size.
+std::vector<int> suspect_axes(const Program& program, int input, uint32_t mask) {
+  std::vector<int> axes;
+  for (size_t bit = 0; bit < program.input_axes().size(); ++bit) {
+    const InputAxis place = program.input_axes()[bit];
+    if (place.input != input || ((mask >> bit) & 1) == 0) continue;
+    if (program.inputs()[input].value.dim(place.axis).is_constant()) axes.push_back(place.axis);
+  }
+  return axes;
+}
+
+// The axes worth freeing together, fewest first. Lineage says which axes a fault came from, but an
+// image's height goes with its width, and the batch and the channels are seldom the ones to change.
+std::vector<std::vector<int>> axis_sets(const Program& program, int input, uint32_t mask) {
+  const std::vector<int> suspects = suspect_axes(program, input, mask);
+  if (suspects.empty()) return {};
+  const Input& port = program.inputs()[input];
+  const int rank = port.value.rank();
+  std::vector<int> inner;
+  std::vector<int> declared_free;
+  for (const int axis : suspect_axes(program, input, ~0U)) {
+    if (axis > 0 && axis < rank - 1) inner.push_back(axis);
+    const std::optional<Extents>& own = port.declared.shape;
+    if (own && std::ssize(*own) == rank && (*own)[axis] < 0) declared_free.push_back(axis);
+  }
+  std::vector<std::vector<int>> sets;
+  for (const std::vector<int>& set : {declared_free, inner, suspects}) {
+    const bool is_relevant = std::ranges::find_first_of(set, suspects) != set.end();
+    if (is_relevant && std::ranges::count(sets, set) == 0) sets.push_back(set);
+  }
+  return sets;
+}
+
+// The program's input shapes, with a symbol for each of `axes`.
+Shapes with_free_axes(const Program& program, int input, const std::vector<int>& axes) {
+  Shapes shapes = input_shapes(program);
+  Extents pattern;
+  for (const Dim& size : program.inputs()[input].value.shape()) pattern.push_back(size.value());
+  for (const int axis : axes) pattern[axis] = -1;
+  for (const int axis : axes) {
+    std::string name(conventional_name(pattern, axis));
+    while (std::ranges::count(*shapes[input], ReportedDim(name)) > 0) name += '\'';
+    (*shapes[input])[axis] = std::move(name);
+  }
+  return shapes;
+}
+
+struct Cure {
+  std::vector<std::string> requirements;
+  std::vector<std::string> nearest;  // shapes of the input, as text
+};
+
+std::optional<Cure> find_cure(const Question& question, const Program& program, const Fault& fault,
+                              int input, const std::vector<int>& axes) {
+  const Program freed = question.lower_at(with_free_axes(program, input, axes));
+  if (!is_cured(freed, program, fault)) return std::nullopt;
+  const Requirements requirements(freed);
+  const Value free_input = freed.inputs()[input].value;
+  Extents given(freed.graph().symbols().count(), 1);
+  for (const int axis : axes) {
+    given[*free_input.dim(axis).as_symbol()] = program.inputs()[input].value.dim(axis).value();
+  }
+  Cure cure{.requirements = requirements.statements()};
+  for (const auto direction : {Requirements::Direction::kDown, Requirements::Direction::kUp}) {
+    const std::optional<Extents> sizes = requirements.nearest(given, direction);
+    if (!sizes) continue;
+    Shapes shapes = input_shapes(program);
+    for (const int axis : axes) (*shapes[input])[axis] = free_input.dim(axis).evaluate(*sizes);
+    const std::string text = to_string(shapes[input]);
+    if (std::ranges::count(cure.nearest, text) > 0) continue;
+    if (is_cured(question.lower_at(shapes), program, fault)) cure.nearest.push_back(text);
+  }
+  return cure.nearest.empty() ? std::nullopt : std::optional(cure);
+}
+
+// Whether one of these sizes is the user's choice, rather than what the model's file declares.
+bool has_chosen_axis(const Input& input, const std::vector<int>& axes) {
+  const std::optional<Extents>& own = input.declared.shape;
+  if (!own || std::ssize(*own) != input.value.rank()) return true;
+  return std::ranges::any_of(axes, [&](int axis) { return input.value.dim(axis) != (*own)[axis]; });
+}
+
+// The input's shape with the sizes that the model's file fixes put back, if that is a cure. Freeing
+// an axis cannot find it where a layer needs a number to be built, as for the channels.
+std::optional<Cure> find_declared_cure(const Question& question, const Program& program,
+                                       const Fault& fault, int input) {
+  const std::optional<Extents>& own = program.inputs()[input].declared.shape;
+  Shapes shapes = input_shapes(program);
+  ReportedShape& shape = shapes[input];
+  if (!own || !shape || own->size() != shape->size()) return std::nullopt;
+  const ReportedShape chosen = shape;
+  for (size_t axis = 0; axis < own->size(); ++axis) {
+    if ((*own)[axis] >= 0) (*shape)[axis] = (*own)[axis];
+  }
+  if (shape == chosen || !is_cured(question.lower_at(shapes), program, fault)) return std::nullopt;
+  return Cure{.nearest = {to_string(shape)}};
+}
+
+void blame_choice(const Input& input, const Fed* data, const Cure& cure, Finding& finding) {
+  finding.code = Code::kInputShape;
+  finding.cause = data ? data->source : input.name;
+  finding.message = fmt::format("{} is {}, a size that fails at {}",
+                                data ? data->source : fmt::format("`{}`", input.name),
+                                input.value.shape(), finding.message);
+  finding.help = fmt::format("use {}", fmt::join(cure.nearest, " or "));
+  if (cure.requirements.empty()) return;
+  finding.help =
+      fmt::format("the model needs {}: {}", fmt::join(cure.requirements, " and "), finding.help);
+}
+
+}  // namespace
+
+InputBlame blame_input_size(const Question& question, const Program& program, const Fault& fault,
+                            std::span<const Fed> data, Finding& finding) {
+  const uint32_t mask = input_axes_of(program.graph(), fault);
+  for (int position = 0; position < std::ssize(program.inputs()); ++position) {
+    const Input& input = program.inputs()[position];
+    std::optional<Cure> cure;
+    for (const std::vector<int>& axes : axis_sets(program, position, mask)) {
+      cure = find_cure(question, program, fault, position, axes);
+      if (!cure) continue;
+      if (has_chosen_axis(input, axes)) break;
+      // The model disagrees with itself, and either side may be the one to change.
+      finding.help = fmt::format("change `{}`, or give `{}` a size that fits it, such as {}",
+                                 finding.at, input.name, fmt::join(cure->nearest, " or "));
+      return InputBlame::kPossible;
+    }
+    if (!cure) cure = find_declared_cure(question, program, fault, position);
+    if (!cure) continue;
+    blame_choice(input, data.empty() ? nullptr : &data[position], *cure, finding);
+    if (has_chosen_axis(input, {0})) {
+      const std::string advice = advise_rebatching(question, position);
+      if (!advice.empty()) finding.help = advice;
+    }
+    return InputBlame::kCertain;
+  }
+  return InputBlame::kNone;
+}
+
+}  // namespace trueshape::diagnose

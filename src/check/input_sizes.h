@@ -1,0 +1,18 @@
+#pragma once
+
+#include "check/question.h"
+
+namespace trueshape::diagnose {
+
+enum class InputBlame : uint8_t {
+  kNone,
+  kPossible,  // other sizes would do, but these are the model's own
+  kCertain,   // the user chose these sizes, and others work
+};
+
+// If other sizes for an input would cure `fault`, rewrites its `finding` to blame that input, or
+// the `data` for it, and to say which sizes work. `program` is where the fault is.
+InputBlame blame_input_size(const Question& question, const Program& program, const Fault& fault,
+                            std::span<const Fed> data, Finding& finding);
+
+}  // namespace trueshape::diagnose

@@ -1,0 +1,253 @@
+#include "check/labels/check.h"
+
+#include <ranges>
+
+#include "check/analysis.h"
+#include "check/labels/label_meanings.h"
+#include "check/labels/label_shapes.h"
+#include "check/labels/no_gradient.h"
+#include "train/objective/entropies.h"
+
+namespace trueshape::train {
+namespace {
+
+bool has_values(const Column& column) { return column.array || column.load; }
+
+bool is_fine(const Finding& finding) { return verdict_of({&finding, 1}) == Verdict::kOk; }
+
+std::optional<Finding> find_words(const Column& column) {
+  if (!column.array ||
+      (is_plain(column.array.dtype()) && column.array.dtype() != DType::kComplex64))
+    return std::nullopt;
+  const bool has_example = column.array.dtype() == DType::kString && column.array.size() > 0;
+  return Finding{
+      .code = Code::kInputDtype,
+      .message = fmt::format(
+          "a loss needs real numbers, but {} holds {}", column.source,
+          has_example ? fmt::format("words such as `{:.40}`", *column.array.data<std::string>())
+                      : name_of(column.array.dtype())),
+      .at = "loss",
+      .cause = column.source,
+      .help =
+          has_example ? "number the classes from 0: numpy.unique(y, return_inverse=True)[1]" : ""};
+}
+
+class Checker {
+ public:
+  Checker(const Task& task, const Dataset& dataset, Pass pass)
+      : task_(task), dataset_(dataset), pass_(pass) {}
+
+  Checked run(std::optional<int64_t> batch_size) {
+    const std::optional<ReportedDim> batch = choose_batch(batch_size);
+    const bool inputs_fit = check_forward(batch);
+    std::vector<std::string>& adjustments = checked_.report.adjustments;
+    adjustments = dataset_.adjustments;
+    adjustments.insert(adjustments.end(), task_.adjustments.begin(), task_.adjustments.end());
+    try {
+      if (check_columns() && inputs_fit) check_step(dataset_.shapes_at(batch));
+    } catch (const Error& error) {
+      findings().insert(findings().end(), error.findings().begin(), error.findings().end());
+    }
+    diagnose::settle(findings());
+    return std::move(checked_);
+  }
+
+ private:
+  std::vector<Finding>& findings() { return checked_.report.findings; }
+
+  // The columns whose length is the user's word, and not just a size that the model declares.
+  std::vector<const Column*> counted_columns() const {
+    std::vector<const Column*> columns = dataset_.columns();
+    const auto& feeds = dataset_.question->declared().options().feeds;
+    const bool has_shapes =
+        std::ranges::any_of(feeds, [](const Feed& feed) { return feed.shape.has_value(); });
+    if (!has_shapes && !dataset_.inputs.empty() && !has_values(dataset_.inputs.front())) {
+      columns.erase(columns.begin(), columns.begin() + std::ssize(dataset_.inputs));
+    }
+    std::erase_if(columns, [](const Column* column) { return !column->rows(); });
+    return columns;
+  }
+
+  // All the samples, so that the shapes in findings are those of the files, unless the model or
+  // the cost of decoding calls for fewer.
+  std::optional<ReportedDim> choose_batch(std::optional<int64_t> batch_size) const {
+    const std::vector<const Column*> counted = counted_columns();
+    if (counted.empty()) {
+      const std::vector<const Column*> all = dataset_.columns();
+      const auto first = std::ranges::find_if(all, &Column::has_rows);
+      return first == all.end() ? std::nullopt : std::optional((*first)->shape->front());
+    }
+    int64_t rows = *counted.front()->rows();
+    for (const Column& input : dataset_.inputs) {
+      if (has_values(input) && input.rows()) rows = std::min(rows, *input.rows());
+    }
+    if (dataset_.declared_batch()) return std::min(rows, *dataset_.declared_batch());
+    return task_.model.graph() ? std::min(rows, batch_size.value_or(rows)) : rows;
+  }
+
+  // Returns whether the data fits the inputs.
+  bool check_forward(const std::optional<ReportedDim>& batch) {
+    const diagnose::Question& question = *dataset_.question;
+    bool fits = true;
+    if (dataset_.inputs.empty() || !has_values(dataset_.inputs.front())) {
+      checked_.report = analyse(question);
+    } else {
+      const bool decodes =
+          std::ranges::any_of(dataset_.inputs, [](const Column& input) { return !input.array; });
+      const int64_t size = batch ? std::get<int64_t>(*batch) : 0;
+      std::vector<diagnose::Fed> data;
+      data.reserve(dataset_.inputs.size());
+      for (const Column& input : dataset_.inputs)
+        data.push_back({first_rows(input, decodes ? dataset_.declared_batch().value_or(1) : size),
+                        input.source});
+      diagnose::Analysis analysis = analyse(question, data);
+      checked_.report = std::move(analysis.report);
+      fits = analysis.program.has_value();
+    }
+    if (pass_ == Pass::kTrain) {
+      std::erase_if(findings(),
+                    [](const Finding& finding) { return finding.code == Code::kTrainingMode; });
+    }
+    return fits;
+  }
+
+  static Tensor first_rows(const Column& column, int64_t count) {
+    if (!column.has_rows()) return column.array;
+    if (column.array) return column.array.rows(0, std::min(count, *column.rows()));
+    Extents extents = column.load(0).extents();
+    extents.front() = count;
+    return {column.dtype, extents};
+  }
+
+  // Returns whether the labels are numbers.
+  bool check_columns() {
+    const std::vector<const Column*> counted = counted_columns();
+    const bool is_told = std::ranges::count(findings(), Code::kSampleCount, &Finding::code) > 0;
+    for (const Column* column : counted) {
+      if (is_told || (column->rows() == counted.front()->rows() && column->rows() != 0)) continue;
+      const std::string message =
+          column == counted.front()
+              ? fmt::format("{} has no samples", column->source)
+              : fmt::format("{} has {}, but {} has {}", counted.front()->source,
+                            count_of(*counted.front()->rows(), "sample"), column->source,
+                            *column->rows());
+      findings().push_back(
+          {.code = Code::kSampleCount, .message = message, .at = "loss", .cause = column->source});
+      if (column == counted.front()) return false;
+    }
+    const size_t earlier = findings().size();
+    for (const Column* column : dataset_.columns() | std::views::drop(dataset_.inputs.size())) {
+      if (std::optional<Finding> words = find_words(*column))
+        findings().push_back(std::move(*words));
+    }
+    return findings().size() == earlier;
+  }
+
+  void check_step(const StepShapes& shapes) {
+    if (task_.compilation.loss.is_null() && !dataset_.goals.empty()) {
+      ask_for_loss(shapes);
+      return;
+    }
+    const bool was_sound = checked_.report.verdict() == Verdict::kOk;
+    const StepGraph step = build_step(task_, shapes, pass_);
+    std::vector<Fault> faults = step.graph().faults();
+    // Of the forward pass, only what goes wrong in training mode alone is news.
+    std::erase_if(faults, [&, index = size_t{0}](const Fault& fault) mutable {
+      const bool is_old = is_fine(fault.finding) && fault.finding.code != Code::kKerasVersion;
+      return index++ < step.forward_faults && (is_old || !was_sound);
+    });
+    for (size_t goal = 0; goal < step.judgements.size(); ++goal)
+      check_goal(shapes, step, goal, faults);
+    for (const Fault& fault : faults) add_other(step, fault);
+    const bool is_whole = std::ranges::all_of(step.graph().faults(), is_fine, &Fault::finding);
+    if (pass_ == Pass::kTrain && step.loss && is_whole) {
+      std::ranges::move(explain_unreached(step), std::back_inserter(findings()));
+    }
+  }
+
+  // Takes the faults that it explains out of `faults`.
+  void check_goal(const StepShapes& shapes, const StepGraph& step, size_t goal,
+                  std::vector<Fault>& faults) {
+    const Judgement& judgement = step.judgements[goal];
+    if (!judgement.loss || !keras::find_loss(*judgement.loss) ||
+        judgement.pair.predictions.is_opaque() || judgement.pair.labels.is_opaque() ||
+        judgement.pair.predictions.rank() == 0) {
+      return;
+    }
+    const auto fault = std::ranges::find(faults, judgement.origin, &Fault::origin);
+    if (fault != faults.end() && fault->finding.code != Code::kLabelShape &&
+        fault->finding.code != Code::kLossBroadcast)
+      return;
+    const Dispute dispute(task_, dataset_, shapes, step, goal);
+    if (fault != faults.end()) {
+      const Finding said = fault->finding;
+      faults.erase(fault);
+      add(explain_label_shape(dispute, said));
+      if (said.severity == Severity::kError) return;
+    }
+    for (Diagnosis& diagnosis : find_wrong_meanings(dispute)) add(std::move(diagnosis));
+  }
+
+  void add(Diagnosis diagnosis) {
+    // The forward pass may have seen the same constant output, though not how to repair it.
+    std::erase_if(findings(), [&](const Finding& earlier) {
+      return earlier.code == Code::kConstantOutput && earlier.code == diagnosis.finding.code &&
+             earlier.cause == diagnosis.finding.cause;
+    });
+    findings().push_back(std::move(diagnosis.finding));
+    std::ranges::move(diagnosis.repairs, std::back_inserter(checked_.repairs));
+  }
+
+  void add_other(const StepGraph& step, const Fault& fault) {
+    Finding finding = fault.finding;
+    const std::string& role = step.graph().origins()[fault.origin].op;
+    if (role == "metric" && finding.code == Code::kLossBroadcast) return;
+    if ((role == "metric" || role == "loss") && finding.code == Code::kShapeMismatch)
+      finding.code = Code::kLabelShape;
+    if (role == "metric" && finding.code == Code::kLabelShape)
+      finding.help = "choose others with --metrics";
+    if (role == "loss" && finding.code == Code::kUnsupportedOp)
+      finding.help = "choose another with --loss";
+    if (std::ranges::count(findings(), finding.message, &Finding::message) == 0)
+      findings().push_back(std::move(finding));
+  }
+
+  void ask_for_loss(const StepShapes& shapes) {
+    Finding finding{.code = Code::kUsage,
+                    .message = "the model was saved without a loss, so --loss has to name one",
+                    .cause = "--loss"};
+    Task trial = task_;
+    choose_loss(trial, "mean_squared_error");
+    const StepGraph step = build_step(trial, shapes, Pass::kEvaluate);
+    const Judgement& first = step.judgements.front();
+    if (step.judgements.size() == 1 && first.loss && !first.pair.predictions.is_opaque() &&
+        !first.pair.labels.is_opaque()) {
+      const Dispute dispute(trial, dataset_, shapes, step, 0);
+      const keras::Squashing squashing = keras::squashing_of(dispute.predictions());
+      const char* usual = squashing == keras::Squashing::kSoftmax   ? "categorical_crossentropy"
+                          : squashing == keras::Squashing::kSigmoid ? "binary_crossentropy"
+                                                                    : "mean_squared_error";
+      for (const char* loss : {usual, "sparse_categorical_crossentropy"}) {
+        const Repair repair = dispute.another_loss(loss);
+        if (!finding.help.empty() || !dispute.is_cured_by({repair})) continue;
+        finding.help = repair.advice;
+        checked_.repairs.push_back(repair);
+      }
+    }
+    findings().push_back(std::move(finding));
+  }
+
+  const Task& task_;
+  const Dataset& dataset_;
+  Pass pass_;
+  Checked checked_;
+};
+
+}  // namespace
+
+Checked check(const Task& task, const Dataset& dataset, Pass pass,
+              std::optional<int64_t> batch_size) {
+  return Checker(task, dataset, pass).run(batch_size);
+}
+
+}  // namespace trueshape::train

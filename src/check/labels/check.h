@@ -1,0 +1,21 @@
+// Whether a model will train on its samples.
+#pragma once
+
+#include "check/labels/repair.h"
+#include "train/dataset.h"
+#include "trueshape/report.h"
+
+namespace trueshape::train {
+
+struct Checked {
+  Report report;
+  // Those that the findings suggest, in their order. Each has been tried.
+  Repairs repairs;
+};
+
+// The forward pass, the loss, the metrics and, for Pass::kTrain, the gradients and the update. A
+// graph is checked at `batch_size` if that is given, since it may be built for no other.
+Checked check(const Task& task, const Dataset& dataset, Pass pass,
+              std::optional<int64_t> batch_size = {});
+
+}  // namespace trueshape::train

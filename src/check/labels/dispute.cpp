@@ -1,0 +1,166 @@
+#include "check/labels/dispute.h"
+
+#include <ranges>
+
+#include "check/trace.h"
+#include "frontends/keras/edits.h"
+
+namespace trueshape::train {
+namespace {
+
+using Form = keras::LossRule::Labels;
+
+// The last of the layers that shape a prediction.
+constexpr ptrdiff_t kLayersTraced = 4;
+
+std::optional<double> ignored_class(const keras::Spec& loss) {
+  const Json& ignored = loss.config()["ignore_class"];
+  return ignored.is_number() ? std::optional(ignored.as_number()) : std::nullopt;
+}
+
+bool takes_class_numbers(Form form) {
+  return form == Form::kClassNumbers || form == Form::kClassSequence;
+}
+
+const Dim& classes_in(const Judgement& judgement) {
+  const Json& axis = judgement.loss->config()["axis"];
+  return judgement.pair.predictions.dim(axis.is_integer() ? axis.as_integer() : -1);
+}
+
+}  // namespace
+
+bool shapes_agree(const StepGraph& step, size_t goal) {
+  return std::ranges::count(step.graph().faults(), step.judgements[goal].origin, &Fault::origin) ==
+         0;
+}
+
+Dispute::Dispute(const Task& task, const Dataset& dataset, const StepShapes& shapes,
+                 const StepGraph& step, size_t goal)
+    : task_(task),
+      dataset_(dataset),
+      shapes_(shapes),
+      step_(step),
+      goal_(goal),
+      values_(LabelValues::of(dataset.labels[goal], ignored_class(loss()))) {}
+
+const keras::Layer* Dispute::model() const {
+  if (!task_.model.layers() || !shapes_.inputs.outputs.empty()) return nullptr;
+  if (!architecture_) architecture_ = std::make_unique<keras::Architecture>(*task_.model.layers());
+  return &architecture_->model();
+}
+
+const std::string& Dispute::output_name() const {
+  return step_.forward.program.outputs()[judgement().goal.output].name;
+}
+
+const Dim& Dispute::classes() const { return classes_in(judgement()); }
+
+std::vector<const keras::Layer*> Dispute::way_back() const {
+  if (!model()) return {};
+  return keras::way_back(*model(), judgement().goal.output);
+}
+
+const keras::Layer* Dispute::head() const {
+  return model() ? keras::find_head(*model(), judgement().goal.output) : nullptr;
+}
+
+bool Dispute::has_fixed_samples() const {
+  return std::ranges::all_of(dataset_.question->declared().inputs(), [](const Input& input) {
+    const std::optional<Extents>& shape = input.declared.shape;
+    return shape && std::ranges::count(*shape | std::views::drop(1), -1) == 0;
+  });
+}
+
+Repair Dispute::another_loss(const Json& loss) const {
+  Json all = loss;
+  if (const size_t outputs = step_.forward.program.outputs().size(); outputs > 1) {
+    Json::Array list(outputs);
+    for (const Judgement& other : step_.judgements) list[other.goal.output] = other.goal.loss;
+    list[judgement().goal.output] = loss;
+    all = list;
+  }
+  return {.value = all,
+          .advice = fmt::format("use --loss {}",
+                                all.is_string() ? all.as_string() : '\'' + all.dump() + '\'')};
+}
+
+Repair Dispute::loss_with(std::string_view key, const Json& value) const {
+  // Keras's classes are named as its functions are, in other case.
+  std::string class_name;
+  for (bool starts_word = true; const char letter : keras::find_loss(loss())->name) {
+    if (letter != '_') class_name += starts_word ? static_cast<char>(std::toupper(letter)) : letter;
+    starts_word = letter == '_';
+  }
+  Json config = loss().is_instance() ? judgement().goal.loss["config"] : Json();
+  config.member(key) = value;
+  for (const char* spare : {"name", "fn"}) config.erase(spare);
+  return another_loss(Json::Object{{"class_name", class_name}, {"config", config}});
+}
+
+Repairs Dispute::resized_head(int64_t units) const {
+  constexpr int64_t kMostUnits = 10'000'000;
+  const keras::Layer* layer = head();
+  if (!layer || units < 1 || units > kMostUnits) return {};
+  const bool has_one_output = step_.forward.program.outputs().size() == 1;
+  const std::string_view noun = layer->class_name == "Dense" ? "unit" : "filter";
+  return {
+      {.kind = Repair::Kind::kResize,
+       .layer = layer->name,
+       .value = units,
+       .output = judgement().goal.output,
+       .advice = fmt::format("give `{}` {}{}", layer->name, count_of(units, noun),
+                             has_one_output ? fmt::format(", as --classes {} does", units) : "")}};
+}
+
+bool Dispute::is_cured_by(const Repairs& repairs) const {
+  if (repairs.empty()) return false;
+  try {
+    const StepGraph step = build_step(with_repairs(task_, repairs), shapes_, Pass::kEvaluate);
+    const Judgement& judged = step.judgements.at(goal_);
+    if (step.forward_faults > step_.forward_faults || !judged.loss || !shapes_agree(step, goal_))
+      return false;
+    if (!takes_class_numbers(keras::find_loss(*judged.loss)->labels)) return true;
+    const Dim& count = classes_in(judged);
+    const LabelValues values = LabelValues::of(dataset_.labels[goal_], ignored_class(*judged.loss));
+    return !count.is_constant() || (values.are_whole && values.lie_within(0, count.value() - 1));
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+std::string Dispute::describe_labels() const {
+  const Tensor& array = dataset_.labels[goal_].array;
+  if (!array || !values_.are_known) return "labels";
+  return fmt::format("{}, values {:g}..{:g}", array.dtype(), values_.lowest, values_.highest);
+}
+
+Diagnosis Dispute::diagnosis(Code code, Severity severity, std::string message,
+                             Repairs repairs) const {
+  Finding finding{code, severity, std::move(message), loss().name(), source()};
+  std::vector<std::string> advice;
+  for (const Repair& repair : repairs) advice.push_back(repair.advice);
+  finding.help = fmt::to_string(fmt::join(advice, ", and "));
+  if (!repairs.empty() && repairs.front().changes_model()) finding.cause = repairs.front().layer;
+
+  std::vector<TraceStep>& trace = finding.trace;
+  trace = diagnose::trace_to(step_.forward.program.outputs()[judgement().goal.output].value);
+  // Unless a layer further back is to blame, the output is all that matters of the model.
+  const auto blamed = std::ranges::find(trace, finding.cause, &TraceStep::name);
+  const bool is_inside = !repairs.empty() && repairs.front().changes_model() &&
+                         repairs.front().kind != Repair::Kind::kResize;
+  const ptrdiff_t kept = !is_inside              ? 1
+                         : blamed == trace.end() ? kLayersTraced
+                                                 : trace.end() - blamed + 1;
+  trace.erase(trace.begin(), trace.end() - std::min(kept, std::ssize(trace)));
+  Shape wanted = predictions().shape();
+  if (form() == Form::kClassNumbers || form() == Form::kGroups) {
+    wanted.erase(wanted.begin() + (&classes() - predictions().shape().data()));
+  }
+  if (form() != Form::kClassSequence) {
+    trace.push_back({"loss", fmt::format("{}, needs labels", loss().name()), report(wanted)});
+  }
+  trace.push_back({source(), describe_labels(), report(label_shape())});
+  return {std::move(finding), std::move(repairs)};
+}
+
+}  // namespace trueshape::train

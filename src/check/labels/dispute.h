@@ -1,0 +1,71 @@
+// One output of a model, its loss and its labels, where they may not fit each other.
+#pragma once
+
+#include "check/labels/label_values.h"
+#include "check/labels/repair.h"
+#include "train/objective/losses.h"
+
+namespace trueshape::train {
+
+// A finding, with the changes that were seen to cure it, if any were found.
+struct Diagnosis {
+  Finding finding;
+  Repairs repairs;
+};
+
+class Dispute {
+ public:
+  // `step` was built for `task` at `shapes`, and its loss for this goal is one of Keras's.
+  Dispute(const Task& task, const Dataset& dataset, const StepShapes& shapes, const StepGraph& step,
+          size_t goal);
+
+  const Judgement& judgement() const { return step_.judgements[goal_]; }
+  const keras::Spec& loss() const { return *judgement().loss; }
+  keras::LossRule::Labels form() const { return keras::find_loss(loss())->labels; }
+  Value predictions() const { return judgement().pair.predictions; }
+  const Shape& label_shape() const { return judgement().pair.labels.shape(); }
+  const std::string& source() const { return dataset_.labels[goal_].source; }
+  const LabelValues& values() const { return values_; }
+  const std::string& output_name() const;
+  // How many classes the predictions tell apart, or how many numbers they have for each label.
+  const Dim& classes() const;
+
+  // The layers from the output back to an input. None for a graph, or for an inner output.
+  std::vector<const keras::Layer*> way_back() const;
+  // Null if there is none that could be resized.
+  const keras::Layer* head() const;
+  // Whether the model's inputs have no free size but the batch.
+  bool has_fixed_samples() const;
+
+  Repair another_loss(const Json& loss) const;
+  // The same loss with one setting changed.
+  Repair loss_with(std::string_view key, const Json& value) const;
+  // None without a head.
+  Repairs resized_head(int64_t units) const;
+
+  // Whether the loss fits the labels once the repairs are made.
+  bool is_cured_by(const Repairs& repairs) const;
+
+  // A finding about this loss, with the trace from the model's input to the labels. It blames the
+  // layer that the repairs change, or else the labels.
+  Diagnosis diagnosis(Code code, Severity severity, std::string message, Repairs repairs) const;
+
+ private:
+  std::string describe_labels() const;
+  // Null for a graph, or for an inner output.
+  const keras::Layer* model() const;
+
+  const Task& task_;
+  const Dataset& dataset_;
+  const StepShapes& shapes_;
+  const StepGraph& step_;
+  size_t goal_;
+  LabelValues values_;
+  // Read only if there is a fault to explain, since each output has a dispute.
+  mutable std::unique_ptr<keras::Architecture> architecture_;
+};
+
+// Whether a step's loss for this goal was built without a complaint about the labels' shape.
+bool shapes_agree(const StepGraph& step, size_t goal);
+
+}  // namespace trueshape::train

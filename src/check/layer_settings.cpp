@@ -1,0 +1,141 @@
+#include "check/layer_settings.h"
+
+#include "check/analysis.h"
+#include "core/base/fail.h"
+#include "frontends/keras/lower.h"
+
+namespace trueshape::diagnose {
+namespace {
+
+// Each trial lowers the whole model again.
+constexpr size_t kMostTrials = 48;
+
+// One of the layers in a configuration.
+struct Entry {
+  std::string class_name;
+  Json* config = nullptr;
+};
+using Entries = std::map<std::string, Entry, std::less<>>;
+
+void collect_entries(Json& layer, Entries& entries) {
+  if (!layer["class_name"].is_string() || !layer["config"].is_object()) return;
+  Json& config = layer.member("config");
+  if (config["name"].is_string()) {
+    entries.emplace(config["name"].as_string(), Entry{layer["class_name"].as_string(), &config});
+  }
+  if (!config["layers"].is_array()) return;
+  for (Json& inner : config.member("layers").as_array()) collect_entries(inner, entries);
+}
+
+// The values that someone may have meant instead of `value`.
+std::vector<Json> alternatives(std::string_view key, const Json& value) {
+  const auto each = [&](int64_t number) {
+    return value.is_array() ? Json(Json::Array(value.as_array().size(), number)) : Json(number);
+  };
+  if (key == "strides" || key == "pool_size" || key == "size") return {each(1), each(2)};
+  if (key == "dilation_rate") return {each(1)};
+  if (key == "padding" && value.is_string()) return {"same", "valid"};
+  if (key == "data_format") return {"channels_last"};
+  if (key == "axis") return {each(-1)};
+  if (key == "keepdims" || key == "return_sequences") return {false, true};
+  return {};
+}
+
+struct Edit {
+  std::string layer;
+  std::string key;
+  Json value;
+  // How many more of the layers like it have the new value than have the old.
+  int support = 0;
+};
+
+int support_for(const Entries& entries, const Entry& edited, std::string_view key,
+                const Json& value) {
+  int support = 0;
+  for (const auto& [name, entry] : entries) {
+    const Json& config = *entry.config;
+    if (entry.class_name != edited.class_name || entry.config == edited.config ||
+        config["kernel_size"] != (*edited.config)["kernel_size"]) {
+      continue;
+    }
+    if (config[key] == value) ++support;
+    if (config[key] == (*edited.config)[key]) --support;
+  }
+  return support;
+}
+
+// The layers that lead to the fault, nearest first. Where its operands part, one of the ways
+// between there and the fault is wrong, so what they share is left out.
+std::vector<std::string> suspects_of(const Graph& graph, const Fault& fault) {
+  std::map<OriginId, size_t, std::greater<>> ways;
+  size_t operands = 0;
+  for (const Value operand : graph.origins()[fault.origin].inputs) {
+    if (!operand || operand.is_constant()) continue;
+    ++operands;
+    std::set<OriginId, std::greater<>> upstream = {operand.node().origin};
+    // Earlier origins sort later, so the loop meets what it inserts.
+    for (const OriginId id : upstream) {
+      ++ways[id];
+      for (const Value input : graph.origins()[id].inputs) {
+        if (input && input.node().origin < id) upstream.insert(input.node().origin);
+      }
+    }
+  }
+  std::vector<std::string> names = {graph.origins()[fault.origin].name};
+  for (const auto& [id, count] : ways) {
+    if (operands == 1 || count < operands) names.push_back(graph.origins()[id].name);
+  }
+  return names;
+}
+
+std::vector<Edit> edits_to_try(const Entries& entries, const std::vector<std::string>& suspects) {
+  std::vector<Edit> edits;
+  for (const std::string& name : suspects) {
+    const auto entry = entries.find(name);
+    if (entry == entries.end()) continue;
+    for (const auto& [key, value] : entry->second.config->as_object()) {
+      for (const Json& other : alternatives(key, value)) {
+        if (other != value)
+          edits.push_back({name, key, other, support_for(entries, entry->second, key, other)});
+      }
+    }
+  }
+  std::ranges::stable_sort(edits, std::greater(),
+                           [](const Edit& edit) { return std::clamp(edit.support, -1, 1); });
+  edits.resize(std::min(edits.size(), kMostTrials));
+  return edits;
+}
+
+bool cures(const keras::Document& edited, const Program& program, const Fault& fault) {
+  try {
+    return is_cured(keras::lower(edited, program.options()).program, program, fault);
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+}  // namespace
+
+void blame_layer_setting(const ModelFile& model, const Program& program, const Fault& fault,
+                         bool has_other_cure, Finding& finding) {
+  if (!model.layers()) return;
+  keras::Document document = *model.layers();
+  Entries entries;
+  collect_entries(document.model, entries);
+  const bool is_join = program.graph().origins()[fault.origin].inputs.size() > 1;
+  for (const Edit& edit : edits_to_try(entries, suspects_of(program.graph(), fault))) {
+    if (has_other_cure && !is_join && edit.support <= 0) return;
+    Json& setting = entries[edit.layer].config->member(edit.key);
+    const Json original = std::exchange(setting, edit.value);
+    if (cures(document, program, fault)) {
+      finding.code = Code::kShapeMismatch;
+      finding.cause = edit.layer;
+      finding.help = fmt::format("change the `{}` of `{}` from {} to {}", edit.key, edit.layer,
+                                 original.dump(), edit.value.dump());
+      return;
+    }
+    setting = original;
+  }
+}
+
+}  // namespace trueshape::diagnose

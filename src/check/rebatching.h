@@ -1,0 +1,11 @@
+#pragma once
+
+#include "check/question.h"
+
+namespace trueshape::diagnose {
+
+// The command that frees the batch size of this input, if the graph holds that size in constants
+// and is sound without it. Otherwise empty.
+std::string advise_rebatching(const Question& question, size_t input);
+
+}  // namespace trueshape::diagnose

@@ -1,0 +1,195 @@
+#include "check/samples/batch_runs.h"
+
+#include <numeric>
+
+#include "check/samples/closeness.h"
+#include "check/samples/sample.h"
+#include "convert/batch/batch_change.h"
+#include "convert/batch/batch_size.h"
+#include "core/base/fail.h"
+#include "core/base/os.h"
+#include "core/ir/rewrite.h"
+#include "core/ops/array/source.h"
+#include "core/ops/math/reduce.h"
+#include "core/ops/nn/normalize.h"
+#include "engine/passes/compile.h"
+#include "engine/runtime/executable.h"
+#include "trueshape/report.h"
+
+namespace trueshape::diagnose {
+namespace {
+
+using rewriting::BatchPlace;
+using rewriting::BatchSize;
+
+// Another batch size may take other kernels, and half floats have three digits.
+constexpr double kBatchTolerance = 5e-3;
+constexpr int64_t kFreeSizeInBatch = 32;
+
+Options options_of(const Question& question, std::span<const ReportedShape> shapes) {
+  const LowerOptions lowering = question.options_at(shapes);
+  Options options{
+      .outputs = lowering.outputs, .signature = lowering.signature, .tags = lowering.tags};
+  for (const Feed& feed : lowering.feeds) {
+    if (feed.shape) options.shapes.push_back({feed.name, *feed.shape});
+  }
+  return options;
+}
+
+// With one sample in the batch, only the nodes can tell whether samples are meant to be alone.
+bool pools_samples(const Node& node, const BatchSize& batch) {
+  const auto* reduce = node.as<ops::Reduce>();
+  const auto* normalize = node.as<ops::Normalize>();
+  const ops::Axes axes = reduce ? reduce->axes : normalize ? normalize->axes : ops::Axes();
+  return node.as<ops::Random>() != nullptr || std::ranges::any_of(axes, [&](int64_t axis) {
+           return batch.is_in(node.inputs[0].dim(axis));
+         });
+}
+
+class BatchRunner {
+ public:
+  // Which of the samples make up a batch, and what the model gives for it.
+  struct Run {
+    Extents samples;
+    std::vector<Tensor> outputs;
+  };
+
+  BatchRunner(const Question& question, std::span<const InputAxis> axes, int64_t old_size,
+              int64_t count, std::optional<int> threads)
+      : question_(question),
+        axes_(axes),
+        data_(sample_data(
+            Question(question.model(), options_of(question, rewriting::shapes_with_batch(
+                                                                question.declared(), axes, count))),
+            kFreeSizeInBatch)),
+        free_(lower_free()),
+        batch_(free_, axes, old_size),
+        threads_(threads.value_or(os::usable_cores())) {}
+
+  Run run(Extents samples) {
+    std::vector<Fed> data = data_;
+    for (const auto& [input, axis] : axes_)
+      data[input].tensor = rewriting::pick_samples(data[input].tensor, {axis}, samples);
+    Program program = question_.lower_at(shapes_of(data));
+    for (const Fault& fault : program.graph().faults()) {
+      if (verdict_of({&fault.finding, 1}) != Verdict::kOk) throw Error(fault.finding);
+    }
+    State state;
+    std::vector<Tensor> outputs =
+        Executable(compile(std::move(program), threads_), state, threads_).run(tensors_of(data));
+    for (Tensor& output : outputs) output = output.clone();  // the plan may own its elements
+    return {std::move(samples), std::move(outputs)};
+  }
+
+  // An output in which a sample of both runs has different values.
+  std::optional<std::string> output_that_differs(const Run& first, const Run& second) const {
+    Extents in_first;
+    Extents in_second;
+    for (int64_t i = 0; i < std::ssize(first.samples); ++i) {
+      const auto same = std::ranges::find(second.samples, first.samples[i]);
+      if (same == second.samples.end()) continue;
+      in_first.push_back(i);
+      in_second.push_back(same - second.samples.begin());
+    }
+    for (size_t i = 0; i < first.outputs.size(); ++i) {
+      const Port& output = free_.outputs()[i];
+      const std::optional<BatchPlace> place = comparable_place(output.value);
+      // A squeeze may have dropped a batch of one.
+      if (!place || first.outputs[i].rank() != output.value.rank() ||
+          second.outputs[i].rank() != output.value.rank())
+        continue;
+      if (relative_difference(pick_samples(first.outputs[i], *place, in_first),
+                              pick_samples(second.outputs[i], *place, in_second)) > kBatchTolerance)
+        return output.name;
+    }
+    return std::nullopt;
+  }
+
+  bool is_meant_to_mix(const Run& old) {
+    if (old.samples.size() == 1) {
+      bool pools = false;
+      for_each_node(free_.graph().main(),
+                    [&](const Node& node) { pools |= pools_samples(node, batch_); });
+      return pools;
+    }
+    // Most samples keep neither their place nor their company.
+    Extents others = old.samples;
+    std::ranges::rotate(others, others.begin() + 1);
+    others.back() = others.front();
+    return output_that_differs(run(std::move(others)), old).has_value();
+  }
+
+ private:
+  Program lower_free() const {
+    std::vector<ReportedShape> shapes = shapes_of(data_);
+    for (const auto& [input, axis] : axes_) (*shapes[input])[axis] = rewriting::kBatchSymbol;
+    return question_.lower_at(shapes);
+  }
+
+  // A last bit can tip a whole number, and the others in a batch can change a size that depends on
+  // data.
+  std::optional<BatchPlace> comparable_place(Value output) const {
+    const std::optional<BatchPlace> place = batch_.place_in(output);
+    if (!place || !is_float(output.dtype())) return std::nullopt;
+    Shape one_sample = output.shape();
+    one_sample[place->axis] = floor_div(one_sample[place->axis], batch_.symbol());
+    return static_extents(one_sample) ? place : std::nullopt;
+  }
+
+  const Question& question_;
+  std::span<const InputAxis> axes_;
+  std::vector<Fed> data_;
+  Program free_;
+  BatchSize batch_;
+  ThreadPool threads_;
+};
+
+// The last `size` of `count` samples, backwards.
+Extents last_samples(int64_t size, int64_t count) {
+  Extents samples(size);
+  std::iota(samples.rbegin(), samples.rend(), count - size);
+  return samples;
+}
+
+}  // namespace
+
+std::optional<Finding> compare_batch_sizes(const Question& question,
+                                           std::span<const InputAxis> axes, int64_t old_size,
+                                           const Extents& new_sizes, std::optional<int> threads) {
+  const int64_t count = std::max(old_size, std::ranges::max(new_sizes));
+  std::optional<BatchRunner> runner;
+  std::optional<BatchRunner::Run> old;
+  try {
+    old =
+        runner.emplace(question, axes, old_size, count, threads).run(last_samples(old_size, count));
+  } catch (const Error&) {
+    return std::nullopt;
+  }
+  for (const int64_t size : new_sizes) {
+    if (size == old_size || size < 1) continue;
+    Extents samples = last_samples(size, count);
+    std::ranges::reverse(samples);
+    try {
+      const std::optional<std::string> output =
+          runner->output_that_differs(runner->run(samples), *old);
+      if (!output || runner->is_meant_to_mix(*old)) continue;
+      return Finding{.code = Code::kOutputsDiffer,
+                     .message = fmt::format("the batch size cannot be changed from {}: in a batch "
+                                            "of {}, a sample gets another `{}`",
+                                            old_size, size, *output),
+                     .at = *output,
+                     .cause = *output};
+    } catch (const Error& error) {
+      Finding finding = error.finding();
+      finding.code = Code::kInputShape;
+      finding.severity = Severity::kError;
+      finding.message =
+          fmt::format("the batch size cannot be changed from {}: in a batch of {}, {}", old_size,
+                      size, finding.message);
+      return finding;
+    }
+  }
+  return std::nullopt;
+}
+
+}  // namespace trueshape::diagnose

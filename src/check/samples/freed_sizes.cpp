@@ -1,0 +1,187 @@
+#include "check/samples/freed_sizes.h"
+
+#include "check/requirements.h"
+#include "check/samples/batch_runs.h"
+#include "convert/batch/reshapes.h"
+#include "core/base/fail.h"
+#include "core/ir/rewrite.h"
+#include "core/ir/structure.h"
+
+namespace trueshape::diagnose {
+namespace {
+
+std::vector<NamedShape> named_shapes(std::span<const std::string> names,
+                                     std::span<const ReportedShape> shapes) {
+  std::vector<NamedShape> named;
+  for (size_t i = 0; i < names.size(); ++i) {
+    if (!names[i].empty() && shapes[i]) named.push_back({names[i], *shapes[i]});
+  }
+  return named;
+}
+
+// Whether the demands leave the symbol any size but the one in `sizes`, and the 1 that broadcasts.
+bool can_move(const Requirements& requirements, Extents sizes, SymbolId symbol) {
+  const int64_t old = sizes[symbol];
+  using enum Requirements::Direction;
+  return std::ranges::any_of(std::array{kDown, kUp}, [&](Requirements::Direction direction) {
+    sizes[symbol] = std::max<int64_t>(old + (direction == kUp ? 1 : -1), 1);
+    const std::optional<Extents> found = requirements.nearest(sizes, direction);
+    return found && (*found)[symbol] != old && (*found)[symbol] > 1;
+  });
+}
+
+}  // namespace
+
+Options at_own_batch(const Question& asked, Options options) {
+  const Program& program = asked.declared();
+  const auto change = rewriting::find_batch_change(asked.model(), program);
+  if (!change) return options;
+  options.shapes.clear();
+  for (const Feed& feed :
+       rewriting::options_with_batch(program, change->axes, change->old_size).feeds) {
+    if (feed.shape) options.shapes.push_back({feed.name, *feed.shape});
+  }
+  return options;
+}
+
+NewShapes::NewShapes(const Question& asked, const ModelFile& result, const LowerOptions& part)
+    : asked_(asked.declared()),
+      result_(result),
+      part_{.outputs = part.outputs, .signature = part.signature, .tags = part.tags} {
+  if (std::ranges::none_of(asked_.options().feeds,
+                           [](const Feed& feed) { return feed.shape.has_value(); }))
+    return;
+  change_ = rewriting::find_batch_change(asked.model(), asked_);
+  const Question own(result, part_);
+  const std::vector<Input>& inputs = own.declared().inputs();
+  for (const Input& input : asked_.inputs()) {
+    const auto same = std::ranges::find_if(
+        inputs, [&](const Input& each) { return each.answers_to(input.name); });
+    names_.push_back(same != inputs.end()                      ? same->name
+                     : inputs.size() == asked_.inputs().size() ? inputs[names_.size()].name
+                                                               : "");
+  }
+  if (!change_) return;
+  std::erase_if(change_->axes, [&](const InputAxis& each) { return names_[each.input].empty(); });
+  if (change_->axes.empty()) change_.reset();
+}
+
+Options NewShapes::options_at(const std::vector<ReportedShape>& shapes) const {
+  Options options = part_;
+  options.shapes = named_shapes(names_, shapes);
+  return options;
+}
+
+Options NewShapes::options_with_batch(const ReportedDim& batch) const {
+  return options_at(rewriting::shapes_with_batch(asked_, change_->axes, batch));
+}
+
+std::vector<InputAxis> NewShapes::batch_axes_in(const Program& program) const {
+  std::vector<InputAxis> axes = change_->axes;
+  for (InputAxis& each : axes) {
+    const auto same = std::ranges::find(program.inputs(), names_[each.input], &Input::name);
+    each.input = static_cast<int>(same - program.inputs().begin());
+  }
+  return axes;
+}
+
+// The first axis may also be the height of a lone image or the length of a sound, and those may
+// well have requirements.
+bool NewShapes::is_surely_batch() const {
+  const auto [position, axis] = change_->axes.front();
+  const Input& input = asked_.inputs()[position];
+  if (to_string(input.value.dim(axis)).starts_with("batch")) return true;
+  const Extents old = input.declared.shape.value_or(Extents());
+  for (size_t other = 1; other < old.size(); ++other) {
+    if (old[other] >= 0 && input.value.dim(static_cast<int64_t>(other)) != old[other]) return false;
+  }
+  return old.size() > 1;
+}
+
+std::optional<Finding> NewShapes::find_limit() const {
+  if (names_.empty()) return std::nullopt;
+  const std::optional<Finding> limit =
+      change_ && is_surely_batch() ? find_batch_limit() : std::nullopt;
+  return limit ? limit : find_pinned_size();
+}
+
+std::optional<Finding> NewShapes::find_batch_limit() const {
+  const Question free(result_, options_with_batch(rewriting::kBatchSymbol));
+  const Graph& graph = free.declared().graph();
+  const rewriting::BatchSize batch(free.declared(), batch_axes_in(free.declared()),
+                                   change_->old_size);
+  std::map<OriginId, std::string> reasons;
+  for_each_node(graph.main(), [&](const Node& node) {
+    // Whether one new size meets the demands is for the ordinary check to say.
+    if (!change_->new_size && batch.is_limited_by(node))
+      reasons.emplace(node.origin, "still requires " + to_string(node.as<Require>()->condition));
+    if (batch.is_cut_short_by(node))
+      reasons.emplace(node.origin, "takes only the first " + count_of(change_->old_size, "sample"));
+  });
+  for (OriginId id = 0; result_.graph() && id < graph.origins().size(); ++id) {
+    if (rewriting::Reshaping::find(graph.origins()[id], batch, false))
+      reasons.emplace(id, "would mix up the samples");
+  }
+  if (reasons.empty()) return std::nullopt;
+
+  const auto& [id, reason] = *reasons.begin();
+  const Origin& origin = graph.origins()[id];
+  std::string name = origin.name;
+  // Conversion gives an output's name to a node of its own, and renames the node that had it.
+  for (const Port& output : free.declared().outputs()) {
+    const bool is_new = std::ranges::count(asked_.graph().origins(), name, &Origin::name) == 0;
+    if (is_new && std::ranges::count(origin.outputs, output.value) > 0) name = output.name;
+  }
+  return Finding{
+      .code = Code::kInputShape,
+      .message = fmt::format("the batch size of `{}` cannot be changed from {}: `{}` ({}) {}",
+                             asked_.inputs()[change_->axes.front().input].name, change_->old_size,
+                             name, origin.op, reason),
+      .at = name,
+      .cause = name};
+}
+
+std::optional<Finding> NewShapes::find_pinned_size() const {
+  const Question question(result_, options_at(input_shapes(asked_)));
+  const Program& program = question.declared();
+  Extents sizes(program.graph().symbols().count(), 1);
+  std::vector<std::pair<SymbolId, const Input*>> freed;
+  for (size_t i = 0; i < names_.size(); ++i) {
+    const auto own = std::ranges::find(program.inputs(), names_[i], &Input::name);
+    const Extents old = asked_.inputs()[i].declared.shape.value_or(Extents());
+    if (own == program.inputs().end() || own->value.is_opaque() ||
+        own->value.rank() != std::ssize(old))
+      continue;
+    for (int axis = 0; axis < own->value.rank(); ++axis) {
+      const std::optional<SymbolId> symbol = own->value.dim(axis).as_symbol();
+      if (!symbol || old[axis] < 1) continue;
+      sizes[*symbol] = old[axis];
+      freed.emplace_back(*symbol, &asked_.inputs()[i]);
+    }
+  }
+  const Requirements requirements(program);
+  const std::optional<Extents> start = freed.empty() ? std::nullopt : requirements.nearest(sizes);
+  for (const auto& [symbol, input] : freed) {
+    if (!start || (*start)[symbol] != sizes[symbol] || can_move(requirements, *start, symbol))
+      continue;
+    return Finding{.code = Code::kInputShape,
+                   .message = fmt::format(
+                       "the size {} of `{}` cannot be freed: the model works only where it is {}",
+                       program.graph().symbols().name(symbol), input->name, sizes[symbol]),
+                   .at = input->name,
+                   .cause = input->name};
+  }
+  return std::nullopt;
+}
+
+std::optional<Finding> NewShapes::find_wrong_batch(std::optional<int> threads) const {
+  // Layers treat their samples alike.
+  if (!change_ || !is_surely_batch() || !result_.graph()) return std::nullopt;
+  const Question free(result_, options_with_batch(rewriting::kBatchSymbol));
+  const int64_t old = change_->old_size;
+  return compare_batch_sizes(free, batch_axes_in(free.declared()), old,
+                             change_->new_size ? Extents{*change_->new_size} : Extents{old + 2, 1},
+                             threads);
+}
+
+}  // namespace trueshape::diagnose

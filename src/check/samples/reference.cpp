@@ -1,0 +1,249 @@
+#include "check/samples/reference.h"
+
+#include <cmath>
+
+#include "check/samples/closeness.h"
+#include "check/samples/recording.h"
+#include "core/base/elements.h"
+#include "core/base/fail.h"
+#include "core/ir/name_index.h"
+#include "core/ir/rewrite.h"
+#include "core/ops/array/source.h"
+#include "engine/passes/compile.h"
+#include "engine/runtime/executable.h"
+#include "frontends/keras/release.h"
+#include "trueshape/report.h"
+
+namespace trueshape::diagnose {
+namespace {
+
+// Folding and fusing reorder sums, which costs a deep network about 1e-5. A mistake costs far more.
+constexpr double kConversionTolerance = 1e-3;
+constexpr double kHalfConversionTolerance = 3e-2;
+
+bool has_node(const Program& program, bool (*is_wanted)(const Node&)) {
+  bool found = false;
+  for_each_node(program.graph().main(), [&](const Node& node) { found |= is_wanted(node); });
+  return found;
+}
+
+bool computes_in_halves(const Node& node) {
+  return std::ranges::any_of(node.facts, [](const Fact& fact) {
+    return !fact.is_constant &&
+           (fact.type.dtype == DType::kFloat16 || fact.type.dtype == DType::kBFloat16);
+  });
+}
+
+Program without_faults(Program program) {
+  for (const Fault& fault : program.graph().faults()) {
+    if (verdict_of({&fault.finding, 1}) != Verdict::kOk) throw Error(fault.finding);
+  }
+  return program;
+}
+
+// Runs one program on one sample after another.
+class SeriesRunner {
+ public:
+  SeriesRunner(Program program, ThreadPool& threads)
+      : executable_(compile(without_faults(std::move(program)), threads), state_, threads) {}
+
+  std::vector<Tensor> run(std::span<const Tensor> inputs) {
+    std::vector<Tensor> outputs = executable_.run(inputs);
+    for (Tensor& output : outputs) output = output.clone();  // the plan may own its elements
+    return outputs;
+  }
+
+ private:
+  State state_;
+  Executable executable_;
+};
+
+// Another model, at the shapes of a sample that was made for the source.
+class Counterpart {
+ public:
+  Counterpart(const ModelFile& model, LowerOptions part, const Sample& sample) {
+    if (part.feeds.empty()) {
+      const Program declared = lower(model, part);
+      for (const Input& input : declared.inputs()) part.feeds.push_back({input.name});
+    }
+    if (part.feeds.size() != sample.size()) {
+      fail(Code::kInputCount, "it takes {}, not {}", count_of(std::ssize(part.feeds), "input"),
+           sample.size());
+    }
+    const std::vector<ReportedShape> shapes = shapes_of(sample);
+    for (size_t i = 0; i < sample.size(); ++i) part.feeds[i].shape = shapes[i];
+    program = lower(model, part);
+    const NameIndex feeds(part.feeds, &Feed::name);
+    for (const Input& input : program->inputs()) {
+      const std::optional<size_t> feed = feeds.find(input);
+      if (!feed) fail(Code::kInputCount, "it also needs `{}`", input.name);
+      inputs_.emplace_back(*feed, input.value.dtype());
+    }
+  }
+
+  std::vector<Tensor> inputs_from(const Sample& sample) const {
+    std::vector<Tensor> tensors;
+    tensors.reserve(inputs_.size());
+    for (const auto& [place, dtype] : inputs_) tensors.push_back(sample[place].tensor.cast(dtype));
+    return tensors;
+  }
+
+  std::optional<Program> program;
+
+ private:
+  std::vector<std::pair<size_t, DType>> inputs_;
+};
+
+// How far one output strays over a series. Its scale is that of the whole series, since a single
+// number that happens to be near zero would make much of any rounding.
+struct Straying {
+  void add(const Tensor& expected, const Tensor& found, size_t sample) {
+    if (expected.extents() != found.extents() ||
+        is_plain(expected.dtype()) != is_plain(found.dtype())) {
+      note(HUGE_VAL, Difference::Kind::kShape, sample);
+    } else if (!is_plain(expected.dtype()) || expected.dtype() == DType::kComplex64) {
+      magnitude = 1;
+      note(relative_difference(expected, found), Difference::Kind::kValues, sample);
+    } else {
+      for (int64_t i = 0; i < expected.size(); ++i)
+        add(load<double>(expected, i), load<double>(found, i), sample);
+    }
+  }
+
+  void add(double expected, double found, size_t sample) {
+    if (std::isfinite(expected) && std::isfinite(found)) {
+      magnitude = std::max({magnitude, std::abs(expected), std::abs(found)});
+      note(std::abs(expected - found), Difference::Kind::kValues, sample);
+    } else if (!std::isnan(expected) && expected != found) {
+      note(HUGE_VAL,
+           std::isfinite(expected) ? Difference::Kind::kNotFinite : Difference::Kind::kValues,
+           sample);
+    }
+  }
+
+  void note(double new_distance, Difference::Kind new_kind, size_t sample) {
+    if (std::pair(new_distance, new_kind) <= std::pair(distance, kind)) return;
+    distance = new_distance;
+    kind = new_kind;
+    worst_sample = sample;
+  }
+
+  double size() const {
+    return distance == 0 || std::isinf(distance) ? distance : distance / magnitude;
+  }
+
+  double distance = 0;
+  double magnitude = 0;
+  Difference::Kind kind = Difference::Kind::kValues;
+  size_t worst_sample = 0;
+};
+
+bool is_all_nan(const Tensor& tensor) {
+  if (!is_float(tensor.dtype()) || tensor.size() == 0) return false;
+  for (int64_t i = 0; i < tensor.size(); ++i) {
+    if (!std::isnan(load<double>(tensor, i))) return false;
+  }
+  return true;
+}
+
+}  // namespace
+
+Reference::Reference(const Question& question, ThreadPool& threads, const Sample& given)
+    : question_(question),
+      threads_(threads),
+      tolerance_(has_node(question.declared(), computes_in_halves) ? kHalfConversionTolerance
+                                                                   : kConversionTolerance) {
+  try {
+    for_each_series(question, {}, [&](const Series& series) {
+      add(series);
+      return true;
+    });
+  } catch (const Error&) {
+    if (given.empty()) throw;
+  }
+  if (!given.empty()) add({given});
+  // Two right models need not draw the same numbers, so chance is left out where it can be.
+  if (!std::ranges::all_of(runs_, &Run::is_random))
+    std::erase_if(runs_, [](const Run& run) { return run.is_random; });
+}
+
+void Reference::add(const Series& series) {
+  Program program = question_.lower_at(shapes_of(series.front()));
+  const bool may_draw =
+      has_node(program, [](const Node& node) { return node.as<ops::Random>() != nullptr; });
+  SeriesRunner runner(std::move(program), threads_);
+  Run run{series};
+  for (const Sample& sample : series) run.outputs.push_back(runner.run(tensors_of(sample)));
+  const auto is_same = [](const Tensor& a, const Tensor& b) { return agree(a, b, 0); };
+  run.is_random = may_draw && !std::ranges::equal(runner.run(tensors_of(series.front())),
+                                                  run.outputs.front(), is_same);
+  runs_.push_back(std::move(run));
+}
+
+Difference Reference::compare(const ModelFile& model, const LowerOptions& part) const {
+  const std::vector<Port>& ports = question_.declared().outputs();
+  Difference largest;
+  for (const Run& run : runs_) {
+    Counterpart counterpart(model, part, run.series.front());
+    SeriesRunner runner(std::move(*counterpart.program), threads_);
+    std::vector<Straying> strayings(ports.size());
+    for (size_t sample = 0; sample < run.series.size(); ++sample) {
+      const std::vector<Tensor> found = runner.run(counterpart.inputs_from(run.series[sample]));
+      for (size_t i = 0; i < ports.size(); ++i) {
+        if (i < found.size()) {
+          strayings[i].add(run.outputs[sample][i], found[i], sample);
+        } else {
+          strayings[i].note(HUGE_VAL, Difference::Kind::kShape, sample);
+        }
+      }
+    }
+    for (size_t i = 0; i < ports.size(); ++i) {
+      const Straying& each = strayings[i];
+      if (std::pair(each.size(), each.kind) > std::pair(largest.size, largest.kind))
+        largest = {each.size(), each.kind, ports[i].name, run.series[each.worst_sample]};
+    }
+  }
+  return largest;
+}
+
+std::optional<Origin> Reference::first_layer_to_differ(const ModelFile& model, LowerOptions part,
+                                                       const Difference& difference) const {
+  const Sample& sample = difference.sample;
+  const Recording ours = record(question_.model(), question_.lower_at(shapes_of(sample)),
+                                tensors_of(sample), threads_);
+  Counterpart counterpart(model, std::move(part), sample);
+  const Recording theirs =
+      record(model, std::move(*counterpart.program), counterpart.inputs_from(sample), threads_);
+  for (const Probe& probe : ours.probes) {
+    bool has_namesake = false;
+    bool has_equal = false;  // a shared layer has several
+    for (const Probe& other : theirs.probes) {
+      if (other.name != probe.name || other.tensor.extents() != probe.tensor.extents()) continue;
+      has_namesake = true;
+      has_equal |= agree(probe.tensor, other.tensor, tolerance_);
+    }
+    if (has_namesake && !has_equal) return Origin{probe.name, probe.op};
+  }
+  return std::nullopt;
+}
+
+std::optional<std::string> Reference::output_without_numbers() const {
+  const std::vector<Port>& ports = question_.declared().outputs();
+  for (size_t i = 0; i < ports.size(); ++i) {
+    const auto lacks_numbers = [&](const Run& run) {
+      return std::ranges::all_of(run.outputs, [&](const auto& all) { return is_all_nan(all[i]); });
+    };
+    if (std::ranges::all_of(runs_, lacks_numbers)) return ports[i].name;
+  }
+  return std::nullopt;
+}
+
+ModelFile as_consumed(ModelFile model) {
+  if (auto* document = std::get_if<keras::Document>(&model.document);
+      document && document->generation != keras::Generation::kTfjs) {
+    document->keras_version = keras::Release(document->generation).version();
+  }
+  return model;
+}
+
+}  // namespace trueshape::diagnose

@@ -1,0 +1,64 @@
+#include "check/summary.h"
+
+#include "check/analysis.h"
+
+namespace trueshape::diagnose {
+
+namespace {
+
+// A loop's body is lowered until its shapes settle. Only the last pass keeps its outputs.
+std::vector<LayerInfo> without_trials(std::span<const LayerInfo> layers) {
+  std::map<std::string_view, const LayerInfo*> last;
+  for (const LayerInfo& layer : layers) last[layer.name] = &layer;
+  std::vector<LayerInfo> kept;
+  std::map<const LayerInfo*, size_t> positions;
+  for (const LayerInfo& layer : layers) {
+    if (layer.outputs.empty() && layer.parameters == 0 && last[layer.name] != &layer) continue;
+    positions[&layer] = kept.size();
+    kept.push_back(layer);
+  }
+  for (LayerInfo& layer : kept) {
+    for (LayerInput& input : layer.inputs) {
+      const LayerInfo* source = &layers[input.layer];
+      input.layer = positions[positions.contains(source) ? source : last[source->name]];
+    }
+  }
+  return kept;
+}
+
+}  // namespace
+
+Summary summarize(const Question& question) {
+  Summary summary{analyse(question)};
+  const Graph& graph = question.declared().graph();
+  std::vector<LayerInfo> layers(graph.origins().size());
+  for (const Variable& variable : graph.variables()) {
+    const StoredTensor& weight = variable.initial;
+    summary.weights.push_back(
+        {{variable.key, weight.dtype(), report(to_shape(weight.extents()))}, variable.trainable});
+    layers[variable.origin].parameters += weight.size();
+    summary.parameters += weight.size();
+    if (variable.trainable) summary.trainable_parameters += weight.size();
+  }
+  // The first origin is the model itself.
+  for (size_t id = 1; id < layers.size(); ++id) {
+    const Origin& origin = graph.origins()[id];
+    LayerInfo& layer = layers[id];
+    layer.name = origin.name;
+    layer.op = origin.op;
+    layer.depth = origin.parent == 0 ? 0 : layers[origin.parent].depth + 1;
+    for (const Value input : origin.inputs) {
+      if (!input || input.node().origin == 0) continue;
+      // A size that has been read off a tensor is constant too, but has a source to show.
+      if (input.is_constant() && layers[input.node().origin].inputs.empty()) continue;
+      layer.inputs.push_back({input.node().origin - 1, report(input.type().shape)});
+    }
+    for (const Value output : origin.outputs) {
+      if (output) layer.outputs.push_back(report(output.type().shape));
+    }
+  }
+  summary.layers = without_trials(std::span(layers).subspan(1));
+  return summary;
+}
+
+}  // namespace trueshape::diagnose

@@ -1,0 +1,72 @@
+// Layers that TensorFlow.js loads without a word, and then computes in another way than Keras.
+#include "check/samples/reference.h"
+#include "check/targets/judge.h"
+#include "convert/convert.h"
+#include "core/base/fail.h"
+#include "frontends/keras/tfjs_masks.h"
+
+namespace trueshape::targets {
+namespace {
+
+constexpr const char* kGraphKeepsIt = "a graph keeps it: convert --to tfjs_graph_model";
+
+bool samples_another_grid(const keras::Layer* layer) {
+  return layer->class_name == "Resizing" || layer->class_name == "CenterCrop" ||
+         (layer->class_name == "UpSampling2D" &&
+          layer->config["interpolation"] == Json("bilinear"));
+}
+
+// Whether a mask matters depends on all the layers after it, so the two are run.
+Findings compare_by_running(const diagnose::Question& question, const ModelFile& converted) {
+  ThreadPool threads(1);
+  const diagnose::Reference reference(question, threads);
+  try {
+    const diagnose::Difference difference = reference.compare(converted, {});
+    if (difference.size <= reference.tolerance()) return {};
+    const Origin layer = reference.first_layer_to_differ(converted, {}, difference)
+                             .value_or(Origin{difference.output, "output"});
+    return {fault_at(Code::kTargetConfig, layer.name, layer.op,
+                     "TensorFlow.js computes it in another way than Keras", kGraphKeepsIt)};
+  } catch (const Error& error) {
+    Finding finding = error.finding();
+    finding.code = Code::kTargetConfig;
+    finding.help = kGraphKeepsIt;
+    return {finding};
+  }
+}
+
+}  // namespace
+
+Findings judge_arithmetic(const diagnose::Question& question) {
+  const keras::Document& document = *question.model().layers();
+  const keras::Architecture architecture(document);
+  const keras::Layer& model = architecture.model();
+  if (document.generation == keras::Generation::kTfjs ||
+      (!makes_masks(model) && std::ranges::none_of(layers_within(model), samples_another_grid))) {
+    return {};
+  }
+  try {
+    const Converted converted =
+        convert_model(question.model(),
+                      {.format = Format::kTfjsLayersModel, .part = question.declared().options()});
+    Findings findings = compare_by_running(question, converted.model);
+    if (!findings.empty()) return findings;
+    // Conversion notes each layer that it has kept a stray mask from.
+    for (const Finding& note : converted.notes) {
+      if (note.severity != Severity::kNote || note.at.empty()) continue;
+      findings.push_back(
+          {.code = Code::kTargetConfig,
+           .message = fmt::format(
+               "`{}`: TensorFlow.js hands it a mask that it does not get in Keras", note.at),
+           .at = note.at,
+           .cause = note.at,
+           .help = "`trueshape convert` and `trueshape fix` keep that mask from it"});
+    }
+    return findings;
+  } catch (const Error& error) {
+    if (error.finding().code == Code::kUnknownRank) return {};
+    return error.findings();
+  }
+}
+
+}  // namespace trueshape::targets

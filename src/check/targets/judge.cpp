@@ -1,0 +1,85 @@
+#include "check/targets/judge.h"
+
+#include "core/base/fail.h"
+#include "frontends/tensorflow/flat_graph.h"
+
+namespace trueshape {
+namespace {
+
+// In the order of the enum.
+constexpr auto kTargetNames = std::to_array<std::string_view>(
+    {"tfjs-cpu", "tfjs-wasm", "tfjs-webgl", "tfjs-webgl-f16", "tfjs-webgpu"});
+
+}  // namespace
+
+std::string_view name_of(Target target) { return kTargetNames[static_cast<size_t>(target)]; }
+
+std::optional<Target> parse_target(std::string_view name) {
+  const auto position = std::ranges::find(kTargetNames, name) - kTargetNames.begin();
+  if (position == std::ssize(kTargetNames)) return std::nullopt;
+  return static_cast<Target>(position);
+}
+
+namespace targets {
+namespace {
+
+struct Gaps {
+  std::string_view backend;
+  std::string_view ops;
+};
+
+constexpr Gaps kKernelGaps[] = {
+#include "check/targets/kernel_gaps.inc"
+};
+
+// The same fault in many layers is told once.
+void merge_repeats(Findings& findings) {
+  const auto kind_of = [](const Finding& finding) {
+    return finding.message.substr(finding.message.find(" (") + 1);
+  };
+  std::map<std::string, int64_t> counts;
+  std::erase_if(findings, [&](const Finding& finding) { return counts[kind_of(finding)]++ > 0; });
+  for (Finding& finding : findings) {
+    const int64_t others = counts[kind_of(finding)] - 1;
+    if (others > 0) finding.message += fmt::format(" (likewise {} more)", others);
+  }
+}
+
+}  // namespace
+
+bool lacks_kernel(Target target, std::string_view op) {
+  return std::ranges::any_of(kKernelGaps, [&](const Gaps& gaps) {
+    return name_of(target).starts_with(gaps.backend) && tensorflow::is_among(op, gaps.ops);
+  });
+}
+
+Finding fault_at(Code code, std::string_view name, std::string_view op, std::string_view message,
+                 std::string help) {
+  return {.code = code,
+          .message = fmt::format("`{}` ({}): {}", name, op, message),
+          .at = std::string(name),
+          .cause = std::string(name),
+          .help = std::move(help)};
+}
+
+Assessment judge(const diagnose::Question& question, Target target, bool trains) {
+  const ModelFile& model = question.model();
+  const Program& program = question.declared();
+  Findings findings = model.layers() ? judge_layers(model, program, target, trains)
+                                     : judge_ops(model, program, target);
+  merge_repeats(findings);
+  if (model.layers() && findings.empty()) findings = judge_arithmetic(question);
+  if (trains && model.graph()) {
+    findings.push_back({.code = Code::kTargetConfig,
+                        .message = "TensorFlow.js cannot train a graph model",
+                        .cause = model.path.string(),
+                        .help = "train it with `trueshape train`, and then convert it"});
+  }
+  SizeLimits limits(program);
+  std::ranges::move(judge_precision(model, program, target, limits), std::back_inserter(findings));
+  std::ranges::move(judge_memory(program, target, limits), std::back_inserter(findings));
+  return {std::move(findings), limits.statements()};
+}
+
+}  // namespace targets
+}  // namespace trueshape

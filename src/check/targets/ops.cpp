@@ -1,0 +1,105 @@
+#include "check/targets/judge.h"
+#include "convert/graph/freeze.h"
+#include "convert/graph/passes.h"
+#include "convert/graph/tfjs_branches.h"
+#include "convert/tfjs_support.h"
+#include "core/base/fail.h"
+#include "frontends/tensorflow/warnings.h"
+
+namespace trueshape::targets {
+namespace {
+
+using tensorflow::is_among;
+using tensorflow::NodeDef;
+
+// With any of these, `predict` and `execute` throw.
+constexpr std::string_view kAsynchronousOps =
+    "Switch Merge Enter Exit NextIteration If StatelessIf While StatelessWhile Where ListDiff "
+    "NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5 HashTable "
+    "HashTableV2";
+
+// The kernel that TensorFlow.js runs an op on, where that has another name.
+std::string_view kernel_of(std::string_view op) {
+  if (op == "RFFT") return "FFT";
+  if (op == "IRFFT") return "IFFT";
+  return op == "UniqueV2" ? "Unique" : op;
+}
+
+std::optional<Finding> judge_node(const NodeDef& node, Target target) {
+  constexpr const char* kTryFix =
+      "`trueshape fix` with this --target rewrites it if there is an equal form";
+  if (!tfjs::has_op(node.op)) {
+    return fault_at(Code::kTargetOp, node.name, node.op, "TensorFlow.js lacks this op", kTryFix);
+  }
+  if (lacks_kernel(target, kernel_of(node.op))) {
+    return fault_at(Code::kTargetOp, node.name, node.op,
+                    fmt::format("{} has no kernel for it", name_of(target)),
+                    "use another back end");
+  }
+  // WebGPU's default limits give a shader eight buffers, and one of them takes the result.
+  constexpr size_t kMostBuffersRead = 7;
+  if (target == Target::kTfjsWebgpu && node.op == "AddN" &&
+      rewriting::data_inputs(node).size() > kMostBuffersRead) {
+    return fault_at(Code::kTargetOp, node.name, node.op,
+                    fmt::format("WebGPU adds up at most {} tensors at once", kMostBuffersRead),
+                    "use another back end");
+  }
+  if (!node.op.starts_with("FusedBatchNorm")) return std::nullopt;
+  if (tensorflow::is_fused_training_norm(node)) {
+    return fault_at(
+        Code::kTrainingMode, node.name, node.op,
+        "it was exported with is_training=true, which TensorFlow.js ignores: it reads stored "
+        "statistics, even empty ones, where TensorFlow takes the batch's",
+        "`trueshape fix` with this --target repairs it");
+  }
+  if (rewriting::text_of(node, "data_format", "NHWC") == "NHWC") return std::nullopt;
+  return fault_at(Code::kTargetConfig, node.name, node.op,
+                  "with channels first, TensorFlow.js applies its statistics along the wrong axis",
+                  kTryFix);
+}
+
+// Freezing gives an output's name to a node of its own, and renames the node that had it.
+void restore_output_names(rewriting::Draft& draft, const Program& program) {
+  const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
+  const NameIndex origins(program.graph().origins(), &Origin::name);
+  for (const rewriting::Endpoint& output : draft.outputs) {
+    const std::string source(
+        rewriting::node_of(draft.nodes[positions.at(output.node)].inputs.front()));
+    if (!origins.find(source)) {
+      draft.nodes[positions.at(source)].name = output.node;
+    }
+  }
+}
+
+}  // namespace
+
+Findings judge_ops(const ModelFile& model, const Program& program, Target target) {
+  rewriting::Draft draft =
+      rewriting::freeze(*model.graph(), program, rewriting::Consumer::kTfjs, false);
+  if (model.format != Format::kTfjsGraphModel) fold_constants(draft);
+  restore_output_names(draft, program);
+  Findings findings = rewriting::find_misread_branches(*model.graph(), program);
+  std::optional<Finding> asynchronous;
+  draft.for_each_body([&](const rewriting::Nodes& body, const std::set<std::string>&) {
+    for (const NodeDef& node : body) {
+      if (const std::optional<Finding> finding = judge_node(node, target))
+        findings.push_back(*finding);
+      if (asynchronous || !is_among(node.op, kAsynchronousOps)) continue;
+      asynchronous = fault_at(
+          Code::kTargetAsync, node.name, node.op, "TensorFlow.js cannot run this op synchronously",
+          "call `await model.executeAsync(...)` rather than `predict` or `execute`");
+      asynchronous->severity = Severity::kNote;
+    }
+  });
+  if (asynchronous) findings.push_back(*asynchronous);
+  if (target != Target::kTfjsWebglF16) return findings;
+  // Folding a batch norm can bring its variance into range, or take a kernel out of it.
+  if (model.format != Format::kTfjsGraphModel) {
+    drop_identities(draft);
+    fuse_layers(draft);
+  }
+  std::ranges::move(judge_half_weights(draft), std::back_inserter(findings));
+  return findings;
+}
+
+}  // namespace trueshape::targets

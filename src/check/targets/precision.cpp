@@ -1,0 +1,157 @@
+// WebGL keeps whole numbers in float textures, so sizes and indices can be rounded or overflow.
+#include "check/targets/judge.h"
+#include "check/targets/magnitudes.h"
+#include "core/base/elements.h"
+#include "core/base/fail.h"
+#include "core/ir/rewrite.h"
+#include "core/ops/array/gather.h"
+#include "frontends/tensorflow/flat_graph.h"
+
+namespace trueshape::targets {
+namespace {
+
+using tensorflow::is_among;
+
+// These hand a tensor on without a kernel, or are read on the host.
+constexpr std::string_view kHostOps =
+    "Const Input Shape ShapeN Size Rank Identity IdentityN Reshape Squeeze ExpandDims StopGradient "
+    "Enter Exit Switch Merge NextIteration While StatelessWhile If StatelessIf TensorArraySizeV3";
+
+struct NumberRange {
+  DType storage;
+  int64_t exact;  // every whole number up to this one is held exactly
+  std::string_view limits;
+};
+
+constexpr NumberRange kHalfRange{DType::kFloat16, 2048,
+                                 "half floats are exact only up to 2048, and end at 65504"};
+constexpr NumberRange kFloatRange{DType::kFloat32, 1 << 24, "floats are exact only up to 16777216"};
+
+bool survives(int64_t number, const NumberRange& range) {
+  return std::abs(number) <= range.exact ||
+         load<double>(make_scalar(range.storage, number)) == number;
+}
+
+// A number in a whole-number tensor that a texture would change.
+std::optional<int64_t> find_spoilt_number(Value value, const NumberRange& range) {
+  if (!value || value.is_opaque() || !is_integer(value.dtype())) return std::nullopt;
+  std::vector<int64_t> numbers;
+  if (value.is_constant()) numbers = load_all<int64_t>(value.constant());
+  for (const std::optional<Element>& element : value.elements().value_or(Elements())) {
+    if (element && element->numerator.is_constant()) numbers.push_back(element->numerator.value());
+  }
+  const auto spoilt =
+      std::ranges::find_if_not(numbers, [&](int64_t number) { return survives(number, range); });
+  return spoilt == numbers.end() ? std::nullopt : std::optional(*spoilt);
+}
+
+// The input whose shape `origin` computes with, if any. It is asked of each origin in turn.
+std::string sizing_input(const Program& program, const Origin& origin,
+                         const std::vector<std::string>& known) {
+  for (const Value operand : origin.inputs) {
+    if (!operand || operand.is_opaque()) continue;
+    if (is_among(origin.op, "Shape ShapeN Size") && !program.inputs().empty()) {
+      uint32_t axes = 0;
+      for (const Dim& size : operand.shape()) axes |= size.lineage.input_axes;
+      return program.inputs()[axes == 0 ? 0 : program.input_axes()[std::countr_zero(axes)].input]
+          .name;
+    }
+    if (const OriginId id = operand.node().origin; id < known.size() && !known[id].empty())
+      return known[id];
+  }
+  return {};
+}
+
+// Requires the numbers that follow from free sizes to be exact. Returns whether it could.
+bool limit_free_numbers(Value value, const Magnitudes& magnitudes, const NumberRange& range,
+                        SizeLimits& limits) {
+  if (!value || value.is_opaque() || !is_integer(value.dtype())) return true;
+  const std::optional<Shape> bounds = magnitudes.of(value);
+  // A number that is the same at all sizes has been tried as it is.
+  const bool is_tried = value.elements().has_value();
+  return bounds && std::ranges::all_of(*bounds, [&](const Dim& bound) {
+           return (bound.is_constant() && is_tried) || limits.admits({bound}, range.exact);
+         });
+}
+
+std::optional<Finding> find_spoilt_size(const ModelFile& model, const Program& program,
+                                        const NumberRange& range, SizeLimits& limits) {
+  // A converter folds constants, and the sizes that the file's own inputs fix.
+  const bool is_converted = model.format == Format::kTfjsGraphModel;
+  const bool has_free_sizes = std::ranges::any_of(program.inputs(), [](const Input& input) {
+    return !input.declared.shape || std::ranges::count(*input.declared.shape, -1) > 0;
+  });
+  const Magnitudes magnitudes(program.graph(), limits);
+  std::optional<Finding> unbounded;
+  std::vector<std::string> inputs;
+  for (const Origin& origin : program.graph().origins()) {
+    const std::string input = inputs.emplace_back(sizing_input(program, origin, inputs));
+    if (is_among(origin.op, kHostOps) || (!is_converted && (input.empty() || !has_free_sizes)))
+      continue;
+    for (const Value output : origin.outputs) {
+      const std::optional<int64_t> number = find_spoilt_number(output, range);
+      if (!limit_free_numbers(output, magnitudes, range, limits) && !unbounded) {
+        unbounded = fault_at(
+            Code::kUnsupportedOp, origin.name, origin.op,
+            fmt::format("its numbers follow from free sizes, Trueshape cannot bound them, and {}",
+                        range.limits),
+            "give the sizes with --shape");
+      }
+      if (!number) continue;
+      Finding finding = fault_at(
+          Code::kTargetPrecision, origin.name, origin.op,
+          fmt::format("the number {} passes through a texture, and {}", *number, range.limits));
+      if (input.empty()) return finding;
+      finding.cause = input;
+      finding.help = fmt::format(
+          "make `{}` smaller, or let `trueshape fix` with this --target and --shape "
+          "work the sizes out beforehand",
+          input);
+      return finding;
+    }
+  }
+  return unbounded;
+}
+
+// Which indices come up depends on the data, so this is no more than a warning.
+std::optional<Finding> find_long_table(const Graph& graph, const NumberRange& range,
+                                       SizeLimits& limits) {
+  std::optional<Finding> finding;
+  const auto consider = [&](const Origin& origin, const Dim& rows) {
+    if (limits.admits({rows}, range.exact + 1) || finding) return;
+    finding = fault_at(Code::kTargetPrecision, origin.name, origin.op,
+                       fmt::format("its indices go up to {}, and {}", rows - 1, range.limits));
+    finding->severity = Severity::kWarning;
+    finding->help = "those beyond will be wrong: use a smaller input, or another back end";
+  };
+  for_each_node(graph.main(), [&](const Node& node) {
+    const Origin& origin = graph.origins()[node.origin];
+    if (const auto* gather = node.as<ops::Gather>(); gather && !node.inputs[1].is_constant()) {
+      consider(origin, node.inputs[0].dim(gather->axis));
+    } else if (origin.op == "TopKV2" && !origin.inputs.empty() && !origin.inputs[0].is_opaque()) {
+      consider(origin, origin.inputs[0].dim(-1));
+    } else if (is_among(origin.op, "ArgMax ArgMin") && !origin.outputs.empty() &&
+               origin.inputs.size() == 2 && origin.inputs[1].is_constant()) {
+      consider(origin, origin.inputs[0].dim(load<int64_t>(origin.inputs[1].constant())));
+    }
+  });
+  return finding;
+}
+
+}  // namespace
+
+Findings judge_precision(const ModelFile& model, const Program& program, Target target,
+                         SizeLimits& limits) {
+  if (target != Target::kTfjsWebgl && target != Target::kTfjsWebglF16) return {};
+  const NumberRange& range = target == Target::kTfjsWebglF16 ? kHalfRange : kFloatRange;
+  // A layers model works its sizes out in JavaScript.
+  const std::optional<Finding> size =
+      model.graph() ? find_spoilt_size(model, program, range, limits) : std::nullopt;
+  const std::optional<Finding> table = find_long_table(program.graph(), range, limits);
+  Findings findings;
+  if (size) findings.push_back(*size);
+  if (table && (!size || size->code != table->code)) findings.push_back(*table);
+  return findings;
+}
+
+}  // namespace trueshape::targets

@@ -1,0 +1,82 @@
+#include "check/trace.h"
+
+#include <bit>
+
+namespace trueshape::diagnose {
+namespace {
+
+// The input and this many of the last steps are shown.
+constexpr ptrdiff_t kLastSteps = 6;
+
+uint32_t input_axes_of(Value value) {
+  uint32_t axes = 0;
+  if (!value || value.is_opaque()) return axes;
+  for (const Dim& size : value.shape()) axes |= size.lineage.input_axes;
+  return axes;
+}
+
+// The operand that carries the most of `axes`, or null if all are constants.
+Value main_operand(const Origin& origin, uint32_t axes) {
+  Value best;
+  for (const Value operand : origin.inputs) {
+    if (!operand || operand.is_constant()) continue;
+    const auto share = [&](Value value) { return std::popcount(input_axes_of(value) & axes); };
+    if (!best || share(operand) > share(best)) best = operand;
+  }
+  return best;
+}
+
+TraceStep step_at(Value value) {
+  const Origin& origin = value.graph().origins()[value.node().origin];
+  return {origin.name, origin.op, report(value.type().shape)};
+}
+
+// Adds the values on the way to `value` that have another shape than the one before.
+void add_way_to(Value value, uint32_t input_axes, std::map<int, Value>& stops) {
+  while (value && value.node().origin != 0) {
+    Value earlier = main_operand(value.graph().origins()[value.node().origin], input_axes);
+    if (earlier && earlier.id() >= value.id()) earlier = {};
+    if (!earlier || earlier.type().shape != value.type().shape) stops.emplace(value.id(), value);
+    value = earlier;
+  }
+}
+
+std::vector<TraceStep> shortened(const std::map<int, Value>& stops) {
+  std::vector<TraceStep> steps;
+  steps.reserve(stops.size());
+  for (const auto& [id, value] : stops) steps.push_back(step_at(value));
+  if (std::ssize(steps) > kLastSteps + 1) steps.erase(steps.begin() + 1, steps.end() - kLastSteps);
+  return steps;
+}
+
+}  // namespace
+
+std::vector<TraceStep> trace_to(Value value, uint32_t input_axes) {
+  std::map<int, Value> stops;
+  add_way_to(value, input_axes, stops);
+  return shortened(stops);
+}
+
+uint32_t input_axes_of(const Graph& graph, const Fault& fault) {
+  if (const std::optional<Condition>& demand = fault.refuted) {
+    return demand->left.lineage.input_axes | demand->right.lineage.input_axes;
+  }
+  uint32_t axes = 0;
+  for (const Value operand : graph.origins()[fault.origin].inputs) axes |= input_axes_of(operand);
+  return axes;
+}
+
+std::vector<TraceStep> trace_to(const Graph& graph, const Fault& fault) {
+  const Origin& origin = graph.origins()[fault.origin];
+  const uint32_t axes = input_axes_of(graph, fault);
+  std::map<int, Value> stops;
+  for (const Value operand : origin.inputs) {
+    if (operand && !operand.is_constant()) add_way_to(operand, axes, stops);
+  }
+  if (stops.empty()) return {};
+  std::vector<TraceStep> steps = shortened(stops);
+  steps.push_back({origin.name, origin.op, std::nullopt});
+  return steps;
+}
+
+}  // namespace trueshape::diagnose

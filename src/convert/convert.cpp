@@ -1,0 +1,301 @@
+#include "convert/convert.h"
+
+#include "convert/batch/batch_change.h"
+#include "convert/batch/rebatch.h"
+#include "convert/cuts.h"
+#include "convert/emit/emitter.h"
+#include "convert/graph/freeze.h"
+#include "convert/graph/package.h"
+#include "convert/graph/passes.h"
+#include "convert/graph/tfjs_branches.h"
+#include "convert/graph/tfjs_faults.h"
+#include "convert/layers/translate.h"
+#include "convert/tfjs_support.h"
+#include "frontends/tensorflow/interface.h"
+#include "frontends/tensorflow/squeeze.h"
+#include "trueshape/report.h"
+
+namespace trueshape {
+namespace {
+
+using rewriting::Consumer;
+using rewriting::Draft;
+using tensorflow::Packaging;
+
+Packaging packaging_of(Format format) {
+  if (format == Format::kSavedModel) return Packaging::kSavedModel;
+  if (format == Format::kMetaGraph) return Packaging::kMetaGraph;
+  return format == Format::kFrozenGraph ? Packaging::kFrozenGraph : Packaging::kTfjs;
+}
+
+bool is_whole(const LowerOptions& part) { return part.feeds.empty() && part.outputs.empty(); }
+
+// Whether the graph can move to the other format with all its variables and training ops.
+bool can_repackage(const ModelFile& source, const Program& program,
+                   const ConversionTarget& target) {
+  const auto has_checkpoint = [](Format format) {
+    return format == Format::kSavedModel || format == Format::kMetaGraph;
+  };
+  if (!has_checkpoint(source.format) || !has_checkpoint(target.format) || !is_whole(target.part))
+    return false;
+  const tensorflow::MetaGraphDef& chosen = select_meta_graph(*source.graph(), target.part.tags);
+  // A vocabulary in a file would be left behind, and a SavedModel's loader fills no tables unasked.
+  bool has_tables = false;
+  for_each_node(chosen.graph, [&](const tensorflow::NodeDef& node) {
+    has_tables |= node.op.starts_with("HashTable");
+  });
+  const bool saver_misses_weights = std::ranges::any_of(
+      program.graph().faults(),
+      [](const Fault& fault) { return fault.finding.code == Code::kWeightMissing; });
+  return !has_tables && !saver_misses_weights && source.graph()->checkpoint &&
+         chosen.rest.has("saver_def");
+}
+
+void require_no_state(const Program& program) {
+  for (const Variable& variable : program.graph().variables()) {
+    if (!variable.changes) continue;
+    blame(variable.key, Code::kUnsupportedOp,
+          "the model changes `{}` as it runs, and conversion would freeze it", variable.key);
+  }
+}
+
+// Layers become a graph only through their expansions, so each needs one.
+void require_expanded(const Program& program) {
+  std::vector<Finding> findings;
+  for (const Fault& fault : program.graph().faults()) {
+    if (verdict_of({&fault.finding, 1}) != Verdict::kOk) findings.push_back(fault.finding);
+    if (fault.finding.code != Code::kUnknownRank || fault.finding.severity != Severity::kNote)
+      continue;
+    // The ops would hold a guess at a rank.
+    Finding& doubt = findings.emplace_back(fault.finding);
+    doubt.severity = Severity::kWarning;
+    doubt.help = "fix that size with --shape";
+  }
+  if (!findings.empty()) throw Error(std::move(findings));
+  for (const Input& input : program.inputs()) {
+    if (!input.value.is_opaque()) continue;
+    blame(input.name, Code::kUnknownRank, "`{0}` declares no shape; give --shape {0}=DIMS",
+          input.name);
+  }
+}
+
+// Where Trueshape does not know an op, the type of what follows may still be in the signature.
+void declare_unknown_outputs(Draft& draft, const tensorflow::Document& source,
+                             const LowerOptions& part) {
+  const tensorflow::MetaGraphDef& meta_graph = select_meta_graph(source, part.tags);
+  const auto* signature = select_signature(meta_graph, part.signature);
+  const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
+  for (rewriting::Endpoint& output : draft.outputs) {
+    if (output.dtype != DType::kUnknown) continue;
+    if (signature) {
+      for (const auto& listed : outputs_of(*signature, meta_graph, source.packaging)) {
+        if (Port{listed.key}.answers_to(output.key)) output.dtype = listed.dtype;
+      }
+    }
+    tensorflow::NodeDef& identity = draft.nodes[positions.at(output.node)];
+    const auto& maker =
+        draft.nodes[positions.at(std::string(rewriting::node_of(identity.inputs[0])))];
+    if (output.dtype == DType::kUnknown && maker.find("T")) output.dtype = maker.find("T")->dtype();
+    if (output.dtype == DType::kUnknown) {
+      blame(output.key, Code::kUnsupportedOp, "the type of the output `{}` is unknown", output.key);
+    }
+    identity.attributes["T"] = output.dtype;
+  }
+}
+
+// One finding for each op, at its first node.
+std::vector<Finding> find_ops_that_tfjs_lacks(Draft& draft, Severity severity) {
+  std::vector<Finding> findings;
+  std::set<std::string> seen;
+  draft.for_each_body([&](rewriting::Nodes& body, const std::set<std::string>&) {
+    for (const tensorflow::NodeDef& node : body) {
+      if (tfjs::has_op(node.op) || !seen.insert(node.op).second) continue;
+      findings.push_back({
+          .code = Code::kTargetOp,
+          .severity = severity,
+          .message = fmt::format("`{}` needs the op {}, which TensorFlow.js {} lacks", node.name,
+                                 node.op, tfjs::kVersion),
+          .at = node.name,
+          .cause = node.name,
+          .help = severity == Severity::kError ? "write it anyway with --skip_op_check"
+                                               : "supply it with tf.registerOp",
+      });
+    }
+  });
+  return findings;
+}
+
+void derive_output_shapes(Draft& draft) {
+  const Program lowered = lower_draft(draft);
+  const Draft derived(lowered, draft.consumer);
+  for (size_t i = 0; i < draft.outputs.size(); ++i)
+    draft.outputs[i].shape = derived.outputs[i].shape;
+}
+
+void declare_inputs(Draft& draft, const Program& asked) {
+  const Draft wanted(asked, draft.consumer);
+  const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
+  for (size_t i = 0; i < draft.inputs.size(); ++i) {
+    draft.inputs[i].shape = wanted.inputs[i].shape;
+    draft.nodes[positions.at(draft.inputs[i].node)].attributes["shape"] =
+        tensorflow::Attribute::of_shape(wanted.inputs[i].shape);
+  }
+  derive_output_shapes(draft);
+}
+
+Draft draft_of(const ModelFile& source, const Program& program, const ConversionTarget& target,
+               bool& is_rebatched) {
+  const Consumer consumer =
+      target.format == Format::kTfjsGraphModel ? Consumer::kTfjs : Consumer::kTensorFlow;
+  require_no_state(program);
+  if (source.layers()) {
+    require_expanded(program);
+    Draft draft = rewriting::emit_program(program, consumer);
+    fuse_layers(draft);
+    return draft;
+  }
+  const bool is_for_tfjs = consumer == Consumer::kTfjs;
+  const auto frozen = [&](const Program& lowered) {
+    return rewriting::freeze(*source.graph(), lowered, consumer,
+                             !is_for_tfjs || target.keeps_debug_ops);
+  };
+  const auto change = rewriting::find_batch_change(source, program);
+  Draft draft = change ? frozen(lower(source, rewriting::options_with_batch(
+                                                  program, change->axes, rewriting::kBatchSymbol)))
+                       : frozen(program);
+  declare_unknown_outputs(draft, *source.graph(), target.part);
+  is_rebatched = change && rebatch(draft, change->axes, change->old_size);
+  // Where constants have changed, a new size is not folded into them, so that the result can be
+  // compared with the source at the old one.
+  if (!is_rebatched && (change || tensorflow::rests_on_a_guess(program)))
+    declare_inputs(draft, program);
+  if (is_for_tfjs) fold_constants(draft);
+  replace_lacking_ops(draft);
+  if (is_for_tfjs) {
+    drop_identities(draft);
+    fuse_layers(draft);
+  }
+  if (is_rebatched) declare_inputs(draft, program);
+  return draft;
+}
+
+// The flags that convert the part of the model between the ops that TensorFlow.js lacks, if any do.
+std::optional<std::string> try_cutting(const ModelFile& source, const Draft& draft,
+                                       ConversionTarget target) {
+  try {
+    const std::optional<rewriting::Cut> cut = cut_off_lacking_ops(source, draft, target.part);
+    if (!cut) return std::nullopt;
+    target.part = cut->part;
+    const Program program = lower(source, target.part);
+    for (const Fault& fault : program.graph().faults()) {
+      if (verdict_of({&fault.finding, 1}) != Verdict::kOk) return std::nullopt;
+    }
+    bool is_rebatched = false;
+    Draft rest = draft_of(source, program, target, is_rebatched);
+    if (find_ops_that_tfjs_lacks(rest, Severity::kError).empty()) return cut->advice;
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): there is no such advice
+  }
+  return std::nullopt;
+}
+
+// Programs read a web model's metadata, and it says whether `predict` names its outputs.
+void keep_metadata(const tensorflow::Document& source, const LowerOptions& part, Json& metadata) {
+  for (const char* key : {"generatedBy", "userDefinedMetadata"}) {
+    if (source.metadata[key].is_null()) continue;
+    Json& kept = metadata.member(key) = source.metadata[key];
+    if (!part.outputs.empty() && kept.is_object()) kept.erase("structuredOutputKeys");
+  }
+}
+
+Converted to_graph(const ModelFile& source, const ConversionTarget& target) {
+  const Program program = lower(source, target.part);
+  const Packaging packaging = packaging_of(target.format);
+  Converted converted{{.format = target.format}};
+  if (source.graph() && can_repackage(source, program, target)) {
+    converted.model.document = rewriting::repackage(*source.graph(), program, packaging);
+    converted.part.signature = target.part.signature;
+    for (const Input& input : program.inputs()) converted.part.feeds.push_back({input.name});
+    return converted;
+  }
+
+  Draft draft = draft_of(source, program, target, converted.is_rebatched);
+  if (packaging == Packaging::kTfjs) {
+    avoid_tfjs_faults(draft);
+    keep_nodes_in_their_branches(draft);
+    converted.notes = find_ops_that_tfjs_lacks(
+        draft, target.skips_op_check ? Severity::kWarning : Severity::kError);
+    if (!converted.notes.empty() && !target.skips_op_check) {
+      const std::optional<std::string> advice = try_cutting(source, draft, target);
+      for (Finding& finding : converted.notes) {
+        if (advice) finding.help = fmt::format("{}, or {}", *advice, finding.help);
+      }
+      throw Error(converted.notes);
+    }
+  }
+  const auto name_of = [&](const rewriting::Endpoint& endpoint) {
+    return packaging == Packaging::kFrozenGraph ? endpoint.node : endpoint.key;
+  };
+  for (const auto& input : draft.inputs) converted.part.feeds.push_back({name_of(input)});
+  for (const auto& output : draft.outputs) converted.part.outputs.push_back(name_of(output));
+  const bool keeps_name = packaging != Packaging::kTfjs && !target.part.signature.empty();
+  tensorflow::Document document =
+      package(std::move(draft), packaging,
+              keeps_name ? target.part.signature : tensorflow::kDefaultSignature);
+  if (source.graph() && packaging == Packaging::kTfjs)
+    keep_metadata(*source.graph(), target.part, document.metadata);
+  converted.model.document = std::move(document);
+  return converted;
+}
+
+keras::Generation generation_for(const keras::Document& source, const ConversionTarget& target) {
+  using enum keras::Generation;
+  if (target.format == Format::kTfjsLayersModel) return kTfjs;
+  if (target.keras_version) return target.keras_version == 3 ? kKeras3 : kKeras2;
+  if (source.generation != kTfjs) return source.generation;
+  return target.format == Format::kKerasV3 ? kKeras3 : kKeras2;
+}
+
+Converted to_layers(const ModelFile& source, const ConversionTarget& target) {
+  if (!source.layers()) {
+    throw Error({
+        .code = Code::kTargetConfig,
+        .message = fmt::format("{} is a graph of TensorFlow ops, and has no layers to write as {}",
+                               source.path.string(), name_of(target.format)),
+        .cause = source.path.string(),
+        .help = "a graph converts to saved_model, frozen_graph, meta_graph or tfjs_graph_model",
+    });
+  }
+  using enum keras::WeightKeys;
+  const rewriting::Dialect dialect{generation_for(*source.layers(), target),
+                                   target.format == Format::kKerasH5   ? kByLayer
+                                   : target.format == Format::kKerasV3 ? kByPath
+                                                                       : kByName};
+  Converted converted{{.format = target.format}};
+  keras::Document document = *source.layers();
+  if (!target.includes_optimizer.value_or(target.format != Format::kTfjsLayersModel))
+    document.optimizer_state.clear();
+  converted.model.document =
+      rewriting::translate(document, dialect, target.part, target.skips_op_check, converted.notes);
+  return converted;
+}
+
+}  // namespace
+
+Converted convert_model(const ModelFile& source, const ConversionTarget& target) {
+  // A SavedModel's Python objects and further signatures survive only in a copy.
+  if (source.format == Format::kSavedModel && target.format == source.format &&
+      is_whole(target.part)) {
+    return {source, target.part};
+  }
+  return holds_layers(target.format) ? to_layers(source, target) : to_graph(source, target);
+}
+
+ModelFile convert_model(const ModelFile& source, Format format) {
+  const bool is_for_keras = format == Format::kKerasH5 || format == Format::kKerasV3;
+  if (format == source.format && !is_for_keras) return source;
+  ModelFile converted = convert_model(source, ConversionTarget{format}).model;
+  if (format == source.format) converted.path = source.path;
+  return converted;
+}
+
+}  // namespace trueshape

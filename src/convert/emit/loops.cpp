@@ -1,0 +1,117 @@
+// A Scan becomes a While that counts its steps, and fills a TensorList for each stack.
+#include "convert/emit/emitter.h"
+#include "core/ops/control/scan.h"
+
+namespace trueshape::rewriting {
+namespace {
+
+// Where the loop's variables are: the count of steps done, the count wanted, then the states and
+// the lists. TensorFlow's own loops begin with two more, a counter and a limit, which its gradient
+// reads and tf2onnx takes over, so nothing else may use them.
+struct Places {
+  explicit Places(const Emitter& out) : done(out.is_for_tfjs() ? 0 : 2) {}
+
+  size_t done;
+  size_t steps = done + 1;
+  size_t first_state = done + 2;
+};
+
+Function& add_function(Draft& draft, std::string_view name) {
+  return draft.functions.emplace_back(Function{draft.claim(name)});
+}
+
+// Returns what the body reads from outside, which it hands on as further variables.
+Wires emit_body(Emitter& out, Node& node, const ops::Scan& op, const Wires& first, Function& body) {
+  const Block& block = node.blocks[0];
+  Wires next = out.begin_body(body, first);
+  const Places at(out);
+  const Wire done = next[at.done];
+  next[at.done] = out.add("AddV2", {done, out.size(1)});
+  if (at.done > 0) next[0] = out.add("AddV2", {next[0], out.size(1)});
+  const Wire place = op.is_reversed ? out.add("Sub", {next[at.steps], next[at.done]}) : done;
+  for (size_t i = 0; i < block.parameters.size(); ++i) {
+    const Wire given = i < op.state_count ? next[at.first_state + i]
+                                          : gathered(out, out.wire(node.inputs[i]), place);
+    out.bind(block.parameters[i], given.tensor);
+  }
+  out.emit(block);
+  for (size_t i = 0; i < block.results.size(); ++i) {
+    const Wire result = out.wire(block.results[i]);
+    Wire& variable = next[at.first_state + i];
+    variable = i < op.state_count
+                   ? out.local(result)
+                   : out.add_untyped("TensorListSetItem", {variable, done, result},
+                                     {{"element_dtype", result.dtype}}, DType::kList);
+  }
+  for (size_t i = 0; i < body.arguments.size(); ++i) {
+    const Function::Port& argument = body.arguments[i];
+    out.draft().add_result(body,
+                           {i < next.size() ? next[i].tensor : argument.tensor, argument.type});
+  }
+  return out.end_body();
+}
+
+void emit_condition(Emitter& out, const Wires& variables, Function& condition) {
+  const Places at(out);
+  const Wires now = out.begin_body(condition, variables);
+  const Wire goes_on = out.add("Less", {now[at.done], now[at.steps]}, {}, DType::kBool);
+  out.draft().add_result(condition, {goes_on.tensor, type_number(DType::kBool)});
+  out.end_body();
+}
+
+Wires scan(Emitter& out, Node& node, const ops::Scan& op) {
+  const Values& results = node.blocks[0].results;
+  const Wire steps = out.size(op.steps);
+  const Places at(out);
+  Wires variables = {out.size(0), steps};
+  if (at.done > 0) variables.insert(variables.begin(), {out.size(0), out.size(-1)});
+  std::vector<protobuf::DeclaredShape> shapes(variables.size(), Extents());
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Extents sizes = declared_sizes(results[i].shape());
+    shapes.emplace_back(i < op.state_count ? sizes : Extents());
+    if (i < op.state_count) {
+      variables.push_back(out.wire(node.inputs[i]));
+      continue;
+    }
+    variables.push_back(out.add_untyped(
+        "TensorListReserve", {out.integers(sizes), steps},
+        {{"element_dtype", results[i].dtype()}, {"shape_type", DType::kInt32}}, DType::kList));
+  }
+
+  Function& body = add_function(out.draft(), "while_body");
+  std::ranges::move(emit_body(out, node, op, variables, body), std::back_inserter(variables));
+  Function& condition = add_function(out.draft(), "while_cond");
+  emit_condition(out, variables, condition);
+
+  while (shapes.size() < variables.size()) shapes.push_back(variables[shapes.size()].shape);
+  if (!out.is_for_tfjs()) body.argument_shapes = condition.argument_shapes = shapes;
+  std::vector<int64_t> types;
+  for (const Wire& variable : variables) types.push_back(type_number(variable.dtype));
+  const Wire loop = out.add_untyped("While", variables,
+                                    {{"T", types_attribute(types)},
+                                     {"output_shapes", shapes_attribute(shapes)},
+                                     {"cond", function_attribute(condition.name)},
+                                     {"body", function_attribute(body.name)}},
+                                    DType::kInt32);
+
+  Wires outputs;
+  for (size_t i = 0; i < results.size(); ++i) {
+    const DType dtype = results[i].dtype();
+    const size_t port = at.first_state + i;
+    Wire& result = outputs.emplace_back(loop.output(static_cast<int>(port), variables[port].dtype));
+    if (i < op.state_count) continue;
+    result = out.add_untyped("TensorListStack", {result, out.sizes(results[i].shape())},
+                             {{"element_dtype", dtype},
+                              {"num_elements", op.steps.is_constant() ? op.steps.value() : -1}},
+                             dtype);
+    // Items are stored as they come, since tf2onnx stacks them so whatever their indices.
+    if (op.is_reversed) result = out.add("ReverseV2", {result, out.integers({0})});
+  }
+  return outputs;
+}
+
+}  // namespace
+
+void add_loop_rules(Rules& rules) { rules.add(scan); }
+
+}  // namespace trueshape::rewriting

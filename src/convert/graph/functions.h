@@ -1,0 +1,10 @@
+#pragma once
+
+#include "convert/graph/draft.h"
+
+namespace trueshape::rewriting {
+
+// One of the draft's functions as TensorFlow spells it, where a tensor is "node:argument:index".
+tensorflow::FunctionDef define_function(const Function& function, const Draft& draft);
+
+}  // namespace trueshape::rewriting

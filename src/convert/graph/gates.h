@@ -1,0 +1,61 @@
+// When each node of a draft runs, under the control flow of TensorFlow 1.
+//
+// There a node runs if all that it reads or waits for is alive, so an edge may carry nothing but
+// that fact. An edit that drops such an edge moves a node out of its branch or its loop.
+#pragma once
+
+#include "convert/graph/draft.h"
+
+namespace trueshape::rewriting {
+
+// One condition for a tensor to be alive.
+struct Gate {
+  enum class Kind : uint8_t {
+    kSide,       // the Switches on the predicate `name` take the way `port`
+    kFrame,      // the loop `name` has been entered
+    kIteration,  // and the tensor is computed anew each time round
+  };
+
+  Kind kind = Kind::kSide;
+  std::string name;
+  int port = 0;
+
+  auto operator<=>(const Gate&) const = default;
+};
+
+using GateSet = std::set<Gate>;
+
+// The gates of each tensor in a pruned body, which must outlive this and keep its nodes in place.
+class Gates {
+ public:
+  // TensorFlow.js differs in two ways. Its constants are alive from the start, whatever they wait
+  // for, and to wait for a Switch is to wait for its first output.
+  explicit Gates(const Nodes& body, Consumer rules = Consumer::kTensorFlow);
+
+  // Of a tensor, or of a control edge.
+  GateSet of(std::string_view input) const;
+  bool is_in_loop(std::string_view input) const;
+  // Null for a function's argument.
+  const NodeDef* source_of(std::string_view input) const;
+  // Whether it is the Merge that stands for a loop's variable.
+  bool starts_iteration(const NodeDef& node) const;
+
+  // The control edges that keep a new node wherever `tensor` is alive. Any node that they need
+  // goes to `added`.
+  std::vector<std::string> waits_for(const std::string& tensor, Draft& draft, Nodes& added) const;
+
+ private:
+  GateSet derive(const NodeDef& node) const;
+  GateSet of_all(std::span<const std::string> inputs) const;
+  const NodeDef* entry_before(const NodeDef& node) const;
+
+  const Nodes& body_;
+  Consumer rules_;
+  Positions positions_;
+  std::vector<GateSet> gates_;
+};
+
+// Drops each control edge that neither orders the uses of an array nor adds a gate.
+void drop_idle_waits(Draft& draft);
+
+}  // namespace trueshape::rewriting

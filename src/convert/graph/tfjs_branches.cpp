@@ -1,0 +1,238 @@
+#include "convert/graph/tfjs_branches.h"
+
+#include "convert/graph/freeze.h"
+#include "convert/graph/gates.h"
+#include "convert/graph/package.h"
+#include "core/base/elements.h"
+
+namespace trueshape::rewriting {
+namespace {
+
+// These take a list of tensors. TensorFlow.js counts what they wait for among those, unless it is
+// a NoOp.
+constexpr std::string_view kListTakers =
+    "AddN Concat Einsum IdentityN If Pack ShapeN StatelessIf StatelessWhile While _FusedConv2D "
+    "_FusedMatMul FusedDepthwiseConv2dNative";
+
+std::string frame_of(const NodeDef& entry) { return text_of(entry, "frame_name", ""); }
+
+bool is_invariant_entry(const NodeDef& node) {
+  return node.op == "Enter" && node.find("is_constant") != nullptr &&
+         node.find("is_constant")->flag();
+}
+
+class Gatekeeper {
+ public:
+  Gatekeeper(Draft& draft, const Nodes& body) : draft_(draft), gates_(body) {
+    for (const NodeDef& node : body) {
+      if (is_invariant_entry(node)) invariants_[frame_of(node)].push_back(&node);
+      if (!gates_.starts_iteration(node)) continue;
+      for (const std::string& input : node.inputs) {
+        const NodeDef* entry = gates_.source_of(input);
+        if (entry && entry->op == "Enter") iterations_.try_emplace(frame_of(*entry), node.name);
+      }
+    }
+  }
+
+  NodeDef mend(NodeDef node) {
+    if (node.op == "Const") return node;
+    std::vector<std::string> waits = waits_of(node);
+    wait_for_rounds(node, waits);
+    if (node.op == "Enter" && !is_invariant_entry(node)) wait_for_invariants(node, waits);
+    std::ranges::sort(waits);
+    waits.erase(std::ranges::unique(waits).begin(), waits.end());
+    node.inputs.resize(data_inputs(node).size());
+    if (node.op == "Merge") waits.clear();  // it would pass one of them on
+
+    GateSet passed;
+    for (const std::string& input : node.inputs) {
+      if (node.op != "Merge" && !is_constant(input)) passed.merge(gates_.of(input));
+    }
+    for (std::string& input : node.inputs) {
+      if (!is_constant(input) || std::ranges::includes(passed, gates_.of(input))) continue;
+      if (node.op != "Merge") passed.merge(gates_.of(input));
+      const NodeDef& constant = *gates_.source_of(input);
+      input = add_gate(input, constant.find("dtype"), waits_of(constant));
+    }
+
+    if (waits.empty()) return node;
+    if (node.op == "ConcatV2") {  // whatever comes last is its axis
+      node.inputs.at(0) = add_gate(node.inputs.at(0), node.find("T"), std::move(waits));
+    } else if (is_among(node.op, kListTakers)) {
+      added.push_back({draft_.claim(node.name + "/ready"), "NoOp", std::move(waits)});
+      node.inputs.push_back('^' + added.back().name);
+    } else {
+      node.inputs.insert(node.inputs.end(), waits.begin(), waits.end());
+    }
+    return node;
+  }
+
+  Nodes added;
+
+ private:
+  bool is_constant(const std::string& input) const {
+    return gates_.source_of(input) != nullptr && gates_.source_of(input)->op == "Const";
+  }
+
+  // TensorFlow.js offers what a loop reads from outside once, in the first round. So a node that
+  // reads nothing else has to wait for each round.
+  void wait_for_rounds(const NodeDef& node, std::vector<std::string>& waits) const {
+    GateSet gates;
+    for (const std::string& input : node.inputs) gates.merge(gates_.of(input));
+    for (const Gate& gate : gates) {
+      if (gate.kind == Gate::Kind::kFrame && iterations_.contains(gate.name) &&
+          !gates.contains({Gate::Kind::kIteration, gate.name}))
+        waits.push_back('^' + iterations_.at(gate.name));
+    }
+  }
+
+  // For the same reason, no variable may enter the loop before all of that has.
+  void wait_for_invariants(const NodeDef& entry, std::vector<std::string>& waits) {
+    for (const NodeDef* invariant : invariants_[frame_of(entry)]) {
+      wait_for_rounds(*invariant, waits);
+      std::ranges::move(waits_of(*invariant), std::back_inserter(waits));
+      const std::string& tensor = invariant->inputs.at(0);
+      const NodeDef* source = gates_.source_of(tensor);
+      if (!source || is_among(source->op, "Const Placeholder")) continue;
+      if (gates_.of(tensor).empty()) waits.push_back('^' + source->name);
+      std::ranges::move(gates_.waits_for(tensor, draft_, added), std::back_inserter(waits));
+    }
+  }
+
+  // A Switch runs when its inputs are alive, whichever way it takes.
+  std::vector<std::string> waits_of(const NodeDef& node) {
+    std::vector<std::string> waits;
+    for (const std::string& wait : std::span(node.inputs).subspan(data_inputs(node).size())) {
+      const NodeDef* source = gates_.source_of(wait);
+      if (!source || source->op != "Switch") {
+        waits.push_back(wait);
+        continue;
+      }
+      for (const std::string& input : data_inputs(*source))
+        std::ranges::move(gates_.waits_for(input, draft_, added), std::back_inserter(waits));
+    }
+    return waits;
+  }
+
+  std::string add_gate(const std::string& tensor, const Attribute* type,
+                       std::vector<std::string> waits) {
+    waits.insert(waits.begin(), tensor);
+    NodeDef gate{draft_.claim(fmt::format("{}/gate", node_of(tensor))), "Identity",
+                 std::move(waits)};
+    if (type) gate.attributes["T"] = *type;
+    return added.emplace_back(std::move(gate)).name;
+  }
+
+  Draft& draft_;
+  Gates gates_;
+  // By the name of each loop: one of its Merges, and the Enters of what it reads from outside.
+  std::map<std::string, std::string> iterations_;
+  std::map<std::string, std::vector<const NodeDef*>> invariants_;
+};
+
+class BranchJudge {
+ public:
+  BranchJudge(const Nodes& body, const Program& lowered)
+      : meant_(body), taken_(body, Consumer::kTfjs) {
+    for (const Origin& origin : lowered.graph().origins()) origins_[origin.name] = &origin;
+  }
+
+  std::optional<Finding> judge(const NodeDef& node) const {
+    if (node.op == "Merge" && !meant_.starts_iteration(node)) return judge_merge(node);
+    const GateSet lost = lost_by(node.name);
+    const bool is_run_once = std::ranges::any_of(lost, [&](const Gate& gate) {
+      return gate.kind == Gate::Kind::kIteration &&
+             taken_.of(node.name).contains({Gate::Kind::kFrame, gate.name});
+    });
+    if (!is_run_once && (node.op != "NextIteration" || lost.empty())) return std::nullopt;
+    return fault(node, node.name, "so this does not run once in each round of its loop");
+  }
+
+ private:
+  std::optional<Finding> judge_merge(const NodeDef& merge) const {
+    const auto origin = origins_.find(merge.name);
+    // One that is never reached does harm only through another Merge.
+    if (origin == origins_.end()) return std::nullopt;
+    const Values& outputs = origin->second->outputs;
+    const bool is_decided = outputs.size() == 2 && outputs[1].is_constant();
+    const std::span inputs = data_inputs(merge);
+    for (int64_t i = 0; i < std::ssize(inputs); ++i) {
+      if (is_decided && load<int64_t>(outputs[1].constant()) == i) continue;
+      if (!std::ranges::includes(meant_.of(merge.name), lost_by(inputs[i])))
+        return fault(merge, inputs[i],
+                     "so it gives that branch's result whichever branch is taken");
+    }
+    return std::nullopt;
+  }
+
+  GateSet lost_by(const std::string& input) const {
+    GateSet lost = meant_.of(input);
+    for (const Gate& gate : taken_.of(input)) lost.erase(gate);
+    return lost;
+  }
+
+  // The constant through which `input` has lost a gate.
+  const NodeDef& culprit_of(const std::string& input) const {
+    const NodeDef* node = meant_.source_of(input);
+    while (node->op != "Const") {
+      const auto earlier = std::ranges::find_if(node->inputs, [&](const std::string& each) {
+        return !lost_by(each).empty() && meant_.source_of(each) < node;
+      });
+      if (earlier == node->inputs.end()) break;
+      node = meant_.source_of(*earlier);
+    }
+    return *node;
+  }
+
+  Finding fault(const NodeDef& node, const std::string& input, std::string_view harm) const {
+    const std::string& culprit = culprit_of(input).name;
+    return {
+        .code = Code::kTargetConfig,
+        .message = fmt::format("`{}` ({}): TensorFlow.js ignores what `{}` waits for, {}",
+                               node.name, node.op, culprit, harm),
+        .at = node.name,
+        .cause = culprit,
+        .help = "`trueshape convert --to tfjs_graph_model` writes a form that it computes rightly",
+    };
+  }
+
+  Gates meant_;
+  Gates taken_;
+  std::unordered_map<std::string, const Origin*> origins_;
+};
+
+}  // namespace
+
+void keep_nodes_in_their_branches(Draft& draft) {
+  draft.for_each_body([&](Nodes& body, const std::set<std::string>&) {
+    Gatekeeper keeper(draft, body);
+    Nodes mended;
+    for (const NodeDef& node : body) mended.push_back(keeper.mend(node));
+    std::ranges::move(keeper.added, std::back_inserter(mended));
+    body = std::move(mended);
+  });
+  draft.prune();
+}
+
+std::vector<Finding> find_misread_branches(const tensorflow::Document& document,
+                                           const Program& program) {
+  bool has_switch = false;
+  for_each_node(document.meta_graphs.front().graph,
+                [&](const NodeDef& node) { has_switch |= node.op == "Switch"; });
+  if (document.packaging != tensorflow::Packaging::kTfjs || !has_switch) return {};
+
+  Draft draft = freeze(document, program, Consumer::kTfjs, false);
+  const Program lowered = lower_draft(draft);
+  std::vector<Finding> findings;
+  std::set<std::string> culprits;
+  draft.for_each_body([&](const Nodes& body, const std::set<std::string>&) {
+    const BranchJudge judge(body, lowered);
+    for (const NodeDef& node : body) {
+      const std::optional<Finding> finding = judge.judge(node);
+      if (finding && culprits.insert(finding->cause).second) findings.push_back(*finding);
+    }
+  });
+  return findings;
+}
+
+}  // namespace trueshape::rewriting

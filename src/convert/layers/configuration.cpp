@@ -1,0 +1,352 @@
+#include "convert/layers/configuration.h"
+
+#include <charconv>
+
+#include "convert/layers/calls.h"
+#include "convert/layers/channels_last.h"
+#include "convert/layers/settings.h"
+#include "convert/layers/substitutes.h"
+#include "frontends/keras/declarations.h"
+#include "frontends/keras/layer_table.h"
+#include "frontends/keras/lower.h"
+#include "frontends/keras/release.h"
+
+namespace trueshape::rewriting {
+namespace {
+
+using keras::Call;
+using keras::Source;
+using keras::Wiring;
+
+Json describe(const Layer& layer) {
+  return Json::Object{{"class_name", layer.class_name}, {"config", layer.config}};
+}
+
+std::vector<Source> find_output(const keras::Document& document, const Wiring& wiring,
+                                const std::string& name) {
+  if (const keras::Nested<Source>& keyed = wiring.outputs[name]; !keyed.is_none())
+    return keyed.flatten();
+  const size_t colon = name.rfind(':');
+  const auto call = std::ranges::find(wiring.calls, name.substr(0, colon),
+                                      [](const Call& each) { return each.layer->name; });
+  if (call == wiring.calls.end()) {
+    throw Error({.code = Code::kOutputName,
+                 .message = fmt::format(
+                     "`{}` is inside a nested model, where a model of layers cannot end", name),
+                 .cause = name,
+                 .help = "a graph can: convert --to saved_model or --to tfjs_graph_model"});
+  }
+  size_t first = 0;
+  if (colon != std::string::npos) std::from_chars(&name[colon + 1], &name[name.size()], first);
+  std::vector<Source> sources(keras::lower(document, {.outputs = {name}}).program.outputs().size());
+  for (Source& source : sources)
+    source = {static_cast<size_t>(call - wiring.calls.begin()), first++};
+  return sources;
+}
+
+// With those outputs, and only the inputs that they need.
+Wiring cut(const keras::Document& document, Wiring wiring,
+           const std::vector<std::string>& outputs) {
+  keras::Nested<Source> chosen;
+  for (const std::string& name : outputs) {
+    for (const Source source : find_output(document, wiring, name))
+      chosen.items.push_back({source});
+  }
+  wiring.outputs = chosen;
+  const std::vector<Source> inputs = std::exchange(wiring.inputs, {}).flatten();
+  const std::vector<size_t> needed = needed_calls(wiring);
+  for (const Source input : inputs) {
+    if (std::ranges::count(needed, input.call) > 0) wiring.inputs.items.push_back({input});
+  }
+  return wiring;
+}
+
+class Writer {
+ public:
+  Writer(const keras::Document& source, Generation target, const LowerOptions& part,
+         const MaskEdits& masks, Configuration& result)
+      : source_(source),
+        crossing_{source.generation, target},
+        part_(part),
+        masks_(masks),
+        result_(result) {}
+
+  Layer& write_model(const Layer& model, const LowerOptions& part = {}) {
+    Wiring wiring = part.outputs.empty() ? model.wiring : cut(source_, model.wiring, part.outputs);
+    if (crossing_.to == Generation::kTfjs && has_channels_first(model))
+      wiring = put_channels_last(wiring, lowered(), result_.reworked);
+    wiring = translate(model, std::move(wiring), part);
+    // A Sequential cannot pass a mask by keyword.
+    const bool is_chain =
+        !crops_free_sizes(model) && model.kind == Layer::Kind::kSequential &&
+        part.outputs.empty() &&
+        std::ranges::all_of(wiring.calls, [](const Call& call) { return call.keywords.is_none(); });
+    Layer& written =
+        layers_.emplace_back(Layer{.kind = is_chain ? model.kind : Layer::Kind::kFunctional,
+                                   .name = model.name,
+                                   .class_name = is_chain ? "Sequential" : "Functional"});
+    written.config = Json::Object{{"name", model.name}, {"layers", Json::Array()}};
+    Json::Array& listed = written.config.member("layers").as_array();
+    if (is_chain) {
+      for (const Call& call : wiring.calls) {
+        const bool is_shapeless =
+            call.layer->is_input() && !keras::declare_input(*call.layer).shape;
+        if (!is_shapeless) listed.push_back(describe(*call.layer));
+      }
+      return written;
+    }
+    const WiringWriter spelling(wiring, crossing_.to);
+    for (const Layer* layer : layers_in_order(wiring)) {
+      Json& description = listed.emplace_back(describe(*layer));
+      description.member("name") = layer->name;
+      description.member("inbound_nodes") = spelling.inbound_nodes(*layer);
+    }
+    written.config.member("input_layers") = spelling.endpoints(wiring.inputs);
+    written.config.member("output_layers") = spelling.endpoints(wiring.outputs);
+    return written;
+  }
+
+ private:
+  const Graph& lowered() {
+    if (!lowered_) lowered_ = keras::lower(source_, part_).program;
+    return lowered_->graph();
+  }
+
+  // TensorFlow.js takes a cropped free size for a negative one. Its Sequential refuses that, and so
+  // does a Concatenate that compares it with a size that is still free.
+  bool crops_free_sizes(const Layer& model) {
+    const std::vector<const Layer*> layers = layers_within(model);
+    const auto find = [&](std::string_view name) {
+      return std::ranges::find(layers, name, &Layer::class_name);
+    };
+    if (crossing_.to != Generation::kTfjs || find("Cropping2D") == layers.end()) return false;
+    const auto& origins = lowered().origins();
+    const auto crop = std::ranges::find_if(origins, [](const Origin& origin) {
+      return origin.op == "Cropping2D" && !origin.outputs.empty() &&
+             !origin.outputs[0].is_opaque() &&
+             !static_extents(std::span(origin.outputs[0].shape()).subspan(1));
+    });
+    const bool joins_images_later = std::any_of(crop, origins.end(), [](const Origin& origin) {
+      return origin.op == "Concatenate" && !origin.outputs.empty() &&
+             !origin.outputs[0].is_opaque() && origin.outputs[0].rank() == 4;
+    });
+    if (joins_images_later)
+      throw Error(
+          lack_of(**find("Cropping2D"), "cropping and joining images of free size", crossing_.to));
+    return crop != origins.end();
+  }
+
+  // The needed calls, as calls of the target's layers.
+  Wiring translate(const Layer& model, Wiring wiring, const LowerOptions& part) {
+    const bool keeps_modes = crossing_.to != Generation::kTfjs &&
+                             crossing_.from != Generation::kTfjs &&
+                             !keras::Release(source_).has(keras::trait::kOverridesCallsTraining);
+    std::map<const Layer*, Description> functions;
+    for (Call& call : wiring.calls) {
+      if (crossing_.is_idle()) break;
+      if (const auto substitute = substitute_function(call)) functions[call.layer] = *substitute;
+      if (call.layer->kind != Layer::Kind::kOperation) translate_call(call, crossing_, keeps_modes);
+    }
+    std::vector<size_t> needed = needed_calls(wiring);
+    std::ranges::sort(needed);
+    // TensorFlow.js finds a weight by its layer's name alone, however the models nest.
+    std::set<std::string> own_names;
+    std::set<std::string>& names = crossing_.to == Generation::kTfjs ? all_names_ : own_names;
+
+    Wiring written;
+    std::map<const Layer*, std::vector<const Layer*>> chains;
+    std::vector<size_t> places(wiring.calls.size());
+    const auto moved = [&](Source source) { return Source{places[source.call], source.index}; };
+    for (const size_t index : needed) {
+      const Call& call = wiring.calls[index];
+      std::vector<const Layer*>& chain = chains[call.layer];
+      if (chain.empty()) {
+        const auto function = functions.find(call.layer);
+        chain = add_chain(*call.layer,
+                          function != functions.end() ? std::vector{function->second}
+                                                      : descriptions_of(*call.layer, part),
+                          names);
+        result_.sources[{&model, chain.back()->name}] = call.layer;
+      }
+      Call next{.keywords = call.keywords.map(moved)};
+      for (const auto& argument : call.arguments) next.arguments.push_back(argument.map(moved));
+      for (const Layer* layer : chain) {
+        next.layer = layer;
+        places[index] = written.calls.size();
+        written.calls.push_back(std::exchange(next, {.arguments = {{Source{places[index], 0}}}}));
+      }
+    }
+    written.inputs = wiring.inputs.map(moved);
+    written.outputs = wiring.outputs.map(moved);
+    return edit_masks(written, masks_, [&](const std::string& stem, Description description) {
+      if (!description.config.contains("name"))
+        description.config.member("name") = unused_name(stem, names);
+      return add_layer(Layer::Kind::kBuiltIn, description);
+    });
+  }
+
+  static std::string unused_name(const std::string& stem, std::set<std::string>& names) {
+    std::string name = stem;
+    for (int n = 1; !names.insert(name).second; ++n) name = fmt::format("{}_{}", stem, n);
+    return name;
+  }
+
+  const Layer* add_layer(Layer::Kind kind, const Description& description) {
+    const auto& [class_name, config] = description;
+    return &layers_.emplace_back(Layer{kind, config["name"].as_string(), class_name, config});
+  }
+
+  // The last takes the name, so that the names of outputs stay.
+  std::vector<const Layer*> add_chain(const Layer& source, std::vector<Description> descriptions,
+                                      std::set<std::string>& names) {
+    std::vector<const Layer*> chain;
+    for (Description& description : descriptions) {
+      const std::string stem =
+          valid_name(source.name) + (&description == &descriptions.back() ? "" : "_before");
+      description.config.member("name") = unused_name(stem, names);
+      // It is also how an .h5 file tells a layer from an operation of Keras 3.
+      const bool is_stand_in =
+          description.class_name != source.class_name || source.kind == Layer::Kind::kOperation;
+      if (!crossing_.is_idle() && is_stand_in && !source.is_model() &&
+          !description.config.contains("trainable")) {
+        description.config.member("trainable") = true;
+      }
+      const Layer::Kind kind = !source.is_model()                       ? Layer::Kind::kBuiltIn
+                               : description.class_name == "Sequential" ? Layer::Kind::kSequential
+                                                                        : Layer::Kind::kFunctional;
+      chain.push_back(add_layer(kind, description));
+    }
+    return chain;
+  }
+
+  std::string valid_name(std::string name) const {
+    if (crossing_.to == Generation::kKeras3) std::ranges::replace(name, '/', '_');
+    return name;
+  }
+
+  std::vector<Description> descriptions_of(const Layer& layer, const LowerOptions& part = {}) {
+    if (layer.is_input()) return {describe_input(layer, part)};
+    if (layer.is_model()) {
+      const Layer& written = write_model(layer);
+      return {{written.class_name, written.config}};
+    }
+    const bool is_known = keras::find_rule(layer) != nullptr;
+    Json config =
+        crossing_.is_idle() || !is_known ? layer.config : translate_settings(layer, crossing_);
+    write_parts(layer, config);
+    // The generations differ on a layer inside a frozen model, so each layer says for itself.
+    if (config.contains("trainable")) config.member("trainable") = layer.trainable;
+    if (crossing_.is_idle()) return {{layer.class_name, config}};
+
+    std::vector<Description> descriptions = substitutes_for(layer, std::move(config), crossing_);
+    if (crossing_.to == Generation::kTfjs && descriptions.back().class_name == "Reshape") {
+      fill_in_sizes(layer, descriptions.back().config.member("target_shape").as_array());
+    }
+    const bool is_function = layer.kind == Layer::Kind::kOperation;
+    const bool is_custom = !is_known && !is_function && layer.class_name != "Lambda";
+    if (!is_custom && (is_function || !has_class(crossing_.to, descriptions.back().class_name))) {
+      result_.lacks.push_back(lack_of(layer, is_function ? "this function" : "this layer",
+                                      crossing_.to, Code::kTargetOp));
+    }
+    return descriptions;
+  }
+
+  // TensorFlow.js leaves a -1 unknown, and then cannot build the layers after it.
+  void fill_in_sizes(const Layer& layer, Json::Array& shape) {
+    const auto open = std::ranges::find(shape, Json(-1));
+    if (open == shape.end()) return;
+    Dim others = 1;
+    for (const Json& size : shape) others = others * (&size == &*open ? 1 : size.as_integer());
+    const int64_t given = others.value();
+    std::set<int64_t> sizes;  // of each use of the layer
+    for (const Origin& origin : lowered().origins()) {
+      if (origin.name != layer.name || origin.outputs.empty()) continue;
+      // By counting, since the source's axes may lie in another order.
+      const Shape result = origin.outputs[0].type().shape.value_or(Shape());
+      Dim elements = result.empty() ? 0 : 1;
+      for (const Dim& size : result | std::views::drop(1)) elements = elements * size;
+      const bool is_known = elements.is_constant() && elements.value() > 0 && given > 0;
+      sizes.insert(is_known ? elements.value() / given : -1);
+    }
+    if (sizes.size() == 1) *open = *sizes.begin();
+  }
+
+  Description describe_input(const Layer& input, const LowerOptions& part) const {
+    const InputDeclaration declared = keras::declare_input(input);
+    Json shape;
+    if (declared.shape) shape = Json::Array();
+    for (const int64_t size : declared.shape.value_or(Extents()))
+      shape.as_array().push_back(size < 0 ? Json() : Json(size));
+    const auto feed = std::ranges::find_if(
+        part.feeds, [&](const Feed& each) { return Port{input.name}.answers_to(each.name); });
+    if (feed != part.feeds.end() && feed->shape) {
+      shape = Json::Array();
+      for (const ReportedDim& size : *feed->shape) {
+        shape.as_array().push_back(
+            std::holds_alternative<int64_t>(size) ? Json(std::get<int64_t>(size)) : Json());
+      }
+    }
+    DType dtype = declared.dtype;
+    if (crossing_.to == Generation::kTfjs)
+      dtype = is_float(dtype) ? DType::kFloat32 : is_integer(dtype) ? DType::kInt32 : dtype;
+    const char* shape_key =
+        crossing_.to == Generation::kKeras3 ? "batch_shape" : "batch_input_shape";
+    return {"InputLayer", Json::Object{{shape_key, shape},
+                                       {"dtype", trueshape::name_of(dtype)},
+                                       {"sparse", input.config["sparse"] == Json(true)}}};
+  }
+
+  Json describe_part(const Layer& part) {
+    std::vector<Description> descriptions = descriptions_of(part);
+    if (descriptions.size() != 1)
+      throw Error(lack_of(part, "it inside another layer", crossing_.to));
+    descriptions[0].config.member("name") = valid_name(part.name);
+    return Json::Object{{"class_name", descriptions[0].class_name},
+                        {"config", descriptions[0].config}};
+  }
+
+  // Those that the configuration lists. A recurrent layer's own cell is not among them.
+  void write_parts(const Layer& layer, Json& config) {
+    for (const char* list : {"cells", "layers"}) {
+      if (config[list].is_array()) config.member(list) = Json::Array();
+    }
+    if (crossing_.to == Generation::kTfjs) config.erase("backward_layer");
+    for (const auto& [role, part] : layer.sublayers) {
+      const std::string key = role == "forward_layer" ? "layer" : role;
+      if (config[key].is_null()) continue;
+      (config[key].is_array() ? config.member(key).as_array().emplace_back() : config.member(key)) =
+          describe_part(*part);
+      // Loading puts the direction before the name again.
+      if (role == "forward_layer" && part->name.starts_with("forward_")) {
+        config.member(key).member("config").member("name") =
+            valid_name(part->name.substr(std::size("forward")));
+      }
+    }
+  }
+
+  const keras::Document& source_;
+  Crossing crossing_;
+  const LowerOptions& part_;
+  const MaskEdits& masks_;
+  Configuration& result_;
+  std::optional<Program> lowered_;
+  std::deque<Layer> layers_;
+  std::set<std::string> all_names_;
+};
+
+}  // namespace
+
+Configuration write_configuration(const keras::Document& source, const Layer& model,
+                                  Generation target, const LowerOptions& part,
+                                  const MaskEdits& masks) {
+  if (!model.is_model()) {
+    throw Error(
+        lack_of(model, "a subclassed model, which is Python code", target, Code::kTargetOp));
+  }
+  Configuration result;
+  Writer writer(source, target, part, masks, result);
+  result.model = describe(writer.write_model(model, part));
+  return result;
+}
+
+}  // namespace trueshape::rewriting

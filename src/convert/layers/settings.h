@@ -1,0 +1,15 @@
+// One layer's configuration in another generation.
+#pragma once
+
+#include "convert/layers/dialect.h"
+
+namespace trueshape::rewriting {
+
+// Renames settings, and drops those that the target lacks. It throws if one of those is in use.
+// Layers that the configuration holds are left to the caller.
+Json translate_settings(const Layer& layer, Crossing crossing);
+
+// With lists for Keras's wrappers of tuples.
+Json without_tuples(const Json& json);
+
+}  // namespace trueshape::rewriting

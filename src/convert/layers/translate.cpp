@@ -1,0 +1,176 @@
+#include "convert/layers/translate.h"
+
+#include "convert/layers/channels_last.h"
+#include "convert/layers/compilation.h"
+#include "convert/layers/settings.h"
+#include "convert/tfjs_support.h"
+#include "frontends/keras/layer_table.h"
+#include "frontends/keras/release.h"
+#include "frontends/keras/tfjs_masks.h"
+
+namespace trueshape::rewriting {
+namespace {
+
+std::string version_of(Generation generation) {
+  if (generation == Generation::kTfjs) return fmt::format("tfjs-layers {}", tfjs::kVersion);
+  return generation == Generation::kKeras2 ? "2.19.0" : keras::Release(generation).version();
+}
+
+// Empty for a class that is not known to be Keras's own.
+std::string_view module_of(const Json& description, Generation generation) {
+  const std::string& name = description.at("class_name").as_string();
+  if (name == "Sequential") return "keras";
+  if (description["config"].contains("input_layers")) {
+    return generation == Generation::kKeras3 ? "keras.src.models.functional"
+                                             : "tf_keras.src.engine.functional";
+  }
+  // An operation of Keras 3 may be called like a layer, but has no settings that a layer has.
+  const bool is_operation =
+      generation == Generation::kKeras3 && !description["config"].contains("trainable");
+  const bool is_known =
+      keras::find_rule({.class_name = name}) != nullptr && !name.ends_with("OpLambda");
+  return name == "InputLayer" || (is_known && !is_operation) ? "keras.layers" : "";
+}
+
+// A .keras file says which module each class is from. Keras 2 reads an .h5 file that does wrongly,
+// and Keras 3 one that does not: it drops an `axis` that is a list.
+void spell_modules(Json& description, Dialect dialect) {
+  if (dialect.generation != Generation::kKeras3 && dialect.keys != WeightKeys::kByPath) {
+    for (const char* key : {"module", "registered_name", "build_config", "compile_config"})
+      description.erase(key);
+  } else if (const std::string_view module = module_of(description, dialect.generation);
+             !module.empty() && !description.contains("module")) {
+    const bool is_functional = module.ends_with("functional");
+    if (is_functional) description.member("class_name") = "Functional";
+    description.member("module") = module;
+    description.member("registered_name") = is_functional ? "Functional" : Json();
+  }
+  Json& config = description.member("config");
+  // Before Keras 2.2.3, a Sequential's configuration was just its layers.
+  if (config.is_array()) config = Json::Object{{"name", "sequential"}, {"layers", config}};
+  for (const char* key : {"layer", "backward_layer", "cell"}) {
+    if (config[key].contains("class_name")) spell_modules(config.member(key), dialect);
+  }
+  for (const char* key : {"layers", "cells"}) {
+    if (!config[key].is_array()) continue;
+    for (Json& inner : config.member(key).as_array()) spell_modules(inner, dialect);
+  }
+}
+
+void sign(keras::Document& document) {
+  if (document.keys == WeightKeys::kByLayer)
+    document.metadata = Json::Object{{"backend", "tensorflow"}};
+  if (document.keys != WeightKeys::kByName) return;
+  document.model.member("keras_version") = document.keras_version;
+  document.metadata =
+      Json::Object{{"format", "layers-model"}, {"convertedBy", "Trueshape " TRUESHAPE_VERSION}};
+}
+
+// A translation before its training settings are added.
+struct Translation {
+  keras::Document document;
+  WeightPlaces places;
+  std::vector<Finding> lacks;
+  // By a layer's new name, its name in the source.
+  std::map<std::string, std::string> source_names;
+};
+
+bool keeps_configuration(const keras::Document& source, const Layer& model, Dialect target,
+                         const LowerOptions& part, const MaskEdits& masks) {
+  return source.generation == target.generation && part.feeds.empty() && part.outputs.empty() &&
+         masks == MaskEdits() &&
+         (target.generation != Generation::kTfjs || !has_channels_first(model));
+}
+
+Translation translate_layers(const keras::Document& source, const Layer& model, Dialect target,
+                             const LowerOptions& part, const MaskEdits& masks, bool allows_lacks) {
+  const bool is_kept = keeps_configuration(source, model, target, part, masks);
+  if (is_kept && source.keys == target.keys) return {source};
+  Configuration configuration =
+      is_kept ? Configuration{source.model}
+              : write_configuration(source, model, target.generation, part, masks);
+  if (!configuration.lacks.empty() && !allows_lacks) throw Error(std::move(configuration.lacks));
+
+  const bool keeps_version =
+      source.generation == target.generation && !source.keras_version.empty();
+  keras::Document document{
+      .file_name = source.file_name,
+      .generation = target.generation,
+      .keras_version = keeps_version ? source.keras_version : version_of(target.generation),
+      .model = target.keys == WeightKeys::kByPath ? configuration.model
+                                                  : without_tuples(configuration.model),
+      .keys = target.keys,
+  };
+  document.model.erase("compile_config");
+  spell_modules(document.model, target);
+  sign(document);
+  if (target.keys == source.keys && source.metadata.contains("userDefinedMetadata")) {
+    document.metadata.member("userDefinedMetadata") = source.metadata["userDefinedMetadata"];
+  }
+  WeightPlaces places = move_weights(source, model, configuration.sources, document);
+  Translation translation{std::move(document), std::move(places), std::move(configuration.lacks)};
+  for (const auto& [place, layer] : configuration.sources)
+    translation.source_names[place.second] = layer->name;
+  return translation;
+}
+
+void note_mask_edits(const MaskEdits& masks, Generation target, std::vector<Finding>& notes) {
+  const auto note = [&](const std::string& layer, std::string_view what) {
+    notes.push_back({.code = Code::kTargetConfig,
+                     .severity = Severity::kNote,
+                     .message = fmt::format("`{}`: {} would {}", layer, name_of(target), what),
+                     .at = layer,
+                     .cause = layer});
+  };
+  for (const std::string& layer : masks.shielded)
+    note(layer, "hand it a mask that it did not have, so the result keeps that from it");
+  for (const std::string& layer : masks.given)
+    note(layer, "not hand it its mask, so the result passes that by keyword");
+}
+
+// No prediction shows this.
+void warn_of_unmasked_loss(const keras::Document& source, keras::Document result,
+                           const MaskEdits& masks, std::vector<Finding>& notes) {
+  if (result.compile.is_null() || result.generation == Generation::kTfjs) return;
+  result.keras_version = keras::Release(result.generation).version();
+  if (!masks_its_outputs(source) || (masks.shielded.empty() && masks_its_outputs(result))) return;
+  notes.push_back({.code = Code::kTargetConfig,
+                   .severity = Severity::kWarning,
+                   .message = fmt::format("in the newest {}, the loss will count padded steps too",
+                                          name_of(result.generation)),
+                   .cause = source.file_name,
+                   .help = "to train it there, give those steps a sample weight of 0"});
+}
+
+}  // namespace
+
+keras::Document translate(const keras::Document& source, Dialect target, const LowerOptions& part,
+                          bool allows_lacks, std::vector<Finding>& notes) {
+  const keras::Architecture architecture(source);
+  const Layer& model = architecture.model();
+  const bool has_masks = keras::makes_masks(model);
+  MaskEdits masks;
+  Translation translation = translate_layers(source, model, target, part, masks, allows_lacks);
+  // An edit may change what later layers are handed. There are only so many layers to edit.
+  while (has_masks && translation.lacks.empty()) {
+    const MaskEdits tried = masks;
+    plan_mask_edits(source, part, translation.document, translation.source_names, masks);
+    if (masks == tried) break;
+    translation = translate_layers(source, model, target, part, masks, allows_lacks);
+  }
+  for (Finding& lack : translation.lacks) {
+    lack.severity = Severity::kWarning;
+    notes.push_back(std::move(lack));
+  }
+  keras::Document& document = translation.document;
+  const bool is_copy =
+      keeps_configuration(source, model, target, part, masks) && source.keys == target.keys;
+  // Losses are for the outputs that the model had.
+  if (!is_copy && part.outputs.empty())
+    translate_compilation(source, translation.places, document, notes);
+  note_mask_edits(masks, target.generation, notes);
+  if (has_masks) warn_of_unmasked_loss(source, document, masks, notes);
+  return std::move(document);
+}
+
+}  // namespace trueshape::rewriting

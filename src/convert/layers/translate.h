@@ -1,0 +1,13 @@
+// Conversion among the three formats that hold layers.
+#pragma once
+
+#include "convert/layers/dialect.h"
+#include "core/ir/program.h"
+
+namespace trueshape::rewriting {
+
+// Throws if the target lacks a layer or a setting, but with `allows_lacks` only notes a layer.
+keras::Document translate(const keras::Document& source, Dialect target, const LowerOptions& part,
+                          bool allows_lacks, std::vector<Finding>& notes);
+
+}  // namespace trueshape::rewriting

@@ -1,0 +1,41 @@
+// What the gradient of a loop needs from the loop, in one form for Scan and While.
+#pragma once
+
+#include "core/ir/graph.h"
+
+namespace trueshape::autodiff {
+
+class Loop {
+ public:
+  explicit Loop(Node& node);
+
+  // Its parameters and results begin with the states, and go on with sequences and stacks.
+  const Block& body() const { return body_; }
+  size_t state_count() const { return state_count_; }
+  bool is_reversed() const { return is_reversed_; }
+
+  // For each state, whether it both depends on one of `sources` and matters to an output that has a
+  // gradient.
+  std::vector<bool> states_between(Inputs sources, Inputs output_gradients) const;
+
+  struct History {
+    Dim steps;
+    Values stacks;
+  };
+  // Makes the loop keep what each step has for `values`, and returns that along a new first axis.
+  // The node gains outputs, and so its values get new ids.
+  History remember(const Values& values);
+
+ private:
+  History remember_in_scan(const Values& values);
+  History remember_in_while(const Values& values);
+  std::optional<Dim> counted_steps(Value goes_on) const;
+  void extend(std::shared_ptr<const Op> op);
+
+  Node& node_;
+  Block body_;
+  size_t state_count_;
+  bool is_reversed_ = false;
+};
+
+}  // namespace trueshape::autodiff

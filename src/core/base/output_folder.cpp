@@ -1,0 +1,117 @@
+#include "core/base/output_folder.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/borrowed_files.h"
+#include "core/base/fail.h"
+#include "core/base/os.h"
+#include "core/base/output_file.h"
+
+namespace trueshape {
+namespace {
+
+namespace fs = std::filesystem;
+
+// In the temporary folder, it lists the names that are being moved, each with a zero at its end.
+constexpr const char* kJournal = "moving";
+
+bool is_folder(const fs::path& path) {
+  std::error_code absent;
+  return fs::is_directory(path, absent);
+}
+
+void remove_empty_folders(const fs::path& top, const fs::path& name) {
+  std::error_code not_empty;
+  for (fs::path inner = name.parent_path(); !inner.empty(); inner = inner.parent_path()) {
+    if (fs::is_symlink(top / inner, not_empty) || !fs::remove(top / inner, not_empty)) return;
+  }
+}
+
+}  // namespace
+
+OutputFolder::OutputFolder(const fs::path& path)
+    : path_(follow_links(path.has_filename() ? path : path.parent_path())),
+      // Beside a folder that exists may be another file system, or a place that is not the user's.
+      temporary_(is_folder(path_) ? path_ : path_.parent_path()),
+      staging_(temporary_.path() / "new") {
+  std::error_code error;
+  if (!is_folder(path_) && fs::exists(path_, error))
+    fail_to_write(path_, std::make_error_code(std::errc::not_a_directory));
+  if (error) fail_to_write(path_, error);
+  const auto lock = Temporary::hold();
+  fs::create_directory(temporary_.path(), error);
+  // The new files get their mode only at the end. Not every file system has modes.
+  std::error_code has_no_modes;
+  fs::permissions(temporary_.path(), fs::perms::group_all | fs::perms::others_all,
+                  fs::perm_options::remove, has_no_modes);
+  if (!error) fs::create_directory(staging_, error);
+  if (error) fail_to_write(path_, error);
+}
+
+void OutputFolder::commit(const std::vector<std::string>& leaving,
+                          const std::vector<std::string>& arriving) {
+  require_unchanged_files();
+  // Another process may have made it meanwhile.
+  if (!is_folder(path_)) {
+    move_all({{staging_, path_}});
+    return;
+  }
+  const std::vector<Move> moves = plan(leaving, arriving);
+  if (moves.size() > 1) {
+    std::string journal;
+    for (const auto* names : {&leaving, &arriving}) {
+      for (const std::string& name : *names) journal += name + '\0';
+    }
+    write_file(temporary_.path() / kJournal, journal);
+  }
+  move_all(moves);
+  for (const std::string& name : leaving) remove_empty_folders(path_, name);
+}
+
+std::vector<OutputFolder::Move> OutputFolder::plan(const std::vector<std::string>& leaving,
+                                                   const std::vector<std::string>& arriving) const {
+  const std::set<std::string_view> replaced(arriving.begin(), arriving.end());
+  std::vector<Move> moves;
+  // One file takes another's place in a single step, with no moment at which neither is there.
+  if (leaving != arriving || arriving.size() > 1) {
+    for (const std::string& name : leaving) {
+      moves.push_back({replaced.contains(name) ? follow_links(path_ / name) : path_ / name,
+                       temporary_.path() / "old" / name});
+    }
+  }
+  for (const std::string& name : arriving) {
+    // A file with a new name is as private as the first of those that it follows.
+    if (!leaving.empty()) os::copy_access(path_ / leaving.front(), staging_ / name);
+    os::copy_access(path_ / name, staging_ / name);
+    moves.push_back({staging_ / name, follow_links(path_ / name)});
+  }
+  for (const Move& move : moves) make_folder(move.to.parent_path());
+  return moves;
+}
+
+void OutputFolder::move_all(const std::vector<Move>& moves) const {
+  const auto lock = Temporary::hold();
+  for (size_t done = 0; done < moves.size(); ++done) {
+    std::error_code error;
+    fs::rename(moves[done].from, moves[done].to, error);
+    if (!error) continue;
+    std::error_code ignored;
+    while (done-- > 0) fs::rename(moves[done].to, moves[done].from, ignored);
+    fail_to_write(path_, error);
+  }
+}
+
+std::vector<std::string> OutputFolder::left_by_kills(const fs::path& path) {
+  std::vector<std::string> names;
+  std::error_code absent;
+  for (const fs::path& entry : fs::directory_iterator(path, absent)) {
+    if (!Temporary::is_one(entry) || !fs::is_regular_file(entry / kJournal, absent)) continue;
+    const Bytes journal = os::map_file(entry / kJournal);
+    for (size_t start = 0; start < journal.size(); start += names.back().size() + 1)
+      names.emplace_back(until_zero(journal.view().substr(start)));
+  }
+  return names;
+}
+
+}  // namespace trueshape

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "core/base/temporary.h"
+
+namespace trueshape {
+
+// Writes files into a folder, all or none: they go to a temporary one, and commit() moves them.
+// Names are relative to the folder, with forward slashes.
+class OutputFolder {
+ public:
+  // The folder need not exist, but the one above it must.
+  explicit OutputFolder(const std::filesystem::path& path);
+
+  // Where to write until commit().
+  const std::filesystem::path& staging() const { return staging_; }
+
+  // Takes the files that are `leaving` out of the folder, and then puts in those that are
+  // `arriving`, each in the order given. A killed process thus never leaves files of both. One that
+  // is replaced passes its mode on, and if it is a link, its target is replaced.
+  void commit(const std::vector<std::string>& leaving, const std::vector<std::string>& arriving);
+
+  // The names that a commit() into the folder `path` was moving when its process was killed.
+  static std::vector<std::string> left_by_kills(const std::filesystem::path& path);
+
+ private:
+  struct Move {
+    std::filesystem::path from;
+    std::filesystem::path to;
+  };
+
+  std::vector<Move> plan(const std::vector<std::string>& leaving,
+                         const std::vector<std::string>& arriving) const;
+  void move_all(const std::vector<Move>& moves) const;
+
+  std::filesystem::path path_;
+  Temporary temporary_;
+  std::filesystem::path staging_;
+};
+
+}  // namespace trueshape

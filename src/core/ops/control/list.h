@@ -1,0 +1,52 @@
+// Lists of tensors, which loops fill an item at a time. Changing an item moves no other.
+#pragma once
+
+#include "core/ir/graph.h"
+
+namespace trueshape::ops {
+
+// A size that is missing is unknown, or differs from item to item.
+using PartialShape = std::vector<std::optional<Dim>>;
+
+// A list, with what analysis knows of it at this point of the graph.
+struct List {
+  Value handle;  // a scalar of dtype kList
+  DType dtype = DType::kUnknown;
+  std::optional<Dim> length;
+  // What every item is required to be, and what they are known to be. Empty for an unknown rank.
+  std::optional<PartialShape> declared;
+  std::optional<PartialShape> item;
+  bool is_blank = false;  // no item has been set, so the first one will tell their shape
+  Value stacked;          // the items as one tensor, for as long as the list is a view of it
+
+  bool operator==(const List&) const = default;
+};
+
+// Items that have not been set read as zeros.
+List new_list(Graph& graph, DType dtype, const Dim& length, std::optional<PartialShape> declared);
+// The rows of `x`.
+List unstack_list(Value x, std::optional<PartialShape> declared = {});
+// Runs of rows of `x`, which `lengths` must add up to.
+List split_list(Value x, Value lengths, std::optional<PartialShape> declared = {});
+
+Dim list_length(const List& list);
+List resize_list(List list, const Dim& length);
+
+Value get_item(const List& list, Value index);
+List gather_items(List list, Value indices);
+// An index past the end is a finding unless the list `grows`.
+List set_item(List list, Value index, Value item, bool grows = false);
+List scatter_items(List list, Value indices, const List& items, bool grows = false);
+
+Value stack_items(const List& list);
+// The items joined along their first axis, and the int64 length of each.
+Values concat_items(const List& list);
+
+// Fills in sizes that the list does not know. Reading an item holds it to them.
+List expect_items(List list, const std::optional<PartialShape>& shape);
+
+// What is known of a list that is either `a` or `b`, under the handle of `a`. Symbols from
+// `first_inner` on belong to a block that has ended.
+List either(List a, const List& b, SymbolId first_inner);
+
+}  // namespace trueshape::ops

@@ -1,0 +1,48 @@
+// A loop over the first axis of some tensors, as recurrent layers make. Unlike a While, it has a
+// known number of steps of one shape, so its memory is planned ahead and its gradient is a Scan.
+#pragma once
+
+#include "core/ops/control/control.h"
+
+namespace trueshape::ops {
+
+// Its inputs are the first states and then the sequences. Its block's parameters are the states and
+// then one step of each sequence, and its results the next states and then one step of each stack.
+// Its outputs are the last states and then the stacks.
+struct Scan final : ControlFlow {
+  Scan(Types types, const Dim& steps, size_t state_count, bool is_reversed)
+      : ControlFlow(std::move(types)),
+        steps(steps),
+        state_count(state_count),
+        is_reversed(is_reversed) {}
+
+  std::string_view name() const override { return "Scan"; }
+
+  Dim steps;
+  size_t state_count;
+  // Begins with the last step. The stacks are in the order of the sequences either way.
+  bool is_reversed;
+};
+
+// What goes into or comes out of a Scan, or of one of its steps.
+struct Scanned {
+  Values states;
+  Values sequences;
+};
+
+// The states keep their types from step to step, and each sequence has `steps` steps.
+Scanned scan(const Dim& steps, const Scanned& first, bool is_reversed,
+             FunctionRef<Scanned(const Scanned&)> step);
+
+// The same for a block that is already built.
+Node& add_scan(Graph& graph, const Dim& steps, const Scanned& first, bool is_reversed, Block body);
+
+// The types of one step of a sequence, and of a stack of steps.
+Type step_type(Value sequence);
+Type stack_type(Value step, const Dim& steps);
+
+// Makes one axis of the first two, and two of the first again.
+Value fold_steps(Value x);
+Value unfold_steps(Value x, const Dim& first, const Dim& second);
+
+}  // namespace trueshape::ops

@@ -1,0 +1,33 @@
+// Converters fold a batch norm into the convolution or the dense layer before it. That scales the
+// kernel, so the two sides differ at that layer whatever it is that changed.
+#pragma once
+
+#include "check/samples/recording.h"
+
+namespace trueshape::diagnose {
+
+// Whether it only scales or shifts one tensor by constants, and so can be folded.
+bool is_foldable(const Probe& probe);
+
+// A layer on one side, and the norm after it that the other side does not have.
+struct UnfoldedLayer {
+  const Probe* layer = nullptr;
+  const Probe* norm = nullptr;
+};
+
+// Nothing unless a norm follows `ours`, and none follows `theirs`.
+std::optional<UnfoldedLayer> find_unfolded(const Recording& side, const Probe& ours,
+                                           const Recording& other, const Probe& theirs);
+
+struct FoldedComparison {
+  // Where the difference lies, and what stands for that on the other side.
+  const Probe* ours = nullptr;
+  const Probe* theirs = nullptr;
+  std::string help;  // empty if no weight accounts for it
+};
+
+// Tells a change to the layer from a change to its norm.
+FoldedComparison compare_folded(const UnfoldedLayer& unfolded, const Recording& other,
+                                const Probe& theirs, double tolerance);
+
+}  // namespace trueshape::diagnose

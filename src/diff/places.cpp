@@ -1,0 +1,57 @@
+#include "diff/places.h"
+
+#include "core/base/fail.h"
+#include "frontends/tensorflow/interface.h"
+
+namespace trueshape::diagnose {
+namespace {
+
+using Names = std::vector<std::string>;
+
+bool is_called_by_position(const ModelFile& model) {
+  return holds_layers(model.format) || model.format == Format::kTfjsGraphModel;
+}
+
+Names names_of(const auto& ports) {
+  Names names;
+  for (const Port& port : ports)
+    names.push_back(port.name.substr(0, port.name.size() - (port.name.ends_with(":0") ? 2 : 0)));
+  return names;
+}
+
+Names structured_keys_of(const Question& question) {
+  const tensorflow::Document* graph = question.model().graph();
+  return graph && question.declared().options().outputs.empty() ? structured_output_keys(*graph)
+                                                                : Names();
+}
+
+}  // namespace
+
+std::vector<Finding> find_changed_places(const Question& first, const Question& second) {
+  std::vector<Finding> findings;
+  if (!is_called_by_position(first.model()) || !is_called_by_position(second.model()))
+    return findings;
+  const auto compare = [&](std::string_view what, const Names& ours, const Names& theirs) {
+    if (ours == theirs || !std::ranges::is_permutation(ours, theirs)) return;
+    const std::string& moved = *std::ranges::mismatch(ours, theirs).in1;
+    findings.push_back({
+        .code = Code::kOutputsDiffer,
+        .message = fmt::format("the {} have changed places: {} has [{}], and {} has [{}]", what,
+                               first.model().path.string(), fmt::join(ours, ", "),
+                               second.model().path.string(), fmt::join(theirs, ", ")),
+        .at = moved,
+        .cause = moved,
+        .help = "a program that goes by position would mix them up",
+    });
+  };
+  compare("inputs", names_of(first.declared().inputs()), names_of(second.declared().inputs()));
+  const Names ours = structured_keys_of(first);
+  const Names theirs = structured_keys_of(second);
+  const Names our_outputs = names_of(first.declared().outputs());
+  const Names their_outputs = names_of(second.declared().outputs());
+  compare("outputs", our_outputs, their_outputs);
+  if (our_outputs == their_outputs) compare("names of the outputs", ours, theirs);
+  return findings;
+}
+
+}  // namespace trueshape::diagnose

@@ -1,0 +1,38 @@
+// Batch normalisation as it is trained: by the statistics of a matrix of pixels by channels.
+#pragma once
+
+#include <limits>
+
+#include "engine/cpu/workspace.h"
+
+namespace trueshape::kernels {
+
+// clamp((x - mean) / sqrt(variance + epsilon) * scale + offset). The backward pass works all of
+// that out again from x, so nothing else is kept for it.
+struct BatchNorm {
+  int64_t rows = 0;
+  int64_t channels = 0;
+  float epsilon = 0;
+  float low = -std::numeric_limits<float>::infinity();
+  float high = std::numeric_limits<float>::infinity();
+  const float* x = nullptr;
+  const float* moments = nullptr;  // the means, and then the variances
+  const float* scale = nullptr;    // optional
+  const float* offset = nullptr;   // optional
+};
+
+// Needs only the sizes and x.
+void batch_moments(Workspace& workspace, const BatchNorm& norm, float* moments);
+
+// The output may be x.
+void batch_norm(Workspace& workspace, const BatchNorm& norm, float* output);
+
+// Writes the gradient of the offset, and then that of the scale. None passes a clamp at its bounds.
+void batch_norm_weight_gradients(Workspace& workspace, const BatchNorm& norm, const float* dy,
+                                 float* gradients);
+
+// `dx` may be `dy`.
+void batch_norm_input_gradient(Workspace& workspace, const BatchNorm& norm, const float* dy,
+                               const float* weight_gradients, float* dx);
+
+}  // namespace trueshape::kernels

@@ -1,0 +1,25 @@
+// The backward passes of convolutions. That of an ordinary one's input is transposed_convolution.h.
+#pragma once
+
+#include "engine/cpu/convolution/convolution.h"
+
+namespace trueshape::kernels {
+
+// The operands of a filter's gradient: the convolution's input and the gradient of its output.
+struct FilterGradient {
+  Convolution convolution;
+  const float* input = nullptr;
+  const float* output_gradient = nullptr;
+};
+
+// These write the filter as it is stored. The first needs Patches::can_describe().
+void direct_filter_gradient(Workspace& workspace, const FilterGradient& operands, float* filter);
+// For the convolutions that winograd_tile_for() accepts.
+void winograd_filter_gradient(Workspace& workspace, const FilterGradient& operands, float* filter);
+
+// For a planar convolution with one output for each channel.
+void depthwise_filter_gradient(Workspace& workspace, const FilterGradient& operands, float* filter);
+void depthwise_input_gradient(Workspace& workspace, const Convolution& convolution,
+                              const float* filter, const float* output_gradient, float* input);
+
+}  // namespace trueshape::kernels

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "engine/cpu/workspace.h"
+
+namespace trueshape::kernels {
+
+// The arithmetic operations a second of all the threads, on products that never leave the cache.
+// Measuring takes a few milliseconds.
+double measure_peak_flops(Workspace& workspace);
+
+}  // namespace trueshape::kernels

@@ -1,0 +1,62 @@
+#include "engine/passes/fusion/arrangement.h"
+
+#include "engine/passes/tuned/tuned_op.h"
+
+namespace trueshape::compiler {
+
+int64_t Arrangement::extent(const Tensor& tensor, int from_back) const {
+  return from_back + std::ssize(order_) < 0 ? 1 : tensor.extent(order_.end()[from_back]);
+}
+
+int64_t Arrangement::stride(const Tensor& tensor, int from_back) const {
+  if (extent(tensor, from_back) == 1) return 0;
+  return extents_between(tensor, order_.end()[from_back] + 1, tensor.rank());
+}
+
+int64_t Batch::offset(const Arrangement& arrangement, const Tensor& tensor, int64_t index) const {
+  int64_t offset = 0;
+  for (int axis = -3; index > 0; --axis) {
+    const int64_t extent = arrangement_.extent(result_, axis);
+    offset += index % extent * arrangement.stride(tensor, axis);
+    index /= extent;
+  }
+  return offset;
+}
+
+kernels::View Batch::matrix(const Arrangement& arrangement, const Tensor& operand,
+                            int64_t index) const {
+  return {operand.data<float>() + offset(arrangement, operand, index),
+          arrangement.stride(operand, -2), arrangement.stride(operand, -1)};
+}
+
+kernels::Region Batch::result(int64_t index) const {
+  return {result_.mutable_data<float>() + offset(arrangement_, result_, index),
+          arrangement_.stride(result_, -2)};
+}
+
+// A transpose with several readers goes by itself once all have gone past it.
+Arrangement read_through_transpose(Fusion& fusion, Use& input, bool transposed) {
+  Arrangement arrangement(ops::axis_range(0, input.value().rank()));
+  Node& source = input.value().node();
+  if (const auto* transpose = source.as<ops::Transpose>(); transpose && fusion.is_free(source)) {
+    arrangement = Arrangement(transpose->order);
+    if (fusion.uses().only(input.value())) fusion.take(source);
+    input = {&source, 0};
+  }
+  if (transposed) arrangement.transpose();
+  return arrangement;
+}
+
+Arrangement write_through_transpose(Fusion& fusion, Value& result) {
+  ops::Axes order = ops::axis_range(0, result.rank());
+  const Use use = fusion.free_use(result);
+  const auto* transpose = use ? use.node->as<ops::Transpose>() : nullptr;
+  if (transpose && transpose->order.back() == order.back()) {
+    for (int axis = 0; axis < result.rank(); ++axis) order[transpose->order[axis]] = axis;
+    result = use.node->output();
+    fusion.take(*use.node);
+  }
+  return Arrangement(order);
+}
+
+}  // namespace trueshape::compiler

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "core/ir/graph.h"
+#include "engine/cpu/workspace.h"
+
+namespace trueshape::compiler {
+
+// Replaces groups of core ops, and single ones, by tuned ops. Weights are packed on `workspace`.
+void fuse(Graph& graph, kernels::Workspace& workspace);
+
+}  // namespace trueshape::compiler

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "engine/passes/fusion/fusion.h"
+
+namespace trueshape::compiler {
+
+// Normalisation over the last axes, with the scale and the offset that follow it.
+void fuse_layer_norms(Fusion& fusion);
+
+}  // namespace trueshape::compiler

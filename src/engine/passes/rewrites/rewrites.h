@@ -1,0 +1,24 @@
+// Rules for rewrite() that turn core ops into other core ops, which fuse or run better.
+#pragma once
+
+#include <optional>
+
+#include "core/ir/node.h"
+
+namespace trueshape::compiler {
+
+// float16 and bfloat16 arithmetic is done in float32 and rounded after each op, as on TensorFlow's
+// CPU.
+std::optional<Values> widen_halves(Node& node);
+
+// Moves a transpose past the node that reads it, until it meets another and they merge. That rids a
+// channels-first model of all but its first and last.
+std::optional<Values> sink_transpose(Node& node);
+
+// A float32 Normalize as reductions and arithmetic.
+std::optional<Values> spell_out_normalization(Node& node);
+
+// Folds padding into windows, drops needless moves, and splits what no kernel does whole.
+std::optional<Values> simplify(Node& node);
+
+}  // namespace trueshape::compiler

@@ -1,0 +1,32 @@
+// What the compiler does for backward passes and for weights that change.
+#pragma once
+
+#include <optional>
+
+#include "engine/passes/tuned/tuned_op.h"
+
+namespace trueshape::compiler {
+
+// Rules for rewrite(), in the order that they apply. The first folds padding into the backward
+// passes of convolutions. The second turns those passes, and pointwise convolutions with changing
+// weights, into ops that have faster kernels.
+std::optional<Values> fold_gradient_padding(Node& node);
+std::optional<Values> recast_convolution(Node& node);
+
+// Gives Normalize and its gradient tuned ops, where the statistics of the batch are needed.
+void fuse_normalization(Graph& graph);
+
+// Has the gradient of an activation such as GELU or swish work out again what lies inside it. The
+// forward pass then stays one formula, and stores only the activation's input and output.
+void recompute_activations(Graph& graph);
+
+// The gradients of convolution, pooling and resizing. Nothing where there is no kernel.
+std::optional<TunedOp> tune_gradient(const Node& node);
+
+// Gather, its gradient, and uniform random numbers.
+std::optional<TunedOp> tune_picking(const Node& node);
+
+// Makes each tuned op that computes a variable's next value do so in the variable's own memory.
+void update_in_place(Graph& graph);
+
+}  // namespace trueshape::compiler

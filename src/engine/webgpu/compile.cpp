@@ -1,0 +1,91 @@
+#include "engine/webgpu/compile.h"
+
+#include "core/ir/rewrite.h"
+#include "engine/passes/fusion/chains.h"
+#include "engine/passes/fusion/formulas.h"
+#include "engine/passes/rewrites/rewrites.h"
+#include "engine/webgpu/kernels.h"
+
+namespace trueshape::gpu {
+namespace {
+
+using compiler::Chains;
+using compiler::CompiledFormula;
+using compiler::Fusion;
+using compiler::is_one_of;
+
+template <class T, class... Others>
+Value add_one_of(Node& node, Ending ending) {
+  if constexpr (sizeof...(Others) > 0) {
+    if (!node.as<T>()) return add_one_of<Others...>(node, std::move(ending));
+  }
+  return add_kernel(*node.as<T>(), node, std::move(ending));
+}
+
+Ending ending_of(const CompiledFormula& compiled, Value result) {
+  if (compiled.inputs.empty()) return Ending::plain(result.type());
+  return {compiled.formula,
+          compiler::values_of({compiled.inputs.begin() + 1, compiled.inputs.end()}), result.type()};
+}
+
+void fuse_kernel(Fusion& fusion, Chains& chains, Node& node) {
+  Value result = node.output();
+  // A kernel knows its results by their indices, which no reshape changes.
+  for (compiler::Use use; (use = fusion.free_use(result)) && is_one_of<ops::Reshape>(*use.node);) {
+    fusion.take(*use.node);
+    result = use.node->output();
+  }
+  CompiledFormula compiled;
+  Chains::Chain* chain = chains.sole_reader(result);
+  if (chain != nullptr && chain->back()->output().shape() == result.shape()) {
+    CompiledFormula following = compile_formula(*chain, fusion.uses().of(result)[0]);
+    const auto operands = std::ranges::count_if(following.inputs | std::views::drop(1),
+                                                [](auto use) { return !is_literal(use.value()); });
+    if (buffers_read_by(node) + operands < kMostBuffers) {
+      compiled = std::move(following);
+      result = chain->back()->output();
+      chain->clear();
+    }
+  }
+  fusion.replace(result, node, [&node, compiled, result] {
+    return add_one_of<ops::MatMul, ops::Conv, ops::ConvTranspose, ops::Pool, ops::Resize,
+                      ops::Reduce, ops::Softmax, ops::Transpose, ops::Slice, ops::Broadcast,
+                      ops::Concat, ops::Pad>(node, ending_of(compiled, result));
+  });
+}
+
+Reasons claim(Graph& graph, const Limits& limits) {
+  Placement placement = place(graph, limits);
+  gather_sides(graph, placement);
+
+  Fusion fusion(graph);
+  for (const Node* node : fusion.nodes()) {
+    if (!placement.on_gpu.contains(node)) fusion.take(*node);
+  }
+  Chains chains(fusion, kMostBuffers - 1);
+  // Backwards, so that of two kernels whose results are added, the later one does the adding.
+  for (Node* node : fusion.nodes() | std::views::reverse) {
+    if (!fusion.is_free(*node) || node->as<ops::Reshape>()) continue;
+    fusion.take(*node);
+    fuse_kernel(fusion, chains, *node);
+  }
+  for (const Chains::Chain& chain : chains.all()) {
+    if (chain.empty()) continue;
+    const Value result = chain.back()->output();
+    fusion.replace(result, *chain.back(), [compiled = compiler::compile_formula(chain), result] {
+      return add_elementwise(compiled.inputs.front().value(), ending_of(compiled, result));
+    });
+  }
+  fusion.apply();
+  return std::move(placement.reasons);
+}
+
+}  // namespace
+
+Plan compile(Program program, ThreadPool& threads, const Limits& limits, Reasons& reasons) {
+  rewrite(program.graph(), [](Node& node) { return compiler::spell_out_normalization(node); });
+  return trueshape::compile(std::move(program), threads,
+                            [&](Graph& graph) { reasons.merge(claim(graph, limits)); });
+}
+
+}  // namespace trueshape::gpu

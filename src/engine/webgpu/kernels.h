@@ -1,0 +1,47 @@
+// The WGSL kernels. Each adds the dispatches for one core op, and returns their result.
+#pragma once
+
+#include "core/ops/core.h"
+#include "core/ops/image/resize.h"
+#include "core/ops/nn/conv.h"
+#include "core/ops/nn/normalize.h"
+#include "core/ops/nn/pool.h"
+#include "engine/webgpu/shader.h"
+
+namespace trueshape::gpu {
+
+// products.cpp
+Value add_kernel(const ops::MatMul& op, Node& node, Ending ending);
+Value add_kernel(const ops::Conv& op, Node& node, Ending ending);
+Value add_kernel(const ops::ConvTranspose& op, Node& node, Ending ending);
+
+// windows.cpp
+Value add_kernel(const ops::Pool& op, Node& node, Ending ending);
+Value add_kernel(const ops::Resize& op, Node& node, Ending ending);
+Value add_depthwise(const ops::Conv& op, Node& node, Ending ending);
+// Declares TAPS, and `source(pixel, tap)`: the pixel of the input that a tap of the output's
+// `pixel` reads, or NOWHERE. `wide` and `narrow` are the input and output of windows that slide
+// forwards.
+void declare_windows(Shader& shader, const ops::Windows& windows, Value wide, Value narrow,
+                     bool is_transposed = false);
+
+// reductions.cpp
+bool has_kernel(const ops::Reduce& op);
+Value add_kernel(const ops::Reduce& op, Node& node, Ending ending);
+Value add_kernel(const ops::Softmax& op, Node& node, Ending ending);
+
+// movement.cpp
+Value add_kernel(const ops::Transpose& op, Node& node, Ending ending);
+Value add_kernel(const ops::Slice& op, Node& node, Ending ending);
+Value add_kernel(const ops::Broadcast& op, Node& node, Ending ending);
+Value add_kernel(const ops::Concat& op, Node& node, Ending ending);
+Value add_kernel(const ops::Pad& op, Node& node, Ending ending);
+// Broadcasts `first`, and so runs the ending and nothing else.
+Value add_elementwise(Value first, Ending ending);
+// With its last two axes exchanged.
+Value transposed_matrices(Value x);
+
+// The most buffers that the node's kernel reads.
+int buffers_read_by(const Node& node);
+
+}  // namespace trueshape::gpu

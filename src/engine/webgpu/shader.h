@@ -1,0 +1,65 @@
+// Writing one WGSL shader. All its sizes are constants, and all sizes and indices are u32.
+#pragma once
+
+#include "core/ops/strided.h"
+#include "engine/cpu/formula.h"
+#include "engine/webgpu/dispatch.h"
+
+namespace trueshape::gpu {
+
+// The threads of a workgroup.
+constexpr int64_t kGroupSize = 64;
+
+// What becomes of each element that a kernel has computed.
+struct Ending {
+  // With no steps, nothing does.
+  kernels::Formula formula;
+  // The formula's inputs after the first, which is that element.
+  Values operands;
+  Type type;  // of the result
+
+  static Ending plain(Type type) { return {.type = std::move(type)}; }
+};
+
+Extents extents_of(Value value);
+
+// Whether a shader spells the value out, and so needs no buffer for it.
+bool is_literal(Value value);
+
+// A kernel's code finds these declared:
+//   T, LANES                     f32 and 1, or vec4f and 4
+//   thread, group, member        which of all threads it is, of the workgroups, and of its own
+//   group store(index, value)          ends the LANES elements from `index` on, and writes them
+class Shader {
+ public:
+  // With `is_in_fours`, the kernel can compute four neighbouring elements at once.
+  Shader(Ending ending, bool is_in_fours);
+
+  int64_t lanes() const { return lanes_; }
+
+  void define(std::string_view name, int64_t number);
+  void declare(std::string_view code) { declarations_ += code; }
+  void bind(std::string_view name, Value value, std::string_view element_type = "T");
+  // An expression for the T of `value` that belongs at `index` in a tensor of these extents.
+  std::string read(Value value, const Extents& extents, const ops::Layout& layout);
+  std::string read_broadcast(Value value, const Extents& extents);
+
+  // Adds the node that runs `code` in so many threads, and up to a workgroup more.
+  Value add(Graph& graph, std::string_view label, int64_t threads, std::string_view code) &&;
+  // The same, with exactly one thread for each T of the result, which begins at `index`.
+  Value add_for_each(Graph& graph, std::string_view label, std::string_view code) &&;
+
+ private:
+  std::string store_function();
+
+  Ending ending_;
+  Extents extents_;
+  int64_t lanes_;
+  Values buffers_;
+  std::string declarations_;
+};
+
+// Whether Shader::read can fetch four elements at once.
+bool is_readable_in_fours(const Extents& extents, const ops::Layout& layout);
+
+}  // namespace trueshape::gpu

@@ -1,0 +1,43 @@
+// What the GPU does while a plan runs, and in which buffers.
+#pragma once
+
+#include "engine/passes/plan.h"
+#include "engine/webgpu/dispatch.h"
+
+namespace trueshape::gpu {
+
+// Null if the step is for the CPU.
+const Dispatch* dispatch_of(const Step& step);
+
+// Between a slot of the plan and a buffer.
+struct Transfer {
+  int slot = 0;
+  int buffer = 0;
+  int64_t bytes = 0;
+};
+
+struct Launch {
+  const Dispatch* dispatch = nullptr;
+  std::vector<int> buffers;  // in the order that the shader binds them
+};
+
+// Dispatches that follow each other in the plan. When the CPU comes to the first, it hands over
+// what they read, and waits for those of their results that it will need itself.
+struct Stage {
+  int position = 0;  // among the plan's steps
+  std::vector<Transfer> uploads;
+  std::vector<Launch> launches;
+  std::vector<Transfer> downloads;
+};
+
+// Tensors whose lifetimes do not overlap share a buffer.
+struct Timetable {
+  // The plan must outlive it.
+  explicit Timetable(const Plan& plan);
+
+  std::vector<int64_t> buffer_bytes;
+  std::vector<Transfer> constants;  // which are uploaded once
+  std::vector<Stage> stages;
+};
+
+}  // namespace trueshape::gpu

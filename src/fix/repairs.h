@@ -1,0 +1,23 @@
+// Each of these edits a model, if it has the fault, and says what it changed.
+#pragma once
+
+#include "frontends/model_file.h"
+#include "trueshape/fix.h"
+
+namespace trueshape::repair {
+
+using Changes = std::vector<Change>;
+
+// These two put a graph in inference mode.
+void repair_batch_norms(ModelFile& model, const FixOptions& options, Changes& changes);
+void repair_dropouts(ModelFile& model, const FixOptions& options, Changes& changes);
+// Writes the options' shapes into the model, and drops the stored shapes that are not true.
+// Returns whether constants that held the old batch size had to change.
+bool repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes);
+void repair_for_labels(ModelFile& model, const FixOptions& options, Changes& changes);
+void repair_for_target(ModelFile& model, const FixOptions& options, Changes& changes);
+
+// The model, converted to `format` and back, and cut and shaped as `part` says.
+ModelFile by_way_of(Format format, const ModelFile& model, const LowerOptions& part);
+
+}  // namespace trueshape::repair

@@ -1,0 +1,35 @@
+// The main graph or a function's body under edit. The two spell their tensors differently.
+#pragma once
+
+#include "frontends/model_file.h"
+#include "trueshape/options.h"
+
+namespace trueshape::repair {
+
+using tensorflow::NodeDef;
+
+struct Scope {
+  // Null if there is no such node. `tensor` may be "node", "node:1", "node:output:0" or "^node".
+  // The pointer lasts until a node is added.
+  NodeDef* find(std::string_view tensor) const;
+  // How the other nodes read an output. `argument` is the op's name for the one at `port`.
+  std::string output(std::string_view node, std::string_view argument = "output",
+                     int port = 0) const;
+  // Returns the output of the new node, whose op calls it `argument`.
+  std::string add(NodeDef node, std::string_view argument = "output") const;
+  // Makes a node of one output hand on `tensor` instead, under the same name.
+  void make_identity(const std::string& name, std::string tensor) const;
+
+  std::vector<NodeDef>* nodes = nullptr;
+  tensorflow::FunctionDef* function = nullptr;  // null for the main graph
+  std::vector<std::string> needed;              // the nodes that the chosen outputs need
+};
+
+// The graph that the options choose.
+tensorflow::MetaGraphDef& chosen_graph(ModelFile& model, const Options& options);
+
+// The main graph, and then each function that it calls for the chosen outputs, other than in a
+// branch.
+std::vector<Scope> needed_scopes(ModelFile& model, const Options& options);
+
+}  // namespace trueshape::repair

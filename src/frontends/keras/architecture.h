@@ -1,0 +1,117 @@
+// A document's layers, their wiring and their weights, in one form for all formats and generations.
+#pragma once
+
+#include <deque>
+
+#include "frontends/keras/document.h"
+#include "frontends/keras/nested.h"
+
+namespace trueshape::keras {
+
+struct Layer;
+
+struct Weight {
+  std::string name;       // "kernel", "moving_mean"
+  bool learnt = true;     // false for statistics, and for a kernel that LoRA holds still
+  bool optional = false;  // zeros stand in where the file does not hold it
+  // Its keys in a .keras file of the document's generation: "layers/dense_1/vars/0".
+  std::vector<std::string> paths;
+  // Its places in Document::weights: none if it is missing, several if the file repeats it.
+  std::vector<size_t> stored;
+  // As the layer's configuration has them, or null.
+  Json regularizer;
+  Json constraint;
+};
+
+// Output `index` of call number `call` of a model.
+struct Source {
+  size_t call = 0;
+  std::optional<size_t> index;  // empty in a Sequential, which hands on all outputs as they are
+};
+
+// One use of a layer in a model. An InputLayer has one, without arguments.
+struct Call {
+  const Layer* layer = nullptr;
+  std::vector<Nested<Source>> arguments;
+  Nested<Source> keywords;
+};
+
+struct Wiring {
+  std::vector<Call> calls;  // each comes after those that it reads
+  Nested<Source> inputs;
+  Nested<Source> outputs;
+};
+
+struct Sublayer {
+  // The attribute that holds it: "layers" in a model, else "cell", "cells", "layer",
+  // "forward_layer", "backward_layer", "query_dense", "key_dense", "value_dense", "gate_dense",
+  // "output_dense", or "activation" where that is a layer.
+  std::string role;
+  Layer* layer = nullptr;
+};
+
+struct Layer {
+  enum class Kind : uint8_t {
+    kBuiltIn,
+    kOperation,  // a node made by keras.ops, whose class may share its name with a layer
+    kCustom,     // the file says that its class comes from outside Keras
+    kSequential,
+    kFunctional,
+  };
+
+  Kind kind = Kind::kBuiltIn;
+  std::string name;
+  std::string class_name;
+  Json config;        // of a model, without its layers
+  Json build_config;  // the shapes that it was built for, if the file has them
+  // Whether its weights are trained, which may also depend on the layers around it.
+  bool trainable = true;
+  // Whether it renews its statistics in training, as a batch norm does.
+  bool adapts = true;
+
+  std::vector<Weight> weights;  // its own, in the order that Keras creates them
+  // Stored weights that are this layer's but none of `weights`, as those of a custom layer.
+  std::vector<size_t> surplus;
+  // A recurrent layer has a cell, and attention has projections, though the file lists neither.
+  // Those have the configuration of the layer around them.
+  std::vector<Sublayer> sublayers;
+  std::string path;  // its place in a .keras file: "layers/dense_1"
+  Wiring wiring;     // of a model
+
+  bool is_model() const { return kind == Kind::kSequential || kind == Kind::kFunctional; }
+  bool is_input() const { return class_name == "InputLayer"; }
+};
+
+struct OwnedWeight {
+  const Layer* layer = nullptr;
+  const Weight* weight = nullptr;
+
+  bool trainable() const { return layer->trainable && weight->learnt; }
+};
+
+class Architecture {
+ public:
+  // A configuration that makes no sense is a `bad-file` finding. Missing weights are not a fault
+  // until a layer asks for them.
+  explicit Architecture(const Document& document);
+  Architecture(const Architecture&) = delete;
+  Architecture& operator=(const Architecture&) = delete;
+  ~Architecture() = default;
+
+  const Layer& model() const { return layers_.front(); }
+
+ private:
+  std::deque<Layer> layers_;
+};
+
+// `layer` and all the layers within it, parents first. A shared layer comes once.
+std::vector<const Layer*> layers_within(const Layer& layer);
+
+// The weights of all those layers, the trainable ones first unless `layer` is frozen. That is their
+// order in an .h5 file, and the trainable ones are in the order of an optimizer's state.
+std::vector<OwnedWeight> weights_within(const Layer& layer);
+
+// "DepthwiseConv2D" becomes "depthwise_conv2d", and "ReLU" "re_lu", as in Keras.
+std::string to_snake_case(std::string_view class_name);
+
+}  // namespace trueshape::keras

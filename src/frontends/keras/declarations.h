@@ -1,0 +1,15 @@
+// The types that a configuration declares.
+#pragma once
+
+#include "core/ir/program.h"
+#include "frontends/keras/architecture.h"
+
+namespace trueshape::keras {
+
+// What a layer computes in, going by its "dtype": a name, or a policy such as mixed_float16.
+DType compute_dtype(const Layer& layer);
+
+// An InputLayer's name, dtype and shape.
+InputDeclaration declare_input(const Layer& input);
+
+}  // namespace trueshape::keras

@@ -1,0 +1,66 @@
+// A Keras model as its file holds it. Nothing here is interpreted; see architecture.h for that.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/bytes.h"
+#include "core/base/stored_tensor.h"
+#include "io/containers/json.h"
+
+namespace trueshape::keras {
+
+// Whose meaning the configuration has. It is independent of the format: both Keras 2 and Keras 3
+// write .h5 and .keras files, and converters put the configurations of both into model.json.
+enum class Generation : uint8_t { kKeras2, kKeras3, kTfjs };
+
+// How the weights are keyed.
+enum class WeightKeys : uint8_t {
+  kByLayer,  // .h5: `group` is a layer of the outermost model, `name` is "dense/kernel:0"
+  kByPath,   // .keras: `name` is "layers/dense_1/vars/0"
+  kByName,   // model.json: `name` is "dense/kernel"
+};
+
+struct StoredWeight {
+  std::string group;  // empty unless weights are keyed by layer
+  std::string name;
+  StoredTensor tensor;
+};
+
+// A file that travels with the model, under its path in a .keras archive.
+struct Attachment {
+  std::string path;
+  Bytes contents;
+};
+
+struct Document {
+  std::string file_name;
+  Generation generation = Generation::kKeras2;
+  std::string keras_version;  // "2.19.0", "tfjs-layers 4.22.0"; empty if the file does not say
+
+  // {"class_name": ..., "config": ...}, untouched.
+  Json model;
+  // The loss, optimizer and metrics, untouched, or null. A .keras file keeps them under
+  // "compile_config" in `model`, so there this is a copy, which a writer puts back.
+  Json compile;
+
+  WeightKeys keys = WeightKeys::kByLayer;
+  std::vector<StoredWeight> weights;
+  // In the order of the optimizer's variables.
+  std::vector<StoredWeight> optimizer_state;
+
+  // Vocabularies ("assets/layers/string_lookup/vocabulary.txt") and any other archive members.
+  std::vector<Attachment> attachments;
+  // What else the file says of itself: the other text attributes of an .h5 file, the
+  // metadata.json of a .keras file, or model.json without configurations and manifest.
+  Json metadata;
+};
+
+// Goes by the version if there is one, and otherwise by how the configuration is spelt.
+Generation generation_of(std::string_view keras_version, const Json& model);
+
+// For a file that describes a model and holds no weights. `lack` is such as "has no manifest".
+[[noreturn]] void fail_without_weights(const std::string& file_name, std::string_view lack);
+
+}  // namespace trueshape::keras

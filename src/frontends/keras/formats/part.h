@@ -1,0 +1,17 @@
+// A Keras model's architecture and its weights may come from two files.
+#pragma once
+
+#include "frontends/keras/document.h"
+
+namespace trueshape {
+
+// What a reader is asked for. It fails if the file lacks that.
+enum class Part : uint8_t { kWhole, kArchitecture, kWeights };
+
+[[noreturn]] void fail_without_architecture(const std::string& file_name);
+
+// The result is keyed as `weights` is, so it belongs in that file's format. It has no optimizer's
+// state.
+keras::Document join_parts(keras::Document architecture, keras::Document weights);
+
+}  // namespace trueshape

@@ -1,0 +1,57 @@
+// One call of a function on a model's tensors: of TensorFlow in Keras 2 (TFOpLambda), or of
+// keras.ops in Keras 3. The two mostly agree, so one expansion serves both.
+#pragma once
+
+#include <map>
+
+#include "core/ops/core.h"
+#include "frontends/keras/layer_call.h"
+#include "frontends/keras/literals.h"
+#include "frontends/tensorflow/attribute.h"
+
+namespace trueshape::keras {
+
+// Arguments go by their parameter's name, whether they came by position, by keyword or in the
+// configuration. Constants can also be read from `config`, as the settings of a layer are.
+class FunctionCall : public LayerCall {
+ public:
+  using Operands = std::map<std::string, Operand, std::less<>>;
+
+  FunctionCall(const LayerCall& call, const Operands& operands)
+      : LayerCall(call), operands_(&operands) {}
+
+  // None if it was not given.
+  const Operand& operand(std::string_view name) const;
+  bool has(std::string_view name) const { return !operand(name).is_none(); }
+
+  Value operator[](std::string_view name) const { return tensor(name, DType::kUnknown); }
+  Value tensor(std::string_view name, DType dtype) const;
+  // `fallback`, if it was not given.
+  Value tensor(std::string_view name, DType dtype, double fallback) const;
+  // Integers and booleans become float32.
+  Value floats(std::string_view name) const;
+  // Several arguments, or the items of one, in one dtype.
+  Values together(std::initializer_list<std::string_view> names) const;
+  Values list(std::string_view name) const {
+    return promoted_tensors(*this, items_of(operand(name)));
+  }
+  // Integers that may follow from the sizes of tensors.
+  Shape integers(std::string_view name) const { return ops::read_integers((*this)[name]); }
+
+  // All the axes of `x`, if none are given.
+  ops::Axes axes(Value x) const;
+  // The dtype that the caller asked for. Results are cast to it after the expansion.
+  DType result_dtype(DType fallback) const;
+
+  // TensorFlow's op of this name, and its first output.
+  Value op(std::string_view name, Values inputs,
+           const tensorflow::Attributes& attributes = {}) const;
+
+ private:
+  const Operands* operands_;
+};
+
+Value as_floats(Value x);
+Result list_of(const Values& values);
+
+}  // namespace trueshape::keras

@@ -1,0 +1,51 @@
+// From a function's name to its expansion.
+#pragma once
+
+#include <functional>
+#include <unordered_map>
+
+#include "frontends/keras/functions/function_call.h"
+
+namespace trueshape::keras {
+
+class FunctionTable {
+ public:
+  using Expansion = std::function<Result(const FunctionCall&)>;
+
+  // Both are literals of words between spaces. `names` are the classes of keras.ops, and
+  // TensorFlow's functions without "math.", "nn." and the like: "Sum reduce_sum". `parameters` are
+  // those that may come by position, in order, and those with several names: "x axis|dim".
+  void add(std::string_view names, std::string_view parameters, const Expansion& expansion);
+  // For a function of `x` alone, or of `x` and `y` in one dtype.
+  void add(std::string_view names, std::function<Value(Value)> function);
+  void add(std::string_view names, std::function<Value(Value, Value)> function);
+
+  bool contains(std::string_view name) const { return functions_.contains(name); }
+  Result expand(const LayerCall& call, std::string_view name) const;
+
+ private:
+  struct Function {
+    std::string_view parameters;
+    Expansion expansion;
+  };
+
+  const Function& find(std::string_view name) const;
+
+  std::unordered_map<std::string_view, Function> functions_;
+};
+
+// Whether a node of keras.ops with this class is supported.
+bool is_function(std::string_view class_name);
+
+// One for each of the other files here.
+void add_activation_functions(FunctionTable& table);
+void add_elementwise_functions(FunctionTable& table);
+void add_image_functions(FunctionTable& table);
+void add_indexing_functions(FunctionTable& table);
+void add_network_functions(FunctionTable& table);
+void add_plain_op_functions(FunctionTable& table);
+void add_reduction_functions(FunctionTable& table);
+void add_shape_functions(FunctionTable& table);
+void add_signal_functions(FunctionTable& table);
+
+}  // namespace trueshape::keras

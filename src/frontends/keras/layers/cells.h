@@ -1,0 +1,27 @@
+// What one step of a recurrent layer computes.
+#pragma once
+
+#include <functional>
+
+#include "frontends/keras/layer_call.h"
+
+namespace trueshape::keras {
+
+// A cell that is ready for one sequence.
+struct Cell {
+  // What the input contributes to the gates, [steps, batch, ..., gates * units]. It does not depend
+  // on the state, so it is computed for all steps at once.
+  Value drive;
+  Shape state_shape;
+  int state_count = 1;
+  // From one step of `drive` and the states, the next states. The first of them is the output.
+  std::function<Values(Value drive, const Values& states)> step;
+};
+
+// 1, 2 or 3 for a convolutional cell or layer, and 0 for any other.
+int spatial_rank(const Layer& layer);
+
+// `sequence` is [steps, batch, spatial axes..., features]. `call` is that of the cell itself.
+Cell make_cell(const LayerCall& call, Value sequence);
+
+}  // namespace trueshape::keras

@@ -1,0 +1,149 @@
+#include <algorithm>
+
+#include "frontends/keras/layers/common.h"
+
+namespace trueshape::keras {
+namespace {
+
+using Function = ops::Binary::Function;
+using Signals = std::vector<Signal>;
+
+// The inputs in one dtype: integers that meet floats become floats.
+Signals operands_of(const LayerCall& call) {
+  Signals inputs = call.inputs();
+  if (call.release().has(trait::kDropsMasksOfListedInputs)) {
+    for (Signal& input : inputs) input.mask = {};
+  }
+  const auto is_real = [](const Signal& input) { return is_float(input.value.dtype()); };
+  if (std::ranges::any_of(inputs, is_real)) {
+    for (Signal& input : inputs) input.value = ops::cast(input.value, call.dtype());
+  }
+  return inputs;
+}
+
+void require_two(const Signals& inputs) {
+  if (inputs.size() != 2) fail(Code::kShapeMismatch, "it takes 2 tensors, not {}", inputs.size());
+}
+
+// Unlike NumPy, Keras lines a tensor of lower rank up with the batch, too.
+Signals aligned(Signals inputs) {
+  int rank = 0;
+  for (const Signal& input : inputs) rank = std::max(rank, input.value.rank());
+  for (auto& [value, mask] : inputs) {
+    while (value.rank() > 0 && value.rank() < rank) value = ops::expand_dims(value, 1);
+  }
+  return inputs;
+}
+
+Value merged_mask(const LayerCall& call, const Signals& inputs) {
+  const bool by_any = call.release().has(trait::kMergesMasksByAny);
+  Value merged;
+  for (const auto& [value, mask] : inputs) {
+    if (!mask && by_any) return {};
+    if (!mask) continue;
+    merged = merged ? ops::binary(by_any ? Function::kOr : Function::kAnd, merged, mask) : mask;
+  }
+  return merged;
+}
+
+// Leaves masked steps out of a product, a minimum and a maximum.
+Signal combine_unmasked(Function function, Signal a, Signal b) {
+  const auto unless_masked = [](const Signal& input, Value otherwise) {
+    if (!input.mask) return input.value;
+    return ops::select(ops::expand_dims(input.mask, -1), input.value, otherwise);
+  };
+  const Value either = a.mask && b.mask ? ops::logical_or(a.mask, b.mask) : Value();
+  if (function == Function::kMul) {
+    const Value one = ops::scalar_like(a.value, 1);
+    return {unless_masked(a, one) * unless_masked(b, one), either};
+  }
+  const Value right = unless_masked(b, a.value);
+  return {ops::binary(function, unless_masked(a, right), right), either};
+}
+
+Signal merge(const LayerCall& call, Function function) {
+  const Signals inputs = aligned(operands_of(call));
+  const bool skips_masked = call.release().has(trait::kMergesMasksByAny) &&
+                            function != Function::kAdd && function != Function::kSub;
+  Signal merged = inputs.front();
+  for (const Signal& next : std::span(inputs).subspan(1)) {
+    merged = skips_masked ? combine_unmasked(function, merged, next)
+                          : Signal{ops::binary(function, merged.value, next.value)};
+  }
+  if (skips_masked && function == Function::kMul && merged.mask) {
+    merged.value = ops::select(ops::expand_dims(merged.mask, -1), merged.value, 0);
+  }
+  return {merged.value, merged_mask(call, inputs)};
+}
+
+Signal subtract(const LayerCall& call) {
+  require_two(call.inputs());
+  return merge(call, Function::kSub);
+}
+
+Signal average(const LayerCall& call) {
+  const auto [total, mask] = merge(call, Function::kAdd);
+  return {ops::cast(total, call.dtype()) / static_cast<double>(call.inputs().size()), mask};
+}
+
+Value concatenated_mask(const LayerCall& call, const Signals& inputs, int axis) {
+  if (std::ranges::none_of(inputs,
+                           [](const Signal& input) { return static_cast<bool>(input.mask); }))
+    return {};
+  const int last = inputs.front().value.rank() - 1;
+  if (axis == last) return merged_mask(call, inputs);
+  Values masks;
+  for (const auto& [value, mask] : inputs) {
+    const Shape steps = sizes_along(value, ops::axis_range(0, last));
+    masks.push_back(mask ? mask : ops::full(call.graph(), DType::kBool, steps, 1));
+  }
+  return ops::concat(masks, axis);
+}
+
+Signal concatenate(const LayerCall& call) {
+  const Signals inputs = operands_of(call);
+  const int axis = inputs.front().value.resolve_axis(call.config.integer("axis", -1));
+  Values parts;
+  for (const Signal& input : inputs) parts.push_back(input.value);
+  const Value joined = ops::concat(parts, axis);
+  return {joined, concatenated_mask(call, inputs, axis)};
+}
+
+// For each sample, contracts one axis of each input. The result has the first's other axes, then
+// the second's.
+Value dot(const LayerCall& call) {
+  const Signals inputs = operands_of(call);
+  require_two(inputs);
+  const std::vector<int64_t> axes = call.config.integers("axes");
+  if (axes.empty() || axes.size() > 2) call.config.reject("axes");
+  Shape shape = {inputs[0].value.dim(0)};
+  const auto as_rows = [&](Value x, int64_t axis) {
+    if (x.resolve_axis(axis) == 0) fail(Code::kInvalidOp, "it cannot contract the batch");
+    if (call.config.flag("normalize")) x = l2_normalize(x, {axis});
+    const Shape kept = sizes_along(x, other_axes(x, {0, axis}));
+    shape.insert(shape.end(), kept.begin(), kept.end());
+    return ops::reshape(ops::move_axis(x, axis, -1), {x.dim(0), product(kept), x.dim(axis)});
+  };
+  const Value left = as_rows(inputs[0].value, axes.front());
+  const Value right = as_rows(inputs[1].value, axes.back());
+  call.graph().require_equal(left.dim(2), right.dim(2), "cannot contract sizes {0} and {1}");
+  if (shape.size() == 1) shape.emplace_back(1);
+  return ops::reshape(ops::matmul(left, right, false, true), shape);
+}
+
+}  // namespace
+
+LayerRules merge_layers() {
+  return {
+      {"Add", [](const LayerCall& call) { return merge(call, Function::kAdd); }},
+      {"Average", average},
+      {"Concatenate", concatenate},
+      {"Dot", dot},
+      {"Maximum", [](const LayerCall& call) { return merge(call, Function::kMax); }},
+      {"Minimum", [](const LayerCall& call) { return merge(call, Function::kMin); }},
+      {"Multiply", [](const LayerCall& call) { return merge(call, Function::kMul); }},
+      {"Subtract", subtract},
+  };
+}
+
+}  // namespace trueshape::keras

@@ -1,0 +1,72 @@
+// TimeDistributed: one layer applied to every step of a sequence.
+#include <algorithm>
+
+#include "core/ops/control/scan.h"
+#include "frontends/keras/layers/common.h"
+
+namespace trueshape::keras {
+namespace {
+
+Operand map_tensors(const Operand& operand, FunctionRef<Value(Value)> function) {
+  return operand.map([&](const Signal& signal) {
+    return Signal{function(signal.value), signal.mask ? function(signal.mask) : Value()};
+  });
+}
+
+// Steps can share one large batch, unless the layer carries something from one to the next. Batch
+// statistics are such a thing, except that Keras 2 takes them over all steps.
+bool must_go_step_by_step(const LayerCall& call, const Layer& inner) {
+  return std::ranges::any_of(layers_within(inner), [&](const Layer* layer) {
+    return layer->config["stateful"] == Json(true) ||
+           (layer->class_name == "BatchNormalization" && layer->adapts &&
+            !call.release().has(trait::kTimeDistributedPoolsSteps) && call.training());
+  });
+}
+
+Operand step_by_step(const LayerCall& call, const Layer& inner, const Operand& inputs,
+                     int64_t steps) {
+  Operand result;
+  std::vector<Values> outputs;
+  for (int64_t step = 0; step < steps; ++step) {
+    result =
+        call.invoke(inner, {map_tensors(inputs, [&](Value x) { return ops::take(x, 1, step); })});
+    const std::vector<Signal> signals = result.flatten();
+    outputs.resize(signals.size());
+    for (size_t i = 0; i < signals.size(); ++i) {
+      outputs[i].push_back(ops::expand_dims(signals[i].value, 1));
+    }
+  }
+  size_t next = 0;
+  return result.map([&](const Signal&) { return Signal{ops::concat(outputs[next++], 1)}; });
+}
+
+// Keras 2 passes on the inner layer's mask, or else what is left of the input's for whole steps.
+Value output_mask(const LayerCall& call, Value inner) {
+  const Value outer = call.mask();
+  if (!call.release().has(trait::kTimeDistributedKeepsInnerMask))
+    return call.mask_after_steps(outer);
+  if (inner || !outer) return inner;
+  return ops::reduce(ops::Reduce::Function::kAny, outer, ops::axis_range(2, outer.rank()));
+}
+
+Operand time_distributed(const LayerCall& call) {
+  const Layer& inner = call.sublayer("layer");
+  const Value first = call.inputs().front().value;
+  require_min_rank(first, 3, "the input");
+  Operand inputs = call.argument(0, "inputs");
+  if (inputs.leaf) inputs.leaf->mask = call.mask();
+
+  const Dim steps = first.dim(1);
+  const auto unfold = [&](Value y) { return ops::unfold_steps(y, first.dim(0), steps); };
+  const Operand outputs =
+      steps.is_constant() && steps != 0 && must_go_step_by_step(call, inner)
+          ? step_by_step(call, inner, inputs, steps.value())
+          : map_tensors(call.invoke(inner, {map_tensors(inputs, &ops::fold_steps)}), unfold);
+  return outputs.map([&](const Signal& y) { return Signal{y.value, output_mask(call, y.mask)}; });
+}
+
+}  // namespace
+
+LayerRules time_distributed_layers() { return {{"TimeDistributed", time_distributed}}; }
+
+}  // namespace trueshape::keras

@@ -1,0 +1,44 @@
+// From a Keras document to the core graph.
+#pragma once
+
+#include <memory>
+
+#include "core/ir/program.h"
+#include "frontends/keras/architecture.h"
+
+namespace trueshape::keras {
+
+// A weight that the graph uses.
+struct LoweredWeight {
+  OwnedWeight owner;  // has its regulariser, its constraint and its places in the document
+  VariableId variable = 0;
+  // What the layers computed with, read once in the main block, in the dtype that it is stored in.
+  Value value;
+};
+
+// An output of a layer that has an activity regulariser.
+struct Activity {
+  Json regularizer;
+  Value output;
+};
+
+struct Lowered {
+  Program program;
+  std::unique_ptr<const Architecture> architecture;
+  // One for each of the program's outputs: which of its steps count, or null if all do.
+  Values output_masks;
+  // In the order of `weights_within`, so the trainable ones are in the order of optimizer state.
+  std::vector<LoweredWeight> weights;
+  std::vector<Activity> activities;
+  // The tensors that Keras 2's `model.add_loss` was given. Each adds its mean to the loss.
+  Values added_losses;
+};
+
+// What is wrong with a layer becomes a fault of the graph, and the other layers are still lowered.
+// Outputs and feeds may name any layer: "dense", "block/dense" in a nested model, or "lstm:1".
+Lowered lower(const Document& document, LowerOptions options);
+// The same with the document's architecture, in which the caller may have frozen layers.
+Lowered lower(const Document& document, std::unique_ptr<const Architecture> architecture,
+              LowerOptions options);
+
+}  // namespace trueshape::keras

@@ -1,0 +1,262 @@
+#include "frontends/keras/lowering.h"
+
+#include <algorithm>
+
+#include "core/ops/control/state.h"
+#include "core/ops/core.h"
+#include "frontends/keras/declarations.h"
+#include "frontends/keras/layer_table.h"
+#include "frontends/keras/running_order.h"
+
+namespace trueshape::keras {
+namespace {
+
+// Nested models that call each other twice double the work at each level.
+constexpr int64_t kMostCalls = 500'000;
+
+Values values_of(const Operand& operand) {
+  Values values;
+  for (const Signal& signal : operand.flatten()) values.push_back(signal.value);
+  return values;
+}
+
+Values values_of(const Arguments& arguments) {
+  Operand all{.items = arguments.positional};
+  all.items.push_back(arguments.keywords);
+  return values_of(all);
+}
+
+[[noreturn]] void fail_unknown(const Layer& layer) {
+  if (layer.class_name == "Lambda") {
+    fail_unsupported("a Lambda holds Python code, which Trueshape never runs");
+  }
+  fail_unsupported(fmt::format(
+      "Trueshape does not know the class {}, and the file does not say what it computes",
+      layer.class_name));
+}
+
+bool has_multi_head_attention(const Layer& model) {
+  return std::ranges::count(layers_within(model), "MultiHeadAttention", &Layer::class_name) > 0;
+}
+
+// After a layer of unknown shape, the rank that the next was built for lets checking go on.
+void restore_rank(const Layer& layer, Operand& input) {
+  const Json& built = unwrapped(layer.build_config["input_shape"]);
+  if (!input.leaf || !input.leaf->value.is_opaque() || !built.is_array()) return;
+  const auto is_size = [](const Json& size) { return size.is_null() || size.is_integer(); };
+  if (!std::ranges::all_of(built.as_array(), is_size)) return;
+  input.leaf->value = with_rank(input.leaf->value, static_cast<int>(built.as_array().size()));
+}
+
+// A nested model treats its arguments as an outermost one treats its data.
+Operand conform(Signal signal, const Layer& input) {
+  const InputDeclaration declared = declare_input(input);
+  Value& x = signal.value;
+  if (x.is_opaque() || !declared.shape) return {signal};
+  const int spare = x.rank() - static_cast<int>(declared.shape->size());
+  if (spare == 1 && x.dim(-1) == 1) x = ops::squeeze(x, {-1});
+  if (spare == -1 && declared.shape->back() == 1) x = ops::expand_dims(x, -1);
+  x = ops::cast(x, declared.dtype);
+  return {signal};
+}
+
+Operand select(const Source& source, const Lowering::Results& results) {
+  const Operand& result = *results[source.call];
+  if (!source.index || (result.leaf && result.leaf->value.is_opaque())) return result;
+  const std::vector<Signal> outputs = result.flatten();
+  if (*source.index >= outputs.size()) {
+    fail(Code::kBadFile, "output {} is read from a layer that has {}", *source.index,
+         count_of(std::ssize(outputs), "output"));
+  }
+  return {outputs[*source.index]};
+}
+
+}  // namespace
+
+Operand gather(const Nested<Source>& sources, const Lowering::Results& results) {
+  if (sources.leaf) return select(*sources.leaf, results);
+  Operand operand{.constant = sources.constant, .keys = sources.keys};
+  for (const Nested<Source>& item : sources.items) operand.items.push_back(gather(item, results));
+  return operand;
+}
+
+Lowering::Lowering(const Document& document, Lowered& lowered)
+    : document_(document),
+      release_(document),
+      modes_(release_),
+      lowered_(lowered),
+      may_erase_masks_(release_.has(trait::kAttentionErasesInputMasks) &&
+                       has_multi_head_attention(lowered.architecture->model())) {
+  const Layer& model = lowered.architecture->model();
+  if (document.generation == Generation::kTfjs && makes_masks(model))
+    tfjs_masks_.emplace(model, lowered.program.options().training);
+}
+
+void Lowering::warn(Finding finding) const {
+  const auto is_same = [&](const Fault& known) {
+    return known.origin == graph().current_origin() &&
+           known.finding.message.ends_with(finding.message);
+  };
+  if (std::ranges::none_of(graph().faults(), is_same)) graph().note(std::move(finding));
+}
+
+Operand Lowering::invoke(const Layer& layer, const Arguments& arguments) {
+  if (++calls_ > kMostCalls) fail(Code::kBadFile, "the model makes over {} calls", kMostCalls);
+  Operand result;
+  scopes_.push_back(layer.name);
+  const auto origin = static_cast<OriginId>(graph().origins().size());
+  const auto expanded = graph().expand({layer.name, layer.class_name, values_of(arguments)}, [&] {
+    const auto expand = [&](const Arguments& given) {
+      return layer.is_model() ? expand_model(layer, given) : expand_layer(layer, given);
+    };
+    result = tfjs_masks_ ? tfjs_masks_->apply(layer, arguments, expand) : expand(arguments);
+    return values_of(result);
+  });
+  scopes_.pop_back();
+  if (!expanded) result = {Signal{graph().opaque(origin)}};
+  first_results_.try_emplace(&layer, result);
+  return result;
+}
+
+void Lowering::run(const Wiring& wiring, const std::vector<bool>& needed, Mode mode,
+                   Results& results) {
+  const std::vector<Mode> modes = modes_.of(wiring, mode);
+  for (const size_t i : order_of(wiring)) {
+    const Call& call = wiring.calls[i];
+    if (results[i] && tfjs_masks_) tfjs_masks_->repeat(call, results);
+    if (results[i]) first_results_.try_emplace(call.layer, *results[i]);
+    if (results[i] || !needed[i]) continue;
+    if (call.layer->is_input()) {
+      fail(Code::kBadFile, "`{}` is used, but is not among the model's inputs", call.layer->name);
+    }
+    Arguments arguments{.keywords = given(call, call.keywords, results), .mode = modes[i]};
+    for (const auto& source : call.arguments)
+      arguments.positional.push_back(given(call, source, results));
+    if (!arguments.positional.empty()) restore_rank(*call.layer, arguments.positional.front());
+    results[i] = invoke(*call.layer, arguments);
+  }
+}
+
+std::vector<size_t> Lowering::order_of(const Wiring& wiring) {
+  if (tfjs_masks_) return tfjs_masks_->order_of(wiring);
+  std::vector<size_t> order;
+  if (may_erase_masks_) order = running_order(wiring);
+  // A call that has been made is passed over.
+  for (size_t i = 0; i < wiring.calls.size(); ++i) order.push_back(i);
+  return order;
+}
+
+Operand Lowering::given(const Call& call, const Nested<Source>& sources,
+                        const Results& results) const {
+  return gather(sources, results).map([&](const Signal& signal) {
+    if (!signal.mask || std::ranges::count(unmasked_, signal.value) == 0) return signal;
+    if (!release_.has(trait::kRecordsMasksOfCalls)) {
+      Finding warning = release_.warning(
+          fmt::format("gives `{}` no mask for a tensor that a MultiHeadAttention has read",
+                      call.layer->name),
+          kLostMaskHelp);
+      warning.at = warning.cause = call.layer->name;
+      warn(std::move(warning));
+    }
+    return Signal{signal.value};
+  });
+}
+
+const Operand* Lowering::first_result(const Layer& layer) const {
+  const auto found = first_results_.find(&layer);
+  return found == first_results_.end() ? nullptr : &found->second;
+}
+
+Operand Lowering::expand_model(const Layer& model, const Arguments& arguments) {
+  const Wiring& wiring = model.wiring;
+  if (arguments.positional.empty()) fail(Code::kBadFile, "it is called without inputs");
+  const std::vector<Signal> given = arguments.positional.front().flatten();
+  const std::vector<Source> inputs = wiring.inputs.flatten();
+  Results results(wiring.calls.size());
+  if (given.size() == inputs.size()) {
+    for (size_t i = 0; i < inputs.size(); ++i) {
+      results[inputs[i].call] = conform(given[i], *wiring.calls[inputs[i].call].layer);
+    }
+  } else if (given.size() == 1 && given.front().value.is_opaque()) {
+    throw Unknown();
+  } else if (model.kind == Layer::Kind::kSequential) {
+    results.front() = arguments.positional.front();
+  } else {
+    fail(Code::kShapeMismatch, "it takes {}, but is given {}",
+         count_of(std::ssize(inputs), "input"), given.size());
+  }
+  run(wiring, std::vector(wiring.calls.size(), true), arguments.mode, results);
+  const Operand outputs = gather(wiring.outputs, results);
+  return outputs.items.size() == 1 && outputs.keys.empty() ? outputs.items.front() : outputs;
+}
+
+Operand Lowering::expand_layer(const Layer& layer, const Arguments& arguments) {
+  const LayerRule* rule = find_rule(layer);
+  if (!rule) fail_unknown(layer);
+  require_weights(layer);
+  Settings::Keys asked;
+  const LayerCall call(*this, layer, arguments, asked);
+  const Operand result = rule->expand(call);
+  call.config.reject_the_rest();
+
+  const Json& regularizer = call.config["activity_regularizer"];
+  const bool keeps_mask = rule->mask == Mask::kKept || (rule->mask == Mask::kKeptIfScaling &&
+                                                        release_.has(trait::kScalingKeepsMasks));
+  return result.map([&](Signal output) {
+    if (!output.mask && keeps_mask) output.mask = call.mask();
+    if (!regularizer.is_null()) call.regularize(output.value, regularizer);
+    return output;
+  });
+}
+
+void Lowering::require_weights(const Layer& layer) const {
+  if (layer.weights.empty()) return;
+  compute_dtype(layer);  // a quantised layer has other weights, and is unsupported, not damaged
+  for (const Weight& weight : layer.weights) {
+    if (weight.stored.empty() && !weight.optional) {
+      fail(Code::kWeightMissing, "{} holds no {} for it", document_.file_name, weight.name);
+    }
+  }
+  if (!layer.surplus.empty()) {
+    const StoredWeight& spare = document_.weights[layer.surplus.front()];
+    fail(Code::kWeightShape, "the file holds a weight for it that it has no place for: {} {}",
+         spare.name, spare.tensor.extents());
+  }
+}
+
+// "block/dense/kernel".
+std::string Lowering::unique_key(OwnedWeight owner) {
+  std::vector<std::string_view> names = scopes_;
+  if (names.back() != owner.layer->name) names.push_back(owner.layer->name);
+  names.push_back(owner.weight->name);
+  const std::string key = fmt::format("{}", fmt::join(names, "/"));
+  const int earlier = key_uses_[key]++;
+  return earlier == 0 ? key : fmt::format("{}#{}", key, earlier);
+}
+
+LoweredWeight& Lowering::variable(OwnedWeight owner, const Shape& shape) {
+  const auto found = variables_.find(owner.weight);
+  if (found != variables_.end()) return found->second;
+
+  Variable variable{.key = unique_key(owner), .trainable = owner.trainable()};
+  variable.changes = lowered_.program.options().training &&
+                     (owner.layer->trainable || (!owner.weight->learnt && owner.layer->adapts));
+  if (owner.weight->stored.empty()) {
+    const Extents extents = static_extents(shape).value();
+    variable.initial = {DType::kFloat32, extents, [=] { return Tensor(DType::kFloat32, extents); }};
+  } else {
+    variable.initial = document_.weights[owner.weight->stored.front()].tensor;
+  }
+  const Graph::Cursor outside_loops(graph(), graph().main(), graph().current_origin());
+  const VariableId id = graph().add_variable(std::move(variable));
+  return variables_[owner.weight] = {owner, id, ops::read_variable(graph(), id)};
+}
+
+void Lowering::finish() {
+  for (const OwnedWeight& owner : weights_within(lowered_.architecture->model())) {
+    const auto found = variables_.find(owner.weight);
+    if (found != variables_.end()) lowered_.weights.push_back(found->second);
+  }
+}
+
+}  // namespace trueshape::keras

@@ -1,0 +1,72 @@
+// The state that all the layers of one model share while they are lowered.
+#pragma once
+
+#include <unordered_map>
+
+#include "frontends/keras/layer_call.h"
+#include "frontends/keras/lower.h"
+#include "frontends/keras/tfjs_masks.h"
+
+namespace trueshape::keras {
+
+constexpr const char* kLostMaskHelp =
+    "padded steps count in the later layers and in the loss; give those layers `mask=` yourself";
+
+class Lowering {
+ public:
+  Lowering(const Document& document, Lowered& lowered);
+
+  const Document& document() const { return document_; }
+  const Release& release() const { return release_; }
+  Lowered& lowered() const { return lowered_; }
+  Graph& graph() const { return lowered_.program.graph(); }
+
+  // Expands one call of a layer or nested model. After a fault, the result is one opaque tensor.
+  Operand invoke(const Layer& layer, const Arguments& arguments);
+
+  // The result of each call of `wiring`. `results` comes with those of the inputs, and any other
+  // that it has already is kept. Only the calls that are `needed` are made.
+  using Results = std::vector<std::optional<Operand>>;
+  void run(const Wiring& wiring, const std::vector<bool>& needed, Mode mode, Results& results);
+  // Null if the layer has not been called.
+  const Operand* first_result(const Layer& layer) const;
+
+  // The variable of a weight, made on first use. Zeros of `shape` stand in for an optional one.
+  LoweredWeight& variable(OwnedWeight owner, const Shape& shape);
+  LoweredWeight& variable(const Weight& weight) { return variables_.at(&weight); }
+  // Notes a finding about the layer that is being expanded, unless it has been noted.
+  void warn(Finding finding) const;
+
+  // No layer that is called from now on sees a mask on this tensor.
+  void erase_mask(Value tensor) { unmasked_.push_back(tensor); }
+
+  // Fills in Lowered::weights.
+  void finish();
+
+ private:
+  Operand expand_layer(const Layer& layer, const Arguments& arguments);
+  Operand expand_model(const Layer& model, const Arguments& arguments);
+  std::vector<size_t> order_of(const Wiring& wiring);
+  // What a call is given for `sources`, without the masks that have been erased.
+  Operand given(const Call& call, const Nested<Source>& sources, const Results& results) const;
+  void require_weights(const Layer& layer) const;
+  std::string unique_key(OwnedWeight owner);
+
+  const Document& document_;
+  Release release_;
+  Modes modes_;
+  Lowered& lowered_;
+  std::unordered_map<const Weight*, LoweredWeight> variables_;
+  std::unordered_map<std::string, int> key_uses_;
+  std::unordered_map<const Layer*, Operand> first_results_;
+  std::vector<std::string_view> scopes_;  // the names of the layers that are being expanded
+  bool may_erase_masks_;
+  Values unmasked_;
+  int64_t calls_ = 0;
+  std::optional<TfjsMasks> tfjs_masks_;  // if the model is one of TensorFlow.js and has masks
+};
+
+// What `sources` point at among `results`.
+Operand gather(const Nested<Source>& sources, const Lowering::Results& results);
+
+}  // namespace trueshape::keras

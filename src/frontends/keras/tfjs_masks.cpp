@@ -1,0 +1,184 @@
+#include "frontends/keras/tfjs_masks.h"
+
+#include <algorithm>
+
+#include "core/ops/core.h"
+#include "frontends/keras/lowering.h"
+#include "frontends/tensorflow/flat_graph.h"
+
+namespace trueshape::keras {
+namespace {
+
+using tensorflow::is_among;
+
+constexpr std::string_view kRecurrent = "Bidirectional ConvLSTM2D GRU LSTM RNN SimpleRNN";
+constexpr std::string_view kMerging = "Add Average Maximum Minimum Multiply";
+constexpr std::string_view kKeepingMasks =
+    "Activation AlphaDropout BatchNormalization Dense Dropout GaussianDropout GaussianNoise "
+    "LayerNormalization PReLU ReLU SpatialDropout1D TimeDistributed";
+
+[[noreturn]] void fail_in_tfjs(std::string_view reason) {
+  throw Error({.code = Code::kTargetConfig,
+               .message = fmt::format("TensorFlow.js fails here, since {}", reason),
+               .help = "convert the Keras model --to tfjs_graph_model, which keeps its masks"});
+}
+
+std::vector<Signal> signals_in(const Arguments& arguments) {
+  return Operand{.items = arguments.positional}.flatten();
+}
+
+bool has_mask(const Signal& signal) { return static_cast<bool>(signal.mask); }
+
+// It leaves the last mask out, and gives the result an axis too many.
+Value mask_of_merge(const std::vector<Signal>& inputs) {
+  Value mask = inputs.front().mask;
+  for (size_t i = 1; i + 1 < inputs.size(); ++i) {
+    if (!mask || !inputs[i].mask) fail_in_tfjs("only some of the inputs have a mask");
+    mask = ops::logical_and(mask, inputs[i].mask);
+  }
+  return mask ? ops::expand_dims(mask, 0) : Value();
+}
+
+Value mask_of_concatenation(const Layer& layer, const std::vector<Signal>& inputs) {
+  Values parts;
+  for (const auto& [value, mask] : inputs) {
+    parts.push_back(!mask ? ops::full(value.graph(), DType::kBool, value.shape(), 1)
+                    : mask.rank() < value.rank() ? ops::expand_dims(mask, -1)
+                                                 : mask);
+  }
+  const Json& axis = layer.config["axis"];
+  try {
+    const Value joined = ops::concat(parts, axis.is_integer() ? axis.as_integer() : -1);
+    return ops::reduce(ops::Reduce::Function::kAll, joined, {-1});
+  } catch (const Error&) {
+    fail_in_tfjs("it cannot join the masks of the inputs");
+  }
+}
+
+// All of a layer's outputs get it, its states too.
+Value mask_after(const Layer& layer, const std::vector<Signal>& inputs) {
+  if (std::ranges::none_of(inputs, has_mask)) return {};
+  if (is_among(layer.class_name, kMerging)) return mask_of_merge(inputs);
+  if (layer.class_name == "Concatenate") return mask_of_concatenation(layer, inputs);
+  const Json& config =
+      layer.config.contains("layer") ? layer.config["layer"]["config"] : layer.config;
+  const bool keeps = is_among(layer.class_name, kRecurrent)
+                         ? config["return_sequences"] == Json(true)
+                         : is_among(layer.class_name, kKeepingMasks);
+  return keeps ? inputs.front().mask : Value();
+}
+
+bool makes_mask(const Layer& layer) {
+  return layer.class_name == "Masking" || layer.config["mask_zero"] == Json(true);
+}
+
+}  // namespace
+
+bool makes_masks(const Layer& model) {
+  return std::ranges::any_of(layers_within(model),
+                             [](const Layer* layer) { return makes_mask(*layer); });
+}
+
+TfjsMasks::TfjsMasks(const Layer& model, bool training) : keywords_{.exist = training} {
+  for (const Layer* layer : layers_within(model)) {
+    if (layer->kind == Layer::Kind::kSequential && layer->sublayers.front().layer->is_model())
+      inlined_.insert(layer->sublayers.front().layer);
+  }
+}
+
+// Deep first, from each output in turn, and from the last operand of a call to the first.
+std::vector<size_t> TfjsMasks::order_of(const Wiring& wiring) {
+  std::vector<size_t> order;
+  std::vector<bool> is_made(wiring.calls.size());
+  std::set<std::pair<size_t, size_t>> seen;
+  std::vector<std::pair<Source, bool>> stack;  // and whether its operands are done
+  for (const Source output : wiring.outputs.flatten()) {
+    stack.emplace_back(output, false);
+    while (!stack.empty()) {
+      const auto [source, is_ready] = stack.back();
+      stack.pop_back();
+      const Call& call = wiring.calls[source.call];
+      if (is_ready) {
+        if (is_made[source.call]) repeated_.insert(call.layer);
+        is_made[source.call] = true;
+        order.push_back(source.call);
+      } else if (seen.emplace(source.call, source.index.value_or(0)).second) {
+        stack.emplace_back(source, true);
+        Nested<Source> operands{.items = call.arguments};
+        operands.items.push_back(call.keywords);
+        for (const Source operand : operands.flatten()) stack.emplace_back(operand, false);
+      }
+    }
+  }
+  for (size_t call = 0; call < is_made.size(); ++call) {
+    if (!is_made[call]) order.push_back(call);
+  }
+  return order;
+}
+
+void TfjsMasks::repeat(const Call& call, const std::vector<std::optional<Operand>>& results) {
+  const Nested<Source> operands{.items = call.arguments};
+  // The operands of a cut are never made.
+  const auto is_made = [&](Source source) { return results[source.call].has_value(); };
+  if (std::ranges::all_of(operands.flatten(), is_made))
+    share_mask_of(gather(operands, results).flatten());
+}
+
+void TfjsMasks::share_mask_of(const std::vector<Signal>& inputs) {
+  if (std::ranges::none_of(inputs, has_mask)) return;
+  keywords_ = {.exist = true, .mask = inputs.front().mask, .has_states = keywords_.has_states};
+}
+
+Operand TfjsMasks::apply(const Layer& layer, Arguments arguments,
+                         FunctionRef<Operand(const Arguments&)> expand) {
+  if (inlined_.contains(&layer)) return expand(arguments);
+  const std::vector<Signal> inputs = signals_in(arguments);
+  share_mask_of(inputs);
+  for (Operand& operand : arguments.positional)
+    operand = operand.map([](const Signal& signal) { return Signal{signal.value}; });
+  if (!inputs.empty()) hand_over(layer, arguments);
+  Operand result = layer.is_model() || layer.class_name == "TimeDistributed"
+                       ? enter(layer, [&] { return expand(arguments); })
+                       : expand(arguments);
+  if (makes_mask(layer)) return result;
+  const Value mask = mask_after(layer, inputs);
+  return result.map([&](const Signal& signal) { return Signal{signal.value, mask}; });
+}
+
+void TfjsMasks::hand_over(const Layer& layer, Arguments& arguments) {
+  const bool is_recurrent = is_among(layer.class_name, kRecurrent);
+  const std::vector<Signal> inputs = signals_in(arguments);
+  if (is_recurrent && keywords_.exist) {
+    if (keywords_.has_states) fail_in_tfjs("it is handed the initial state of an earlier layer");
+    keywords_.has_states = inputs.size() > 1;
+    if (keywords_.has_states && repeated_.contains(&layer))
+      fail_in_tfjs("it has an initial state, and more than one of its outputs is used");
+  }
+  const Value mask = keywords_.mask;
+  if (!mask || (!is_recurrent && layer.class_name != "Softmax")) return;
+  if (keywords_.is_stray) fail_in_tfjs("it is handed the mask of a layer at another depth");
+  const Value x = inputs.front().value;
+  if (is_recurrent && mask.rank() != x.rank() - 1) {
+    fail_in_tfjs(fmt::format("it is handed a mask of shape {} for an input of shape {}",
+                             mask.shape(), x.shape()));
+  }
+  if (is_recurrent) {
+    x.graph().require_at_least(mask.dim(1), x.dim(1),
+                               "TensorFlow.js hands it another layer's mask, of {0} steps for {1}");
+  }
+  arguments.keywords.keys.emplace_back("mask");
+  arguments.keywords.items.push_back({Signal{mask}});
+}
+
+// What lies inside gets keywords of its own if there are none yet.
+Operand TfjsMasks::enter(const Layer& layer, FunctionRef<Operand()> expand) {
+  const Keywords outer = keywords_;
+  keywords_.exist = true;
+  keywords_.is_stray |= !layer.is_model();
+  Operand result = expand();
+  keywords_.is_stray = outer.is_stray || keywords_.mask != outer.mask;
+  if (!outer.exist) keywords_ = outer;
+  return result;
+}
+
+}  // namespace trueshape::keras

@@ -1,0 +1,154 @@
+#include "frontends/staged_model.h"
+
+#include <algorithm>
+#include <set>
+
+#include "core/base/os.h"
+#include "core/base/output_file.h"
+#include "frontends/keras/formats/keras_writers.h"
+#include "frontends/occupant.h"
+#include "frontends/tensorflow/formats/tensorflow_writers.h"
+#include "io/containers/folder.h"
+
+namespace trueshape {
+namespace {
+
+namespace fs = std::filesystem;
+
+void write_files(const ModelFile& model, const fs::path& path, const WeightStorage& storage) {
+  if (model.graph()) {
+    write_tensorflow(*model.graph(), path, storage);
+  } else if (model.format == Format::kKerasH5) {
+    write_keras_h5(*model.layers(), path);
+  } else if (model.format == Format::kKerasV3) {
+    write_keras_v3(*model.layers(), path);
+  } else {
+    write_tfjs_layers(*model.layers(), path, storage);
+  }
+}
+
+// An empty file, such as mktemp makes, holds nothing to lose.
+bool is_only_an_empty_file(const ModelPlace& place, std::span<const std::string> names) {
+  std::error_code absent;
+  return names.size() == 1 && fs::file_size(place.folder / names.front(), absent) == 0;
+}
+
+// A copy of an asset may stay where it is. Weights do not count, since training will change them.
+bool is_there_already(const std::string& name, const fs::path& staging, const fs::path& folder) {
+  std::error_code absent;
+  return (name.starts_with("assets") || name == "metadata.json") &&
+         fs::file_size(staging / name, absent) == fs::file_size(folder / name, absent) &&
+         os::map_file(staging / name).view() == os::map_file(folder / name).view();
+}
+
+// What stands where the file `name` has to go, or where a folder above it has to be.
+std::optional<fs::path> obstacle_to(const fs::path& folder, const fs::path& name) {
+  fs::path path = folder;
+  for (const fs::path& step : name) {
+    path /= step;
+    std::error_code error;
+    const fs::file_status status = fs::symlink_status(path, error);
+    if (!fs::status_known(status)) fail_to_write(path, error);
+    if (!fs::exists(status)) return std::nullopt;
+    if (!fs::is_directory(status)) break;
+  }
+  return path;
+}
+
+// Written through, the main file would describe new weights to the old ones beside its target.
+void require_together(const ModelPlace& place, std::span<const std::string> names) {
+  const auto leads_out = [&](const std::string& name) {
+    const fs::path link = place.folder / name;
+    std::error_code absent;
+    return fs::is_symlink(link, absent) &&
+           !fs::equivalent(follow_links(link).parent_path(), link.parent_path(), absent);
+  };
+  if (!leads_out(place.main_file) || std::ranges::all_of(names, leads_out)) return;
+  const std::string link = (place.folder / place.main_file).string();
+  throw Error({.code = Code::kUsage,
+               .message = fmt::format("{} is a link to another folder's model, which would be "
+                                      "replaced only in part",
+                                      link),
+               .cause = link,
+               .help = "write to that folder, or remove the link"});
+}
+
+}  // namespace
+
+StagedModel::StagedModel(const ModelFile& model, const fs::path& path, Overwrite overwrite,
+                         const WeightStorage& storage)
+    : place_(model.format, path), overwrite_(overwrite), folder_(place_.folder) {
+  try {
+    write_files(model, staged_path(), storage);
+  } catch (Error& error) {
+    // The user knows nothing of the temporary folder.
+    Finding& finding = error.finding();
+    const std::string hidden = (folder_.staging() / "").string();
+    for (std::string* text : {&finding.message, &finding.cause}) {
+      if (const size_t start = text->find(hidden); start != std::string::npos)
+        text->replace(start, hidden.size(), (place_.folder / "").lexically_normal().string());
+    }
+    throw;
+  }
+  plan();
+}
+
+fs::path StagedModel::staged_path() const {
+  const bool has_fixed_names = place_.is_whole_folder && place_.main_file != "model.json";
+  return folder_.staging() / (has_fixed_names ? "" : place_.main_file);
+}
+
+ModelFile StagedModel::read() const { return read_model(staged_path()); }
+
+// The main file is the first to leave and the last to arrive, so that nothing loads in between.
+StagedModel::Exchange StagedModel::plan() const {
+  Exchange exchange{.leaving = occupant_of(place_)};
+  if (overwrite_ == Overwrite::kNo && !exchange.leaving.empty() &&
+      !is_only_an_empty_file(place_, exchange.leaving)) {
+    throw Error({.message = fmt::format("{} exists already", place_.path.string()),
+                 .cause = place_.path.string(),
+                 .help = "--force replaces it"});
+  }
+  const std::set<std::string> replaceable(exchange.leaving.begin(), exchange.leaving.end());
+  for (const std::string& name : Folder(folder_.staging()).files_under("")) {
+    const std::optional<fs::path> obstacle = obstacle_to(place_.folder, name);
+    // These are a SavedModel's by their folder, though its graph does not name them.
+    const bool is_extra =
+        name.starts_with("assets.extra/") && replaceable.contains("saved_model.pb");
+    if (obstacle && !replaceable.contains(name)) {
+      if (is_there_already(name, folder_.staging(), place_.folder)) continue;
+      if (!is_extra || !Folder(place_.folder).can_open(name)) {
+        throw Error({.code = Code::kUsage,
+                     .message = fmt::format("writing {} would overwrite {}, which is no part of a "
+                                            "model that is being replaced",
+                                            place_.path.string(), obstacle->string()),
+                     .cause = obstacle->string(),
+                     .help = "move that away, or write somewhere else"});
+      }
+      exchange.leaving.push_back(name);
+    }
+    exchange.arriving.push_back(name);
+  }
+  require_together(place_, exchange.arriving);
+  std::ranges::stable_partition(exchange.arriving,
+                                [&](const std::string& name) { return name != place_.main_file; });
+  return exchange;
+}
+
+// The plan is made anew, since verifying a model takes long enough for the folder to change.
+void StagedModel::commit() {
+  const auto [leaving, arriving] = plan();
+  folder_.commit(leaving, arriving);
+}
+
+std::vector<fs::path> files_in_the_way(Format format, const fs::path& path) {
+  const ModelPlace place(format, path);
+  const std::vector<std::string> names = occupant_of(place);
+  if (is_only_an_empty_file(place, names)) return {};
+  std::vector<fs::path> files;
+  files.reserve(names.size());
+  for (const std::string& name : names) files.push_back(place.folder / name);
+  return files;
+}
+
+}  // namespace trueshape

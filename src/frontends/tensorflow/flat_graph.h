@@ -1,0 +1,158 @@
+// The part of a graph or function that some results need, with names resolved and calls inlined.
+#pragma once
+
+#include <deque>
+#include <map>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <vector>
+
+#include "frontends/tensorflow/document.h"
+
+namespace trueshape::tensorflow {
+
+// One output of a vertex.
+struct Edge {
+  int vertex = 0;
+  int port = 0;
+
+  auto operator<=>(const Edge&) const = default;
+};
+
+struct Vertex {
+  enum class Kind : uint8_t {
+    kNode,     // runs `node`
+    kGiven,    // a function's argument or a cut: its value comes from outside
+    kForward,  // passes its inputs on, if it has any: the way into and out of a call
+  };
+
+  // Whether it runs one of `ops`, which are names between spaces.
+  bool is(std::string_view ops) const;
+  // The vertices of its controls and inputs.
+  void append_sources(std::vector<int>& sources) const;
+
+  Kind kind = Kind::kNode;
+  const NodeDef* node = nullptr;  // null for an argument
+  int call = 0;                   // which inlined copy of its function it belongs to
+  std::vector<Edge> inputs;
+  std::vector<int> controls;  // vertices that must run first
+};
+
+// A list of nodes with their names indexed: the main graph, or a function's body.
+struct Body {
+  const std::vector<NodeDef>* nodes = nullptr;
+  const FunctionDef* function = nullptr;
+  int arity = 0;
+  std::map<std::string, int, std::less<>> arguments;  // their positions
+  std::vector<std::string> results;
+  std::unordered_map<std::string_view, int> positions;
+};
+
+// The bodies of one GraphDef, each indexed when it is first wanted.
+class Library {
+ public:
+  explicit Library(const GraphDef& graph);
+
+  const GraphDef& graph() const { return graph_; }
+  const Body& main() const { return main_; }
+  // One that is missing is a finding.
+  const Body& function(std::string_view name);
+  // What `node` calls, if it is a plain call.
+  const Body* callee_of(const NodeDef& node);
+
+ private:
+  const GraphDef& graph_;
+  Body main_;
+  std::unordered_map<std::string_view, Body> functions_;
+};
+
+// The ops that take a batch from an input pipeline. That is never run, so they need nothing.
+constexpr std::string_view kPipelineEnds =
+    "IteratorGetNext IteratorGetNextSync QueueDequeue QueueDequeueV2 QueueDequeueMany "
+    "QueueDequeueManyV2 QueueDequeueUpTo QueueDequeueUpToV2";
+
+// Whether `word` is one of the words between the spaces of `words`.
+bool is_among(std::string_view word, std::string_view words);
+
+// Grows on demand, without recursion, so that its cost is linear in what is needed.
+class FlatGraph {
+ public:
+  // A tensor of the outermost body or of a call inside it, whether or not it has a vertex yet.
+  struct Place {
+    int call = 0;
+    int node = 0;
+    int port = 0;
+
+    auto operator<=>(const Place&) const = default;
+  };
+
+  // The first vertices are the body's arguments.
+  FlatGraph(Library& library, const Body& body);
+
+  // Finds "node" or "node:1" in the outermost body.
+  std::optional<Place> find(std::string_view tensor) const;
+  // Finds a tensor in a function that the node at `caller` calls, however deeply. The names of
+  // the calls on the way may precede its own, as they do once a graph is frozen.
+  std::optional<Place> find_within(Place caller, std::string_view tensor);
+  const NodeDef& node_at(Place place) const;
+
+  // Makes the tensor a kGiven vertex, so that nothing before it is needed on its account. Cuts
+  // come before any call of need().
+  int cut(Place place);
+
+  // Each adds all that its argument depends on.
+  Edge need(Place place);
+  int need_run(Place place);
+  std::vector<Edge> need_results();
+  int need_effects();
+
+  int size() const { return static_cast<int>(vertices_.size()); }
+  const Vertex& operator[](int vertex) const { return vertices_[vertex]; }
+  // The tensor that `edge` passes on through any identities and calls.
+  Edge source_of(Edge edge) const;
+
+ private:
+  // One inlined copy of a body.
+  struct Call {
+    const Body* body = nullptr;
+    Place caller;
+    int depth = 0;
+    std::vector<int> vertices;   // by node, or -1
+    std::map<int, int> callees;  // by node
+    std::map<int, int> results;  // vertices, by port
+    int start = -1;              // the vertex that all of its nodes follow, if there is need of one
+    int done = -1;               // the vertex that follows all of its effects
+  };
+
+  struct Pending {
+    enum class Role : uint8_t { kNode, kStart, kResult, kDone };
+
+    Role role;
+    int vertex;
+    Place place;
+  };
+
+  int add_vertex(Vertex::Kind kind, const NodeDef* node);
+  int add_pending(Pending::Role role, Place place);
+  std::optional<int> callee_at(Place place);
+  std::optional<Place> parse(int call, std::string_view tensor) const;
+  Edge edge_named(int call, std::string_view tensor);
+  Edge edge_at(Place place);
+  Edge result_of(int call, int port);
+  int run_at(Place place);
+  int start_of(int call);
+  int done_of(int call);
+  std::vector<int> controls_of(Place place);
+  std::vector<int> effects_of(int call);
+  void connect(const Pending& pending);
+  void connect_all();
+
+  Library& library_;
+  std::deque<Vertex> vertices_;
+  std::deque<Call> calls_;
+  std::map<Place, int> cuts_;
+  std::vector<Pending> pending_;
+};
+
+}  // namespace trueshape::tensorflow

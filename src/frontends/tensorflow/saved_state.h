@@ -1,0 +1,69 @@
+// The variables and tables of a graph as they are once it is loaded. TensorFlow gets there by
+// running the saver's restore op and the initialisers; these are followed here instead, and only
+// as far as each variable or table that is asked for needs.
+#pragma once
+
+#include <memory>
+#include <set>
+
+#include "core/ops/array/lookup.h"
+#include "frontends/tensorflow/flat_graph.h"
+
+namespace trueshape::tensorflow {
+
+constexpr std::string_view kTableInitializers =
+    "InitializeTable InitializeTableV2 InitializeTableFromTextFile InitializeTableFromTextFileV2 "
+    "LookupTableImport LookupTableImportV2";
+
+// Whether it is a TensorFlow 1 variable, whose output is used as a tensor.
+inline bool is_reference(const NodeDef& node) {
+  return node.op == "VariableV2" || node.op == "Variable";
+}
+
+// Where in a checkpoint a variable lies.
+struct CheckpointPlace {
+  std::string key;
+  // Empty, or for a part of a partitioned variable the whole shape and the part: "6 4 0,3:-".
+  std::string slice;
+};
+
+class SavedState {
+ public:
+  SavedState(const Document& document, const MetaGraphDef& meta_graph, Library& library);
+  ~SavedState();
+
+  // Its key is the name that it is shared by, which is normally its node's.
+  Variable variable(const NodeDef& node);
+  std::optional<CheckpointPlace> place_of(const std::string& variable_key);
+  // Whether only the saved Python objects say where its value is. That is so where Keras 3's
+  // variables were saved by `tf.saved_model.save`, whose saver restores twins of them.
+  bool is_missed_by_saver(const std::string& variable_key);
+  std::shared_ptr<const ops::LookupTable> table(const NodeDef& node);
+
+ private:
+  struct Setup;
+  // A node that fills a variable or a table.
+  struct Filler {
+    Setup* setup = nullptr;
+    int vertex = 0;
+  };
+
+  void follow_setup();
+  void add_setup(Library& library, const std::vector<std::string>& roots);
+  static std::optional<CheckpointPlace> restored_from(Filler filler, int input);
+  StoredTensor operand_of(Filler filler, int input);
+  StoredTensor read_checkpoint(const CheckpointPlace& place) const;
+  std::pair<Tensor, Tensor> table_contents(const NodeDef& node);
+
+  const Document& document_;
+  const MetaGraphDef& meta_graph_;
+  Library& library_;
+  std::optional<Library> initializer_;
+  std::vector<std::unique_ptr<Setup>> setups_;
+  std::map<std::string, Filler> fillers_;
+  std::map<std::string, std::shared_ptr<const ops::LookupTable>> tables_;
+  std::optional<std::set<std::string>> trainable_;
+  std::optional<std::map<std::string, std::string>> captured_;  // checkpoint keys, by variable
+};
+
+}  // namespace trueshape::tensorflow

@@ -1,0 +1,64 @@
+// The files that lie together with a model, on disk or in an archive.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/base/bytes.h"
+
+namespace trueshape {
+
+// Names are relative, with forward slashes. They come from files, so one that leads out of the
+// folder, by `..` or by a link, is a `bad-file` finding. An archive is never unpacked onto the
+// disk.
+class Folder {
+ public:
+  // Sorted, and without what is hidden or what macOS adds to an archive.
+  struct Listing {
+    std::vector<std::string> files;
+    std::vector<std::string> folders;
+  };
+
+  // Holds nothing.
+  Folder() = default;
+  explicit Folder(std::filesystem::path path);
+
+  // Zip, tar or gzip. A gzip file that is no tar is a folder of one file.
+  static bool is_archive(const Bytes& file);
+  static Folder of_archive(const Bytes& file);
+
+  // For messages. It leads through an archive as through a folder: "model.zip/variables".
+  const std::filesystem::path& path() const { return path_; }
+  bool is_on_disk() const { return !bounds_.empty(); }
+
+  bool has(std::string_view name) const;
+  // Whether it is a plain file that lies within the folder. No name makes this fail.
+  bool can_open(std::string_view name) const;
+  Bytes open(std::string_view name) const;
+  Listing list() const;
+  // All the files in the subfolder `name`, at any depth. An empty name is this folder.
+  std::vector<std::string> files_under(std::string_view name) const;
+
+  Folder inner(std::string_view name) const;
+  // This folder as the home of the model in the file `name`. If that is a link, as in a download
+  // cache, links to the files beside its target are followed too.
+  Folder home_of(std::string_view name) const;
+  // Only the files `names`, as they are now. One that cannot be opened fails when it is asked for.
+  Folder snapshot(const std::vector<std::string>& names) const;
+
+ private:
+  struct Archive;
+
+  std::string key_of(std::string_view name) const;
+  bool is_within_bounds(const std::filesystem::path& real) const;
+
+  std::filesystem::path path_;
+  // On disk: the real folders that links must stay within.
+  std::vector<std::filesystem::path> bounds_;
+  std::shared_ptr<const Archive> archive_;
+  std::string prefix_;  // of this folder's entries in the archive
+};
+
+}  // namespace trueshape

@@ -1,0 +1,34 @@
+// Small gradients vanish in half floats, so Keras multiplies the loss by a large number, and
+// divides the gradients by it again.
+
+#pragma once
+
+#include "train/objective/remembered.h"
+
+namespace trueshape::keras {
+
+class LossScale {
+ public:
+  LossScale(const Optimizer& optimizer, const OptimizerState& resumed, Graph& graph);
+
+  // A float32 scalar, or null if the loss is not scaled.
+  Value factor() const { return scale_.old; }
+  // Halves the scale if a gradient has overflowed, and doubles it after enough steps without that.
+  // Returns whether the step counts, or null if the scale is fixed and all steps do.
+  Value adapt_to(const Values& gradients) const;
+
+ private:
+  LossScaling scaling_;
+  bool may_fall_below_one_;
+  Remembered scale_;
+  Remembered good_steps_;
+};
+
+// Whether `model.compile` would wrap the optimizer of this model in one that scales the loss.
+bool computes_in_mixed_float16(const Document& document);
+// The document's optimizer, with that wrapper where the file leaves it to be inferred.
+Json with_implied_scaling(const Json& optimizer, const Document& document);
+// An optimizer that is spelt for the document, inside a wrapper with Keras's default settings.
+Json with_loss_scaling(const Json& optimizer, const Document& document);
+
+}  // namespace trueshape::keras

@@ -1,0 +1,37 @@
+// Keras's losses, as expansions into the core.
+#pragma once
+
+#include "train/objective/comparison.h"
+
+namespace trueshape::keras {
+
+struct LossRule {
+  enum class Labels : uint8_t {
+    kTargets,        // any numbers, shaped like the predictions
+    kOneHot,         // a row of probabilities over the classes
+    kYesOrNo,        // a probability for each prediction
+    kClassNumbers,   // one for each row of predictions
+    kClassSequence,  // class numbers, with no steps of their own
+    kGroups,         // any whole number for each sample
+  };
+
+  std::string_view name;
+  Labels labels = Labels::kTargets;
+  Scores (*score)(const Comparison& pair, const Settings& config) = nullptr;
+  Trait availability = trait::and_tfjs(trait::since({}));
+
+  bool exists_in(const Release& release) const { return release.has(availability); }
+  // Lines the labels up as the rule needs them, and scores each sample.
+  Scores operator()(const Comparison& pair, const Settings& config) const;
+};
+
+// Null if Keras has no such loss.
+const LossRule* find_loss(const Spec& spec);
+
+// "crossentropy" and "accuracy" are short for the one of their kind that suits the shapes.
+Spec resolve_shorthand(const Spec& spec, const Comparison& pair);
+
+// The loss of a batch, as a scalar: masked, weighted and reduced.
+Value batch_loss(const Spec& spec, const Comparison& pair);
+
+}  // namespace trueshape::keras

@@ -1,0 +1,183 @@
+#include "train/ranks/ranks.h"
+
+#include <algorithm>
+#include <charconv>
+#include <condition_variable>
+#include <cstdlib>
+#include <mutex>
+#include <queue>
+#include <thread>
+
+#include "core/base/fail.h"
+#include "core/base/os.h"
+#include "train/ranks/mpi.h"
+
+namespace trueshape {
+namespace {
+
+int number_from_mpirun(const char* variable, int otherwise) {
+  const char* value = std::getenv(variable);
+  const std::string_view text = value ? value : "";
+  std::from_chars(text.data(), text.data() + text.size(), otherwise);
+  return otherwise;
+}
+
+}  // namespace
+
+// Open MPI moves data only while it is being called, so sums that are to go on beside other work
+// get a thread of their own.
+class Ranks::Courier {
+ public:
+  Courier() {
+    std::thread([this] { serve(); }).detach();
+  }
+
+  void post(std::shared_ptr<Tensor> numbers) {
+    const std::scoped_lock lock(mutex_);
+    pending_.push(std::move(numbers));
+    changed_.notify_all();
+  }
+
+  // For the caller to use, once all that was posted has been summed.
+  const Mpi& idle_mpi() {
+    std::unique_lock lock(mutex_);
+    changed_.wait(lock, [&] { return pending_.empty(); });
+    return mpi_;
+  }
+
+ private:
+  [[noreturn]] void serve() {
+    std::unique_lock lock(mutex_);
+    while (true) {
+      changed_.wait(lock, [&] { return !pending_.empty(); });
+      Tensor& numbers = *pending_.front();
+      lock.unlock();
+      mpi_.sum(numbers);
+      lock.lock();
+      pending_.pop();
+      changed_.notify_all();
+    }
+  }
+
+  Mpi mpi_;
+  std::mutex mutex_;
+  std::condition_variable changed_;
+  std::queue<std::shared_ptr<Tensor>> pending_;
+};
+
+Ranks& Ranks::world() {
+  static Ranks world;
+  return world;
+}
+
+void Ranks::join() {
+  const int count = number_from_mpirun("OMPI_COMM_WORLD_SIZE", 1);
+  if (count <= 1) return;
+  courier_ = new Courier();
+  index_ = number_from_mpirun("OMPI_COMM_WORLD_RANK", 0);
+  neighbours_ = std::max(1, number_from_mpirun("OMPI_COMM_WORLD_LOCAL_SIZE", 1));
+  count_ = count;
+}
+
+int Ranks::cores() const {
+  if (neighbours_ == 1) return os::usable_cores();
+  // Ranks that mpirun has bound to cores of their own have their part already.
+  const auto fair = static_cast<int>(std::thread::hardware_concurrency()) / neighbours_;
+  return std::clamp(fair, 1, os::usable_cores());
+}
+
+void Ranks::sum(Tensor& numbers) {
+  if (courier_) courier_->idle_mpi().sum(numbers);
+}
+
+void Ranks::start_sum(std::shared_ptr<Tensor> numbers) {
+  if (courier_) courier_->post(std::move(numbers));
+}
+
+void Ranks::await_sums() {
+  if (courier_) courier_->idle_mpi();
+}
+
+bool Ranks::any(bool holds) {
+  if (!courier_) return holds;
+  float votes = holds ? 1 : 0;
+  Tensor view = Tensor::view(DType::kFloat32, {}, &votes, nullptr);
+  sum(view);
+  return votes > 0;
+}
+
+std::optional<Finding> Ranks::first_finding(const std::optional<Finding>& own) {
+  if (!courier_) return own;
+  constexpr float kNone = -1;
+  Tensor all(DType::kFloat32, {count_});
+  const std::span<float> codes = all.mutable_values<float>();
+  codes[index_] = own ? static_cast<float>(own->code) : kNone;
+  sum(all);
+  const auto first = std::ranges::find_if(codes, [](float code) { return code != kNone; });
+  if (first == codes.end()) return std::nullopt;
+  const auto root = static_cast<int>(first - codes.begin());
+  Finding finding = own.value_or(Finding());
+  finding.code = static_cast<Code>(static_cast<int>(*first));
+  for (std::string* text : {&finding.message, &finding.at, &finding.cause, &finding.help})
+    courier_->idle_mpi().broadcast(*text, root);
+  if (root > 0) finding.message += fmt::format(" (on rank {})", root);
+  return finding;
+}
+
+void Ranks::fail_together(FunctionRef<void()> work) {
+  if (!courier_) {
+    work();
+    return;
+  }
+  std::optional<Finding> fault;
+  try {
+    work();
+  } catch (const Error& error) {
+    fault = error.finding();
+  }
+  fault = first_finding(fault);
+  if (!fault) return;
+  call_off();
+  throw Error(std::move(*fault));
+}
+
+std::optional<Finding> Ranks::first_difference(std::span<const Term> terms) {
+  std::string all;
+  for (const Term& term : terms) all += fmt::format("{}:{}", term.value.size(), term.value);
+  courier_->idle_mpi().broadcast(all, 0);
+  std::string_view rest = all;
+  for (const auto& [subject, value] : terms) {
+    const size_t colon = rest.find(':');
+    size_t size = 0;
+    std::from_chars(rest.data(), rest.data() + rest.size(), size);
+    const std::string_view first = rest.substr(colon + 1, size);
+    rest.remove_prefix(colon + 1 + first.size());
+    if (first == value) continue;
+    return Finding{
+        .code = Code::kUsage,
+        .message = fmt::format("the ranks differ in {}: rank 0 has {}, but another has {}", subject,
+                               first, value),
+        .cause = "mpirun",
+        .help = "give every rank the same model, data and options"};
+  }
+  return std::nullopt;
+}
+
+void Ranks::roll_call(std::span<const Term> terms) {
+  if (!courier_) return;
+  std::optional<Finding> fault = first_finding(std::nullopt);
+  if (!fault) fault = first_finding(first_difference(terms));
+  stage_ = fault ? Stage::kCalledOff : Stage::kTraining;
+  if (fault) throw Error(std::move(*fault));
+}
+
+bool Ranks::leave(const std::optional<Finding>& fault) {
+  if (stage_ == Stage::kPreparing) first_finding(fault);
+  return !fault || stage_ != Stage::kTraining;
+}
+
+void Ranks::disband() {
+  if (courier_) courier_->idle_mpi().finalize();
+}
+
+}  // namespace trueshape

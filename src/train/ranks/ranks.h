@@ -1,0 +1,75 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "core/base/function_ref.h"
+#include "trueshape/finding.h"
+#include "trueshape/tensor.h"
+
+namespace trueshape {
+
+// The processes that mpirun has started to train one model. Until it joins them, a process is the
+// only rank. All ranks must make the same calls in the same order, each from one thread at a time.
+class Ranks {
+ public:
+  // Something that all ranks must have alike: {"the batch size", "32"}.
+  struct Term {
+    std::string subject;
+    std::string value;
+  };
+
+  static Ranks& world();
+
+  // Does nothing unless Open MPI's mpirun has started several ranks.
+  void join();
+
+  int index() const { return index_; }
+  int count() const { return count_; }
+  // This rank's part of the cores that it may use.
+  int cores() const;
+
+  // Leaves every rank with the sum of all ranks' float32 or float64 numbers.
+  void sum(Tensor& numbers);
+  // The same on another thread. The numbers are not to be touched until await_sums() has returned.
+  void start_sum(std::shared_ptr<Tensor> numbers);
+  void await_sums();
+
+  bool any(bool holds);
+  // The finding of the lowest rank that has one. Unless that is rank 0, the message names the rank.
+  std::optional<Finding> first_finding(const std::optional<Finding>& own);
+  // If `work` throws an Error on any rank, this throws it on all, so that none is left waiting.
+  void fail_together(FunctionRef<void()> work);
+  // All ranks know that the training is over, so each may leave with a fault of its own.
+  void call_off() {
+    if (courier_) stage_ = Stage::kCalledOff;
+  }
+
+  // Waits until each rank is ready to train or has left, and throws if any has left or has other
+  // terms than rank 0.
+  void roll_call(std::span<const Term> terms);
+  // Ends this rank's part, because it has finished or because of `fault`. Returns false if the
+  // others cannot be told, since they are training: then the process must exit, and mpirun ends
+  // them.
+  bool leave(const std::optional<Finding>& fault);
+  // Waits until all ranks have left.
+  void disband();
+
+ private:
+  class Courier;
+
+  Ranks() = default;
+
+  std::optional<Finding> first_difference(std::span<const Term> terms);
+
+  int index_ = 0;
+  int count_ = 1;
+  int neighbours_ = 1;  // the ranks on this machine, this one included
+  enum class Stage : uint8_t { kPreparing, kTraining, kCalledOff } stage_ = Stage::kPreparing;
+  // Never destroyed: when a rank fails, its thread may be waiting for the others.
+  Courier* courier_ = nullptr;
+};
+
+}  // namespace trueshape

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "core/ir/evaluation.h"
@@ -31,6 +32,10 @@ class Op {
   virtual ~Op() = default;
 
   virtual std::string_view name() const = 0;
+
+  // The settings that the name and the outputs' types do not show, as the graph printer writes
+  // them: "axis=1, reversed=true".
+  virtual std::string settings() const { return {}; }
 
   // The shape rule: makes its demands of `graph` and returns the outputs' types. A size that
   // depends on data is a Graph::fresh_size(), and then the op's storage is kProvided.

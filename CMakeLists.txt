@@ -40,6 +40,7 @@ target_precompile_headers(trueshape_engine PRIVATE ${TRUESHAPE_COMMON_HEADERS})
 target_link_libraries(trueshape_engine PUBLIC
   fmt::fmt-header-only highway nlohmann_json::nlohmann_json protozero re2 JPEG::JPEG PNG::PNG ZLIB::ZLIB
   Threads::Threads ${CMAKE_DL_LIBS})
+embed_texts(trueshape_engine)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 list(FILTER cli_sources EXCLUDE REGEX "/main.cpp$")
@@ -47,7 +48,6 @@ add_library(trueshape_cli OBJECT ${cli_sources})
 compile_by_folder(trueshape_cli)
 target_precompile_headers(trueshape_cli REUSE_FROM trueshape_engine)
 target_link_libraries(trueshape_cli PRIVATE trueshape_engine CLI11::CLI11)
-embed_texts(trueshape_cli)
 
 add_executable(trueshape src/cli/main.cpp)
 # Loading the C++ runtime, which RE2 would bring in too, adds to every start.

@@ -1,4 +1,4 @@
-# Compiles text files into `target`, as the string_view `symbol` that src/cli/embedded.h declares.
+# Compiles text files into `target`, as the string_view `symbol` that src/report/embedded.h declares.
 # JavaScript modules that import only each other become one, by losing their imports.
 function(embed_text target symbol)
   set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
@@ -10,8 +10,8 @@ function(embed_text target symbol)
   endforeach()
   set(source ${PROJECT_BINARY_DIR}/embedded/${symbol}.cpp)
   file(CONFIGURE OUTPUT ${source} @ONLY CONTENT [[
-#include "cli/embedded.h"
-const std::string_view trueshape::cli::@symbol@ = R"embedded(@text@)embedded";
+#include "report/embedded.h"
+const std::string_view trueshape::report::@symbol@ = R"embedded(@text@)embedded";
 ]])
   target_sources(${target} PRIVATE ${source})
 endfunction()

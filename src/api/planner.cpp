@@ -89,7 +89,7 @@ void join_results(std::span<const Planner::Job> jobs, std::span<const std::vecto
     std::vector<Tensor> parts;
     for (const std::vector<Tensor>& outputs : results) parts.push_back(outputs[i]);
     Tensor whole = join_batches(described[i].name, parts, batches);
-    described[i].shape = report(to_shape(whole.extents()));
+    described[i].shape = reported(to_shape(whole.extents()));
     prediction.outputs.push_back({described[i].name, std::move(whole)});
   }
 }

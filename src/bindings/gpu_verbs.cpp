@@ -1,12 +1,12 @@
 #include "bindings/gpu_verbs.h"
 
 #include "api/gpu_predictor.h"
-#include "cli/report_json.h"
+#include "report/report_json.h"
 
 namespace trueshape::bindings {
 namespace {
 
-using cli::json_array;
+using report::json_array;
 
 std::optional<gpu::Limits> limits_of(const Request& call) {
   if (!call.has("limits")) return std::nullopt;
@@ -18,24 +18,24 @@ std::optional<gpu::Limits> limits_of(const Request& call) {
 
 Json describe(const gpu::Timetable& timetable) {
   const auto buffers_of = [](const std::vector<gpu::Transfer>& transfers) {
-    return json_array(transfers, std::mem_fn(&gpu::Transfer::buffer));
+    return report::json_array(transfers, std::mem_fn(&gpu::Transfer::buffer));
   };
   const auto describe_launch = [](const gpu::Launch& launch) {
     return Json::Object{{"source", launch.dispatch->source},
-                        {"workgroups", json_array(launch.dispatch->workgroups)},
-                        {"buffers", json_array(launch.buffers)}};
+                        {"workgroups", report::json_array(launch.dispatch->workgroups)},
+                        {"buffers", report::json_array(launch.buffers)}};
   };
   const auto describe_download = [](const gpu::Transfer& transfer) {
     return Json::Object{{"buffer", transfer.buffer}, {"bytes", transfer.bytes}};
   };
   const auto describe_stage = [&](const gpu::Stage& stage) {
     return Json::Object{{"uploads", buffers_of(stage.uploads)},
-                        {"launches", json_array(stage.launches, describe_launch)},
-                        {"downloads", json_array(stage.downloads, describe_download)}};
+                        {"launches", report::json_array(stage.launches, describe_launch)},
+                        {"downloads", report::json_array(stage.downloads, describe_download)}};
   };
-  return Json::Object{{"buffers", json_array(timetable.buffer_bytes)},
+  return Json::Object{{"buffers", report::json_array(timetable.buffer_bytes)},
                       {"constants", buffers_of(timetable.constants)},
-                      {"stages", json_array(timetable.stages, describe_stage)}};
+                      {"stages", report::json_array(timetable.stages, describe_stage)}};
 }
 
 // Its tensors are the stage's uploads, followed by the constants if the plan is news.
@@ -74,7 +74,8 @@ Reply list_steps(LiveModel& live, const Request& call) {
   predictor.begin(call.data("inputs"), call.integer("batch_size"));
   const Report report = predictor.take_prediction().report;
   if (report.verdict() != Verdict::kOk) return Reply::refusal(report);
-  return Reply().with("steps", json_array(predictor.steps(), [](const GpuPredictor::Placed& step) {
+  return Reply().with("steps",
+                      report::json_array(predictor.steps(), [](const GpuPredictor::Placed& step) {
                         Json json = Json::Object{{"name", step.name},
                                                  {"kernel", step.kernel},
                                                  {"backend", step.is_on_gpu ? "webgpu" : "cpu"}};
@@ -87,7 +88,7 @@ Reply foresee_outputs(LiveModel& live, const Request& call) {
   LiveModel::Snapshot now = live.snapshot();
   if (!call.texts("outputs").empty()) now.options.outputs = call.texts("outputs");
   const auto outputs = foresee(now.model, now.options, call.data("inputs"));
-  return outputs ? Reply().with("outputs", json_array(*outputs)) : Reply();
+  return outputs ? Reply().with("outputs", report::json_array(*outputs)) : Reply();
 }
 
 }  // namespace trueshape::bindings

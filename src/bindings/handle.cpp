@@ -5,15 +5,15 @@
 #include "bindings/live_model.h"
 #include "bindings/reply.h"
 #include "bindings/request.h"
-#include "cli/history.h"
-#include "cli/page.h"
-#include "cli/report_json.h"
-#include "cli/summary_text.h"
 #include "core/base/borrowed_files.h"
 #include "core/base/bug.h"
 #include "core/base/os.h"
 #include "io/containers/image/image.h"
 #include "io/containers/zip_writer.h"
+#include "report/history.h"
+#include "report/page.h"
+#include "report/report_json.h"
+#include "report/summary_text.h"
 #include "trueshape/diff.h"
 #include "trueshape/fix.h"
 #include "trueshape/saving.h"
@@ -21,7 +21,7 @@
 namespace trueshape::bindings {
 namespace {
 
-using cli::finite_or_null;
+using report::finite_or_null;
 
 // The verbs that only Python has would lengthen a browser's download.
 #ifdef __EMSCRIPTEN__
@@ -42,7 +42,7 @@ Reply inspect(LiveModel& live, const Call&) {
   const Summary summary = now.model.inspect(now.options);
   if (summary.layers.empty()) return Reply::refusal(summary.report);
   return Reply()
-      .with("text", cli::describe_summary(summary))
+      .with("text", report::describe_summary(summary))
       .with("parameters", summary.parameters);
 }
 
@@ -64,15 +64,16 @@ Reply page(LiveModel& live, const Call& call) {
   LiveModel::Snapshot now = live.snapshot();
   now.options.shapes = call.shapes("shapes");
   const Summary summary = now.model.inspect(now.options);
-  return Reply().with("html", cli::make_page(call["report"], summary.layers, call.text("title")));
+  return Reply().with("html",
+                      report::make_page(call["report"], summary.layers, call.text("title")));
 }
 
 // What the viewer shows: the graph and the report, at these shapes or for these data.
 Reply draw(LiveModel& live, const Call& call) {
   LiveModel::Snapshot now = live.snapshot();
   if (call.has("shapes")) now.options.shapes = call.shapes("shapes");
-  const Summary summary = cli::summary_as_checked(now.model, now.options, check_as(now, call));
-  return Reply().with(summary.report).with("layers", cli::json_array(summary.layers));
+  const Summary summary = report::summary_as_checked(now.model, now.options, check_as(now, call));
+  return Reply().with(summary.report).with("layers", report::json_array(summary.layers));
 }
 
 Reply predict(LiveModel& live, const Call& call) {
@@ -83,7 +84,7 @@ Reply predict(LiveModel& live, const Call& call) {
 
 Reply output_keys(LiveModel& live, const Call&) {
   const LiveModel::Snapshot now = live.snapshot();
-  return Reply().with("names", cli::json_array(structured_output_keys(now.model, now.options)));
+  return Reply().with("names", report::json_array(structured_output_keys(now.model, now.options)));
 }
 
 Reply reset_states(LiveModel& live, const Call&) {
@@ -110,7 +111,7 @@ Reply begin(LiveModel& live, const Call& call) {
 
 Reply step(LiveModel& live, const Call& call) {
   const Assessment result = live.step(call.samples(), call.class_weights(), call.flag("first"));
-  return Reply::judged(result.report, live).with("figures", cli::figures_json(result.figures));
+  return Reply::judged(result.report, live).with("figures", report::figures_json(result.figures));
 }
 
 Reply finish(LiveModel& live, const Call&) {
@@ -119,7 +120,7 @@ Reply finish(LiveModel& live, const Call&) {
 }
 
 Reply learning_rate(LiveModel& live, const Call& call) {
-  return Reply().with("rate", finite_or_null(live.learning_rate(call.number("rate"))));
+  return Reply().with("rate", report::finite_or_null(live.learning_rate(call.number("rate"))));
 }
 
 ConvertOptions how_to_write(const LiveModel::Snapshot& now, Format format, const Call& call) {
@@ -144,8 +145,8 @@ Reply reply_of(const Conversion& result) {
   if (!result.is_written) return Reply::refusal(result.report);
   return Reply()
       .with(result.report)
-      .with("difference", finite_or_null(result.difference))
-      .with("quantization_error", finite_or_null(result.quantization_error));
+      .with("difference", report::finite_or_null(result.difference))
+      .with("quantization_error", report::finite_or_null(result.quantization_error));
 }
 
 // The one that is asked for, or else the one that the path's ending names.
@@ -184,7 +185,8 @@ Reply diff(const Call& call) {
   return Reply()
       .with(result.report)
       .with("tensors_agreeing", result.tensors_agreeing)
-      .with("largest_difference", has_outputs ? finite_or_null(result.largest_difference) : Json());
+      .with("largest_difference",
+            has_outputs ? report::finite_or_null(result.largest_difference) : Json());
 }
 
 Reply decode_image(const Call& call) {
@@ -314,9 +316,9 @@ class Handle::Verbs {
         .with("format", name_of(result.model->format()))
         .with("has_layers", holds_layers(result.model->format()))
         .with("signature", part.signature)
-        .with("tags", cli::json_array(part.tags))
-        .with("changes", cli::json_array(result.changes))
-        .with("difference", finite_or_null(result.difference));
+        .with("tags", report::json_array(part.tags))
+        .with("changes", report::json_array(result.changes))
+        .with("difference", report::finite_or_null(result.difference));
   }
 
   std::mutex mutex_;

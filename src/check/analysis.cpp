@@ -17,7 +17,7 @@ namespace {
 constexpr size_t kFaultsTraced = 8;
 
 TensorInfo interface_of(const Port& port) {
-  return {port.name, port.value.type().dtype, report(port.value.type().shape)};
+  return {port.name, port.value.type().dtype, reported(port.value.type().shape)};
 }
 
 Report interface_of(const ModelFile& model, const Program& program) {

@@ -29,7 +29,7 @@ std::vector<SignatureTensorInfo> describe(const std::vector<tensorflow::Signatur
     const std::optional<size_t> port = names.find(key);
     if (!port || ports[*port].value.is_opaque()) continue;
     info.dtype = ports[*port].value.dtype();
-    info.shape = report(ports[*port].value.shape());
+    info.shape = reported(ports[*port].value.shape());
   }
   return tensors;
 }

@@ -76,7 +76,7 @@ std::string advise(const Question& question, size_t position, const Extents& giv
   const Input& input = question.declared().inputs()[position];
   const auto works = [&](const Extents& extents) {
     std::vector<ReportedShape> shapes = input_shapes(question.declared());
-    shapes[position] = report(to_shape(extents));
+    shapes[position] = reported(to_shape(extents));
     return is_sound(question.lower_at(shapes));
   };
   for (const auto& [extents, advice] : remedies_for(given, input.value.shape())) {
@@ -126,8 +126,8 @@ std::vector<Finding> find_misfits(const Question& question, std::span<const Fed>
         .cause = data[i].source,
         .help = advise(question, i, extents),
         .trace = {{data[i].source, std::string(name_of(data[i].tensor.dtype())),
-                   report(to_shape(extents))},
-                  {input.name, "Input", report(input.value.shape())}},
+                   reported(to_shape(extents))},
+                  {input.name, "Input", reported(input.value.shape())}},
     });
   }
   if (!findings.empty()) return findings;

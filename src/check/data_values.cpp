@@ -80,8 +80,8 @@ std::optional<Finding> find_stray_id(const Node& node, const Program& program,
                   ? "the ids start at 1: subtract 1 from them, or give the table one more row"
                   : "",
       .trace = {{source, fmt::format("ids {}..{}", lowest, highest),
-                 report(to_shape(deriver.source().tensor.extents()))},
-                {table.name, table.op, report(node.inputs[0].shape())}},
+                 reported(to_shape(deriver.source().tensor.extents()))},
+                {table.name, table.op, reported(node.inputs[0].shape())}},
   };
 }
 

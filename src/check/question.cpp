@@ -93,14 +93,14 @@ data::Wanted::Decoding decoding_in(const Program& program) {
 
 data::Fitted fit(const data::Item& item, const Program& program, const Input& input,
                  const PixelScale& scale) {
-  data::Wanted wanted{input.name, input.value.type().dtype, report(input.value.type().shape)};
+  data::Wanted wanted{input.name, input.value.type().dtype, reported(input.value.type().shape)};
   if (wanted.dtype == DType::kString && item.kind != data::Item::Kind::kArray)
     wanted.decoding = decoding_in(program);
   data::Fitted fitted = data::fit(item, wanted, scale);
   if (item.kind != data::Item::Kind::kImage) return fitted;
   const std::optional<Extents> extents = workable_extents(program, input, fitted.tensor.extents());
   if (!extents) return fitted;
-  wanted.shape = report(to_shape(*extents));
+  wanted.shape = reported(to_shape(*extents));
   return data::fit(item, wanted, scale);
 }
 
@@ -166,13 +166,13 @@ std::vector<Tensor> tensors_of(std::span<const Fed> data) {
 
 std::vector<ReportedShape> shapes_of(std::span<const Fed> data) {
   std::vector<ReportedShape> shapes;
-  for (const Fed& fed : data) shapes.push_back(report(to_shape(fed.tensor.extents())));
+  for (const Fed& fed : data) shapes.push_back(reported(to_shape(fed.tensor.extents())));
   return shapes;
 }
 
 std::vector<ReportedShape> input_shapes(const Program& program) {
   std::vector<ReportedShape> shapes;
-  for (const Input& input : program.inputs()) shapes.push_back(report(input.value.type().shape));
+  for (const Input& input : program.inputs()) shapes.push_back(reported(input.value.type().shape));
   return shapes;
 }
 

@@ -21,7 +21,7 @@ std::string advise_rebatching(const Question& question, size_t input) {
   std::vector<std::string> flags;
   for (const Input& port : declared.inputs()) {
     if (batch_of(port) != old_size) continue;
-    std::vector<ReportedDim> shape = *report(port.value.shape());
+    std::vector<ReportedDim> shape = *reported(port.value.shape());
     shape.front() = "batch";
     std::string sizes = to_string(shape);
     std::erase_if(sizes,

@@ -35,7 +35,7 @@ Summary summarize(const Question& question) {
   for (const Variable& variable : graph.variables()) {
     const StoredTensor& weight = variable.initial;
     summary.weights.push_back(
-        {{variable.key, weight.dtype(), report(to_shape(weight.extents()))}, variable.trainable});
+        {{variable.key, weight.dtype(), reported(to_shape(weight.extents()))}, variable.trainable});
     layers[variable.origin].parameters += weight.size();
     summary.parameters += weight.size();
     if (variable.trainable) summary.trainable_parameters += weight.size();
@@ -51,10 +51,10 @@ Summary summarize(const Question& question) {
       if (!input || input.node().origin == 0) continue;
       // A size that has been read off a tensor is constant too, but has a source to show.
       if (input.is_constant() && layers[input.node().origin].inputs.empty()) continue;
-      layer.inputs.push_back({input.node().origin - 1, report(input.type().shape)});
+      layer.inputs.push_back({input.node().origin - 1, reported(input.type().shape)});
     }
     for (const Value output : origin.outputs) {
-      if (output) layer.outputs.push_back(report(output.type().shape));
+      if (output) layer.outputs.push_back(reported(output.type().shape));
     }
   }
   summary.layers = without_trials(std::span(layers).subspan(1));

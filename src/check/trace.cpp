@@ -28,7 +28,7 @@ Value main_operand(const Origin& origin, uint32_t axes) {
 
 TraceStep step_at(Value value) {
   const Origin& origin = value.graph().origins()[value.node().origin];
-  return {origin.name, origin.op, report(value.type().shape)};
+  return {origin.name, origin.op, reported(value.type().shape)};
 }
 
 // Adds the values on the way to `value` that have another shape than the one before.

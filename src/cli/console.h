@@ -55,10 +55,4 @@ class Console {
 
 int exit_status(const Report& report);
 
-// Its headline, its trace and its help, each line with a newline.
-std::string render(const Finding& finding, bool in_colour);
-
-// The format, the inputs, the outputs and the requirements.
-std::string describe_interface(const Report& report);
-
 }  // namespace trueshape::cli

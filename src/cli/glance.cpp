@@ -6,10 +6,10 @@
 
 #include <fmt/ranges.h>
 
-#include "cli/report_json.h"
-#include "cli/text.h"
 #include "core/base/elements.h"
 #include "core/base/fail.h"
+#include "report/report_json.h"
+#include "report/text.h"
 
 namespace trueshape::cli {
 namespace {
@@ -67,7 +67,8 @@ std::string list_values(const Tensor& tensor) {
   std::vector<std::string> values;
   for (int64_t i = 0; i < tensor.size(); ++i) {
     if (tensor.dtype() == DType::kString) {
-      values.push_back(fmt::format("\"{:.60}\"", printable(tensor.values<std::string>()[i])));
+      values.push_back(
+          fmt::format("\"{:.60}\"", report::printable(tensor.values<std::string>()[i])));
     } else if (is_float(tensor.dtype())) {
       values.push_back(fmt::format("{:.6g}", load<double>(tensor, i)));
     } else {
@@ -85,7 +86,7 @@ std::string describe_output(const NamedTensor& output) {
   const Range range(tensor);
   const std::vector<Ranking> rankings = rank_classes(tensor, range);
   std::string text =
-      fmt::format("{}  {}  {}", printable(output.name), tensor.dtype(), tensor.extents());
+      fmt::format("{}  {}  {}", report::printable(output.name), tensor.dtype(), tensor.extents());
   if (!range.is_empty()) text += fmt::format("  from {:.6g} to {:.6g}", range.low, range.high);
   if (range.not_finite > 0) text += "  " + count_of(range.not_finite, "NaN or infinite value");
   text += '\n';
@@ -107,8 +108,8 @@ void add_glance(const Tensor& tensor, Json& entry) {
   if (!range.is_empty()) entry.member("range") = Json::Array{range.low, range.high};
   const std::vector<Ranking> rankings = rank_classes(tensor, range);
   if (rankings.empty()) return;
-  entry.member("top") = json_array(rankings, [](const Ranking& ranking) {
-    return json_array(ranking, [](const auto& place) {
+  entry.member("top") = report::json_array(rankings, [](const Ranking& ranking) {
+    return report::json_array(ranking, [](const auto& place) {
       return Json::Object{{"class", place.first}, {"score", place.second}};
     });
   });

@@ -1,11 +1,11 @@
 #include "cli/training_outputs.h"
 
-#include "cli/history.h"
 #include "cli/options.h"
-#include "cli/text.h"
 #include "core/base/endings.h"
 #include "core/base/os.h"
 #include "core/base/output_file.h"
+#include "report/history.h"
+#include "report/text.h"
 
 namespace trueshape::cli {
 namespace {
@@ -89,8 +89,8 @@ TrainingOutputs::TrainingOutputs(const Arguments& arguments, const Model& model,
   plot_ = arguments.text("--plot");
   require_folder_for(model_.path);
   require_separate_paths();
-  result_path(arguments, "--history", {"a history", {".json"}, is_history});
-  result_path(arguments, "--plot", {"a plot", {".svg"}, is_plot});
+  result_path(arguments, "--history", {"a history", {".json"}, report::is_history});
+  result_path(arguments, "--plot", {"a plot", {".svg"}, report::is_plot});
 }
 
 TrainingOutputs::ModelOutput TrainingOutputs::plan_checkpoint(const Arguments& arguments,
@@ -187,15 +187,15 @@ fs::path TrainingOutputs::finish(Training& training) {
   const auto announce = [&](End end, const fs::path& path) {
     if (path.empty()) return;
     console_.announce(
-        fmt::format("wrote {} to {}\n", describe_model(end), printable(path.string())));
+        fmt::format("wrote {} to {}\n", describe_model(end), report::printable(path.string())));
   };
   if (unwritten_best_ && !is_finished)
     announce(End::kStoppedEarly, write_elsewhere(*unwritten_best_, "best", findings));
   announce(training.end, written);
 
   for (const auto& [path, contents] :
-       {std::pair(history_, history_json(training.history).dump() + '\n'),
-        {plot_, plot_svg(training.history)}}) {
+       {std::pair(history_, report::history_json(training.history).dump() + '\n'),
+        {plot_, report::plot_svg(training.history)}}) {
     try {
       if (!path.empty()) write_file(path, contents);
     } catch (const Error& error) {

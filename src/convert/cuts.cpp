@@ -186,7 +186,7 @@ std::optional<Cut> cut_off_lacking_ops(const ModelFile& source, const Draft& dra
     const auto input = std::ranges::find_if(
         derived.inputs(), [&](const Input& each) { return each.answers_to(feed.name); });
     if (input == derived.inputs().end()) return std::nullopt;
-    feed.shape = report(input->value.type().shape);
+    feed.shape = reported(input->value.type().shape);
     flags.push_back(
         fmt::format("--shape {}={}", feed.name, feed.shape ? as_flag(*feed.shape) : "DIMS"));
   }

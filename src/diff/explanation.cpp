@@ -89,7 +89,7 @@ Suspect find_suspect(const Recording& first, const Recording& second, const Part
 }
 
 TraceStep step_at(const Probe& probe) {
-  return {probe.name, probe.op, report(to_shape(probe.tensor.extents()))};
+  return {probe.name, probe.op, reported(to_shape(probe.tensor.extents()))};
 }
 
 }  // namespace

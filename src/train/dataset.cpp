@@ -118,7 +118,7 @@ Column in_form_for(const Labelled& labelled, const keras::Goal& goal, const Port
   if (!wants_rows || lowest < 0 || highest >= width)
     return Column::of(labelled.label_source, numbers);
   return {.source = labelled.label_source,
-          .shape = report(Shape{numbers.size(), width}),
+          .shape = reported(Shape{numbers.size(), width}),
           .load = [numbers, width](int64_t sample) {
             Tensor row(DType::kFloat32, {1, width});
             store(row, load<int64_t>(numbers, sample), 1.0);
@@ -128,7 +128,7 @@ Column in_form_for(const Labelled& labelled, const keras::Goal& goal, const Port
 
 Column imagine_labels(const keras::Goal& goal, const Port& output) {
   using enum keras::LossRule::Labels;
-  ReportedShape shape = report(output.value.type().shape);
+  ReportedShape shape = reported(output.value.type().shape);
   const keras::LossRule* rule = keras::find_loss(keras::Spec(goal.loss));
   if (shape && !shape->empty() && rule && rule->labels >= kClassNumbers) shape->pop_back();
   return {"the labels", shape};
@@ -252,7 +252,7 @@ class DatasetReader {
     const std::vector<Input>& inputs = dataset_.question->declared().inputs();
     if (given.empty()) {
       for (const Input& input : inputs) {
-        dataset_.inputs.push_back({input.name, report(input.value.type().shape)});
+        dataset_.inputs.push_back({input.name, reported(input.value.type().shape)});
       }
       return;
     }
@@ -279,7 +279,7 @@ class DatasetReader {
     }
     // Where the model leaves the size free, the first image sets it.
     const data::Wanted wanted{input.name, fed.tensor.dtype(),
-                              report(to_shape(fed.tensor.extents()))};
+                              reported(to_shape(fed.tensor.extents()))};
     Column column{fed.source, wanted.shape, wanted.dtype};
     column.shape->front() = std::ssize(labelled_->images);
     column.load = [images = labelled_->images, wanted, scale = options_.scale](int64_t sample) {
@@ -298,7 +298,7 @@ class DatasetReader {
 }  // namespace
 
 Column Column::of(std::string source, const Tensor& array, DType dtype) {
-  return {std::move(source), report(to_shape(array.extents())), dtype, array};
+  return {std::move(source), reported(to_shape(array.extents())), dtype, array};
 }
 
 std::optional<int64_t> Column::rows() const {

@@ -157,9 +157,9 @@ Diagnosis Dispute::diagnosis(Code code, Severity severity, std::string message,
     wanted.erase(wanted.begin() + (&classes() - predictions().shape().data()));
   }
   if (form() != Form::kClassSequence) {
-    trace.push_back({"loss", fmt::format("{}, needs labels", loss().name()), report(wanted)});
+    trace.push_back({"loss", fmt::format("{}, needs labels", loss().name()), reported(wanted)});
   }
-  trace.push_back({source(), describe_labels(), report(label_shape())});
+  trace.push_back({source(), describe_labels(), reported(label_shape())});
   return {std::move(finding), std::move(repairs)};
 }
 

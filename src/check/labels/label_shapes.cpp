@@ -17,7 +17,7 @@ struct Suspicion {
 };
 using Suspicions = std::vector<Suspicion>;
 
-std::string shown(const Shape& shape) { return to_string(report(shape)); }
+std::string shown(const Shape& shape) { return to_string(reported(shape)); }
 
 // A plain name, unless `from_logits` has to be kept.
 Repair loss_called(const Dispute& dispute, std::string_view function, std::string_view class_name) {

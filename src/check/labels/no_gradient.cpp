@@ -107,7 +107,7 @@ std::vector<Finding> explain_unreached(const StepGraph& step) {
         "none",
         list_weights(group.names), group.cut->op->name(), origin.name);
     finding.cause = origin.name;
-    finding.trace = {{origin.name, origin.op, report(group.cut->facts.front().type.shape)}};
+    finding.trace = {{origin.name, origin.op, reported(group.cut->facts.front().type.shape)}};
   }
   return findings;
 }

@@ -37,7 +37,7 @@ std::vector<ReportedShape> choose_shapes(const Program& program, const Recipe& r
   for (const Input& input : program.inputs()) {
     Extents extents;
     for (const Dim& size : input.value.shape()) extents.push_back(size.evaluate(sizes));
-    shapes.push_back(report(to_shape(extents)));
+    shapes.push_back(reported(to_shape(extents)));
   }
   return shapes;
 }

@@ -4,10 +4,11 @@
 #include "cli/console.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
-#include "cli/report_json.h"
-#include "cli/text.h"
 #include "core/base/fail.h"
 #include "core/base/output_file.h"
+#include "report/report_json.h"
+#include "report/summary_text.h"
+#include "report/text.h"
 #include "trueshape/benchmark.h"
 
 namespace trueshape::cli {
@@ -37,7 +38,7 @@ std::string describe_costs(std::vector<StepCost> costs, const char* heading, siz
   for (const StepCost& cost : costs) total += cost.ms;
   std::ranges::sort(costs, std::greater(), &StepCost::ms);
   costs.resize(std::min(costs.size(), shown));
-  Table table("llrrrr");
+  report::Table table("llrrrr");
   table.add({"kernel", heading, "ms", "share", "GFLOP/s", "of peak"});
   for (const StepCost& cost : costs) {
     table.add({cost.kernel, cost.name, fmt::format("{:.3f}", cost.ms),
@@ -61,7 +62,8 @@ void write_trace(const std::filesystem::path& path, const Benchmark& result) {
         {"name", step.name}, {"cat", step.kernel},        {"ph", "X"},           {"pid", 0},
         {"tid", 0},          {"ts", call.start_ms * 1e3}, {"dur", call.ms * 1e3}};
   };
-  write_file(path, Json(Json::Object{{"traceEvents", json_array(result.trace, event)}}).dump());
+  write_file(path,
+             Json(Json::Object{{"traceEvents", report::json_array(result.trace, event)}}).dump());
 }
 
 bool is_trace(const Bytes& file) { return file.view().starts_with(R"({"traceEvents")"); }
@@ -83,7 +85,7 @@ int bench(const Arguments& arguments, Console& console) {
   std::ranges::sort(times);
   const double median = times[times.size() / 2];
   const double peak_mb = result.peak_memory / kBytesPerMb;
-  Table figures("lrl");
+  report::Table figures("lrl");
   figures.add({"load", fmt::format("{:.2f}", result.load_ms), "ms"});
   figures.add({"first result", fmt::format("{:.2f}", result.first_result_ms), "ms"});
   figures.add(
@@ -93,7 +95,7 @@ int bench(const Arguments& arguments, Console& console) {
   figures.add({"peak memory", fmt::format("{:.1f}", peak_mb), "MB"});
   figures.add({"peak rate", fmt::format("{:.1f}", peak_gflops), "GFLOP/s"});
   console.print(
-      fmt::format("{}\n{}\n{}\n{}", describe_interface(result.report), figures.render(),
+      fmt::format("{}\n{}\n{}\n{}", report::describe_interface(result.report), figures.render(),
                   describe_costs(by_kernel(result.steps), "used in", SIZE_MAX, peak_gflops),
                   describe_costs(result.steps, "slowest steps", kSlowestShown, peak_gflops)));
   const Json::Object extra = {
@@ -106,7 +108,7 @@ int bench(const Arguments& arguments, Console& console) {
       {"max_ms", times.back()},
       {"peak_memory_mb", peak_mb},
       {"peak_gflops", peak_gflops},
-      {"steps", json_array(result.steps, step_json)},
+      {"steps", report::json_array(result.steps, step_json)},
   };
   return console.finish(result.report, extra);
 }

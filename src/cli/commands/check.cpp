@@ -2,34 +2,35 @@
 #include "cli/console.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
-#include "cli/page.h"
-#include "cli/report_json.h"
-#include "cli/sarif.h"
 #include "cli/target_option.h"
 #include "cli/training_options.h"
 #include "core/base/fail.h"
+#include "report/page.h"
+#include "report/report_json.h"
+#include "report/sarif.h"
+#include "report/summary_text.h"
 
 namespace trueshape::cli {
 namespace {
 
 void write_html(const Model& model, const Options& options, const Report& report,
                 const std::filesystem::path& path, const std::filesystem::path& page) {
-  write_page(summary_as_checked(model, options, report),
-             (path.has_filename() ? path : path.parent_path()).filename().string(), page);
+  report::write_page(report::summary_as_checked(model, options, report),
+                     (path.has_filename() ? path : path.parent_path()).filename().string(), page);
 }
 
 // As scripts find those of a SavedModel. Each says where it is among the model's results.
 Json outputs_by_key(const Report& report) {
   Json::Array outputs;
   for (size_t i = 0; i < report.outputs.size(); ++i)
-    outputs.emplace_back(to_json(report.outputs[i])).member("position") = i;
+    outputs.emplace_back(report::to_json(report.outputs[i])).member("position") = i;
   std::ranges::stable_sort(outputs, {}, [](const Json& one) { return one["name"].as_string(); });
   return outputs;
 }
 
 Report examine(const Arguments& arguments, const Model& model) {
   const std::filesystem::path page =
-      result_path(arguments, "--html", {"a report's page", {".html", ".htm"}, is_page});
+      result_path(arguments, "--html", {"a report's page", {".html", ".htm"}, report::is_page});
   const Options options = model_options(arguments);
   const std::optional<Target> target = target_of(arguments);
   const bool trains = arguments.has("--label-shape") || asks_about_training(arguments);
@@ -54,7 +55,7 @@ int check_as_sarif(const Arguments& arguments, const Console& console) {
   } catch (const Error& error) {
     report.findings = error.findings();
   }
-  console.print(to_sarif(report.findings, arguments.operands[0]).dump(2) + '\n');
+  console.print(report::to_sarif(report.findings, arguments.operands[0]).dump(2) + '\n');
   return exit_status(report);
 }
 
@@ -64,7 +65,7 @@ int check(const Arguments& arguments, Console& console) {
   const Report report = examine(arguments, model);
   console.show(report, stdout);
   if (!report.findings.empty()) console.print("\n");
-  if (!report.outputs.empty()) console.print(describe_interface(report));
+  if (!report.outputs.empty()) console.print(report::describe_interface(report));
   console.print(fmt::format("verdict {}\n", name_of(report.verdict())));
   if (model.format() == Format::kTfjsGraphModel && model.has_signature() &&
       !arguments.has("--output"))

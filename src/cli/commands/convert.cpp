@@ -5,9 +5,10 @@
 #include "cli/converter_flags.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
-#include "cli/report_json.h"
-#include "cli/text.h"
 #include "core/base/fail.h"
+#include "report/report_json.h"
+#include "report/summary_text.h"
+#include "report/text.h"
 
 namespace trueshape::cli {
 namespace {
@@ -45,19 +46,20 @@ int run_conversion(const Arguments& arguments, Console& console) {
   const Conversion result = convert(model, destination, how, part);
   console.show(result.report);
   if (result.is_written) {
-    console.print(describe_interface(result.report));
+    console.print(report::describe_interface(result.report));
     if (result.difference)
       console.print(
           fmt::format("largest difference from the source: {:.2g}\n", *result.difference));
     if (result.quantization_error)
       console.print(fmt::format("after quantising: {:.2g}\n", *result.quantization_error));
   }
-  console.print(result.is_written ? fmt::format("wrote {}\n", printable(destination.string()))
-                                  : "nothing was written\n");
-  return console.finish(result.report,
-                        {{"written", result.is_written},
-                         {"difference", finite_or_null(result.difference)},
-                         {"quantization_error", finite_or_null(result.quantization_error)}});
+  console.print(result.is_written
+                    ? fmt::format("wrote {}\n", report::printable(destination.string()))
+                    : "nothing was written\n");
+  return console.finish(
+      result.report, {{"written", result.is_written},
+                      {"difference", report::finite_or_null(result.difference)},
+                      {"quantization_error", report::finite_or_null(result.quantization_error)}});
 }
 
 }  // namespace

@@ -3,10 +3,10 @@
 
 #include "cli/commands/commands.h"
 #include "cli/console.h"
-#include "cli/history.h"
 #include "cli/options.h"
-#include "cli/text.h"
 #include "cli/training_options.h"
+#include "report/history.h"
+#include "report/text.h"
 
 namespace trueshape::cli {
 namespace {
@@ -19,11 +19,11 @@ int evaluate(const Arguments& arguments, Console& console) {
   const auto [report, figures] =
       evaluate_model(load_model(arguments), samples_of(arguments), objective, fit, options);
   console.show(report);
-  Table table("ll");
+  report::Table table("ll");
   for (const auto& [name, value, each] : figures)
     table.add({name, each.empty() ? fmt::format("{:.6g}", value) : fmt::format("{::.6g}", each)});
   console.print(table.render());
-  return console.finish(report, {{"figures", figures_json(figures)}});
+  return console.finish(report, {{"figures", report::figures_json(figures)}});
 }
 
 }  // namespace

@@ -1,8 +1,8 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
-#include "cli/embedded.h"
-#include "cli/report_json.h"
 #include "core/base/fail.h"
+#include "report/embedded.h"
+#include "report/report_json.h"
 
 namespace trueshape::cli {
 namespace {
@@ -16,10 +16,10 @@ struct Page {
 std::vector<Page> read_pages() {
   constexpr std::string_view kHeading = "\n## ";
   std::vector<Page> pages;
-  for (size_t start = kFindingsManual.find(kHeading); start != std::string_view::npos;) {
-    const size_t end = kFindingsManual.find(kHeading, start + 1);
+  for (size_t start = report::kFindingsManual.find(kHeading); start != std::string_view::npos;) {
+    const size_t end = report::kFindingsManual.find(kHeading, start + 1);
     const std::string_view section =
-        kFindingsManual.substr(start, end - start).substr(kHeading.size());
+        report::kFindingsManual.substr(start, end - start).substr(kHeading.size());
     const size_t gap = section.find("\n\n");
     pages.push_back({section.substr(0, gap), section.substr(gap + 2)});
     start = end;
@@ -50,7 +50,7 @@ int explain(const Arguments& arguments, Console& console) {
   for (const Page& page : pages) codes.push_back(page.code);
   if (arguments.operands.empty()) {
     console.print(fmt::format("{}\n", fmt::join(codes, "\n")));
-    return console.finish({}, {{"format", nullptr}, {"codes", json_array(codes)}});
+    return console.finish({}, {{"format", nullptr}, {"codes", report::json_array(codes)}});
   }
   const std::string& code = arguments.operands[0];
   const auto page = std::ranges::find(pages, code, &Page::code);

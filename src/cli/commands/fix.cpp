@@ -6,11 +6,11 @@
 #include "cli/console.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
-#include "cli/report_json.h"
 #include "cli/target_option.h"
-#include "cli/text.h"
 #include "cli/training_options.h"
 #include "core/base/fail.h"
+#include "report/report_json.h"
+#include "report/text.h"
 
 namespace trueshape::cli {
 namespace {
@@ -18,7 +18,7 @@ namespace {
 std::string describe_fix(const Fix& result) {
   std::string text = result.changes.empty() ? "there was nothing to repair\n" : "";
   for (const auto& [description, changes_numbers] : result.changes) {
-    text += fmt::format("- {}{}\n", printable(description),
+    text += fmt::format("- {}{}\n", report::printable(description),
                         changes_numbers ? " (this changes the outputs)" : "");
   }
   if (!result.difference)
@@ -58,10 +58,10 @@ int run_fix(const Arguments& arguments, Console& console) {
                                    .verifies = false,
                                    .overwrites = arguments.has(kForce.flag)});
     if (!saved.is_written) throw Error(saved.report.findings);
-    console.print(fmt::format("wrote {}\n", printable(destination.string())));
+    console.print(fmt::format("wrote {}\n", report::printable(destination.string())));
   }
-  return console.finish(result.report, {{"changes", json_array(result.changes)},
-                                        {"difference", finite_or_null(result.difference)}});
+  return console.finish(result.report, {{"changes", report::json_array(result.changes)},
+                                        {"difference", report::finite_or_null(result.difference)}});
 }
 
 }  // namespace

@@ -2,15 +2,15 @@
 #include "cli/console.h"
 #include "cli/graph_listing.h"
 #include "cli/options.h"
-#include "cli/report_json.h"
-#include "cli/summary_text.h"
+#include "report/report_json.h"
+#include "report/summary_text.h"
 #include "trueshape/model.h"
 
 namespace trueshape::cli {
 namespace {
 
 Json weight_json(const WeightInfo& weight) {
-  Json json = to_json(weight);
+  Json json = report::to_json(weight);
   json.member("trainable") = weight.trainable;
   return json;
 }
@@ -19,13 +19,14 @@ int inspect(const Arguments& arguments, Console& console) {
   const Options options = model_options(arguments);
   const Summary summary = load_model(arguments).inspect(options);
   for (const GraphInfo& graph : summary.graphs) console.print(describe_graph(graph) + '\n');
-  if (!summary.layers.empty() && !console.is_json()) console.print(describe_summary(summary));
+  if (!summary.layers.empty() && !console.is_json())
+    console.print(report::describe_summary(summary));
   const Json::Object extra = {
       {"parameters", summary.parameters},
       {"trainable_parameters", summary.trainable_parameters},
-      {"layers", json_array(summary.layers)},
-      {"weights", json_array(summary.weights, weight_json)},
-      {"graphs", json_array(summary.graphs, graph_json)},
+      {"layers", report::json_array(summary.layers)},
+      {"weights", report::json_array(summary.weights, weight_json)},
+      {"graphs", report::json_array(summary.graphs, graph_json)},
   };
   return console.finish(summary.report, extra);
 }

@@ -3,10 +3,10 @@
 #include "cli/glance.h"
 #include "cli/options.h"
 #include "cli/outputs.h"
-#include "cli/report_json.h"
-#include "cli/text.h"
 #include "core/base/fail.h"
 #include "io/containers/npy.h"
+#include "report/report_json.h"
+#include "report/text.h"
 #include "trueshape/predictor.h"
 
 namespace trueshape::cli {
@@ -28,10 +28,10 @@ int run(const Arguments& arguments, Console& console) {
     prediction.save(destination);
     console.print(fmt::format("wrote {} to {}\n",
                               count_of(std::ssize(prediction.outputs), "output"),
-                              printable(destination.string())));
+                              report::printable(destination.string())));
     return console.finish(report);
   }
-  Json outputs = json_array(report.outputs);
+  Json outputs = report::json_array(report.outputs);
   for (size_t i = 0; i < prediction.outputs.size(); ++i) {
     if (console.is_json()) {
       add_glance(prediction.outputs[i].tensor, outputs.as_array()[i]);

@@ -1,12 +1,12 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
-#include "cli/history.h"
 #include "cli/options.h"
 #include "cli/progress_bar.h"
 #include "cli/training_options.h"
 #include "cli/training_outputs.h"
 #include "cli/watchdog.h"
 #include "core/base/fail.h"
+#include "report/history.h"
 #include "train/ranks/ranks.h"
 
 namespace trueshape::cli {
@@ -67,8 +67,8 @@ int train(const Arguments& arguments, Console& console) {
   fit.should_stop = [&] { return watchdog.says_stop(); };
   fit.on_epoch = [&](const Progress& progress, const Figures& figures) {
     bar.clear();
-    console.print(
-        fmt::format("epoch {}/{}  {}\n", progress.epoch, fit.epochs, describe_figures(figures)));
+    console.print(fmt::format("epoch {}/{}  {}\n", progress.epoch, fit.epochs,
+                              report::describe_figures(figures)));
   };
   // All ranks have a say in whether an epoch is the best.
   if (arguments.has("--checkpoint") || fit.early_stopping) {
@@ -88,7 +88,7 @@ int train(const Arguments& arguments, Console& console) {
   const std::filesystem::path written = training.model && outputs ? outputs->finish(training) : "";
   const int status =
       console.finish(training.report, {{"end", name_of(training.end)},
-                                       {"history", history_json(training.history)},
+                                       {"history", report::history_json(training.history)},
                                        {"ranks", Ranks::world().count()},
                                        {"model", written.empty() ? Json() : written.string()}});
   // The signal may have gone to another rank.

@@ -75,7 +75,7 @@ std::optional<BatchChange> find_batch_change(const ModelFile& model, const Progr
 std::vector<ReportedShape> shapes_with_batch(const Program& asked, std::span<const InputAxis> axes,
                                              const ReportedDim& batch) {
   std::vector<ReportedShape> shapes;
-  for (const Input& input : asked.inputs()) shapes.push_back(report(input.value.type().shape));
+  for (const Input& input : asked.inputs()) shapes.push_back(reported(input.value.type().shape));
   for (const auto& [input, axis] : axes) (*shapes[input])[axis] = batch;
   return shapes;
 }

@@ -135,7 +135,7 @@ std::optional<Extents> static_extents(std::span<const Dim> shape) {
   return extents;
 }
 
-ReportedShape report(const std::optional<Shape>& shape) {
+ReportedShape reported(const std::optional<Shape>& shape) {
   if (!shape) return std::nullopt;
   std::vector<ReportedDim> dims;
   for (const Dim& dim : *shape) {

@@ -83,7 +83,7 @@ Dim product(std::span<const Dim> dims);
 Shape to_shape(std::span<const int64_t> extents);
 // The extents, if every size is a constant.
 std::optional<Extents> static_extents(std::span<const Dim> shape);
-ReportedShape report(const std::optional<Shape>& shape);
+ReportedShape reported(const std::optional<Shape>& shape);
 
 }  // namespace trueshape
 

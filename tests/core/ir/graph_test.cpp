@@ -23,7 +23,7 @@ TEST_F(GraphTest, SizesAreFollowedThroughTensors) {
   const Value shape = sizes(graph_, image_.shape());
   const Value half = cast(ceil(cast(take(shape, 0, 1), DType::kFloat32) * 0.5), DType::kInt32);
   const Value packed = stack({take(shape, 0, 0), sum(narrow(shape, 0, 2, 2), {0}), half}, 0);
-  EXPECT_EQ(to_string(report(read_sizes(packed))), "[batch, w + 3, (h + 1)//2]");
+  EXPECT_EQ(to_string(reported(read_sizes(packed))), "[batch, w + 3, (h + 1)//2]");
 }
 
 TEST_F(GraphTest, SizesRememberWhereTheyCameFrom) {

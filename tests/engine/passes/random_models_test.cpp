@@ -85,7 +85,7 @@ class Trial {
 
  private:
   ReportedShape shape_of(const Tensor& batch) const {
-    ReportedShape shape = report(to_shape(batch.extents()));
+    ReportedShape shape = reported(to_shape(batch.extents()));
     if (frees_batch_) shape->front() = "batch";
     return shape;
   }

@@ -58,7 +58,7 @@ Names outcome(const Document& document, LowerOptions options = {}) {
   const Lowered lowered = lower(document, std::move(options));
   Names lines;
   for (const Port& output : lowered.program.outputs()) {
-    lines.push_back(output.name + ' ' + to_string(report(output.value.type().shape)));
+    lines.push_back(output.name + ' ' + to_string(reported(output.value.type().shape)));
   }
   for (const Fault& fault : lowered.program.graph().faults()) {
     lines.push_back(fmt::format("{} at {}", name_of(fault.finding.code), fault.finding.cause));
@@ -209,7 +209,7 @@ TEST(KerasLowering, RecordsWhatTrainingNeeds) {
   EXPECT_TRUE(mean.changes && !mean.trainable);
   EXPECT_TRUE(variables[lowered.weights[0].variable].trainable);
   ASSERT_EQ(lowered.activities.size(), 1);
-  EXPECT_EQ(to_string(report(lowered.output_masks.at(0).shape())), "[batch, 5]");
+  EXPECT_EQ(to_string(reported(lowered.output_masks.at(0).shape())), "[batch, 5]");
 }
 
 }  // namespace

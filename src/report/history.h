@@ -4,7 +4,7 @@
 #include "io/containers/json.h"
 #include "trueshape/training.h"
 
-namespace trueshape::cli {
+namespace trueshape::report {
 
 // "loss 0.4213  accuracy 0.8750".
 std::string describe_figures(const Figures& figures);
@@ -21,4 +21,4 @@ std::string plot_svg(std::span<const Figures> history);
 bool is_history(const Bytes& file);
 bool is_plot(const Bytes& file);
 
-}  // namespace trueshape::cli
+}  // namespace trueshape::report

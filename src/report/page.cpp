@@ -1,10 +1,10 @@
-#include "cli/page.h"
+#include "report/page.h"
 
-#include "cli/embedded.h"
-#include "cli/report_json.h"
 #include "core/base/output_file.h"
+#include "report/embedded.h"
+#include "report/report_json.h"
 
-namespace trueshape::cli {
+namespace trueshape::report {
 namespace {
 
 // Inside a script element, only `<` could end the data and begin markup.
@@ -53,7 +53,7 @@ bool is_page(const Bytes& file) {
 }
 
 void write_page(const Summary& summary, std::string_view title, const std::filesystem::path& path) {
-  write_file(path, make_page(to_json(summary.report), summary.layers, title));
+  write_file(path, make_page(to_json(summary.report, Interface::kCommand), summary.layers, title));
 }
 
-}  // namespace trueshape::cli
+}  // namespace trueshape::report

@@ -1,12 +1,12 @@
-#include "cli/sarif.h"
+#include "report/sarif.h"
 
 #include <set>
 
 #include <fmt/format.h>
 
-#include "cli/report_json.h"
+#include "report/report_json.h"
 
-namespace trueshape::cli {
+namespace trueshape::report {
 namespace {
 
 std::string as_uri(std::string_view path) {
@@ -54,4 +54,4 @@ Json to_sarif(const std::vector<Finding>& findings, std::string_view model) {
   return Json::Object{{"version", "2.1.0"}, {"runs", Json::Array{run}}};
 }
 
-}  // namespace trueshape::cli
+}  // namespace trueshape::report

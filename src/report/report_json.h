@@ -2,16 +2,17 @@
 #pragma once
 
 #include "io/containers/json.h"
+#include "report/interface.h"
 #include "trueshape/fix.h"
 #include "trueshape/report.h"
 
-namespace trueshape::cli {
+namespace trueshape::report {
 
 Json to_json(const ReportedShape& shape);
 Json to_json(const TensorInfo& tensor);
 Json to_json(const LayerInfo& layer);
-Json to_json(const Finding& finding);
-Json to_json(const Report& report);
+Json to_json(const Finding& finding, Interface interface);
+Json to_json(const Report& report, Interface interface);
 Json to_json(const Change& change);
 
 // JSON has no other numbers.
@@ -36,4 +37,4 @@ Json json_array(const Range& items) {
   });
 }
 
-}  // namespace trueshape::cli
+}  // namespace trueshape::report

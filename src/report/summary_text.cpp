@@ -1,11 +1,10 @@
-#include "cli/summary_text.h"
+#include "report/summary_text.h"
 
 #include <fmt/ranges.h>
 
-#include "cli/console.h"
-#include "cli/text.h"
+#include "report/text.h"
 
-namespace trueshape::cli {
+namespace trueshape::report {
 namespace {
 
 std::string describe_layers(const Summary& summary) {
@@ -37,6 +36,21 @@ std::string describe_trainable(const Summary& summary) {
 
 }  // namespace
 
+std::string describe_interface(const Report& report) {
+  Table table("llll");
+  for (const auto& [role, tensors] :
+       {std::pair("input", &report.inputs), {"output", &report.outputs}}) {
+    for (const auto& [name, dtype, shape] : *tensors) {
+      table.add({role, name, std::string(name_of(dtype)), to_string(shape)});
+    }
+  }
+  std::string text = fmt::format("format  {}\n{}", name_of(report.format), table.render());
+  for (const std::string& requirement : report.requirements) {
+    text += fmt::format("needs   {}\n", printable(requirement));
+  }
+  return text;
+}
+
 std::string describe_summary(const Summary& summary) {
   return fmt::format("{}\n{}\n{}{} parameters, {} of them trainable\n",
                      describe_interface(summary.report), describe_layers(summary),
@@ -44,4 +58,4 @@ std::string describe_summary(const Summary& summary) {
                      with_commas(summary.trainable_parameters));
 }
 
-}  // namespace trueshape::cli
+}  // namespace trueshape::report

@@ -1,4 +1,4 @@
-#include "cli/history.h"
+#include "report/history.h"
 
 #include <algorithm>
 #include <cmath>
@@ -6,10 +6,10 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include "cli/report_json.h"
-#include "cli/text.h"
+#include "report/report_json.h"
+#include "report/text.h"
 
-namespace trueshape::cli {
+namespace trueshape::report {
 namespace {
 
 constexpr std::string_view kValidation = "val_";
@@ -182,4 +182,4 @@ bool is_plot(const Bytes& file) {
   return first_line.starts_with(plot_start()) && first_line.ends_with(R"(font-size="12">)");
 }
 
-}  // namespace trueshape::cli
+}  // namespace trueshape::report

@@ -5,7 +5,7 @@
 #include "io/containers/json.h"
 #include "trueshape/model.h"
 
-namespace trueshape::cli {
+namespace trueshape::report {
 
 // The graph at the shapes that the report was made for, with that report.
 Summary summary_as_checked(const Model& model, Options options, const Report& report);
@@ -17,4 +17,4 @@ bool is_page(const Bytes& file);
 
 void write_page(const Summary& summary, std::string_view title, const std::filesystem::path& path);
 
-}  // namespace trueshape::cli
+}  // namespace trueshape::report

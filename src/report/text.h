@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-namespace trueshape::cli {
+namespace trueshape::report {
 
 // Names come from files, so whatever could steer a terminal or is not UTF-8 is spelt out.
 std::string printable(std::string_view text);
@@ -27,4 +27,4 @@ class Table {
   std::vector<std::vector<std::string>> rows_;
 };
 
-}  // namespace trueshape::cli
+}  // namespace trueshape::report

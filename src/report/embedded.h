@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-namespace trueshape::cli {
+namespace trueshape::report {
 
 extern const std::string_view kFindingsManual;  // docs/findings.md
 extern const std::string_view kViewerPage;      // web/viewer.html
@@ -11,4 +11,4 @@ extern const std::string_view kViewerStyle;     // web/viewer.css
 extern const std::string_view kViewerLayout;    // web/layout.js
 extern const std::string_view kViewerScript;    // web/viewer/*.js
 
-}  // namespace trueshape::cli
+}  // namespace trueshape::report

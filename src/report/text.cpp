@@ -1,4 +1,4 @@
-#include "cli/text.h"
+#include "report/text.h"
 
 #include <algorithm>
 
@@ -6,7 +6,7 @@
 
 #include "io/containers/unicode.h"
 
-namespace trueshape::cli {
+namespace trueshape::report {
 namespace {
 
 // One very long name should not push every other row's cells aside.
@@ -76,4 +76,4 @@ std::string Table::render(std::string_view indent) const {
   return text;
 }
 
-}  // namespace trueshape::cli
+}  // namespace trueshape::report

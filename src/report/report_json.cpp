@@ -1,8 +1,8 @@
-#include "cli/report_json.h"
+#include "report/report_json.h"
 
 #include <cmath>
 
-namespace trueshape::cli {
+namespace trueshape::report {
 
 Json to_json(const ReportedShape& shape) {
   if (!shape) return nullptr;
@@ -30,7 +30,7 @@ Json to_json(const LayerInfo& layer) {
   };
 }
 
-Json to_json(const Finding& finding) {
+Json to_json(const Finding& finding, Interface /*interface*/) {
   const Json trace = json_array(finding.trace, [](const TraceStep& step) {
     return Json::Object{{"name", step.name}, {"op", step.op}, {"shape", to_json(step.shape)}};
   });
@@ -45,11 +45,13 @@ Json to_json(const Finding& finding) {
   };
 }
 
-Json to_json(const Report& report) {
+Json to_json(const Report& report, Interface interface) {
+  const Json findings = json_array(
+      report.findings, [&](const Finding& finding) { return to_json(finding, interface); });
   return Json::Object{
       {"verdict", name_of(report.verdict())},          {"format", name_of(report.format)},
       {"inputs", json_array(report.inputs)},           {"outputs", json_array(report.outputs)},
-      {"requires", json_array(report.requirements)},   {"findings", json_array(report.findings)},
+      {"requires", json_array(report.requirements)},   {"findings", findings},
       {"adjustments", json_array(report.adjustments)},
   };
 }
@@ -63,4 +65,4 @@ Json finite_or_null(std::optional<double> number) {
   return number && std::isfinite(*number) ? Json(*number) : Json();
 }
 
-}  // namespace trueshape::cli
+}  // namespace trueshape::report

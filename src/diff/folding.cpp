@@ -6,6 +6,7 @@
 #include "check/samples/closeness.h"
 #include "core/base/elements.h"
 #include "core/base/fail.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/tensorflow/flat_graph.h"
 
 namespace trueshape::diagnose {
@@ -15,8 +16,11 @@ using tensorflow::is_among;
 
 constexpr std::string_view kShiftingOps = "Add AddV2 BiasAdd Sub";
 constexpr std::string_view kScalingOps =
-    "BatchNormalization BatchNormalizationV1 SyncBatchNormalization LayerScale Normalization "
-    "Rescaling FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 Mul RealDiv";
+    "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 Mul RealDiv";
+
+bool is_scaling_layer(const Probe& probe) {
+  return keras::definition_of(probe.op).axes.scales_channels;
+}
 
 // The scales and shifts that follow `probe`, each the only reader of the one before.
 std::vector<const Probe*> foldables_after(const Recording& side, const Probe& probe) {
@@ -34,8 +38,9 @@ std::vector<const Probe*> foldables_after(const Recording& side, const Probe& pr
 
 const Probe* find_norm(const Recording& side, const Probe& layer) {
   const std::vector<const Probe*> chain = foldables_after(side, layer);
-  const auto norm = std::ranges::find_if(
-      chain, [](const Probe* probe) { return is_among(probe->op, kScalingOps); });
+  const auto norm = std::ranges::find_if(chain, [](const Probe* probe) {
+    return is_scaling_layer(*probe) || is_among(probe->op, kScalingOps);
+  });
   return norm == chain.end() ? nullptr : *norm;
 }
 
@@ -97,10 +102,10 @@ KernelMatch match_kernel(const NamedWeight& weight, int64_t channels, const Reco
 }  // namespace
 
 bool is_foldable(const Probe& probe) {
-  // Keras's Add has no weights, and a graph's has its constant operand.
-  return probe.sources.size() == 1 &&
-         (is_among(probe.op, kShiftingOps) || is_among(probe.op, kScalingOps)) &&
-         (!probe.weights.empty() || is_among(probe.op, "Normalization Rescaling"));
+  // A graph's Add has its constant operand as a weight. Keras's Add has none, and is not foldable.
+  const bool has_constant_operand = !probe.weights.empty() && (is_among(probe.op, kShiftingOps) ||
+                                                               is_among(probe.op, kScalingOps));
+  return probe.sources.size() == 1 && (has_constant_operand || is_scaling_layer(probe));
 }
 
 std::optional<UnfoldedLayer> find_unfolded(const Recording& side, const Probe& ours,

@@ -4,6 +4,7 @@
 
 #include "check/trace.h"
 #include "frontends/keras/edits.h"
+#include "frontends/keras/layer_definition.h"
 
 namespace trueshape::train {
 namespace {
@@ -102,7 +103,8 @@ Repairs Dispute::resized_head(int64_t units) const {
   const keras::Layer* layer = head();
   if (!layer || units < 1 || units > kMostUnits) return {};
   const bool has_one_output = step_.forward.program.outputs().size() == 1;
-  const std::string_view noun = layer->class_name == "Dense" ? "unit" : "filter";
+  std::string_view noun = definition_of(*layer).axes.width_setting;
+  noun.remove_suffix(1);  // "units" or "filters", in the singular
   return {
       {.kind = Repair::Kind::kResize,
        .layer = layer->name,

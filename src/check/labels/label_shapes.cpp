@@ -1,5 +1,7 @@
 #include "check/labels/label_shapes.h"
 
+#include "frontends/keras/layer_definition.h"
+#include "frontends/keras/layers/new_layer.h"
 #include "train/objective/entropies.h"
 
 namespace trueshape::train {
@@ -89,7 +91,7 @@ void suspect_unflattened(const Dispute& dispute, Suspicions& suspicions) {
       break;
     if (origin->inputs[0].rank() != dispute.predictions().rank() || !layer->sublayers.empty())
       break;
-    if (layer->class_name == "Dense") {
+    if (definition_of(*layer).axes.maps_last_axis) {
       first = &*origin;
     } else if (origin->outputs.empty() ||
                origin->inputs[0].shape() != origin->outputs[0].type().shape) {
@@ -110,8 +112,9 @@ void suspect_unflattened(const Dispute& dispute, Suspicions& suspicions) {
                             fmt::format("put a {} layer before `{}`", class_name, first->name)}}});
   };
   // Flatten would tie a model with free sizes to those of this data.
-  if (dispute.has_fixed_samples()) inserting("Flatten", product(std::span(given).subspan(1)));
-  inserting(fmt::format("GlobalAveragePooling{}D", given.size() - 2), given.back());
+  if (dispute.has_fixed_samples())
+    inserting(keras::new_layer::flatten().class_name, product(std::span(given).subspan(1)));
+  inserting(keras::new_layer::global_average_pooling(given.size() - 2).class_name, given.back());
 }
 
 void suspect_head(const Dispute& dispute, Suspicions& suspicions) {

@@ -3,6 +3,7 @@
 #include "check/targets/judge.h"
 #include "convert/convert.h"
 #include "core/base/fail.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/tfjs_masks.h"
 
 namespace trueshape::targets {
@@ -10,11 +11,7 @@ namespace {
 
 constexpr const char* kGraphKeepsIt = "a graph keeps it: convert --to tfjs_graph_model";
 
-bool samples_another_grid(const keras::Layer* layer) {
-  return layer->class_name == "Resizing" || layer->class_name == "CenterCrop" ||
-         (layer->class_name == "UpSampling2D" &&
-          layer->config["interpolation"] == Json("bilinear"));
-}
+bool may_differ(const keras::Layer* layer) { return definition_of(*layer).tfjs.may_differ(*layer); }
 
 // Whether a mask matters depends on all the layers after it, so the two are run.
 Findings compare_by_running(const diagnose::Question& question, const ModelFile& converted) {
@@ -42,7 +39,7 @@ Findings judge_arithmetic(const diagnose::Question& question) {
   const keras::Architecture architecture(document);
   const keras::Layer& model = architecture.model();
   if (document.generation == keras::Generation::kTfjs ||
-      (!makes_masks(model) && std::ranges::none_of(layers_within(model), samples_another_grid))) {
+      (!makes_masks(model) && std::ranges::none_of(layers_within(model), may_differ))) {
     return {};
   }
   try {

@@ -3,7 +3,7 @@
 #include "convert/layers/substitutes.h"
 #include "convert/tfjs_support.h"
 #include "core/base/fail.h"
-#include "frontends/keras/architecture.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/settings.h"
 
 namespace trueshape::targets {
@@ -22,9 +22,10 @@ Finding fault_in(const Layer& layer, Code code, std::string_view message, const 
 
 // What conversion would have to change about a layer is what TensorFlow.js cannot take as it is.
 std::optional<Finding> judge_definition(const Layer& layer, Generation generation) {
-  const rewriting::Crossing crossing{generation, Generation::kTfjs};
+  const keras::Crossing crossing{generation, Generation::kTfjs};
   try {
-    const auto equals = substitutes_for(layer, translate_settings(layer, crossing), crossing);
+    const auto equals =
+        rewriting::substitutes_for(layer, rewriting::translate_settings(layer, crossing), crossing);
     if (!tfjs::has_layer(layer.class_name)) {
       return fault_in(layer, Code::kTargetOp,
                       fmt::format("TensorFlow.js has no {} layer", layer.class_name),
@@ -43,7 +44,8 @@ std::optional<Finding> judge_definition(const Layer& layer, Generation generatio
 
 bool normalises_an_inner_axis(const Layer& layer, const Graph& graph, const NameIndex& origins) {
   const std::optional<size_t> place = origins.find(layer.name);
-  if (layer.class_name != "BatchNormalization" || !place) return false;
+  if (definition_of(layer).axes.channels != keras::Channels::kByStatisticsAxis || !place)
+    return false;
   const Origin* call = &graph.origins()[*place];
   if (call->inputs.empty() || call->inputs.front().is_opaque()) return false;
   const Json& axes = keras::unwrapped(layer.config["axis"]);
@@ -61,12 +63,8 @@ bool has_foreign_regularizer(const Layer& layer) {
 }
 
 bool lacks_gradient(const Layer& layer, Target target) {
-  const bool is_depthwise =
-      layer.class_name == "DepthwiseConv2D" || layer.class_name == "SeparableConv2D";
-  if (is_depthwise) return lacks_kernel(target, "DepthwiseConv2dNativeBackpropFilter");
-  const bool is_convolution =
-      layer.class_name == "Conv1D" || layer.class_name.starts_with("Conv2D");
-  return is_convolution && lacks_kernel(target, "Conv2DBackpropFilter");
+  const std::string_view kernel = definition_of(layer).tfjs.gradient_kernel;
+  return !kernel.empty() && lacks_kernel(target, kernel);
 }
 
 // The layers that a configuration lists, which leaves out the cells and projections inside them.

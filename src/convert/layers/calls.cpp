@@ -1,7 +1,9 @@
 #include "convert/layers/calls.h"
 
 #include "core/base/function_ref.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/tensorflow/flat_graph.h"
+#include "frontends/tensorflow/op_table.h"
 
 namespace trueshape::rewriting {
 namespace {
@@ -11,13 +13,6 @@ using keras::Source;
 using keras::Wiring;
 using tensorflow::is_among;
 using Argument = keras::Nested<Source>;
-
-// What a layer calls its arguments after the first.
-std::vector<std::string> later_parameters(const Layer& layer) {
-  if (is_recurrent(layer.class_name)) return {"initial_state"};
-  if (layer.class_name == "MultiHeadAttention") return {"value", "key"};
-  return {layer.class_name.ends_with("Cell") ? "states" : "mask"};
-}
 
 // Null if there is none.
 Argument take(Argument& keywords, std::string_view key) {
@@ -97,11 +92,6 @@ Json keywords_to_json(const Argument& keywords, FunctionRef<Json(Source)> spell)
 
 }  // namespace
 
-bool is_recurrent(std::string_view class_name) {
-  return is_among(class_name,
-                  "Bidirectional ConvLSTM1D ConvLSTM2D ConvLSTM3D GRU LSTM RNN SimpleRNN");
-}
-
 void translate_call(Call& call, Crossing crossing, bool keeps_mode) {
   const Layer& layer = *call.layer;
   if (layer.is_input()) return;
@@ -110,11 +100,13 @@ void translate_call(Call& call, Crossing crossing, bool keeps_mode) {
     if (call.arguments.empty() && !given[first].is_none())
       call.arguments.push_back(take(given, first));
   }
-  const std::vector<std::string> later = later_parameters(layer);
+  const keras::CallProperties& properties = definition_of(layer).call;
+  const std::vector<std::string_view> later = tensorflow::words_of(properties.later_parameters);
   if (call.arguments.empty() || call.arguments.size() > later.size() + 1) {
     throw Error(lack_of(layer, "the way that it is called", crossing.to));
   }
-  for (size_t i = 1; i < call.arguments.size(); ++i) put(given, later[i - 1], call.arguments[i]);
+  for (size_t i = 1; i < call.arguments.size(); ++i)
+    put(given, std::string(later[i - 1]), call.arguments[i]);
   call.arguments.resize(1);
 
   for (size_t i = 0; i < given.keys.size(); ++i) {
@@ -124,7 +116,7 @@ void translate_call(Call& call, Crossing crossing, bool keeps_mode) {
     if (!is_implied && (keeps_mode || given.keys[i] != "training"))
       put(call.keywords, given.keys[i], given.items[i]);
   }
-  if (is_recurrent(layer.class_name)) translate_states(call, crossing.to);
+  if (properties.is_recurrent) translate_states(call, crossing.to);
   if (crossing.to == Generation::kTfjs && !call.keywords.flatten().empty()) {
     throw Error(lack_of(layer, "tensors that are passed by keyword", crossing.to));
   }
@@ -201,7 +193,7 @@ Json WiringWriter::listed_node(const Call& call) const {
   };
   const Argument& first = call.arguments.at(0);
   if (first.is_constant()) return Json::Array{"_CONSTANT_VALUE", -1, first.constant, keywords};
-  if (call.layer->class_name.ends_with("OpLambda")) return to_json(first, tensor);
+  if (definition_of(*call.layer).call.wraps_function) return to_json(first, tensor);
   const bool keeps_structure = !first.leaf && generation_ != Generation::kTfjs;
   return to_json(keeps_structure ? first : list_of(first.flatten()), tensor);
 }

@@ -5,8 +5,6 @@
 
 namespace trueshape::rewriting {
 
-bool is_recurrent(std::string_view class_name);
-
 // Passes the same tensors in the way that the target's layer takes them. `keeps_mode` says
 // whether both sides obey a call's own `training`.
 void translate_call(keras::Call& call, Crossing crossing, bool keeps_mode);

@@ -1,15 +1,15 @@
 #include "convert/layers/channels_last.h"
 
-#include "frontends/keras/settings.h"
-#include "frontends/tensorflow/flat_graph.h"
+#include "frontends/keras/layer_definition.h"
+#include "frontends/keras/layers/new_layer.h"
 
 namespace trueshape::rewriting {
 namespace {
 
 using keras::Call;
+using keras::Channels;
 using keras::Source;
 using keras::Wiring;
-using tensorflow::is_among;
 
 // How a tensor lies: with this axis of the model's own moved to the end. The batch never moves.
 struct Layout {
@@ -22,42 +22,17 @@ struct Layout {
   auto operator<=>(const Layout&) const = default;
 };
 
-// The one axis that a layer's settings name, if they do.
-std::optional<int64_t> sole_axis(const Layer& layer) {
-  const Json& axes = keras::unwrapped(layer.config["axis"]);
-  const Json& axis = axes.is_array() && axes.as_array().size() == 1 ? axes.at(0) : axes;
-  return axis.is_integer() ? std::optional(axis.as_integer()) : std::nullopt;
-}
-
 bool says_channels_first(const Layer& layer) {
   return layer.config["data_format"] == Json("channels_first");
 }
 
-// Softmax is the one activation that has an axis: the last, whatever the data format.
-bool ends_in_softmax(const Layer& layer) {
-  const Json& activation = layer.config["activation"];
-  return activation == Json("softmax") || activation == Json("log_softmax");
-}
-
 bool slides_over_first_channels(const Layer& layer) {
-  // The kernels of these depend on the data format, or their channels come after time.
-  const bool is_special =
-      layer.class_name.starts_with("Locally") || layer.class_name.starts_with("ConvLSTM");
-  return says_channels_first(layer) && !is_special && !ends_in_softmax(layer);
+  const bool is_fixed = definition_of(layer).axes.channels == Channels::kFixed;
+  return says_channels_first(layer) && !is_fixed && !ends_in_softmax(layer);
 }
 
 bool normalises(const Layer& layer) {
-  return layer.class_name.ends_with("BatchNormalization") || layer.class_name == "Normalization";
-}
-
-bool is_elementwise(const Layer& layer) {
-  if (layer.class_name == "Activation") return !ends_in_softmax(layer);
-  if (layer.class_name == "Dropout") return layer.config["noise_shape"].is_null();
-  if (layer.class_name == "Rescaling")
-    return layer.config["scale"].is_number() && layer.config["offset"].is_number();
-  return is_among(layer.class_name,
-                  "ActivityRegularization Add Average ELU GaussianDropout GaussianNoise Identity "
-                  "LeakyReLU Maximum Minimum Multiply ReLU Subtract ThresholdedReLU");
+  return definition_of(layer).axes.channels == Channels::kByStatisticsAxis;
 }
 
 class Rewirer {
@@ -101,10 +76,10 @@ class Rewirer {
     if (slides_over_first_channels(layer)) return {1, rank};
     const int axis = static_cast<int>((sole_axis(layer).value_or(0) + rank) % rank);
     if (normalises(layer)) return axis > 0 && axis < rank - 1 ? Layout{axis, rank} : Layout();
+    const keras::AxisProperties& axes = definition_of(layer).axes;
     // All calls of a layer share its axis.
-    const bool can_follow =
-        is_elementwise(layer) ||
-        (is_among(layer.class_name, "Concatenate Softmax") && axis > 0 && uses_.at(&layer) == 1);
+    const bool can_follow = axes.is_elementwise(layer) || (axes.channels == Channels::kByAxis &&
+                                                           axis > 0 && uses_.at(&layer) == 1);
     for (const Source source : call.arguments[0].flatten()) {
       if (can_follow && results_[source.call].layout.is_moved())
         return results_[source.call].layout;
@@ -134,8 +109,7 @@ class Rewirer {
     // A layer that may be renamed needs its copy before the first of its calls.
     if (layer.kind == Layer::Kind::kBuiltIn && !layer.is_input()) added.layer = &copy_of(layer);
     const bool flattens =
-        layer.class_name == "Flatten" ||
-        (layer.class_name.starts_with("Global") && layer.config["keepdims"] != Json(true));
+        definition_of(layer).axes.flattens && layer.config["keepdims"] != Json(true);
     results_.push_back({new_.calls.size(), flattens ? Layout() : layout});
     new_.calls.push_back(std::move(added));
   }
@@ -155,10 +129,9 @@ class Rewirer {
     }
     const std::string name = fmt::format("{}_channels_{}", old_.calls[source.call].layer->name,
                                          wanted.is_moved() ? "last" : "first");
-    Layer& permute = storage_.emplace_back(Layer{
-        .name = name,
-        .class_name = "Permute",
-        .config = Json::Object{{"name", name}, {"trainable", true}, {"dims", std::move(order)}}});
+    const auto [class_name, config] = keras::new_layer::permute(name, order);
+    Layer& permute =
+        storage_.emplace_back(Layer{.name = name, .class_name = class_name, .config = config});
     copies_[&permute] = &permute;
     new_.calls.push_back({&permute, {{Source{call, source.index}}}});
     return {known->second, 0};

@@ -7,7 +7,7 @@
 #include "convert/layers/settings.h"
 #include "convert/layers/substitutes.h"
 #include "frontends/keras/declarations.h"
-#include "frontends/keras/layer_table.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/lower.h"
 #include "frontends/keras/release.h"
 
@@ -15,8 +15,13 @@ namespace trueshape::rewriting {
 namespace {
 
 using keras::Call;
+using keras::FreeSizes;
 using keras::Source;
 using keras::Wiring;
+
+FreeSizes free_sizes_in_tfjs(std::string_view class_name) {
+  return keras::definition_of(class_name).tfjs.free_sizes;
+}
 
 Json describe(const Layer& layer) {
   return Json::Object{{"class_name", layer.class_name}, {"config", layer.config}};
@@ -116,23 +121,22 @@ class Writer {
   // does a Concatenate that compares it with a size that is still free.
   bool crops_free_sizes(const Layer& model) {
     const std::vector<const Layer*> layers = layers_within(model);
-    const auto find = [&](std::string_view name) {
-      return std::ranges::find(layers, name, &Layer::class_name);
-    };
-    if (crossing_.to != Generation::kTfjs || find("Cropping2D") == layers.end()) return false;
+    const auto cropping = std::ranges::find_if(layers, [](const Layer* layer) {
+      return free_sizes_in_tfjs(layer->class_name) == FreeSizes::kMadeNegative;
+    });
+    if (crossing_.to != Generation::kTfjs || cropping == layers.end()) return false;
     const auto& origins = lowered().origins();
     const auto crop = std::ranges::find_if(origins, [](const Origin& origin) {
-      return origin.op == "Cropping2D" && !origin.outputs.empty() &&
+      return free_sizes_in_tfjs(origin.op) == FreeSizes::kMadeNegative && !origin.outputs.empty() &&
              !origin.outputs[0].is_opaque() &&
              !static_extents(std::span(origin.outputs[0].shape()).subspan(1));
     });
     const bool joins_images_later = std::any_of(crop, origins.end(), [](const Origin& origin) {
-      return origin.op == "Concatenate" && !origin.outputs.empty() &&
+      return free_sizes_in_tfjs(origin.op) == FreeSizes::kCompared && !origin.outputs.empty() &&
              !origin.outputs[0].is_opaque() && origin.outputs[0].rank() == 4;
     });
     if (joins_images_later)
-      throw Error(
-          lack_of(**find("Cropping2D"), "cropping and joining images of free size", crossing_.to));
+      throw Error(lack_of(**cropping, "cropping and joining images of free size", crossing_.to));
     return crop != origins.end();
   }
 
@@ -230,20 +234,23 @@ class Writer {
       const Layer& written = write_model(layer);
       return {{written.class_name, written.config}};
     }
-    const bool is_known = keras::find_rule(layer) != nullptr;
-    Json config =
-        crossing_.is_idle() || !is_known ? layer.config : translate_settings(layer, crossing_);
+    const keras::LayerDefinition& definition = definition_of(layer);
+    const bool is_custom = !definition.has_expansion();
+    const bool keeps_settings =
+        crossing_.is_idle() || is_custom || definition.versions.holds_python;
+    Json config = keeps_settings ? layer.config : translate_settings(layer, crossing_);
     write_parts(layer, config);
     // The generations differ on a layer inside a frozen model, so each layer says for itself.
     if (config.contains("trainable")) config.member("trainable") = layer.trainable;
     if (crossing_.is_idle()) return {{layer.class_name, config}};
 
     std::vector<Description> descriptions = substitutes_for(layer, std::move(config), crossing_);
-    if (crossing_.to == Generation::kTfjs && descriptions.back().class_name == "Reshape") {
+    const bool is_function = layer.kind == Layer::Kind::kOperation;
+    if (crossing_.to == Generation::kTfjs && !is_function &&
+        free_sizes_in_tfjs(descriptions.back().class_name) == FreeSizes::kLeftOpen) {
       fill_in_sizes(layer, descriptions.back().config.member("target_shape").as_array());
     }
-    const bool is_function = layer.kind == Layer::Kind::kOperation;
-    const bool is_custom = !is_known && !is_function && layer.class_name != "Lambda";
+
     if (!is_custom && (is_function || !has_class(crossing_.to, descriptions.back().class_name))) {
       result_.lacks.push_back(lack_of(layer, is_function ? "this function" : "this layer",
                                       crossing_.to, Code::kTargetOp));

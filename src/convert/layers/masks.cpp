@@ -1,9 +1,12 @@
 #include "convert/layers/masks.h"
 
-#include "convert/layers/calls.h"
 #include "core/ir/rewrite.h"
+#include "frontends/keras/layer_definition.h"
+#include "frontends/keras/layers/new_layer.h"
 #include "frontends/keras/lower.h"
 #include "frontends/keras/release.h"
+#include "frontends/tensorflow/flat_graph.h"
+#include "frontends/tensorflow/op_table.h"
 
 namespace trueshape::rewriting {
 namespace {
@@ -16,8 +19,7 @@ using keras::Wiring;
 constexpr double kNeverMasked = -65504;
 
 bool heeds_masks(std::string_view class_name) {
-  return is_recurrent(class_name) || class_name == "GlobalAveragePooling1D" ||
-         class_name == "MultiHeadAttention" || class_name == "Softmax";
+  return !keras::definition_of(class_name).masks.keywords.empty();
 }
 
 // A layer is masked if it computes with flags that were made elsewhere, or fails over them.
@@ -72,14 +74,14 @@ class MaskEditor {
 
   // No layer takes a mask away, but one can replace it with a mask that hides nothing.
   void shield(Call& call) {
-    if (call.layer->class_name == "Softmax") {
-      shield_softmax(call);
+    const keras::LayerDefinition& definition = definition_of(*call.layer);
+    if (definition.masks.unmasked_equal) {
+      if (const auto equal = definition.masks.unmasked_equal(*call.layer)) replace(call, *equal);
       return;
     }
     const Layer*& masking = shields_[call.layer];
     if (!masking) {
-      masking = make_(call.layer->name + "_unmasked",
-                      {"Masking", Json::Object{{"mask_value", kNeverMasked}, {"trainable", true}}});
+      masking = make_(call.layer->name + "_unmasked", keras::new_layer::masking(kNeverMasked));
       is_shield_.insert(masking);
     }
     const auto put_before = [&](keras::Nested<Source>& operand) {
@@ -88,36 +90,30 @@ class MaskEditor {
       if (first->leaf) *first = {add({masking, {*first}})};
     };
     put_before(call.arguments.at(0));
-    if (call.layer->class_name != "MultiHeadAttention") return;
+    if (tensorflow::words_of(definition.masks.keywords).size() < 2) return;
     // Attention also heeds the masks of its values and keys.
     for (auto& operand : call.arguments | std::views::drop(1)) put_before(operand);
     for (size_t i = 0; i < call.keywords.keys.size(); ++i) {
-      if (call.keywords.keys[i] == "value" || call.keywords.keys[i] == "key")
+      if (tensorflow::is_among(call.keywords.keys[i], definition.call.later_parameters))
         put_before(call.keywords.items[i]);
     }
   }
 
-  // The activation heeds no mask. It keeps the layer's name, which may be that of an output.
-  void shield_softmax(Call& call) {
-    if (call.layer->config["axis"] != Json(-1)) return;
-    const Layer*& activation = shields_[call.layer];
-    if (!activation) {
-      const Json::Object config = {
-          {"name", call.layer->name}, {"activation", "softmax"}, {"trainable", true}};
-      activation = make_("", {"Activation", config});
-    }
-    call.layer = activation;
+  void replace(Call& call, const Description& equal) {
+    const Layer*& replacement = shields_[call.layer];
+    if (!replacement) replacement = make_("", equal);
+    call.layer = replacement;
   }
 
   void give_masks(Call& call) {
-    const keras::Nested<Source> first = call.arguments.at(0);
-    if (call.layer->class_name != "MultiHeadAttention") {
-      give(call, "mask", first);
-      return;
+    const keras::LayerDefinition& definition = definition_of(*call.layer);
+    const auto keywords = tensorflow::words_of(definition.masks.keywords);
+    const auto later_parameters = tensorflow::words_of(definition.call.later_parameters);
+    for (size_t i = 0; i < keywords.size(); ++i) {
+      const bool is_positional = i == 0 || i < call.arguments.size();
+      give(call, std::string(keywords[i]),
+           is_positional ? call.arguments.at(i) : call.keywords[later_parameters.at(i - 1)]);
     }
-    give(call, "query_mask", first);
-    give(call, "value_mask",
-         call.arguments.size() > 1 ? call.arguments[1] : call.keywords["value"]);
   }
 
   void give(Call& call, const std::string& keyword, const keras::Nested<Source>& operand) {
@@ -142,7 +138,7 @@ class MaskEditor {
       const Call& call = edited_.calls[index];
       if (!seen.insert(index).second || call.arguments.empty()) continue;
       if (call.layer->config["mask_zero"] == Json(true) ||
-          (call.layer->class_name == "Masking" && !is_shield_.contains(call.layer))) {
+          (definition_of(*call.layer).masks.marks_padding && !is_shield_.contains(call.layer))) {
         return index;
       }
       const std::vector<Source> operands = call.arguments.front().flatten();
@@ -159,7 +155,7 @@ class MaskEditor {
     const Json& value = call.layer->config["mask_value"];
     Source mask = add({make_(stem, {"NotEqual"}),
                        {call.arguments.front(), {.constant = value.is_null() ? Json(0) : value}}});
-    if (call.layer->class_name == "Masking")
+    if (definition_of(*call.layer).masks.marks_padding)
       mask = add({make_(stem, {"Any", Json::Object{{"axis", -1}, {"keepdims", false}}}), {{mask}}});
     return masks_[maker] = mask;
   }

@@ -1,6 +1,7 @@
 #include "convert/layers/settings.h"
 
 #include "convert/tfjs_support.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/settings.h"
 #include "frontends/tensorflow/flat_graph.h"
 #include "frontends/tensorflow/op_table.h"
@@ -10,84 +11,44 @@ namespace {
 
 using tensorflow::is_among;
 
-constexpr std::string_view kAnyLayer;
-constexpr std::string_view kHarmless = "*";
+using keras::LackedSettings;
 
-// Settings that a generation does not have. Off, they are just dropped.
-struct Lacking {
-  std::string_view classes;  // words that a class's name contains
-  std::string_view keys;
-  // In JSON, another value that means off; or kHarmless, if no value changes the result.
-  std::string_view neutral;
-};
+constexpr std::string_view kAnyValue = LackedSettings::kAnyValue;
 
-// TensorFlow.js lacks these too.
-constexpr Lacking kNotInKeras2[] = {
-    {kAnyLayer, "autocast flash_attention lora_alpha use_cudnn", kHarmless},
-    {kAnyLayer, "lora_rank", "0"},
-    {kAnyLayer,
+// The settings that a generation lacks in whichever layer they stand. A definition may add others.
+constexpr LackedSettings kLackedByAllLayers[] = {
+    {Generation::kKeras2, "autocast flash_attention lora_alpha use_cudnn", kAnyValue},
+    {Generation::kKeras2, "lora_rank", "0"},
+    {Generation::kKeras2,
      "antialias bounding_box_format gptq_unpacked_column_size pad_to_aspect_ratio "
-     "quantization_config "
-     "rms_scaling salt sliding_window use_gate"},
-    {"Attention GRU LSTM RNN", "seed", kHarmless},
-    {"CenterCrop Random Resizing ZeroPadding1D", "data_format", R"("channels_last")"},
-    {"Lookup", "oov_method", R"("floormod")"},
-    {"RandomContrast", "value_range", kHarmless},
-    {"Resizing", "fill_mode fill_value", kHarmless},
+     "quantization_config rms_scaling salt sliding_window use_gate"},
+
+    {Generation::kKeras3,
+     "dynamic fused implementation input_length key_shape query_shape value_shape", kAnyValue},
+    {Generation::kKeras3, "adjustment causal time_major virtual_batch_size"},
+    {Generation::kKeras3, "num_constants", "0"},
+    {Generation::kKeras3, "rng_type robust_masking softmax_robust_masking", kAnyValue},
+
+    // TensorFlow.js would ignore most of these without a word.
+    {Generation::kTfjs, "groups", "1"},
+    {Generation::kTfjs,
+     "fused renorm_clipping renorm_momentum rng_type robust_masking synchronized", kAnyValue},
+    {Generation::kTfjs, "output_padding renorm reset_after time_major virtual_batch_size"},
 };
 
-constexpr Lacking kNotInKeras3[] = {
-    {kAnyLayer, "dynamic fused implementation input_length key_shape query_shape value_shape",
-     kHarmless},
-    {kAnyLayer, "adjustment causal time_major virtual_batch_size"},
-    {kAnyLayer, "num_constants", "0"},
-    {kAnyLayer, "rng_type robust_masking softmax_robust_masking", kHarmless},
-    {"Depthwise Separable", "kernel_constraint kernel_initializer kernel_regularizer", kHarmless},
-    {"Depthwise Separable Transpose", "groups", "1"},
-    {"Embedding", "sparse", kHarmless},
-};
-
-// It would ignore most of these without a word.
-constexpr Lacking kNotInTfjs[] = {
-    {kAnyLayer, "groups", "1"},
-    {kAnyLayer, "fused renorm_clipping renorm_momentum rng_type robust_masking synchronized",
-     kHarmless},
-    {kAnyLayer, "output_padding renorm reset_after time_major virtual_batch_size"},
-    {"Separable", "kernel_constraint kernel_initializer kernel_regularizer", kHarmless},
-    {"Conv2DTranspose", "dilation_rate", "[1, 1]"},
-    {"Conv3DTranspose", "dilation_rate", "[1, 1, 1]"},
-};
-
-bool is_of(std::string_view class_name, std::string_view classes) {
-  return classes.empty() ||
-         std::ranges::any_of(tensorflow::words_of(classes), [&](std::string_view word) {
-           return class_name.find(word) != std::string_view::npos;
-         });
-}
-
-[[noreturn]] void reject(const Layer& layer, std::string_view key, const Json& value,
-                         Generation target) {
-  throw Error(lack_of(layer, fmt::format("{}={:.60}", key, value.dump()), target));
-}
-
-void drop_lacking(const Layer& layer, std::span<const Lacking> table, Generation target,
-                  Json& config) {
-  for (const auto& [classes, keys, neutral] : table) {
-    if (!is_of(layer.class_name, classes)) continue;
-    for (const std::string_view key : tensorflow::words_of(keys)) {
+// Drops the settings that `lacking` does not have, on the way to `target`.
+void drop_lacked(const Layer& layer, Generation lacking, Generation target, Json& config) {
+  const auto drop = [&](const LackedSettings& lacked) {
+    if (lacked.generation != lacking) return;
+    for (const std::string_view key : tensorflow::words_of(lacked.keys)) {
       const Json& value = config[key];
-      const bool is_off = value.is_null() || value == Json(false) || value.dump() == neutral;
-      if (!is_off && neutral != kHarmless) reject(layer, key, value, target);
+      const bool is_off = value.is_null() || value == Json(false) || value.dump() == lacked.neutral;
+      if (!is_off && lacked.neutral != kAnyValue) reject_setting(layer, key, value, target);
       config.erase(key);
     }
-  }
-}
-
-void rename(Json& config, std::string_view from, std::string_view to) {
-  if (!config.contains(from)) return;
-  const Json value = config[from];
-  config.erase(from);
-  config.member(to) = value;
+  };
+  std::ranges::for_each(kLackedByAllLayers, drop);
+  std::ranges::for_each(definition_of(layer).versions.lacked, drop);
 }
 
 // Null for one that TensorFlow.js lacks: a loaded model never runs its initialisers.
@@ -120,7 +81,7 @@ Json translate_object(const Layer& layer, std::string_view key, const Json& obje
       if (config[factor].is_null()) config.member(factor) = 0;
     }
   } else if (target == Generation::kTfjs && !is_among(name, "MaxNorm MinMaxNorm NonNeg UnitNorm")) {
-    reject(layer, key, name, target);
+    reject_setting(layer, key, name, target);
   }
   return Json::Object{{"class_name", name}, {"config", config}};
 }
@@ -129,7 +90,7 @@ void translate_activation(const Layer& layer, std::string_view key, Generation t
                           Json& value) {
   if (value["config"].is_string()) value = Json(value["config"]);  // a function, by its name
   if (value.is_null() || (value.is_object() && target != Generation::kTfjs)) return;
-  if (!value.is_string()) reject(layer, key, value["class_name"], target);
+  if (!value.is_string()) reject_setting(layer, key, value["class_name"], target);
   std::string name = value.as_string();
   if (name == "silu" && target != Generation::kKeras3) name = "swish";
   if (name.ends_with("softmax_v2")) name.resize(name.size() - 3);
@@ -137,7 +98,7 @@ void translate_activation(const Layer& layer, std::string_view key, Generation t
   const bool exists = target == Generation::kTfjs     ? tfjs::has_activation(name)
                       : target == Generation::kKeras2 ? is_in_keras2
                                                       : name != "gelu_new";
-  if (!exists) reject(layer, key, value, target);
+  if (!exists) reject_setting(layer, key, value, target);
   value = name;
 }
 
@@ -153,11 +114,7 @@ void translate_value(const Layer& layer, std::string_view key, Generation target
     value = translate_object(layer, key, value, target);
   }
   if (key == "padding" && value == Json("causal") && target == Generation::kTfjs)
-    reject(layer, key, value, target);
-  if (key == "axis" && value.is_array() && is_of(layer.class_name, "BatchNormalization")) {
-    if (value.as_array().size() != 1) reject(layer, key, value, target);
-    value = Json(value.at(0));
-  }
+    reject_setting(layer, key, value, target);
 }
 
 }  // namespace
@@ -174,24 +131,10 @@ Json translate_settings(const Layer& layer, Crossing crossing) {
     return setting.second.is_null() && is_unset && setting.first != "merge_mode";
   });
   config.erase("batch_input_shape");  // an InputLayer has it
-  if (layer.class_name != "Embedding") config.erase("input_dim");
+  if (!definition_of(layer).versions.needs_input_dim) config.erase("input_dim");
 
-  if (target == Generation::kTfjs) drop_lacking(layer, kNotInTfjs, target, config);
-  drop_lacking(
-      layer, target == Generation::kKeras3 ? std::span<const Lacking>(kNotInKeras3) : kNotInKeras2,
-      target, config);
-  if (layer.class_name == "LeakyReLU") {
-    target == Generation::kKeras3 ? rename(config, "alpha", "negative_slope")
-                                  : rename(config, "negative_slope", "alpha");
-  }
-  // TensorFlow.js and early Keras do not say so, and the default has changed since.
-  if (is_among(layer.class_name, "GRU GRUCell") && target != Generation::kTfjs &&
-      !config.contains("reset_after")) {
-    config.member("reset_after") = false;
-  }
-  if (layer.class_name == "MultiHeadAttention" && target == Generation::kKeras2) {
-    for (const char* key : {"query_shape", "key_shape", "value_shape"}) config.member(key);
-  }
+  drop_lacked(layer, target, target, config);
+  if (target == Generation::kTfjs) drop_lacked(layer, Generation::kKeras2, target, config);
   return config;
 }
 

@@ -5,8 +5,9 @@
 
 namespace trueshape::rewriting {
 
-// Renames settings, and drops those that the target lacks. It throws if one of those is in use.
-// Layers that the configuration holds are left to the caller.
+// Respells the settings, and drops those that the target lacks. It throws if one of those is in
+// use. The caller deals with the layers that the configuration holds, and then calls
+// `substitutes_for`.
 Json translate_settings(const Layer& layer, Crossing crossing);
 
 // With lists for Keras's wrappers of tuples.

@@ -4,7 +4,7 @@
 #include "convert/layers/compilation.h"
 #include "convert/layers/settings.h"
 #include "convert/tfjs_support.h"
-#include "frontends/keras/layer_table.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/release.h"
 #include "frontends/keras/tfjs_masks.h"
 
@@ -27,8 +27,9 @@ std::string_view module_of(const Json& description, Generation generation) {
   // An operation of Keras 3 may be called like a layer, but has no settings that a layer has.
   const bool is_operation =
       generation == Generation::kKeras3 && !description["config"].contains("trainable");
-  const bool is_known =
-      keras::find_rule({.class_name = name}) != nullptr && !name.ends_with("OpLambda");
+  const keras::LayerDefinition& definition = keras::definition_of(name);
+  const bool is_known = definition.has_expansion() && !definition.call.wraps_function &&
+                        !definition.versions.holds_python;
   return name == "InputLayer" || (is_known && !is_operation) ? "keras.layers" : "";
 }
 

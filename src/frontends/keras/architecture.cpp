@@ -6,10 +6,11 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "frontends/keras/anatomy.h"
 #include "frontends/keras/binding.h"
 #include "frontends/keras/functions/function_table.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/release.h"
+#include "frontends/keras/weight_paths.h"
 #include "frontends/keras/wiring.h"
 
 namespace trueshape::keras {
@@ -85,7 +86,7 @@ class LayerReader {
     } else {
       layer.config = config;
     }
-    if (layer.kind == Layer::Kind::kBuiltIn) read_anatomy(layer, may_train, depth);
+    if (layer.kind == Layer::Kind::kBuiltIn) read_weights_and_sublayers(layer, may_train, depth);
     // Not before now, so that no layer can contain itself.
     const Json& identity = description["shared_object_id"];
     if (identity.is_integer()) {
@@ -148,9 +149,12 @@ class LayerReader {
     return input;
   }
 
-  void read_anatomy(Layer& layer, bool may_train, int depth) {
-    layer.weights = weights_of(layer, generation_);
-    for (const auto& [role, description] : parts_of(layer)) {
+  void read_weights_and_sublayers(Layer& layer, bool may_train, int depth) {
+    const LayerDefinition& definition = definition_of(layer);
+    WeightSpecs specs(layer.config, generation_);
+    if (definition.weights) definition.weights(specs);
+    layer.weights = specs.finish();
+    for (const auto& [role, description] : definition.sublayers(layer)) {
       layer.sublayers.push_back({role, read(description, may_train, depth + 1)});
     }
   }

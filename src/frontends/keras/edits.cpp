@@ -5,6 +5,7 @@
 
 #include "core/base/elements.h"
 #include "core/base/fail.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/settings.h"
 
 namespace trueshape::keras {
@@ -120,11 +121,8 @@ std::vector<const Layer*> way_back(const Layer& model, size_t output) {
 const Layer* find_head(const Layer& model, size_t output) {
   for (const Layer* layer : way_back(model, output)) {
     if (weights_within(*layer).empty()) continue;
-    if (layer->class_name == "TimeDistributed") layer = layer->sublayers.front().layer;
-    const std::string& kind = layer->class_name;
-    const bool is_head =
-        kind == "Dense" || kind == "Conv1D" || kind == "Conv2D" || kind == "Conv3D";
-    return is_head && layer->kind == Layer::Kind::kBuiltIn ? layer : nullptr;
+    if (definition_of(*layer).call.is_time_distributed) layer = layer->sublayers.front().layer;
+    return definition_of(*layer).axes.width_setting.empty() ? nullptr : layer;
   }
   return nullptr;
 }
@@ -142,7 +140,7 @@ void change_setting(Document& document, const std::string& layer, std::string_vi
 void resize_head(Document& document, size_t output, int64_t units) {
   const Architecture architecture(document);
   const Layer& head = *find_head(architecture.model(), output);
-  const std::string_view key = head.class_name == "Dense" ? "units" : "filters";
+  const std::string_view key = definition_of(head).axes.width_setting;
   for (const Layer* layer : way_back(architecture.model(), output)) {
     Json& config = place_of(document, layer->name).config();
     follow_head(config["layer"].is_object() ? config.member("layer").member("config") : config,

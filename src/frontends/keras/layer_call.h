@@ -71,7 +71,7 @@ class LayerCall {
   // Takes the mask off an input, for all the layers that read it after this one.
   void erase_mask(Value tensor) const;
 
-  // --- Weights. Their names are those of anatomy.cpp. ---
+  // --- Weights. Their names are those that its definition gives. ---
 
   bool has_weight(std::string_view name) const;
   // Cast to dtype(), or to `dtype`. It may be asked for inside a loop. Where a size that stems from

@@ -5,7 +5,7 @@
 #include "core/ops/control/state.h"
 #include "core/ops/core.h"
 #include "frontends/keras/declarations.h"
-#include "frontends/keras/layer_table.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/running_order.h"
 
 namespace trueshape::keras {
@@ -26,17 +26,10 @@ Values values_of(const Arguments& arguments) {
   return values_of(all);
 }
 
-[[noreturn]] void fail_unknown(const Layer& layer) {
-  if (layer.class_name == "Lambda") {
-    fail_unsupported("a Lambda holds Python code, which Trueshape never runs");
-  }
-  fail_unsupported(fmt::format(
-      "Trueshape does not know the class {}, and the file does not say what it computes",
-      layer.class_name));
-}
-
-bool has_multi_head_attention(const Layer& model) {
-  return std::ranges::count(layers_within(model), "MultiHeadAttention", &Layer::class_name) > 0;
+bool has_layer_that_erases_masks(const Layer& model) {
+  return std::ranges::any_of(layers_within(model), [](const Layer* layer) {
+    return definition_of(*layer).masks.erases_inputs;
+  });
 }
 
 // After a layer of unknown shape, the rank that the next was built for lets checking go on.
@@ -86,7 +79,7 @@ Lowering::Lowering(const Document& document, Lowered& lowered)
       modes_(release_),
       lowered_(lowered),
       may_erase_masks_(release_.has(trait::kAttentionErasesInputMasks) &&
-                       has_multi_head_attention(lowered.architecture->model())) {
+                       has_layer_that_erases_masks(lowered.architecture->model())) {
   const Layer& model = lowered.architecture->model();
   if (document.generation == Generation::kTfjs && makes_masks(model))
     tfjs_masks_.emplace(model, lowered.program.options().training);
@@ -191,17 +184,17 @@ Operand Lowering::expand_model(const Layer& model, const Arguments& arguments) {
 }
 
 Operand Lowering::expand_layer(const Layer& layer, const Arguments& arguments) {
-  const LayerRule* rule = find_rule(layer);
-  if (!rule) fail_unknown(layer);
-  require_weights(layer);
+  const LayerDefinition& definition = definition_of(layer);
+  if (definition.has_expansion()) require_weights(layer);
   Settings::Keys asked;
   const LayerCall call(*this, layer, arguments, asked);
-  const Operand result = rule->expand(call);
+  const Operand result = expand(definition, call);
   call.config.reject_the_rest();
 
   const Json& regularizer = call.config["activity_regularizer"];
-  const bool keeps_mask = rule->mask == Mask::kKept || (rule->mask == Mask::kKeptIfScaling &&
-                                                        release_.has(trait::kScalingKeepsMasks));
+  const Mask mask = definition.masks.output;
+  const bool keeps_mask = mask == Mask::kKept ||
+                          (mask == Mask::kKeptIfScaling && release_.has(trait::kScalingKeepsMasks));
   return result.map([&](Signal output) {
     if (!output.mask && keeps_mask) output.mask = call.mask();
     if (!regularizer.is_null()) call.regularize(output.value, regularizer);

@@ -1,6 +1,7 @@
 #include "frontends/keras/modes.h"
 
 #include "core/base/fail.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/running_order.h"
 
 namespace trueshape::keras {
@@ -13,7 +14,7 @@ std::optional<bool> own_training(const Call& call) {
 
 // A release that overrides a call's mode also stores a layer's default as if the user had given it.
 bool has_no_default_mode(const Layer& layer) {
-  return layer.is_model() || layer.class_name == "BatchNormalization";
+  return layer.is_model() || !definition_of(layer).call.has_default_mode;
 }
 
 }  // namespace

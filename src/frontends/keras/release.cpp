@@ -4,6 +4,7 @@
 #include <charconv>
 
 #include "core/base/fail.h"
+#include "frontends/keras/layer_definition.h"
 
 namespace trueshape::keras {
 namespace {
@@ -25,7 +26,9 @@ bool records_defaults(const Json& description) {
     return std::ranges::any_of(config["layers"].as_array(), records_defaults);
   }
   const Json& calls = description["inbound_nodes"];
-  const bool has_default_mode = description["class_name"] != Json("BatchNormalization");
+  const Json& name = description["class_name"];
+  const bool has_default_mode =
+      !name.is_string() || definition_of(name.as_string()).call.has_default_mode;
   return calls.is_array() && std::ranges::any_of(calls.as_array(), [&](const Json& call) {
            const Json& keywords = call["kwargs"];
            return (keywords.contains("mask") && keywords["mask"].is_null()) ||

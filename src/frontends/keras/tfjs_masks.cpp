@@ -2,26 +2,11 @@
 
 #include <algorithm>
 
-#include "core/ops/core.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/lowering.h"
-#include "frontends/tensorflow/flat_graph.h"
 
 namespace trueshape::keras {
 namespace {
-
-using tensorflow::is_among;
-
-constexpr std::string_view kRecurrent = "Bidirectional ConvLSTM2D GRU LSTM RNN SimpleRNN";
-constexpr std::string_view kMerging = "Add Average Maximum Minimum Multiply";
-constexpr std::string_view kKeepingMasks =
-    "Activation AlphaDropout BatchNormalization Dense Dropout GaussianDropout GaussianNoise "
-    "LayerNormalization PReLU ReLU SpatialDropout1D TimeDistributed";
-
-[[noreturn]] void fail_in_tfjs(std::string_view reason) {
-  throw Error({.code = Code::kTargetConfig,
-               .message = fmt::format("TensorFlow.js fails here, since {}", reason),
-               .help = "convert the Keras model --to tfjs_graph_model, which keeps its masks"});
-}
 
 std::vector<Signal> signals_in(const Arguments& arguments) {
   return Operand{.items = arguments.positional}.flatten();
@@ -29,50 +14,24 @@ std::vector<Signal> signals_in(const Arguments& arguments) {
 
 bool has_mask(const Signal& signal) { return static_cast<bool>(signal.mask); }
 
-// It leaves the last mask out, and gives the result an axis too many.
-Value mask_of_merge(const std::vector<Signal>& inputs) {
-  Value mask = inputs.front().mask;
-  for (size_t i = 1; i + 1 < inputs.size(); ++i) {
-    if (!mask || !inputs[i].mask) fail_in_tfjs("only some of the inputs have a mask");
-    mask = ops::logical_and(mask, inputs[i].mask);
-  }
-  return mask ? ops::expand_dims(mask, 0) : Value();
-}
-
-Value mask_of_concatenation(const Layer& layer, const std::vector<Signal>& inputs) {
-  Values parts;
-  for (const auto& [value, mask] : inputs) {
-    parts.push_back(!mask ? ops::full(value.graph(), DType::kBool, value.shape(), 1)
-                    : mask.rank() < value.rank() ? ops::expand_dims(mask, -1)
-                                                 : mask);
-  }
-  const Json& axis = layer.config["axis"];
-  try {
-    const Value joined = ops::concat(parts, axis.is_integer() ? axis.as_integer() : -1);
-    return ops::reduce(ops::Reduce::Function::kAll, joined, {-1});
-  } catch (const Error&) {
-    fail_in_tfjs("it cannot join the masks of the inputs");
-  }
-}
-
 // All of a layer's outputs get it, its states too.
 Value mask_after(const Layer& layer, const std::vector<Signal>& inputs) {
-  if (std::ranges::none_of(inputs, has_mask)) return {};
-  if (is_among(layer.class_name, kMerging)) return mask_of_merge(inputs);
-  if (layer.class_name == "Concatenate") return mask_of_concatenation(layer, inputs);
-  const Json& config =
-      layer.config.contains("layer") ? layer.config["layer"]["config"] : layer.config;
-  const bool keeps = is_among(layer.class_name, kRecurrent)
-                         ? config["return_sequences"] == Json(true)
-                         : is_among(layer.class_name, kKeepingMasks);
-  return keeps ? inputs.front().mask : Value();
+  const auto output_mask = definition_of(layer).tfjs.output_mask;
+  return output_mask && std::ranges::any_of(inputs, has_mask) ? output_mask(layer, inputs)
+                                                              : Value();
 }
 
 bool makes_mask(const Layer& layer) {
-  return layer.class_name == "Masking" || layer.config["mask_zero"] == Json(true);
+  return definition_of(layer).masks.marks_padding || layer.config["mask_zero"] == Json(true);
 }
 
 }  // namespace
+
+void fail_in_tfjs(std::string_view reason) {
+  throw Error({.code = Code::kTargetConfig,
+               .message = fmt::format("TensorFlow.js fails here, since {}", reason),
+               .help = "convert the Keras model --to tfjs_graph_model, which keeps its masks"});
+}
 
 bool makes_masks(const Layer& model) {
   return std::ranges::any_of(layers_within(model),
@@ -137,7 +96,7 @@ Operand TfjsMasks::apply(const Layer& layer, Arguments arguments,
   for (Operand& operand : arguments.positional)
     operand = operand.map([](const Signal& signal) { return Signal{signal.value}; });
   if (!inputs.empty()) hand_over(layer, arguments);
-  Operand result = layer.is_model() || layer.class_name == "TimeDistributed"
+  Operand result = layer.is_model() || definition_of(layer).call.is_time_distributed
                        ? enter(layer, [&] { return expand(arguments); })
                        : expand(arguments);
   if (makes_mask(layer)) return result;
@@ -146,7 +105,8 @@ Operand TfjsMasks::apply(const Layer& layer, Arguments arguments,
 }
 
 void TfjsMasks::hand_over(const Layer& layer, Arguments& arguments) {
-  const bool is_recurrent = is_among(layer.class_name, kRecurrent);
+  const LayerDefinition& definition = definition_of(layer);
+  const bool is_recurrent = definition.call.is_recurrent;
   const std::vector<Signal> inputs = signals_in(arguments);
   if (is_recurrent && keywords_.exist) {
     if (keywords_.has_states) fail_in_tfjs("it is handed the initial state of an earlier layer");
@@ -155,7 +115,7 @@ void TfjsMasks::hand_over(const Layer& layer, Arguments& arguments) {
       fail_in_tfjs("it has an initial state, and more than one of its outputs is used");
   }
   const Value mask = keywords_.mask;
-  if (!mask || (!is_recurrent && layer.class_name != "Softmax")) return;
+  if (!mask || !definition.tfjs.takes_shared_mask) return;
   if (keywords_.is_stray) fail_in_tfjs("it is handed the mask of a layer at another depth");
   const Value x = inputs.front().value;
   if (is_recurrent && mask.rank() != x.rank() - 1) {

@@ -49,4 +49,7 @@ class TfjsMasks {
 // Whether a layer within `model` makes a mask.
 bool makes_masks(const Layer& model);
 
+// Throws that TensorFlow.js fails over a mask here. `reason` is such as "it cannot join them".
+[[noreturn]] void fail_in_tfjs(std::string_view reason);
+
 }  // namespace trueshape::keras

@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/settings.h"
 
 namespace trueshape::keras {
@@ -94,7 +95,7 @@ Node read_node(const Layer& layer, const Json& json) {
   }
   // A lone tensor is stored as a list of one, except for the layers that stand for functions.
   const bool lone = json.is_array() && json.as_array().size() == 1 && is_reference(json.at(0)) &&
-                    !layer.class_name.ends_with("OpLambda");
+                    !definition_of(layer.class_name).call.wraps_function;
   node.arguments.push_back(read_argument(lone ? json.at(0) : json));
   node.keywords = read_keywords(trailing_keywords(json));
   return node;

@@ -1,5 +1,7 @@
 #include "train/objective/entropies.h"
 
+#include "frontends/keras/layer_definition.h"
+
 namespace trueshape::keras {
 namespace {
 
@@ -12,7 +14,8 @@ Value logits_of(const Comparison& pair, const Settings& config, Squashing expect
   const Squashing found = squashing_of(pair.predictions);
   const Node& node = pair.predictions.node();
   const std::string& layer = node.graph->origins()[node.origin].op;
-  const bool is_activation = layer != "Softmax" && layer != "Sigmoid" && layer != "TFOpLambda";
+  const bool is_activation =
+      layer != "Softmax" && layer != "Sigmoid" && !definition_of(layer).call.wraps_function;
   if (pair.release.generation() != Generation::kTfjs && found != Squashing::kNone &&
       (found == expected || is_activation)) {
     return node.inputs[0];

@@ -1,6 +1,7 @@
 #include "frontends/keras/formats/keras_spelling.h"
 
 #include "frontends/keras/functions/function_table.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/release.h"
 #include "frontends/keras/settings.h"
 #include "frontends/tensorflow/flat_graph.h"
@@ -30,13 +31,6 @@ constexpr std::pair<std::string_view, std::string_view> kModulesOfOperations[] =
      "LogSoftmax MaxPool Moments MultiHot Normalize OneHot RMSNorm Relu Relu6 Selu SeparableConv "
      "Sigmoid Silu SoftShrink Softmax Softplus Softsign SpaceToDepth SparsePlus SparseSigmoid "
      "Sparsemax Squareplus TanhShrink Threshold"},
-};
-
-// Settings that changed nothing, and that the newest Keras does not take.
-constexpr std::pair<std::string_view, std::string_view> kRefusedSettings[] = {
-    {"Discretization", "trainable"},
-    {"RandomRotation", "value_range"},
-    {"SpatialDropout1D SpatialDropout2D SpatialDropout3D", "noise_shape trainable"},
 };
 
 std::string module_of_operation(std::string_view class_name) {
@@ -78,10 +72,9 @@ class Speller {
     rename_initializer(object);
     const std::string name = object["class_name"].as_string();
     if (name == "Sequential" && object["config"]["layers"].is_array()) have_built(object);
-    for (const auto& [classes, settings] : kRefusedSettings) {
-      if (!is_among(name, classes) || !object["config"].is_object()) continue;
-      for (const std::string_view key : tensorflow::words_of(settings))
-        object.member("config").erase(key);
+    for (const std::string_view key :
+         tensorflow::words_of(keras::definition_of(name).versions.retired_settings)) {
+      if (object["config"].is_object()) object.member("config").erase(key);
     }
     if (!object["inbound_nodes"].is_array()) return;
     if (!object.contains("module") && !object["config"].contains("trainable") &&

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <stdexcept>
 
-#include "frontends/keras/layer_table.h"
 #include "frontends/tensorflow/op_table.h"
 
 namespace trueshape::keras {

@@ -37,6 +37,9 @@ class FunctionTable {
 // Whether a node of keras.ops with this class is supported.
 bool is_function(std::string_view class_name);
 
+// The expansion of a node of keras.ops, or of a layer that Keras 2 made from a function.
+Result expand_function(const LayerCall& call);
+
 // One for each of the other files here.
 void add_activation_functions(FunctionTable& table);
 void add_elementwise_functions(FunctionTable& table);

@@ -6,7 +6,7 @@
 #include "core/ops/nn/conv.h"
 #include "core/ops/nn/pool.h"
 #include "frontends/keras/functions/function_table.h"
-#include "frontends/keras/layer_table.h"
+#include "frontends/keras/layer_definition.h"
 #include "frontends/keras/layers/common.h"
 
 namespace trueshape::keras {

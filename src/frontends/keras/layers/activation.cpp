@@ -2,9 +2,19 @@
 
 #include "frontends/keras/activations.h"
 #include "frontends/keras/layers/common.h"
+#include "frontends/keras/layers/new_layer.h"
 
 namespace trueshape::keras {
 namespace {
+
+Value activation(const LayerCall& call) { return call.activate(call.input()); }
+
+// It has no weights that could make up for another slope of `hard_sigmoid`.
+Descriptions translate_activation(const Layer& layer, Description own, Crossing crossing) {
+  const double gain = activation_gain(layer, crossing);
+  if (gain == 1) return {std::move(own)};
+  return {new_layer::rescaling(gain), std::move(own)};
+}
 
 Value relu(const LayerCall& call) {
   std::optional<double> ceiling;
@@ -13,10 +23,34 @@ Value relu(const LayerCall& call) {
                       call.config.number("threshold", 0));
 }
 
+// TensorFlow.js's ReLU has a ceiling, but neither a slope nor a threshold.
+Descriptions translate_relu(const Layer& layer, Description own, Crossing crossing) {
+  if (crossing.to != Generation::kTfjs) return {std::move(own)};
+  const auto number = [&](const char* key) {
+    return own.config[key].is_null() ? 0 : own.config[key].as_number();
+  };
+  const double slope = number("negative_slope");
+  if (number("threshold") != 0 || (slope != 0 && !own.config["max_value"].is_null())) {
+    throw Error(lack_of(layer, "its threshold or slope", crossing.to));
+  }
+  return {slope == 0 ? own : Description{"LeakyReLU", Json::Object{{"alpha", slope}}}};
+}
+
 // Keras 3 renamed the setting.
 Value leaky_relu(const LayerCall& call) {
   const double slope = call.config.number("negative_slope", call.config.number("alpha", 0.3));
   return ops::leaky_relu(call.input(), slope);
+}
+
+Descriptions translate_leaky_relu(const Layer&, Description own, Crossing crossing) {
+  const bool to_keras3 = crossing.to == Generation::kKeras3;
+  const char* old_key = to_keras3 ? "alpha" : "negative_slope";
+  if (own.config.contains(old_key)) {
+    const Json slope = own.config[old_key];
+    own.config.erase(old_key);
+    own.config.member(to_keras3 ? "negative_slope" : "alpha") = slope;
+  }
+  return {std::move(own)};
 }
 
 Value prelu(const LayerCall& call) {
@@ -41,6 +75,11 @@ Value thresholded_relu(const LayerCall& call) {
   return ops::select(ops::greater(x, call.config.number("theta", 1)), x, 0);
 }
 
+Descriptions translate_thresholded_relu(const Layer&, Description own, Crossing crossing) {
+  if (crossing.to != Generation::kKeras3) return {std::move(own)};
+  return {{"ReLU", Json::Object{{"threshold", own.config["theta"]}}}};
+}
+
 Value softmax(const LayerCall& call) {
   const bool replaces =
       call.config.flag("robust_masking") || call.release().has(trait::kSoftmaxReplacesMasked);
@@ -57,19 +96,58 @@ Value softmax(const LayerCall& call) {
   return call.release().has(trait::kSoftmaxZeroesMasked) ? ops::select(counts, y, 0) : y;
 }
 
+// It keeps the layer's name, which may be that of an output.
+std::optional<Description> softmax_as_activation(const Layer& layer) {
+  if (layer.config["axis"] != Json(-1)) return std::nullopt;
+  return Description{
+      "Activation",
+      Json::Object{{"name", layer.name}, {"activation", "softmax"}, {"trainable", true}}};
+}
+
 }  // namespace
 
-LayerRules activation_layers() {
-  return {
-      {"Activation", [](const LayerCall& call) { return call.activate(call.input()); },
-       Mask::kKept},
-      {"ELU", elu, Mask::kKept},
-      {"LeakyReLU", leaky_relu, Mask::kKept},
-      {"PReLU", prelu, Mask::kKept},
-      {"ReLU", relu, Mask::kKept},
-      {"Softmax", softmax, Mask::kKept},
-      {"ThresholdedReLU", thresholded_relu, Mask::kKept},
+LayerDefinitions activation_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "Activation",
+       .expand = activation,
+       .masks = {.output = Mask::kKept},
+       .axes = {.is_elementwise = [](const Layer& layer) { return !ends_in_softmax(layer); }},
+       .versions = {.translate = translate_activation},
+       .tfjs = {.output_mask = first_mask}},
+      {.names = "ELU",
+       .expand = elu,
+       .masks = {.output = Mask::kKept},
+       .axes = {.is_elementwise = always}},
+      {.names = "LeakyReLU",
+       .expand = leaky_relu,
+       .masks = {.output = Mask::kKept},
+       .axes = {.is_elementwise = always},
+       .versions = {.translate = translate_leaky_relu}},
+      {.names = "PReLU",
+       .expand = prelu,
+       .weights = [](WeightSpecs& specs) { specs.learnt("alpha"); },
+       .masks = {.output = Mask::kKept},
+       .tfjs = {.output_mask = first_mask}},
+      {.names = "ReLU",
+       .expand = relu,
+       .masks = {.output = Mask::kKept},
+       .axes = {.is_elementwise = always},
+       .versions = {.translate = translate_relu},
+       .tfjs = {.output_mask = first_mask}},
+      {.names = "Softmax",
+       .expand = softmax,
+       .masks = {.output = Mask::kKept,
+                 .keywords = "mask",
+                 .unmasked_equal = softmax_as_activation},
+       .axes = {.channels = Channels::kByAxis},
+       .tfjs = {.takes_shared_mask = true}},
+      {.names = "ThresholdedReLU",
+       .expand = thresholded_relu,
+       .masks = {.output = Mask::kKept},
+       .axes = {.is_elementwise = always},
+       .versions = {.translate = translate_thresholded_relu}},
   };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

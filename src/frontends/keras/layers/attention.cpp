@@ -289,17 +289,55 @@ Result group_query_attention(const LayerCall& call) {
                  {in.query.value.dim(-1)}});
 }
 
+void scoring_weights(WeightSpecs& specs, bool is_scaled_by_default) {
+  specs.learnt("scale", specs.is_on("use_scale", is_scaled_by_default))
+      .learnt("concat_score_weight", specs.setting("score_mode") == Json("concat"));
+}
+
+SublayerSpecs projection_layers(const Layer& layer) {
+  SublayerSpecs specs;
+  for (const std::string name : {"query", "key", "gate", "value"}) {
+    if (name == "gate" && !keras::is_on(layer.config["use_gate"])) continue;
+    specs.push_back(implied_layer(layer, name + "_dense", "Dense", name));
+  }
+  specs.push_back(implied_layer(layer, "output_dense", "Dense", "attention_output"));
+  return specs;
+}
+
+// Keras 2 needs these settings to be there, even if they are null.
+Descriptions translate_multi_head_attention(const Layer&, Description own, Crossing crossing) {
+  if (crossing.to == Generation::kKeras2) {
+    for (const char* key : {"query_shape", "key_shape", "value_shape"}) own.config.member(key);
+  }
+  return {std::move(own)};
+}
+
 }  // namespace
 
-LayerRules attention_layers() {
-  return {
-      {"AdditiveAttention",
-       [](const LayerCall& call) { return single_head(call, bahdanau_scores); }},
-      {"Attention", [](const LayerCall& call) { return single_head(call, luong_scores); }},
-      {"GroupQueryAttention", group_query_attention},
-      {"GroupedQueryAttention", group_query_attention},
-      {"MultiHeadAttention", multi_head_attention},
+LayerDefinitions attention_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "AdditiveAttention",
+       .expand = [](const LayerCall& call) { return single_head(call, bahdanau_scores); },
+       .weights = [](WeightSpecs& specs) { scoring_weights(specs, true); },
+       .versions = {.lacked = {kNoSeedInKeras2}}},
+      {.names = "Attention",
+       .expand = [](const LayerCall& call) { return single_head(call, luong_scores); },
+       .weights = [](WeightSpecs& specs) { scoring_weights(specs, false); },
+       .versions = {.lacked = {kNoSeedInKeras2}}},
+      {.names = "GroupQueryAttention GroupedQueryAttention",
+       .expand = group_query_attention,
+       .sublayers = projection_layers,
+       .archive = {.python_class = "GroupedQueryAttention"},
+       .versions = {.only_in = Generation::kKeras3, .lacked = {kNoSeedInKeras2}}},
+      {.names = "MultiHeadAttention",
+       .expand = multi_head_attention,
+       .sublayers = projection_layers,
+       .masks = {.keywords = "query_mask value_mask", .erases_inputs = true},
+       .call = {.later_parameters = "value key"},
+       .archive = {.has_public_projections = true},
+       .versions = {.lacked = {kNoSeedInKeras2}, .translate = translate_multi_head_attention}},
   };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

@@ -137,60 +137,66 @@ Value random_crop(const LayerCall& call) {
 }
 
 // Without `augment`, the layer can be run but not trained through.
-LayerRule augmentation(std::string class_name,
-                       Value (*augment)(const LayerCall&, Value) = nullptr) {
-  const auto expand = [augment](const LayerCall& call) {
-    if (call.generation() == Generation::kTfjs) {
-      fail(Code::kUnsupportedOp,
-           "in TensorFlow.js this layer gives a random size, even in inference");
-    }
-    if (!call.training()) {
-      call.config.ignore_all();
-      return call.float_input();
-    }
-    if (!augment) fail(Code::kUnsupportedOp, "this augmentation is not supported in training");
-    return on_images(call, call.float_input(), [&](Value x) { return augment(call, x); });
-  };
-  return {std::move(class_name), expand};
+Value augment_in_training(const LayerCall& call, Value (*augment)(const LayerCall&, Value)) {
+  if (call.generation() == Generation::kTfjs) {
+    fail(Code::kUnsupportedOp,
+         "in TensorFlow.js this layer gives a random size, even in inference");
+  }
+  if (!call.training()) {
+    call.config.ignore_all();
+    return call.float_input();
+  }
+  if (!augment) fail(Code::kUnsupportedOp, "this augmentation is not supported in training");
+  return on_images(call, call.float_input(), [&](Value x) { return augment(call, x); });
 }
+
+template <Value (*kAugment)(const LayerCall&, Value)>
+Value augmentation(const LayerCall& call) {
+  return augment_in_training(call, kAugment);
+}
+
+Value inference_only(const LayerCall& call) { return augment_in_training(call, nullptr); }
 
 }  // namespace
 
-LayerRules augmentation_layers() {
-  LayerRules rules = {
-      augmentation("RandomBrightness", brightness),
-      augmentation("RandomContrast", contrast),
-      {"RandomCrop", random_crop},
-      augmentation("RandomFlip", flip),
-      augmentation("RandomRotation", rotation),
-      augmentation("RandomTranslation", translation),
-      augmentation("RandomZoom", zoom),
+LayerDefinitions augmentation_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "RandomBrightness",
+       .expand = augmentation<brightness>,
+       .versions = {.lacked = {kNoDataFormatInKeras2}}},
+      {.names = "RandomContrast",
+       .expand = augmentation<contrast>,
+       .versions = {.lacked = {kNoDataFormatInKeras2,
+                               {Generation::kKeras2, "value_range", kAnyValue}}}},
+      {.names = "RandomCrop",
+       .expand = random_crop,
+       .versions = {.lacked = {kNoDataFormatInKeras2}}},
+      {.names = "RandomFlip",
+       .expand = augmentation<flip>,
+       .versions = {.lacked = {kNoDataFormatInKeras2}}},
+      {.names = "RandomRotation",
+       .expand = augmentation<rotation>,
+       .versions = {.lacked = {kNoDataFormatInKeras2}, .retired_settings = "value_range"}},
+      {.names = "RandomTranslation",
+       .expand = augmentation<translation>,
+       .versions = {.lacked = {kNoDataFormatInKeras2}}},
+      {.names = "RandomZoom",
+       .expand = augmentation<zoom>,
+       .versions = {.lacked = {kNoDataFormatInKeras2}}},
+      {.names = "RandomHeight RandomWidth",
+       .expand = inference_only,
+       .versions = {.only_in = Generation::kKeras2, .lacked = {kNoDataFormatInKeras2}}},
+      {.names = "RandomColorDegeneration RandomColorJitter RandomElasticTransform "
+                "RandomErasing RandomGaussianBlur RandomGrayscale RandomHue RandomInvert "
+                "RandomPerspective RandomPosterization RandomSaturation RandomSharpness "
+                "RandomShear",
+       .expand = inference_only,
+       .versions = {.only_in = Generation::kKeras3, .lacked = {kNoDataFormatInKeras2}}},
+      {.names = "AugMix CutMix Equalization MixUp Mosaic RandAugment Solarization",
+       .expand = inference_only,
+       .versions = {.only_in = Generation::kKeras3}},
   };
-  for (const char* name : {"AugMix",
-                           "CutMix",
-                           "Equalization",
-                           "MixUp",
-                           "Mosaic",
-                           "RandAugment",
-                           "RandomColorDegeneration",
-                           "RandomColorJitter",
-                           "RandomElasticTransform",
-                           "RandomErasing",
-                           "RandomGaussianBlur",
-                           "RandomGrayscale",
-                           "RandomHeight",
-                           "RandomHue",
-                           "RandomInvert",
-                           "RandomPerspective",
-                           "RandomPosterization",
-                           "RandomSaturation",
-                           "RandomSharpness",
-                           "RandomShear",
-                           "RandomWidth",
-                           "Solarization"}) {
-    rules.push_back(augmentation(name));
-  }
-  return rules;
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

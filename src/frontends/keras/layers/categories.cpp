@@ -123,6 +123,11 @@ Value hashed_crossing(const LayerCall& call) {
   return encode_categories(call, ids, bins, compute_dtype(call.layer()));
 }
 
+// It keeps a summary of the data only if it is to find its own boundaries.
+void discretization_weights(WeightSpecs& specs) {
+  specs.statistics({"summary"}, specs.setting("bin_boundaries").is_null());
+}
+
 }  // namespace
 
 Value one_hot_flags(Value ids, const Dim& depth) {
@@ -161,13 +166,17 @@ Value salted_hash(const LayerCall& call, Value x, int64_t buckets) {
       text, buckets, {static_cast<uint64_t>(salt.front()), static_cast<uint64_t>(salt.back())});
 }
 
-LayerRules category_layers() {
-  return {
-      {"CategoryEncoding", category_encoding},
-      {"Discretization", discretization},
-      {"HashedCrossing", hashed_crossing},
-      {"Hashing", hashing},
+LayerDefinitions category_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "CategoryEncoding", .expand = category_encoding},
+      {.names = "Discretization",
+       .expand = discretization,
+       .weights = discretization_weights,
+       .versions = {.retired_settings = "trainable"}},
+      {.names = "HashedCrossing", .expand = hashed_crossing},
+      {.names = "Hashing", .expand = hashing},
   };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

@@ -95,16 +95,6 @@ Value gate(const LayerCall& call, Value x) {
   return is_cudnn(call) ? ops::sigmoid(x) : call.activate(x, "recurrent_activation");
 }
 
-Cell simple_cell(const LayerCall& call, Value x) {
-  Cell cell = dense_cell(call, x, 1);
-  cell.drive = add_bias(call, cell.drive);
-  const Projection recur = feedback(call, cell, recurrent_kernel(call, 1), 1);
-  cell.step = [=](Value drive, const Values& states) {
-    return Values{squash(call, recur(states[0]) + drive)};
-  };
-  return cell;
-}
-
 // Gates in the order input, forget, candidate, output.
 Cell with_lstm_step(const LayerCall& call, Cell cell, const Projection& recur) {
   call.config.ignore({"unit_forget_bias"});
@@ -116,13 +106,6 @@ Cell with_lstm_step(const LayerCall& call, Cell cell, const Projection& recur) {
     return Values{gate(call, z[3]) * squash(call, memory), memory};
   };
   return cell;
-}
-
-Cell lstm_cell(const LayerCall& call, Value x) {
-  Cell cell = dense_cell(call, x, 4);
-  cell.drive = is_cudnn(call) ? cell.drive + ops::sum(paired_bias(call, cell.drive.dim(-1)), {0})
-                              : add_bias(call, cell.drive);
-  return with_lstm_step(call, cell, feedback(call, cell, recurrent_kernel(call, 4), 4));
 }
 
 Value blend(Value update, Value old, Value candidate) {
@@ -166,6 +149,30 @@ Cell gru_cell_reset_before(const LayerCall& call, Value x) {
   return cell;
 }
 
+}  // namespace
+
+Cell simple_cell(const LayerCall& call, Value x) {
+  Cell cell = dense_cell(call, x, 1);
+  cell.drive = add_bias(call, cell.drive);
+  const Projection recur = feedback(call, cell, recurrent_kernel(call, 1), 1);
+  cell.step = [=](Value drive, const Values& states) {
+    return Values{squash(call, recur(states[0]) + drive)};
+  };
+  return cell;
+}
+
+Cell gru_cell(const LayerCall& call, Value x) {
+  const bool resets_after = is_cudnn(call) || call.config.flag("reset_after");
+  return resets_after ? gru_cell_reset_after(call, x) : gru_cell_reset_before(call, x);
+}
+
+Cell lstm_cell(const LayerCall& call, Value x) {
+  Cell cell = dense_cell(call, x, 4);
+  cell.drive = is_cudnn(call) ? cell.drive + ops::sum(paired_bias(call, cell.drive.dim(-1)), {0})
+                              : add_bias(call, cell.drive);
+  return with_lstm_step(call, cell, feedback(call, cell, recurrent_kernel(call, 4), 4));
+}
+
 Cell conv_lstm_cell(const LayerCall& call, Value x) {
   call.config.ignore({"rank", "data_format"});
   const std::vector<int64_t> sizes = call.config.sizes("kernel_size", spatial_rank(call.layer()));
@@ -192,25 +199,15 @@ Cell conv_lstm_cell(const LayerCall& call, Value x) {
       call, cell, feedback(call, cell, kernel("recurrent_kernel", filters), 4, convolve_state));
 }
 
-}  // namespace
-
 int spatial_rank(const Layer& layer) {
-  if (!layer.class_name.starts_with("ConvLSTM")) return 0;
+  if (definition_of(layer).cell != conv_lstm_cell) return 0;
   const Json& sizes = unwrapped(layer.config.at("kernel_size"));
   return sizes.is_array() ? static_cast<int>(sizes.as_array().size()) : 2;
 }
 
 Cell make_cell(const LayerCall& call, Value sequence) {
+  if (const auto cell = definition_of(call.layer()).cell) return cell(call, sequence);
   const std::string& name = call.layer().class_name;
-  if (call.layer().kind == Layer::Kind::kBuiltIn) {
-    if (name == "SimpleRNNCell") return simple_cell(call, sequence);
-    if (name == "LSTMCell" || name == "CuDNNLSTM") return lstm_cell(call, sequence);
-    if (name == "GRUCell" && !call.config.flag("reset_after")) {
-      return gru_cell_reset_before(call, sequence);
-    }
-    if (name == "GRUCell" || name == "CuDNNGRU") return gru_cell_reset_after(call, sequence);
-    if (spatial_rank(call.layer()) > 0) return conv_lstm_cell(call, sequence);
-  }
   throw Error({
       .code = Code::kUnsupportedOp,
       .message = fmt::format("Trueshape does not know what a cell of the class {} computes", name),

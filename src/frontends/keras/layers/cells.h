@@ -18,10 +18,16 @@ struct Cell {
   std::function<Values(Value drive, const Values& states)> step;
 };
 
-// 1, 2 or 3 for a convolutional cell or layer, and 0 for any other.
+// 1, 2 or 3 for a convolutional cell, and 0 for any other.
 int spatial_rank(const Layer& layer);
 
 // `sequence` is [steps, batch, spatial axes..., features]. `call` is that of the cell itself.
 Cell make_cell(const LayerCall& call, Value sequence);
+
+// The cells that definitions choose from.
+Cell simple_cell(const LayerCall& call, Value x);
+Cell gru_cell(const LayerCall& call, Value x);
+Cell lstm_cell(const LayerCall& call, Value x);
+Cell conv_lstm_cell(const LayerCall& call, Value x);
 
 }  // namespace trueshape::keras

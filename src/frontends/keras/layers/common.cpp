@@ -98,4 +98,23 @@ Value drop(Value x, double rate, Shape noise_shape) {
   return x * (ops::cast(ops::greater_equal(chance, rate), x.dtype()) * (1 / (1 - rate)));
 }
 
+void kernel_and_bias(WeightSpecs& specs) { specs.learnt("kernel").bias().lora(); }
+
+SublayerSpecs wrapped_layer(const Layer& layer) { return {{"layer", layer.config.at("layer")}}; }
+
+SublayerSpecs listed_layers(const Layer& layer, const char* role) {
+  SublayerSpecs specs;
+  for (const Json& item : layer.config.at(role).as_array()) specs.push_back({role, item});
+  return specs;
+}
+
+SublayerSpec implied_layer(const Layer& whole, std::string role, std::string_view class_name,
+                           std::string name) {
+  Json config = whole.config;
+  config.member("name") = std::move(name);
+  return {std::move(role), Json::Object{{"class_name", class_name}, {"config", std::move(config)}}};
+}
+
+Value first_mask(const Layer&, const std::vector<Signal>& inputs) { return inputs.front().mask; }
+
 }  // namespace trueshape::keras

@@ -3,7 +3,7 @@
 
 #include "core/ops/core.h"
 #include "core/ops/nn/window.h"
-#include "frontends/keras/layer_table.h"
+#include "frontends/keras/layers/families.h"
 
 namespace trueshape::keras {
 
@@ -46,5 +46,26 @@ Value uniform(const LayerCall& call, Shape shape, double low = 0, double high = 
 // Zeroes elements of `x` at `rate` and scales the others up. The choice is made for `noise_shape`,
 // which broadcasts against `x`.
 Value drop(Value x, double rate, Shape noise_shape);
+
+// --- Parts of definitions. ---
+
+// A "kernel", which LoRA may adapt, and a "bias".
+void kernel_and_bias(WeightSpecs& specs);
+
+// The layer under the setting "layer".
+SublayerSpecs wrapped_layer(const Layer& layer);
+// The layers that the setting `role` lists.
+SublayerSpecs listed_layers(const Layer& layer, const char* role);
+// A sublayer that the file does not list. It has the settings of the layer around it.
+SublayerSpec implied_layer(const Layer& whole, std::string role, std::string_view class_name,
+                           std::string name);
+
+// The mask of the first input.
+Value first_mask(const Layer& layer, const std::vector<Signal>& inputs);
+
+constexpr std::string_view kAnyValue = LackedSettings::kAnyValue;
+constexpr LackedSettings kNoSeedInKeras2 = {Generation::kKeras2, "seed", kAnyValue};
+constexpr LackedSettings kNoDataFormatInKeras2 = {Generation::kKeras2, "data_format",
+                                                  R"("channels_last")"};
 
 }  // namespace trueshape::keras

@@ -65,6 +65,10 @@ Value depthwise_conv(const LayerCall& call, int rank) {
   });
 }
 
+void depthwise_weights(WeightSpecs& specs) {
+  specs.learnt(specs.generation() == Generation::kKeras3 ? "kernel" : "depthwise_kernel").bias();
+}
+
 Value separable_conv(const LayerCall& call, int rank) {
   return convolution(call, call.float_input(), rank, [&](Value x) {
     const Value spread = convolve_depthwise(call, x, "depthwise_kernel");
@@ -72,6 +76,16 @@ Value separable_conv(const LayerCall& call, int rank) {
     const Shape shape = kernel_shape(points, spread.dim(-1), call.config.size("filters"));
     return ops::conv(spread, call.weight("pointwise_kernel", shape), points);
   });
+}
+
+void separable_weights(WeightSpecs& specs) {
+  specs.learnt("depthwise_kernel").learnt("pointwise_kernel").bias();
+}
+
+// The two kernels multiply, so only the second is scaled.
+void translate_separable_weights(const Layer& layer, Crossing crossing,
+                                 std::vector<StoredTensor>& weights) {
+  scale_weights(std::span(weights).subspan(1), {activation_gain(layer, crossing)});
 }
 
 Dim transposed_size(const Dim& size, const ops::Window& window, std::optional<int64_t> extra) {
@@ -137,16 +151,58 @@ Value locally_connected(const LayerCall& call, int rank) {
   return call.activate(bias ? y + bias : y);
 }
 
+// Keras 2 writes these for layers that make no use of them.
+constexpr Words kKernelSettings = "kernel_constraint kernel_initializer kernel_regularizer";
+constexpr LackedSettings kNoGroupsInKeras3 = {Generation::kKeras3, "groups", "1"};
+
 }  // namespace
 
-LayerRules convolution_layers() {
-  LayerRules rules;
-  add_for_each_rank(rules, "Conv{}D", conv);
-  add_for_each_rank(rules, "Conv{}DTranspose", conv_transpose);
-  add_for_each_rank(rules, "DepthwiseConv{}D", depthwise_conv);
-  add_for_each_rank(rules, "LocallyConnected{}D", locally_connected);
-  add_for_each_rank(rules, "SeparableConv{}D", separable_conv);
-  return rules;
+LayerDefinitions convolution_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "Conv1D Conv2D",
+       .expand = conv,
+       .weights = kernel_and_bias,
+       .axes = {.width_setting = "filters"},
+       .tfjs = {.gradient_kernel = "Conv2DBackpropFilter"}},
+      {.names = "Conv3D",
+       .expand = conv,
+       .weights = kernel_and_bias,
+       .axes = {.width_setting = "filters"}},
+      {.names = "Conv1DTranspose",
+       .expand = conv_transpose,
+       .weights = kernel_and_bias,
+       .versions = {.lacked = {kNoGroupsInKeras3}}},
+      {.names = "Conv2DTranspose",
+       .expand = conv_transpose,
+       .weights = kernel_and_bias,
+       .versions = {.lacked = {kNoGroupsInKeras3, {Generation::kTfjs, "dilation_rate", "[1, 1]"}}},
+       .tfjs = {.gradient_kernel = "Conv2DBackpropFilter"}},
+      {.names = "Conv3DTranspose",
+       .expand = conv_transpose,
+       .weights = kernel_and_bias,
+       .versions = {.lacked = {kNoGroupsInKeras3,
+                               {Generation::kTfjs, "dilation_rate", "[1, 1, 1]"}}}},
+      {.names = "DepthwiseConv1D DepthwiseConv2D DepthwiseConv3D",
+       .expand = depthwise_conv,
+       .weights = depthwise_weights,
+       .versions = {.lacked = {{Generation::kKeras3, kKernelSettings, kAnyValue},
+                               kNoGroupsInKeras3}},
+       .tfjs = {.gradient_kernel = "DepthwiseConv2dNativeBackpropFilter"}},
+      {.names = "LocallyConnected1D LocallyConnected2D LocallyConnected3D",
+       .expand = locally_connected,
+       .weights = kernel_and_bias,
+       .axes = {.channels = Channels::kFixed},  // its kernel depends on the data format
+       .versions = {.only_in = Generation::kKeras2}},
+      {.names = "SeparableConv1D SeparableConv2D SeparableConv3D",
+       .expand = separable_conv,
+       .weights = separable_weights,
+       .versions = {.lacked = {{Generation::kKeras3, kKernelSettings, kAnyValue},
+                               {Generation::kTfjs, kKernelSettings, kAnyValue},
+                               kNoGroupsInKeras3},
+                    .translate_weights = translate_separable_weights},
+       .tfjs = {.gradient_kernel = "DepthwiseConv2dNativeBackpropFilter"}},
+  };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

@@ -41,6 +41,21 @@ Value random_fourier_features(const LayerCall& call) {
   return ops::unary(ops::Unary::Function::kCos, add_bias(call, phases));
 }
 
+void random_fourier_weights(WeightSpecs& specs) {
+  specs.learnt("kernel_scale").statistics({"unscaled_kernel", "bias"});
+}
+
+Operand identity(const LayerCall& call) { return call.argument(0, "inputs"); }
+
+Descriptions translate_identity(const Layer&, Description own, Crossing crossing) {
+  if (crossing.to != Generation::kTfjs) return {std::move(own)};
+  return {{"Activation", Json::Object{{"activation", "linear"}}}};
+}
+
+Value lambda(const LayerCall&) {
+  fail_unsupported("a Lambda holds Python code, which Trueshape never runs");
+}
+
 Signal masking(const LayerCall& call) {
   const Value x = call.input();
   const Value differs = ops::not_equal(x, call.config.number("mask_value", 0));
@@ -97,22 +112,47 @@ Value scaled_residual(const LayerCall& call) {
 
 }  // namespace
 
-LayerRules core_layers() {
-  return {
-      {"ActivityRegularization", activity_regularization, Mask::kKept},
-      {"AddLoss", added_loss},
-      {"AddMetric", added_metric},
-      {"Custom>CustomScaleLayer", scaled_residual},
-      {"CustomScaleLayer", scaled_residual},
-      {"Dense", dense, Mask::kKept},
-      {"Identity", [](const LayerCall& call) { return call.argument(0, "inputs"); }},
-      {"LayerScale", layer_scale},
-      {"Masking", masking},
-      {"Pipeline", pipeline},
-      {"RandomFourierFeatures", random_fourier_features},
-      {"StochasticDepth", stochastic_depth},
-      {"TernaryDense", ternary_dense, Mask::kKept},
+LayerDefinitions core_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "ActivityRegularization",
+       .expand = activity_regularization,
+       .masks = {.output = Mask::kKept},
+       .axes = {.is_elementwise = always}},
+      {.names = "AddLoss", .expand = added_loss, .versions = {.only_in = Generation::kKeras2}},
+      {.names = "AddMetric", .expand = added_metric, .versions = {.only_in = Generation::kKeras2}},
+      {.names = "CustomScaleLayer Custom>CustomScaleLayer", .expand = scaled_residual},
+      {.names = "Dense",
+       .expand = dense,
+       .weights = kernel_and_bias,
+       .masks = {.output = Mask::kKept},
+       .axes = {.maps_last_axis = true, .width_setting = "units"},
+       .tfjs = {.output_mask = first_mask}},
+      {.names = "Identity",
+       .expand = identity,
+       .axes = {.is_elementwise = always},
+       .versions = {.translate = translate_identity}},
+      {.names = "Lambda", .expand = lambda, .versions = {.holds_python = true}},
+      {.names = "LayerScale",
+       .expand = layer_scale,
+       .weights = [](WeightSpecs& specs) { specs.learnt("gamma"); },
+       .axes = {.scales_channels = true}},
+      {.names = "Masking", .expand = masking, .masks = {.marks_padding = true}},
+      {.names = "Pipeline",
+       .expand = pipeline,
+       .sublayers = [](const Layer& layer) { return listed_layers(layer, "layers"); },
+       .versions = {.only_in = Generation::kKeras3}},
+      {.names = "RandomFourierFeatures",
+       .expand = random_fourier_features,
+       .weights = random_fourier_weights,
+       .versions = {.only_in = Generation::kKeras2}},
+      {.names = "StochasticDepth", .expand = stochastic_depth},
+      {.names = "TernaryDense",
+       .expand = ternary_dense,
+       .weights = kernel_and_bias,
+       .masks = {.output = Mask::kKept},
+       .versions = {.only_in = Generation::kKeras3}},
   };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

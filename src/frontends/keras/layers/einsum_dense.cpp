@@ -85,8 +85,17 @@ Value einsum_dense(const LayerCall& call) {
   return call.activate(y + call.weight("bias", bias_shape));
 }
 
+void einsum_dense_weights(WeightSpecs& specs) {
+  specs.learnt("kernel").learnt("bias", !specs.setting("bias_axes").is_null()).lora();
+}
+
 }  // namespace
 
-LayerRules einsum_dense_layers() { return {{"EinsumDense", einsum_dense}}; }
+LayerDefinitions einsum_dense_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "EinsumDense", .expand = einsum_dense, .weights = einsum_dense_weights},
+  };
+  return kLayers;
+}
 
 }  // namespace trueshape::keras

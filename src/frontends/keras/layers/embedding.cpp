@@ -41,10 +41,25 @@ Signal reversible_embedding(const LayerCall& call) {
   return {ops::tanh(logits / cap) * cap};
 }
 
+void embedding_weights(WeightSpecs& specs) {
+  specs.learnt("embeddings").lora().learnt("reverse_embeddings", !specs.is_on("tie_weights", true));
+}
+
 }  // namespace
 
-LayerRules embedding_layers() {
-  return {{"Embedding", embedding}, {"ReversibleEmbedding", reversible_embedding}};
+LayerDefinitions embedding_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "Embedding",
+       .expand = embedding,
+       .weights = embedding_weights,
+       .versions = {.needs_input_dim = true,
+                    .lacked = {{Generation::kKeras3, "sparse", kAnyValue}}}},
+      {.names = "ReversibleEmbedding",
+       .expand = reversible_embedding,
+       .weights = embedding_weights,
+       .versions = {.only_in = Generation::kKeras3, .needs_input_dim = true}},
+  };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

@@ -166,14 +166,22 @@ Value text_vectorization(const LayerCall& call) {
   return encode(call, vocabulary, ops::reshape(ids, shape));
 }
 
+constexpr LackedSettings kNoOovMethodInKeras2 = {Generation::kKeras2, "oov_method",
+                                                 R"("floormod")"};
+
 }  // namespace
 
-LayerRules lookup_layers() {
-  return {
-      {"IntegerLookup", index_lookup<DType::kInt64>},
-      {"StringLookup", index_lookup<DType::kString>},
-      {"TextVectorization", text_vectorization},
+LayerDefinitions lookup_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "IntegerLookup",
+       .expand = index_lookup<DType::kInt64>,
+       .versions = {.lacked = {kNoOovMethodInKeras2}}},
+      {.names = "StringLookup",
+       .expand = index_lookup<DType::kString>,
+       .versions = {.lacked = {kNoOovMethodInKeras2}}},
+      {.names = "TextVectorization", .expand = text_vectorization},
   };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

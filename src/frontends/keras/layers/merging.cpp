@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "frontends/keras/layers/common.h"
+#include "frontends/keras/tfjs_masks.h"
 
 namespace trueshape::keras {
 namespace {
@@ -86,6 +87,16 @@ Signal average(const LayerCall& call) {
   return {ops::cast(total, call.dtype()) / static_cast<double>(call.inputs().size()), mask};
 }
 
+// TensorFlow.js leaves the last mask out, and gives the result an axis too many.
+Value merged_mask_in_tfjs(const Layer&, const Signals& inputs) {
+  Value mask = inputs.front().mask;
+  for (size_t i = 1; i + 1 < inputs.size(); ++i) {
+    if (!mask || !inputs[i].mask) fail_in_tfjs("only some of the inputs have a mask");
+    mask = ops::logical_and(mask, inputs[i].mask);
+  }
+  return mask ? ops::expand_dims(mask, 0) : Value();
+}
+
 Value concatenated_mask(const LayerCall& call, const Signals& inputs, int axis) {
   if (std::ranges::none_of(inputs,
                            [](const Signal& input) { return static_cast<bool>(input.mask); }))
@@ -107,6 +118,22 @@ Signal concatenate(const LayerCall& call) {
   for (const Signal& input : inputs) parts.push_back(input.value);
   const Value joined = ops::concat(parts, axis);
   return {joined, concatenated_mask(call, inputs, axis)};
+}
+
+Value concatenated_mask_in_tfjs(const Layer& layer, const Signals& inputs) {
+  Values parts;
+  for (const auto& [value, mask] : inputs) {
+    parts.push_back(!mask ? ops::full(value.graph(), DType::kBool, value.shape(), 1)
+                    : mask.rank() < value.rank() ? ops::expand_dims(mask, -1)
+                                                 : mask);
+  }
+  const Json& axis = layer.config["axis"];
+  try {
+    const Value joined = ops::concat(parts, axis.is_integer() ? axis.as_integer() : -1);
+    return ops::reduce(ops::Reduce::Function::kAll, joined, {-1});
+  } catch (const Error&) {
+    fail_in_tfjs("it cannot join the masks of the inputs");
+  }
 }
 
 // For each sample, contracts one axis of each input. The result has the first's other axes, then
@@ -133,17 +160,36 @@ Value dot(const LayerCall& call) {
 
 }  // namespace
 
-LayerRules merge_layers() {
-  return {
-      {"Add", [](const LayerCall& call) { return merge(call, Function::kAdd); }},
-      {"Average", average},
-      {"Concatenate", concatenate},
-      {"Dot", dot},
-      {"Maximum", [](const LayerCall& call) { return merge(call, Function::kMax); }},
-      {"Minimum", [](const LayerCall& call) { return merge(call, Function::kMin); }},
-      {"Multiply", [](const LayerCall& call) { return merge(call, Function::kMul); }},
-      {"Subtract", subtract},
+LayerDefinitions merge_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "Add",
+       .expand = [](const LayerCall& call) { return merge(call, Function::kAdd); },
+       .axes = {.is_elementwise = always},
+       .tfjs = {.output_mask = merged_mask_in_tfjs}},
+      {.names = "Average",
+       .expand = average,
+       .axes = {.is_elementwise = always},
+       .tfjs = {.output_mask = merged_mask_in_tfjs}},
+      {.names = "Concatenate",
+       .expand = concatenate,
+       .axes = {.channels = Channels::kByAxis},
+       .tfjs = {.output_mask = concatenated_mask_in_tfjs, .free_sizes = FreeSizes::kCompared}},
+      {.names = "Dot", .expand = dot},
+      {.names = "Maximum",
+       .expand = [](const LayerCall& call) { return merge(call, Function::kMax); },
+       .axes = {.is_elementwise = always},
+       .tfjs = {.output_mask = merged_mask_in_tfjs}},
+      {.names = "Minimum",
+       .expand = [](const LayerCall& call) { return merge(call, Function::kMin); },
+       .axes = {.is_elementwise = always},
+       .tfjs = {.output_mask = merged_mask_in_tfjs}},
+      {.names = "Multiply",
+       .expand = [](const LayerCall& call) { return merge(call, Function::kMul); },
+       .axes = {.is_elementwise = always},
+       .tfjs = {.output_mask = merged_mask_in_tfjs}},
+      {.names = "Subtract", .expand = subtract, .axes = {.is_elementwise = always}},
   };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

@@ -37,6 +37,14 @@ Value spatial_dropout(const LayerCall& call, Value x) {
   return drop(x, rate_of(call), ones_except(x, {0, is_channels_first(call) ? 1 : -1}));
 }
 
+// TensorFlow.js has no SpatialDropout2D, but its Dropout can drop whole channels.
+Descriptions translate_spatial_dropout(const Layer&, Description own, Crossing crossing) {
+  if (crossing.to != Generation::kTfjs) return {std::move(own)};
+  const bool is_first = own.config["data_format"] == Json("channels_first");
+  const Json noise = is_first ? Json::Array{{}, {}, 1, 1} : Json::Array{{}, 1, 1, {}};
+  return {{"Dropout", Json::Object{{"rate", own.config["rate"]}, {"noise_shape", noise}}}};
+}
+
 Value gaussian_noise(const LayerCall& call, Value x) {
   return x + normal_like(x) * call.config.number("stddev");
 }
@@ -56,26 +64,53 @@ Value alpha_dropout(const LayerCall& call, Value x) {
   return (ops::select(kept, x, kLowest) - kLowest * rate) * scale;
 }
 
-LayerRule in_training(std::string class_name, Value (*disturb)(const LayerCall&, Value)) {
-  const auto expand = [disturb](const LayerCall& call) {
-    call.config.ignore({"rate", "noise_shape", "stddev", "data_format"});
-    return call.training() ? disturb(call, call.float_input()) : call.input();
-  };
-  return {std::move(class_name), expand, Mask::kKept};
+template <Value (*kDisturb)(const LayerCall&, Value)>
+Value in_training(const LayerCall& call) {
+  call.config.ignore({"rate", "noise_shape", "stddev", "data_format"});
+  return call.training() ? kDisturb(call, call.float_input()) : call.input();
 }
+
+bool has_no_noise_shape(const Layer& layer) { return layer.config["noise_shape"].is_null(); }
 
 }  // namespace
 
-LayerRules noise_layers() {
-  return {
-      in_training("AlphaDropout", alpha_dropout),
-      in_training("Dropout", dropout),
-      in_training("GaussianDropout", gaussian_dropout),
-      in_training("GaussianNoise", gaussian_noise),
-      in_training("SpatialDropout1D", spatial_dropout),
-      in_training("SpatialDropout2D", spatial_dropout),
-      in_training("SpatialDropout3D", spatial_dropout),
+LayerDefinitions noise_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "AlphaDropout",
+       .expand = in_training<alpha_dropout>,
+       .masks = {.output = Mask::kKept},
+       .tfjs = {.output_mask = first_mask}},
+      {.names = "Dropout",
+       .expand = in_training<dropout>,
+       .masks = {.output = Mask::kKept},
+       .axes = {.is_elementwise = has_no_noise_shape},
+       .tfjs = {.output_mask = first_mask}},
+      {.names = "GaussianDropout",
+       .expand = in_training<gaussian_dropout>,
+       .masks = {.output = Mask::kKept},
+       .axes = {.is_elementwise = always},
+       .tfjs = {.output_mask = first_mask}},
+      {.names = "GaussianNoise",
+       .expand = in_training<gaussian_noise>,
+       .masks = {.output = Mask::kKept},
+       .axes = {.is_elementwise = always},
+       .tfjs = {.output_mask = first_mask}},
+      {.names = "SpatialDropout1D",
+       .expand = in_training<spatial_dropout>,
+       .masks = {.output = Mask::kKept},
+       .versions = {.retired_settings = "noise_shape trainable"},
+       .tfjs = {.output_mask = first_mask}},
+      {.names = "SpatialDropout2D",
+       .expand = in_training<spatial_dropout>,
+       .masks = {.output = Mask::kKept},
+       .versions = {.retired_settings = "noise_shape trainable",
+                    .translate = translate_spatial_dropout}},
+      {.names = "SpatialDropout3D",
+       .expand = in_training<spatial_dropout>,
+       .masks = {.output = Mask::kKept},
+       .versions = {.retired_settings = "noise_shape trainable"}},
   };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

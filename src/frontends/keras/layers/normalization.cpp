@@ -28,6 +28,10 @@ struct PerFeature {
   }
 };
 
+void gamma_and_beta(WeightSpecs& specs) {
+  specs.learnt("gamma", specs.is_on("scale", true)).learnt("beta", specs.is_on("center", true));
+}
+
 ops::Normalized normalize_unmasked(Value x, Value mask, const ops::Axes& axes, double epsilon) {
   const Value counts =
       ops::broadcast_to(ops::expand_dims(ops::cast(mask, x.dtype()), -1), x.shape());
@@ -82,6 +86,21 @@ Value batch_normalization(const LayerCall& call) {
   return ops::cast(ops::batch_norm(x, mean, variance, gamma, beta, epsilon), call.dtype());
 }
 
+void batch_normalization_weights(WeightSpecs& specs) {
+  gamma_and_beta(specs);
+  specs.statistics({"moving_mean", "moving_variance"})
+      .statistics({"moving_stddev", "renorm_mean", "renorm_stddev"}, specs.is_on("renorm"));
+}
+
+// Only Keras 2 has the other names, and takes a list of axes.
+Descriptions translate_batch_normalization(const Layer& layer, Description own, Crossing crossing) {
+  if (const Json axes = own.config["axis"]; axes.is_array()) {
+    if (axes.as_array().size() != 1) reject_setting(layer, "axis", axes, crossing.to);
+    own.config.member("axis") = axes.at(0);
+  }
+  return {{"BatchNormalization", std::move(own.config)}};
+}
+
 Value layer_normalization(const LayerCall& call) {
   const Value x = widened(call.float_input());
   const PerFeature weights{call, x, axes_of(call, x)};
@@ -89,6 +108,14 @@ Value layer_normalization(const LayerCall& call) {
   const ops::Normalized normalized = ops::normalize(x, weights.axes, epsilon);
   if (!call.config.flag("rms_scaling")) return weights.scale_and_shift(normalized.value);
   return weights.scale_and_shift(x * ops::rsqrt(normalized.variance + epsilon));
+}
+
+void layer_normalization_weights(WeightSpecs& specs) {
+  if (specs.is_on("rms_scaling")) {
+    specs.learnt("gamma");
+  } else {
+    gamma_and_beta(specs);
+  }
 }
 
 Value group_normalization(const LayerCall& call) {
@@ -164,20 +191,75 @@ Value standardization(const LayerCall& call) {
   return call.config.flag("invert") ? x * deviation + mean : (x - mean) / deviation;
 }
 
+void standardization_weights(WeightSpecs& specs) {
+  specs.statistics({"mean", "variance", "count"}, specs.setting("mean").is_null());
+}
+
+// TensorFlow.js has no such layer, but a batch norm can hold adapted statistics along one axis.
+bool becomes_batch_norm(const Layer& layer, Crossing crossing) {
+  return crossing.to == Generation::kTfjs && !layer.weights.empty() &&
+         layer.config["invert"] != Json(true) && sole_axis(layer).has_value();
+}
+
+Descriptions translate_standardization(const Layer& layer, Description own, Crossing crossing) {
+  if (!becomes_batch_norm(layer, crossing)) return {std::move(own)};
+  // A momentum of 1 holds the statistics still in training.
+  const Json::Object config = {{"axis", *sole_axis(layer)}, {"epsilon", 0},   {"momentum", 1},
+                               {"center", false},           {"scale", false}, {"trainable", false}};
+  return {{"BatchNormalization", config}};
+}
+
+void translate_statistics(const Layer& layer, Crossing crossing,
+                          std::vector<StoredTensor>& weights) {
+  if (!becomes_batch_norm(layer, crossing)) return;
+  // Normalization divides by at least 1e-7.
+  Tensor variance = weights[1].read().cast(DType::kFloat32).clone();
+  for (float& value : variance.mutable_values<float>()) value = std::max(value, 1e-14F);
+  weights = {weights[0], StoredTensor(variance)};
+}
+
 }  // namespace
 
-LayerRules normalization_layers() {
-  return {
-      {"BatchNormalization", batch_normalization, Mask::kKept},
-      {"BatchNormalizationV1", batch_normalization, Mask::kKept},
-      {"GroupNormalization", group_normalization, Mask::kKept},
-      {"LayerNormalization", layer_normalization, Mask::kKept},
-      {"Normalization", standardization, Mask::kKeptIfScaling},
-      {"RMSNormalization", rms_normalization},
-      {"SpectralNormalization", spectral_normalization},
-      {"SyncBatchNormalization", batch_normalization, Mask::kKept},
-      {"UnitNormalization", unit_normalization, Mask::kKept},
+LayerDefinitions normalization_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "BatchNormalization BatchNormalizationV1 SyncBatchNormalization",
+       .expand = batch_normalization,
+       .weights = batch_normalization_weights,
+       .masks = {.output = Mask::kKept},
+       .call = {.uses_batch_statistics = true, .has_default_mode = false},
+       .axes = {.channels = Channels::kByStatisticsAxis, .scales_channels = true},
+       .versions = {.translate = translate_batch_normalization},
+       .tfjs = {.output_mask = first_mask}},
+      {.names = "GroupNormalization",
+       .expand = group_normalization,
+       .weights = gamma_and_beta,
+       .masks = {.output = Mask::kKept}},
+      {.names = "LayerNormalization",
+       .expand = layer_normalization,
+       .weights = layer_normalization_weights,
+       .masks = {.output = Mask::kKept},
+       .tfjs = {.output_mask = first_mask}},
+      {.names = "Normalization",
+       .expand = standardization,
+       .weights = standardization_weights,
+       .masks = {.output = Mask::kKeptIfScaling},
+       .axes = {.channels = Channels::kByStatisticsAxis, .scales_channels = true},
+       .versions = {.translate = translate_standardization,
+                    .translate_weights = translate_statistics}},
+      {.names = "RMSNormalization",
+       .expand = rms_normalization,
+       .weights = [](WeightSpecs& specs) { specs.learnt("scale"); },
+       .versions = {.only_in = Generation::kKeras3}},
+      {.names = "SpectralNormalization",
+       .expand = spectral_normalization,
+       .weights = [](WeightSpecs& specs) { specs.statistics({"vector_u"}); },
+       .sublayers = wrapped_layer,
+       .archive = {.borrows_kernel = true}},
+      {.names = "UnitNormalization",
+       .expand = unit_normalization,
+       .masks = {.output = Mask::kKept}},
   };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

@@ -30,6 +30,17 @@ Value global_pooling(const LayerCall& call, int rank) {
   return ops::sum(x * counts, axes, keep_axes) / ops::sum(counts, axes, keep_axes);
 }
 
+// TensorFlow.js ignores "keepdims", so a Reshape puts the pooled axes back.
+Descriptions translate_global_pooling(const Layer&, Description own, Crossing crossing) {
+  if (crossing.to != Generation::kTfjs || own.config["keepdims"] != Json(true))
+    return {std::move(own)};
+  const bool is_first = own.config["data_format"] == Json("channels_first");
+  Json::Array shape(own.class_name.ends_with("1D") ? 1 : 2, 1);
+  shape.insert(is_first ? shape.begin() : shape.end(), -1);
+  own.config.erase("keepdims");
+  return {std::move(own), {"Reshape", Json::Object{{"target_shape", shape}}}};
+}
+
 // Window i of n covers [floor(i * size / n), ceil((i + 1) * size / n)).
 Value pool_into(Fold fold, Value x, int axis, int64_t count) {
   const Dim size = x.dim(axis);
@@ -63,15 +74,33 @@ Value adaptive_pooling(const LayerCall& call, int rank) {
 
 }  // namespace
 
-LayerRules pooling_layers() {
-  LayerRules rules;
-  add_for_each_rank(rules, "AdaptiveAveragePooling{}D", adaptive_pooling<Fold::kMean>);
-  add_for_each_rank(rules, "AdaptiveMaxPooling{}D", adaptive_pooling<Fold::kMax>);
-  add_for_each_rank(rules, "AveragePooling{}D", pooling<ops::Pool::Function::kAverage>);
-  add_for_each_rank(rules, "GlobalAveragePooling{}D", global_pooling<Fold::kMean>);
-  add_for_each_rank(rules, "GlobalMaxPooling{}D", global_pooling<Fold::kMax>);
-  add_for_each_rank(rules, "MaxPooling{}D", pooling<ops::Pool::Function::kMax>);
-  return rules;
+LayerDefinitions pooling_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "AdaptiveAveragePooling1D AdaptiveAveragePooling2D AdaptiveAveragePooling3D",
+       .expand = adaptive_pooling<Fold::kMean>,
+       .versions = {.only_in = Generation::kKeras3}},
+      {.names = "AdaptiveMaxPooling1D AdaptiveMaxPooling2D AdaptiveMaxPooling3D",
+       .expand = adaptive_pooling<Fold::kMax>,
+       .versions = {.only_in = Generation::kKeras3}},
+      {.names = "AveragePooling1D AveragePooling2D AveragePooling3D",
+       .expand = pooling<ops::Pool::Function::kAverage>},
+      {.names = "GlobalAveragePooling1D",
+       .expand = global_pooling<Fold::kMean>,
+       .masks = {.keywords = "mask"},
+       .axes = {.flattens = true},
+       .versions = {.translate = translate_global_pooling}},
+      {.names = "GlobalAveragePooling2D GlobalAveragePooling3D",
+       .expand = global_pooling<Fold::kMean>,
+       .axes = {.flattens = true},
+       .versions = {.translate = translate_global_pooling}},
+      {.names = "GlobalMaxPooling1D GlobalMaxPooling2D GlobalMaxPooling3D",
+       .expand = global_pooling<Fold::kMax>,
+       .axes = {.flattens = true},
+       .versions = {.translate = translate_global_pooling}},
+      {.names = "MaxPooling1D MaxPooling2D MaxPooling3D",
+       .expand = pooling<ops::Pool::Function::kMax>},
+  };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

@@ -341,18 +341,162 @@ Result bidirectional(const LayerCall& call) {
   return one_or_list(outputs);
 }
 
+void cell_weights(WeightSpecs& specs) { specs.learnt("kernel").learnt("recurrent_kernel").bias(); }
+
+SublayerSpecs own_cell(const Layer& layer, std::string_view class_name) {
+  return {implied_layer(layer, "cell", class_name, to_snake_case(class_name))};
+}
+
+SublayerSpecs given_cell(const Layer& layer) { return {{"cell", layer.config.at("cell")}}; }
+
+// Keras 2 and TensorFlow.js store one direction, and derive both when they load it.
+SublayerSpecs both_directions(const Layer& layer) {
+  Json forward = layer.config.at("layer");
+  Json backward = layer.config["backward_layer"];
+  if (backward.is_null()) {
+    backward = forward;
+    backward.erase("shared_object_id");
+    Json& go_backwards = backward.member("config").member("go_backwards");
+    go_backwards = !keras::is_on(go_backwards);
+  }
+  const auto directed = [](std::string_view direction, Json description) {
+    Json& name = description.member("config").member("name");
+    if (name.is_string() && !name.as_string().starts_with(direction)) {
+      name = fmt::format("{}_{}", direction, name.as_string());
+    }
+    return SublayerSpec{fmt::format("{}_layer", direction), std::move(description)};
+  };
+  return {directed("forward", std::move(forward)), directed("backward", std::move(backward))};
+}
+
+// TensorFlow.js and early Keras reset before and do not say so, and the default has changed since.
+Descriptions translate_gru(const Layer&, Description own, Crossing crossing) {
+  if (crossing.to != Generation::kTfjs && !own.config.contains("reset_after"))
+    own.config.member("reset_after") = false;
+  return {std::move(own)};
+}
+
+void translate_gru_weights(const Layer& layer, Crossing crossing,
+                           std::vector<StoredTensor>& weights) {
+  const double gates = activation_gain(layer, crossing, "recurrent_activation");
+  scale_weights(weights, {gates, gates, activation_gain(layer, crossing)});
+}
+
+void translate_lstm_weights(const Layer& layer, Crossing crossing,
+                            std::vector<StoredTensor>& weights) {
+  // An LSTM also applies its activation to its memory, which no weight scales.
+  if (activation_gain(layer, crossing) != 1)
+    throw Error(lack_of(layer, "its `hard_sigmoid`", crossing.to));
+  const double gates = activation_gain(layer, crossing, "recurrent_activation");
+  scale_weights(weights, {gates, gates, 1, gates});
+}
+
+Value sequence_mask_in_tfjs(const Layer& layer, const std::vector<Signal>& inputs) {
+  const Json& config =
+      layer.config.contains("layer") ? layer.config["layer"]["config"] : layer.config;
+  return config["return_sequences"] == Json(true) ? inputs.front().mask : Value();
+}
+
+constexpr CallProperties kCellCall = {.later_parameters = "states"};
+constexpr CallProperties kRecurrentCall = {.later_parameters = "initial_state",
+                                           .is_recurrent = true};
+constexpr TfjsProperties kRecurrentInTfjs = {.output_mask = sequence_mask_in_tfjs,
+                                             .takes_shared_mask = true};
+constexpr VersionProperties kGruVersions = {.lacked = {kNoSeedInKeras2},
+                                            .translate = translate_gru,
+                                            .translate_weights = translate_gru_weights};
+constexpr VersionProperties kLstmVersions = {.lacked = {kNoSeedInKeras2},
+                                             .translate_weights = translate_lstm_weights};
+
 }  // namespace
 
-LayerRules recurrent_layers() {
-  LayerRules rules = {{"Bidirectional", bidirectional}};
-  for (const char* name : {"ConvLSTM1D", "ConvLSTM2D", "ConvLSTM3D", "CuDNNGRU", "CuDNNLSTM", "GRU",
-                           "LSTM", "RNN", "SimpleRNN"}) {
-    rules.push_back({name, recurrent});
-  }
-  for (const char* name : {"GRUCell", "LSTMCell", "SimpleRNNCell", "StackedRNNCells"}) {
-    rules.push_back({name, single_step});
-  }
-  return rules;
+LayerDefinitions recurrent_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "Bidirectional",
+       .expand = bidirectional,
+       .sublayers = both_directions,
+       .masks = {.keywords = "mask"},
+       .call = kRecurrentCall,
+       .tfjs = kRecurrentInTfjs},
+      {.names = "ConvLSTM1D ConvLSTM2D ConvLSTM3D",
+       .expand = recurrent,
+       .sublayers = [](const Layer& layer) { return own_cell(layer, "ConvLSTMCell"); },
+       .masks = {.keywords = "mask"},
+       .call = kRecurrentCall,
+       .axes = {.channels = Channels::kFixed},  // its channels come after time
+       .versions = kLstmVersions,
+       .tfjs = kRecurrentInTfjs},
+      {.names = "GRU",
+       .expand = recurrent,
+       .sublayers = [](const Layer& layer) { return own_cell(layer, "GRUCell"); },
+       .masks = {.keywords = "mask"},
+       .call = kRecurrentCall,
+       .versions = kGruVersions,
+       .tfjs = kRecurrentInTfjs},
+      {.names = "LSTM",
+       .expand = recurrent,
+       .sublayers = [](const Layer& layer) { return own_cell(layer, "LSTMCell"); },
+       .masks = {.keywords = "mask"},
+       .call = kRecurrentCall,
+       .versions = kLstmVersions,
+       .tfjs = kRecurrentInTfjs},
+      {.names = "RNN",
+       .expand = recurrent,
+       .sublayers = given_cell,
+       .masks = {.keywords = "mask"},
+       .call = kRecurrentCall,
+       .versions = {.lacked = {kNoSeedInKeras2}},
+       .tfjs = kRecurrentInTfjs},
+      {.names = "SimpleRNN",
+       .expand = recurrent,
+       .sublayers = [](const Layer& layer) { return own_cell(layer, "SimpleRNNCell"); },
+       .masks = {.keywords = "mask"},
+       .call = kRecurrentCall,
+       .versions = {.lacked = {kNoSeedInKeras2}},
+       .tfjs = kRecurrentInTfjs},
+
+      // These two are their own cells.
+      {.names = "CuDNNGRU",
+       .expand = recurrent,
+       .weights = cell_weights,
+       .cell = gru_cell,
+       .versions = {.only_in = Generation::kKeras2}},
+      {.names = "CuDNNLSTM",
+       .expand = recurrent,
+       .weights = cell_weights,
+       .cell = lstm_cell,
+       .versions = {.only_in = Generation::kKeras2}},
+
+      // Cells. All but the convolutional one can also be called by themselves, for one step.
+      {.names = "ConvLSTMCell ConvLSTM1DCell ConvLSTM2DCell ConvLSTM3DCell",
+       .weights = cell_weights,
+       .cell = conv_lstm_cell,
+       .call = kCellCall,
+       .versions = kLstmVersions},
+      {.names = "GRUCell",
+       .expand = single_step,
+       .weights = cell_weights,
+       .cell = gru_cell,
+       .call = kCellCall,
+       .versions = kGruVersions},
+      {.names = "LSTMCell",
+       .expand = single_step,
+       .weights = cell_weights,
+       .cell = lstm_cell,
+       .call = kCellCall,
+       .versions = kLstmVersions},
+      {.names = "SimpleRNNCell",
+       .expand = single_step,
+       .weights = cell_weights,
+       .cell = simple_cell,
+       .call = kCellCall,
+       .versions = {.lacked = {kNoSeedInKeras2}}},
+      {.names = "StackedRNNCells",
+       .expand = single_step,
+       .sublayers = [](const Layer& layer) { return listed_layers(layer, "cells"); },
+       .versions = {.lacked = {kNoSeedInKeras2}}},
+  };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

@@ -119,19 +119,26 @@ Value up_sampling(const LayerCall& call, int rank) {
   });
 }
 
+bool is_bilinear(const Layer& layer) { return layer.config["interpolation"] == Json("bilinear"); }
+
 }  // namespace
 
-LayerRules reshaping_layers() {
-  LayerRules rules = {
-      {"Flatten", flatten},
-      {"Permute", permute},
-      {"RepeatVector", repeat_vector},
-      {"Reshape", reshape},
+LayerDefinitions reshaping_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "Cropping1D Cropping3D", .expand = cropping},
+      {.names = "Cropping2D", .expand = cropping, .tfjs = {.free_sizes = FreeSizes::kMadeNegative}},
+      {.names = "Flatten", .expand = flatten, .axes = {.flattens = true}},
+      {.names = "Permute", .expand = permute},
+      {.names = "RepeatVector", .expand = repeat_vector},
+      {.names = "Reshape", .expand = reshape, .tfjs = {.free_sizes = FreeSizes::kLeftOpen}},
+      {.names = "UpSampling1D UpSampling3D", .expand = up_sampling},
+      {.names = "UpSampling2D", .expand = up_sampling, .tfjs = {.may_differ = is_bilinear}},
+      {.names = "ZeroPadding1D",
+       .expand = zero_padding,
+       .versions = {.lacked = {kNoDataFormatInKeras2}}},
+      {.names = "ZeroPadding2D ZeroPadding3D", .expand = zero_padding},
   };
-  add_for_each_rank(rules, "Cropping{}D", cropping);
-  add_for_each_rank(rules, "UpSampling{}D", up_sampling);
-  add_for_each_rank(rules, "ZeroPadding{}D", zero_padding);
-  return rules;
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

@@ -100,6 +100,10 @@ Value auto_contrast(const LayerCall& call) {
   return ops::select(ops::equal(span, 0), x, (x - low) / span * (white - black) + black);
 }
 
+bool rescales_uniformly(const Layer& layer) {
+  return layer.config["scale"].is_number() && layer.config["offset"].is_number();
+}
+
 }  // namespace
 
 ops::Resampling resampling_of(const LayerCall& call, std::string_view fallback) {
@@ -139,13 +143,26 @@ Value crop_to_aspect(Value images, const Dim& height, const Dim& width) {
                      side_in_aspect(images, 2, width, height));
 }
 
-LayerRules image_layers() {
-  return {
-      {"AutoContrast", auto_contrast},
-      {"CenterCrop", center_crop},
-      {"Rescaling", rescaling, Mask::kKeptIfScaling},
-      {"Resizing", resizing},
+LayerDefinitions image_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "AutoContrast",
+       .expand = auto_contrast,
+       .versions = {.only_in = Generation::kKeras3}},
+      {.names = "CenterCrop",
+       .expand = center_crop,
+       .versions = {.lacked = {kNoDataFormatInKeras2}},
+       .tfjs = {.may_differ = always}},
+      {.names = "Rescaling",
+       .expand = rescaling,
+       .masks = {.output = Mask::kKeptIfScaling},
+       .axes = {.is_elementwise = rescales_uniformly, .scales_channels = true}},
+      {.names = "Resizing",
+       .expand = resizing,
+       .versions = {.lacked = {kNoDataFormatInKeras2,
+                               {Generation::kKeras2, "fill_mode fill_value", kAnyValue}}},
+       .tfjs = {.may_differ = always}},
   };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

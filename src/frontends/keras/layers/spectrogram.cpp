@@ -133,6 +133,11 @@ Value stft_spectrogram(const LayerCall& call) {
   return channels_first ? ops::to_channels_first(y) : y;
 }
 
+void stft_weights(WeightSpecs& specs) {
+  const Json& mode = specs.setting("mode");
+  specs.learnt("real_kernel", mode != Json("imag")).learnt("imag_kernel", mode != Json("real"));
+}
+
 }  // namespace
 
 Spectrum spectrum_of(const LayerCall& call, Value x, bool centred) {
@@ -151,8 +156,17 @@ Spectrum spectrum_of(const LayerCall& call, Value x, bool centred) {
   return {parts[0], parts[1]};
 }
 
-LayerRules spectrogram_layers() {
-  return {{"MelSpectrogram", mel_spectrogram}, {"STFTSpectrogram", stft_spectrogram}};
+LayerDefinitions spectrogram_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "MelSpectrogram",
+       .expand = mel_spectrogram,
+       .versions = {.only_in = Generation::kKeras3}},
+      {.names = "STFTSpectrogram",
+       .expand = stft_spectrogram,
+       .weights = stft_weights,
+       .versions = {.only_in = Generation::kKeras3}},
+  };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

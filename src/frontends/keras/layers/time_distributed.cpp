@@ -18,7 +18,7 @@ Operand map_tensors(const Operand& operand, FunctionRef<Value(Value)> function) 
 bool must_go_step_by_step(const LayerCall& call, const Layer& inner) {
   return std::ranges::any_of(layers_within(inner), [&](const Layer* layer) {
     return layer->config["stateful"] == Json(true) ||
-           (layer->class_name == "BatchNormalization" && layer->adapts &&
+           (definition_of(*layer).call.uses_batch_statistics && layer->adapts &&
             !call.release().has(trait::kTimeDistributedPoolsSteps) && call.training());
   });
 }
@@ -67,6 +67,15 @@ Operand time_distributed(const LayerCall& call) {
 
 }  // namespace
 
-LayerRules time_distributed_layers() { return {{"TimeDistributed", time_distributed}}; }
+LayerDefinitions time_distributed_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "TimeDistributed",
+       .expand = time_distributed,
+       .sublayers = wrapped_layer,
+       .call = {.is_time_distributed = true},
+       .tfjs = {.output_mask = first_mask}},
+  };
+  return kLayers;
+}
 
 }  // namespace trueshape::keras

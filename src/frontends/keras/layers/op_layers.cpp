@@ -2,7 +2,8 @@
 #include <algorithm>
 
 #include "frontends/keras/functions/function_call.h"
-#include "frontends/keras/layer_table.h"
+#include "frontends/keras/functions/function_table.h"
+#include "frontends/keras/layers/families.h"
 #include "frontends/tensorflow/document.h"
 #include "frontends/tensorflow/op_table.h"
 #include "io/containers/protobuf/spellings.h"
@@ -56,12 +57,17 @@ Result graph_node(const LayerCall& call) {
 
 }  // namespace
 
-LayerRules op_layers() {
-  return {
-      {"SlicingOpLambda", expand_function},
-      {"TensorFlowOpLayer", graph_node},
-      {"TFOpLambda", expand_function},
+LayerDefinitions op_layers() {
+  static constexpr LayerDefinition kLayers[] = {
+      {.names = "SlicingOpLambda TFOpLambda",
+       .expand = expand_function,
+       .call = {.wraps_function = true},
+       .versions = {.only_in = Generation::kKeras2}},
+      {.names = "TensorFlowOpLayer",
+       .expand = graph_node,
+       .versions = {.only_in = Generation::kKeras2}},
   };
+  return kLayers;
 }
 
 }  // namespace trueshape::keras

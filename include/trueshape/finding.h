@@ -8,6 +8,9 @@
 #include <variant>
 #include <vector>
 
+#include "trueshape/reported_shape.h"
+#include "trueshape/suggestion.h"
+
 namespace trueshape {
 
 // What kind of thing is wrong. docs/findings.md describes each.
@@ -53,14 +56,6 @@ enum class Severity : uint8_t { kError, kWarning, kNote };
 std::string_view name_of(Code code);
 std::string_view name_of(Severity severity);
 
-// A size as reports give it: a number, or an expression such as "2*h".
-using ReportedDim = std::variant<int64_t, std::string>;
-// Empty where not even the rank is known.
-using ReportedShape = std::optional<std::vector<ReportedDim>>;
-
-// "[batch, 224, 224, 3]", or "[...]" for an unknown rank.
-std::string to_string(const ReportedShape& shape);
-
 // One stop on the way from a cause to the place where it does harm.
 struct TraceStep {
   std::string name;
@@ -68,27 +63,71 @@ struct TraceStep {
   ReportedShape shape;
 };
 
+// One of the facts that a message states, such as the shape that was expected.
+struct NamedValue {
+  std::string name;
+  std::variant<int64_t, double, std::string, ReportedShape> value;
+};
+
+// A line of the user's program, counted from 1.
+struct SourceLine {
+  std::string file;
+  int line = 0;
+};
+
+// Something that takes part in a fault.
+struct Place {
+  enum class Role : uint8_t {
+    kAt,       // where it would fail
+    kCause,    // what to change
+    kRelated,  // where a size or a value that is involved comes from
+  };
+  enum class Kind : uint8_t {
+    kLayer,  // a layer of a Keras model, or a node of a graph
+    kInput,
+    kData,  // an array, or a file of data
+    kLoss,
+    kFile,
+    kOption,  // named as `name_of(OptionId)` names it
+    kOther,
+  };
+
+  Role role = Role::kRelated;
+  Kind kind = Kind::kOther;
+  std::string name;
+  std::string op;  // of a layer: its class, or a node's op
+  // The axis at fault. For a layer, it is an axis of what the layer is given.
+  std::optional<int> axis;
+  std::optional<SourceLine> source;
+};
+
 // Something wrong with a model, its data or a file, told in the user's own names.
 struct Finding {
   Code code = Code::kBadFile;
   Severity severity = Severity::kError;
   std::string message;
-  std::string at;     // where it would fail
-  std::string cause;  // the layer, node, input or file to change
+  std::string at;     // the name of the place where it would fail
+  std::string cause;  // the name of the layer, node, input, file or option to change
+  // Advice in words. If there are suggestions it is made from them, in the caller's own terms.
   std::string help;
   std::vector<TraceStep> trace;
+  std::vector<NamedValue> arguments;
+  std::vector<Place> places;
+  // These are alternatives, and the likeliest comes first.
+  std::vector<Suggestion> suggestions;
 };
 
 // The one exception that Trueshape throws for bad input. Its findings come root cause first.
 class Error : public std::exception {
  public:
-  explicit Error(Finding finding) { findings_.push_back(std::move(finding)); }
-  explicit Error(std::vector<Finding> findings) : findings_(std::move(findings)) {}
+  explicit Error(Finding finding);
+  explicit Error(std::vector<Finding> findings);
 
   const char* what() const noexcept override { return findings_.front().message.c_str(); }
   const Finding& finding() const { return findings_.front(); }
   Finding& finding() { return findings_.front(); }
   const std::vector<Finding>& findings() const { return findings_; }
+  std::vector<Finding>& findings() { return findings_; }
 
  private:
   std::vector<Finding> findings_;

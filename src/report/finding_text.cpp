@@ -4,11 +4,12 @@
 
 #include <fmt/format.h>
 
+#include "report/advice.h"
 #include "report/text.h"
 
 namespace trueshape::report {
 
-std::string render(const Finding& finding, Interface /*interface*/, bool in_colour) {
+std::string render(const Finding& finding, Interface interface, bool in_colour) {
   // Bold red, yellow and cyan, in the order of Severity.
   static constexpr std::array<std::string_view, 3> kStyles = {"1;31", "1;33", "1;36"};
   const auto paint = [&](std::string_view style, const std::string& text) {
@@ -21,8 +22,15 @@ std::string render(const Finding& finding, Interface /*interface*/, bool in_colo
   std::string text =
       fmt::format("{}: {}\n{}", paint(kStyles[static_cast<size_t>(finding.severity)], label),
                   paint("1", printable(finding.message)), trace.render("  "));
-  if (finding.help.empty()) return text;
-  return text + fmt::format("  {}: {}\n", paint("1;32", "help"), printable(finding.help));
+  for (const Place& place : finding.places) {
+    if (!place.source) continue;
+    text += printable(
+                fmt::format("  {}:{}: `{}`", place.source->file, place.source->line, place.name)) +
+            '\n';
+  }
+  const std::string help = worded(finding, interface).help;
+  if (help.empty()) return text;
+  return text + fmt::format("  {}: {}\n", paint("1;32", "help"), printable(help));
 }
 
 }  // namespace trueshape::report

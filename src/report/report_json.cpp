@@ -4,13 +4,6 @@
 
 namespace trueshape::report {
 
-Json to_json(const ReportedShape& shape) {
-  if (!shape) return nullptr;
-  return json_array(*shape, [](const ReportedDim& dim) {
-    return std::visit([](const auto& size) { return Json(size); }, dim);
-  });
-}
-
 Json to_json(const TensorInfo& tensor) {
   return Json::Object{
       {"name", tensor.name}, {"dtype", name_of(tensor.dtype)}, {"shape", to_json(tensor.shape)}};
@@ -27,21 +20,6 @@ Json to_json(const LayerInfo& layer) {
       {"inputs", inputs},
       {"shapes", json_array(layer.outputs)},
       {"parameters", layer.parameters},
-  };
-}
-
-Json to_json(const Finding& finding, Interface /*interface*/) {
-  const Json trace = json_array(finding.trace, [](const TraceStep& step) {
-    return Json::Object{{"name", step.name}, {"op", step.op}, {"shape", to_json(step.shape)}};
-  });
-  return Json::Object{
-      {"code", name_of(finding.code)},
-      {"severity", name_of(finding.severity)},
-      {"message", finding.message},
-      {"at", finding.at},
-      {"cause", finding.cause},
-      {"help", finding.help},
-      {"trace", trace},
   };
 }
 

@@ -2,16 +2,14 @@
 #pragma once
 
 #include "io/containers/json.h"
-#include "report/interface.h"
+#include "report/finding_json.h"
 #include "trueshape/fix.h"
 #include "trueshape/report.h"
 
 namespace trueshape::report {
 
-Json to_json(const ReportedShape& shape);
 Json to_json(const TensorInfo& tensor);
 Json to_json(const LayerInfo& layer);
-Json to_json(const Finding& finding, Interface interface);
 Json to_json(const Report& report, Interface interface);
 Json to_json(const Change& change);
 

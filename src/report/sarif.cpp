@@ -20,20 +20,40 @@ std::string as_uri(std::string_view path) {
   return uri;
 }
 
-Json to_result(const Finding& finding, const std::string& uri) {
+// A place without a line of source is located in the model's file.
+Json to_location(const Json& place, const std::string& model_uri) {
   Json location;
-  location.member("physicalLocation").member("artifactLocation").member("uri") = uri;
-  if (!finding.at.empty()) {
-    location.member("logicalLocations") = Json::Array{Json::Object{{"name", finding.at}}};
+  Json& physical = location.member("physicalLocation");
+  const Json& source = place["source"];
+  physical.member("artifactLocation").member("uri") =
+      source.is_null() ? model_uri : as_uri(source["file"].as_string());
+  if (!source.is_null()) physical.member("region").member("startLine") = source["line"];
+  if (place.is_null()) return location;
+  location.member("logicalLocations") =
+      Json::Array{Json::Object{{"name", place["name"]}, {"kind", place["kind"]}}};
+  location.member("properties") = Json::Object{{"role", place["role"]}, {"axis", place["axis"]}};
+  return location;
+}
+
+// The result stands where the model would fail, and the other places are related to it.
+Json to_result(const Finding& finding, const std::string& model_uri) {
+  const Json json = to_json(finding, Interface::kCommand);
+  const std::string& help = json["help"].as_string();
+  Json location = to_location(nullptr, model_uri);
+  Json::Array related;
+  for (const Json& place : json["places"].as_array()) {
+    (place["role"] == Json("at") ? location : related.emplace_back()) =
+        to_location(place, model_uri);
   }
   Json result;
   result.member("ruleId") = name_of(finding.code);
   result.member("level") = name_of(finding.severity);
   result.member("message").member("text") =
-      finding.help.empty() ? finding.message
-                           : fmt::format("{}\nhelp: {}", finding.message, finding.help);
+      help.empty() ? finding.message : fmt::format("{}\nhelp: {}", finding.message, help);
   result.member("locations") = Json::Array{location};
-  result.member("properties").member("cause") = finding.cause;
+  result.member("relatedLocations") = related;
+  for (const char* key : {"cause", "arguments", "suggestions"})
+    result.member("properties").member(key) = json[key];
   return result;
 }
 

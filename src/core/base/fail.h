@@ -15,6 +15,7 @@ namespace detail {
 // Out of line, so that each of the many call sites stays small.
 [[noreturn]] void raise(Code code, std::string_view cause, fmt::string_view format,
                         fmt::format_args args);
+[[noreturn]] void raise(Code code, OptionId cause, fmt::string_view format, fmt::format_args args);
 }  // namespace detail
 
 // Throws an Error. Whoever catches it knows the layer or node, and fills in `at` and `cause`.
@@ -26,6 +27,13 @@ template <class... Args>
 // Throws an Error that blames `cause`, the thing that the user should change.
 template <class... Args>
 [[noreturn]] void blame(std::string_view cause, Code code, fmt::format_string<Args...> format,
+                        Args&&... args) {
+  detail::raise(code, cause, format, fmt::make_format_args(args...));
+}
+
+// The same for an option. The message must not name it, since each interface has its own name.
+template <class... Args>
+[[noreturn]] void blame(OptionId cause, Code code, fmt::format_string<Args...> format,
                         Args&&... args) {
   detail::raise(code, cause, format, fmt::make_format_args(args...));
 }

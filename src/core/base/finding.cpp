@@ -24,6 +24,51 @@ std::string_view name_of(Severity severity) {
   return kNames[static_cast<size_t>(severity)];
 }
 
+std::string_view name_of(OptionId option) {
+  // In the order of the enum.
+  static constexpr auto kNames = std::to_array<std::string_view>({
+      "inputs",
+      "labels",
+      "sample_weights",
+      "label_shapes",
+      "label_column",
+      "shapes",
+      "outputs",
+      "signature",
+      "weights",
+      "pixel_scale",
+      "batch_size",
+      "max_memory",
+      "loss",
+      "optimizer",
+      "metrics",
+      "learning_rate",
+      "freeze",
+      "classes",
+      "validation_split",
+      "monitor",
+      "reduce_on_plateau",
+      "target",
+      "calibration",
+      "change_layers",
+      "overwrite",
+      "skip_op_check",
+  });
+  static_assert(kNames.size() == static_cast<size_t>(OptionId::kSkipOpCheck) + 1);
+  return kNames[static_cast<size_t>(option)];
+}
+
+Suggestion::Suggestion() = default;
+Suggestion::Suggestion(const Suggestion& other) = default;
+Suggestion::Suggestion(Suggestion&& other) noexcept = default;
+Suggestion& Suggestion::operator=(const Suggestion& other) = default;
+Suggestion& Suggestion::operator=(Suggestion&& other) noexcept = default;
+Suggestion::~Suggestion() = default;
+
+Error::Error(Finding finding) { findings_.push_back(std::move(finding)); }
+
+Error::Error(std::vector<Finding> findings) : findings_(std::move(findings)) {}
+
 std::string to_string(const ReportedShape& shape) {
   if (!shape) return "[...]";
   std::string text = "[";

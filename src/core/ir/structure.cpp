@@ -12,7 +12,12 @@ void Require::evaluate(Evaluation& call) const {
 }
 
 Finding Require::complain(const Dim& left, const Dim& right) const {
-  return {.code = code, .message = fmt::format(fmt::runtime(complaint), left, right)};
+  const auto fact = [](const char* name, const Dim& size) {
+    return size.is_constant() ? NamedValue{name, size.value()} : NamedValue{name, to_string(size)};
+  };
+  return {.code = code,
+          .message = fmt::format(fmt::runtime(complaint), left, right),
+          .arguments = {fact("size", left), fact("other_size", right)}};
 }
 
 }  // namespace trueshape

@@ -38,6 +38,7 @@ struct Require final : Op {
       : condition(condition), complaint(complaint), code(code) {}
 
   std::string_view name() const override { return "Require"; }
+  std::string settings() const override { return to_string(condition); }
   Types infer(Graph&, Inputs) const override { return {}; }
   void evaluate(Evaluation& call) const override;
   Purity purity() const override { return Purity::kEffect; }

@@ -1,6 +1,7 @@
 #include "engine/passes/compile.h"
 
 #include "core/base/subnormals.h"
+#include "core/ir/printer.h"
 #include "core/ir/rewrite.h"
 #include "engine/passes/memory.h"
 #include "engine/passes/optimize.h"
@@ -18,6 +19,7 @@ Plan compile(Program program, ThreadPool& threads, const std::function<void(Grap
 Plan compile_reference(Program program) {
   remove_dead_nodes(program.graph());
   lower_scans(program.graph());
+  print_graph_after("lower-scans", program.graph());
   Plan plan(std::move(program));
   schedule(plan);
   plan_memory(plan);

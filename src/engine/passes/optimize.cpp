@@ -1,5 +1,6 @@
 #include "engine/passes/optimize.h"
 
+#include "core/ir/printer.h"
 #include "core/ir/rewrite.h"
 #include "engine/passes/fusion/fuse.h"
 #include "engine/passes/recurrence/fuse.h"
@@ -9,22 +10,27 @@
 namespace trueshape {
 
 void optimize(Graph& graph, ThreadPool& threads, const std::function<void(Graph&)>& claim) {
-  remove_dead_nodes(graph);
-  const auto apply = [&](std::optional<Values> (*rule)(Node&)) {
-    if (rewrite(graph, [rule](Node& node) { return rule(node); })) remove_dead_nodes(graph);
-  };
-  apply(compiler::widen_halves);
-  apply(compiler::sink_transpose);
-  apply(compiler::fold_gradient_padding);
-  apply(compiler::recast_convolution);
-  compiler::fuse_normalization(graph);
-  apply(compiler::simplify);
-  compiler::recompute_activations(graph);
   kernels::Workspace workspace(threads);
-  compiler::fuse_recurrences(graph, workspace);
-  if (claim) claim(graph);
-  compiler::fuse(graph, workspace);
-  compiler::update_in_place(graph);
+  const auto run = [&](std::string_view name, const auto& pass, auto&... arguments) {
+    pass(graph, arguments...);
+    print_graph_after(name, graph);
+  };
+  const auto apply = [&](std::string_view name, std::optional<Values> (*rule)(Node&)) {
+    if (rewrite(graph, [rule](Node& node) { return rule(node); })) remove_dead_nodes(graph);
+    print_graph_after(name, graph);
+  };
+  run("remove-dead-nodes", remove_dead_nodes);
+  apply("widen-halves", compiler::widen_halves);
+  apply("sink-transposes", compiler::sink_transpose);
+  apply("fold-gradient-padding", compiler::fold_gradient_padding);
+  apply("recast-convolutions", compiler::recast_convolution);
+  run("fuse-normalization", compiler::fuse_normalization);
+  apply("simplify", compiler::simplify);
+  run("recompute-activations", compiler::recompute_activations);
+  run("fuse-recurrences", compiler::fuse_recurrences, workspace);
+  if (claim) run("claim", claim);
+  run("fuse", compiler::fuse, workspace);
+  run("update-in-place", compiler::update_in_place);
 }
 
 }  // namespace trueshape

@@ -30,6 +30,8 @@ Rows as_rows(Value table, Value coordinates) {
 
 }  // namespace
 
+std::string FlatIndex::settings() const { return fmt::format("sizes={}", sizes); }
+
 Types FlatIndex::infer(Graph& graph, Inputs in) const {
   require_integer(in[0], "the indices");
   graph.require_equal(in[0].dim(-1), std::ssize(sizes), "{0} coordinates do not address {1} axes");

@@ -11,6 +11,7 @@ struct FlatIndex final : Op {
   explicit FlatIndex(Shape sizes) : sizes(std::move(sizes)) {}
 
   std::string_view name() const override { return "FlatIndex"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Purity purity() const override { return purity_with(sizes); }

@@ -34,6 +34,10 @@ void require_index(int64_t index, int64_t size) {
   }
 }
 
+std::string Gather::settings() const {
+  return fmt::format("axis={}, batch_rank={}", axis, batch_rank);
+}
+
 Types Gather::infer(Graph& graph, Inputs in) const {
   const Value table = in[0];
   const Value indices = in[1];
@@ -73,6 +77,8 @@ Values Gather::gradient(Node& node, Inputs output_gradients) const {
   const GatherGradient op(*this, node.inputs[0].shape());
   return {node.graph->add(op, {output_gradients[0], node.inputs[1]}).output(), Value()};
 }
+
+std::string GatherGradient::settings() const { return forward.settings(); }
 
 void GatherGradient::evaluate(Evaluation& call) const {
   const Tensor& dy = call.input(0);

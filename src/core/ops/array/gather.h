@@ -10,6 +10,7 @@ struct Gather final : Op {
   Gather(int axis, int batch_rank) : axis(axis), batch_rank(batch_rank) {}
 
   std::string_view name() const override { return "Gather"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;
@@ -25,6 +26,7 @@ struct GatherGradient final : Op {
       : forward(std::move(forward)), table(std::move(table)) {}
 
   std::string_view name() const override { return "GatherGradient"; }
+  std::string settings() const override;
   Types infer(Graph&, Inputs in) const override { return {{in[0].dtype(), table}}; }
   void evaluate(Evaluation& call) const override;
 

@@ -34,6 +34,8 @@ int64_t LookupTable::find(const Tensor& keys, int64_t index) const {
   return found == positions_.end() ? -1 : found->second;
 }
 
+std::string Lookup::settings() const { return fmt::format("entries={}", table->keys().size()); }
+
 Types Lookup::infer(Graph&, Inputs in) const {
   if (in[0].dtype() != table->keys().dtype() || in[1].dtype() != table->values().dtype()) {
     fail(Code::kInvalidOp, "the table maps {} to {}, not {} to {}", table->keys().dtype(),

@@ -37,6 +37,7 @@ struct Lookup final : Op {
   explicit Lookup(std::shared_ptr<const LookupTable> table) : table(std::move(table)) {}
 
   std::string_view name() const override { return "Lookup"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
 

@@ -64,6 +64,8 @@ std::optional<Elements> Reshape::elements(const Node& node) const {
   return node.inputs[0].elements();
 }
 
+std::string Transpose::settings() const { return fmt::format("order={}", order); }
+
 Types Transpose::infer(Graph&, Inputs in) const {
   if (!std::ranges::is_permutation(order, axis_range(0, in[0].rank()))) {
     fail(Code::kShapeMismatch, "{} is no order for the axes of {}", order, in[0].shape());
@@ -116,6 +118,8 @@ Values Broadcast::gradient(Node&, Inputs output_gradients) const { return {outpu
 std::optional<Elements> Broadcast::elements(const Node& node) const {
   return move_elements(node, 1);
 }
+
+std::string Concat::settings() const { return fmt::format("axis={}", axis); }
 
 Types Concat::infer(Graph& graph, Inputs in) const {
   Shape shape = in[0].shape();

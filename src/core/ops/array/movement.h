@@ -26,6 +26,7 @@ struct Transpose final : Op {
   explicit Transpose(Axes order) : order(std::move(order)) {}
 
   std::string_view name() const override { return "Transpose"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;
@@ -50,6 +51,7 @@ struct Concat final : Op {
   explicit Concat(int axis) : axis(axis) {}
 
   std::string_view name() const override { return "Concat"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;

@@ -51,6 +51,12 @@ void combine_run(Update function, const Tensor& updates, int64_t from, Tensor& t
 
 }  // namespace
 
+std::string Scatter::settings() const {
+  constexpr std::array kFunctions = {"replace", "add", "multiply", "min", "max"};
+  return fmt::format("function={}, axis={}, batch_rank={}",
+                     kFunctions[static_cast<size_t>(function)], axis, batch_rank);
+}
+
 Types Scatter::infer(Graph& graph, Inputs in) const {
   const Value table = in[0];
   const DType dtype = require_same_dtype(std::array{table, in[2]});

@@ -13,6 +13,7 @@ struct Scatter final : Op {
       : function(function), axis(axis), batch_rank(batch_rank) {}
 
   std::string_view name() const override { return "Scatter"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;

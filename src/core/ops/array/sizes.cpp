@@ -28,6 +28,8 @@ Shape read(Value x, bool may_be_negative) {
 
 }  // namespace
 
+std::string Sizes::settings() const { return fmt::format("sizes={}", sizes); }
+
 Types Sizes::infer(Graph&, Inputs) const { return {{dtype, Shape{std::ssize(sizes)}}}; }
 
 void Sizes::evaluate(Evaluation& call) const {
@@ -38,6 +40,10 @@ std::optional<Elements> Sizes::elements(const Node&) const {
   Elements result;
   for (const Dim& size : sizes) result.emplace_back(Element{size});
   return result;
+}
+
+std::string ReadSizes::settings() const {
+  return fmt::format("may_be_negative={}", may_be_negative);
 }
 
 Types ReadSizes::infer(Graph&, Inputs in) const { return {in[0].type()}; }

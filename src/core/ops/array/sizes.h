@@ -10,6 +10,7 @@ struct Sizes final : Op {
   Sizes(Shape sizes, DType dtype) : sizes(std::move(sizes)), dtype(dtype) {}
 
   std::string_view name() const override { return "Sizes"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   std::optional<Elements> elements(const Node& node) const override;
@@ -24,6 +25,7 @@ struct ReadSizes final : Op {
   explicit ReadSizes(bool may_be_negative) : may_be_negative(may_be_negative) {}
 
   std::string_view name() const override { return "ReadSizes"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   std::optional<Elements> elements(const Node& node) const override;

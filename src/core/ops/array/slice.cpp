@@ -76,6 +76,10 @@ Region checked_region(Value x, Shape begin, Shape size) {
   return {std::move(begin), std::move(size), Extents(x.rank(), 1)};
 }
 
+std::string Slice::settings() const {
+  return fmt::format("begin={}, step={}", region.begin, region.step);
+}
+
 Types Slice::infer(Graph&, Inputs in) const { return {{in[0].dtype(), region.size}}; }
 
 void Slice::evaluate(Evaluation& call) const {
@@ -89,6 +93,8 @@ Values Slice::gradient(Node& node, Inputs output_gradients) const {
 }
 
 std::optional<Elements> Slice::elements(const Node& node) const { return move_elements(node, 1); }
+
+std::string UpdateSlice::settings() const { return Slice(region).settings(); }
 
 Types UpdateSlice::infer(Graph& graph, Inputs in) const {
   require_same_shape(graph, in[1].shape(), region.size);
@@ -111,6 +117,8 @@ Values UpdateSlice::gradient(Node& node, Inputs output_gradients) const {
 std::optional<Elements> UpdateSlice::elements(const Node& node) const {
   return move_elements(node, 2);
 }
+
+std::string Pad::settings() const { return fmt::format("before={}, after={}", before, after); }
 
 Types Pad::infer(Graph& graph, Inputs in) const {
   require_rank(in[1], 0, "the value to pad with");

@@ -29,6 +29,7 @@ struct Slice final : Op {
   explicit Slice(Region region) : region(std::move(region)) {}
 
   std::string_view name() const override { return "Slice"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;
@@ -43,6 +44,7 @@ struct UpdateSlice final : Op {
   explicit UpdateSlice(Region region) : region(std::move(region)) {}
 
   std::string_view name() const override { return "UpdateSlice"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;
@@ -57,6 +59,7 @@ struct Pad final : Op {
   Pad(Shape before, Shape after) : before(std::move(before)), after(std::move(after)) {}
 
   std::string_view name() const override { return "Pad"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;

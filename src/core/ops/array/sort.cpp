@@ -49,6 +49,8 @@ Sorted first_in_order(Value x, bool descending, const Dim& count) {
 
 }  // namespace
 
+std::string ArgSort::settings() const { return fmt::format("descending={}", descending); }
+
 Types ArgSort::infer(Graph& graph, Inputs in) const {
   const Value x = in[0];
   if (!is_float(x.dtype()) && !is_integer(x.dtype())) {

@@ -10,6 +10,7 @@ struct ArgSort final : Op {
   ArgSort(bool descending, const Dim& count) : descending(descending), count(count) {}
 
   std::string_view name() const override { return "ArgSort"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
 

@@ -32,6 +32,11 @@ Types Constant::infer(Graph&, Inputs) const {
   return {{tensor.dtype(), to_shape(tensor.extents())}};
 }
 
+std::string Random::settings() const {
+  constexpr std::array kDistributions = {"uniform", "normal", "truncated_normal"};
+  return fmt::format("distribution={}", kDistributions[static_cast<size_t>(distribution)]);
+}
+
 Types Random::infer(Graph&, Inputs) const {
   if (!is_float(type.dtype)) fail(Code::kInvalidOp, "cannot draw {} at random", type.dtype);
   return {type};

@@ -27,6 +27,7 @@ struct Random final : Op {
       : distribution(distribution), type(std::move(type)) {}
 
   std::string_view name() const override { return "Random"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Purity purity() const override { return Purity::kVolatile; }

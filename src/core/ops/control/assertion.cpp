@@ -52,6 +52,8 @@ void Assert::evaluate(Evaluation& call) const {
   fail_assertion(data, most_elements);
 }
 
+std::string AssertFinite::settings() const { return fmt::format("message=\"{}\"", message); }
+
 Types AssertFinite::infer(Graph&, Inputs in) const {
   require_float(in[0], "the input");
   return {};

@@ -24,6 +24,7 @@ struct AssertFinite final : Op {
   explicit AssertFinite(std::string message) : message(std::move(message)) {}
 
   std::string_view name() const override { return "AssertFinite"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Purity purity() const override { return Purity::kEffect; }

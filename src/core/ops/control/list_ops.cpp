@@ -78,6 +78,8 @@ void SplitToList::evaluate(Evaluation& call) const {
   }
 }
 
+std::string SetItems::settings() const { return fmt::format("grows={}", grows); }
+
 void SetItems::evaluate(Evaluation& call) const {
   const Tensor& indices = call.input(1);
   const bool is_many = call.input(2).dtype() == DType::kList;

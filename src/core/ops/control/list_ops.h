@@ -31,6 +31,7 @@ struct SetItems final : ListOp {
   explicit SetItems(bool grows) : grows(grows) {}
 
   std::string_view name() const override { return "SetItems"; }
+  std::string settings() const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;
 

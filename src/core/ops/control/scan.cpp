@@ -16,6 +16,10 @@ Values flattened(const Scanned& scanned) {
 
 }  // namespace
 
+std::string Scan::settings() const {
+  return fmt::format("steps={}, states={}, reversed={}", steps, state_count, is_reversed);
+}
+
 Type step_type(Value sequence) {
   require_min_rank(sequence, 1, "a sequence");
   return {sequence.dtype(), Shape(sequence.shape().begin() + 1, sequence.shape().end())};

@@ -17,6 +17,7 @@ struct Scan final : ControlFlow {
         is_reversed(is_reversed) {}
 
   std::string_view name() const override { return "Scan"; }
+  std::string settings() const override;
 
   Dim steps;
   size_t state_count;

@@ -8,6 +8,10 @@
 
 namespace trueshape::ops {
 
+std::string ReadVariable::settings() const {
+  return fmt::format("variable={}, key=\"{}\"", id, variable->key);
+}
+
 Types ReadVariable::infer(Graph&, Inputs) const {
   return {{variable->initial.dtype(), to_shape(variable->initial.extents())}};
 }
@@ -19,6 +23,8 @@ void ReadVariable::evaluate(Evaluation& call) const {
     call.output() = variable->initial.read();
   }
 }
+
+std::string WriteVariable::settings() const { return fmt::format("variable={}", id); }
 
 Types WriteVariable::infer(Graph& graph, Inputs in) const {
   const Variable& variable = graph.variables()[id];

@@ -9,6 +9,7 @@ struct ReadVariable final : Op {
   ReadVariable(VariableId id, const Variable& variable) : id(id), variable(&variable) {}
 
   std::string_view name() const override { return "ReadVariable"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Purity purity() const override { return variable->changes ? Purity::kVolatile : Purity::kPure; }
@@ -23,6 +24,7 @@ struct WriteVariable final : Op {
   explicit WriteVariable(VariableId id) : id(id) {}
 
   std::string_view name() const override { return "WriteVariable"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Purity purity() const override { return Purity::kEffect; }

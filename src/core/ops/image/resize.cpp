@@ -60,7 +60,19 @@ Value pick_nearest(Value x, int axis, const Dim& size, const Resampling& resampl
   return gather(x, picks, axis);
 }
 
+std::string settings_of(const Resampling& resampling) {
+  constexpr std::array kMethods = {"nearest",  "bilinear", "bicubic",    "area",
+                                   "box",      "triangle", "keys_cubic", "mitchell_cubic",
+                                   "gaussian", "lanczos1", "lanczos3",   "lanczos5"};
+  constexpr std::array kGrids = {"half_pixel", "align_corners", "legacy"};
+  return fmt::format("method={}, grid={}, antialias={}",
+                     kMethods[static_cast<size_t>(resampling.method)],
+                     kGrids[static_cast<size_t>(resampling.grid)], resampling.antialias);
+}
+
 }  // namespace
+
+std::string Resize::settings() const { return settings_of(resampling); }
 
 Types Resize::infer(Graph&, Inputs in) const {
   const Value images = in[0];
@@ -79,6 +91,8 @@ Values Resize::gradient(Node& node, Inputs output_gradients) const {
   const ResizeGradient op(resampling, images.dim(1), images.dim(2));
   return {node.graph->add(op, {output_gradients[0]}).output()};
 }
+
+std::string ResizeGradient::settings() const { return settings_of(resampling); }
 
 Types ResizeGradient::infer(Graph&, Inputs in) const {
   return {{in[0].dtype(), Shape{in[0].dim(0), height, width, in[0].dim(3)}}};

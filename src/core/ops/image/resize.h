@@ -11,6 +11,7 @@ struct Resize final : Op {
       : resampling(resampling), height(height), width(width) {}
 
   std::string_view name() const override { return "Resize"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;
@@ -26,6 +27,7 @@ struct ResizeGradient final : Op {
       : resampling(resampling), height(height), width(width) {}
 
   std::string_view name() const override { return "ResizeGradient"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
 

@@ -200,6 +200,10 @@ void write_best(std::span<Detection> places, int64_t image, const Evaluation& ca
 
 }  // namespace
 
+std::string SuppressByClass::settings() const {
+  return fmt::format("per_class={}, total={}", per_class, total);
+}
+
 Types SuppressByClass::infer(Graph& graph, Inputs in) const {
   const Value boxes = in[0];
   const Value scores = in[1];

@@ -31,6 +31,7 @@ struct SuppressByClass final : Op {
   SuppressByClass(const Dim& per_class, const Dim& total) : per_class(per_class), total(total) {}
 
   std::string_view name() const override { return "SuppressByClass"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Purity purity() const override { return purity_with({&per_class, 1}); }

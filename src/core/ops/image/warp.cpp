@@ -124,6 +124,10 @@ void sample(const Image& image, float y, float x, bool takes_nearest, const floa
 
 }  // namespace
 
+std::string CropBoxes::settings() const {
+  return fmt::format("nearest={}, outside={}", sampling.takes_nearest, outside);
+}
+
 Types CropBoxes::infer(Graph& graph, Inputs in) const {
   require_type(in[1], DType::kFloat32, "the boxes");
   require_rank(in[1], 2, "the boxes");
@@ -170,6 +174,12 @@ void CropBoxes::evaluate(Evaluation& call) const {
       }
     }
   });
+}
+
+std::string Project::settings() const {
+  constexpr std::array kBorders = {"constant", "reflect", "wrap", "nearest"};
+  return fmt::format("nearest={}, border={}", sampling.takes_nearest,
+                     kBorders[static_cast<size_t>(border)]);
 }
 
 Types Project::infer(Graph& graph, Inputs in) const {

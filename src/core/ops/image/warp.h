@@ -17,6 +17,7 @@ struct CropBoxes final : Op {
   CropBoxes(const Sampling& sampling, float outside) : sampling(sampling), outside(outside) {}
 
   std::string_view name() const override { return "CropBoxes"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
 
@@ -32,6 +33,7 @@ struct Project final : Op {
   Project(const Sampling& sampling, Border border) : sampling(sampling), border(border) {}
 
   std::string_view name() const override { return "Project"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
 

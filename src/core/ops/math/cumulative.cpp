@@ -6,6 +6,10 @@
 
 namespace trueshape::ops {
 
+std::string Cumulative::settings() const {
+  return fmt::format("axis={}, exclusive={}, reversed={}", axis, order.exclusive, order.reversed);
+}
+
 Types Cumulative::infer(Graph&, Inputs in) const {
   require_number(in[0], "the input");
   return {in[0].type()};

@@ -18,6 +18,7 @@ struct Cumulative final : Op {
   std::string_view name() const override {
     return function == Function::kSum ? "CumulativeSum" : "CumulativeProduct";
   }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;

@@ -11,6 +11,10 @@ Value add_transform(Value x, const Fourier& op) { return x.graph().add(op, {x}).
 
 }  // namespace
 
+std::string Fourier::settings() const {
+  return fmt::format("length={}, inverse={}, real={}", length, is_inverse, is_real);
+}
+
 Types Fourier::infer(Graph& graph, Inputs in) const {
   std::pair from(is_real ? DType::kFloat32 : DType::kComplex64, length);
   std::pair to(DType::kComplex64, is_real ? bin_count(length) : length);

@@ -12,6 +12,7 @@ struct Fourier final : Op {
       : length(length), is_inverse(is_inverse), is_real(is_real) {}
 
   std::string_view name() const override { return "Fourier"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
 

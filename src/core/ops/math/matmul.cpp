@@ -30,6 +30,10 @@ Layout operand_layout(const Tensor& x, int rank, int free_axis, bool free_is_las
 
 }  // namespace
 
+std::string MatMul::settings() const {
+  return fmt::format("transpose_a={}, transpose_b={}", transpose_a, transpose_b);
+}
+
 Types MatMul::infer(Graph& graph, Inputs in) const {
   const Value a = in[0];
   const Value b = in[1];

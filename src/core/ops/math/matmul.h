@@ -9,6 +9,7 @@ struct MatMul final : Op {
   MatMul(bool transpose_a, bool transpose_b) : transpose_a(transpose_a), transpose_b(transpose_b) {}
 
   std::string_view name() const override { return "MatMul"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;

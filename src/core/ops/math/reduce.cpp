@@ -88,6 +88,8 @@ std::string_view Reduce::name() const {
   return kNames[static_cast<size_t>(function)];
 }
 
+std::string Reduce::settings() const { return fmt::format("axes={}", axes); }
+
 Types Reduce::infer(Graph&, Inputs in) const {
   const DType dtype = in[0].dtype();
   const bool accepted = function >= Fold::kAll
@@ -142,6 +144,8 @@ std::optional<Elements> Reduce::elements(const Node& node) const {
 }
 
 void SumTo::evaluate(Evaluation& call) const { Reduce(Fold::kSum, {}).evaluate(call); }
+
+std::string ArgExtreme::settings() const { return fmt::format("axis={}", axis); }
 
 Types ArgExtreme::infer(Graph& graph, Inputs in) const {
   if (in[0].dtype() > DType::kBool) {

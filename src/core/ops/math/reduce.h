@@ -12,6 +12,7 @@ struct Reduce final : Op {
   Reduce(Function function, Axes axes) : function(function), axes(std::move(axes)) {}
 
   std::string_view name() const override;
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;
@@ -37,6 +38,7 @@ struct ArgExtreme final : Op {
   ArgExtreme(bool largest, int axis) : largest(largest), axis(axis) {}
 
   std::string_view name() const override { return largest ? "ArgMax" : "ArgMin"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
 

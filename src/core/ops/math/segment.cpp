@@ -42,6 +42,10 @@ T combine(Fold function, T a, T b) {
 
 }  // namespace
 
+std::string Segment::settings() const {
+  return fmt::format("function={}", Reduce(function, {}).name());
+}
+
 Types Segment::infer(Graph& graph, Inputs in) const {
   require_number(in[0], "the data");
   require_indices(in[1], 1, "the segment ids");

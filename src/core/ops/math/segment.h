@@ -11,6 +11,7 @@ struct Segment final : Op {
   Segment(Reduce::Function function, const Dim& count) : function(function), count(count) {}
 
   std::string_view name() const override { return "Segment"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;

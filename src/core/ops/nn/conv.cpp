@@ -71,6 +71,10 @@ Conv with_kernel(Value kernel, Windows windows, int64_t groups) {
 
 }  // namespace
 
+std::string Conv::settings() const {
+  return fmt::format("{}, groups={}", to_string(windows), groups);
+}
+
 Types Conv::infer(Graph& graph, Inputs in) const {
   require_number(in[0], "the input");
   return {{require_same_dtype(in), convolved_shape(graph, *this, in[0].shape(), in[1].shape())}};
@@ -91,6 +95,8 @@ double Conv::flops(const Evaluation& call) const {
   return count_flops(call.input(1), call.output());
 }
 
+std::string ConvTranspose::settings() const { return forward.settings(); }
+
 Types ConvTranspose::infer(Graph& graph, Inputs in) const {
   require_number(in[0], "the input");
   require_same_shape(graph, in[0].shape(), convolved_shape(graph, forward, shape, in[1].shape()));
@@ -110,6 +116,8 @@ Values ConvTranspose::gradient(Node& node, Inputs output_gradients) const {
 double ConvTranspose::flops(const Evaluation& call) const {
   return count_flops(call.input(1), call.input(0));
 }
+
+std::string ConvKernelGradient::settings() const { return forward.settings(); }
 
 Types ConvKernelGradient::infer(Graph& graph, Inputs in) const {
   Shape kernel;

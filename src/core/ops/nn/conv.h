@@ -10,6 +10,7 @@ struct Conv final : Op {
   Conv(Windows windows, int64_t groups) : windows(std::move(windows)), groups(groups) {}
 
   std::string_view name() const override { return "Conv"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;
@@ -25,6 +26,7 @@ struct ConvTranspose final : Op {
   ConvTranspose(Conv forward, Shape shape) : forward(std::move(forward)), shape(std::move(shape)) {}
 
   std::string_view name() const override { return "ConvTranspose"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;
@@ -39,6 +41,7 @@ struct ConvKernelGradient final : Op {
   explicit ConvKernelGradient(Conv forward) : forward(std::move(forward)) {}
 
   std::string_view name() const override { return "ConvKernelGradient"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;

@@ -46,6 +46,10 @@ Values Softmax::gradient(Node& node, Inputs output_gradients) const {
   return {(dy - sum(dy * y, {-1}, true)) * y};
 }
 
+std::string Normalize::settings() const {
+  return fmt::format("axes={}, epsilon={:g}", axes, epsilon);
+}
+
 Types Normalize::infer(Graph&, Inputs in) const {
   require_float(in[0], "the input");
   Type statistic = in[0].type();
@@ -90,6 +94,8 @@ Values Normalize::gradient(Node& node, Inputs output_gradients) const {
     add_average(of_variance * 2 * (x - node.output(1)));
   return {dx};
 }
+
+std::string NormalizeGradient::settings() const { return forward.settings(); }
 
 Types NormalizeGradient::infer(Graph& graph, Inputs in) const {
   return {{require_same_dtype(in), require_same_shape(graph, in[0].shape(), in[1].shape())}};

@@ -23,6 +23,7 @@ struct Normalize final : Op {
   Normalize(Axes axes, double epsilon) : axes(std::move(axes)), epsilon(epsilon) {}
 
   std::string_view name() const override { return "Normalize"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;
@@ -37,6 +38,7 @@ struct NormalizeGradient final : Op {
   explicit NormalizeGradient(Normalize forward) : forward(std::move(forward)) {}
 
   std::string_view name() const override { return "NormalizeGradient"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
 

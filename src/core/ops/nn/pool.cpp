@@ -7,6 +7,8 @@
 
 namespace trueshape::ops {
 
+std::string Pool::settings() const { return to_string(windows); }
+
 Types Pool::infer(Graph& graph, Inputs in) const {
   require_number(in[0], "the input");
   return {{in[0].dtype(), slide(graph, windows, in[0].shape())}};
@@ -36,6 +38,10 @@ void Pool::evaluate(Evaluation& call) const {
 
 Values Pool::gradient(Node& node, Inputs output_gradients) const {
   return {node.graph->add(PoolGradient(*this), {node.inputs[0], output_gradients[0]}).output()};
+}
+
+std::string PoolGradient::settings() const {
+  return fmt::format("of={}, {}", forward.name(), forward.settings());
 }
 
 Types PoolGradient::infer(Graph& graph, Inputs in) const {

@@ -13,6 +13,7 @@ struct Pool final : Op {
   std::string_view name() const override {
     return function == Function::kMax ? "MaxPool" : "AveragePool";
   }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
   Values gradient(Node& node, Inputs output_gradients) const override;
@@ -27,6 +28,7 @@ struct PoolGradient final : Op {
   explicit PoolGradient(Pool forward) : forward(std::move(forward)) {}
 
   std::string_view name() const override { return "PoolGradient"; }
+  std::string settings() const override;
   Types infer(Graph& graph, Inputs in) const override;
   void evaluate(Evaluation& call) const override;
 

@@ -49,6 +49,22 @@ int64_t Window::padding_before(int64_t input) const {
   return std::max<int64_t>((ceil_div(input, stride) - 1) * stride + reach() - input, 0) / 2;
 }
 
+std::string to_string(const Windows& windows) {
+  Extents sizes;
+  Extents strides;
+  Extents dilations;
+  std::vector<std::string> paddings;
+  for (const Window& window : windows) {
+    sizes.push_back(window.size);
+    strides.push_back(window.stride);
+    dilations.push_back(window.dilation);
+    paddings.push_back(window.same ? "same"
+                                   : fmt::format("{}:{}", window.pad_before, window.pad_after));
+  }
+  return fmt::format("size={}, stride={}, dilation={}, padding=[{}]", sizes, strides, dilations,
+                     fmt::join(paddings, ", "));
+}
+
 Shape slide(Graph& graph, const Windows& windows, Shape input) {
   if (input.size() != windows.size() + 2) {
     fail(Code::kShapeMismatch, "the input must have rank {}, but its shape is {}",

@@ -23,6 +23,9 @@ struct Window {
 };
 using Windows = std::vector<Window>;
 
+// "size=[3, 3], stride=[2, 2], dilation=[1, 1], padding=[same, 0:1]"
+std::string to_string(const Windows& windows);
+
 // The shape of `input` with each spatial size replaced by the number of windows that fit in it.
 Shape slide(Graph& graph, const Windows& windows, Shape input);
 

@@ -38,7 +38,7 @@ target_include_directories(trueshape_engine PUBLIC include src)
 target_compile_definitions(trueshape_engine PUBLIC TRUESHAPE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(trueshape_engine PRIVATE ${TRUESHAPE_COMMON_HEADERS})
 target_link_libraries(trueshape_engine PUBLIC
-  fmt::fmt-header-only highway nlohmann_json::nlohmann_json protozero re2 JPEG::JPEG PNG::PNG ZLIB::ZLIB
+  fmt::fmt-header-only nlohmann_json::nlohmann_json ${plain_libraries} JPEG::JPEG PNG::PNG ZLIB::ZLIB
   Threads::Threads ${CMAKE_DL_LIBS})
 embed_texts(trueshape_engine)
 
@@ -50,11 +50,19 @@ target_precompile_headers(trueshape_cli REUSE_FROM trueshape_engine)
 target_link_libraries(trueshape_cli PRIVATE trueshape_engine CLI11::CLI11)
 
 add_executable(trueshape src/cli/main.cpp)
-# Loading the C++ runtime, which RE2 would bring in too, adds to every start.
-find_library(static_re2 libre2.a)
-if(static_re2 AND CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_BUILD_TYPE STREQUAL "Release")
-  target_link_libraries(trueshape PRIVATE ${static_re2})
-  target_link_options(trueshape PRIVATE -static-libstdc++ -static-libgcc LINKER:--as-needed)
+# Each shared library adds to every start, and the C++ runtime adds the most.
+if(CMAKE_SYSTEM_NAME STREQUAL "Linux" AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  foreach(binary IN LISTS plain_binaries)
+    find_library(static_${binary} lib${binary}.a)
+    if(static_${binary})
+      target_link_libraries(trueshape PRIVATE ${static_${binary}})
+    endif()
+  endforeach()
+  target_link_options(trueshape PRIVATE LINKER:--as-needed)
+  # A shared RE2 would load the shared C++ runtime anyway.
+  if(static_re2)
+    target_link_options(trueshape PRIVATE -static-libstdc++ -static-libgcc)
+  endif()
 endif()
 target_link_libraries(trueshape PRIVATE trueshape_cli trueshape_engine)
 

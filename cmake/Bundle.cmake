@@ -12,8 +12,12 @@ endforeach()
 
 # Of those libraries, and of the ones that are compiled in.
 foreach(package libjpeg62-turbo libjpeg-turbo8 libpng-dev zlib1g-dev libre2-dev libhwy-dev
-                libfmt-dev libcli11-dev libprotozero-dev nlohmann-json3-dev)
+                libfmt-dev libcli11-dev libprotozero-dev nlohmann-json3-dev libgif-dev libwebp-dev
+                libstb-dev libunistring-dev libfarmhash-dev libhighwayhash-dev)
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(COPY_FILE /usr/share/doc/${package}/copyright ${libs}/licenses/${package}.txt)
   endif()
 endforeach()
+# Debian's notice for libunistring only refers to these.
+file(GLOB terms /usr/share/common-licenses/GPL-3 /usr/share/common-licenses/LGPL-3)
+file(COPY ${terms} DESTINATION ${libs}/licenses)

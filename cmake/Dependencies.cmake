@@ -1,6 +1,9 @@
 # Finds every library, and names all that are missing in one message.
 
 set(missing "")
+# The targets that require_files makes, and the names of their binaries.
+set(plain_libraries "")
+set(plain_binaries "")
 
 macro(require_package package description)
   find_package(${package} QUIET)
@@ -9,18 +12,21 @@ macro(require_package package description)
   endif()
 endmacro()
 
-# For libraries that ship no CMake package. Those with a binary name it as a fourth argument.
+# For libraries that ship no CMake package.
+# Those that have binaries name them after the description.
 macro(require_files target header description)
   add_library(${target} INTERFACE IMPORTED)
   find_path(${target}_INCLUDE_DIR ${header})
   target_include_directories(${target} INTERFACE ${${target}_INCLUDE_DIR})
-  if(${ARGC} GREATER 3)
-    find_library(${target}_LIBRARY ${ARGV3})
-    target_link_libraries(${target} INTERFACE ${${target}_LIBRARY})
-  endif()
+  foreach(binary ${ARGN})
+    find_library(${binary}_LIBRARY ${binary})
+    target_link_libraries(${target} INTERFACE ${${binary}_LIBRARY})
+    list(APPEND plain_binaries ${binary})
+  endforeach()
   if(NOT ${target}_INCLUDE_DIR)
     list(APPEND missing "${description}")
   endif()
+  list(APPEND plain_libraries ${target})
 endmacro()
 
 find_package(Threads REQUIRED)
@@ -33,6 +39,12 @@ require_package(ZLIB "zlib (zlib1g-dev)")
 require_files(highway hwy/highway.h "Highway (libhwy-dev)")
 require_files(protozero protozero/pbf_reader.hpp "protozero (libprotozero-dev)")
 require_files(re2 re2/re2.h "RE2 (libre2-dev)" re2)
+require_files(giflib gif_lib.h "giflib (libgif-dev)" gif)
+require_files(libwebp webp/demux.h "libwebp (libwebp-dev)" webpdemux webp)
+require_files(stb stb/stb_image.h "stb (libstb-dev)")
+require_files(libunistring unicase.h "libunistring (libunistring-dev)" unistring)
+require_files(farmhash farmhash.h "FarmHash (libfarmhash-dev)" farmhash)
+require_files(highwayhash highwayhash/sip_hash.h "HighwayHash (libhighwayhash-dev)")
 if(TRUESHAPE_TESTS)
   require_package(GTest "GoogleTest (libgtest-dev, libgmock-dev)")
 endif()

@@ -10,13 +10,15 @@ target_compile_features(trueshape_library INTERFACE cxx_std_20)
 target_include_directories(trueshape_library INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
 target_link_libraries(trueshape_library INTERFACE
-  $<BUILD_INTERFACE:re2> JPEG::JPEG PNG::PNG ZLIB::ZLIB Threads::Threads)
+  "$<BUILD_INTERFACE:${plain_libraries}>" JPEG::JPEG PNG::PNG ZLIB::ZLIB Threads::Threads)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/trueshape)
 write_basic_package_version_file(trueshapeConfigVersion.cmake COMPATIBILITY SameMinorVersion)
+configure_file(cmake/trueshapeConfig.cmake.in trueshapeConfig.cmake @ONLY)
 install(TARGETS trueshape)
 install(TARGETS trueshape_library EXPORT trueshapeTargets)
 install(DIRECTORY include/trueshape TYPE INCLUDE)
 install(EXPORT trueshapeTargets NAMESPACE trueshape:: DESTINATION ${package_folder})
-install(FILES cmake/trueshapeConfig.cmake ${PROJECT_BINARY_DIR}/trueshapeConfigVersion.cmake
+install(FILES ${PROJECT_BINARY_DIR}/trueshapeConfig.cmake
+              ${PROJECT_BINARY_DIR}/trueshapeConfigVersion.cmake
         DESTINATION ${package_folder})

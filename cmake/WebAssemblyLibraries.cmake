@@ -7,7 +7,8 @@ set(headers ${PROJECT_BINARY_DIR}/include)
 file(MAKE_DIRECTORY ${headers})
 
 # Naming /usr/include itself would bring in this machine's C library.
-foreach(library CLI fmt hwy nlohmann protozero)
+foreach(library CLI fmt highwayhash hwy nlohmann protozero stb
+                unicase.h unictype.h uninorm.h unistr.h unistring unitypes.h uniwbrk.h)
   file(CREATE_LINK /usr/include/${library} ${headers}/${library} SYMBOLIC)
 endforeach()
 
@@ -46,6 +47,29 @@ block()
   endforeach()
 endblock()
 
+take_from(giflib .c dgif_lib gif_err gifalloc openbsd-reallocarray)
+
+take_from(libwebp/src/dec _dec.c alpha buffer frame io quant tree vp8 vp8l webp)
+take_from(libwebp/src/demux .c anim_decode demux)
+take_from(libwebp/src/dsp .c alpha_processing cpu dec dec_clip_tables filters lossless rescaler
+          upsampling yuv)
+take_from(libwebp/src/utils _utils.c bit_reader color_cache huffman quant_levels_dec random rescaler
+          thread)
+take_from(libwebp/src/utils .c utils)
+
+take_from(farmhash/src .cc farmhash)
+
+# These two stand in for what libunistring's configure script would write.
+configure_file(cmake/unistring_config.h ${headers}/config.h COPYONLY)
+configure_file(${sources}/libunistring/lib/unicase/special-casing.in.h
+               ${headers}/unicase/special-casing.h COPYONLY)
+take_from(libunistring/lib/unicase .c cased empty-prefix-context empty-suffix-context ignorable
+          special-casing tolower toupper u8-casemap u8-tolower u8-toupper)
+take_from(libunistring/lib/unictype .c combiningclass pr_soft_dotted)
+take_from(libunistring/lib/uninorm .c decompose-internal u8-normalize)
+take_from(libunistring/lib/unistr .c u8-check u8-cpy u8-mbtouc-unsafe u8-mbtouc-unsafe-aux
+          u8-mbtoucr u8-uctomb u8-uctomb-aux)
+
 # It is found before RE2's own.
 configure_file(cmake/re2_logging.h ${headers}/util/logging.h COPYONLY)
 take_from(re2/re2 .cc bitstate compile dfa nfa onepass parse perl_groups prog re2 regexp simplify
@@ -54,17 +78,21 @@ take_from(re2/util .cc rune strutil)
 
 add_library(libraries STATIC ${library_sources})
 target_include_directories(libraries SYSTEM PUBLIC
-  ${headers} ${sources}/zlib ${sources}/libpng1.6 ${sources}/libjpeg-turbo ${sources}/re2)
+  ${headers} ${sources}/zlib ${sources}/libpng1.6 ${sources}/libjpeg-turbo ${sources}/giflib
+  ${sources}/libwebp/src ${sources}/re2 ${sources}/farmhash/src)
+target_include_directories(libraries PRIVATE ${sources}/libwebp ${sources}/libunistring/lib)
 target_compile_definitions(libraries PUBLIC FMT_HEADER_ONLY "FMT_STATIC_THOUSANDS_SEPARATOR=','")
-target_compile_definitions(libraries PRIVATE DYNAMIC_CRC_TABLE)
+target_compile_definitions(libraries PRIVATE DYNAMIC_CRC_TABLE WEBP_REDUCE_SIZE)
 target_compile_options(libraries PRIVATE -w)
 
 # What ships with the engine: the terms of all that is compiled into it.
-set(licences ${EMSCRIPTEN_ROOT_PATH}/LICENSE)
-foreach(library zlib libpng1.6 libjpeg-turbo re2)
+set(licences ${EMSCRIPTEN_ROOT_PATH}/LICENSE ${sources}/libunistring/COPYING.LIB
+             ${sources}/libunistring/COPYING)
+foreach(library zlib libpng1.6 libjpeg-turbo giflib libwebp re2 libunistring farmhash)
   list(APPEND licences ${sources}/${library}/debian/copyright)
 endforeach()
-foreach(package libhwy-dev libfmt-dev libcli11-dev libprotozero-dev nlohmann-json3-dev)
+foreach(package libhwy-dev libfmt-dev libcli11-dev libprotozero-dev nlohmann-json3-dev libstb-dev
+                libhighwayhash-dev)
   list(APPEND licences /usr/share/doc/${package}/copyright)
 endforeach()
 execute_process(COMMAND ${CMAKE_COMMAND} -E cat ${licences} ERROR_QUIET

@@ -2,6 +2,7 @@
 
 #include "core/base/fail.h"
 #include "core/base/model_files.h"
+#include "core/ir/printer.h"
 #include "frontends/foreign.h"
 #include "frontends/keras/formats/keras_h5.h"
 #include "frontends/keras/formats/keras_v3.h"
@@ -15,7 +16,7 @@
 #include "frontends/tfjs/tfjs_graph.h"
 #include "frontends/tfjs/tfjs_layers.h"
 #include "io/containers/hdf5/reader.h"
-#include "io/containers/unicode.h"
+#include "io/containers/text_file.h"
 
 namespace trueshape {
 namespace {
@@ -62,12 +63,10 @@ class ModelReader {
 
   ModelFile read_file(const Folder& parent, const std::string& name) {
     const Folder folder = parent.home_of(name);
-    Bytes file = folder.open(name);
+    const Bytes file = folder.open(name);
     const fs::path path = file.file_name();
     if (file.size() == 0) file.fail("the file is empty");
-    // PowerShell saves what a program prints as UTF-16.
-    if (file.view().starts_with("\xff\xfe") && looks_like_text(file.view()))
-      file = decode_text(file);
+    reject_utf16(file);
     reject_stand_in(file);
     reject_foreign_model(file);
     // The weights inside an archive may begin just where HDF5 would after a block.
@@ -152,8 +151,10 @@ ModelFile read_model(const fs::path& architecture, const fs::path& weights) {
 }
 
 Program lower(const ModelFile& model, const LowerOptions& options) {
-  if (const keras::Document* layers = model.layers()) return keras::lower(*layers, options).program;
-  return tensorflow::lower(*model.graph(), options);
+  Program program = model.layers() ? keras::lower(*model.layers(), options).program
+                                   : tensorflow::lower(*model.graph(), options);
+  print_graph_after("lower", program.graph());
+  return program;
 }
 
 }  // namespace trueshape

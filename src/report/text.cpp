@@ -4,7 +4,7 @@
 
 #include <fmt/format.h>
 
-#include "io/containers/unicode.h"
+#include "core/base/utf8.h"
 
 namespace trueshape::report {
 namespace {

@@ -78,10 +78,11 @@ bool is_sound_image(const fs::path& path) {
     decode_image(file);
     return true;
   }
-  constexpr std::array<std::string_view, 5> kEndings = {".jpg", ".jpeg", ".png", ".gif", ".bmp"};
+  constexpr std::array<std::string_view, 6> kEndings = {".jpg", ".jpeg", ".png",
+                                                        ".gif", ".bmp",  ".webp"};
   if (std::ranges::count(kEndings, known_ending(path)) == 0) return false;
   if (file.size() == 0) file.fail("the file is empty");
-  file.fail("its name is an image's, but it is no PNG, JPEG, GIF or BMP");
+  file.fail("its name is an image's, but it is no PNG, JPEG, GIF, BMP or WebP");
 }
 
 // Decodes them all, so that none can end a training hours later, and names each that is damaged.

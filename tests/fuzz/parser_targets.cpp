@@ -129,7 +129,7 @@ void fuzz_media(const Bytes& input) {
     touch(decode_wav(input).samples);
     return;
   }
-  if (format == ImageFormat::kGif) attempt([&] { touch(decode_gif(input)); });
+  if (has_frames(*format)) attempt([&] { touch(decode_frames(input)); });
   attempt([&] { touch(decode_image(input, {.channels = 2, .dtype = DType::kUInt16})); });
   fit_each_way({.kind = data::Item::Kind::kImage, .file = input},
                {{"x", DType::kFloat32, {{1, 3, 5, 7}}}});

@@ -21,7 +21,7 @@ TEXTS = [
     b'A title\n\n;"a ""b""";c\n---;---\n0;1,5;TRUE\n# note\n1;2,25;false\n',
     b"sep=|\ntext|x\ncat|\xf6\n",
     b"name\ncat\ndog\n",
-    "1\t2\n\u22123\t4\n".encode("utf-16"),
+    "1\t2\n\u22123\t4\n".encode("utf-8-sig"),
     b'{"instances": [{"x": [1.5, NaN]}, {"x": [-Infinity, 2]}]}',
     b'{"inputs": {"a": [[true], [false]], "b": ["\\u00e9", ""], "c": 18446744073709551615}}',
     b"[[1, 2], [3, 4]]",
@@ -150,6 +150,6 @@ def seeds(scratch):
         "formats": [*whole, *(zipped(files) for files in all_models if len(files) > 1)],
         "graph": whole,
         "hdf5": [*fixtures(".h5"), *members(".h5")],
-        "media": [*fixtures(".png", ".jpg", ".jpeg", ".gif", ".bmp"), exif, sound()],
+        "media": [*fixtures(".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp"), exif, sound()],
         "protobuf": [*members("out.pb", ".pbtxt"), *graphs, example()],
     }

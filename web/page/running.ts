@@ -24,7 +24,7 @@ export interface Run {
 }
 
 export function isImage(file: File): boolean {
-  return /\.(png|jpe?g|gif|bmp)$/i.test(file.name);
+  return /\.(png|jpe?g|gif|bmp|webp)$/i.test(file.name);
 }
 
 // The engine decodes and fits each file to its input, and gives the result if that input is asked

@@ -1,3 +1,6 @@
+// TensorFlow takes both alphabets, missing padding and stray bits after the last byte, and refuses
+// any other character. libsodium, libb64 and modp_b64 each differ in one of these.
+
 #include "core/base/base64.h"
 
 #include <cstdint>

@@ -4,9 +4,9 @@
 #include "core/base/integers.h"
 #include "core/base/stored_tensor.h"
 #include "core/base/tensor_access.h"
+#include "core/base/utf8.h"
 #include "io/containers/npy.h"
 #include "io/containers/numbers.h"
-#include "io/containers/unicode.h"
 #include "io/containers/zip.h"
 
 namespace trueshape {

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "io/containers/csv/table.h"
-#include "io/containers/unicode.h"
+#include "io/containers/text_file.h"
 
 namespace trueshape::data {
 

@@ -9,7 +9,7 @@
 #include "io/containers/image/image.h"
 #include "io/containers/json_tensor.h"
 #include "io/containers/npy.h"
-#include "io/containers/unicode.h"
+#include "io/containers/text_file.h"
 #include "io/containers/zip.h"
 
 namespace trueshape::data {
@@ -22,7 +22,7 @@ constexpr auto kOtherFormats = std::to_array<std::pair<std::string_view, std::st
     {"\x89HDF", "an HDF5 file; save its arrays with numpy.savez"},
     {"\xd0\xcf\x11\xe0", "an Excel workbook; save it as CSV"},
     {"PAR1", "a Parquet table; save it as CSV"},
-    {"RIFF", "WebP or WAV; save an image as PNG, and sound as an array"},
+    {"RIFF", "a WAV or AVI file; save its samples as an array"},
     {"II*", "a TIFF image; save it as PNG"},
 });
 
@@ -95,7 +95,8 @@ void refuse_other(const Item& item) {
   for (const auto& [signature, advice] : kOtherFormats) {
     if (file.view().starts_with(signature)) file.fail("{}", advice);
   }
-  file.fail("not .npy, .npz, CSV, JSON, PNG, JPEG, GIF or BMP");
+  reject_utf16(file);
+  file.fail("not .npy, .npz, CSV, JSON, PNG, JPEG, GIF, BMP or WebP");
 }
 
 std::vector<Item> read_file(const std::filesystem::path& path) {
@@ -112,8 +113,9 @@ std::vector<Item> read_file(const Bytes& file) {
   if (image_format_of(file.view())) return {unread(Item::Kind::kImage)};
   if (!looks_like_text(file.view())) return {unread(Item::Kind::kOther)};
   reject_stand_in(file);
-  const Bytes text = decode_text(file);
-  if (looks_like_json(text.view())) return read_json(Json::parse(text), file);
+  if (looks_like_json(unchecked_text(file).view())) {
+    return read_json(Json::parse(decode_text(file)), file);
+  }
   return {unread(Item::Kind::kTable)};
 }
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
+#include "core/base/utf8.h"
 #include "core/ops/core.h"
 #include "core/ops/text/text.h"
-#include "io/containers/unicode.h"
 
 namespace trueshape::ops {
 namespace {

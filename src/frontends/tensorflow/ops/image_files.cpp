@@ -20,7 +20,7 @@ struct Decoding {
     kOnlyOne,
     kFirst,
     kAll,       // the result has an axis of frames, whatever the format
-    kAllOfGif,  // only a GIF's has
+    kAllIfAny,  // only that of a GIF or a WebP has
   } frames = Frames::kOnlyOne;
 };
 using Frames = Decoding::Frames;
@@ -35,26 +35,34 @@ Value contents_operand(const OpCall& call) {
   return contents;
 }
 
-void require_fit(const Bytes& file, ImageFormat format, const Decoding& decoding) {
+void require_fit(const Bytes& file, const ImageHeader& header, const Decoding& decoding) {
+  const ImageFormat format = header.format;
+  const bool is_webp = format == ImageFormat::kWebP;
+  // TensorFlow gives a WebP an axis of frames even in an op whose result is declared without one.
   if (format != decoding.only.value_or(format) ||
+      (is_webp && decoding.frames == Frames::kOnlyOne) ||
       (format == ImageFormat::kBmp && !decoding.takes_bitmaps)) {
     file.fail("this op does not decode {}; DecodeImage takes every format", name_of(format));
   }
   const int channels = decoding.options.channels;
   if ((format == ImageFormat::kJpeg && channels == 4) ||
       (format == ImageFormat::kBmp && channels == 1) ||
-      (format == ImageFormat::kGif && channels != 0 && channels != 3)) {
-    file.fail("a {} cannot be decoded to {}", name_of(format), count_of(channels, "channel"));
+      (has_frames(format) && channels != 0 && channels != header.channels)) {
+    file.fail("this {} cannot be decoded to {}", name_of(format), count_of(channels, "channel"));
   }
-  if (format == ImageFormat::kGif && decoding.frames == Frames::kAllOfGif) {
+  if (is_webp && decoding.dtype != DType::kUInt8) {
+    file.fail("a WebP can be decoded only to uint8, not to {}", decoding.dtype);
+  }
+  if (has_frames(format) && decoding.frames == Frames::kAllIfAny) {
     fail(Code::kUnsupportedOp,
-         "a GIF would give this op's result a fourth axis; export it with expand_animations=False");
+         "a {} would give this op's result a fourth axis; export it with expand_animations=False",
+         name_of(format));
   }
 }
 
 Tensor decode_pixels(const Bytes& file, ImageFormat format, const Decoding& decoding) {
-  if (format == ImageFormat::kGif && decoding.frames != Frames::kFirst) {
-    Tensor frames = decode_gif(file);
+  if (has_frames(format) && decoding.frames != Frames::kFirst) {
+    Tensor frames = decode_frames(file);
     if (decoding.frames == Frames::kAll) return frames;
     if (frames.extent(0) != 1) file.fail("it has {} frames, not one", frames.extent(0));
     return frames.reshaped({frames.extent(1), frames.extent(2), frames.extent(3)});
@@ -82,13 +90,13 @@ Tensor widened(const Tensor& pixels, DType dtype) {
 
 Tensor decode_file(Decoding decoding, const ops::Tensors& in) {
   const Bytes file = file_of(in[0]);
-  const ImageFormat format = read_image_header(file).format;
-  require_fit(file, format, decoding);
+  const ImageHeader header = read_image_header(file);
+  require_fit(file, header, decoding);
   if (decoding.crops) {
     const ops::Indices window = load_all<int64_t>(in[1]);
     decoding.options.window = {window[0], window[1], window[2], window[3]};
   }
-  return widened(decode_pixels(file, format, decoding), decoding.dtype);
+  return widened(decode_pixels(file, header.format, decoding), decoding.dtype);
 }
 
 // The height and the width of a window [y, x, height, width].
@@ -138,13 +146,13 @@ Value decode_still(const OpCall& call) {
   return decode(call, decoding);
 }
 
-// A rank cannot depend on data, so only a GIF that is a constant gets an axis of frames.
+// A rank cannot depend on data, so only a GIF or a WebP that is a constant gets an axis of frames.
 Value decode_any(const OpCall& call) {
-  Frames frames = call.flag("expand_animations", true) ? Frames::kAllOfGif : Frames::kFirst;
+  Frames frames = call.flag("expand_animations", true) ? Frames::kAllIfAny : Frames::kFirst;
   const Value contents = contents_operand(call);
-  if (frames == Frames::kAllOfGif && contents.is_constant() &&
-      image_format_of(*contents.constant().data<std::string>()) == ImageFormat::kGif) {
-    frames = Frames::kAll;
+  if (frames == Frames::kAllIfAny && contents.is_constant()) {
+    const auto format = image_format_of(*contents.constant().data<std::string>());
+    if (format && has_frames(*format)) frames = Frames::kAll;
   }
   return decode(call, {.takes_bitmaps = true, .frames = frames});
 }
@@ -170,6 +178,9 @@ void add_image_file_ops(OpTable& table) {
   });
   table.add("DecodeBmp", [](const OpCall& call) {
     return decode(call, {.only = ImageFormat::kBmp, .takes_bitmaps = true});
+  });
+  table.add("DecodeWebP", [](const OpCall& call) {
+    return decode(call, {.only = ImageFormat::kWebP, .frames = Frames::kAll});
   });
   table.add("ExtractJpegShape", jpeg_shape);
 }

@@ -6,7 +6,7 @@
 #include <string>
 
 #include "core/base/from_chars.h"
-#include "io/containers/unicode.h"
+#include "core/base/utf8.h"
 
 namespace trueshape::csv {
 namespace {
@@ -30,7 +30,7 @@ std::optional<T> parse_all(std::string_view text) {
 // With the full-width signs and digits of East Asian keyboards, and no letters.
 bool is_in_wide_digits(std::string_view cell) {
   while (!cell.empty()) {
-    const char32_t character = take_character(cell).value_or(0);
+    const char32_t character = take_character(cell).value_or(0xfffd);
     if (character >= 0x80 && (character < U'\uff0b' || character > U'\uff19')) return false;
   }
   return true;

@@ -3,7 +3,7 @@
 #include "io/containers/csv/cell.h"
 #include "io/containers/csv/layout.h"
 #include "io/containers/csv/table.h"
-#include "io/containers/unicode.h"
+#include "io/containers/text_file.h"
 
 namespace trueshape::csv {
 namespace {
@@ -127,7 +127,7 @@ std::optional<size_t> find_column(const Bytes& text, const Layout& layout,
 }  // namespace
 
 Table read_numbers(const Bytes& file, std::string_view set_aside) {
-  const Bytes text = decode_text(file);
+  const Bytes text = unchecked_text(file);
   const Layout layout = find_layout(text);
   NumberCollector numbers(text, layout, find_column(text, layout, set_aside));
   RowReader reader(text, layout.separator);

@@ -5,7 +5,7 @@
 #include "io/containers/csv/cell.h"
 #include "io/containers/csv/rows.h"
 #include "io/containers/csv/table.h"
-#include "io/containers/unicode.h"
+#include "io/containers/text_file.h"
 
 namespace trueshape::csv {
 namespace {
@@ -55,7 +55,7 @@ Table read_words(const Bytes& file, std::string_view header, bool one_column) {
 }
 
 std::vector<std::string> read_names(const Bytes& file) {
-  const Bytes text = decode_text(file);
+  const Bytes text = unchecked_text(file);
   std::vector<std::string> names;
   RowReader reader(text, separator_among_words(text));
   for (Row row; reader.next(row);) {

@@ -9,12 +9,15 @@ ImageHeader read_png_header(const Bytes& file);
 ImageHeader read_jpeg_header(const Bytes& file);
 ImageHeader read_gif_header(const Bytes& file);
 ImageHeader read_bmp_header(const Bytes& file);
+ImageHeader read_webp_header(const Bytes& file);
 
-// Each gives what comes easily to it; decode_image() sees to the rest of the options.
+// Each applies the options that its library can. decode_image() applies the rest.
 Tensor decode_png(const Bytes& file, const ImageOptions& options);
 Tensor decode_jpeg(const Bytes& file, const ImageOptions& options);
-Tensor decode_first_gif_frame(const Bytes& file);
 Tensor decode_bmp(const Bytes& file);
+// These give [frames, height, width, channels].
+Tensor decode_gif(const Bytes& file, int64_t most_frames);
+Tensor decode_webp(const Bytes& file, int64_t most_frames);
 
 // Room for decoded pixels. More of them than `file` can plausibly hold is a finding.
 Tensor allocate_pixels(const Bytes& file, DType dtype, const Extents& extents);

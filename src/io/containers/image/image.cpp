@@ -12,7 +12,7 @@ namespace {
 
 ImageFormat require_format(const Bytes& file) {
   const std::optional<ImageFormat> format = image_format_of(file.view());
-  if (!format) file.fail("not a PNG, JPEG, GIF or BMP image");
+  if (!format) file.fail("not a PNG, JPEG, GIF, BMP or WebP image");
   return *format;
 }
 
@@ -38,10 +38,15 @@ Tensor widen_to_16_bits(const Tensor& pixels) {
   return wide;
 }
 
+Tensor first_frame(const Bytes& file) {
+  const Tensor frames = decode_frames(file, 1);
+  return frames.reshaped({frames.extent(1), frames.extent(2), frames.extent(3)});
+}
+
 }  // namespace
 
 std::string_view name_of(ImageFormat format) {
-  static constexpr std::array<std::string_view, 4> kNames = {"PNG", "JPEG", "GIF", "BMP"};
+  static constexpr std::array<std::string_view, 5> kNames = {"PNG", "JPEG", "GIF", "BMP", "WebP"};
   return kNames[static_cast<size_t>(format)];
 }
 
@@ -53,12 +58,20 @@ std::optional<ImageFormat> image_format_of(std::string_view contents) {
   if (contents.starts_with("BM") && contents.size() > 17 && contents[17] == 0) {
     return ImageFormat::kBmp;
   }
+  if (contents.starts_with("RIFF") && contents.size() >= 12 && contents.substr(8, 4) == "WEBP") {
+    return ImageFormat::kWebP;
+  }
   return std::nullopt;
+}
+
+bool has_frames(ImageFormat format) {
+  return format == ImageFormat::kGif || format == ImageFormat::kWebP;
 }
 
 ImageHeader read_image_header(const Bytes& file) {
   static constexpr std::array kReaders = {image::read_png_header, image::read_jpeg_header,
-                                          image::read_gif_header, image::read_bmp_header};
+                                          image::read_gif_header, image::read_bmp_header,
+                                          image::read_webp_header};
   return kReaders[static_cast<size_t>(require_format(file))](file);
 }
 
@@ -69,11 +82,16 @@ Tensor decode_image(const Bytes& file, const ImageOptions& options) {
   const ImageFormat format = require_format(file);
   Tensor pixels = format == ImageFormat::kPng    ? image::decode_png(file, options)
                   : format == ImageFormat::kJpeg ? image::decode_jpeg(file, options)
-                  : format == ImageFormat::kGif  ? image::decode_first_gif_frame(file)
+                  : has_frames(format)           ? first_frame(file)
                                                  : image::decode_bmp(file);
   if (options.channels != 0) pixels = convert_channels(pixels, options.channels);
   const bool is_too_narrow = options.dtype == DType::kUInt16 && pixels.dtype() == DType::kUInt8;
   return is_too_narrow ? widen_to_16_bits(pixels) : pixels;
+}
+
+Tensor decode_frames(const Bytes& file, int64_t most_frames) {
+  return require_format(file) == ImageFormat::kWebP ? image::decode_webp(file, most_frames)
+                                                    : image::decode_gif(file, most_frames);
 }
 
 Tensor convert_channels(const Tensor& pixels, int channels) {
@@ -90,11 +108,14 @@ namespace image {
 
 Tensor allocate_pixels(const Bytes& file, DType dtype, const Extents& extents) {
   constexpr double kMostPixels = 1 << 29;
-  // The best that any of the formats can do is a blank PNG of one bit a pixel.
+  // A blank PNG of one bit a pixel packs this many. Only a WebP packs more: a blank one of any size
+  // takes a few bytes, so it may always have as many pixels as a large photograph.
   constexpr double kMostPixelsPerByte = 8 * 1032;
+  const double always_allowed = image_format_of(file.view()) == ImageFormat::kWebP ? 1 << 25 : 0;
   double pixels = 1;
   for (size_t axis = 0; axis + 1 < extents.size(); ++axis) pixels *= extents[axis];
-  if (pixels == 0 || pixels > std::min(kMostPixels, kMostPixelsPerByte * file.size())) {
+  if (pixels == 0 ||
+      pixels > std::clamp(kMostPixelsPerByte * file.size(), always_allowed, kMostPixels)) {
     file.fail("corrupt or past a limit: {} bytes declare an image of shape {}", file.size(),
               extents);
   }

@@ -1,4 +1,4 @@
-// Decoding PNG, JPEG, GIF and BMP to the pixels that TensorFlow's decoders give.
+// Decoding PNG, JPEG, GIF, BMP and WebP to the pixels that TensorFlow's decoders give.
 #pragma once
 
 #include <optional>
@@ -8,11 +8,13 @@
 
 namespace trueshape {
 
-enum class ImageFormat : uint8_t { kPng, kJpeg, kGif, kBmp };
+enum class ImageFormat : uint8_t { kPng, kJpeg, kGif, kBmp, kWebP };
 
 // "PNG".
 std::string_view name_of(ImageFormat format);
 std::optional<ImageFormat> image_format_of(std::string_view contents);
+// Whether the format can hold an animation.
+bool has_frames(ImageFormat format);
 
 struct ImageHeader {
   ImageFormat format = ImageFormat::kPng;
@@ -22,6 +24,7 @@ struct ImageHeader {
   int bits = 8;      // of one channel: 8 or 16
   // EXIF's 1 to 8, where 1 is upright. Decoding ignores it, as TensorFlow does.
   int orientation = 1;
+  int64_t frames = 1;
 };
 
 struct ImageWindow {
@@ -46,13 +49,14 @@ struct ImageOptions {
 // Decodes no pixels.
 ImageHeader read_image_header(const Bytes& file);
 
-// [height, width, channels]. Of a GIF, the first frame.
+// [height, width, channels]. Of an animation, the first frame.
 Tensor decode_image(const Bytes& file, const ImageOptions& options = {});
 
 // Decoded pixels with `channels` channels. Grey is ITU-R 601 luma, and new alpha is opaque.
 Tensor convert_channels(const Tensor& pixels, int channels);
 
-// Every frame of a GIF: uint8 [frames, height, width, 3].
-Tensor decode_gif(const Bytes& file);
+// Every frame of a GIF or a WebP: uint8 [frames, height, width, channels].
+Tensor decode_frames(const Bytes& file, int64_t most_frames = INT64_MAX);
+inline Tensor decode_gif(const Bytes& file) { return decode_frames(file); }
 
 }  // namespace trueshape

@@ -6,7 +6,7 @@ WASM_CLI_TESTS := $(patsubst %,tests/cli/test_%.py,run train fix formats)
 WASM_CLI_TESTS += tests/cli/test_limits.py::test_a_loop_that_never_ends_meets_the_timeout
 
 .PHONY: all demo test test-neon conformance wasm packages test-packages lint format bench sanitize clean
-.PHONY: instrumented fuzz test-browser web
+.PHONY: declarations instrumented fuzz test-browser web
 
 all:
 	@tools/install build
@@ -44,6 +44,13 @@ web:
 	tools/build-wasm
 	node web/build.mjs
 	@node web/serve.mjs build-web $(PORT)
+
+declarations:
+	@tools/install build test
+	cmake --preset dev
+	cmake --build build-dev --target declare_calls
+	build-dev/declare_calls python >python/trueshape/_native.pyi
+	build-dev/declare_calls typescript >js/src/calls.ts
 
 packages: all wasm
 	tools/pack

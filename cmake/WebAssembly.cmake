@@ -42,12 +42,13 @@ function(link_engine name)
     -Wno-version-check -sAUTO_NATIVE_LIBRARIES=0 -sAUTO_JS_LIBRARIES=0
     -sMODULARIZE -sDYNAMIC_EXECUTION=0 -sALLOW_MEMORY_GROWTH -sMAXIMUM_MEMORY=4GB
     -sINITIAL_MEMORY=16MB -sSTACK_SIZE=4MB -sDEFAULT_PTHREAD_STACK_SIZE=4MB
-    -sEXPORTED_RUNTIME_METHODS=ENV,FS,UTF8ToString,stringToNewUTF8,wasmMemory ${_OPTIONS})
+    -sEXPORTED_RUNTIME_METHODS=ENV,FS,UTF8ToString,lengthBytesUTF8,stringToUTF8,wasmMemory
+    ${_OPTIONS})
 endfunction()
 
-set(in_browser -sENVIRONMENT=web,worker -sEXPORTED_FUNCTIONS=_free -sPTHREAD_POOL_SIZE=Module.workers)
+set(in_browser -sENVIRONMENT=web,worker -sPTHREAD_POOL_SIZE=Module.workers)
 link_engine(browser OBJECTS kernels OPTIONS ${in_browser})
 link_engine(browser-relaxed OBJECTS relaxed_kernels OPTIONS ${in_browser})
 # Nobody waits for this one to download, so it is spared the slowest passes.
 link_engine(node OBJECTS kernels command OPTIONS -O1
-  -sENVIRONMENT=node -sEXPORTED_FUNCTIONS=_free,_raise -sNODERAWFS -sWASM_ASYNC_COMPILATION=0)
+  -sENVIRONMENT=node -sEXPORTED_FUNCTIONS=_raise -sNODERAWFS -sWASM_ASYNC_COMPILATION=0)

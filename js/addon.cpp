@@ -1,5 +1,5 @@
-// The Node addon: moves strings and typed arrays to the bridge and back. js/src/platform.ts
-// describes what it exports.
+// The Node addon, which makes the calls of src/bindings/calls.h. js/src/node/core.ts declares what
+// it exports.
 #define NAPI_VERSION 8
 #define NODE_ADDON_API_CPP_EXCEPTIONS
 #define NODE_ADDON_API_CPP_EXCEPTIONS_ALL
@@ -12,93 +12,117 @@
 
 #include <napi.h>
 
-#include "bindings/handle.h"
-#include "bindings/narrowing.h"
+#include "bindings/call.h"
+#include "bindings/javascript_host.h"
 #include "cli/program.h"
 #include "trueshape/finding.h"
 
 namespace trueshape {
 namespace {
 
-std::string_view bytes_of(const Napi::Value& value) {
-  void* data = nullptr;
-  if (napi_get_typedarray_info(value.Env(), value, nullptr, nullptr, &data, nullptr, nullptr) !=
-      napi_ok) {
-    throw Napi::TypeError::New(value.Env(), "a tensor's values must be a typed array");
-  }
-  return {static_cast<const char*>(data), value.As<Napi::TypedArray>().ByteLength()};
-}
+class NodeHost final : public bindings::JavaScriptHost {
+ public:
+  // What becomes of the typed arrays in a request.
+  enum class Arrays : uint8_t { kBorrowed, kCopied };
 
-// Numbers stay in their typed array, which must outlive the tensor.
-Tensor view_of(const Napi::Object& raw) {
-  const DType dtype = parse_dtype(raw.Get("dtype").As<Napi::String>().Utf8Value()).value();
-  const auto shape = raw.Get("shape").As<Napi::Array>();
-  Extents extents(shape.Length());
-  for (uint32_t axis = 0; axis < extents.size(); ++axis)
-    extents[axis] = shape.Get(axis).As<Napi::Number>().Int64Value();
-  const Napi::Value values = raw.Get("values");
-  if (dtype == DType::kString) {
-    Tensor strings(dtype, std::move(extents));
-    for (uint32_t i = 0; i < strings.size(); ++i)
-      strings.mutable_data<std::string>()[i] = bytes_of(values.As<Napi::Array>().Get(i));
-    return strings;
-  }
-  const std::string_view bytes = bytes_of(values);
-  Tensor tensor = Tensor::view(dtype, std::move(extents), bytes.data(), nullptr);
-  if (!is_plain(dtype) || tensor.byte_size() != bytes.size())
-    throw Napi::RangeError::New(raw.Env(), "a tensor's values do not fill its shape");
-  return tensor;
-}
+  explicit NodeHost(Napi::Env env, Arrays arrays = Arrays::kBorrowed)
+      : JavaScriptHost(report::Interface::kJavaScript), env_(env), arrays_(arrays) {}
 
-// A copy, because memory that is only lent is not given back until the event loop turns.
-template <class T>
-Napi::Value typed_array(Napi::Env env, const void* data, size_t count) {
-  auto array = Napi::TypedArrayOf<T>::New(env, count);
-  if (count > 0) std::memcpy(array.Data(), data, count * sizeof(T));
-  return array;
-}
+  static Value value_of(napi_value value) { return value; }
+  Napi::Value unwrap(Value value) const { return {env_, static_cast<napi_value>(value)}; }
 
-Napi::Value values_of(Napi::Env env, const Tensor& tensor) {
-  const DType dtype = tensor.dtype();
-  if (dtype == DType::kFloat32) return typed_array<float>(env, tensor.data(), tensor.size());
-  if (dtype == DType::kInt32) return typed_array<int32_t>(env, tensor.data(), tensor.size());
-  if (dtype == DType::kBool) return typed_array<uint8_t>(env, tensor.data(), tensor.size());
-  auto strings = Napi::Array::New(env);
-  for (const std::string& item : tensor.values<std::string>())
-    strings[strings.Length()] = typed_array<uint8_t>(env, item.data(), item.size());
-  return strings;
-}
-
-// [json, dtype, shape, values, dtype, ...], since a flat list is the quickest to make.
-Napi::Value to_javascript(Napi::Env env, const bindings::Answer& answer) {
-  auto list = Napi::Array::New(env, 1 + 3 * answer.tensors.size());
-  uint32_t next = 0;
-  list[next++] = Napi::String::New(env, answer.json);
-  for (const Tensor& result : answer.tensors) {
-    const Tensor tensor = bindings::narrowed(result);
-    auto shape = Napi::Array::New(env, tensor.rank());
-    for (uint32_t axis = 0; axis < tensor.rank(); ++axis)
-      shape[axis] = static_cast<double>(tensor.extents()[axis]);
-    const std::string_view dtype = name_of(tensor.dtype());
-    list[next++] = Napi::String::New(env, dtype.data(), dtype.size());
-    list[next++] = shape;
-    list[next++] = values_of(env, tensor);
-  }
-  return list;
-}
-
-struct Call {
-  explicit Call(const Napi::CallbackInfo& info)
-      : verb(info[0].As<Napi::String>()), arguments(info[1].As<Napi::String>()) {
-    const auto raws = info[2].As<Napi::Array>();
-    for (uint32_t i = 0; i < raws.Length(); ++i)
-      tensors.push_back(view_of(raws.Get(i).As<Napi::Object>()));
+  bool is_absent(Value value) override {
+    const napi_valuetype type = unwrap(value).Type();
+    return type == napi_undefined || type == napi_null;
   }
 
-  std::string verb;
-  std::string arguments;
-  std::vector<Tensor> tensors;
+  Content open(Value value) override {
+    const Napi::Value given = unwrap(value);
+    const napi_valuetype type = given.Type();
+    if (type == napi_boolean) return given.As<Napi::Boolean>().Value();
+    if (type == napi_number) return given.As<Napi::Number>().DoubleValue();
+    if (type == napi_string) return given.As<Napi::String>().Utf8Value();
+    if (given.IsArray()) return List{given.As<Napi::Array>().Length()};
+    return Object();
+  }
+
+  Value item(Value list, size_t index) override {
+    return value_of(unwrap(list).As<Napi::Array>().Get(static_cast<uint32_t>(index)));
+  }
+
+  Value member(Value object, const char* name) override {
+    return value_of(unwrap(object).As<Napi::Object>().Get(name));
+  }
+
+  Value make_scalar(Scalar scalar) override {
+    if (const auto* flag = std::get_if<bool>(&scalar))
+      return value_of(Napi::Boolean::New(env_, *flag));
+    if (const auto* integer = std::get_if<int64_t>(&scalar))
+      return value_of(Napi::Number::New(env_, static_cast<double>(*integer)));
+    if (const auto* number = std::get_if<double>(&scalar))
+      return value_of(Napi::Number::New(env_, *number));
+    if (const auto* text = std::get_if<std::string_view>(&scalar))
+      return value_of(Napi::String::New(env_, text->data(), text->size()));
+    return value_of(env_.Null());
+  }
+
+  Value make_list(std::span<const Value> items) override {
+    auto list = Napi::Array::New(env_, items.size());
+    for (uint32_t i = 0; i < items.size(); ++i) list.Set(i, unwrap(items[i]));
+    return value_of(list);
+  }
+
+  Value make_object(std::span<const Member> members) override {
+    auto object = Napi::Object::New(env_);
+    for (const auto& [name, value] : members) object.Set(name, unwrap(value));
+    return value_of(object);
+  }
+
+ protected:
+  std::optional<size_t> byte_length(Value array) override {
+    if (!unwrap(array).IsTypedArray()) return std::nullopt;
+    return unwrap(array).As<Napi::TypedArray>().ByteLength();
+  }
+
+  Tensor read_typed_array(Value array, DType dtype, Extents extents) override {
+    void* data = nullptr;
+    const napi_status status =
+        napi_get_typedarray_info(env_, unwrap(array), nullptr, nullptr, &data, nullptr, nullptr);
+    if (status != napi_ok) throw Napi::Error::New(env_);
+    Tensor view = Tensor::view(dtype, std::move(extents), data, nullptr);
+    if (arrays_ == Arrays::kCopied) return view.clone();
+    return view;
+  }
+
+  Value make_typed_array(DType dtype, const void* data, size_t bytes) override {
+    if (dtype == DType::kFloat32) return copy_of<float>(data, bytes);
+    return dtype == DType::kInt32 ? copy_of<int32_t>(data, bytes) : copy_of<uint8_t>(data, bytes);
+  }
+
+ private:
+  // Memory that is only lent to Node would not be given back until its event loop turns.
+  template <class T>
+  Value copy_of(const void* data, size_t bytes) const {
+    auto array = Napi::TypedArrayOf<T>::New(env_, bytes / sizeof(T));
+    if (bytes > 0) std::memcpy(array.Data(), data, bytes);
+    return value_of(array);
+  }
+
+  Napi::Env env_;
+  Arrays arrays_;
 };
+
+// From the arguments (name, request).
+bindings::Call read_call(const Napi::CallbackInfo& info, NodeHost::Arrays arrays) {
+  NodeHost host(info.Env(), arrays);
+  const std::string name = info[0].As<Napi::String>();
+  return {bindings::find_javascript_call(name), host, NodeHost::value_of(info[1])};
+}
+
+Napi::Value answer_of(bindings::Call& call, Napi::Env env) {
+  NodeHost host(env);
+  return host.unwrap(call.answer(host));
+}
 
 // False in a worker that is being terminated.
 bool runs_javascript(Napi::Env env) {
@@ -140,21 +164,18 @@ class Worker : public Napi::AsyncWorker {
  public:
   Worker(const Napi::CallbackInfo& info, std::shared_ptr<bindings::Handle> handle)
       : AsyncWorker(info.Env()),
-        call_(info),
+        // The caller may change or transfer its arrays in the meantime.
+        call_(read_call(info, NodeHost::Arrays::kCopied)),
         handle_(std::move(handle)),
         result_(info.Env()),
-        endings_(Endings::of(info.Env())) {
-    // The caller may change or transfer its arrays in the meantime.
-    for (Tensor& tensor : call_.tensors) tensor = tensor.clone();
-  }
+        endings_(Endings::of(info.Env())) {}
 
   Napi::Promise promise() const { return result_.Promise(); }
 
  protected:
   void Execute() override {
     if (is_abandoned()) abandon_call();
-    answer_ = handle_->call(call_.verb, call_.arguments, call_.tensors, [this] { pause(); });
-    for (Tensor& tensor : answer_.tensors) tensor = bindings::narrowed(tensor);
+    call_.run(*handle_, [this] { pause(); });
   }
   void OnOK() override {
     if (!runs_javascript(Env())) {
@@ -162,7 +183,7 @@ class Worker : public Napi::AsyncWorker {
       return;
     }
     try {
-      result_.Resolve(to_javascript(Env(), answer_));
+      result_.Resolve(answer_of(call_, Env()));
     } catch (const Napi::Error& error) {
       OnError(error);
     }
@@ -184,10 +205,9 @@ class Worker : public Napi::AsyncWorker {
     last_question_ = Clock::now();
   }
 
-  Call call_;
+  bindings::Call call_;
   std::shared_ptr<bindings::Handle> handle_;
   Napi::Promise::Deferred result_;
-  bindings::Answer answer_;
   Endings& endings_;
   int endings_before_ = endings_.count();
   Clock::time_point last_question_ = Clock::now();
@@ -210,12 +230,12 @@ class Handle : public Napi::ObjectWrap<Handle> {
 
  private:
   Napi::Value call(const Napi::CallbackInfo& info) {
-    const Call call(info);
     const Napi::Env env = info.Env();
-    const auto pause = [env] {
+    bindings::Call call = read_call(info, NodeHost::Arrays::kBorrowed);
+    call.run(*handle_, [env] {
       if (!runs_javascript(env)) abandon_call();
-    };
-    return to_javascript(env, handle_->call(call.verb, call.arguments, call.tensors, pause));
+    });
+    return answer_of(call, env);
   }
 
   Napi::Value call_async(const Napi::CallbackInfo& info) {

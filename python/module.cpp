@@ -1,13 +1,13 @@
-// trueshape._native: moves strings and NumPy arrays to the bridge and back.
+// trueshape._native. Each call of src/bindings/calls.h becomes a method of `Handle`, which takes
+// the fields of its request as keywords. _native.pyi declares them.
 #include <chrono>
 #include <thread>
 
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
-#include <nanobind/stl/string_view.h>
 
+#include "bindings/call.h"
 #include "bindings/fork_gate.h"
-#include "bindings/handle.h"
 #include "cli/program.h"
 #include "trueshape/finding.h"
 
@@ -44,7 +44,7 @@ std::string string_of(nb::handle object) {
   return {bytes.c_str(), bytes.size()};
 }
 
-// Strings travel as (shape, [bytes, ...]).
+// An array of strings comes as (shape, [bytes, ...]).
 Tensor strings_of(const nb::tuple& pair) {
   Extents extents;
   for (const nb::handle size : nb::cast<nb::tuple>(pair[0]))
@@ -59,12 +59,13 @@ Tensor strings_of(const nb::tuple& pair) {
 nb::object to_python(const Tensor& tensor) {
   if (tensor.dtype() == DType::kBFloat16) return to_python(tensor.cast(DType::kFloat32));
   if (tensor.dtype() == DType::kString) {
+    const nb::module_ numpy = nb::module_::import_("numpy");
     nb::list shape;
     nb::list items;
     for (const int64_t size : tensor.extents()) shape.append(size);
     for (const std::string& item : tensor.values<std::string>())
       items.append(nb::bytes(item.data(), item.size()));
-    return nb::make_tuple(shape, items);
+    return numpy.attr("array")(items, "O").attr("reshape")(shape);
   }
   if (!is_plain(tensor.dtype())) throw nb::type_error("a list of tensors cannot be an output");
   auto* kept = new Tensor(tensor);
@@ -74,6 +75,88 @@ nb::object to_python(const Tensor& tensor) {
                                 numpy_type(tensor.dtype()))
       .cast();
 }
+
+// Takes over a new reference. Null means that Python has raised.
+nb::object checked(PyObject* result) {
+  if (!result) throw nb::python_error();
+  return nb::steal(result);
+}
+
+// It needs the GIL, and keeps alive the arrays that it has lent and the objects that it has made.
+class PythonHost final : public bindings::Host {
+ public:
+  PythonHost() : Host(report::Interface::kPython) {}
+
+  bool is_absent(Value value) override { return value == Py_None; }
+
+  Content open(Value value) override {
+    const nb::handle object = object_of(value);
+    if (nb::isinstance<nb::str>(object)) return text_of(object);
+    if (nb::isinstance<nb::list>(object) || nb::isinstance<nb::tuple>(object))
+      return List{nb::len(object)};
+    if (nb::isinstance<nb::bool_>(object)) return value == Py_True;
+    if (int64_t integer = 0; nb::try_cast(object, integer, false)) return integer;
+    if (nb::isinstance<nb::float_>(object) || nb::isinstance<nb::int_>(object))
+      return nb::cast<double>(object);
+    if (nb::hasattr(object, "__fspath__")) return open(keep(checked(PyOS_FSPath(object.ptr()))));
+    // NumPy's numbers give Python's, except for the long ones, which give themselves.
+    const nb::object plain = nb::hasattr(object, "tolist") ? object.attr("tolist")() : nb::none();
+    return plain.is_none() || plain.type().is(object.type()) ? Object() : open(plain.ptr());
+  }
+
+  Value item(Value list, size_t index) override {
+    return keep(checked(PySequence_GetItem(object_of(list).ptr(), index)));
+  }
+
+  Value member(Value object, const char* name) override {
+    PyObject* found = PyDict_GetItemString(object_of(object).ptr(), name);
+    return found ? keep(nb::borrow(found)) : Py_None;
+  }
+
+  std::optional<Tensor> tensor(Value value) override {
+    const nb::handle object = object_of(value);
+    if (nb::isinstance<nb::tuple>(object)) return strings_of(nb::borrow<nb::tuple>(object));
+    Array array;
+    if (is_absent(value) || !nb::try_cast(object, array, false)) return std::nullopt;
+    return view_of(arrays_.emplace_back(std::move(array)));
+  }
+
+  Value make_scalar(Scalar scalar) override {
+    if (const auto* flag = std::get_if<bool>(&scalar)) return *flag ? Py_True : Py_False;
+    if (const auto* integer = std::get_if<int64_t>(&scalar)) return keep(nb::int_(*integer));
+    if (const auto* number = std::get_if<double>(&scalar)) return keep(nb::float_(*number));
+    const auto* text = std::get_if<std::string_view>(&scalar);
+    if (!text) return Py_None;
+    return keep(checked(PyUnicode_DecodeUTF8(text->data(), text->size(), "replace")));
+  }
+
+  Value make_list(std::span<const Value> items) override {
+    nb::list list;
+    for (Value item : items) list.append(object_of(item));
+    return keep(std::move(list));
+  }
+
+  Value make_object(std::span<const Member> members) override {
+    nb::dict dict;
+    for (const auto& [name, value] : members) dict[name] = object_of(value);
+    return keep(std::move(dict));
+  }
+
+  Value make_tensor(const Tensor& tensor) override { return keep(to_python(tensor)); }
+
+  static nb::handle object_of(Value value) { return static_cast<PyObject*>(value); }
+
+ private:
+  // A file's name that is not UTF-8 gets its own bytes back.
+  static std::string text_of(nb::handle text) {
+    return string_of(checked(PyUnicode_AsEncodedString(text.ptr(), "utf-8", "surrogateescape")));
+  }
+
+  Value keep(nb::object object) { return objects_.emplace_back(std::move(object)).ptr(); }
+
+  std::vector<nb::object> objects_;
+  std::vector<Array> arrays_;
+};
 
 // While Python is shutting down, it ends a thread that asks for the GIL by unwinding its stack,
 // which C++ does not survive. Such a thread sleeps here until the process is gone. Were this
@@ -142,26 +225,19 @@ void guard_forks() {
       nb::arg("after_in_child") = nb::cpp_function(ForkGate::reopen_in_child));
 }
 
-nb::tuple call(bindings::Handle& handle, std::string_view verb, std::string_view arguments,
-               const nb::list& objects) {
-  std::vector<Array> arrays;
-  std::vector<Tensor> tensors;
-  for (const nb::handle object : objects) {
-    tensors.push_back(nb::isinstance<nb::tuple>(object)
-                          ? strings_of(nb::borrow<nb::tuple>(object))
-                          : view_of(arrays.emplace_back(nb::cast<Array>(object, false))));
-  }
-
-  bindings::Answer answer;
+nb::object make_call(const bindings::CallEntry& entry, nb::handle self, const nb::kwargs& request) {
+  auto& handle = nb::cast<bindings::Handle&>(self);
+  PythonHost host;
+  bindings::Call call(&entry, host, request.ptr());
   {
     InEngine visit;
-    answer = handle.call(verb, arguments, tensors, [&] { visit.pause(); });
+    call.run(handle, [&] { visit.pause(); });
   }
   if (PyErr_Occurred()) throw nb::python_error();
 
-  nb::list results;
-  for (const Tensor& tensor : answer.tensors) results.append(to_python(tensor));
-  return nb::make_tuple(std::string_view(answer.json), results);
+  const nb::handle answer = PythonHost::object_of(call.answer(host));
+  if (call.is_refused()) return self.attr("_refuse")(answer["refusal"]);
+  return nb::borrow(answer);
 }
 
 int run_program(const nb::list& line) {
@@ -177,14 +253,18 @@ int run_program(const nb::list& line) {
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the macro's choice
 NB_MODULE(_native, module) {
   namespace nb = nanobind;
+  using trueshape::bindings::CallEntry;
   using trueshape::bindings::Handle;
   // A model that a global or a daemon thread holds at exit is no leak.
   nb::set_leak_warnings(false);
   trueshape::guard_forks();
-  nb::class_<Handle>(module, "Handle")
-      .def(nb::init<>())
-      .def(nb::init<const Handle&>(), nb::call_guard<trueshape::InEngine>())
-      .def("call", trueshape::call);
+  nb::class_<Handle> handle(module, "Handle");
+  handle.def(nb::init<>()).def(nb::init<const Handle&>(), nb::call_guard<trueshape::InEngine>());
+  for (const CallEntry& entry : trueshape::bindings::python_calls()) {
+    handle.def(entry.name, [&entry](nb::handle self, const nb::kwargs& request) {
+      return trueshape::make_call(entry, self, request);
+    });
+  }
   module.def("run_program", trueshape::run_program);
   module.attr("version") = TRUESHAPE_VERSION;
 }

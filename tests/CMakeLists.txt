@@ -6,9 +6,16 @@ target_include_directories(trueshape_tests PRIVATE .)
 target_precompile_headers(trueshape_tests PRIVATE ${TRUESHAPE_COMMON_HEADERS} <gmock/gmock.h>)
 target_link_libraries(trueshape_tests PRIVATE trueshape_engine GTest::gmock_main)
 
+# It needs only the headers of the calls, so it links nothing of the engine.
+add_executable(declare_calls ../tools/declare_calls.cpp)
+set_target_properties(declare_calls PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
+target_include_directories(declare_calls PRIVATE ../include ../src)
+target_link_libraries(declare_calls PRIVATE fmt::fmt-header-only)
+
 # Test code is compiled far more often than it is hot.
 if(NOT MSVC)
   target_compile_options(trueshape_tests PRIVATE -O0)
+  target_compile_options(declare_calls PRIVATE -O0)
 endif()
 
 if(TRUESHAPE_SANITIZE)

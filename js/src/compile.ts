@@ -1,5 +1,7 @@
 // What `compile` takes, in TensorFlow.js's words.
 
+import type { CompileRequest } from "./calls.js";
+
 /** TensorFlow.js's own optimizers have these too. */
 export interface Optimizer {
   getClassName(): string;
@@ -69,14 +71,20 @@ function spellChoices(choices: unknown, renamed: (name: string) => string): unkn
   return Object.fromEntries(entries);
 }
 
-/** The settings of the engine's `compile`. */
-export function objectiveOf({ optimizer, loss, metrics = [], freeze, classes }: CompileArgs) {
+// The engine takes a name, or else JSON as text.
+function asText(choice: unknown): string {
+  if (choice === undefined || choice === null) return "";
+  return typeof choice === "string" ? choice : JSON.stringify(choice);
+}
+
+export function objectiveOf(args: CompileArgs): CompileRequest {
+  // TensorFlow.js reports accuracy as `acc`.
+  const metricName = (name: string) => (name === "accuracy" ? "acc" : name);
   return {
-    optimizer: spellOptimizer(optimizer),
-    loss: spellChoices(loss, (name) => name),
-    // TensorFlow.js reports accuracy as `acc`.
-    metrics: spellChoices([metrics].flat(), (name) => (name === "accuracy" ? "acc" : name)),
-    frozen: freeze,
-    classes,
+    optimizer: asText(spellOptimizer(args.optimizer)),
+    loss: asText(spellChoices(args.loss, (name) => name)),
+    metrics: [args.metrics ?? []].flat().map((one) => asText(spellChoices(one, metricName))),
+    frozen: args.freeze,
+    classes: args.classes,
   };
 }

@@ -1,11 +1,10 @@
 // Where a training or an evaluation gets its batches.
 
-import type { Data } from "./engine.js";
 import { type Named, type Tensors, isFromTfjs, listOf, named } from "./interop.js";
 import type { RawTensor } from "./platform.js";
 import { sizeOf } from "./tensor.js";
 
-export interface Samples extends Data {
+export interface Samples {
   inputs: Named;
   labels: Named;
   weights: Named;

@@ -1,6 +1,7 @@
 // Models as the web's `File`s. The engine reads and writes paths, so they go through a temporary
 // folder.
 
+import type { WriteRequest } from "./calls.js";
 import { type Engine, warn } from "./engine.js";
 import { leavesFolder } from "./names.js";
 import { type Scratch, platform } from "./platform.js";
@@ -39,16 +40,19 @@ export async function writeFiles(files: NamedBlob[], to: Scratch): Promise<strin
 }
 
 /** Saves the model as one file, whose name has the format's ending. A folder is zipped. */
-export function pack(engine: Engine, name: string, settings: { format?: string }): Promise<File> {
+export function pack(
+  engine: Engine,
+  name: string,
+  settings: Omit<WriteRequest, "path">,
+): Promise<File> {
   const ending = ENDINGS[settings.format ?? ""] ?? "";
   const main = name.endsWith(ending) ? name : name + ending;
   return platform.withScratch(async (scratch) => {
     const { path: folder } = scratch;
-    warn(await engine.callAsync("save", { ...settings, path: `${folder}/${main}` }));
+    warn((await engine.async.save({ ...settings, path: `${folder}/${main}` })).report);
     const names = await scratch.list();
     const whole = names.length === 1 && names[0] === main ? main : `${name}.zip`;
-    if (whole !== main)
-      await engine.callAsync("zip", { folder, names, path: `${folder}/${whole}` });
+    if (whole !== main) await engine.async.zip({ folder, names, path: `${folder}/${whole}` });
     return new File([await scratch.read(whole)], whole);
   });
 }

@@ -13,8 +13,8 @@ export function decodeImage(
 ): Tensor {
   if (!(contents instanceof Uint8Array)) throw new TypeError("decodeImage takes a file's bytes");
   // Of the four dtypes, this is the one that has a byte for each value.
-  const bytes = { dtype: "bool", shape: [contents.length], values: contents } as const;
-  const settings = { channels, all_frames: expandAnimations };
-  const [pixels] = new Engine().call("decode_image", settings, { inputs: [["", bytes]] }).tensors;
+  const file = { dtype: "bool", shape: [contents.length], values: contents } as const;
+  const request = { contents: file, channels, all_frames: expandAnimations };
+  const pixels = new Engine().sync.decode_image(request);
   return new Tensor(pixels.dtype, [...pixels.shape], pixels.values).cast(dtype);
 }

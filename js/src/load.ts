@@ -39,10 +39,10 @@ export async function open(source: Source, options: LoadOptions, isSavedModel = 
   await platform.ready();
   refuse("strict: false", options.strict === false);
   const { shapes = {}, outputs, signature, tags, threads, seed } = options;
-  const named = Array.isArray(shapes) ? [["", shapes]] : Object.entries(shapes);
+  const named = Object.entries(Array.isArray(shapes) ? { "": shapes } : shapes);
   const settings = { shapes: named, outputs, signature, tags, threads, seed };
   const engine = new Engine();
-  const read = (path: string) => engine.callAsync("load", { ...settings, path });
+  const read = (path: string) => engine.async.load({ ...settings, path });
   const readFrom = (scratch: Scratch, origin: string) => {
     engine.alias = [`${scratch.path}/`, origin];
     return (name: string) => read(`${scratch.path}/${name}`);
@@ -71,8 +71,8 @@ export async function open(source: Source, options: LoadOptions, isSavedModel = 
 
 async function load(source: Source, options: LoadOptions, isSavedModel = false): Promise<Model> {
   const engine = await open(source, options, isSavedModel);
-  const { report } = await engine.callAsync("check");
-  const { names: outputKeys = [] } = await engine.callAsync("output_keys");
+  const report = await engine.async.check({ data: {} });
+  const outputKeys = await engine.async.output_keys();
   options.onProgress?.(1);
   return new Model(engine, report, options.seed ?? 0, { answersByName: isSavedModel, outputKeys });
 }

@@ -23,7 +23,8 @@ import {
   makeTensor,
   named,
 } from "./interop.js";
-import { type PlannedStep, Predictions, type Results } from "./predictions.js";
+import type { RawTensor } from "./platform.js";
+import { type PlannedStep, Predictions, type Results, type Settings } from "./predictions.js";
 import type { Report, ReportedTensor } from "./report.js";
 import { type SaveArgs, save } from "./saving.js";
 import type { Tensor } from "./tensor.js";
@@ -175,20 +176,19 @@ export class Model {
   check(x?: Tensors | CheckArgs, y?: Tensors, args: CheckArgs = {}): Report {
     if (this.#areSettings(x)) return this.check(undefined, y, x);
     const data = { inputs: named(x), labels: named(y) };
-    return this.#engine.call("check", { target: args.target }, data).report as Report;
+    return this.#engine.sync.check({ data, target: args.target });
   }
 
   /** A repaired copy, with the shapes that this one was loaded with. With `y`, it will train. */
   async fix(x?: Tensors | FixArgs, y?: Tensors, args: FixArgs = {}): Promise<Fix> {
     if (this.#areSettings(x)) return this.fix(undefined, y, x);
     const engine = new Engine(this.#engine);
-    const settings = { target: args.target, changes_layers: args.changeLayers };
-    const data = { inputs: named(x), labels: named(y), calibration: named(args.calibration) };
-    const {
-      changes = [],
-      report,
-      difference = null,
-    } = await engine.callAsync("fix", settings, data);
+    const { changes, report, difference } = await engine.async.fix({
+      data: { inputs: named(x), labels: named(y) },
+      calibration: named(args.calibration),
+      target: args.target,
+      changes_layers: args.changeLayers,
+    });
     await engine.catchUp();
     return {
       model: new Model(engine, undefined, this.#seed, this.#naming),
@@ -196,13 +196,13 @@ export class Model {
         description: one.description,
         changesNumbers: one.changes_numbers,
       })),
-      report: report as Report,
-      difference,
+      report,
+      difference: difference ?? null,
     };
   }
 
   countParams(): number {
-    return this.#engine.call("inspect").parameters as number;
+    return this.#engine.sync.inspect().parameters;
   }
 
   /** Prints the layers or nodes with derived shapes, in columns as wide as they need to be. */
@@ -211,7 +211,7 @@ export class Model {
     _positions?: number[],
     print: (line: string) => void = console.log,
   ): void {
-    const text = this.#engine.call("inspect").text as string;
+    const { text } = this.#engine.sync.inspect();
     for (const line of text.trimEnd().split("\n")) print(line);
   }
 
@@ -256,13 +256,13 @@ export class Model {
 
   /** Stateful recurrent layers start anew. */
   resetStates(): void {
-    this.#engine.call("reset_states");
+    this.#engine.sync.reset_states();
   }
 
   /** What is left out stays as the model was saved. */
   compile(args: CompileArgs): void {
     if (this.#isTraining) throw new Error("the model cannot be compiled while it trains");
-    this.#engine.call("compile", objectiveOf(args));
+    this.#engine.sync.compile(objectiveOf(args));
     if (args.classes === undefined) return;
     this.#declared = undefined;
     void this.#predictions.forget();
@@ -314,7 +314,7 @@ export class Model {
 
   /** Frees the weights, the plans and the threads, once the calls under way have ended. */
   dispose(): void {
-    const dispose = () => this.#engine.call("dispose");
+    const dispose = () => this.#engine.sync.dispose();
     if (!this.#predictions.forget()?.then(dispose)) dispose();
   }
 
@@ -325,13 +325,13 @@ export class Model {
     return calibration !== undefined && !this.inputNames.includes("calibration");
   }
 
-  #settings({ batchSize }: PredictArgs, wanted?: string | string[]) {
+  #settings({ batchSize }: PredictArgs, wanted?: string | string[]): Settings {
     const outputs = typeof wanted === "string" ? [wanted] : wanted;
-    return { batch_size: batchSize, outputs, named: this.#naming.answersByName || undefined };
+    return { batch_size: batchSize, outputs };
   }
 
   #results<T extends AnyTensor>(x: Tensors<T>, results: Results, mayName = false): Tensors<T> {
-    const { tensors, names } = results as { tensors: T[]; names?: string[] };
+    const { tensors, names } = results as { tensors: T[]; names: string[] };
     const askedByName = this.#naming.answersByName && isByName(x);
     const keys = this.modelStructuredOutputKeys ?? (askedByName ? names : undefined);
     if (!mayName || !keys) return oneOrAll(tensors);
@@ -349,10 +349,10 @@ export class Model {
   #withSamplesFirst(samples: Samples): Samples {
     const format = this.#declared?.format ?? "";
     if (!/graph|saved_model/.test(format) || samples.labels.length === 0) return samples;
-    const { tensors, labels } = this.#engine.call("put_samples_first", {}, samples);
-    if (labels === undefined) return samples;
-    const all: Named = tensors.map((tensor) => ["", tensor]);
-    return { inputs: samples.inputs, labels: all.slice(0, labels), weights: all.slice(labels) };
+    const { labels, weights } = this.#engine.sync.put_samples_first(samples);
+    if (labels.length === 0) return samples;
+    const unnamed = (tensors: RawTensor[]): Named => tensors.map((tensor) => ["", tensor]);
+    return { inputs: samples.inputs, labels: unnamed(labels), weights: unnamed(weights) };
   }
 
   async #train(args: LoopArgs, feed: Feed, validation?: Feed): Promise<History> {

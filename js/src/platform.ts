@@ -1,6 +1,8 @@
 // All that the package needs of where it runs. An entry point supplies it with `usePlatform`.
 
 import type { IOHandler } from "./artifacts.js";
+import type { Calls } from "./calls.js";
+import type { Report } from "./report.js";
 
 export type DataType = "float32" | "int32" | "bool" | "string";
 /** Strings are bytes. */
@@ -12,13 +14,24 @@ export interface RawTensor {
   readonly values: Values;
 }
 
-/** JSON, which may be empty, and then the dtype, the shape and the values of each tensor. */
-export type RawAnswer = [json: string, ...tensors: unknown[]];
+export type CallName = keyof Calls;
+export type Request<Name extends CallName> = Parameters<Calls[Name]>[0];
+export type Result<Name extends CallName> = ReturnType<Calls[Name]>;
+
+export interface Refusal {
+  refusal: Report;
+}
+
+export type Answer<Name extends CallName> = Result<Name> | Refusal;
+
+export function isRefusal(answer: unknown): answer is Refusal {
+  return (answer as Partial<Refusal> | null)?.refusal !== undefined;
+}
 
 /** One model in the engine, as src/bindings/handle.h describes it. */
 export interface Handle {
-  call(verb: string, json: string, tensors: RawTensor[]): RawAnswer;
-  callAsync(verb: string, json: string, tensors: RawTensor[]): Promise<RawAnswer>;
+  call<Name extends CallName>(name: Name, request: Request<Name>): Answer<Name>;
+  callAsync<Name extends CallName>(name: Name, request: Request<Name>): Promise<Answer<Name>>;
   /** If `call` works on a copy of the model, gives that what `callAsync` has changed. */
   catchUp?(): Promise<void>;
 }
@@ -35,6 +48,8 @@ export interface Scratch {
 export interface Platform {
   /** What the engine is called where it has no GPU. */
   readonly backend: "cpu" | "wasm";
+  /** Whether advice is to name the controls of Trueshape's own page, rather than options. */
+  readonly isPage?: boolean;
   /** No handle may be made before it has resolved. */
   ready(): Promise<void>;
   /** Empty, or with the model that `original` has now. */

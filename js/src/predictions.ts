@@ -1,24 +1,19 @@
 // One model's predictions, on whichever back end has been chosen.
 
 import { currentGpu } from "./backend.js";
-import { type Answer, type Engine, warn } from "./engine.js";
+import type { InferredOutput, PredictRequest, PredictResult } from "./calls.js";
+import { type Engine, warn } from "./engine.js";
 import type { AnyTensor, Named, Tensors } from "./interop.js";
 import { copiesOf, isFromTfjs, makeTensor, named } from "./interop.js";
 import { type DataType, platform } from "./platform.js";
-import type { ReportedTensor } from "./report.js";
 import { Tensor } from "./tensor.js";
 import { GpuRoute } from "./webgpu/route.js";
 
-export interface Settings {
-  batch_size?: number;
-  outputs?: string[];
-  named?: boolean;
-}
+export type Settings = Omit<PredictRequest, "inputs">;
 
 export interface Results {
   tensors: AnyTensor[];
-  /** If they were asked for, or if there are several tensors. */
-  names?: string[];
+  names: string[];
 }
 
 export interface PlannedStep {
@@ -30,11 +25,13 @@ export interface PlannedStep {
   reason?: string;
 }
 
-function resultsOf(answer: Answer, forTfjs: boolean): Results {
-  return {
-    tensors: warn(answer).tensors.map((raw) => makeTensor(raw, forTfjs)),
-    names: answer.names,
-  };
+function requestOf({ outputs, batch_size }: Settings, inputs: Named): PredictRequest {
+  return { inputs, outputs, batch_size };
+}
+
+function resultsOf({ tensors, names, warnings }: PredictResult, forTfjs: boolean): Results {
+  warn(warnings);
+  return { tensors: tensors.map((raw) => makeTensor(raw, forTfjs)), names };
 }
 
 // What the engine narrows each dtype to.
@@ -45,7 +42,7 @@ function narrowed(dtype: string): DataType {
 
 export class Predictions {
   #route: GpuRoute | undefined;
-  #foreseen: { question: string; outputs?: ReportedTensor[] } | undefined;
+  #foreseen: { question: string; outputs: InferredOutput[] } | undefined;
   #hasWarnedOfWaiting = false;
 
   constructor(private readonly engine: Engine) {}
@@ -56,34 +53,34 @@ export class Predictions {
     const forTfjs = isFromTfjs(x);
     const route = this.#currentRoute();
     const outputs = route && !forTfjs ? this.#foresee(settings, inputs) : undefined;
-    if (route && outputs) {
+    if (route && outputs?.length) {
       const copies: Named = inputs.map(([name, one]) => [
         name,
         { ...one, values: one.values.slice() },
       ]);
       return this.#promise(route, settings, copies, outputs);
     }
-    const answer = this.engine.call("predict", settings, { inputs });
+    const result = this.engine.sync.predict(requestOf(settings, inputs));
     if (route) this.#warnOfWaiting("`predictAsync` and `executeAsync` can");
-    return resultsOf(answer, forTfjs);
+    return resultsOf(result, forTfjs);
   }
 
   async later(x: Tensors, settings: Settings): Promise<Results> {
-    const answer = await (this.#currentRoute()?.predict(settings, copiesOf(x)) ??
-      this.engine.callAsync("predict", settings, { inputs: named(x) }));
-    return resultsOf(answer, isFromTfjs(x));
+    const result = await (this.#currentRoute()?.predict(settings, copiesOf(x)) ??
+      this.engine.async.predict(requestOf(settings, named(x))));
+    return resultsOf(result, isFromTfjs(x));
   }
 
   async steps(x: Tensors, settings: Settings): Promise<PlannedStep[]> {
     const limits = this.#currentRoute()?.gpu.limits;
-    const answer = await this.engine.callAsync(
-      "steps",
-      { ...settings, limits },
-      { inputs: named(x) },
-    );
-    const steps = answer.steps as PlannedStep[];
+    const prediction = requestOf(settings, named(x));
+    const steps = await this.engine.async.list_steps({ prediction, limits });
     const reason = currentGpu() && this.#route?.failure;
-    return reason ? steps.map((step) => ({ ...step, reason })) : steps;
+    return steps.map(({ is_on_gpu, ...step }) => ({
+      ...step,
+      backend: is_on_gpu ? "webgpu" : "cpu",
+      ...(reason && { reason }),
+    }));
   }
 
   /** Call it when the model has changed or is done with. Resolves when the GPU is done with it too. */
@@ -102,32 +99,35 @@ export class Predictions {
     return this.#route?.failure === undefined ? this.#route : undefined;
   }
 
-  #foresee(settings: Settings, inputs: Named): ReportedTensor[] | undefined {
+  #foresee(settings: Settings, inputs: Named): InferredOutput[] {
     const kinds = inputs.map(([name, { dtype, shape }]) => [name, dtype, shape]);
     const question = JSON.stringify([settings, kinds]);
     if (this.#foreseen?.question !== question) {
       this.#foreseen = {
         question,
-        outputs: this.engine.call("foresee", settings, { inputs }).outputs,
+        outputs: this.engine.sync.infer_outputs(requestOf(settings, inputs)),
       };
     }
     return this.#foreseen.outputs;
   }
 
-  #promise(route: GpuRoute, settings: Settings, inputs: Named, outputs: ReportedTensor[]): Results {
-    const arrival = route.predict(settings, inputs).then(warn);
-    let fromCpu: Answer | undefined;
+  #promise(route: GpuRoute, settings: Settings, inputs: Named, outputs: InferredOutput[]): Results {
+    const arrival = route.predict(settings, inputs).then((result) => {
+      warn(result.warnings);
+      return result;
+    });
+    let fromCpu: PredictResult | undefined;
     const computeNow = () => {
       this.#warnOfWaiting("`data` and `array` can");
-      return (fromCpu ??= this.engine.call("predict", settings, { inputs }));
+      return (fromCpu ??= this.engine.sync.predict(requestOf(settings, inputs)));
     };
     const tensors = outputs.map(({ dtype, shape }, i) => {
-      const valuesIn = ({ tensors: all }: Answer) => {
+      const valuesIn = ({ tensors: all }: PredictResult) => {
         if (String(all[i].shape) === String(shape)) return all[i].values;
         throw new Error("the model was changed before it had made this prediction");
       };
       const pending = { later: arrival.then(valuesIn), now: () => valuesIn(computeNow()) };
-      return new Tensor(narrowed(dtype), [...(shape as number[])], pending);
+      return new Tensor(narrowed(dtype), [...shape], pending);
     });
     return { tensors, names: outputs.map(({ name }) => name) };
   }

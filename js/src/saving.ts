@@ -1,6 +1,7 @@
 // Writing a model to wherever `save` is told.
 
 import { type IOHandler, type SaveResult, readArtifacts, savedNow } from "./artifacts.js";
+import type { WriteRequest } from "./calls.js";
 import { type Engine, refuse, warn } from "./engine.js";
 import { pack } from "./files.js";
 import { platform } from "./platform.js";
@@ -40,9 +41,9 @@ export async function save(
     format,
     quantize,
     includes_optimizer: includeOptimizer,
-    for_web: true,
+    prefers_tfjs: true,
     overwrites: true,
-  };
+  } satisfies Partial<WriteRequest>;
   const { download } = platform;
   if (download && typeof destination === "string" && destination.startsWith(DOWNLOADS)) {
     const name = destination.slice(DOWNLOADS.length) || "model";
@@ -54,7 +55,9 @@ export async function save(
   }
 
   const place = typeof destination === "string" ? platform.locate(destination) : destination;
-  const write = async (path: string) => warn(await engine.callAsync("save", { ...settings, path }));
+  const write = async (path: string) => {
+    warn((await engine.async.save({ ...settings, path })).report);
+  };
   if (place instanceof URL)
     throw new TypeError(`${place.href}: only an IOHandler can post a model`);
   if (typeof place === "string") return write(place).then(savedNow);

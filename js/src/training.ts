@@ -1,6 +1,7 @@
 // The loops of `fit` and `evaluate`. The engine takes each step.
 
-import { type Answer, Engine, warn } from "./engine.js";
+import type { BeginRequest, StepResult } from "./calls.js";
+import { Engine, warn } from "./engine.js";
 import { type ArrayFeed, type Feed, countOf } from "./feeds.js";
 
 /** A metric with a number for each class or threshold has a key for each: `f1_score[0]`. */
@@ -31,12 +32,9 @@ export interface History {
   history: Record<string, number[]>;
 }
 
-function figuresOf(answer: Answer): Figures {
-  const figures = Object.entries(warn(answer).figures ?? {}).map(([name, value]) => [
-    name,
-    Array.isArray(value) ? value.map((one) => one ?? NaN) : (value ?? NaN),
-  ]);
-  return Object.fromEntries(figures) as Figures;
+function figuresOf({ figures, warnings }: StepResult): Figures {
+  warn(warnings);
+  return Object.fromEntries(figures.map(({ name, value }) => [name, value]));
 }
 
 function logsOf(figures: Figures, prefix = ""): Logs {
@@ -48,8 +46,8 @@ function logsOf(figures: Figures, prefix = ""): Logs {
   return logs;
 }
 
-function beginning(feed: Feed, trains: boolean) {
-  return ["begin", { trains, batch_size: feed.batchSize }, { ...feed.whole }] as const;
+function beginning(feed: Feed, trains: boolean): BeginRequest {
+  return { data: feed.whole ?? {}, trains, batch_size: feed.batchSize };
 }
 
 // These work on a copy of the model, so that a training can go on afterwards.
@@ -57,12 +55,12 @@ function beginning(feed: Feed, trains: boolean) {
 export function evaluateSync(engine: Engine, feed: ArrayFeed): Figures {
   const judge = new Engine(engine);
   try {
-    warn(judge.call(...beginning(feed, false)));
+    warn(judge.sync.begin(beginning(feed, false)).warnings);
     let figures: Figures = {};
-    for (const batch of feed.epoch()) figures = figuresOf(judge.call("step", {}, batch));
+    for (const batch of feed.epoch()) figures = figuresOf(judge.sync.step({ batch }));
     return figures;
   } finally {
-    judge.call("dispose");
+    judge.sync.dispose();
   }
 }
 
@@ -73,10 +71,10 @@ async function judged<T>(
 ): Promise<T> {
   const judge = new Engine(engine);
   try {
-    warn(await judge.callAsync(...beginning(feed, false)));
+    warn((await judge.async.begin(beginning(feed, false))).warnings);
     return await use(judge);
   } finally {
-    judge.call("dispose");
+    judge.sync.dispose();
   }
 }
 
@@ -85,7 +83,7 @@ export function evaluate(engine: Engine, feed: Feed): Promise<Figures> {
     let figures: Figures | undefined;
     feed.rewind?.();
     for await (const batch of feed.epoch()) {
-      figures = figuresOf(await judge.callAsync("step", {}, batch));
+      figures = figuresOf(await judge.async.step({ batch }));
     }
     if (!figures) throw new RangeError("the data to evaluate has no batches");
     return figures;
@@ -121,7 +119,7 @@ export class Training {
   async run(feed: Feed, validation?: Feed): Promise<History> {
     const { epochs = 1, initialEpoch = 0, verbose = 0 } = this.args;
     if (!Number.isInteger(epochs)) throw new RangeError(`epochs cannot be ${epochs}`);
-    warn(await this.engine.callAsync(...beginning(feed, true)));
+    warn((await this.engine.async.begin(beginning(feed, true))).warnings);
     // Validation data that does not fit is to be refused now, not after an epoch.
     if (validation?.whole) await judged(this.engine, validation, () => Promise.resolve());
     const result = this.history;
@@ -140,7 +138,7 @@ export class Training {
       await this.#catchUpFor("onEpochEnd");
       await this.#tell((callback) => callback.onEpochEnd?.(epoch, logs));
     }
-    await this.engine.callAsync("finish");
+    await this.engine.async.finish();
     await this.#catchUpFor("onTrainEnd");
     await this.#tell((callback) => callback.onTrainEnd?.({}));
     return result;
@@ -169,8 +167,12 @@ export class Training {
     for await (const samples of feed.epoch()) {
       const size = countOf(samples);
       await this.#tell((callback) => callback.onBatchBegin?.(batch, { batch, size }));
-      const settings = { first: batch === 0, class_weights: this.#classWeights };
-      const after = logsOf(figuresOf(await this.engine.callAsync("step", settings, samples)));
+      const result = await this.engine.async.step({
+        batch: samples,
+        class_weights: this.#classWeights,
+        begins_epoch: batch === 0,
+      });
+      const after = logsOf(figuresOf(result));
       const logs = { batch, size, ...logsOfBatch(means, after, seen, size) };
       await this.#catchUpFor("onBatchEnd");
       await this.#tell((callback) => callback.onBatchEnd?.(batch, logs));

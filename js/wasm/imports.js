@@ -27,6 +27,19 @@ addToLibrary({
     }
   },
 
+  // These serve only the thread that made the engine.
+  value_kind: (value) => Module["values"].kind(value),
+  value_number: (value) => Module["values"].number(value),
+  value_size: (value) => Module["values"].size(value),
+  value_copy: (value, to) => Module["values"].copy(value, to),
+  value_item: (list, index) => Module["values"].item(list, index),
+  value_member: (object, name) => Module["values"].member(object, name),
+  value_make_scalar: (kind, number) => Module["values"].makeScalar(kind, number),
+  value_make_text: (text, size) => Module["values"].makeText(text, size),
+  value_make_typed_array: (dtype, data, size) => Module["values"].makeTypedArray(dtype, data, size),
+  value_make_list: (items, count) => Module["values"].makeList(items, count),
+  value_make_object: (members, count) => Module["values"].makeObject(members, count),
+
   usable_threads__proxy: "sync",
   usable_threads__sig: "i",
   usable_threads: () => Module["threads"],

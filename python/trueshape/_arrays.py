@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 Path = str | os.PathLike[str]
+# An array of strings goes to the engine as its shape and a list of its items.
+EngineArray = Array | tuple[tuple[int, ...], list[bytes]]
 # Each is an array or a file, with a name that may be empty.
 Named = list[tuple[str, Any]]
 
@@ -52,7 +54,7 @@ def _encode(item: object) -> bytes:
     return item.encode() if isinstance(item, str) else item
 
 
-def to_engine(array: Array) -> Any:
+def to_engine(array: Array) -> EngineArray:
     """Copies only what is not dense, aligned and of the machine's byte order."""
     dtype, flags = array.dtype, array.flags
     if dtype.kind in "fiubc" and dtype.itemsize <= 8:
@@ -66,11 +68,8 @@ def to_engine(array: Array) -> Any:
     raise TypeError(f"the engine takes no arrays of {dtype}")
 
 
-def from_engine(result: Any) -> Any:
-    if type(result) is not tuple:
-        return result
-    shape, items = result
-    return np.array(items, object).reshape(shape)
+def all_to_engine(some: Named) -> list[tuple[str, Path | EngineArray]]:
+    return [(name, to_engine(one) if isinstance(one, np.ndarray) else one) for name, one in some]
 
 
 @dataclass(frozen=True)

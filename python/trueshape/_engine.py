@@ -1,16 +1,16 @@
-"""Calls to the engine: a verb, JSON and arrays go in, and JSON and arrays come back."""
+"""One model in the engine, and users' arguments in the forms that its calls take."""
 
 import json
 import os
 import sys
 import warnings
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from . import _native
-from ._arrays import Named, Samples, from_engine, to_engine
+from ._arrays import Samples, all_to_engine
 from ._report import Error, FindingWarning, Json, Report, report_of
 
 Sizes = Sequence[int | str | None]
@@ -30,27 +30,36 @@ def _plain(value: Any) -> Any:
     raise TypeError(f"Trueshape runs no Python code, so it cannot use {value!r}")
 
 
-_encode = json.JSONEncoder(default=_plain, check_circular=False).encode
+def spelt(choice: Any) -> str:
+    """A loss, a metric or an optimizer as its name or as Keras's JSON. None is an empty string."""
+    if choice is None:
+        return ""
+    text = json.dumps(choice, default=_plain, separators=(",", ":"))
+    return json.loads(text) if text.startswith('"') else text
 
 
-def listed(value: Any) -> list[Any] | None:
+def listed(value: Any) -> list[Any]:
     """One item may stand for a list of it."""
     if value is None:
-        return None
+        return []
     return list(value) if isinstance(value, list | tuple | set) else [value]
 
 
-def named_shapes(shapes: Any) -> list[tuple[str, list[Any]]] | None:
+def named_shapes(shapes: Any) -> list[tuple[str, list[Any]]]:
     if shapes is None:
-        return None
+        return []
     if isinstance(shapes, Mapping):
         return [(name, list(shape)) for name, shape in shapes.items()]
     is_several = len(shapes) > 0 and all(isinstance(shape, list | tuple) for shape in shapes)
     return [("", list(shape)) for shape in (shapes if is_several else [shapes])]
 
 
-def data_of(samples: Samples) -> dict[str, Named]:
-    return {role: some for role, some in vars(samples).items() if some}
+def data_of(samples: Samples) -> "_native.LabelledData":
+    return {
+        "inputs": all_to_engine(samples.inputs),
+        "labels": all_to_engine(samples.labels),
+        "weights": all_to_engine(samples.weights),
+    }
 
 
 def _callers_depth() -> int:
@@ -61,52 +70,32 @@ def _callers_depth() -> int:
     return depth
 
 
-class Engine:
-    """One model in the engine."""
+class Engine(_native.Handle):
+    """One model in the engine. Its calls, which _native.pyi lists, raise `Error` if refused."""
 
     def __init__(self, title: str = "", original: "Engine | None" = None) -> None:
+        if original:
+            super().__init__(original)
+        else:
+            super().__init__()
         self.title = title
-        self.handle: _native.Handle = (
-            _native.Handle(original.handle) if original else _native.Handle()
-        )
 
     def copy(self) -> "Engine":
         return Engine(self.title, self)
 
-    def call(self, verb: str, data: Mapping[str, Named] | None = None, **arguments: Any) -> Json:
-        """Raises `Error` if it is refused. The answer's arrays are under "arrays"."""
-        arrays: list[Any] = []
-        for role, some in (data or {}).items():
-            pairs = arguments[role] = []
-            for name, value in some:
-                if isinstance(value, np.ndarray):
-                    pairs.append((name, len(arrays)))
-                    arrays.append(to_engine(value))
-                else:
-                    pairs.append((name, value))
-        return self.send(verb, _encode(arguments), arrays)
-
-    def send(self, verb: str, arguments: str, arrays: list[Any]) -> Json:
-        text, results = self.handle.call(verb, arguments, arrays)
-        answer: Json = json.loads(text) if text else {}
-        if "refused" in answer:
-            raise Error(self.report(answer))
-        answer["arrays"] = [from_engine(result) for result in results]
-        return answer
-
-    def report(self, answer: Json) -> Report:
-        said = answer["report"]
-
+    def report(self, said: Json) -> Report:
         def draw() -> str:
             shapes = [(i["name"], i["shape"]) for i in said["inputs"] if i["shape"] is not None]
-            return str(self.call("page", report=said, shapes=shapes, title=self.title)["html"])
+            return self.make_page(report=json.dumps(said), shapes=shapes, title=self.title)
 
         return report_of(said, draw if said["format"] and self.title else None)
 
-    def warn(self, answer: Json) -> Json:
-        """Passes on the warnings of an answer, and returns it."""
-        if "report" in answer:
-            for finding in self.report(answer).findings:
-                if finding.severity == "warning":
-                    warnings.warn(FindingWarning(finding), stacklevel=_callers_depth())
-        return answer
+    def _refuse(self, report: Json) -> NoReturn:
+        raise Error(self.report(report))
+
+
+def warn(report: Json | None) -> None:
+    """Passes on a report's warnings."""
+    for finding in report_of(report).findings if report else ():
+        if finding.severity == "warning":
+            warnings.warn(FindingWarning(finding), stacklevel=_callers_depth())

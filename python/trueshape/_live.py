@@ -37,7 +37,7 @@ def is_keras_model(model: object) -> bool:
 def _check(loaded: Model, title: str, samples: Samples, target: str | None) -> Report:
     engine = loaded._engine
     engine.title = title
-    return engine.report(engine.call("check", data_of(samples), target=target))
+    return engine.report(engine.check(data=data_of(samples), target=target))
 
 
 def _unverified(message: str, model: Any) -> Finding:

@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from . import _training
-from ._arrays import Path, Samples, is_stream, named, require_no_labels, to_engine
-from ._engine import Engine, Shapes, data_of, listed, named_shapes
-from ._report import Json, Report, TensorInfo
+from . import _native, _training
+from ._arrays import Path, Samples, all_to_engine, is_stream, named, require_no_labels, to_engine
+from ._engine import Engine, Shapes, data_of, listed, named_shapes, spelt, warn
+from ._report import Report, TensorInfo
 from ._training import ArrayFeed, Feed, History, Hooks, Printer, StreamFeed
 
 _KERAS_BATCH_SIZE = 32
-# The commonest call is spelt out, since encoding it would take longer than a small model runs.
-_ONE_INPUT = '{"inputs":[["",0]]}'
 
 
 class Optimizer:
@@ -27,22 +25,21 @@ class Optimizer:
     @property
     def learning_rate(self) -> float | None:
         """None if it follows a schedule."""
-        rate: float | None = self._engine.call("learning_rate")["rate"]
-        return rate
+        return self._engine.learning_rate().get("rate")
 
     @learning_rate.setter
     def learning_rate(self, rate: float) -> None:
-        self._engine.call("learning_rate", rate=float(rate))
+        self._engine.learning_rate(new_rate=float(rate))
 
 
 class Model:
     """Made by `load`. Several threads may predict with it at once."""
 
-    def __init__(self, engine: Engine, loaded: Json, seed: int = 0) -> None:
+    def __init__(self, engine: Engine, kind: "_native.ModelKind", seed: int = 0) -> None:
         self._engine = engine
-        self._has_layers: bool = loaded["has_layers"]
+        self._has_layers = kind["has_layers"]
         self._random = np.random.default_rng(seed)
-        self.format: str = loaded["format"]
+        self.format: str = kind["format"]
         self.optimizer = Optimizer(engine)
         self.stop_training = False
         # Of the latest `fit`, even if that has raised.
@@ -61,11 +58,11 @@ class Model:
         return self._declared.outputs
 
     def count_params(self) -> int:
-        return int(self._engine.call("inspect")["parameters"])
+        return self._engine.inspect()["parameters"]
 
     def summary(self, *, print_fn: Callable[[str], object] = print) -> None:
         """Prints the layers or nodes, with derived shapes."""
-        print_fn(self._engine.call("inspect")["text"].rstrip())
+        print_fn(self._engine.inspect()["text"].rstrip())
 
     def check(
         self, x: Any = None, y: Any = None, sample_weight: Any = None, *, target: str | None = None
@@ -75,7 +72,7 @@ class Model:
         Of a generator or a dataset, it takes one batch.
         """
         samples = Samples.to_check(x, y, sample_weight)
-        return self._engine.report(self._engine.call("check", data_of(samples), target=target))
+        return self._engine.report(self._engine.check(data=data_of(samples), target=target))
 
     def predict(
         self,
@@ -89,20 +86,18 @@ class Model:
 
         `outputs` may name inner layers or tensors. It prints nothing, whatever `verbose` is.
         """
-        engine = self._engine
-        if type(x) is np.ndarray and batch_size is None and outputs is None:
-            answer = engine.send("predict", _ONE_INPUT, [to_engine(x)])
-        else:
-            data = {"inputs": named(x)}
-            answer = engine.call("predict", data, batch_size=batch_size, outputs=listed(outputs))
-        arrays = engine.warn(answer)["arrays"]
+        inputs = [("", to_engine(x))] if type(x) is np.ndarray else all_to_engine(named(x))
+        result = self._engine.predict(inputs=inputs, outputs=listed(outputs), batch_size=batch_size)
+        if "warnings" in result:
+            warn(result["warnings"])
+        arrays = result["tensors"]
         if len(arrays) == 1:
             return arrays[0]
-        return arrays if self._has_layers else dict(zip(answer["names"], arrays, strict=True))
+        return arrays if self._has_layers else dict(zip(result["names"], arrays, strict=True))
 
     def reset_states(self) -> None:
         """Stateful recurrent layers start anew."""
-        self._engine.call("reset_states")
+        self._engine.reset_states()
 
     def compile(
         self,
@@ -118,11 +113,10 @@ class Model:
 
         `freeze` has patterns of layers to leave alone. `classes` gives the model a new last layer.
         """
-        self._engine.call(
-            "compile",
-            optimizer=optimizer,
-            loss=loss,
-            metrics=listed(metrics),
+        self._engine.compile(
+            optimizer=spelt(optimizer),
+            loss=spelt(loss),
+            metrics=[spelt(metric) for metric in listed(metrics)],
             learning_rate=learning_rate,
             frozen=listed(freeze),
             classes=classes,
@@ -153,11 +147,10 @@ class Model:
         """A graph's output may have its samples on any axis, and so may its labels."""
         if self._has_layers or not samples.labels:
             return samples
-        answer = self._engine.call("put_samples_first", data_of(samples))
-        arrays = [("", array) for array in answer["arrays"]]
-        if not arrays:
+        moved = self._engine.put_samples_first(**data_of(samples))
+        if not moved["labels"]:
             return samples
-        return Samples(samples.inputs, arrays[: answer["labels"]], arrays[answer["labels"] :])
+        return Samples(samples.inputs, named(moved["labels"]), named(moved["weights"]))
 
     def _hold_back(self, feed: Feed, share: float) -> tuple[Feed, Feed]:
         """As in Keras, the last samples are for validation."""
@@ -235,15 +228,10 @@ class Model:
         """Writes `format`, or the one that the path's ending names, or else the model's own."""
         if not overwrite and os.path.lexists(path):
             raise FileExistsError(f"{os.fspath(path)} exists already")
-        self._engine.warn(
-            self._engine.call(
-                "save",
-                path=path,
-                format=format,
-                includes_optimizer=include_optimizer,
-                overwrites=True,
-            )
+        written = self._engine.save(
+            path=path, format=format, includes_optimizer=include_optimizer, overwrites=True
         )
+        warn(written["report"])
 
     def __repr__(self) -> str:
         return f"<trueshape.Model {self._engine.title!r}, {self.format}>"
@@ -259,7 +247,7 @@ def _engine_for(path: Path) -> Engine:
 def load_to_check(path: Path) -> Model:
     """Leaves the weights in their files, so it refuses every call once one of those has changed."""
     engine = _engine_for(path)
-    return Model(engine, engine.call("load", path=path, only_to_check=True))
+    return Model(engine, engine.load(path=path, only_to_check=True))
 
 
 def load(
@@ -278,8 +266,7 @@ def load(
     be a name or None. `seed` decides shuffling and dropout.
     """
     engine = _engine_for(path)
-    loaded = engine.call(
-        "load",
+    kind = engine.load(
         path=path,
         shapes=named_shapes(shapes),
         outputs=listed(outputs),
@@ -288,4 +275,4 @@ def load(
         threads=threads,
         seed=seed,
     )
-    return Model(engine, loaded, seed)
+    return Model(engine, kind, seed)

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from . import _live
-from ._arrays import Path, Samples, named
+from ._arrays import Path, Samples, all_to_engine, named
 from ._engine import Engine, data_of, listed
 from ._model import Model, load, load_to_check
 from ._report import Error, Report
@@ -73,10 +73,16 @@ def fix(
 ) -> Fix:
     """A repaired copy, with the shapes that it was loaded with. Raises `Error` if there is none."""
     engine = _loaded(model)._engine.copy()
-    data = {**data_of(Samples.to_check(x, y, None)), "calibration": named(calibration)}
-    answer = engine.call("fix", data, target=target, format=format, changes_layers=change_layers)
-    changes = tuple(Change(**change) for change in answer["changes"])
-    return Fix(Model(engine, answer), changes, engine.report(answer), answer["difference"])
+    result = engine.fix(
+        data=data_of(Samples.to_check(x, y, None)),
+        calibration=all_to_engine(named(calibration)),
+        target=target,
+        format=format,
+        changes_layers=change_layers,
+    )
+    changes = tuple(Change(**change) for change in result["changes"])
+    report = engine.report(result["report"])
+    return Fix(Model(engine, result["kind"]), changes, report, result.get("difference"))
 
 
 @dataclass(frozen=True)
@@ -103,8 +109,7 @@ def convert(
     The optimizer's state is left out of a model for TensorFlow.js, unless `include_optimizer`.
     """
     engine = _loaded(model)._engine
-    answer = engine.call(
-        "convert",
+    result = engine.convert(
         path=path,
         format=format,
         keras_version=keras_version,
@@ -113,7 +118,8 @@ def convert(
         skips_verification=not verify,
         overwrites=overwrite,
     )
-    return Conversion(engine.report(answer), answer["difference"], answer["quantization_error"])
+    report = engine.report(result["report"])
+    return Conversion(report, result.get("difference"), result.get("quantization_error"))
 
 
 @dataclass(frozen=True, repr=False)
@@ -142,13 +148,12 @@ def diff(
     if any(isinstance(side, Model) or _live.is_keras_model(side) for side in (first, second)):
         raise TypeError("`diff` compares files; save the model, and give the path")
     engine = Engine()
-    answer = engine.call(
-        "diff",
-        {"inputs": named(x)},
+    result = engine.diff(
         first=first,
         second=second,
+        inputs=all_to_engine(named(x)),
         outputs=listed(outputs),
         tolerance=tolerance,
     )
-    report = engine.report(answer)
-    return Comparison(report, answer["tensors_agreeing"], answer["largest_difference"])
+    report = engine.report(result["report"])
+    return Comparison(report, result["tensors_agreeing"], result.get("largest_difference"))

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arrays import Samples
-from ._engine import Engine, data_of
+from ._engine import Engine, data_of, warn
 
 if TYPE_CHECKING:
     from ._model import Model
@@ -86,9 +86,8 @@ class ArrayFeed:
         self.steps: int | None = math.ceil(samples.count() / size)
 
     def begin(self, engine: Engine, trains: bool) -> None:
-        engine.warn(
-            engine.call("begin", data_of(self.samples), trains=trains, batch_size=self.size)
-        )
+        begun = engine.begin(data=data_of(self.samples), trains=trains, batch_size=self.size)
+        warn(begun.get("warnings"))
 
     def epoch(self) -> Iterator[Samples]:
         return self.samples.batches(self.size, self.random)
@@ -130,7 +129,7 @@ class StreamFeed:
     def begin(self, engine: Engine, trains: bool) -> None:
         """Starts from the first batch, so that each epoch is validated on the same ones."""
         self.rest = iter(())
-        engine.call("begin", trains=trains)
+        engine.begin(data={}, trains=trains)
 
     def epoch(self) -> Iterator[Samples]:
         tell = Hooks([self.source])
@@ -146,18 +145,17 @@ class StreamFeed:
 Feed = ArrayFeed | StreamFeed
 
 
-def _figure(value: float | list[float | None] | None) -> Any:
-    if isinstance(value, list):
-        return np.array(value, float)
-    return math.nan if value is None else value
+def _figure(value: float | list[float]) -> Any:
+    return np.array(value) if isinstance(value, list) else value
 
 
 def step(
     engine: Engine, batch: Samples, first: bool, class_weight: Mapping[int, float] | None = None
 ) -> Logs:
-    weights = list(class_weight.items()) if class_weight else None
-    answer = engine.warn(engine.call("step", data_of(batch), first=first, class_weights=weights))
-    return {name: _figure(value) for name, value in answer["figures"].items()}
+    weights = list(class_weight.items()) if class_weight else []
+    result = engine.step(batch=data_of(batch), class_weights=weights, begins_epoch=first)
+    warn(result.get("warnings"))
+    return {figure["name"]: _figure(figure["value"]) for figure in result["figures"]}
 
 
 def evaluate(engine: Engine, feed: Feed) -> Logs:
@@ -208,5 +206,5 @@ def fit(
         tell("on_epoch_end", epoch, logs)
         if model.stop_training:
             break
-    engine.call("finish")
+    engine.finish()
     tell("on_train_end", logs)

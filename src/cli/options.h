@@ -1,6 +1,7 @@
 // The options that several commands share.
 #pragma once
 
+#include "api/thread_limit.h"
 #include "cli/command.h"
 #include "trueshape/format.h"
 #include "trueshape/model.h"
@@ -16,9 +17,6 @@ constexpr Option kTo{"--to", "FORMAT",
                      "keras_h5, keras_v3, tfjs_layers_model, saved_model, frozen_graph, meta_graph "
                      "or tfjs_graph_model"};
 constexpr Option kThreads{"--threads", "N", "default: the cores that the process may use"};
-
-// More threads than this could only be a slip of the finger.
-constexpr int64_t kMostThreads = 1024;
 
 // Without spaces. An empty text has no parts.
 std::vector<std::string> split_at_commas(std::string_view text);

@@ -1,23 +1,23 @@
 // Calls whose data are files. The engine reads them itself, just as the command does.
 
-import type { Answer, Engine } from "../../js/src/engine.js";
+import { replaceInStrings } from "../../js/src/engine.js";
 import { platform } from "../../js/src/platform.js";
 import { type Report, TrueshapeError } from "../../js/src/report.js";
 import { portsOf } from "./ports.js";
 
-export type DataFiles = Partial<Record<"inputs" | "labels" | "calibration", File[]>>;
+type Role = "inputs" | "labels" | "calibration";
+export type DataFiles = Partial<Record<Role, File[]>>;
+export type DataPaths = Partial<Record<Role, [name: string, path: string][]>>;
 
-/** `declared` has the names of the model's inputs and outputs. */
-export function callWithFiles(
-  engine: Engine,
-  verb: string,
-  settings: object,
+/** Puts the files where `call` can read them. `declared` names the model's inputs and outputs. */
+export function callWithFiles<Result>(
   data: DataFiles,
   declared: Report,
-) {
-  return platform.withScratch(async (scratch): Promise<Answer> => {
-    const paths: Record<string, [name: string, path: string][]> = {};
-    for (const [role, files] of Object.entries(data)) {
+  call: (paths: DataPaths) => Promise<Result>,
+): Promise<Result> {
+  return platform.withScratch(async (scratch) => {
+    const paths: DataPaths = {};
+    for (const [role, files] of Object.entries(data) as [Role, File[]][]) {
       const ports = portsOf(
         files.map(({ name }) => name),
         (role === "labels" ? declared.outputs : declared.inputs).map(({ name }) => name),
@@ -29,12 +29,11 @@ export function callWithFiles(
     }
     // Findings are to call a file what the user does.
     const folders = new RegExp(`${scratch.path}/\\w+/`, "g");
-    const tidy = <T>(said: T) => JSON.parse(JSON.stringify(said).replace(folders, "")) as T;
     try {
-      const answer = await engine.callAsync(verb, { ...settings, ...paths });
-      return { ...answer, report: answer.report && tidy(answer.report) };
+      return replaceInStrings(await call(paths), folders, "");
     } catch (error) {
-      throw error instanceof TrueshapeError ? new TrueshapeError(tidy(error.findings)) : error;
+      if (!(error instanceof TrueshapeError)) throw error;
+      throw new TrueshapeError(replaceInStrings(error.findings, folders, ""));
     }
   });
 }

@@ -1,10 +1,11 @@
 // A model that the page has open, and what can be asked of it.
 
-import { type Answer, Engine } from "../../js/src/engine.js";
+import type { Drawing, FixResult } from "../../js/src/calls.js";
+import { Engine } from "../../js/src/engine.js";
 import { pack } from "../../js/src/files.js";
 import { open } from "../../js/src/load.js";
 import type { Report } from "../../js/src/report.js";
-import { type DataFiles, callWithFiles } from "./calls.js";
+import { callWithFiles } from "./calls.js";
 import type { Shapes } from "./shapes.js";
 
 /** What a model is held to. */
@@ -14,13 +15,7 @@ export interface Question {
   labels: File[];
 }
 
-export interface Drawing {
-  report: Report;
-  layers: unknown[];
-}
-
-export interface Repair extends Pick<Answer, "difference"> {
-  changes: NonNullable<Answer["changes"]>;
+export interface Repair extends Pick<FixResult, "changes" | "difference"> {
   /** Read back from `file`, so that the page shows what is downloaded. Absent if nothing changed. */
   repaired?: { model: OpenModel; file: File };
 }
@@ -35,7 +30,7 @@ async function using<T>(engine: Engine, use: (engine: Engine) => Promise<T>): Pr
   try {
     return await use(engine);
   } finally {
-    await engine.callAsync("dispose");
+    await engine.async.dispose();
   }
 }
 
@@ -50,23 +45,29 @@ export class OpenModel {
 
   static async open(name: string, files: File[]): Promise<OpenModel> {
     const engine = await open(files, {});
-    const { report } = await engine.callAsync("check");
-    return new OpenModel(name, files, engine, report as Report);
+    return new OpenModel(name, files, engine, await engine.async.check({ data: {} }));
   }
 
-  async draw({ shapes, target, labels }: Question): Promise<Drawing> {
-    const settings = { shapes, target };
-    const answer = await callWithFiles(this.engine, "draw", settings, { labels }, this.declared);
-    return answer as Answer & Drawing;
+  draw({ shapes, target, labels }: Question): Promise<Drawing> {
+    return callWithFiles({ labels }, this.declared, (paths) =>
+      this.engine.async.draw({ data: { labels: paths.labels }, shapes, target }),
+    );
   }
 
   fix(question: Question, mayChangeLayers: boolean, calibration: File[]): Promise<Repair> {
     const { shapes, target, labels } = question;
-    const settings = { shapes, target, changes_layers: mayChangeLayers };
-    const data: DataFiles = { labels, calibration };
     return using(new Engine(this.engine), async (copy) => {
-      const answer = await callWithFiles(copy, "fix", settings, data, this.declared);
-      const { changes = [], difference, format } = answer as Answer & { format: string };
+      const result = await callWithFiles({ labels, calibration }, this.declared, (paths) =>
+        copy.async.fix({
+          data: { labels: paths.labels },
+          calibration: paths.calibration,
+          shapes,
+          target,
+          changes_layers: mayChangeLayers,
+        }),
+      );
+      const { changes, difference } = result;
+      const { format } = result.kind;
       if (changes.length === 0) return { changes };
       const file = await pack(copy, `${this.#stem.replace(/-fixed$/, "")}-fixed`, { format });
       const model = await OpenModel.open(file.name, [file]);
@@ -88,7 +89,7 @@ export class OpenModel {
 
   /** Frees its memory. */
   close(): void {
-    void this.engine.callAsync("dispose");
+    void this.engine.async.dispose();
   }
 
   get #stem(): string {

@@ -32,9 +32,10 @@ export function isImage(file: File): boolean {
 async function fitted(engine: Engine, files: File[], declared: Report) {
   const { inputs, outputs } = declared;
   const wanted = new Set([...inputs, ...outputs].map(({ name }) => name));
-  const settings = { outputs: [...wanted] };
-  const answer = await callWithFiles(engine, "predict", settings, { inputs: files }, declared);
-  return inputs.map(({ name }, i): [string, RawTensor] => [name, answer.tensors[i]]);
+  const { tensors } = await callWithFiles({ inputs: files }, declared, (paths) =>
+    engine.async.predict({ inputs: paths.inputs, outputs: [...wanted] }),
+  );
+  return inputs.map(({ name }, i): [string, RawTensor] => [name, tensors[i]]);
 }
 
 function scaled({ dtype, shape, values }: RawTensor, [low, high]: Trial["pixels"]): Tensor {
@@ -50,7 +51,7 @@ export async function run(engine: Engine, declared: Report, trial: Trial): Promi
   const predictions = new Predictions(engine);
   try {
     // The first run also makes the plan, so it is the second that is timed.
-    const { names = [], tensors } = await predictions.later(inputs, { named: true });
+    const { names, tensors } = await predictions.later(inputs, {});
     const start = performance.now();
     await predictions.later(inputs, {});
     const milliseconds = performance.now() - start;

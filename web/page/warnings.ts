@@ -7,7 +7,7 @@ import { Turns } from "../../js/src/turns.js";
 const turns = new Turns();
 let heard = new Set<string>();
 
-usePlatform({ ...browserPlatform, warn: (message) => heard.add(message) });
+usePlatform({ ...browserPlatform, isPage: true, warn: (message) => heard.add(message) });
 
 /** One piece of work runs at a time, so that each warning is known to be its own. */
 export function withWarnings<T>(work: () => Promise<T>): Promise<T & { warnings: string[] }> {

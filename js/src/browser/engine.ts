@@ -35,6 +35,7 @@ function reserveMemory(maximum = 4 * PAGES_PER_GB): WebAssembly.Memory {
 /** Without `threads`, it works only on the caller's. */
 export function startEngine(
   compiled: WebAssembly.Module,
+  isForPage: boolean,
   threads?: { count: number; script: string },
 ): Promise<Runtime> {
   return new Promise((resolve, reject) => {
@@ -50,7 +51,7 @@ export function startEngine(
         }, reject);
       },
     }).then((module) => {
-      resolve(new Runtime(module));
+      resolve(new Runtime(module, isForPage));
     }, reject);
   });
 }

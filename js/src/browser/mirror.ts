@@ -2,30 +2,32 @@
 // engines. The worker's has the model, and does all that is asynchronous. The page's own serves the
 // synchronous calls, from a copy of the model's files that it loads when the first one comes.
 
-import type { Handle, RawAnswer, RawTensor } from "../platform.js";
+import type { CompileRequest, LoadRequest } from "../calls.js";
+import { mapLeaves } from "../leaves.js";
+import type { Answer, CallName, Handle, Request, Result } from "../platform.js";
+import { isRefusal } from "../platform.js";
 import type { Runtime } from "../wasm/runtime.js";
 import { type AnyFolders, type Bytes, Folders } from "./folders.js";
 import type { Remote } from "./remote.js";
 import type { Server } from "./worker.js";
 
-// Synchronous verbs that change the model, which the worker's copy must hear too.
-const CHANGES = ["compile", "reset_states", "dispose"];
+// Synchronous calls that change the model, which the worker's copy must hear too.
+const CHANGES: CallName[] = ["compile", "reset_states", "dispose"];
 
 interface Source {
   folder: string;
   files: [path: string, contents: Bytes][];
 }
 
-type Settings = Record<string, unknown>;
-
-function isRefusal([json]: RawAnswer): boolean {
-  return json !== "" && "refused" in (JSON.parse(json) as Settings);
+// Sending a view would copy the whole of its buffer.
+function trimmed(leaf: unknown): unknown {
+  const isPart = ArrayBuffer.isView(leaf) && leaf.byteLength < leaf.buffer.byteLength;
+  return isPart ? (leaf as Uint8Array).slice() : leaf;
 }
 
-// Sending a view would copy the whole of its buffer.
-function trimmed({ dtype, shape, values }: RawTensor): RawTensor {
-  const isPart = !Array.isArray(values) && values.byteLength < values.buffer.byteLength;
-  return { dtype, shape, values: isPart ? values.slice() : values };
+function requireAccepted(answer: unknown): void {
+  if (!isRefusal(answer)) return;
+  throw new Error(`the model cannot leave its worker: ${answer.refusal.text}`);
 }
 
 export class Mirror {
@@ -53,8 +55,8 @@ class MirroredHandle implements Handle {
   readonly #own: Handle;
   // What the page's engine has yet to load.
   #source: Source | undefined;
-  #loading: Settings;
-  #objective: Settings | undefined;
+  #loading: LoadRequest;
+  #objective: CompileRequest | undefined;
   #isBehind = false;
 
   constructor(
@@ -64,32 +66,37 @@ class MirroredHandle implements Handle {
   ) {
     this.#own = mirror.here.createHandle(original && original.#own);
     this.#source = original && original.#source;
-    this.#loading = original ? original.#loading : {};
+    this.#loading = original ? original.#loading : { path: "" };
     this.#objective = original && original.#objective;
     void mirror.there.open(id, original?.id);
   }
 
-  call(verb: string, json: string, tensors: RawTensor[]): RawAnswer {
-    if (verb === "dispose") this.#source = undefined;
+  call<Name extends CallName>(name: Name, request: Request<Name>): Answer<Name> {
+    if (name === "dispose") this.#source = undefined;
     this.#loadSource();
-    const answer = this.#own.call(verb, json, tensors);
-    if (!CHANGES.includes(verb) || isRefusal(answer)) return answer;
-    void this.mirror.there.call(this.id, verb, json, []);
+    const answer = this.#own.call(name, request);
+    if (!CHANGES.includes(name) || isRefusal(answer)) return answer;
+    void this.#callThere(name, request);
     // A new last layer is in the files from now on.
-    if (verb === "compile") this.#objective = { ...(JSON.parse(json) as Settings), classes: null };
+    if (name === "compile") {
+      this.#objective = { ...structuredClone(request as Request<"compile">), classes: null };
+    }
     return answer;
   }
 
-  async callAsync(verb: string, json: string, tensors: RawTensor[]): Promise<RawAnswer> {
-    const answer = await this.mirror.there.call(this.id, verb, json, tensors.map(trimmed));
-    if (verb === "step" || verb === "finish") this.#isBehind = true;
-    if (verb === "load" && !isRefusal(answer)) {
-      this.#loading = JSON.parse(json) as Settings;
-      await this.#fetch((this.#loading.path as string).split("/", 2).join("/"));
+  async callAsync<Name extends CallName>(
+    name: Name,
+    request: Request<Name>,
+  ): Promise<Answer<Name>> {
+    const answer = await this.#callThere(name, request);
+    if (name === "step" || name === "finish") this.#isBehind = true;
+    if (name === "load" && !isRefusal(answer)) {
+      this.#loading = structuredClone(request as Request<"load">);
+      await this.#fetch(this.#loading.path.split("/", 2).join("/"));
     }
-    if (verb === "fix" && !isRefusal(answer)) {
-      const { signature, tags } = JSON.parse(answer[0]) as Settings;
-      this.#loading = { ...this.#loading, shapes: null, signature, tags };
+    if (name === "fix" && !isRefusal(answer)) {
+      const { signature, tags } = answer as Result<"fix">;
+      this.#loading = { ...this.#loading, shapes: [], signature, tags };
       this.#objective = undefined;
       this.#isBehind = true;
     }
@@ -99,18 +106,22 @@ class MirroredHandle implements Handle {
   async catchUp(): Promise<void> {
     if (!this.#isBehind) return;
     this.#isBehind = false;
-    const { folders, there } = this.mirror;
+    const { folders } = this.mirror;
     const folder = `/mirror${this.id}`;
     const path = `${folder}/model`;
     await folders.create(folder);
     try {
-      const answer = await there.call(this.id, "save", JSON.stringify({ path }), []);
-      if (isRefusal(answer)) throw new Error(`the model cannot leave its worker: ${answer[0]}`);
+      requireAccepted(await this.#callThere("save", { path }));
       await this.#fetch(folder);
       this.#loading = { ...this.#loading, path };
     } finally {
       await folders.remove(folder);
     }
+  }
+
+  #callThere<Name extends CallName>(name: Name, request: Request<Name>): Promise<Answer<Name>> {
+    const answer = this.mirror.there.call(this.id, name, mapLeaves(request, trimmed));
+    return answer as Promise<Answer<Name>>;
   }
 
   async #fetch(folder: string): Promise<void> {
@@ -121,10 +132,10 @@ class MirroredHandle implements Handle {
     if (!this.#source) return;
     const folders = new Folders(this.mirror.here.module.FS);
     for (const [path, contents] of this.#source.files) folders.write(path, contents);
-    const answer = this.#own.call("load", JSON.stringify(this.#loading), []);
+    const answer = this.#own.call("load", this.#loading);
     folders.remove(this.#source.folder);
-    if (isRefusal(answer)) throw new Error(`the model cannot leave its worker: ${answer[0]}`);
+    requireAccepted(answer);
     this.#source = undefined;
-    if (this.#objective) this.#own.call("compile", JSON.stringify(this.#objective), []);
+    if (this.#objective) this.#own.call("compile", this.#objective);
   }
 }

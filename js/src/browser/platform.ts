@@ -1,4 +1,4 @@
-import type { Handle, Platform } from "../platform.js";
+import { type Handle, type Platform, platform } from "../platform.js";
 import { compileEngine, startEngine } from "./engine.js";
 import { type AnyFolders, Folders } from "./folders.js";
 import { indexedDbHandler } from "./indexeddb.js";
@@ -30,14 +30,15 @@ async function start(): Promise<Host> {
     new URL("./engine-relaxed.wasm", import.meta.url),
   );
   const script = workerScript();
+  const { isPage = false } = platform;
   if (self.crossOriginIsolated) {
     const count = Math.min(navigator.hardwareConcurrency, MOST_THREADS);
-    const runtime = await startEngine(compiled, { count, script });
+    const runtime = await startEngine(compiled, isPage, { count, script });
     const folders = new Folders(runtime.module.FS);
     return { folders, createHandle: (original) => runtime.createHandle(original) };
   }
   const there = connect<Server>(script);
-  const [here] = await Promise.all([startEngine(compiled), there.start(compiled)]);
+  const [here] = await Promise.all([startEngine(compiled, isPage), there.start(compiled, isPage)]);
   return new Mirror(here, there);
 }
 

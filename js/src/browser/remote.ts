@@ -1,5 +1,7 @@
 // Calling the methods of an object that lives in a worker. Calls are answered in their order.
 
+import { mapLeaves } from "../leaves.js";
+
 interface Question {
   method: string;
   given: unknown[];
@@ -14,8 +16,9 @@ export type Remote<T> = {
 };
 
 function buffersIn(value: unknown): ArrayBuffer[] {
-  if (ArrayBuffer.isView(value)) return [value.buffer as ArrayBuffer];
-  return Array.isArray(value) ? value.flatMap(buffersIn) : [];
+  const buffers: ArrayBuffer[] = [];
+  mapLeaves(value, (leaf) => ArrayBuffer.isView(leaf) && buffers.push(leaf.buffer as ArrayBuffer));
+  return buffers;
 }
 
 /** In the worker. The typed arrays in a result are handed over, not copied. */

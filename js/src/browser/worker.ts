@@ -1,7 +1,7 @@
 // The script of every worker. As one of the engine's threads, it is run by Emscripten's part of it.
 // Otherwise it has an engine of its own, for mirror.ts.
 
-import type { Handle, RawAnswer, RawTensor } from "../platform.js";
+import type { CallName, Handle, Request } from "../platform.js";
 import type { Runtime } from "../wasm/runtime.js";
 import { startEngine } from "./engine.js";
 import { type Bytes, Folders } from "./folders.js";
@@ -12,8 +12,8 @@ export class Server {
   #runtime!: Runtime;
   #folders!: Folders;
 
-  async start(compiled: WebAssembly.Module): Promise<void> {
-    this.#runtime = await startEngine(compiled);
+  async start(compiled: WebAssembly.Module, isForPage: boolean): Promise<void> {
+    this.#runtime = await startEngine(compiled, isForPage);
     this.#folders = new Folders(this.#runtime.module.FS);
   }
 
@@ -25,8 +25,8 @@ export class Server {
     this.#handles.delete(id);
   }
 
-  call(id: number, verb: string, json: string, tensors: RawTensor[]): RawAnswer {
-    return (this.#handles.get(id) as Handle).call(verb, json, tensors);
+  call(id: number, name: CallName, request: Request<CallName>): unknown {
+    return (this.#handles.get(id) as Handle).call(name, request);
   }
 
   onFolders(method: keyof Folders, ...given: [string, Bytes?]): unknown {

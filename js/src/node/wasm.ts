@@ -6,8 +6,9 @@ import { availableParallelism, constants } from "node:os";
 import { join } from "node:path";
 import { isatty } from "node:tty";
 
-import { type EngineModule, type Settings, endOfThread, withStrings } from "../wasm/emscripten.js";
+import { type EngineModule, type Settings, endOfThread } from "../wasm/emscripten.js";
 import { Runtime } from "../wasm/runtime.js";
+import { Values } from "../wasm/values.js";
 import type { Core } from "./core.js";
 
 interface NodeModule extends EngineModule {
@@ -56,9 +57,8 @@ export const wasmCore: Core = {
       });
     }
     return endOfThread(module, () => {
-      withStrings(module, [JSON.stringify(line.map(posixPath))], (words) => {
-        module._start_program(words);
-      });
+      module.values = new Values(module);
+      module._start_program(module.values.add(line.map(posixPath)));
     });
   },
 };

@@ -1,5 +1,7 @@
 // What Emscripten makes of js/wasm/. A pointer is a number, which may come out negative.
 
+import type { Values } from "./values.js";
+
 export interface FileSystem {
   mkdirTree(path: string): void;
   writeFile(path: string, contents: Uint8Array, options: { canOwn: boolean }): void;
@@ -33,32 +35,18 @@ export interface EngineModule {
   readonly ENV: Record<string, string | undefined>;
   readonly wasmMemory: WebAssembly.Memory;
   onEnd: (status: number) => void;
+  values: Values;
   UTF8ToString(text: number): string;
-  stringToNewUTF8(text: string): number;
-  _free(memory: number): void;
+  lengthBytesUTF8(text: string): number;
+  stringToUTF8(text: string, to: number, room: number): void;
 
   _create_handle(original: number): number;
   _destroy_handle(handle: number): void;
-  _create_call(handle: number, verb: number, json: number, layouts: number): number;
+  _create_call(handle: number, name: number, request: number, isForPage: boolean): number;
   _run_call(call: number): void;
   _start_call(call: number): void;
-  _json_of_call(call: number): number;
-  _layouts_of_call(call: number): number;
+  _answer_call(call: number): number;
   _destroy_call(call: number): void;
-}
-
-/** Passes strings to `use` as pointers, which last until it returns. */
-export function withStrings<T>(
-  module: EngineModule,
-  texts: string[],
-  use: (...pointers: number[]) => T,
-): T {
-  const pointers = texts.map((text) => module.stringToNewUTF8(text));
-  try {
-    return use(...pointers);
-  } finally {
-    for (const pointer of pointers) module._free(pointer);
-  }
 }
 
 /** Gives the status of the thread that `start` starts. There must be no other under way. */

@@ -1,83 +1,9 @@
 // Handles on the WebAssembly engine. js/wasm/exports.cpp is the other half.
 
-import type { DataType, Handle, RawAnswer, RawTensor, Values } from "../platform.js";
+import type { Answer, CallName, Handle, Request } from "../platform.js";
 import { Turns } from "../turns.js";
-import { type EngineModule, endOfThread, withStrings } from "./emscripten.js";
-
-type Piece = [address: number, length: number];
-type Layout = [dtype: DataType, shape: number[], pieces: Piece[]];
-
-function piecesOf(values: Values): Uint8Array[] {
-  if (Array.isArray(values)) return values;
-  return [new Uint8Array(values.buffer, values.byteOffset, values.byteLength)];
-}
-
-function valuesFrom(dtype: DataType, pieces: Uint8Array[]): Values {
-  if (dtype === "string") return pieces;
-  if (dtype === "bool") return pieces[0];
-  return new (dtype === "int32" ? Int32Array : Float32Array)(pieces[0].buffer as ArrayBuffer);
-}
-
-/** One question to the engine, with its tensors copied in. */
-class Call {
-  readonly pointer: number;
-
-  constructor(
-    private readonly module: EngineModule,
-    handle: number,
-    verb: string,
-    json: string,
-    tensors: RawTensor[],
-  ) {
-    const wanted = tensors.map(({ dtype, shape, values }) => {
-      return [dtype, shape, Array.isArray(values) ? values.map(({ length }) => length) : []];
-    });
-    this.pointer = withStrings(module, [verb, json, JSON.stringify(wanted)], (...texts) =>
-      module._create_call(handle, texts[0], texts[1], texts[2]),
-    );
-    try {
-      for (const [i, [, , pieces]] of this.#layouts().entries()) {
-        const given = piecesOf(tensors[i].values);
-        if (given.length !== pieces.length || given.some((one, k) => one.length !== pieces[k][1])) {
-          throw new RangeError("a tensor's values do not fill its shape");
-        }
-        for (const [k, piece] of pieces.entries()) this.#view(piece).set(given[k]);
-      }
-    } catch (error) {
-      module._destroy_call(this.pointer);
-      throw error;
-    }
-  }
-
-  /** Once it has run. That is the end of it. */
-  takeAnswer(): RawAnswer {
-    try {
-      const tensors = this.#layouts().flatMap(([dtype, shape, pieces]) => {
-        const copies = pieces.map((piece) => this.#view(piece).slice());
-        return [dtype, shape, valuesFrom(dtype, copies)];
-      });
-      return [this.#text(this.module._json_of_call(this.pointer)), ...tensors];
-    } finally {
-      this.module._destroy_call(this.pointer);
-    }
-  }
-
-  #layouts(): Layout[] {
-    const text = this.#text(this.module._layouts_of_call(this.pointer));
-    const layouts = JSON.parse(text) as Layout[] | string;
-    if (typeof layouts === "string") throw new RangeError(layouts);
-    return layouts;
-  }
-
-  #text(pointer: number): string {
-    return this.module.UTF8ToString(pointer >>> 0);
-  }
-
-  // The memory may have grown since the last view was made.
-  #view([address, length]: Piece): Uint8Array {
-    return new Uint8Array(this.module.wasmMemory.buffer, address, length);
-  }
-}
+import { type EngineModule, endOfThread } from "./emscripten.js";
+import { Values } from "./values.js";
 
 /** One instance of the engine. */
 export class Runtime {
@@ -87,7 +13,12 @@ export class Runtime {
   readonly #turns = new Turns();
   #hasTrapped = false;
 
-  constructor(readonly module: EngineModule) {
+  /** With `isForPage`, advice names the controls of Trueshape's own page. */
+  constructor(
+    readonly module: EngineModule,
+    private readonly isForPage = false,
+  ) {
+    module.values = new Values(module);
     this.#collector = new FinalizationRegistry((pointer) => {
       module._destroy_handle(pointer);
     });
@@ -98,18 +29,17 @@ export class Runtime {
     const { module } = this;
     const pointer = module._create_handle((original && this.#pointers.get(original)) ?? 0);
     const handle: Handle = {
-      call: (...question) => {
-        this.#requireWhole();
-        const call = new Call(module, pointer, ...question);
+      call: <Name extends CallName>(name: Name, request: Request<Name>) => {
+        const call = this.#createCall(pointer, name, request);
         this.#hasTrapped = true; // unless it returns
-        module._run_call(call.pointer);
+        module._run_call(call);
         this.#hasTrapped = false;
-        return call.takeAnswer();
+        return this.#takeAnswer(call) as Answer<Name>;
       },
-      callAsync: async (...question) => {
-        const call = new Call(module, pointer, ...question);
+      callAsync: async <Name extends CallName>(name: Name, request: Request<Name>) => {
+        const call = this.#createCall(pointer, name, request);
         await this.#turns.take(() => this.#runOnThread(call));
-        return call.takeAnswer();
+        return this.#takeAnswer(call) as Answer<Name>;
       },
     };
     this.#pointers.set(handle, pointer);
@@ -117,10 +47,28 @@ export class Runtime {
     return handle;
   }
 
-  async #runOnThread(call: Call): Promise<void> {
+  #createCall(handle: number, name: CallName, request: unknown): number {
+    this.#requireWhole();
+    const { module } = this;
+    const { values } = module;
+    return values.during(() =>
+      module._create_call(handle, values.add(name), values.add(request), this.isForPage),
+    );
+  }
+
+  #takeAnswer(call: number): unknown {
+    const { module } = this;
+    try {
+      return module.values.during(() => module.values.at(module._answer_call(call)));
+    } finally {
+      module._destroy_call(call);
+    }
+  }
+
+  async #runOnThread(call: number): Promise<void> {
     this.#requireWhole();
     const status = await endOfThread(this.module, () => {
-      this.module._start_call(call.pointer);
+      this.module._start_call(call);
     });
     this.#hasTrapped ||= status !== 0;
     this.#requireWhole();

@@ -1,5 +1,6 @@
 // One WebGPU device, and what all models share of it.
 
+import type { GpuLimits } from "../calls.js";
 import { platform } from "../platform.js";
 
 export interface GpuOptions {
@@ -28,8 +29,7 @@ async function requestDevice(): Promise<GPUDevice | undefined> {
 }
 
 export class Gpu {
-  /** As src/engine/webgpu/placement.h has them. */
-  readonly limits: { buffer_bytes: number; fewest_elements?: number };
+  readonly limits: GpuLimits;
   isLost = false;
 
   private constructor(readonly device: GPUDevice) {

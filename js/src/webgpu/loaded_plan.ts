@@ -1,26 +1,8 @@
 // A plan's buffers and pipelines on a device. src/engine/webgpu/timetable.h says what the parts mean.
 
+import type { GpuLaunch, GpuPlan, GpuStage } from "../calls.js";
 import type { RawTensor } from "../platform.js";
 import type { Gpu } from "./gpu.js";
-
-interface Launch {
-  source: string;
-  workgroups: [number, number];
-  buffers: number[];
-}
-
-interface Stage {
-  uploads: number[];
-  launches: Launch[];
-  downloads: { buffer: number; bytes: number }[];
-}
-
-export interface Timetable {
-  /** The bytes of each. */
-  buffers: number[];
-  constants: number[];
-  stages: Stage[];
-}
 
 // From GPUBufferUsage and GPUMapMode, which are not global everywhere.
 const MAP_READ = 1;
@@ -29,21 +11,21 @@ const COPY_DST = 8;
 const STORAGE = 128;
 
 export class LoadedPlan {
-  readonly #bound = new Map<Launch, [GPUComputePipeline, GPUBindGroup]>();
-  readonly #readBack = new Map<Stage, GPUBuffer>();
+  readonly #bound = new Map<GpuLaunch, [GPUComputePipeline, GPUBindGroup]>();
+  readonly #readBack = new Map<GpuStage, GPUBuffer>();
   #buffers: GPUBuffer[] = [];
 
   constructor(
     private readonly gpu: Gpu,
-    private readonly timetable: Timetable,
+    private readonly stages: GpuStage[],
   ) {}
 
-  async load(constants: RawTensor[]): Promise<void> {
-    const { gpu, timetable } = this;
-    const launches = timetable.stages.flatMap((stage) => stage.launches);
+  async load({ buffer_bytes, constant_buffers, constants }: GpuPlan): Promise<void> {
+    const { gpu, stages } = this;
+    const launches = stages.flatMap((stage) => stage.launches);
     const pipelines = await gpu.watching(() => {
-      this.#allocate();
-      this.#upload(timetable.constants, constants);
+      this.#allocate(buffer_bytes);
+      this.#upload(constant_buffers, constants);
       // Layers of one shape have one shader.
       const compiled = new Map<string, Promise<GPUComputePipeline>>();
       const compiling = launches.map(({ source, buffers }) => {
@@ -62,7 +44,7 @@ export class LoadedPlan {
 
   /** Returns the stage's downloads, and waits for its work to end only if it has any. */
   async run(index: number, uploads: RawTensor[]): Promise<RawTensor[]> {
-    const stage = this.timetable.stages[index];
+    const stage = this.stages[index];
     const readBack = this.#readBack.get(stage);
     const submitted = this.gpu.watching(() => {
       this.#upload(stage.uploads, uploads);
@@ -84,18 +66,16 @@ export class LoadedPlan {
     for (const buffer of [...this.#buffers, ...this.#readBack.values()]) buffer.destroy();
   }
 
-  #allocate(): void {
+  #allocate(sizes: number[]): void {
     const create = (size: number, usage: number) => this.gpu.device.createBuffer({ size, usage });
-    this.#buffers = this.timetable.buffers.map((size) =>
-      create(size, STORAGE | COPY_SRC | COPY_DST),
-    );
-    for (const stage of this.timetable.stages) {
+    this.#buffers = sizes.map((size) => create(size, STORAGE | COPY_SRC | COPY_DST));
+    for (const stage of this.stages) {
       const size = stage.downloads.reduce((sum, { bytes }) => sum + bytes, 0);
       if (size > 0) this.#readBack.set(stage, create(size, MAP_READ | COPY_DST));
     }
   }
 
-  #bind(launch: Launch, pipeline: GPUComputePipeline): void {
+  #bind(launch: GpuLaunch, pipeline: GPUComputePipeline): void {
     const entries = launch.buffers.map((buffer, binding) => {
       return { binding, resource: { buffer: this.#buffers[buffer] } };
     });
@@ -110,14 +90,14 @@ export class LoadedPlan {
     }
   }
 
-  #submit(stage: Stage, readBack: GPUBuffer | undefined): void {
+  #submit(stage: GpuStage, readBack: GPUBuffer | undefined): void {
     const encoder = this.gpu.device.createCommandEncoder();
     const pass = encoder.beginComputePass();
     for (const launch of stage.launches) {
       const [pipeline, group] = this.#bound.get(launch) as [GPUComputePipeline, GPUBindGroup];
       pass.setPipeline(pipeline);
       pass.setBindGroup(0, group);
-      pass.dispatchWorkgroups(...launch.workgroups);
+      pass.dispatchWorkgroups(launch.workgroups[0], launch.workgroups[1]);
     }
     pass.end();
     let offset = 0;

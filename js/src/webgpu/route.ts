@@ -1,23 +1,18 @@
 // One model's predictions on a GPU. The engine runs the plan, and stops wherever the GPU is to work.
 
-import type { Answer, Engine } from "../engine.js";
+import type { GpuPlan, GpuTurn, PredictResult } from "../calls.js";
+import type { Engine } from "../engine.js";
 import type { Named } from "../interop.js";
 import { platform } from "../platform.js";
+import type { Settings } from "../predictions.js";
 import { Turns } from "../turns.js";
 import type { Gpu } from "./gpu.js";
-import { LoadedPlan, type Timetable } from "./loaded_plan.js";
+import { LoadedPlan } from "./loaded_plan.js";
 
 // The engine makes one prediction of a model at a time, and so do its buffers.
 const turns = new Turns();
 // Each holds a copy of the weights.
 const PLANS_KEPT = 4;
-
-/** As src/bindings/gpu_verbs.cpp writes it. */
-interface Turn extends Answer {
-  plan: number;
-  stage: number;
-  timetable?: Timetable;
-}
 
 export class GpuRoute {
   /** Why the model has gone back to the CPU, if it has. */
@@ -31,18 +26,18 @@ export class GpuRoute {
   ) {}
 
   /** Whatever goes wrong, the CPU has the last word. The inputs must not change meanwhile. */
-  async predict(settings: object, inputs: Named | Promise<Named>): Promise<Answer> {
+  async predict(settings: Settings, inputs: Named | Promise<Named>): Promise<PredictResult> {
     // It may fail while this waits for its turn.
     Promise.resolve(inputs).catch(() => undefined);
     try {
       return await turns.take(async () => this.#run(settings, await inputs));
     } catch (error) {
-      const answer = await this.engine.callAsync("predict", settings, { inputs: await inputs });
+      const result = await this.engine.async.predict({ ...settings, inputs: await inputs });
       const isNews = !this.gpu.isLost && this.failure === undefined;
       this.failure = (error as Error).message.replace(/^error\[.*?\]: /, "");
       if (isNews) platform.warn(`this model runs on the CPU rather than the GPU: ${this.failure}`);
       void this.release();
-      return answer;
+      return result;
     }
   }
 
@@ -54,23 +49,28 @@ export class GpuRoute {
     });
   }
 
-  async #run(settings: object, inputs: Named): Promise<Answer> {
-    for (let verb = "begin_on_gpu"; ; verb = "resume_on_gpu") {
-      const all = { ...settings, limits: this.gpu.limits, known: [...this.#plans.keys()] };
-      const answer = await this.engine.callAsync(verb, all, { inputs });
-      if (!("stage" in answer)) return answer;
-      const turn = answer as Turn;
-      const downloads = await (await this.#planFor(turn)).run(turn.stage, turn.tensors);
-      inputs = downloads.map((tensor) => ["", tensor]);
+  async #run(settings: Settings, inputs: Named): Promise<PredictResult> {
+    let next = await this.engine.async.begin_on_gpu({
+      prediction: { ...settings, inputs },
+      limits: this.gpu.limits,
+      known_plans: [...this.#plans.keys()],
+    });
+    while ("stage" in next) {
+      const plan = await this.#planFor(next);
+      next = await this.engine.async.resume_on_gpu({
+        downloads: await plan.run(next.stage, next.uploads),
+        known_plans: [...this.#plans.keys()],
+      });
     }
+    return next;
   }
 
-  async #planFor({ plan: id, stage, timetable, tensors }: Turn): Promise<LoadedPlan> {
-    const plan = this.#plans.get(id) ?? new LoadedPlan(this.gpu, timetable as Timetable);
+  async #planFor({ plan: id, new_plan: fresh }: GpuTurn): Promise<LoadedPlan> {
+    const plan = this.#plans.get(id) ?? new LoadedPlan(this.gpu, (fresh as GpuPlan).stages);
     this.#plans.delete(id);
     this.#plans.set(id, plan);
     this.#keep(PLANS_KEPT);
-    if (timetable) await plan.load(tensors.slice(timetable.stages[stage].uploads.length));
+    if (fresh) await plan.load(fresh);
     return plan;
   }
 

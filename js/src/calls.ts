@@ -1,0 +1,235 @@
+// `make declarations` writes this file from src/bindings/calls.h.
+
+import type { RawTensor } from "./platform.js";
+import type { Report } from "./report.js";
+
+export interface PredictRequest {
+  inputs?: ReadonlyArray<readonly [string, string | RawTensor]>;
+  outputs?: ReadonlyArray<string>;
+  batch_size?: number | null;
+}
+
+export interface PredictResult {
+  tensors: Array<RawTensor>;
+  names: Array<string>;
+  warnings?: Report;
+}
+
+export interface LoadRequest {
+  path: string;
+  shapes?: ReadonlyArray<readonly [string, ReadonlyArray<number | string | null>]>;
+  outputs?: ReadonlyArray<string>;
+  signature?: string | null;
+  tags?: ReadonlyArray<string>;
+  threads?: number | null;
+  seed?: number | null;
+  only_to_check?: boolean;
+}
+
+export interface ModelKind {
+  format: string;
+  has_layers: boolean;
+}
+
+export interface InspectResult {
+  text: string;
+  parameters: number;
+}
+
+export interface LabelledData {
+  inputs?: ReadonlyArray<readonly [string, string | RawTensor]>;
+  labels?: ReadonlyArray<readonly [string, string | RawTensor]>;
+  weights?: ReadonlyArray<readonly [string, string | RawTensor]>;
+}
+
+export interface CheckRequest {
+  data: LabelledData;
+  target?: string | null;
+  shapes?: ReadonlyArray<readonly [string, ReadonlyArray<number | string | null>]> | null;
+}
+
+export interface FixRequest {
+  data: LabelledData;
+  calibration?: ReadonlyArray<readonly [string, string | RawTensor]>;
+  target?: string | null;
+  format?: string | null;
+  shapes?: ReadonlyArray<readonly [string, ReadonlyArray<number | string | null>]> | null;
+  changes_layers?: boolean;
+}
+
+export interface ChangeMade {
+  description: string;
+  changes_numbers: boolean;
+}
+
+export interface FixResult {
+  report: Report;
+  changes: Array<ChangeMade>;
+  difference?: number;
+  kind: ModelKind;
+  signature: string;
+  tags: Array<string>;
+}
+
+export interface WriteRequest {
+  path: string;
+  format?: string | null;
+  prefers_tfjs?: boolean;
+  keras_version?: number | null;
+  quantize?: string | null;
+  includes_optimizer?: boolean | null;
+  skips_verification?: boolean;
+  overwrites?: boolean;
+}
+
+export interface WriteResult {
+  report: Report;
+  difference?: number;
+  quantization_error?: number;
+}
+
+export interface CompileRequest {
+  loss: string;
+  optimizer: string;
+  metrics?: ReadonlyArray<string>;
+  learning_rate?: number | null;
+  frozen?: ReadonlyArray<string>;
+  classes?: number | null;
+}
+
+export interface SamplesFirst {
+  labels: Array<RawTensor>;
+  weights: Array<RawTensor>;
+}
+
+export interface BeginRequest {
+  data: LabelledData;
+  trains?: boolean;
+  batch_size?: number | null;
+}
+
+export interface BeginResult {
+  warnings?: Report;
+}
+
+export interface StepRequest {
+  batch: LabelledData;
+  class_weights?: ReadonlyArray<readonly [number, number]>;
+  begins_epoch?: boolean;
+}
+
+export interface NamedFigure {
+  name: string;
+  value: number | Array<number>;
+}
+
+export interface StepResult {
+  figures: Array<NamedFigure>;
+  warnings?: Report;
+}
+
+export interface Drawing {
+  report: Report;
+  layers: Array<unknown>;
+}
+
+export interface InferredOutput {
+  name: string;
+  dtype: string;
+  shape: Array<number>;
+}
+
+export interface GpuLimits {
+  buffer_bytes: number;
+  fewest_elements?: number | null;
+}
+
+export interface ListStepsRequest {
+  prediction: PredictRequest;
+  limits?: GpuLimits | null;
+}
+
+export interface PlacedStep {
+  name: string;
+  kernel: string;
+  is_on_gpu: boolean;
+  reason?: string;
+}
+
+export interface BeginOnGpuRequest {
+  prediction: PredictRequest;
+  limits: GpuLimits;
+  known_plans?: ReadonlyArray<number>;
+}
+
+export interface GpuLaunch {
+  source: string;
+  workgroups: Array<number>;
+  buffers: Array<number>;
+}
+
+export interface GpuDownload {
+  buffer: number;
+  bytes: number;
+}
+
+export interface GpuStage {
+  uploads: Array<number>;
+  launches: Array<GpuLaunch>;
+  downloads: Array<GpuDownload>;
+}
+
+export interface GpuPlan {
+  buffer_bytes: Array<number>;
+  constant_buffers: Array<number>;
+  constants: Array<RawTensor>;
+  stages: Array<GpuStage>;
+}
+
+export interface GpuTurn {
+  plan: number;
+  stage: number;
+  uploads: Array<RawTensor>;
+  new_plan?: GpuPlan;
+}
+
+export interface ResumeOnGpuRequest {
+  downloads?: ReadonlyArray<RawTensor>;
+  known_plans?: ReadonlyArray<number>;
+}
+
+export interface DecodeImageRequest {
+  contents: RawTensor;
+  channels: number;
+  all_frames?: boolean;
+}
+
+export interface ZipRequest {
+  folder: string;
+  names?: ReadonlyArray<string>;
+  path: string;
+}
+
+export interface Calls {
+  predict(request: PredictRequest): PredictResult;
+  reset_states(): null;
+  load(request: LoadRequest): ModelKind;
+  inspect(): InspectResult;
+  check(request: CheckRequest): Report;
+  fix(request: FixRequest): FixResult;
+  save(request: WriteRequest): WriteResult;
+  compile(request: CompileRequest): null;
+  put_samples_first(request: LabelledData): SamplesFirst;
+  begin(request: BeginRequest): BeginResult;
+  step(request: StepRequest): StepResult;
+  finish(): null;
+  dispose(): null;
+  draw(request: CheckRequest): Drawing;
+  output_keys(): Array<string>;
+  infer_outputs(request: PredictRequest): Array<InferredOutput>;
+  list_steps(request: ListStepsRequest): Array<PlacedStep>;
+  begin_on_gpu(request: BeginOnGpuRequest): GpuTurn | PredictResult;
+  resume_on_gpu(request: ResumeOnGpuRequest): GpuTurn | PredictResult;
+  decode_image(request: DecodeImageRequest): RawTensor;
+  zip(request: ZipRequest): null;
+}

@@ -2,8 +2,9 @@ import { Engine } from "./engine.js";
 import { Tensor } from "./tensor.js";
 
 /**
- * PNG, JPEG, BMP or GIF, to the pixels that TensorFlow gives: [height, width, channels], or for a
- * GIF with `expandAnimations`, [frames, height, width, 3]. With 0 channels, they are as stored.
+ * Decodes a PNG, JPEG, BMP, GIF or WebP to TensorFlow's pixels, as [height, width, channels]. A GIF
+ * with `expandAnimations` gives [frames, height, width, 3]; any other animation gives its first
+ * frame. With 0 channels, the image keeps those that it was stored with.
  */
 export function decodeImage(
   contents: Uint8Array,

@@ -75,7 +75,7 @@ Tensor decode_image(Context& /*context*/, const DecodeImageRequest& request) {
   const Tensor& contents = request.contents;
   const Bytes file("the image", {contents.data<char>(), contents.byte_size()}, nullptr);
   if (request.all_frames && image_format_of(file.view()) == ImageFormat::kGif)
-    return decode_gif(file);
+    return decode_frames(file);
   return trueshape::decode_image(file, {.channels = static_cast<int>(request.channels)});
 }
 

@@ -32,8 +32,8 @@ def evaluate(tmp_path):
     "text",
     [
         "\n".join(NAMES).encode(),
-        "\r\n\r\n".join(["kind", *NAMES, ""]).encode("utf-16"),
-        "".join(f'"{name}";\n' for name in ["kind", *NAMES]).encode("cp1252"),
+        "\r\n\r\n".join(["kind", *NAMES, ""]).encode("utf-8-sig"),
+        "".join(f'"{name}";\n' for name in ["kind", *NAMES]).encode(),
         json.dumps(NAMES).encode(),
         json.dumps([{"kind": name} for name in NAMES]).encode(),
     ],
@@ -45,6 +45,10 @@ def test_names_are_numbered_alphabetically(evaluate, text):
     assert result["figures"] == expected
     assert "4 labels in 3 classes (0 = cat, 1 = dog, 2 = émeu)" in result["adjustments"][-1]
     assert evaluate(text, "categorical_crossentropy")["figures"] == pytest.approx(expected)
+
+
+def test_names_in_a_code_page_keep_their_numbers(evaluate):
+    assert evaluate("\n".join(NAMES).encode("cp1252"))["figures"] == evaluate(NUMBERS)["figures"]
 
 
 @pytest.mark.parametrize(

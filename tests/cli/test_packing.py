@@ -75,10 +75,10 @@ def test_a_folder_of_several_models(web, tmp_path):
     assert "holds 2 models; name one" in refusal("check", tmp_path)["message"]
 
 
-def test_a_description_in_utf16(web, tmp_path):
+def test_a_description_in_utf16_is_refused_by_name(web, tmp_path):
     copy = shutil.copytree(web, tmp_path / "copy")
     (copy / "model.json").write_text((web / "model.json").read_text(), "utf-16")
-    assert_same_outputs(copy, web, tmp_path)
+    assert "UTF-16; save it as UTF-8" in refusal("check", copy)["message"]
 
 
 @pytest.mark.parametrize("name", ["weights (1).bin", "weights", "WEIGHTS.BIN", "weights.txt"])

@@ -18,7 +18,7 @@ def project(node_project, tmp_path):
     (modules / "@tensorflow").symlink_to(ROOT / "tests/conformance/node_modules/@tensorflow")
     shutil.copytree(SUITES, tmp_path, dirs_exist_ok=True)
     shutil.copy(EXAMPLES / "shapes.keras", tmp_path)
-    for name in ("rgb.png", "frames.gif"):
+    for name in ("rgb.png", "frames.gif", "rgb.webp"):
         shutil.copy(ROOT / "tests" / "io" / "containers" / "fixtures" / name, tmp_path)
     return tmp_path
 

@@ -1,9 +1,11 @@
 """Resizes, crops, colours, image files and the choice among boxes."""
 
+import io
 import struct
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
 from conformance.op_harness import STRING, execute, fixed, generator, ints
 
@@ -101,19 +103,41 @@ def adjust_colours(draw):
     return draw.call(np.round(x * 2) / 2 if draw.flag(0.3) else x, real(amount))
 
 
-def bitmap(pixels):
+def bitmap(pixels, gap, is_top_down):
     height, width, channels = pixels.shape
     rows = b"".join(row.tobytes().ljust(-(-width * channels // 4) * 4, b"\1") for row in pixels)
-    header = struct.pack("<IiiHH24x", 40, width, height, 1, 8 * channels)
-    return b"BM" + struct.pack("<I4xI", 54 + len(rows), 54) + header + rows
+    header = struct.pack(
+        "<IiiHH24x", 40, width, -height if is_top_down else height, 1, 8 * channels
+    )
+    start = 54 + gap
+    return b"BM" + struct.pack("<I4xI", start + len(rows), start) + header + bytes(gap) + rows
+
+
+def saved(frames, kind, **options):
+    first, *rest = map(Image.fromarray, frames)
+    file = io.BytesIO()
+    first.save(file, kind, save_all=True, append_images=rest, **options)
+    return file.getvalue()
 
 
 def image_file(draw, kind):
     sides = [draw.integer(1, 20), draw.integer(1, 20)]
+    if kind == "webp":
+        # TensorFlow gives an animation four channels even where it is asked for three.
+        frames = draw.choice(1, 1, 3)
+        pixels = draw.array(
+            "uint8", [frames, *sides, draw.choice(3, 4) if frames == 1 else 4], 0, 254
+        )
+        return saved(pixels, "WEBP", lossless=draw.flag())
+    if kind == "gif" and draw.flag():
+        pixels = draw.array("uint8", [draw.integer(1, 3), sides[0] + 10, sides[1] + 10, 3], 0, 255)
+        return saved(pixels, "GIF", interlace=draw.flag())
     if kind == "gif":
         return (FIXTURES / draw.choice("still.gif", "frames.gif")).read_bytes()
     if kind == "bmp":
-        return bitmap(draw.array("uint8", [*sides, draw.choice(3, 4)], 1, 255))
+        pixels = draw.array("uint8", [*sides, draw.choice(3, 4)], 0, 255)
+        pixels[..., 3:] *= draw.flag()
+        return bitmap(pixels, draw.choice(0, 0, 6), draw.flag())
     if kind == "jpeg":
         pixels = draw.array("uint8", [*sides, draw.choice(1, 3)], 0, 255)
         options = {"progressive": draw.flag(), "chroma_downsampling": draw.flag()}
@@ -172,11 +196,18 @@ def decode_bmp(draw):
     return draw.call(contents(draw, "bmp"), channels=draw.choice(None, 3, 4))
 
 
+@generator("DecodeWebP")
+def decode_webp(draw):
+    file = image_file(draw, "webp")
+    file = file[:20] + b"!" if draw.flag(0.05) else file
+    return draw.call(np.array(file, STRING), channels=draw.choice(None, None, 3, 4))
+
+
 @generator("DecodeImage")
 def decode_image(draw):
-    file, expands = contents(draw, draw.choice("png", "jpeg", "gif", "bmp")), draw.flag()
+    file, expands = contents(draw, draw.choice("png", "jpeg", "gif", "bmp", "webp")), draw.flag()
     return draw.call(
-        fixed(file) if expands and file.item().startswith(b"GIF") else file,
+        fixed(file) if expands and file.item().startswith((b"GIF", b"RIFF")) else file,
         channels=draw.choice(None, None, 1, 3, 3, 4),
         dtype=np.dtype(draw.choice("uint8", "uint16", "float32")),
         expand_animations=expands,

@@ -57,7 +57,9 @@ def to_number(draw):
 
 @generator("StringLower StringUpper")
 def change_case(draw):
-    return draw.call(texts(draw), encoding=draw.choice(None, "utf-8"))
+    # Whether a capital sigma ends a word depends on what lies beyond apostrophes and full stops.
+    x = strings(texts(draw) + draw.choice("", " aΣ'a a'Σ.", " a.Σ' Σ").encode())
+    return draw.call(x, encoding=draw.choice(None, "utf-8"))
 
 
 @generator("StringStrip")

@@ -35,12 +35,15 @@ TEST(Image, HasTensorFlowsPixels) {
     EXPECT_THAT(pixels.extents(),
                 testing::ElementsAre(header.height, header.width, header.channels));
   }
-  EXPECT_EQ(spelled(decode_gif(fixture("frames.gif"))),
+  EXPECT_EQ(spelled(decode_frames(fixture("frames.gif"))),
             spelled(arrays_in(fixture("fitted.expected.npz")).at("frames")));
+  EXPECT_EQ(spelled(decode_frames(fixture("frames.webp"))),
+            spelled(arrays_in(fixture("fitted.expected.npz")).at("webp frames")));
 }
 
 TEST(Image, SurvivesDamage) {
-  for (const char* name : {"palette.png", "turned.jpeg", "grey.jpg", "rgb.bmp", "frames.gif"}) {
+  for (const char* name : {"palette.png", "turned.jpeg", "grey.jpg", "rgb.bmp", "frames.gif",
+                           "rgb.webp", "rgba.webp", "frames.webp"}) {
     expect_to_survive_damage(fixture(name), 200, [](const Bytes& file) { decode_image(file); });
   }
   const Bytes jpeg = fixture("rgb.jpg");

@@ -178,6 +178,7 @@ test("decodeImage", async () => {
     ["int32", [png.readUint32BE(20), png.readUint32BE(16), 3]],
   );
   assert.equal(tf.node.decodeImage(png, 1).shape[2], 1);
+  assert.deepEqual(tf.node.decodeImage(await readFile("rgb.webp")).shape, image.shape);
   const gif = await readFile("frames.gif");
   assert.deepEqual(
     tf.node.decodeImage(gif, 3, "int32", false).arraySync(),

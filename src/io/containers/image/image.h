@@ -57,6 +57,5 @@ Tensor convert_channels(const Tensor& pixels, int channels);
 
 // Every frame of a GIF or a WebP: uint8 [frames, height, width, channels].
 Tensor decode_frames(const Bytes& file, int64_t most_frames = INT64_MAX);
-inline Tensor decode_gif(const Bytes& file) { return decode_frames(file); }
 
 }  // namespace trueshape

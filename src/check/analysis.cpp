@@ -9,6 +9,8 @@
 #include "check/requirements.h"
 #include "check/trace.h"
 #include "core/base/fail.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 
 namespace trueshape::diagnose {
 namespace {
@@ -36,7 +38,7 @@ bool is_about_sizes(const Finding& finding) {
 // What no layer or node answers for is a fault of the file.
 void blame_file_by_default(const ModelFile& model, Finding& finding) {
   if (!finding.cause.empty() || finding.code == Code::kUsage) return;
-  finding.cause = model.path.string();
+  set_cause(finding, Place::Kind::kFile, model.path.string());
   if (finding.code == Code::kBadFile) finding.message.insert(0, finding.cause + ": ");
 }
 
@@ -46,6 +48,7 @@ std::vector<Finding> explain_faults(const Question& question, const Program& pro
   std::set<std::tuple<Code, std::string, std::string>> told;  // one finding for each cause
   for (const Fault& fault : program.graph().faults()) {
     Finding finding = fault.finding;
+    add_axes(finding, program, fault);
     if (is_about_sizes(finding) && findings.size() < kFaultsTraced) {
       if (finding.trace.empty()) finding.trace = trace_to(program.graph(), fault);
       const InputBlame input = blame_input_size(question, program, fault, data, finding);
@@ -69,15 +72,7 @@ void note_unknown_ranks(const Program& program, std::vector<Finding>& findings) 
   if (verdict_of(findings) != Verdict::kOk) return;
   for (const Input& input : program.inputs()) {
     if (!input.value.is_opaque()) continue;
-    findings.push_back({
-        .code = Code::kUnknownRank,
-        .severity = Severity::kNote,
-        .message =
-            fmt::format("`{}` declares no shape, so what follows it is unchecked", input.name),
-        .at = input.name,
-        .cause = input.name,
-        .help = fmt::format("give --shape {0}=DIMS or --input {0}=FILE", input.name),
-    });
+    findings.push_back(lack_of_shape(input, Severity::kNote, ", so what follows it is unchecked"));
   }
   if (std::ranges::count(findings, Code::kUnknownRank, &Finding::code) > 0) return;
   for (const Port& output : program.outputs()) {
@@ -100,6 +95,17 @@ Report report_on(const Question& question, const Program& program, std::span<con
 }
 
 }  // namespace
+
+Finding lack_of_shape(const Input& input, Severity severity, std::string_view consequence) {
+  Finding finding{.code = Code::kUnknownRank,
+                  .severity = severity,
+                  .message = fmt::format("`{}` declares no shape{}", input.name, consequence),
+                  .suggestions = {suggest("give {}", action::GiveShape{input.name}),
+                                  suggest("{}", action::GiveInput{input.name})}};
+  set_at(finding, Place::Kind::kInput, input.name);
+  set_cause(finding, Place::Kind::kInput, input.name);
+  return finding;
+}
 
 bool is_sound(const Program& program) {
   return std::ranges::none_of(program.graph().faults(), [](const Fault& fault) {

@@ -21,6 +21,9 @@ Analysis analyse(const Question& question, std::span<const Fed> data);
 // A report with nothing but what was thrown before there could be an analysis.
 Report report_failure(const ModelFile& model, const Error& error);
 
+// The finding for an input of unknown rank. Its message ends in `consequence`.
+Finding lack_of_shape(const Input& input, Severity severity, std::string_view consequence = {});
+
 // Whether lowering found nothing that is certain to fail.
 bool is_sound(const Program& program);
 

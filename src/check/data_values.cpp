@@ -4,6 +4,7 @@
 
 #include "core/base/elements.h"
 #include "core/base/fail.h"
+#include "core/base/places.h"
 #include "core/ir/constants.h"
 #include "core/ops/array/gather.h"
 #include "core/ops/array/source.h"
@@ -69,20 +70,23 @@ std::optional<Finding> find_stray_id(const Node& node, const Program& program,
 
   const Origin& table = program.graph().origins()[node.origin];
   const std::string& source = deriver.source().source;
-  return Finding{
+  Finding finding{
       .code = Code::kIndexRange,
       .message = fmt::format("{} holds the id {}, but `{}` has {}, for the ids 0 to {}", source,
                              lowest < 0 ? lowest : highest, table.name,
                              count_of(rows.value(), "row"), rows.value() - 1),
-      .at = table.name,
-      .cause = source,
+
       .help = lowest == 1 && highest == rows.value()
                   ? "the ids start at 1: subtract 1 from them, or give the table one more row"
                   : "",
       .trace = {{source, fmt::format("ids {}..{}", lowest, highest),
                  reported(to_shape(deriver.source().tensor.extents()))},
                 {table.name, table.op, reported(node.inputs[0].shape())}},
+      .arguments = {{"lowest", lowest}, {"highest", highest}, {"rows", rows.value()}},
   };
+  set_at(finding, Place::Kind::kLayer, table.name, table.op);
+  set_cause(finding, Place::Kind::kData, source);
+  return finding;
 }
 
 int64_t count_not_finite(const Tensor& tensor) {
@@ -114,9 +118,10 @@ std::vector<Finding> find_bad_values(const Program& program, std::span<const Fed
         .severity = Severity::kWarning,
         .message =
             fmt::format("{} holds {}", data[i].source, count_of(count, "NaN or infinite value")),
-        .at = program.inputs()[i].name,
-        .cause = data[i].source,
+        .arguments = {{"count", count}},
     });
+    set_at(findings.back(), Place::Kind::kInput, program.inputs()[i].name);
+    set_cause(findings.back(), Place::Kind::kData, data[i].source);
   }
   return findings;
 }

@@ -1,6 +1,8 @@
 #include "check/matching.h"
 
 #include "core/base/fail.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 
 namespace trueshape::diagnose {
 namespace {
@@ -91,11 +93,14 @@ void fail_input_count(std::span<const Input> inputs, std::span<const Given> give
   Finding finding{.code = Code::kInputCount,
                   .message = fmt::format("the model takes {} ({}), but {} {} given",
                                          count_of(std::ssize(inputs), "input"), list_names(inputs),
-                                         given.size(), given.size() == 1 ? "was" : "were")};
+                                         given.size(), given.size() == 1 ? "was" : "were"),
+                  .arguments = {{"expected", std::ssize(inputs)}, {"found", std::ssize(given)}}};
   const size_t missing = std::ranges::find(chosen, std::optional<size_t>()) - chosen.begin();
   if (missing < inputs.size()) {
-    finding.at = finding.cause = inputs[missing].name;
-    finding.help = fmt::format("add --input {}=FILE", finding.cause);
+    const std::string& name = inputs[missing].name;
+    set_at(finding, Place::Kind::kInput, name);
+    set_cause(finding, Place::Kind::kInput, name);
+    finding.suggestions = {suggest("add {}", action::GiveInput{name})};
   } else {
     std::vector<bool> is_taken(given.size());
     for (const std::optional<size_t>& choice : chosen) {
@@ -103,9 +108,10 @@ void fail_input_count(std::span<const Input> inputs, std::span<const Given> give
     }
     size_t spare = given.size() - 1;
     while (spare > 0 && is_taken[spare]) --spare;
-    finding.cause = given[spare].item.source;
-    finding.help =
-        fmt::format("leave out {}, or give it with --label if it holds labels", finding.cause);
+    set_cause(finding, Place::Kind::kData, given[spare].item.source);
+    finding.suggestions = {
+        suggest("leave out {}", finding.cause),
+        suggest("give it with {} if it holds labels", action::SetOption{OptionId::kLabels})};
   }
   throw Error(std::move(finding));
 }

@@ -23,7 +23,7 @@ void add_unnamed_shapes(const Program& program, const Options& options, std::vec
     next = std::find_if(next, program.inputs().end(),
                         [&](const Input& input) { return !named.find(input); });
     if (next == program.inputs().end()) {
-      blame("--shape", Code::kInputCount, "the model has {}, but {} were given",
+      blame(OptionId::kShapes, Code::kInputCount, "the model has {}, but {} were given",
             count_of(std::ssize(program.inputs()), "input"),
             count_of(std::ssize(options.shapes), "shape"));
     }

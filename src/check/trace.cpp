@@ -2,6 +2,8 @@
 
 #include <bit>
 
+#include "core/base/places.h"
+
 namespace trueshape::diagnose {
 namespace {
 
@@ -49,6 +51,20 @@ std::vector<TraceStep> shortened(const std::map<int, Value>& stops) {
   return steps;
 }
 
+// Sizes that are equal are told apart by their lineage. Empty unless just one axis has this size.
+std::optional<int> axis_with(const Dim& size, const Values& operands) {
+  std::optional<int> found;
+  for (const Value operand : operands) {
+    for (int axis = 0; operand && !operand.is_opaque() && axis < operand.rank(); ++axis) {
+      const Dim& own = operand.dim(axis);
+      if (own != size || own.lineage.input_axes != size.lineage.input_axes) continue;
+      if (found.value_or(axis) != axis) return std::nullopt;
+      found = axis;
+    }
+  }
+  return found;
+}
+
 }  // namespace
 
 std::vector<TraceStep> trace_to(Value value, uint32_t input_axes) {
@@ -77,6 +93,28 @@ std::vector<TraceStep> trace_to(const Graph& graph, const Fault& fault) {
   std::vector<TraceStep> steps = shortened(stops);
   steps.push_back({origin.name, origin.op, std::nullopt});
   return steps;
+}
+
+void add_axes(Finding& finding, const Program& program, const Fault& fault) {
+  if (!fault.refuted) return;
+  const Values& operands = program.graph().origins()[fault.origin].inputs;
+  const auto at = std::ranges::find(finding.places, Place::Role::kAt, &Place::role);
+  if (at != finding.places.end()) {
+    at->axis = axis_with(fault.refuted->left, operands);
+    if (!at->axis) at->axis = axis_with(fault.refuted->right, operands);
+  }
+  const uint32_t mask = input_axes_of(program.graph(), fault);
+  for (size_t bit = 0; bit < program.input_axes().size(); ++bit) {
+    if (((mask >> bit) & 1) == 0) continue;
+    const auto [input, axis] = program.input_axes()[bit];
+    finding.places.push_back(
+        {.kind = Place::Kind::kInput, .name = program.inputs()[input].name, .axis = axis});
+  }
+}
+
+void blame_layer(Finding& finding, const Graph& graph, std::string_view name) {
+  const auto origin = std::ranges::find(graph.origins(), name, &Origin::name);
+  set_cause(finding, Place::Kind::kLayer, name, origin == graph.origins().end() ? "" : origin->op);
 }
 
 }  // namespace trueshape::diagnose

@@ -9,6 +9,7 @@
 #include "core/base/borrowed_files.h"
 #include "core/base/os.h"
 #include "core/base/temporary.h"
+#include "report/advice.h"
 #include "report/finding_text.h"
 #include "report/report_json.h"
 #include "report/text.h"
@@ -81,7 +82,8 @@ int Console::finish(const Report& report, const Json::Object& extra) {
   const std::scoped_lock lock(ending_);
   has_ended_ = true;
   show(report);
-  if (exit_status(report) != kDone) fault_ = report.findings.front();
+  if (exit_status(report) != kDone)
+    fault_ = report::worded(report.findings.front(), report::Interface::kCommand);
   if (is_json_ && !is_silent_) {
     Json json = report::to_json(report, report::Interface::kCommand);
     for (const auto& [key, value] : extra) json.member(key) = value;

@@ -87,13 +87,24 @@ class ActionWriter {
  public:
   explicit ActionWriter(Interface interface) : interface_(interface) {}
 
-  std::string operator()(const action::ChangeSetting& edit) const { return describe_edit(edit); }
-  std::string operator()(const action::InsertLayer& edit) const { return describe_edit(edit); }
+  std::string operator()(const action::ChangeSetting& edit) const {
+    if (edit.old_value.empty())
+      return fmt::format("set {}={} on `{}`", edit.setting, as_python(parsed(edit.value)),
+                         edit.layer);
+    return fmt::format("change the `{}` of `{}` from {} to {}", edit.setting, edit.layer,
+                       edit.old_value, edit.value);
+  }
+
+  std::string operator()(const action::InsertLayer& edit) const {
+    return fmt::format("put a {} layer before `{}`", edit.class_name, edit.before);
+  }
 
   std::string operator()(const action::ResizeOutput& edit) const {
-    if (!edit.is_only_output || is(kPage)) return describe_edit(edit);
-    return fmt::format("{}, as {} does", describe_edit(edit),
-                       use(OptionId::kClasses, std::to_string(edit.size)));
+    std::string text =
+        fmt::format("give `{}` {}", edit.layer,
+                    count_of(edit.size, edit.setting == "units" ? "unit" : "filter"));
+    if (!edit.is_only_output || is(kPage)) return text;
+    return fmt::format("{}, as {} does", text, use(OptionId::kClasses, std::to_string(edit.size)));
   }
 
   std::string operator()(const action::UseLoss& edit) const {
@@ -293,21 +304,9 @@ void word_all(std::vector<Finding>& findings, Interface interface) {
   for (Finding& finding : findings) finding = worded(std::move(finding), interface);
 }
 
-std::string describe_edit(const action::ChangeSetting& edit) {
-  if (edit.old_value.empty())
-    return fmt::format("set {}={} on `{}`", edit.setting, as_python(parsed(edit.value)),
-                       edit.layer);
-  return fmt::format("change the `{}` of `{}` from {} to {}", edit.setting, edit.layer,
-                     edit.old_value, edit.value);
-}
-
-std::string describe_edit(const action::InsertLayer& edit) {
-  return fmt::format("put a {} layer before `{}`", edit.class_name, edit.before);
-}
-
-std::string describe_edit(const action::ResizeOutput& edit) {
-  return fmt::format("give `{}` {}", edit.layer,
-                     count_of(edit.size, edit.setting == "units" ? "unit" : "filter"));
+std::string describe_layer_edit(const Action& edit) {
+  // The page has no option for any of these, so its words name none.
+  return std::visit(ActionWriter(Interface::kPage), edit);
 }
 
 }  // namespace trueshape::report

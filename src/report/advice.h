@@ -13,9 +13,7 @@ namespace trueshape::report {
 Finding worded(Finding finding, Interface interface);
 void word_all(std::vector<Finding>& findings, Interface interface);
 
-// An edit to a model in words that suit every interface: "give `head` 5 units".
-std::string describe_edit(const action::ChangeSetting& edit);
-std::string describe_edit(const action::InsertLayer& edit);
-std::string describe_edit(const action::ResizeOutput& edit);
+// An action that edits a layer, in words that suit every interface: "give `head` 5 units".
+std::string describe_layer_edit(const Action& edit);
 
 }  // namespace trueshape::report

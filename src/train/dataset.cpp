@@ -1,6 +1,8 @@
 #include "train/dataset.h"
 
 #include "core/base/elements.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 #include "io/data/fit.h"
 #include "train/labelled.h"
 #include "train/objective/losses.h"
@@ -64,18 +66,20 @@ std::string names_of(std::span<const Port> outputs) {
 
 // By the user's names, then by the keys in the files, and then in order.
 std::vector<Column> share_out(const std::vector<Offer>& offers, std::span<const Port> outputs,
-                              std::string_view flag) {
+                              OptionId option) {
+  const std::string_view noun = option == OptionId::kLabels ? "labels" : "sample weights";
   if (offers.size() != outputs.size()) {
-    throw Error(
-        {.code = offers.empty() ? Code::kUsage : Code::kLabelShape,
-         .message = fmt::format("{} {} a loss ({}), but {} gives {}",
-                                count_of(std::ssize(outputs), "output"),
-                                outputs.size() == 1 ? "has" : "have", names_of(outputs), flag,
-                                count_of(std::ssize(offers), "array")),
-         .cause = std::string(flag),
-         .help = fmt::format(fmt::runtime(outputs.size() == 1 ? "give one {} FILE"
-                                                              : "give {} NAME=FILE once for each"),
-                             flag)});
+    throw Error(about_option(
+        option, {.code = offers.empty() ? Code::kUsage : Code::kLabelShape,
+                 .message = fmt::format("{} {} a loss ({}), but the {} are {}",
+                                        count_of(std::ssize(outputs), "output"),
+                                        outputs.size() == 1 ? "has" : "have", names_of(outputs),
+                                        noun, count_of(std::ssize(offers), "array")),
+                 .arguments = {{"expected", std::ssize(outputs)}, {"found", std::ssize(offers)}},
+                 .suggestions = {suggest(outputs.size() == 1
+                                             ? "give one array with {}"
+                                             : "with {}, give an array for each of them, by name",
+                                         action::SetOption{option})}}));
   }
   std::vector<const Offer*> chosen(outputs.size());
   std::vector<const Offer*> unnamed;
@@ -88,8 +92,9 @@ std::vector<Column> share_out(const std::vector<Offer>& offers, std::span<const 
     } else if (offer.name.empty()) {
       unnamed.push_back(&offer);
     } else {
-      blame(name, Code::kInputName, "{} names `{}`, but there must be one for each of {}", flag,
-            name, names_of(outputs));
+      blame(name, Code::kInputName,
+            "{} are given for `{}`, but there must be an array for each of {}", noun, name,
+            names_of(outputs));
     }
   }
   std::vector<Column> columns;
@@ -159,7 +164,7 @@ class DatasetReader {
 
     std::vector<Offer> labels = read_labels(samples, judged);
     for (const auto& [name, shape] : label_shapes.value_or(std::span<const NamedShape>())) {
-      labels.push_back({name, "", {"--label-shape", shape}});
+      labels.push_back({name, "", {kSourceOfLabelShape, shape}});
     }
     if (labelled_ && !judged.empty() && (labels.empty() || !samples.label_column.empty())) {
       labels.push_back({.column = in_form_for(*labelled_, dataset_.goals.front(), judged.front())});
@@ -168,11 +173,11 @@ class DatasetReader {
       for (const keras::Goal& goal : dataset_.goals)
         labels.push_back({.column = imagine_labels(goal, outputs[goal.output])});
     }
-    dataset_.labels = share_out(labels, judged, "--label");
+    dataset_.labels = share_out(labels, judged, OptionId::kLabels);
     std::vector<Offer> weights = offers_of(diagnose::read_data(samples.weights, "weights"));
     if (weights.size() == 1 && weights.front().name.empty())
       weights.resize(judged.size(), Offer(weights.front()));
-    if (!weights.empty()) dataset_.weights = share_out(weights, judged, "--sample-weight");
+    if (!weights.empty()) dataset_.weights = share_out(weights, judged, OptionId::kSampleWeights);
     for (std::vector<Column>* columns : {&dataset_.labels, &dataset_.weights}) {
       for (size_t i = 0; i < columns->size(); ++i) {
         if (const auto& layout = dataset_.layouts[dataset_.goals[i].output])
@@ -339,7 +344,12 @@ std::optional<int64_t> Dataset::declared_batch() const {
 
 Dataset read_dataset(const Task& task, const Options& options, const Samples& samples,
                      std::span<const std::string> classes) {
-  if (samples.inputs.empty()) blame("--input", Code::kUsage, "there is no data: give --input FILE");
+  if (samples.inputs.empty()) {
+    throw Error(about_option(OptionId::kInputs,
+                             {.code = Code::kUsage,
+                              .message = "there is no data",
+                              .suggestions = {suggest("give {}", action::GiveInput{})}}));
+  }
   return DatasetReader(task, options, classes).read(samples, std::nullopt);
 }
 

@@ -6,6 +6,9 @@
 
 namespace trueshape::train {
 
+// What findings call labels of which the user gave only the shape.
+inline constexpr const char* kSourceOfLabelShape = "the label array";
+
 // The data for one parameter of a step. One without axes is the same for all samples.
 struct Column {
   std::string source;  // what findings call it

@@ -156,8 +156,8 @@ Labelled read_labelled_table(const fs::path& path, const std::string& column,
   const data::Item item = data::read_file(path).front();
   if (item.kind == data::Item::Kind::kOther) data::refuse_other(item);
   if (item.kind != data::Item::Kind::kTable) {
-    blame("--label-column", Code::kUsage, "--label-column is for a CSV table, which {} is not",
-          item.source);
+    blame(OptionId::kLabelColumn, Code::kUsage,
+          "a column of labels is for a CSV table, which {} is not", item.source);
   }
   const csv::Table table = csv::read_numbers(item.file, column);
   Labelled labelled{.input = {.source = item.source, .tensor = table.cells},

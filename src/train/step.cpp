@@ -176,7 +176,7 @@ class StepBuilder {
           [&] { return ops::mean_over_ranks(ops::mean(loss, ops::all_axes(loss)), share_); });
     }
     if (terms.empty())
-      blame("--loss", Code::kLossSetting, "none of the model's outputs has a loss");
+      blame(OptionId::kLoss, Code::kLossSetting, "none of the model's outputs has a loss");
   }
 
   void add_metrics(const Judgement& judgement) {

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "core/autodiff/gradients.h"
+#include "core/base/places.h"
 
 namespace trueshape::train {
 namespace {
@@ -106,7 +107,7 @@ std::vector<Finding> explain_unreached(const StepGraph& step) {
         "no gradient reaches {}: the only way to the loss is through the {} in `{}`, which has "
         "none",
         list_weights(group.names), group.cut->op->name(), origin.name);
-    finding.cause = origin.name;
+    set_cause(finding, Place::Kind::kLayer, origin.name, origin.op);
     finding.trace = {{origin.name, origin.op, reported(group.cut->facts.front().type.shape)}};
   }
   return findings;

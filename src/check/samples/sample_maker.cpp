@@ -3,6 +3,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "check/analysis.h"
 #include "check/requirements.h"
 #include "core/base/elements.h"
 #include "core/base/fail.h"
@@ -18,10 +19,7 @@ constexpr int64_t kWordsInText = 6;
 std::vector<ReportedShape> choose_shapes(const Program& program, const Recipe& recipe) {
   Extents sizes(program.graph().symbols().count(), recipe.size);
   for (const Input& input : program.inputs()) {
-    if (input.value.is_opaque()) {
-      blame(input.name, Code::kUnknownRank,
-            "`{0}` declares no shape; give --shape {0}=DIMS or --input {0}=FILE", input.name);
-    }
+    if (input.value.is_opaque()) throw Error(lack_of_shape(input, Severity::kError));
     int64_t size = recipe.size;
     for (const Dim& free : input.value.shape() | std::views::drop(1)) {
       if (free.as_symbol()) sizes[*free.as_symbol()] = std::exchange(size, size + recipe.size_step);

@@ -71,9 +71,13 @@ std::optional<Finding> find_oversized_tensor(const Graph& graph, const Room& roo
   for (const Origin& origin : graph.origins()) {
     for (const Value output : origin.outputs) {
       if (!output || output.is_opaque() || limits.admits(output.shape(), room.elements)) continue;
-      return fault_at(Code::kTargetMemory, origin.name, origin.op,
-                      fmt::format("its output {} does not fit {}", output.shape(), room.holder),
-                      output.is_constant() ? kOtherBackEnd : kSmallerTiles);
+      Finding finding =
+          fault_at(Code::kTargetMemory, origin.name, origin.op,
+                   fmt::format("its output {} does not fit {}", output.shape(), room.holder),
+                   output.is_constant() ? kOtherBackEnd : kSmallerTiles);
+      finding.arguments.push_back({"found", reported(output.shape())});
+      finding.arguments.push_back({"most_elements", room.elements});
+      return finding;
     }
   }
   return std::nullopt;
@@ -126,7 +130,8 @@ Findings judge_memory(const Program& program, Target target, SizeLimits& limits)
                .message = fmt::format("tensors and weights take {} {:.0f} {} at the peak",
                                       is_exact ? "about" : "at least",
                                       std::ceil(megabytes < 10 ? megabytes * 1024 : megabytes),
-                                      megabytes < 10 ? "kB" : "MB")};
+                                      megabytes < 10 ? "kB" : "MB"),
+               .arguments = {{"megabytes", megabytes}}};
   // There, all tensors share the room. The peak is only an estimate.
   if (target == Target::kTfjsWasm && peak > room.elements) {
     note.severity = Severity::kWarning;

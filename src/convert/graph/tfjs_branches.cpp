@@ -4,6 +4,8 @@
 #include "convert/graph/gates.h"
 #include "convert/graph/package.h"
 #include "core/base/elements.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 
 namespace trueshape::rewriting {
 namespace {
@@ -186,14 +188,15 @@ class BranchJudge {
 
   Finding fault(const NodeDef& node, const std::string& input, std::string_view harm) const {
     const std::string& culprit = culprit_of(input).name;
-    return {
-        .code = Code::kTargetConfig,
-        .message = fmt::format("`{}` ({}): TensorFlow.js ignores what `{}` waits for, {}",
-                               node.name, node.op, culprit, harm),
-        .at = node.name,
-        .cause = culprit,
-        .help = "`trueshape convert --to tfjs_graph_model` writes a form that it computes rightly",
-    };
+    return at_layer(
+        node.name, node.op,
+        {
+            .code = Code::kTargetConfig,
+            .message = fmt::format("TensorFlow.js ignores what `{}` waits for, {}", culprit, harm),
+            .cause = culprit,
+            .suggestions = {certain(suggest("{} writes a form that it computes rightly",
+                                            action::Convert{Format::kTfjsGraphModel}))},
+        });
   }
 
   Gates meant_;

@@ -6,6 +6,7 @@
 #include "convert/layers/channels_last.h"
 #include "convert/layers/settings.h"
 #include "convert/layers/substitutes.h"
+#include "core/base/suggest.h"
 #include "frontends/keras/declarations.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/lower.h"
@@ -39,7 +40,8 @@ std::vector<Source> find_output(const keras::Document& document, const Wiring& w
                  .message = fmt::format(
                      "`{}` is inside a nested model, where a model of layers cannot end", name),
                  .cause = name,
-                 .help = "a graph can: convert --to saved_model or --to tfjs_graph_model"});
+                 .suggestions = {suggest("a graph can: {}", action::Convert{Format::kSavedModel}),
+                                 suggest("{}", action::Convert{Format::kTfjsGraphModel})}});
   }
   size_t first = 0;
   if (colon != std::string::npos) std::from_chars(&name[colon + 1], &name[name.size()], first);

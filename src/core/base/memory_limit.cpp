@@ -5,6 +5,7 @@
 
 #include "core/base/fail.h"
 #include "core/base/os.h"
+#include "core/base/suggest.h"
 
 namespace trueshape {
 namespace {
@@ -26,9 +27,13 @@ bool fits_in_memory(uint64_t bytes) { return bytes <= memory_limit(); }
 
 void require_memory(uint64_t bytes) {
   if (fits_in_memory(bytes)) return;
-  fail(Code::kBadFile, "{} MiB are needed at once, and {} {} MiB", bytes >> 20,
-       memory_limit() == installed_memory() ? "this machine has" : "--max-memory allows",
-       memory_limit() >> 20);
+  const bool is_chosen = memory_limit() != installed_memory();
+  Finding finding{.message = fmt::format("{} MiB are needed at once, and {} {} MiB", bytes >> 20,
+                                         is_chosen ? "the limit is" : "this machine has",
+                                         memory_limit() >> 20)};
+  if (is_chosen)
+    finding.suggestions = {suggest("raise it with {}", action::SetOption{OptionId::kMaxMemory})};
+  throw Error(std::move(finding));
 }
 
 void limit_memory(size_t bytes) { chosen_limit = bytes; }

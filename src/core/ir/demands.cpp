@@ -9,17 +9,24 @@ void require_dtype(bool is_right, Value x, std::string_view role, std::string_vi
   if (!is_right) fail(Code::kInvalidOp, "{} must hold {}, not {}", role, wanted, x.dtype());
 }
 
+[[noreturn]] void fail_rank(Value x, int rank, std::string_view role, std::string_view or_more) {
+  throw Error({.code = Code::kShapeMismatch,
+               .message = fmt::format("{} must have rank {}{}, but its shape is {}", role, rank,
+                                      or_more, x.shape()),
+               .arguments = {{or_more.empty() ? "rank" : "least_rank", int64_t{rank}},
+                             {"found", reported(x.shape())}}});
+}
+
 }  // namespace
 
 void require_rank(Value x, int rank, std::string_view role) {
   if (x.rank() == rank) return;
-  fail(Code::kShapeMismatch, "{} must have rank {}, but its shape is {}", role, rank, x.shape());
+  fail_rank(x, rank, role, "");
 }
 
 void require_min_rank(Value x, int rank, std::string_view role) {
   if (x.rank() >= rank) return;
-  fail(Code::kShapeMismatch, "{} must have rank {} or more, but its shape is {}", role, rank,
-       x.shape());
+  fail_rank(x, rank, role, " or more");
 }
 
 Value with_rank(Value x, int rank, DType dtype) {

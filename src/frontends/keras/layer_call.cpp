@@ -25,7 +25,10 @@ void require_stored_shape(Graph& graph, std::string_view name, const Extents& st
     throw Error({.code = Code::kWeightShape,
                  .message = fmt::format("its {} must have shape {}, but the stored one has {}",
                                         name, wanted, stored),
-                 .help = "the weights were saved from a model with other sizes than this one's"});
+                 .help = "the weights were saved from a model with other sizes than this one's",
+                 .arguments = {{"weight", std::string(name)},
+                               {"expected", reported(wanted)},
+                               {"found", reported(to_shape(stored))}}});
   }
   for (size_t axis = 0; axis < stored.size(); ++axis) {
     graph.require_equal(wanted[axis], stored[axis], "it is given {0} features but takes {1}");

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/base/suggest.h"
 #include "frontends/keras/declarations.h"
 #include "frontends/keras/lowering.h"
 
@@ -112,7 +113,7 @@ class ModelLowering {
       throw Error({.code = Code::kOutputName,
                    .message = fmt::format("the model has no layer or output named `{}`", name),
                    .cause = name,
-                   .help = "`trueshape inspect` lists its layers"});
+                   .suggestions = {suggest("{} lists its layers", action::RunInspect{})}});
     }
     request->name = name;
     return *request;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/places.h"
 #include "core/ops/control/state.h"
 #include "core/ops/core.h"
 #include "frontends/keras/declarations.h"
@@ -87,8 +88,7 @@ Lowering::Lowering(const Document& document, Lowered& lowered)
 
 void Lowering::warn(Finding finding) const {
   const auto is_same = [&](const Fault& known) {
-    return known.origin == graph().current_origin() &&
-           known.finding.message.ends_with(finding.message);
+    return known.origin == graph().current_origin() && problem_of(known.finding) == finding.message;
   };
   if (std::ranges::none_of(graph().faults(), is_same)) graph().note(std::move(finding));
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/suggest.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/lowering.h"
 
@@ -30,7 +31,8 @@ bool makes_mask(const Layer& layer) {
 void fail_in_tfjs(std::string_view reason) {
   throw Error({.code = Code::kTargetConfig,
                .message = fmt::format("TensorFlow.js fails here, since {}", reason),
-               .help = "convert the Keras model --to tfjs_graph_model, which keeps its masks"});
+               .suggestions = {suggest("on the Keras model, {} keeps its masks",
+                                       action::Convert{Format::kTfjsGraphModel})}});
 }
 
 bool makes_masks(const Layer& model) {

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 #include "frontends/keras/settings.h"
 
 namespace trueshape::keras {
@@ -13,15 +15,11 @@ std::string_view name_of(Generation generation) {
 }
 
 Finding lack_of(const Layer& layer, std::string_view what, Generation target, Code code) {
-  return {
-      .code = code,
-      .message = fmt::format("`{}` ({}): {} has no equal of {}", layer.name, layer.class_name,
-                             name_of(target), what),
-      .at = layer.name,
-      .cause = layer.name,
-      .help = fmt::format("a graph can hold it: convert --to {}",
-                          target == Generation::kTfjs ? "tfjs_graph_model" : "saved_model"),
-  };
+  const Format graph = target == Generation::kTfjs ? Format::kTfjsGraphModel : Format::kSavedModel;
+  return at_layer(layer.name, layer.class_name,
+                  {.code = code,
+                   .message = fmt::format("{} has no equal of {}", name_of(target), what),
+                   .suggestions = {suggest("a graph can hold it: {}", action::Convert{graph})}});
 }
 
 void reject_setting(const Layer& layer, std::string_view key, const Json& value,

@@ -5,6 +5,7 @@
 #include <unordered_set>
 
 #include "core/base/elements.h"
+#include "core/base/suggest.h"
 #include "frontends/tensorflow/assets.h"
 
 namespace trueshape::tensorflow {
@@ -145,8 +146,12 @@ void Boundary::need_outputs() {
   for (size_t i = 0; options_.outputs.empty() && i < listed_outputs_.size(); ++i)
     names.push_back(listed_outputs_[i].key);
   if (names.empty()) names = guess_outputs(meta_graph_.graph);
-  if (names.empty())
-    fail(Code::kOutputName, "the graph has no evident outputs; name them with --output");
+  if (names.empty()) {
+    throw Error(
+        {.code = Code::kOutputName,
+         .message = "the graph has no evident outputs",
+         .suggestions = {suggest("name them with {}", action::SetOption{OptionId::kOutputs})}});
+  }
   const NameIndex keys(listed_outputs_, &SignatureTensor::key);
   std::unordered_map<std::string_view, std::string_view> tensors;
   for (const SignatureTensor& listed : listed_outputs_) tensors.emplace(listed.key, listed.tensor);

@@ -5,6 +5,7 @@
 #include <limits>
 #include <set>
 
+#include "core/base/suggest.h"
 #include "frontends/tensorflow/flat_graph.h"
 #include "frontends/tensorflow/saved_functions.h"
 #include "frontends/tensorflow/saved_state.h"
@@ -144,9 +145,12 @@ const SignatureDef* select_signature(const MetaGraphDef& meta_graph, const std::
     fail(Code::kOutputName,
          "the model was saved without a signature or a function, so there is nothing to run");
   }
-  fail(Code::kUsage, "there is no signature `{}`; --signature can be {}",
-       name.empty() ? kDefaultSignature : name,
-       names.empty() ? "left out" : fmt::format("`{}`", fmt::join(names, "`, `")));
+  throw Error({.code = Code::kUsage,
+               .message = fmt::format("there is no signature `{}`",
+                                      name.empty() ? kDefaultSignature : name),
+               .suggestions = {suggest(
+                   "{} can be {}", action::SetOption{OptionId::kSignature},
+                   names.empty() ? "left out" : fmt::format("`{}`", fmt::join(names, "`, `")))}});
 }
 
 std::vector<SignatureTensor> inputs_of(const SignatureDef& signature,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/suggest.h"
 #include "core/ops/array/movement.h"
 
 namespace trueshape::tensorflow {
@@ -46,13 +47,15 @@ Value squeeze_all(Value x, SizeGuess guess) {
                 .severity = Severity::kWarning,
                 .message = fmt::format("the rank of the result depends on whether {} is 1",
                                        fmt::join(guessed, " or ")),
-                .help = "give the inputs' shapes with --shape to check what follows it"};
+                .suggestions = {suggest("give the inputs' shapes with {} to check what follows it",
+                                        action::GiveShape{})}};
   if (guess == SizeGuess::kNone) {
     graph.note(std::move(doubt));
     throw Unknown();
   }
   doubt.severity = Severity::kNote;
-  doubt.help = "what follows it is checked for larger sizes; --shape checks it for others";
+  doubt.suggestions = {suggest(
+      "what follows it is checked for larger sizes; {} checks it for others", action::GiveShape{})};
   graph.note(std::move(doubt));
   return ops::squeeze(x, axes);
 }

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 
 namespace trueshape::tensorflow {
 namespace {
@@ -30,7 +32,9 @@ void compare_stored_shapes(const NodeCall& call, const Operands& outputs) {
         .severity = Severity::kWarning,
         .message = fmt::format("the file stores the shape {} for it, but its shape is {}",
                                *stored[i], output->shape()),
-        .help = "TensorFlow believes stored shapes; `trueshape fix` removes them",
+        .arguments = {{"expected", reported(output->shape())}},
+        .suggestions = {certain(
+            suggest("TensorFlow believes stored shapes; {} removes them", action::RunFix{}))},
     });
     return;
   }
@@ -69,9 +73,11 @@ void notice_training_mode(const NodeCall& call) {
       .message = is_batch_norm ? "batch normalisation was exported in training mode, so it uses "
                                  "each batch's own statistics and not the learnt averages"
                                : "dropout was exported in training mode, so results are random",
-      .help = is_batch_norm ? "export it anew, or let `trueshape fix` repair it, with --calibrate "
-                              "DATA if the file has no averages"
-                            : "export it anew, or let `trueshape fix` remove it",
+      .suggestions = {suggest("export it anew"),
+                      is_batch_norm
+                          ? suggest("let {} repair it, with {} if the file has no averages",
+                                    action::RunFix{}, action::SetOption{OptionId::kCalibration})
+                          : suggest("let {} remove it", action::RunFix{})},
   });
 }
 
@@ -101,12 +107,10 @@ void merge_repeated_faults(Graph& graph) {
       kinds;  // where each is, and its repeats
   for (Fault& fault : graph.faults()) {
     const Finding& finding = fault.finding;
-    const bool is_by_op =
-        finding.code == Code::kTrainingMode ||
-        (finding.code == Code::kUnsupportedOp && finding.message.ends_with(" is not supported"));
+    const bool is_by_op = finding.code == Code::kTrainingMode ||
+                          (finding.code == Code::kUnsupportedOp && finding.suggestions.empty());
     if (is_by_op || finding.code == Code::kStaleShape || finding.code == Code::kWeightMissing) {
-      const std::string detail =
-          is_by_op ? finding.message.substr(finding.message.rfind("): ") + 1) : "";
+      const std::string detail(is_by_op ? problem_of(finding) : "");
       const auto [kind, is_new] = kinds.try_emplace({finding.code, detail}, merged.size(), 0);
       if (!is_new) {
         ++kind->second.second;

@@ -2,6 +2,8 @@
 
 #include <cstdlib>
 
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 #include "train/objective/loss_scale.h"
 #include "train/objective/losses.h"
 #include "train/objective/stored_names.h"
@@ -54,12 +56,14 @@ Json::Array shares_of(const Json& setting, std::span<const Port> outputs) {
   }
   if (!json.is_array()) return Json::Array(outputs.size(), json);
   if (json.as_array().size() != outputs.size()) {
-    throw Error(
+    throw Error(about_option(
+        OptionId::kLoss,
         {.code = Code::kLossSetting,
          .message = fmt::format("there are losses or loss weights for {}, but the model has {}",
                                 count_of(std::ssize(json.as_array()), "output"), outputs.size()),
-         .cause = "--loss",
-         .help = "give one --loss for all outputs, or a JSON list with one for each"});
+         .suggestions = {
+             suggest("with {}, give one loss for all outputs, or a list with one for each",
+                     action::SetOption{OptionId::kLoss})}}));
   }
   return json.as_array();
 }

@@ -184,8 +184,9 @@ constexpr auto kLosses = std::to_array<LossRule>({
 void require_fitting(Value weights, Value losses) {
   const int spare = weights.rank() - std::max(losses.rank(), 1);
   if (spare <= 0 || (spare == 1 && weights.dim(-1) == 1)) return;
-  blame("--sample-weight", Code::kShapeMismatch, "it gives losses {}, which cannot take weights {}",
-        to_string(reported(losses.shape())), to_string(reported(weights.shape())));
+  blame(OptionId::kSampleWeights, Code::kShapeMismatch,
+        "it gives losses {}, which cannot take weights {}", to_string(reported(losses.shape())),
+        to_string(reported(weights.shape())));
 }
 
 Value reduce_scores(const Scores& scores, const Comparison& pair, const Settings& config) {

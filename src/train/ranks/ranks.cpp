@@ -116,7 +116,8 @@ std::optional<Finding> Ranks::first_finding(const std::optional<Finding>& own) {
   const auto first = std::ranges::find_if(codes, [](float code) { return code != kNone; });
   if (first == codes.end()) return std::nullopt;
   const auto root = static_cast<int>(first - codes.begin());
-  Finding finding = own.value_or(Finding());
+  // Only the words travel, so this rank's own facts must not stay beside another's words.
+  Finding finding = root == index_ ? own.value_or(Finding()) : Finding();
   finding.code = static_cast<Code>(static_cast<int>(*first));
   for (std::string* text : {&finding.message, &finding.at, &finding.cause, &finding.help})
     courier_->idle_mpi().broadcast(*text, root);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/base/suggest.h"
 #include "frontends/keras/architecture.h"
 
 namespace trueshape {
@@ -31,7 +32,8 @@ void fail_without_architecture(const std::string& file_name) {
       .message = fmt::format("{}: the file holds only weights, and no architecture to put them in",
                              file_name),
       .cause = file_name,
-      .help = "give what `model.to_json()` wrote as the model, and this file as --weights",
+      .suggestions = {suggest("give what `model.to_json()` wrote as the model, and this file as {}",
+                              action::SetOption{OptionId::kWeights})},
   });
 }
 

@@ -1,4 +1,5 @@
 // Branches and loops over functions, and the nodes that pass on operands of any kind.
+#include "core/base/suggest.h"
 #include "core/ops/control/assertion.h"
 #include "core/ops/core.h"
 #include "frontends/tensorflow/node_call.h"
@@ -96,12 +97,12 @@ Operands assertion(const NodeCall& call) {
 }
 
 Operands pipeline_end(const NodeCall& call) {
+  const std::string first = call.node.name + ":0";
   throw Error(
       {.code = Code::kUnsupportedOp,
        .message = "it reads from an input pipeline, which Trueshape never runs",
-       .help = fmt::format(
-           "make its outputs inputs instead: --input {0}:0=FILE or --shape {0}:0=DIMS, and so on",
-           call.node.name)});
+       .suggestions = {suggest("make its outputs inputs instead: {}", action::GiveInput{first}),
+                       suggest("{}, and so on", action::GiveShape{first})}});
 }
 
 Operands unfed(const NodeCall&) {

@@ -1,36 +1,10 @@
 #include "train/batches.h"
 
+#include <cmath>
 #include <numeric>
 #include <random>
 
-#include "core/base/elements.h"
-#include "core/base/tensor_access.h"
-
 namespace trueshape::train {
-namespace {
-
-template <class T>
-void convert_to_floats(const Tensor& from, Tensor& to) {
-  std::ranges::copy(from.values<T>(), to.mutable_data<float>());
-}
-
-// Pixels and NumPy's default doubles are common enough to be worth a tight loop.
-void convert_row(const Tensor& from, Tensor& to) {
-  const bool to_floats = to.dtype() == DType::kFloat32;
-  if (to_floats && from.dtype() == DType::kUInt8) {
-    convert_to_floats<uint8_t>(from, to);
-  } else if (to_floats && from.dtype() == DType::kFloat64) {
-    convert_to_floats<double>(from, to);
-  } else {
-    convert_elements(from, to);
-  }
-}
-
-void slide(Tensor& row, const Tensor& whole, int64_t index) {
-  TensorAccess::repoint(row, whole.data<std::byte>() + index * row.byte_size());
-}
-
-}  // namespace
 
 void shuffle_order(std::span<int64_t> order, uint64_t seed) {
   std::iota(order.begin(), order.end(), 0);
@@ -39,40 +13,28 @@ void shuffle_order(std::span<int64_t> order, uint64_t seed) {
     std::swap(order[left - 1], order[random() % left]);
 }
 
-Batch::Batch(const Dataset& dataset, int64_t size) : columns_(dataset.columns()) {
-  for (const Column* column : columns_) {
-    if (!column->has_rows()) {
-      tensors_.push_back(column->array.cast(column->dtype));
-      rows_.emplace_back();
-      continue;
-    }
-    Extents extents;
-    for (const ReportedDim& dim : *column->shape) extents.push_back(std::get<int64_t>(dim));
-    extents.front() = size;
-    const Tensor& tensor = tensors_.emplace_back(column->dtype, extents);
-    rows_.push_back({column->array ? column->array.rows(0, 1) : Tensor(), tensor.rows(0, 1)});
+Split Split::whole(const Dataset& dataset) {
+  for (const Column* column : dataset.columns()) {
+    if (column->rows()) return {&dataset, 0, *column->rows()};
   }
+  blame("--input", Code::kSampleCount, "the data has no axis of samples");
 }
 
-std::span<const Tensor> Batch::gather(std::span<const int64_t> samples, ThreadPool& threads) {
-  for (size_t c = 0; c < columns_.size(); ++c) {
-    const Column& column = *columns_[c];
-    Tensor& tensor = tensors_[c];
-    if (column.load) {
-      threads.parallel_for(std::ssize(samples), [&](int64_t row, int) {
-        const Tensor sample = column.load(samples[row]);
-        copy_elements(sample, 0, tensor, row * sample.size(), sample.size());
-      });
-    } else if (column.has_rows()) {
-      auto& [from, to] = rows_[c];
-      for (int64_t row = 0; row < std::ssize(samples); ++row) {
-        slide(from, column.array, samples[row]);
-        slide(to, tensor, row);
-        convert_row(from, to);
-      }
-    }
+Split Split::hold_back(double share) {
+  const auto kept = static_cast<int64_t>(std::floor(count * (1 - std::clamp(share, 0.0, 1.0))));
+  if (!(share > 0) || kept == 0 || kept == count) {
+    blame("--validation-split", Code::kUsage,
+          "a share of {} of {} leaves none to train on or none to validate on", share,
+          count_of(count, "sample"));
   }
-  return tensors_;
+  return {dataset, first + kept, std::exchange(count, kept) - kept};
+}
+
+int64_t batch_size_for(const Dataset& dataset, std::optional<int64_t> wanted) {
+  constexpr int64_t kKerasBatchSize = 32;
+  const int64_t size = wanted.value_or(dataset.declared_batch().value_or(kKerasBatchSize));
+  if (size < 1) blame("--batch-size", Code::kUsage, "the batch size must be at least 1");
+  return size;
 }
 
 }  // namespace trueshape::train

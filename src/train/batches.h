@@ -1,7 +1,6 @@
-// Cutting a dataset into batches.
+// Which samples go into the batches, in what order, and how many into each.
 #pragma once
 
-#include "core/base/thread_pool.h"
 #include "train/dataset.h"
 
 namespace trueshape::train {
@@ -11,29 +10,16 @@ void shuffle_order(std::span<int64_t> order, uint64_t seed);
 
 // A run of a dataset's samples.
 struct Split {
+  static Split whole(const Dataset& dataset);
+  // Takes this share of the samples off its end. As in Keras, that comes before any shuffling.
+  Split hold_back(double share);
+
   const Dataset* dataset = nullptr;
   int64_t first = 0;
   int64_t count = 0;
 };
 
-// The tensors of one batch, whose memory serves again for the next of its size.
-class Batch {
- public:
-  Batch(const Dataset& dataset, int64_t size);
-
-  // Allocates nothing unless images have to be decoded.
-  std::span<const Tensor> gather(std::span<const int64_t> samples, ThreadPool& threads);
-
- private:
-  // Windows on one row of a column's array and one of its tensor, which slide without allocating.
-  struct Rows {
-    Tensor from;
-    Tensor to;
-  };
-
-  std::vector<const Column*> columns_;
-  std::vector<Tensor> tensors_;
-  std::vector<Rows> rows_;
-};
+// The wanted one, or the one that the model declares, or else Keras's.
+int64_t batch_size_for(const Dataset& dataset, std::optional<int64_t> wanted);
 
 }  // namespace trueshape::train

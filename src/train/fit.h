@@ -1,19 +1,16 @@
-// The training loop.
+// Training and evaluating on samples that are all known beforehand.
 #pragma once
 
-#include "train/runner.h"
+#include "train/batches.h"
 
 namespace trueshape::train {
 
 struct Fitted {
   Training::End end = Training::End::kCompleted;
   std::vector<Figures> history;
-  std::optional<ModelFile> model;
+  ModelFile model;
   std::vector<Finding> findings;
 };
-
-// The one that the options give, or the model, or else Keras.
-int64_t batch_size_for(const Dataset& dataset, const FitOptions& options);
 
 // As FitOptions has them, but for documents.
 struct ModelHooks {
@@ -21,9 +18,13 @@ struct ModelHooks {
   FunctionRef<void(const ModelFile&)> on_best;
 };
 
-// Both splits have passed the check. `validation` may be empty. Once a step has been taken, what
-// goes wrong is no longer thrown: the result has the finding, and the last good weights.
+// Feeds an EpochLoop, and calls the hooks. Both splits have passed the check, and `validation` may
+// be empty. Once a step has been taken, what goes wrong is no longer thrown: the result has the
+// finding, and the last good weights.
 Fitted fit(Task task, Split training, Split validation, const FitOptions& options,
            ModelHooks hooks);
+
+// The figures of one pass over `split`.
+Figures evaluate(Task task, Split split, std::optional<int64_t> batch_size);
 
 }  // namespace trueshape::train

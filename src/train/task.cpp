@@ -129,11 +129,13 @@ void choose_loss(Task& task, const Json& loss) {
   task.compilation.loss = keras::spell_loss(loss, document ? document->keys : keras::WeightKeys());
 }
 
-Task make_task(const ModelFile& model, const Objective& objective, Pass pass) {
+Task make_task(const ModelFile& model, const Objective& objective, Pass pass,
+               std::optional<int> threads) {
   Task task{.model = model,
             .has_chosen_metrics = !objective.metrics.empty(),
             .frozen = objective.frozen,
-            .class_weights = objective.class_weights};
+            .class_weights = objective.class_weights,
+            .threads = threads};
   if (objective.classes) replace_head(task, *objective.classes);
   if (const keras::Document* document = task.model.layers()) {
     task.compilation = read_compilation(*document);

@@ -17,13 +17,14 @@ struct Task {
   std::map<int64_t, double> class_weights;
   // What the user should be told of how the model and the objective were combined.
   std::vector<std::string> adjustments;
-  // For reading its data. By default, the cores that the process may use.
+  // For reading its data and for its steps. By default, the cores that the process may use.
   std::optional<int> threads;
 };
 
 enum class Pass : uint8_t { kTrain, kEvaluate };
 
-Task make_task(const ModelFile& model, const Objective& objective, Pass pass);
+Task make_task(const ModelFile& model, const Objective& objective, Pass pass,
+               std::optional<int> threads = {});
 
 // What `model.compile` takes if it is given none, as the document would have it. That may be null.
 Json default_optimizer(const keras::Document* document);

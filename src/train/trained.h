@@ -1,7 +1,7 @@
 // Putting what a training has learnt back into the user's document.
 #pragma once
 
-#include "train/runner.h"
+#include "train/step.h"
 
 namespace trueshape::train {
 

@@ -1,0 +1,186 @@
+#include "train/rollback.h"
+
+#include <cmath>
+
+#include "core/base/elements.h"
+#include "train/ranks/ranks.h"
+#include "train/sharing.h"
+
+namespace trueshape::train {
+namespace {
+
+// Copying the state costs less than a step, and going back repeats at most this many steps.
+constexpr size_t kStepsBetweenCopies = 256;
+// Batches are kept until they take this much, or as much as the state, whose copy replaces them.
+constexpr size_t kBatchBytesKept = 16 << 20;
+
+// From best to worst. A graph may well mask with infinities, so only NaN is always a fault.
+enum class Health : uint8_t { kFinite, kInfinite, kNaN };
+
+Health health_of(const Tensor& tensor) {
+  if (!is_float(tensor.dtype()) || !tensor.data()) return Health::kFinite;
+  const Tensor wide = tensor.dtype() == DType::kFloat64 ? tensor : tensor.cast(DType::kFloat32);
+  const auto worst_of = [](auto numbers) {
+    // Without a branch in it, the usual case is one pass of vector instructions.
+    size_t finite = 0;
+    for (const auto number : numbers) finite += std::isfinite(number) ? 1 : 0;
+    if (finite == numbers.size()) return Health::kFinite;
+    return std::ranges::any_of(numbers, [](auto x) { return std::isnan(x); }) ? Health::kNaN
+                                                                              : Health::kInfinite;
+  };
+  return wide.dtype() == DType::kFloat64 ? worst_of(wide.values<double>())
+                                         : worst_of(wide.values<float>());
+}
+
+std::string place_of(const Origin& origin) {
+  const bool is_backward = origin.phase == Origin::Phase::kGradient;
+  return fmt::format("{}`{}` ({})", is_backward ? "the gradient of " : "", origin.name, origin.op);
+}
+
+std::string name_of_step_from(const Position& position) {
+  const std::string step = fmt::format("step {}", position.steps_in_epoch + 1);
+  return position.epoch == 0 ? step : fmt::format("{} of epoch {}", step, position.epoch);
+}
+
+}  // namespace
+
+bool is_finite(const State& state) {
+  return std::ranges::all_of(state.variables, [](const auto& variable) {
+    return variable.first.starts_with(kTallyPrefix) ||
+           health_of(variable.second) == Health::kFinite;
+  });
+}
+
+bool Rollback::prepare() {
+  if (!random_) {
+    // Before the first step, the model itself holds the variables.
+    random_ = state_->random;
+  } else if (log_.empty() || is_full()) {
+    if (is_spoilt()) return false;
+    copy_state();
+  }
+  return true;
+}
+
+void Rollback::record(Batch batch, Position position) {
+  logged_bytes_ += batch.bytes;
+  log_.push_back({std::exchange(edits_, {}), std::move(batch), position});
+}
+
+bool Rollback::is_spoilt() const {
+  return !log_.empty() && Ranks::world().any(!is_finite(*state_));
+}
+
+bool Rollback::is_full() const {
+  if (log_.size() >= kStepsBetweenCopies) return true;
+  if (logged_bytes_ < kBatchBytesKept) return false;
+  size_t state_bytes = 0;
+  for (const auto& [key, tensor] : state_->variables) state_bytes += tensor.byte_size();
+  return logged_bytes_ >= state_bytes;
+}
+
+void Rollback::copy_state() {
+  auto copies = std::move(variables_);
+  forget();
+  for (const auto& [key, tensor] : state_->variables) {
+    Tensor& copy = copies[key];
+    if (copy && copy.extents() == tensor.extents()) {
+      copy_elements(tensor, 0, copy, 0, tensor.size());
+    } else {
+      copy = tensor.clone();
+    }
+  }
+  variables_ = std::move(copies);
+  random_ = state_->random;
+}
+
+void Rollback::forget() {
+  variables_.clear();
+  log_.clear();
+  edits_.clear();
+  logged_bytes_ = 0;
+}
+
+void Rollback::restore() {
+  if (log_.empty()) return;
+  for (const Variable& variable : log_.front().batch.step->plan.program.graph().variables()) {
+    if (!variable.changes) continue;
+    const auto copy = variables_.find(variable.key);
+    state_->variables[variable.key] =
+        (copy == variables_.end() ? variable.initial.read() : copy->second).clone();
+  }
+  state_->random = *random_;
+}
+
+void Rollback::repeat(size_t index, const StepObserver* observer) {
+  const Entry& entry = log_[index];
+  for (const Edit& edit : entry.edits) edit(*state_);
+  entry.batch.step->frame.run(entry.batch.tensors(), observer);
+}
+
+void Rollback::rewind_to(size_t index) {
+  restore();
+  for (size_t earlier = 0; earlier < index; ++earlier) repeat(earlier);
+}
+
+Rollback::Culprit Rollback::watch(size_t index) {
+  const Step* culprit = nullptr;
+  Health harm = Health::kFinite;
+  bool inherited = false;
+  const auto inspect = [&](const Step& step, const Evaluation& call) {
+    Health before = Health::kFinite;
+    Health after = Health::kFinite;
+    for (int i = 0; !culprit && i < call.output_count(); ++i)
+      after = std::max(after, health_of(call.output(i)));
+    if (after == Health::kFinite) return;
+    for (int i = 0; i < call.input_count(); ++i) {
+      // An input that the op has overwritten shows its result.
+      if (call.input(i).data() != call.output().data())
+        before = std::max(before, health_of(call.input(i)));
+    }
+    if (after != Health::kNaN && after <= before) return;
+    culprit = &step;
+    harm = after;
+    inherited = after <= before || call.input_count() == 0;
+  };
+  const StepObserver observer(inspect);
+  repeat(index, &observer);
+  // What came from another rank is for that one to explain.
+  std::optional<Finding> own;
+  if (culprit && !comes_from_other_ranks(*culprit->op)) {
+    const Origin& origin = log_[index].batch.step->plan.program.graph().origins()[culprit->origin];
+    own = {.code = Code::kNotFinite,
+           .message = fmt::format("{} {} {}", place_of(origin), inherited ? "was given" : "made",
+                                  harm == Health::kNaN ? "NaN" : "an infinite number"),
+           .at = origin.name,
+           .cause = origin.name,
+           .help = inherited ? "look for NaN in the data and in the stored weights"
+                             : "try a lower learning rate, or scale the data to about 1"};
+  }
+  return {Ranks::world().first_finding(own), Ranks::world().any(own && inherited)};
+}
+
+Finding Rollback::go_back() {
+  const auto before = [](size_t index) { return index == 0 ? 0 : index - 1; };
+  const size_t latest = log_.size() - 1;
+  // A bad gradient shows only in the next loss, so the fault may lie one step earlier.
+  size_t spoilt = before(latest);
+  rewind_to(spoilt);
+  while (spoilt > 0 && is_spoilt()) rewind_to(--spoilt);
+  Culprit culprit = watch(spoilt);
+  const double loss = log_[spoilt].batch.step->series.front().value(*state_);
+  if (spoilt < latest && std::isfinite(loss) && !is_spoilt()) culprit = watch(++spoilt);
+  // Weights that overflow are not good ones, but NaN in a batch says nothing against them.
+  const size_t good = culprit.is_data ? spoilt : before(spoilt);
+  rewind_to(good);
+
+  Finding finding =
+      culprit.finding.value_or(Finding{.code = Code::kNotFinite, .message = "a number overflowed"});
+  finding.message = fmt::format("training stopped in {}, where {}; the weights are those after {}",
+                                name_of_step_from(log_[spoilt].position), finding.message,
+                                count_of(log_[good].position.steps, "step"));
+  forget();
+  return finding;
+}
+
+}  // namespace trueshape::train

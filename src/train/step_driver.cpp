@@ -1,0 +1,169 @@
+#include "train/step_driver.h"
+
+#include <cmath>
+
+#include "core/base/elements.h"
+#include "frontends/keras/recurrent_state.h"
+#include "train/ranks/ranks.h"
+#include "train/trained.h"
+
+namespace trueshape::train {
+
+StepDriver::StepDriver(Task task, Pass pass, uint64_t seed)
+    : task_(std::move(task)),
+      pass_(pass),
+      seed_(seed),
+      threads_(std::make_shared<ThreadPool>(task_.threads.value_or(Ranks::world().cores()))) {
+  if (pass == Pass::kTrain) state_.random.seed(seed);
+}
+
+StepDriver::StepDriver(Task task, std::shared_ptr<ThreadPool> threads)
+    : task_(std::move(task)), pass_(Pass::kEvaluate), threads_(std::move(threads)) {}
+
+std::unique_ptr<StepDriver> StepDriver::make_evaluator() const {
+  Task now = task_;
+  now.model = model();
+  return std::unique_ptr<StepDriver>(new StepDriver(std::move(now), threads_));
+}
+
+void StepDriver::replace_task(Task task) {
+  rollback_ = Rollback(state_);
+  latest_.reset();
+  state_.variables.clear();
+  state_.random.seed(seed_);
+  task_ = std::move(task);
+}
+
+std::shared_ptr<CompiledStep> StepDriver::compile(const Dataset& dataset, BatchSize size) {
+  StepGraph step = build_sound_step(task_, pass_, dataset, size);
+  if (size.samples && !size.odd) share_ = share_of(*size.samples);
+  return latest_ = std::make_shared<CompiledStep>(std::move(step), state_, *threads_);
+}
+
+double StepDriver::step(Batch batch) {
+  const bool trains = pass_ == Pass::kTrain;
+  if (trains && !rollback_.prepare()) go_back();
+  // A batch that is refused halfway has changed no weight, and is not to be repeated.
+  batch.step->frame.run(batch.tensors());
+  const double loss = batch.step->series.front().value(state_);
+  if (trains) rollback_.record(std::move(batch), position_);
+  ++position_.steps;
+  ++position_.steps_in_epoch;
+  if (trains && !std::isfinite(loss)) go_back();
+  return loss;
+}
+
+std::span<const Series> StepDriver::series() const {
+  return latest_ ? latest_->series : std::span<const Series>();
+}
+
+Figures StepDriver::figures() const {
+  Figures figures;
+  for (const Series& each : series()) figures.push_back(each.figure(state_));
+  return figures;
+}
+
+void StepDriver::begin_training(int64_t epochs_done) {
+  forget_steps();
+  position_ = {.epoch = epochs_done};
+}
+
+void StepDriver::begin_epoch() {
+  ++position_.epoch;
+  position_.steps_in_epoch = 0;
+  clear_variables([](std::string_view key) { return key.starts_with(kTallyPrefix); });
+}
+
+void StepDriver::pool_statistics() {
+  if (!share_) return;
+  const double part = share_->is_spare ? 0 : 1.0 * share_->count / share_->batch;
+  edit([part, step = latest_](State& state) {
+    for (const Weight& weight : step->weights) {
+      const Variable& variable = step->plan.program.graph().variables()[weight.variable];
+      if (weight.is_trained || !variable.changes || !is_float(variable.initial.dtype())) continue;
+      Tensor& own = state.variables[variable.key];
+      Tensor mean = own.cast(DType::kFloat64).clone();
+      for (double& number : mean.mutable_values<double>()) number *= part;
+      Ranks::world().sum(mean);
+      own = mean.cast(own.dtype());
+    }
+  });
+}
+
+void StepDriver::reset_states() { clear_variables(keras::is_recurrent_state); }
+
+void StepDriver::finish_training() {
+  begin_training();
+  if (latest_) adopt_averages(latest_->plan.program, latest_->weights, state_);
+}
+
+std::optional<double> StepDriver::learning_rate() const {
+  if (pass_ != Pass::kTrain) return std::nullopt;
+  const keras::Optimizer optimizer(task_.compilation.optimizer,
+                                   task_.compilation.release.generation());
+  return optimizer.has_schedule() ? std::nullopt : std::optional(optimizer.rate().as_number());
+}
+
+std::optional<double> StepDriver::learning_rate_in_use() const {
+  const auto found = state_.variables.find(keras::kRateKey);
+  return found == state_.variables.end() ? learning_rate() : load<double>(found->second);
+}
+
+void StepDriver::set_learning_rate(double rate) {
+  if (!learning_rate()) fail(Code::kUsage, "there is no constant learning rate to replace");
+  if (!(rate >= 0)) fail(Code::kUsage, "the learning rate cannot be {}", rate);
+  task_.compilation.optimizer = keras::with_learning_rate(task_.compilation.optimizer, rate);
+  edit([rate](State& state) {
+    const auto found = state.variables.find(keras::kRateKey);
+    if (found != state.variables.end()) found->second = make_scalar(found->second.dtype(), rate);
+  });
+}
+
+void StepDriver::check_weights() {
+  if (rollback_.is_spoilt()) go_back();
+}
+
+void StepDriver::forget_steps() {
+  check_weights();
+  rollback_.forget();
+}
+
+void StepDriver::abandon() {
+  if (!is_finite(state_)) rollback_.restore();
+  rollback_.forget();
+}
+
+void StepDriver::restore(Snapshot snapshot) {
+  rollback_.forget();
+  // The frames point at the entries of this map, so only their values may be replaced.
+  for (auto& [key, tensor] : snapshot.variables) state_.variables[key] = std::move(tensor);
+  task_.compilation.optimizer = std::move(snapshot.optimizer);
+}
+
+ModelFile StepDriver::model() const {
+  if (pass_ != Pass::kTrain || !latest_) return task_.model;
+  return trained_model(task_, latest_->plan.program, latest_->weights, state_);
+}
+
+void StepDriver::edit(Edit change) {
+  change(state_);
+  if (pass_ == Pass::kTrain) rollback_.record(std::move(change));
+}
+
+void StepDriver::clear_variables(bool (*is_chosen)(std::string_view key)) {
+  edit([is_chosen](State& state) {
+    for (auto& [key, tensor] : state.variables) {
+      if (is_chosen(key)) tensor = Tensor(tensor.dtype(), tensor.extents());
+    }
+  });
+}
+
+void StepDriver::go_back() {
+  Finding finding = rollback_.go_back();
+  position_ = {};
+  // The weights go back, but the rate stays as it was last set.
+  if (const std::optional<double> rate = learning_rate()) set_learning_rate(*rate);
+  throw Divergence(std::move(finding));
+}
+
+}  // namespace trueshape::train

@@ -1,0 +1,101 @@
+#pragma once
+
+#include "train/rollback.h"
+
+namespace trueshape::train {
+
+// The loss or the weights stopped being finite. The driver has gone back to its last good weights.
+struct Divergence : Error {
+  using Error::Error;
+};
+
+// Takes the steps of every training and every evaluation, and holds the weights and the optimizer's
+// state that they change. It does not know where batches come from. With several ranks, each runs
+// its part of every batch, and all get the same figures and weights.
+class StepDriver {
+ public:
+  // The weights and the optimizer at one moment. It shares its tensors until a step changes them.
+  struct Snapshot {
+    std::map<std::string, Tensor, std::less<>> variables;
+    Json optimizer;
+  };
+
+  // It uses the task's number of threads. The seed is for dropout and noise in training.
+  StepDriver(Task task, Pass pass, uint64_t seed = 0);
+  StepDriver(const StepDriver&) = delete;
+  StepDriver& operator=(const StepDriver&) = delete;
+
+  // Evaluates the weights as they are now, on the same threads. It serves for no later ones, since
+  // inference folds the weights into its plans.
+  std::unique_ptr<StepDriver> make_evaluator() const;
+  // Starts anew on another task. Steps that were compiled before must not be taken again.
+  void replace_task(Task task);
+
+  const Task& task() const { return task_; }
+  Pass pass() const { return pass_; }
+  ThreadPool& threads() const { return *threads_; }
+  const Position& position() const { return position_; }
+
+  // For the steps that are compiled from now on.
+  void set_class_weights(const std::map<int64_t, double>& weights) {
+    task_.class_weights = weights;
+  }
+  // Throws if there can be no step for such batches.
+  std::shared_ptr<CompiledStep> compile(const Dataset& dataset, BatchSize size);
+
+  // Returns the mean loss of the epoch so far. In training, it throws a Divergence if that is not
+  // finite. It looks at the weights only now and then, because that takes time.
+  double step(Batch batch);
+  // The loss and the metrics of the epoch so far. Both are empty until a step has been compiled.
+  std::span<const Series> series() const;
+  Figures figures() const;
+
+  // Counts the steps from 0 again, after so many epochs. It checks the weights first.
+  void begin_training(int64_t epochs_done = 0);
+  // The loss and the metrics start anew.
+  void begin_epoch();
+  // Each rank has the statistics of its own samples, such as batch norm's. This averages them.
+  void pool_statistics();
+  // Recurrent layers that are stateful start anew.
+  void reset_states();
+  // Checks the weights, and sets each to its running average if the optimizer keeps one.
+  void finish_training();
+
+  // As the optimizer's settings state it. Empty if it follows a schedule.
+  std::optional<double> learning_rate() const;
+  // The same, rounded to the type that the steps compute in.
+  std::optional<double> learning_rate_in_use() const;
+  void set_learning_rate(double rate);
+
+  bool has_spoilt_weights() const { return rollback_.is_spoilt(); }
+  // Throws a Divergence if they are spoilt.
+  void check_weights();
+  // Checks the weights, and lets go of the batches and the plans that were kept for going back.
+  void forget_steps();
+  // After any other error: makes the weights finite without asking anything of the other ranks.
+  void abandon();
+
+  Snapshot snapshot() const { return {state_.variables, task_.compilation.optimizer}; }
+  void restore(Snapshot snapshot);
+  // The task's model with the weights and the optimizer's state as they are now, unchecked.
+  ModelFile model() const;
+
+ private:
+  StepDriver(Task task, std::shared_ptr<ThreadPool> threads);
+
+  void edit(Edit change);
+  void clear_variables(bool (*is_chosen)(std::string_view key));
+  [[noreturn]] void go_back();
+
+  Task task_;
+  Pass pass_;
+  uint64_t seed_ = 0;
+  std::shared_ptr<ThreadPool> threads_;
+  State state_;
+  Rollback rollback_{state_};
+  std::shared_ptr<CompiledStep> latest_;  // any step shows which variables and series there are
+  std::optional<ops::Share> share_;       // of a batch of the usual size
+  Position position_;
+};
+
+}  // namespace trueshape::train

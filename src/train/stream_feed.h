@@ -1,0 +1,49 @@
+#pragma once
+
+#include <list>
+
+#include "train/step_driver.h"
+
+namespace trueshape::train {
+
+// Gives a driver batches that come only once, and that may differ in shape. It compiles a step for
+// each new shape. The driver and the options must outlive it.
+class StreamFeed {
+ public:
+  StreamFeed(StepDriver& driver, const Options& options) : driver_(driver), options_(options) {}
+
+  // Matches the arrays of a batch with the model's inputs and outputs.
+  Dataset read(const Samples& batch);
+  // Whether it has a step for a batch of this shape, with the driver's current class weights.
+  bool has_step_for(const Dataset& batch) const;
+  // Has the driver take a step. The caller's arrays are not kept.
+  void step(const Dataset& batch);
+
+ private:
+  // What a step is compiled for.
+  struct Form {
+    std::vector<ReportedShape> shapes;
+    std::map<int64_t, double> class_weights;
+
+    bool operator==(const Form&) const = default;
+  };
+
+  struct Compiled {
+    Form form;
+    std::shared_ptr<CompiledStep> step;
+  };
+
+  Form form_of(const Dataset& batch) const;
+  std::shared_ptr<CompiledStep> step_for(const Dataset& batch);
+
+  StepDriver& driver_;
+  const Options& options_;
+  // What was worked out for the latest batch serves for the next with the same names of inputs.
+  std::vector<std::string> names_;
+  std::shared_ptr<const diagnose::Question> question_;
+  LabelLayouts layouts_;
+  std::optional<int64_t> first_size_;  // of a batch
+  std::list<Compiled> steps_;          // the last used first
+};
+
+}  // namespace trueshape::train

@@ -18,7 +18,7 @@ struct Cell;
 using Words = std::string_view;
 
 // Says whether something holds for a layer with these settings.
-using Condition = bool (*)(const Layer& layer);
+using LayerPredicate = bool (*)(const Layer& layer);
 constexpr bool always(const Layer&) { return true; }
 constexpr bool never(const Layer&) { return false; }
 
@@ -88,7 +88,7 @@ enum class Channels : uint8_t {
 struct AxisProperties {
   Channels channels = Channels::kByDataFormat;
   // Whether it treats all elements alike, so that the order of the axes does not matter.
-  Condition is_elementwise = never;
+  LayerPredicate is_elementwise = never;
   // Its result has no spatial axes, unless "keepdims" is on.
   bool flattens = false;
   // It only scales and shifts each channel, so a converter may fold it into the layer before it.
@@ -156,7 +156,7 @@ struct TfjsProperties {
   // It uses whichever mask was last handed to any layer; see tfjs_masks.h.
   bool takes_shared_mask = false;
   // Whether its results may differ from those of Keras, which `check` then finds by running both.
-  Condition may_differ = never;
+  LayerPredicate may_differ = never;
   FreeSizes free_sizes = FreeSizes::kHandled;
   // A kernel that training it needs, and that some back end lacks.
   std::string_view gradient_kernel;

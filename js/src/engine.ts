@@ -59,7 +59,9 @@ export function replaceInStrings<T>(value: T, pattern: string | RegExp, replacem
 /** Passes on a report's warnings. */
 export function warn(report: Report | undefined): void {
   if (!report) return;
-  for (const { severity, text } of report.findings) if (severity === "warning") platform.warn(text);
+  for (const finding of report.findings) {
+    if (finding.severity === "warning") platform.warn(finding.text, finding);
+  }
 }
 
 /** Refuses a setting of TensorFlow.js's that would change the result if it were ignored. */

@@ -2,7 +2,7 @@
 
 import type { IOHandler } from "./artifacts.js";
 import type { Calls } from "./calls.js";
-import type { Report } from "./report.js";
+import type { Finding, Report } from "./report.js";
 
 export type DataType = "float32" | "int32" | "bool" | "string";
 /** Strings are bytes. */
@@ -59,7 +59,8 @@ export interface Platform {
   /** A model that was loaded from the folder outlives it. */
   withScratch<T>(use: (scratch: Scratch) => Promise<T>): Promise<T>;
   readonly download?: (file: File) => void;
-  warn(message: string): void;
+  /** A warning from the engine comes with the finding that the message spells out. */
+  warn(message: string, finding?: Finding): void;
 }
 
 export let platform: Platform;

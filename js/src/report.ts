@@ -7,6 +7,43 @@ export interface ReportedTensor {
   shape: ReportedShape;
 }
 
+/** Something that takes part in a fault. */
+export interface Place {
+  role: "at" | "cause" | "related";
+  kind: "layer" | "input" | "data" | "loss" | "file" | "option" | "other";
+  name: string;
+  op: string | null;
+  axis: number | null;
+  source: { file: string; line: number } | null;
+}
+
+export interface InputShape {
+  input: string;
+  shape: ReportedShape;
+}
+
+/** One step of a suggestion. What is null is for the user to choose. */
+export type Action =
+  | { type: "change-setting"; layer: string; setting: string; value: unknown }
+  | { type: "insert-layer"; class_name: string; before: string }
+  | { type: "resize-output"; layer: string; setting: string; value: number }
+  | { type: "use-loss"; loss: unknown }
+  | ({ type: "reshape-data"; method: string; axes: number[] } & InputShape)
+  | { type: "give-input"; input: string | null }
+  | { type: "give-shape"; input: string | null; shape: ReportedShape }
+  | { type: "choose-part"; inputs: InputShape[]; outputs: string[] }
+  | { type: "set-option"; option: string }
+  | { type: "convert"; format: string }
+  | { type: "fix"; target: string | null; shapes: InputShape[] }
+  | { type: "inspect" }
+  | { type: "train" };
+
+/** One way to remove a fault. All its actions belong together. */
+export interface Suggestion {
+  confidence: "certain" | "needs-review";
+  actions: Action[];
+}
+
 /** Something wrong with a model, its data or a file. `trueshape explain CODE` says more. */
 export interface Finding {
   code: string;
@@ -16,7 +53,12 @@ export interface Finding {
   cause: string;
   help: string;
   trace: { name: string; op: string; shape: ReportedShape }[];
-  /** As the command prints it. */
+  /** The facts of the message by name, such as the `expected` and the `found` shape. */
+  arguments: Record<string, ReportedShape | number | string>;
+  places: Place[];
+  /** These are alternatives, and `help` puts them into words. */
+  suggestions: Suggestion[];
+  /** The message, the trace and the help as lines of text. */
   text: string;
 }
 
@@ -28,7 +70,7 @@ export interface Report {
   requires: string[];
   findings: Finding[];
   adjustments: string[];
-  /** As the command prints it. */
+  /** The findings, the inputs, the outputs and the verdict as lines of text. */
   text: string;
 }
 
@@ -41,9 +83,15 @@ export class TrueshapeError extends Error {
   }
 }
 
+/** An error that does not come from the engine, and so has only words. */
+export function plainFinding(code: string, message: string, cause = ""): Finding {
+  const text = `error[${code}]: ${message}`;
+  const nothing = { at: "", help: "", trace: [], arguments: {}, places: [], suggestions: [] };
+  return { ...nothing, code, severity: "error", message, cause, text };
+}
+
 export function badFile(cause: string, message: string): TrueshapeError {
-  const text = `error[bad-file]: ${message}`;
-  return new TrueshapeError([
-    { code: "bad-file", severity: "error", message, at: "", cause, help: "", trace: [], text },
-  ]);
+  const file = { role: "cause", kind: "file", name: cause } as const;
+  const places = [{ ...file, op: null, axis: null, source: null }];
+  return new TrueshapeError([{ ...plainFinding("bad-file", message, cause), places }]);
 }

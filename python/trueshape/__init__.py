@@ -2,7 +2,17 @@
 
 from ._model import Model, load
 from ._native import version as __version__
-from ._report import Error, Finding, FindingWarning, Report, TensorInfo, TraceStep
+from ._report import (
+    Error,
+    Finding,
+    FindingWarning,
+    Place,
+    Report,
+    SourceLine,
+    Suggestion,
+    TensorInfo,
+    TraceStep,
+)
 from ._tools import Change, Comparison, Conversion, Fix, check, convert, diff, fix
 from ._training import Callback, History
 
@@ -17,7 +27,10 @@ __all__ = [
     "Fix",
     "History",
     "Model",
+    "Place",
     "Report",
+    "SourceLine",
+    "Suggestion",
     "TensorInfo",
     "TraceStep",
     "__version__",

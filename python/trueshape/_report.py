@@ -31,6 +31,32 @@ class TraceStep:
 
 
 @dataclass(frozen=True)
+class SourceLine:
+    file: str
+    line: int
+
+
+@dataclass(frozen=True)
+class Place:
+    """Something that takes part in a fault."""
+
+    role: Literal["at", "cause", "related"]
+    kind: Literal["layer", "input", "data", "loss", "file", "option", "other"]
+    name: str
+    op: str | None = None
+    axis: int | None = None
+    source: SourceLine | None = None
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """One way to remove a fault. Each action is a dictionary whose "type" says what else it has."""
+
+    confidence: Literal["certain", "needs-review"]
+    actions: tuple[Json, ...] = field(hash=False)
+
+
+@dataclass(frozen=True)
 class Finding:
     """Something wrong with a model, its data or a file. `trueshape explain CODE` says more."""
 
@@ -42,6 +68,11 @@ class Finding:
     help: str = ""
     trace: tuple[TraceStep, ...] = ()
     text: str = field(default="", repr=False)
+    # The facts of the message by name, such as the "expected" and the "found" shape.
+    arguments: dict[str, Shape | int | float | str] = field(default_factory=dict, hash=False)
+    places: tuple[Place, ...] = ()
+    # These are alternatives, and `help` puts them into words.
+    suggestions: tuple[Suggestion, ...] = ()
 
     def __str__(self) -> str:
         return self.text or f"{self.severity}[{self.code}]: {self.message}"
@@ -49,7 +80,7 @@ class Finding:
 
 @dataclass(frozen=True, repr=False)
 class Report:
-    """The result of a check. It prints as the command does, and a notebook draws it."""
+    """The result of a check. It prints as text, and a notebook draws it."""
 
     verdict: Literal["ok", "error", "unverified"]
     findings: tuple[Finding, ...] = ()
@@ -97,17 +128,33 @@ class Report:
         return {**self.__dict__, "_draw": None}
 
 
+def _place_of(json: Json) -> Place:
+    return Place(**{**json, "source": json["source"] and SourceLine(**json["source"])})
+
+
+def _finding_of(json: Json) -> Finding:
+    parts = {
+        "trace": tuple(TraceStep(s["name"], s["op"], _shape(s["shape"])) for s in json["trace"]),
+        "arguments": {
+            name: _shape(value) if isinstance(value, list) else value
+            for name, value in json["arguments"].items()
+        },
+        "places": tuple(map(_place_of, json["places"])),
+        "suggestions": tuple(
+            Suggestion(one["confidence"], tuple(one["actions"])) for one in json["suggestions"]
+        ),
+    }
+    return Finding(**{**json, **parts})
+
+
 def report_of(json: Json, draw: Callable[[], str] | None = None) -> Report:
-    def finding(said: Json) -> Finding:
-        trace = tuple(TraceStep(s["name"], s["op"], _shape(s["shape"])) for s in said["trace"])
-        return Finding(**{**said, "trace": trace})
 
     def tensors(role: str) -> tuple[TensorInfo, ...]:
         return tuple(TensorInfo(t["name"], t["dtype"], _shape(t["shape"])) for t in json[role])
 
     return Report(
         json["verdict"],
-        tuple(map(finding, json["findings"])),
+        tuple(map(_finding_of, json["findings"])),
         json["format"],
         tensors("inputs"),
         tensors("outputs"),

@@ -83,11 +83,19 @@ describe("the five examples", () => {
     assert.deepEqual(await driver.nodes(".lit"), ["hidden", "loss", "pool", "shape", "y.npy"]);
     assert.deepEqual(await driver.nodes(".cause"), ["hidden"]);
     await page.getByLabel("May change layers").uncheck();
-    assert.match(await driver.press("Fix"), /but y\.npy is \[6\].*--change-layers/s);
+    assert.match(await driver.press("Fix"), /but y\.npy is \[6\].*“May change layers”/s);
     await page.getByLabel("May change layers").check();
     assert.match(await driver.press("Fix"), /Flatten.*This changes the outputs/s);
     await page.getByRole("button", { name: "Back to the original" }).click();
     await driver.reported("label-shape");
+  });
+
+  test("a suggestion's button makes the repair", async () => {
+    await driver.pickExample("wrong-labels");
+    await page.getByLabel("May change layers").uncheck();
+    await page.locator("#report").getByRole("button", { name: "Apply to a copy" }).click();
+    assert.match(await driver.outcome("Fix"), /^Repaired.*Flatten/s);
+    await driver.reported("No faults found");
   });
 
   test("a run on WebGPU gives the CPU's classes", async () => {

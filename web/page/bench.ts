@@ -1,5 +1,6 @@
 // The page once it has a model: the settings, the viewer and the three panels, kept in step.
 
+import type { Finding } from "../../js/src/report.js";
 import { Turns } from "../../js/src/turns.js";
 import { layOut } from "../layout.js";
 import { fill, html, printable } from "../viewer/dom.js";
@@ -13,6 +14,7 @@ import type { OpenModel, Question } from "./model.js";
 import type { Subject } from "./panel.js";
 import { RunPanel } from "./run_panel.js";
 import { Settings } from "./settings.js";
+import { suggestionButtons } from "./suggestions.js";
 import { Task } from "./task.js";
 
 /** What an example fills the forms with. */
@@ -33,6 +35,7 @@ export class Bench implements Subject {
   readonly #viewer = new Viewer(
     { report: byId("report", "div"), graph: byId("graph", "section") },
     { quick: layOut, better: layOutInWorker },
+    this.buttonsFor.bind(this),
   );
   #original: OpenModel | undefined;
   #repaired: OpenModel | undefined;
@@ -45,6 +48,15 @@ export class Bench implements Subject {
 
   get question(): Question {
     return this.#settings.question;
+  }
+
+  buttonsFor(finding: Finding): HTMLElement[] {
+    return suggestionButtons(finding, {
+      model: this.model.declared,
+      settings: this.#settings,
+      fix: this.#fixPanel,
+      convert: this.#convertPanel,
+    });
   }
 
   open(model: OpenModel, preset: Preset): void {

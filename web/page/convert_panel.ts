@@ -6,12 +6,15 @@ import { Task } from "./task.js";
 import { withWarnings } from "./warnings.js";
 
 export class ConvertPanel {
-  readonly #task = new Task(byId("converting", "div"));
+  readonly #task = new Task(byId("converting", "div"), (finding) =>
+    this.subject.buttonsFor(finding),
+  );
+  readonly #button = byId("convert-button", "button");
   readonly #format = byId("format", "select");
 
   constructor(private readonly subject: Subject) {
     this.#format.onchange = this.clear.bind(this);
-    byId("convert-button", "button").onclick = () => {
+    this.#button.onclick = () => {
       if (!this.#task.isBusy) this.#start();
     };
   }
@@ -21,6 +24,17 @@ export class ConvertPanel {
     const own = formatNamed(this.subject.model.declared.format);
     const others = FORMATS.filter((one) => one !== own && (own?.holdsLayers ?? !one.holdsLayers));
     fill(this.#format, ...others.map(({ name, title }) => html("option", { value: name }, title)));
+  }
+
+  offers(format: string): boolean {
+    return Array.from(this.#format.options).some(({ value }) => value === format);
+  }
+
+  /** Chooses one of the formats that are offered, and presses Convert. */
+  press(format: string): void {
+    this.#format.value = format;
+    this.#button.focus();
+    this.#button.click();
   }
 
   clear(): void {

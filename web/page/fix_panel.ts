@@ -19,7 +19,7 @@ function comparison(difference: number | null | undefined): Child {
 }
 
 export class FixPanel {
-  readonly #task = new Task(byId("fixing", "div"));
+  readonly #task = new Task(byId("fixing", "div"), (finding) => this.subject.buttonsFor(finding));
   readonly #button = byId("fix-button", "button");
   readonly #mayChangeLayers = byId("changes-layers", "input");
   readonly #calibration = new FileField(byId("calibration", "div"), "Calibration", "For batch norm");
@@ -38,6 +38,13 @@ export class FixPanel {
     this.#calibration.files = calibration;
     this.#mayChangeLayers.checked = mayChangeLayers;
     this.#task.clear();
+  }
+
+  /** Presses Fix, after ticking "May change layers" if that is asked for. */
+  press(changesLayers: boolean): void {
+    if (changesLayers) this.#mayChangeLayers.checked = true;
+    this.#button.focus();
+    this.#button.click();
   }
 
   // Always from the original, so that the list has every change that the download has.

@@ -1,5 +1,6 @@
 // What the Fix, Run and Convert panels have in common.
 
+import type { Finding } from "../../js/src/report.js";
 import { html, prose } from "../viewer/dom.js";
 import type { OpenModel, Question } from "./model.js";
 
@@ -7,6 +8,8 @@ import type { OpenModel, Question } from "./model.js";
 export interface Subject {
   readonly model: OpenModel;
   readonly question: Question;
+  /** The buttons that follow a finding's suggestions. */
+  buttonsFor(finding: Finding): HTMLElement[];
 }
 
 export function goodNews(text: string): HTMLElement {

@@ -1,6 +1,6 @@
 // The form that says what a model is held to: its inputs' shapes, a target and labels.
 
-import type { ReportedTensor } from "../../js/src/report.js";
+import type { InputShape, ReportedTensor } from "../../js/src/report.js";
 import { fill, html, printable } from "../viewer/dom.js";
 import { byId } from "./elements.js";
 import { FileField } from "./file_field.js";
@@ -35,6 +35,13 @@ export class Settings {
     this.#edited = new Map(shapes);
     this.#target.value = target;
     this.#labels.files = labels;
+  }
+
+  /** Fills in the fields of these inputs, as if the user had typed the shapes. */
+  enterShapes(shapes: InputShape[]): void {
+    for (const { input, shape } of shapes) if (shape) this.#edited.set(input, shape);
+    this.showInputs(this.#inputs);
+    this.onChange();
   }
 
   /** Edits are kept. */

@@ -1,19 +1,22 @@
-import { type Finding, TrueshapeError } from "../../js/src/report.js";
+import { type Finding, TrueshapeError, plainFinding } from "../../js/src/report.js";
 import { type Child, fill, html } from "../viewer/dom.js";
 import { findingCard } from "../viewer/findings.js";
 
 function findingsOf(error: unknown): Finding[] {
   if (error instanceof TrueshapeError) return error.findings.filter((one) => one.severity !== "note");
   const message = error instanceof Error ? error.message : String(error);
-  const blank = { code: "", at: "", cause: "", help: "", trace: [], text: "" };
-  return [{ ...blank, severity: "error", message }];
+  return [plainFinding("", message)];
 }
 
 /** An element that shows that work is under way, and then what came of it or why it failed. */
 export class Task {
   #current: object | undefined;
 
-  constructor(private readonly element: HTMLElement) {}
+  /** `buttonsFor` makes the buttons that follow the suggestions of a failure. */
+  constructor(
+    private readonly element: HTMLElement,
+    private readonly buttonsFor?: (finding: Finding) => HTMLElement[],
+  ) {}
 
   get isBusy(): boolean {
     return this.#current !== undefined;
@@ -26,7 +29,9 @@ export class Task {
       const result = await work;
       if (this.#current === work) this.#show(undefined, finish(result));
     } catch (error) {
-      const cards = findingsOf(error).map((finding) => findingCard(finding));
+      const cards = findingsOf(error).map((finding) =>
+        findingCard(finding, undefined, this.buttonsFor?.(finding)),
+      );
       if (this.#current === work) this.#show(undefined, cards);
     }
   }

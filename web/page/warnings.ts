@@ -2,18 +2,24 @@
 
 import { browserPlatform } from "../../js/src/browser/platform.js";
 import { usePlatform } from "../../js/src/platform.js";
+import type { Finding } from "../../js/src/report.js";
 import { Turns } from "../../js/src/turns.js";
 
 const turns = new Turns();
 let heard = new Set<string>();
 
-usePlatform({ ...browserPlatform, isPage: true, warn: (message) => heard.add(message) });
+function hear(text: string, finding?: Finding): void {
+  const { message = text, help } = finding ?? {};
+  heard.add(help ? `${message}. Help: ${help}` : message);
+}
+
+usePlatform({ ...browserPlatform, isPage: true, warn: hear });
 
 /** One piece of work runs at a time, so that each warning is known to be its own. */
 export function withWarnings<T>(work: () => Promise<T>): Promise<T & { warnings: string[] }> {
   return turns.take(async () => {
     heard = new Set();
     const result = await work();
-    return { ...result, warnings: [...heard].map((text) => text.replace(/^warning\[.*?\]: /, "")) };
+    return { ...result, warnings: [...heard] };
   });
 }

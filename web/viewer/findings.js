@@ -22,8 +22,9 @@ export function verdictOf({ verdict, findings }) {
  * With `choose`, it is a card that can be chosen.
  * @param {Finding} finding
  * @param {() => void} [choose]
+ * @param {HTMLElement[]} [buttons] They follow its suggestions.
  */
-export function findingCard({ code, severity, message, help, trace }, choose) {
+export function findingCard({ code, severity, message, help, trace }, choose, buttons = []) {
   const heading = [html("b", {}, severity), html("code", {}, code)];
   const step = ({ name, op, shape }) =>
     html(
@@ -40,6 +41,7 @@ export function findingCard({ code, severity, message, help, trace }, choose) {
     html("p", {}, ...prose(message)),
     trace.length > 0 && html("ol", { class: "trace" }, ...trace.map(step)),
     help && html("p", { class: "help" }, ...prose(help)),
+    buttons.length > 0 && html("p", { class: "suggestions" }, ...buttons),
   );
   card.onclick = choose ?? null;
   return card;

@@ -17,12 +17,15 @@ export class Viewer {
   #details = html("div", {});
   #graphView;
   #chosen;
+  #buttonsFor;
 
   /**
    * @param {{report: HTMLElement, graph: HTMLElement}} elements Where the two halves go.
    * @param {{quick: (outline: Outline) => Places, better?: (outline: Outline) => Promise<Places>}} layouts
+   * @param {(finding: import("../../js/src/report.js").Finding) => HTMLElement[]} [buttonsFor]
    */
-  constructor(elements, layouts) {
+  constructor(elements, layouts, buttonsFor) {
+    this.#buttonsFor = buttonsFor;
     fill(elements.report, this.#verdict, this.#details);
     this.#graphView = new GraphView(elements.graph, layouts);
   }
@@ -37,12 +40,17 @@ export class Viewer {
     const choose = (finding, how = { seeks: true }) => {
       this.#chosen = finding;
       for (const [i, card] of cards.entries()) {
-        card.querySelector("button")?.setAttribute("aria-pressed", report.findings[i] === finding);
+        const heading = card.querySelector("h3 button");
+        heading?.setAttribute("aria-pressed", report.findings[i] === finding);
       }
       this.#graphView.show(layers, finding, how);
     };
     const cards = report.findings.map((finding) =>
-      findingCard(finding, hasPlace(finding) ? () => choose(finding) : undefined),
+      findingCard(
+        finding,
+        hasPlace(finding) ? () => choose(finding) : undefined,
+        this.#buttonsFor?.(finding),
+      ),
     );
     fill(this.#verdict, verdictOf(report));
     fill(this.#details, ...cards, interfaceOf(report));

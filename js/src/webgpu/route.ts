@@ -5,6 +5,7 @@ import type { Engine } from "../engine.js";
 import type { Named } from "../interop.js";
 import { platform } from "../platform.js";
 import type { Settings } from "../predictions.js";
+import { TrueshapeError } from "../report.js";
 import { Turns } from "../turns.js";
 import type { Gpu } from "./gpu.js";
 import { LoadedPlan } from "./loaded_plan.js";
@@ -34,7 +35,7 @@ export class GpuRoute {
     } catch (error) {
       const result = await this.engine.async.predict({ ...settings, inputs: await inputs });
       const isNews = !this.gpu.isLost && this.failure === undefined;
-      this.failure = (error as Error).message.replace(/^error\[.*?\]: /, "");
+      this.failure = (error instanceof TrueshapeError ? error.findings[0] : (error as Error)).message;
       if (isNews) platform.warn(`this model runs on the CPU rather than the GPU: ${this.failure}`);
       void this.release();
       return result;

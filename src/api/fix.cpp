@@ -1,152 +1,16 @@
 #include "trueshape/fix.h"
 
 #include "api/file_of.h"
-#include "api/verification.h"
 #include "check/analysis.h"
-#include "check/samples/freed_sizes.h"
-#include "convert/convert.h"
-#include "fix/repairs.h"
+#include "fix/fix_file.h"
 
 namespace trueshape {
-namespace {
-
-bool has_labels(const FixOptions& options) {
-  return !options.samples.labels.empty() || !options.label_shapes.empty() ||
-         !options.samples.label_column.empty();
-}
-
-// The shapes are in the repaired model itself, and a rewritten one has only one signature.
-Options as_repaired(const FixOptions& options, const ModelFile& repaired) {
-  Options asked{.outputs = options.outputs, .scale = options.scale};
-  if (repaired.graph() && repaired.graph()->meta_graphs.size() > 1) asked.tags = options.tags;
-  if (repaired.graph() &&
-      repaired.graph()->meta_graphs.front().signatures.contains(options.signature)) {
-    asked.signature = options.signature;
-  }
-  return asked;
-}
-
-Report recheck(const Model& repaired, const FixOptions& options) {
-  const Options asked = as_repaired(options, file_of(repaired));
-  Report report = has_labels(options)
-                      ? check_training(repaired, options.samples, {.loss = options.loss}, asked,
-                                       options.label_shapes)
-                      : repaired.check(asked, options.samples.inputs);
-  if (options.target) hold_to_target(repaired, *options.target, asked, has_labels(options), report);
-  for (Finding& finding : report.findings) {
-    if (finding.code == Code::kTrainingMode && !options.target) {
-      finding.severity = Severity::kError;
-      finding.help =
-          "the learnt statistics could not be found: estimate them with --calibrate DATA, or keep "
-          "today's numbers with --target";
-    } else if (finding.code == Code::kLabelShape && !options.changes_layers &&
-               !finding.help.empty()) {
-      finding.help += " (--change-layers allows that)";
-    }
-  }
-  diagnose::settle(report.findings);
-  return report;
-}
-
-// The user's data, if the source takes it.
-diagnose::Sample sample_of(const diagnose::Question& question,
-                           std::span<const diagnose::Given> given) {
-  if (given.empty()) return {};
-  try {
-    diagnose::Sample sample = question.feed(given);
-    return analyse(question, sample).report.verdict() == Verdict::kOk ? sample : diagnose::Sample();
-  } catch (const Error&) {
-    return {};
-  }
-}
-
-std::optional<Finding> find_unmet_shape(const ModelFile& source, const ModelFile& reshaped,
-                                        const FixOptions& options) {
-  const Options asked = as_repaired(options, reshaped);
-  const diagnose::Question question(source, options);
-  const diagnose::NewShapes shapes(
-      question, reshaped,
-      {.outputs = asked.outputs, .signature = asked.signature, .tags = asked.tags});
-  const std::optional<Finding> limit = shapes.find_limit();
-  return limit ? limit : shapes.find_wrong_batch(options.threads);
-}
-
-// At the new shapes, or else at the old ones. Empty if the source works at neither, so that there
-// is nothing to keep the same.
-std::optional<Verification> verify_repair(const ModelFile& source, Candidate repaired,
-                                          const FixOptions& options) {
-  const std::vector<diagnose::Given> given = has_labels(options)
-                                                 ? std::vector<diagnose::Given>()
-                                                 : diagnose::read_data(options.samples.inputs);
-  std::vector<Options> parts = {options};
-  if (!options.shapes.empty()) parts.emplace_back(options).shapes.clear();
-  std::optional<Verification> verification;
-  for (const Options& part : parts) {
-    const diagnose::Question question(source, part, given);
-    repaired.may_refuse = part.shapes.size() != options.shapes.size();
-    if (analyse(question).verdict() == Verdict::kError) continue;
-    verification = verify(question, repaired, options.threads, sample_of(question, given));
-    if (verification->difference) break;
-  }
-  return verification;
-}
-
-// The converter's layers models are spelt for Keras, and that changes only on request.
-Converted in_format(const ModelFile& model, std::optional<Format> format) {
-  const bool stays = format.value_or(model.format) == model.format;
-  if (stays && format != Format::kTfjsLayersModel) return {convert_model(model, model.format)};
-  return convert_model(
-      model, {.format = *format, .includes_optimizer = stays ? std::optional(true) : std::nullopt});
-}
-
-Fix fix_file(const ModelFile& source, const FixOptions& options) {
-  Fix result;
-  ModelFile model = source;
-  if (model.graph()) {
-    repair::repair_dropouts(model, options, result.changes);
-    repair::repair_batch_norms(model, options, result.changes);
-  }
-  const bool is_rebatched = repair::repair_shapes(model, options, result.changes);
-  if (const std::optional<Finding> unmet = find_unmet_shape(source, model, options))
-    throw Error(*unmet);
-  if (has_labels(options)) repair::repair_for_labels(model, options, result.changes);
-  if (options.target) repair::repair_for_target(model, options, result.changes);
-  Converted converted = in_format(model, options.format);
-  const Model repaired = model_of(converted.model);
-  result.report = recheck(repaired, options);
-  if (result.report.verdict() == Verdict::kError) return result;
-
-  const Options asked = as_repaired(options, file_of(repaired));
-  // A graph need not keep the order of its inputs and outputs, but conversion knows their names.
-  const bool is_whole = options.outputs.empty() && options.signature.empty();
-  const Candidate candidate{
-      .model = file_of(repaired),
-      .part = is_whole && !converted.part.feeds.empty() ? converted.part
-                                                        : LowerOptions{.outputs = asked.outputs,
-                                                                       .signature = asked.signature,
-                                                                       .tags = asked.tags},
-      .may_differ = std::ranges::any_of(result.changes, &Change::changes_numbers)};
-  std::vector<Finding>& findings = result.report.findings;
-  std::ranges::move(converted.notes, std::back_inserter(findings));
-  FixOptions compared = options;
-  if (is_rebatched)
-    compared.shapes = at_own_batch(diagnose::Question(source, options), options).shapes;
-  if (std::optional<Verification> verification = verify_repair(source, candidate, compared)) {
-    result.difference = verification->difference;
-    // A mere copy is no less sure for not having been run.
-    if (!result.changes.empty() || options.format || verification->difference)
-      std::ranges::move(verification->findings, std::back_inserter(findings));
-  }
-  diagnose::settle(findings);
-  if (result.report.verdict() != Verdict::kError) result.model = repaired;
-  return result;
-}
-
-}  // namespace
 
 Fix fix(const Model& model, const FixOptions& options) {
   try {
-    return fix_file(file_of(model), options);
+    FixedFile fixed = fix_file(file_of(model), options);
+    if (fixed.model) fixed.fix.model = model_of(std::move(*fixed.model));
+    return std::move(fixed.fix);
   } catch (const Error& error) {
     return {diagnose::report_failure(file_of(model), error)};
   }

@@ -4,15 +4,13 @@
 #include <ranges>
 
 #include "api/file_of.h"
-#include "frontends/tensorflow/interface.h"
 #include "train/dataset.h"
 
 namespace trueshape {
 
 std::vector<std::string> structured_output_keys(const Model& model, const Options& options) {
-  const tensorflow::Document* graph = file_of(model).graph();
-  if (!graph || !options.outputs.empty()) return {};
-  return tensorflow::structured_output_keys(*graph);
+  if (!options.outputs.empty()) return {};
+  return file_of(model).document->output_keys();
 }
 
 std::vector<Tensor> labels_with_samples_first(const Model& model, const Samples& samples,

@@ -18,7 +18,8 @@ bool keeps_state(const Program& program) {
 GpuPredictor::GpuPredictor(Model model, Options options, std::optional<int> threads,
                            std::optional<gpu::Limits> limits)
     : limits_(limits),
-      planner_(std::move(model), std::move(options), threads,
+      model_(std::move(model)),
+      planner_(file_of(model_), std::move(options), threads,
                std::bind_front(&GpuPredictor::compile_plan, this)) {}
 
 Plan GpuPredictor::compile_plan(Program program, ThreadPool& threads) {

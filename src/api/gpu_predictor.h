@@ -1,9 +1,9 @@
 // A Predictor whose caller has a WebGPU device. Only the JavaScript package does, so it is private.
 #pragma once
 
-#include "api/planner.h"
 #include "engine/webgpu/placement.h"
 #include "engine/webgpu/staged_run.h"
+#include "run/planner.h"
 
 namespace trueshape {
 
@@ -52,6 +52,7 @@ class GpuPredictor {
 
   std::optional<gpu::Limits> limits_;
   gpu::Reasons reasons_;
+  Model model_;
   Planner planner_;
   std::list<Kept> kept_;
   std::vector<Planner::Job> jobs_;

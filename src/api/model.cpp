@@ -2,9 +2,10 @@
 
 #include "api/file_of.h"
 #include "check/analysis.h"
-#include "check/catalogue.h"
+#include "check/check_model.h"
 #include "check/summary.h"
-#include "frontends/staged_model.h"
+#include "frontends/registry/read_model.h"
+#include "frontends/registry/staged_model.h"
 
 namespace trueshape {
 
@@ -25,16 +26,15 @@ void Model::save(const std::filesystem::path& path) const {
 Format Model::format() const { return file_->format; }
 
 bool Model::has_signature() const {
-  return file_->graph() != nullptr &&
-         std::ranges::any_of(file_->graph()->meta_graphs,
-                             [](const auto& graph) { return !graph.signatures.empty(); });
+  return std::ranges::any_of(file_->document->signatures(),
+                             [](const auto& names) { return !names.empty(); });
 }
 
 Summary Model::inspect(const Options& options) const {
   Summary summary;
   std::vector<GraphInfo> graphs;
   try {
-    graphs = diagnose::catalogue(*file_);
+    graphs = file_->document->describe_graphs();
     summary = diagnose::summarize(diagnose::Question(*file_, options));
   } catch (const Error& error) {
     summary = {diagnose::report_failure(*file_, error)};
@@ -44,13 +44,7 @@ Summary Model::inspect(const Options& options) const {
 }
 
 Report Model::check(const Options& options, std::span<const Data> inputs) const {
-  try {
-    const std::vector<diagnose::Given> given = diagnose::read_data(inputs);
-    const diagnose::Question question(*file_, options, given);
-    return given.empty() ? analyse(question) : analyse(question, question.feed(given)).report;
-  } catch (const Error& error) {
-    return diagnose::report_failure(*file_, error);
-  }
+  return diagnose::check_model(*file_, options, inputs);
 }
 
 }  // namespace trueshape

@@ -1,28 +1,36 @@
 #include "trueshape/predictor.h"
 
-#include "api/planner.h"
+#include "api/file_of.h"
 #include "core/base/endings.h"
 #include "engine/passes/compile.h"
 #include "io/containers/npy.h"
+#include "run/planner.h"
 
 namespace trueshape {
 
-class Predictor::Engine : public Planner {
-  using Planner::Planner;
+class Predictor::Engine {
+ public:
+  Engine(Model model, Options options, std::optional<int> threads)
+      : model(std::move(model)),
+        planner(
+            file_of(this->model), std::move(options), threads,
+            [](Program program, ThreadPool& pool) { return compile(std::move(program), pool); }) {}
+
+  Model model;
+  Planner planner;
 };
 
 Predictor::Predictor(Model model, Options options, std::optional<int> threads)
-    : engine_(std::make_unique<Engine>(
-          std::move(model), std::move(options), threads,
-          [](Program program, ThreadPool& pool) { return compile(std::move(program), pool); })) {}
+    : engine_(std::make_unique<Engine>(std::move(model), std::move(options), threads)) {}
 
 Predictor::~Predictor() = default;
 
 Prediction Predictor::predict(std::span<const Data> inputs, std::optional<int64_t> batch_size,
                               const std::function<void()>& between_batches) {
   Prediction prediction;
-  engine_->attempt(prediction, [&] {
-    const std::vector<Planner::Job> jobs = engine_->prepare(inputs, batch_size, prediction.report);
+  engine_->planner.attempt(prediction, [&] {
+    const std::vector<Planner::Job> jobs =
+        engine_->planner.prepare(inputs, batch_size, prediction.report);
     std::vector<std::vector<Tensor>> results;
     for (const auto& [batch, executable] : jobs) {
       if (between_batches && !results.empty()) between_batches();

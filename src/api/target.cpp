@@ -1,39 +1,13 @@
 #include "trueshape/target.h"
 
 #include "api/file_of.h"
-#include "check/analysis.h"
-#include "check/targets/judge.h"
+#include "check/targets/target_check.h"
 
 namespace trueshape {
 
 void hold_to_target(const Model& model, Target target, const Options& options, bool trains,
                     Report& report) {
-  // What fails everywhere comes first, and leaves too little of the model to judge.
-  if (report.verdict() == Verdict::kError) return;
-  Options checked = options;
-  checked.shapes.clear();
-  for (const TensorInfo& input : report.inputs) {
-    if (input.shape) checked.shapes.push_back({input.name, *input.shape});
-  }
-  std::vector<Finding> found;
-  try {
-    auto [findings, requirements] =
-        targets::judge(diagnose::Question(file_of(model), checked), target, trains);
-    found = std::move(findings);
-    std::ranges::move(requirements, std::back_inserter(report.requirements));
-  } catch (const Error& error) {
-    found = error.findings();
-  }
-  std::erase_if(report.findings, [&](const Finding& general) {
-    return general.code == Code::kTrainingMode &&
-           std::ranges::count(found, general.code, &Finding::code) > 0;
-  });
-  // Without an input's rank, no limit can be put on its sizes.
-  for (Finding& finding : report.findings) {
-    if (finding.code == Code::kUnknownRank) finding.severity = Severity::kWarning;
-  }
-  report.findings.insert(report.findings.end(), found.begin(), found.end());
-  diagnose::settle(report.findings);
+  targets::add_target_findings(file_of(model), target, options, trains, report);
 }
 
 }  // namespace trueshape

@@ -118,8 +118,8 @@ bool cures(const keras::Document& edited, const Program& program, const Fault& f
 
 void blame_layer_setting(const ModelFile& model, const Program& program, const Fault& fault,
                          bool has_other_cure, Finding& finding) {
-  if (!model.layers()) return;
-  keras::Document document = *model.layers();
+  if (!model.as<keras::Document>()) return;
+  keras::Document document = *model.as<keras::Document>();
   Entries entries;
   collect_entries(document.model, entries);
   const bool is_join = program.graph().origins()[fault.origin].inputs.size() > 1;

@@ -14,7 +14,7 @@ std::string advise_rebatching(const Question& question, size_t input) {
     return own.empty() || port.value.is_opaque() || port.value.rank() == 0 ? -1 : own[0];
   };
   const int64_t old_size = batch_of(declared.inputs()[input]);
-  if (!model.graph() || old_size < 1) return {};
+  if (holds_layers(model.format) || old_size < 1) return {};
 
   const LowerOptions& part = declared.options();
   Options options{.outputs = part.outputs, .signature = part.signature, .tags = part.tags};

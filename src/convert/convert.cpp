@@ -11,6 +11,7 @@
 #include "convert/graph/tfjs_faults.h"
 #include "convert/layers/translate.h"
 #include "convert/tfjs_support.h"
+#include "frontends/registry/formats.h"
 #include "frontends/tensorflow/interface.h"
 #include "frontends/tensorflow/squeeze.h"
 #include "trueshape/report.h"
@@ -22,23 +23,25 @@ using rewriting::Consumer;
 using rewriting::Draft;
 using tensorflow::Packaging;
 
-Packaging packaging_of(Format format) {
+// Empty unless the format holds a graph of TensorFlow's ops.
+std::optional<Packaging> packaging_of(Format format) {
   if (format == Format::kSavedModel) return Packaging::kSavedModel;
   if (format == Format::kMetaGraph) return Packaging::kMetaGraph;
-  return format == Format::kFrozenGraph ? Packaging::kFrozenGraph : Packaging::kTfjs;
+  if (format == Format::kFrozenGraph) return Packaging::kFrozenGraph;
+  if (format == Format::kTfjsGraphModel) return Packaging::kTfjs;
+  return std::nullopt;
 }
 
 bool is_whole(const LowerOptions& part) { return part.feeds.empty() && part.outputs.empty(); }
 
 // Whether the graph can move to the other format with all its variables and training ops.
-bool can_repackage(const ModelFile& source, const Program& program,
-                   const ConversionTarget& target) {
-  const auto has_checkpoint = [](Format format) {
-    return format == Format::kSavedModel || format == Format::kMetaGraph;
+bool can_repackage(const tensorflow::Document& source, const Program& program, Packaging target,
+                   const LowerOptions& part) {
+  const auto has_checkpoint = [](Packaging packaging) {
+    return packaging == Packaging::kSavedModel || packaging == Packaging::kMetaGraph;
   };
-  if (!has_checkpoint(source.format) || !has_checkpoint(target.format) || !is_whole(target.part))
-    return false;
-  const tensorflow::MetaGraphDef& chosen = select_meta_graph(*source.graph(), target.part.tags);
+  if (!has_checkpoint(source.packaging) || !has_checkpoint(target) || !is_whole(part)) return false;
+  const tensorflow::MetaGraphDef& chosen = select_meta_graph(source, part.tags);
   // A vocabulary in a file would be left behind, and a SavedModel's loader fills no tables unasked.
   bool has_tables = false;
   for_each_node(chosen.graph, [&](const tensorflow::NodeDef& node) {
@@ -47,8 +50,7 @@ bool can_repackage(const ModelFile& source, const Program& program,
   const bool saver_misses_weights = std::ranges::any_of(
       program.graph().faults(),
       [](const Fault& fault) { return fault.finding.code == Code::kWeightMissing; });
-  return !has_tables && !saver_misses_weights && source.graph()->checkpoint &&
-         chosen.rest.has("saver_def");
+  return !has_tables && !saver_misses_weights && source.checkpoint && chosen.rest.has("saver_def");
 }
 
 void require_no_state(const Program& program) {
@@ -59,7 +61,7 @@ void require_no_state(const Program& program) {
   }
 }
 
-// Layers become a graph only through their expansions, so each needs one.
+// On the route through the core graph, each layer or node needs an expansion.
 void require_expanded(const Program& program) {
   std::vector<Finding> findings;
   for (const Fault& fault : program.graph().faults()) {
@@ -148,7 +150,9 @@ Draft draft_of(const ModelFile& source, const Program& program, const Conversion
   const Consumer consumer =
       target.format == Format::kTfjsGraphModel ? Consumer::kTfjs : Consumer::kTensorFlow;
   require_no_state(program);
-  if (source.layers()) {
+  // TensorFlow's own nodes are kept. Any other model is written from its core graph.
+  const auto* graph = source.as<tensorflow::Document>();
+  if (!graph) {
     require_expanded(program);
     Draft draft = rewriting::emit_program(program, consumer);
     fuse_layers(draft);
@@ -156,14 +160,13 @@ Draft draft_of(const ModelFile& source, const Program& program, const Conversion
   }
   const bool is_for_tfjs = consumer == Consumer::kTfjs;
   const auto frozen = [&](const Program& lowered) {
-    return rewriting::freeze(*source.graph(), lowered, consumer,
-                             !is_for_tfjs || target.keeps_debug_ops);
+    return rewriting::freeze(*graph, lowered, consumer, !is_for_tfjs || target.keeps_debug_ops);
   };
   const auto change = rewriting::find_batch_change(source, program);
   Draft draft = change ? frozen(lower(source, rewriting::options_with_batch(
                                                   program, change->axes, rewriting::kBatchSymbol)))
                        : frozen(program);
-  declare_unknown_outputs(draft, *source.graph(), target.part);
+  declare_unknown_outputs(draft, *graph, target.part);
   is_rebatched = change && rebatch(draft, change->axes, change->old_size);
   // Where constants have changed, a new size is not folded into them, so that the result can be
   // compared with the source at the old one.
@@ -207,12 +210,13 @@ void keep_metadata(const tensorflow::Document& source, const LowerOptions& part,
   }
 }
 
-Converted to_graph(const ModelFile& source, const ConversionTarget& target) {
+Converted to_tensorflow(const ModelFile& source, const ConversionTarget& target,
+                        Packaging packaging) {
   const Program program = lower(source, target.part);
-  const Packaging packaging = packaging_of(target.format);
+  const auto* graph = source.as<tensorflow::Document>();
   Converted converted{{.format = target.format}};
-  if (source.graph() && can_repackage(source, program, target)) {
-    converted.model.document = rewriting::repackage(*source.graph(), program, packaging);
+  if (graph && can_repackage(*graph, program, packaging, target.part)) {
+    converted.model.document = rewriting::repackage(*graph, program, packaging);
     converted.part.signature = target.part.signature;
     for (const Input& input : program.inputs()) converted.part.feeds.push_back({input.name});
     return converted;
@@ -241,8 +245,7 @@ Converted to_graph(const ModelFile& source, const ConversionTarget& target) {
   tensorflow::Document document =
       package(std::move(draft), packaging,
               keeps_name ? target.part.signature : tensorflow::kDefaultSignature);
-  if (source.graph() && packaging == Packaging::kTfjs)
-    keep_metadata(*source.graph(), target.part, document.metadata);
+  if (graph && packaging == Packaging::kTfjs) keep_metadata(*graph, target.part, document.metadata);
   converted.model.document = std::move(document);
   return converted;
 }
@@ -256,27 +259,42 @@ keras::Generation generation_for(const keras::Document& source, const Conversion
 }
 
 Converted to_layers(const ModelFile& source, const ConversionTarget& target) {
-  if (!source.layers()) {
+  const auto* layers = source.as<keras::Document>();
+  if (!layers) {
     throw Error({
         .code = Code::kTargetConfig,
-        .message = fmt::format("{} is a graph of TensorFlow ops, and has no layers to write as {}",
+        .message = fmt::format("{} is a graph of ops, and has no layers to write as {}",
                                source.path.string(), name_of(target.format)),
         .cause = source.path.string(),
         .help = "a graph converts to saved_model, frozen_graph, meta_graph or tfjs_graph_model",
     });
   }
   using enum keras::WeightKeys;
-  const rewriting::Dialect dialect{generation_for(*source.layers(), target),
+  const rewriting::Dialect dialect{generation_for(*layers, target),
                                    target.format == Format::kKerasH5   ? kByLayer
                                    : target.format == Format::kKerasV3 ? kByPath
                                                                        : kByName};
   Converted converted{{.format = target.format}};
-  keras::Document document = *source.layers();
+  keras::Document document = *layers;
   if (!target.includes_optimizer.value_or(target.format != Format::kTfjsLayersModel))
     document.optimizer_state.clear();
   converted.model.document =
       rewriting::translate(document, dialect, target.part, target.skips_op_check, converted.notes);
   return converted;
+}
+
+// For a format whose own front end writes it from the core graph.
+Converted through_core(const ModelFile& source, const ConversionTarget& target) {
+  if (target.format == source.format && is_whole(target.part)) return {source, target.part};
+  const ModelFormat& format = model_format(target.format);
+  if (!format.from_program) {
+    blame(source.path.string(), Code::kTargetConfig, "{} cannot be rewritten as a {}",
+          source.path.string(), format.name);
+  }
+  const Program program = lower(source, target.part);
+  require_no_state(program);
+  require_expanded(program);
+  return {{.format = target.format, .document = format.from_program(program)}};
 }
 
 }  // namespace
@@ -287,7 +305,9 @@ Converted convert_model(const ModelFile& source, const ConversionTarget& target)
       is_whole(target.part)) {
     return {source, target.part};
   }
-  return holds_layers(target.format) ? to_layers(source, target) : to_graph(source, target);
+  if (holds_layers(target.format)) return to_layers(source, target);
+  const std::optional<Packaging> packaging = packaging_of(target.format);
+  return packaging ? to_tensorflow(source, target, *packaging) : through_core(source, target);
 }
 
 ModelFile convert_model(const ModelFile& source, Format format) {

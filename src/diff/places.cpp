@@ -1,7 +1,7 @@
 #include "diff/places.h"
 
 #include "core/base/fail.h"
-#include "frontends/tensorflow/interface.h"
+#include "frontends/registry/formats.h"
 
 namespace trueshape::diagnose {
 namespace {
@@ -9,7 +9,7 @@ namespace {
 using Names = std::vector<std::string>;
 
 bool is_called_by_position(const ModelFile& model) {
-  return holds_layers(model.format) || model.format == Format::kTfjsGraphModel;
+  return model_format(model.format).is_called_by_position;
 }
 
 Names names_of(const auto& ports) {
@@ -20,9 +20,8 @@ Names names_of(const auto& ports) {
 }
 
 Names structured_keys_of(const Question& question) {
-  const tensorflow::Document* graph = question.model().graph();
-  return graph && question.declared().options().outputs.empty() ? structured_output_keys(*graph)
-                                                                : Names();
+  const bool has_own_outputs = question.declared().options().outputs.empty();
+  return has_own_outputs ? question.model().document->output_keys() : Names();
 }
 
 }  // namespace

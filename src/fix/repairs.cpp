@@ -23,7 +23,7 @@ void repair_for_labels(ModelFile& model, const FixOptions& options, Changes& cha
       sketch_dataset(task, options, options.samples, options.label_shapes);
   for (const train::Repair& repair : check(task, dataset, train::Pass::kTrain).repairs) {
     const bool is_allowed = repair.changes_model() ? options.changes_layers : options.loss.empty();
-    if (!model.layers() || !is_allowed) continue;
+    if (!holds_layers(model.format) || !is_allowed) continue;
     apply_repair(repair, model);
     changes.push_back({repair.changes_model()
                            ? fmt::format("{}; the model now needs training", repair.advice)
@@ -39,8 +39,8 @@ void repair_for_target(ModelFile& model, const FixOptions& options, Changes& cha
   std::erase_if(faults, [](const Finding& fault) { return fault.severity != Severity::kError; });
   if (faults.empty()) return;
   LowerOptions part = question.declared().options();
-  model =
-      by_way_of(model.layers() ? Format::kTfjsLayersModel : Format::kTfjsGraphModel, model, part);
+  model = by_way_of(holds_layers(model.format) ? Format::kTfjsLayersModel : Format::kTfjsGraphModel,
+                    model, part);
   for (const Finding& fault : faults) {
     changes.push_back({fmt::format("rewrote for {}, to compute the same: {}",
                                    name_of(*options.target), fault.message)});

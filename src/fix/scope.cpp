@@ -59,7 +59,7 @@ void Scope::make_identity(const std::string& name, std::string tensor) const {
 }
 
 tensorflow::MetaGraphDef& chosen_graph(ModelFile& model, const Options& options) {
-  auto& document = std::get<tensorflow::Document>(model.document);
+  auto& document = *model.as<tensorflow::Document>();
   return document
       .meta_graphs[&select_meta_graph(document, options.tags) - document.meta_graphs.data()];
 }
@@ -69,7 +69,7 @@ std::vector<Scope> needed_scopes(ModelFile& model, const Options& options) {
   tensorflow::Library library(chosen.graph);
   const LowerOptions part{
       .outputs = options.outputs, .signature = options.signature, .tags = options.tags};
-  const tensorflow::Boundary boundary(*model.graph(), chosen, library, part);
+  const tensorflow::Boundary boundary(*model.as<tensorflow::Document>(), chosen, library, part);
   const std::unordered_set<const NodeDef*> needed = nodes_within(boundary.graph(), library);
 
   std::vector<Scope> scopes = {{&chosen.graph.nodes}};

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "frontends/model_file.h"
+#include "frontends/tensorflow/document.h"
 #include "trueshape/options.h"
 
 namespace trueshape::repair {
@@ -25,7 +26,7 @@ struct Scope {
   std::vector<std::string> needed;              // the nodes that the chosen outputs need
 };
 
-// The graph that the options choose.
+// The graph that the options choose. For both of these, the model must be of TensorFlow.
 tensorflow::MetaGraphDef& chosen_graph(ModelFile& model, const Options& options);
 
 // The main graph, and then each function that it calls for the chosen outputs, other than in a

@@ -82,7 +82,8 @@ bool repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes
     if (is_reshaped(input))
       changes.push_back({fmt::format("`{}` now takes {}", input.name, input.value.shape())});
   }
-  if (model.layers()) {
+  // Only TensorFlow's nodes are edited in place. Any other model is written anew.
+  if (!model.as<tensorflow::Document>()) {
     if (has_new_shapes) model = by_way_of(model.format, model, before.options());
     return false;
   }

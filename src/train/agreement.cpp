@@ -75,29 +75,18 @@ Terms settings_of(const Task& task, int64_t batch_size, const FitOptions& option
 void describe_model(const Task& task, const LowerOptions& part, Terms& terms) {
   Fingerprint structure;
   Fingerprint weights;
-  if (const keras::Document* document = task.model.layers()) {
-    Json layers = document->model;
-    layers.erase("compile_config");
-    structure.add(setting_of(layers));
-    for (const keras::Attachment& file : document->attachments) weights.add(file.contents.view());
-    for (const keras::StoredWeight& weight : document->weights) weights.add(weight.tensor.read());
-  } else {
-    const tensorflow::Document& graph = *task.model.graph();
-    for (const tensorflow::MetaGraphDef& each : graph.meta_graphs)
-      structure.add(encode(each.graph).encode());
-    for (const std::string& name : graph.companions.files_under("assets"))
-      weights.add(graph.companions.open(name).view());
-    if (graph.checkpoint) {
-      for (const auto& [name, tensor] : graph.checkpoint->tensors) weights.add(tensor.read());
-    }
-  }
+  const StoredContents stored = task.model.document->contents();
+  structure.add(setting_of(stored.configuration)).add(stored.encoded_graphs);
+  for (const Bytes& file : stored.files) weights.add(file.view());
+  for (const StoredTensor& weight : stored.weights) weights.add(weight.read());
   Fingerprint state;
   for (const auto& [key, tensor] : task.resumed) state.add(key).add(tensor.read());
   terms.insert(
       terms.end(),
       {{"the outputs", fmt::format("{}", part.outputs)},
        {"the signature", fmt::format("`{}` with the tags {}", part.signature, part.tags)},
-       {task.model.layers() ? "the layers" : "the graph or its constant weights", structure.text()},
+       {holds_layers(task.model.format) ? "the layers" : "the graph or its constant weights",
+        structure.text()},
        {"the weights", weights.text()},
        {"the optimizer's state", task.resumed.empty() ? "none" : state.text()}});
 }

@@ -78,7 +78,7 @@ LabelLayouts find_label_layouts(const diagnose::Question& question) {
   const std::vector<Port>& outputs = declared.outputs();
   LabelLayouts layouts(outputs.size());
   const std::vector<InputAxis> axes = sample_axes_of(declared);
-  if (!question.model().graph() || axes.empty()) return layouts;
+  if (holds_layers(question.model().format) || axes.empty()) return layouts;
   const Dim& batch = declared.inputs()[axes[0].input].value.dim(0);
   if (batch == 0 || std::ranges::all_of(outputs, [&](const Port& output) {
         return surely_starts_with(output.value, batch);
@@ -92,11 +92,11 @@ LabelLayouts find_label_layouts(const diagnose::Question& question) {
   std::vector<std::optional<BatchPlace>> places;
   for (const Port& output : free.outputs()) places.push_back(followed.place_in(output.value));
   // A graph that was built for one batch size may hold it in constants, which hide where it goes.
-  if (batch.is_constant()) {
+  const auto* graph = question.model().as<tensorflow::Document>();
+  if (graph && batch.is_constant()) {
     try {
-      places = places_in_outputs(rewriting::freeze(*question.model().graph(), free,
-                                                   rewriting::Consumer::kTensorFlow, false),
-                                 axes, old_size);
+      places = places_in_outputs(
+          rewriting::freeze(*graph, free, rewriting::Consumer::kTensorFlow, false), axes, old_size);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the check says what is wrong with it
     }
   }

@@ -72,7 +72,7 @@ void resume(Task& task, const keras::Document& document) {
 }
 
 void choose_optimizer(Task& task, const Objective& objective) {
-  const keras::Document* document = task.model.layers();
+  const keras::Document* document = task.model.as<keras::Document>();
   Json& optimizer = task.compilation.optimizer;
   if (!objective.optimizer.empty()) {
     optimizer =
@@ -104,7 +104,7 @@ void explain_doubtful_names(Task& task, const keras::Document& document,
 }
 
 void replace_head(Task& task, int64_t classes) {
-  auto* document = std::get_if<keras::Document>(&task.model.document);
+  auto* document = task.model.as<keras::Document>();
   if (!document)
     blame("--classes", Code::kUsage, "--classes needs a Keras model, and this is a graph");
   const keras::Architecture architecture(*document);
@@ -125,7 +125,7 @@ void replace_head(Task& task, int64_t classes) {
 Json default_optimizer(const keras::Document* document) { return spell_for(document, "rmsprop"); }
 
 void choose_loss(Task& task, const Json& loss) {
-  const keras::Document* document = task.model.layers();
+  const keras::Document* document = task.model.as<keras::Document>();
   task.compilation.loss = keras::spell_loss(loss, document ? document->keys : keras::WeightKeys());
 }
 
@@ -137,7 +137,7 @@ Task make_task(const ModelFile& model, const Objective& objective, Pass pass,
             .class_weights = objective.class_weights,
             .threads = threads};
   if (objective.classes) replace_head(task, *objective.classes);
-  if (const keras::Document* document = task.model.layers()) {
+  if (const keras::Document* document = task.model.as<keras::Document>()) {
     task.compilation = read_compilation(*document);
     explain_doubtful_names(task, *document, objective);
   }

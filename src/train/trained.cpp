@@ -1,6 +1,5 @@
 #include "train/trained.h"
 
-#include "frontends/tensorflow/weights.h"
 #include "train/objective/saved_state.h"
 
 namespace trueshape::train {
@@ -27,20 +26,14 @@ void store_optimizer(keras::Document& document, const Task& task, const State& l
 ModelFile trained_model(const Task& task, const Program& step, std::span<const Weight> weights,
                         const State& state) {
   ModelFile model = task.model;
-  auto* layers = std::get_if<keras::Document>(&model.document);
-  std::map<std::string, Tensor> by_key;
+  std::vector<TrainedWeight> trained;
   for (const Weight& weight : weights) {
     const auto found = state.variables.find(key_of(weight, step));
     if (found == state.variables.end()) continue;  // it never changes
-    const Tensor& value = found->second;
-    by_key[key_of(weight, step)] = value;
-    for (const size_t place : weight.places) layers->weights[place].tensor = StoredTensor(value);
+    trained.push_back({key_of(weight, step), weight.places, found->second});
   }
-  if (layers) {
-    store_optimizer(*layers, task, state);
-  } else {
-    replace_weights(std::get<tensorflow::Document>(model.document), by_key, step.options().tags);
-  }
+  model.document->store_weights(trained, step.options());
+  if (auto* layers = model.as<keras::Document>()) store_optimizer(*layers, task, state);
   return model;
 }
 

@@ -2,7 +2,8 @@
 
 #include "core/base/elements.h"
 #include "frontends/keras/formats/keras_h5.h"
-#include "frontends/staged_model.h"
+#include "frontends/registry/read_model.h"
+#include "frontends/registry/staged_model.h"
 #include "frontends/tfjs/tfjs_layers.h"
 #include "io/containers/support.h"
 #include "support/scratch_folder.h"
@@ -18,11 +19,13 @@ keras::StoredWeight stored(std::string group, std::string name, double value) {
 
 keras::Document document_of(keras::WeightKeys keys, keras::StoredWeight weight,
                             keras::StoredWeight state) {
-  return {.model = Json::Object{{"config", Json::Object{{"name", "model"}}}},
-          .compile = Json::Object{{"loss", "mse"}},
-          .keys = keys,
-          .weights = {std::move(weight)},
-          .optimizer_state = {std::move(state)}};
+  keras::Document document;
+  document.model = Json::Object{{"config", Json::Object{{"name", "model"}}}};
+  document.compile = Json::Object{{"loss", "mse"}};
+  document.keys = keys;
+  document.weights = {std::move(weight)};
+  document.optimizer_state = {std::move(state)};
+  return document;
 }
 
 std::vector<std::string> contents_of(const keras::Document& document) {
@@ -57,7 +60,7 @@ TEST(KerasWriters, KeepAttachmentsPackedOrUnpacked) {
   document.attachments.push_back({"assets/layers/lookup/vocabulary.txt", Bytes("", "a\nb")});
   for (const char* name : {"packed.keras", "unpacked/"}) {
     put(document, Format::kKerasV3, folder / name);
-    EXPECT_EQ(contents_of(*read_model(folder / name).layers()), contents_of(document));
+    EXPECT_EQ(contents_of(*read_model(folder / name).as<keras::Document>()), contents_of(document));
   }
   document.attachments.push_back({"../outside", Bytes("", "")});
   EXPECT_THAT([&] { put(document, Format::kKerasV3, folder / "other/"); },

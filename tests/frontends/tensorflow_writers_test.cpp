@@ -1,9 +1,8 @@
-#include "frontends/tensorflow/formats/tensorflow_writers.h"
-
 #include "core/base/elements.h"
 #include "core/base/os.h"
 #include "core/base/output_file.h"
-#include "frontends/staged_model.h"
+#include "frontends/registry/read_model.h"
+#include "frontends/registry/staged_model.h"
 #include "frontends/tensorflow/lower.h"
 #include "frontends/tensorflow/weights.h"
 #include "io/containers/protobuf/spellings.h"
@@ -27,7 +26,7 @@ Tensor column(double first, double second) {
 }
 
 Document make_document(Packaging packaging) {
-  Document document{.packaging = packaging, .path = "absent/model"};
+  Document document(packaging, "absent/model");
   const GraphDef graph =
       decode_graph(protobuf::from_text(schema()["GraphDef"], Bytes("graph", kGraph)));
   NodeDef& weight = document.meta_graphs.emplace_back(MetaGraphDef{graph}).graph.nodes[1];
@@ -72,8 +71,8 @@ TEST_P(TensorflowWriters, WriteNewWeightsAndLeaveTheOriginal) {
   replace_weights(trained, {{"w", column(3, 4)}});
   write(trained);
   const ModelFile read = read_model(path_);
-  EXPECT_EQ(read.graph()->packaging, document_.packaging);
-  EXPECT_EQ(predict(*read.graph()), 86);
+  EXPECT_EQ(read.as<Document>()->packaging, document_.packaging);
+  EXPECT_EQ(predict(*read.as<Document>()), 86);
   EXPECT_EQ(predict(document_), 42);
 }
 
@@ -108,7 +107,7 @@ TEST(FrozenGraph, KeepsFieldsThatItDoesNotKnow) {
   GraphDef& graph = document.meta_graphs[0].graph;
   graph.nodes[0].rest = protobuf::Message(schema()["NodeDef"], Bytes("node", unknown));
   write_file(folder / "first.pb", encode(graph).encode() + unknown);
-  write_tensorflow(*read_model(folder / "first.pb").graph(), folder / "second.pb");
+  StagedModel(read_model(folder / "first.pb"), folder / "second.pb", Overwrite::kNo).commit();
   EXPECT_EQ(os::map_file(folder / "second.pb").view(), os::map_file(folder / "first.pb").view());
 }
 

@@ -2,10 +2,10 @@
 #include <fstream>
 
 #include "check/analysis.h"
-#include "check/catalogue.h"
 #include "check/samples/sample.h"
 #include "engine/passes/compile.h"
 #include "engine/runtime/frame.h"
+#include "frontends/registry/read_model.h"
 #include "fuzz/targets.h"
 #include "support/scratch_folder.h"
 
@@ -41,7 +41,7 @@ void run(Program program, std::span<const Tensor> inputs) {
 
 void fuzz_formats(const Bytes& input) {
   const ModelFile model = read_from_disk(input);
-  diagnose::catalogue(model);
+  model.document->describe_graphs();
   const diagnose::Question question(model, {});
   for (const Variable& variable : question.declared().graph().variables()) {
     if (variable.initial) variable.initial.read().clone();

@@ -82,7 +82,7 @@ class Checker {
       if (has_values(input) && input.rows()) rows = std::min(rows, *input.rows());
     }
     if (dataset_.declared_batch()) return std::min(rows, *dataset_.declared_batch());
-    return task_.model.graph() ? std::min(rows, batch_size.value_or(rows)) : rows;
+    return holds_layers(task_.model.format) ? rows : std::min(rows, batch_size.value_or(rows));
   }
 
   // Returns whether the data fits the inputs.

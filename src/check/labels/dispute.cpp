@@ -45,8 +45,9 @@ Dispute::Dispute(const Task& task, const Dataset& dataset, const StepShapes& sha
       values_(LabelValues::of(dataset.labels[goal], ignored_class(loss()))) {}
 
 const keras::Layer* Dispute::model() const {
-  if (!task_.model.layers() || !shapes_.inputs.outputs.empty()) return nullptr;
-  if (!architecture_) architecture_ = std::make_unique<keras::Architecture>(*task_.model.layers());
+  if (!task_.model.as<keras::Document>() || !shapes_.inputs.outputs.empty()) return nullptr;
+  if (!architecture_)
+    architecture_ = std::make_unique<keras::Architecture>(*task_.model.as<keras::Document>());
   return &architecture_->model();
 }
 

@@ -5,7 +5,7 @@
 namespace trueshape::train {
 
 void apply_repair(const Repair& repair, ModelFile& model) {
-  auto* document = std::get_if<keras::Document>(&model.document);
+  auto* document = model.as<keras::Document>();
   if (!document) return;
   switch (repair.kind) {
     case Repair::Kind::kLoss: {

@@ -118,7 +118,7 @@ std::optional<Finding> NewShapes::find_batch_limit() const {
     if (batch.is_cut_short_by(node))
       reasons.emplace(node.origin, "takes only the first " + count_of(change_->old_size, "sample"));
   });
-  for (OriginId id = 0; result_.graph() && id < graph.origins().size(); ++id) {
+  for (OriginId id = 0; !holds_layers(result_.format) && id < graph.origins().size(); ++id) {
     if (rewriting::Reshaping::find(graph.origins()[id], batch, false))
       reasons.emplace(id, "would mix up the samples");
   }
@@ -176,7 +176,7 @@ std::optional<Finding> NewShapes::find_pinned_size() const {
 
 std::optional<Finding> NewShapes::find_wrong_batch(std::optional<int> threads) const {
   // Layers treat their samples alike.
-  if (!change_ || !is_surely_batch() || !result_.graph()) return std::nullopt;
+  if (!change_ || !is_surely_batch() || holds_layers(result_.format)) return std::nullopt;
   const Question free(result_, options_with_batch(rewriting::kBatchSymbol));
   const int64_t old = change_->old_size;
   return compare_batch_sizes(free, batch_axes_in(free.declared()), old,

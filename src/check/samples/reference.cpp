@@ -239,7 +239,7 @@ std::optional<std::string> Reference::output_without_numbers() const {
 }
 
 ModelFile as_consumed(ModelFile model) {
-  if (auto* document = std::get_if<keras::Document>(&model.document);
+  if (auto* document = model.as<keras::Document>();
       document && document->generation != keras::Generation::kTfjs) {
     document->keras_version = keras::Release(document->generation).version();
   }

@@ -35,7 +35,7 @@ Findings compare_by_running(const diagnose::Question& question, const ModelFile&
 }  // namespace
 
 Findings judge_arithmetic(const diagnose::Question& question) {
-  const keras::Document& document = *question.model().layers();
+  const keras::Document& document = *question.model().as<keras::Document>();
   const keras::Architecture architecture(document);
   const keras::Layer& model = architecture.model();
   if (document.generation == keras::Generation::kTfjs ||

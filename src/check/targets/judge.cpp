@@ -65,11 +65,12 @@ Finding fault_at(Code code, std::string_view name, std::string_view op, std::str
 Assessment judge(const diagnose::Question& question, Target target, bool trains) {
   const ModelFile& model = question.model();
   const Program& program = question.declared();
-  Findings findings = model.layers() ? judge_layers(model, program, target, trains)
-                                     : judge_ops(model, program, target);
+  const bool has_layers = holds_layers(model.format);
+  Findings findings =
+      has_layers ? judge_layers(model, program, target, trains) : judge_ops(model, program, target);
   merge_repeats(findings);
-  if (model.layers() && findings.empty()) findings = judge_arithmetic(question);
-  if (trains && model.graph()) {
+  if (has_layers && findings.empty()) findings = judge_arithmetic(question);
+  if (trains && !has_layers) {
     findings.push_back({.code = Code::kTargetConfig,
                         .message = "TensorFlow.js cannot train a graph model",
                         .cause = model.path.string(),

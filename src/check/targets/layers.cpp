@@ -78,7 +78,7 @@ void collect_listed(const Layer& layer, std::vector<const Layer*>& listed) {
 }  // namespace
 
 Findings judge_layers(const ModelFile& model, const Program& program, Target target, bool trains) {
-  const keras::Document& document = *model.layers();
+  const keras::Document& document = *model.as<keras::Document>();
   const bool is_loaded_as_is = model.format == Format::kTfjsLayersModel;
   Findings findings;
   if (is_loaded_as_is && document.generation == Generation::kKeras3) {

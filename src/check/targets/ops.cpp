@@ -1,4 +1,5 @@
 #include "check/targets/judge.h"
+#include "convert/convert.h"
 #include "convert/graph/freeze.h"
 #include "convert/graph/passes.h"
 #include "convert/graph/tfjs_branches.h"
@@ -74,11 +75,18 @@ void restore_output_names(rewriting::Draft& draft, const Program& program) {
 }  // namespace
 
 Findings judge_ops(const ModelFile& model, const Program& program, Target target) {
-  rewriting::Draft draft =
-      rewriting::freeze(*model.graph(), program, rewriting::Consumer::kTfjs, false);
+  const auto* graph = model.as<tensorflow::Document>();
+  if (!graph) {
+    // Another framework's ops reach TensorFlow.js only as conversion writes them.
+    const Converted converted = convert_model(
+        model,
+        {.format = Format::kTfjsGraphModel, .part = program.options(), .skips_op_check = true});
+    return judge_ops(converted.model, lower(converted.model, converted.part), target);
+  }
+  rewriting::Draft draft = rewriting::freeze(*graph, program, rewriting::Consumer::kTfjs, false);
   if (model.format != Format::kTfjsGraphModel) fold_constants(draft);
   restore_output_names(draft, program);
-  Findings findings = rewriting::find_misread_branches(*model.graph(), program);
+  Findings findings = rewriting::find_misread_branches(*graph, program);
   std::optional<Finding> asynchronous;
   draft.for_each_body([&](const rewriting::Nodes& body, const std::set<std::string>&) {
     for (const NodeDef& node : body) {

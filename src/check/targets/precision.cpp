@@ -146,7 +146,7 @@ Findings judge_precision(const ModelFile& model, const Program& program, Target 
   const NumberRange& range = target == Target::kTfjsWebglF16 ? kHalfRange : kFloatRange;
   // A layers model works its sizes out in JavaScript.
   const std::optional<Finding> size =
-      model.graph() ? find_spoilt_size(model, program, range, limits) : std::nullopt;
+      holds_layers(model.format) ? std::nullopt : find_spoilt_size(model, program, range, limits);
   const std::optional<Finding> table = find_long_table(program.graph(), range, limits);
   Findings findings;
   if (size) findings.push_back(*size);

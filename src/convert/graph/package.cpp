@@ -89,7 +89,7 @@ void add_table_fillers(Draft& draft, MetaGraphDef& meta_graph) {
 }  // namespace
 
 Document package(Draft draft, Packaging packaging, std::string_view signature) {
-  Document document{.packaging = packaging};
+  Document document(packaging);
   MetaGraphDef& meta_graph = document.meta_graphs.emplace_back();
   if (packaging == Packaging::kSavedModel || packaging == Packaging::kMetaGraph) {
     document.checkpoint = thaw(draft, lower_draft(draft), meta_graph);

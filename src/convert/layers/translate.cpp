@@ -94,14 +94,13 @@ Translation translate_layers(const keras::Document& source, const Layer& model, 
 
   const bool keeps_version =
       source.generation == target.generation && !source.keras_version.empty();
-  keras::Document document{
-      .file_name = source.file_name,
-      .generation = target.generation,
-      .keras_version = keeps_version ? source.keras_version : version_of(target.generation),
-      .model = target.keys == WeightKeys::kByPath ? configuration.model
-                                                  : without_tuples(configuration.model),
-      .keys = target.keys,
-  };
+  keras::Document document;
+  document.file_name = source.file_name;
+  document.generation = target.generation;
+  document.keras_version = keeps_version ? source.keras_version : version_of(target.generation);
+  document.model = target.keys == WeightKeys::kByPath ? configuration.model
+                                                      : without_tuples(configuration.model);
+  document.keys = target.keys;
   document.model.erase("compile_config");
   spell_modules(document.model, target);
   sign(document);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "frontends/keras/lower.h"
 #include "frontends/keras/traits.h"
 
 namespace trueshape::keras {
@@ -13,6 +14,35 @@ bool is_spelt_as_keras3(const Json& layer) {
 }
 
 }  // namespace
+
+Program Document::lower(const LowerOptions& options) const {
+  return keras::lower(*this, options).program;
+}
+
+void Document::store_weights(std::span<const TrainedWeight> trained, const LowerOptions&) {
+  for (const TrainedWeight& weight : trained) {
+    for (const size_t place : weight.places) weights[place].tensor = StoredTensor(weight.value);
+  }
+}
+
+StoredContents Document::contents() const {
+  StoredContents stored{.configuration = model};
+  stored.configuration.erase("compile_config");
+  for (const Attachment& file : attachments) stored.files.push_back(file.contents);
+  for (const StoredWeight& weight : weights) stored.weights.push_back(weight.tensor);
+  return stored;
+}
+
+Json Document::settings_of(std::string_view name) const {
+  const Architecture architecture(*this);
+  for (const Layer* layer : layers_within(architecture.model())) {
+    if (layer->name != name || !layer->config.is_object()) continue;
+    Json settings = layer->config;
+    settings.member("class") = layer->class_name;
+    return settings;
+  }
+  return {};
+}
 
 Generation generation_of(std::string_view keras_version, const Json& model) {
   if (keras_version.starts_with("tfjs")) return Generation::kTfjs;

@@ -7,6 +7,7 @@
 
 #include "core/base/bytes.h"
 #include "core/base/stored_tensor.h"
+#include "frontends/model_document.h"
 #include "io/containers/json.h"
 
 namespace trueshape::keras {
@@ -34,7 +35,14 @@ struct Attachment {
   Bytes contents;
 };
 
-struct Document {
+// Its `metadata` is the other text attributes of an .h5 file, the metadata.json of a .keras file,
+// or model.json without configurations and manifest.
+struct Document final : ModelDocument {
+  Program lower(const LowerOptions& options) const override;
+  void store_weights(std::span<const TrainedWeight> trained, const LowerOptions& options) override;
+  StoredContents contents() const override;
+  Json settings_of(std::string_view name) const override;
+
   std::string file_name;
   Generation generation = Generation::kKeras2;
   std::string keras_version;  // "2.19.0", "tfjs-layers 4.22.0"; empty if the file does not say
@@ -52,9 +60,6 @@ struct Document {
 
   // Vocabularies ("assets/layers/string_lookup/vocabulary.txt") and any other archive members.
   std::vector<Attachment> attachments;
-  // What else the file says of itself: the other text attributes of an .h5 file, the
-  // metadata.json of a .keras file, or model.json without configurations and manifest.
-  Json metadata;
 };
 
 // Goes by the version if there is one, and otherwise by how the configuration is spelt.

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "frontends/model_document.h"
 #include "frontends/tensorflow/attribute.h"
 #include "frontends/tensorflow/schema.h"
 #include "io/containers/checkpoint/bundle.h"
@@ -71,8 +72,20 @@ constexpr std::string_view kDefaultSignature = "serving_default";
 // Not for callers: its output is the op that a loader runs.
 constexpr std::string_view kInitSignature = "__saved_model_init_op";
 
-struct Document {
-  Packaging packaging = Packaging::kFrozenGraph;
+// Of a TensorFlow.js model, `metadata` is model.json without the graphs and the manifest.
+struct Document final : ModelDocument {
+  explicit Document(Packaging packaging, std::filesystem::path path = {})
+      : packaging(packaging), path(std::move(path)) {}
+
+  Program lower(const LowerOptions& options) const override;
+  void store_weights(std::span<const TrainedWeight> trained, const LowerOptions& options) override;
+  StoredContents contents() const override;
+  Json settings_of(std::string_view name) const override;
+  std::vector<std::vector<std::string>> signatures() const override;
+  std::vector<GraphInfo> describe_graphs() const override;
+  std::vector<std::string> output_keys() const override;
+
+  Packaging packaging;
   std::filesystem::path path;  // of the file that holds the graph
 
   // Only a SavedModel has more than one. A TensorFlow.js model's weights are in its constants.
@@ -83,9 +96,8 @@ struct Document {
   // Assets, and what else a loader reads beside the graphs and the variables.
   Folder companions;
 
-  // Of a TensorFlow.js model: the graph that fills its tables, and the rest of model.json.
+  // Of a TensorFlow.js model: the graph that fills its tables.
   std::optional<GraphDef> initializer;
-  Json metadata;
 };
 
 GraphDef decode_graph(const protobuf::Message& graph);

@@ -52,7 +52,7 @@ tensorflow::Document read_tfjs_graph(const Folder& folder, const std::string& fi
     weights[name] = std::move(tensor);
   }
 
-  tensorflow::Document document{.packaging = tensorflow::Packaging::kTfjs, .path = file_name};
+  tensorflow::Document document(tensorflow::Packaging::kTfjs, file_name);
   tensorflow::MetaGraphDef& meta_graph = document.meta_graphs.emplace_back();
   meta_graph.graph = read_graph(model.at("modelTopology"), weights, file_name);
   if (const Json& initializer = model["modelInitializer"]; initializer.is_object()) {

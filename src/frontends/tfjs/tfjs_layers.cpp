@@ -34,7 +34,8 @@ bool is_path(const keras::StoredWeight& weight) {
 
 keras::Document read_tfjs_layers(const Folder& folder, const std::string& file_name,
                                  Json model_json, Part part) {
-  keras::Document document{.file_name = file_name};
+  keras::Document document;
+  document.file_name = file_name;
   if (model_json.contains("class_name")) {
     document.compile = take(model_json, "compile_config");
     if (document.compile == Json(Json::Object())) document.compile = nullptr;

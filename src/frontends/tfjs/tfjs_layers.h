@@ -11,4 +11,8 @@ namespace trueshape {
 keras::Document read_tfjs_layers(const Folder& folder, const std::string& file_name,
                                  Json model_json, Part part = Part::kWhole);
 
+// `path` is the .json file, beside which the weights go. They must be keyed by name.
+void write_tfjs_layers(const keras::Document& document, const std::filesystem::path& path,
+                       const WeightStorage& storage = {});
+
 }  // namespace trueshape

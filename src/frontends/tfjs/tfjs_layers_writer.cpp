@@ -1,4 +1,4 @@
-#include "frontends/keras/formats/keras_writers.h"
+#include "frontends/tfjs/tfjs_layers.h"
 #include "frontends/tfjs/tfjs_output.h"
 
 namespace trueshape {

@@ -16,7 +16,10 @@ StoredWeight stored(std::string name, Extents extents, std::string group = "") {
 
 Document document_of(std::string model, std::vector<StoredWeight> weights = {},
                      WeightKeys keys = WeightKeys::kByName) {
-  Document document{.file_name = "model", .keys = keys, .weights = std::move(weights)};
+  Document document;
+  document.file_name = "model";
+  document.keys = keys;
+  document.weights = std::move(weights);
   document.model = Json::parse(Bytes("model", std::move(model)));
   return document;
 }

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "frontends/model_search.h"
 #include "frontends/tensorflow/formats/tensorflow_proto.h"
+#include "frontends/tfjs/formats.h"
 #include "fuzz/driver/tree_mutator.h"
 #include "fuzz/tar_writer.h"
 #include "fuzz/targets.h"
@@ -31,7 +31,7 @@ const protobuf::Type* message_type_of(const Bytes& file) {
 
 bool describes_model(const TarEntry& file) {
   return file.name != "metadata.json" &&
-         (message_type_of(file.contents) != nullptr || is_json_object(file.contents));
+         (message_type_of(file.contents) != nullptr || tfjs::is_json_object(file.contents));
 }
 
 Json tree_of(const Bytes& file) {

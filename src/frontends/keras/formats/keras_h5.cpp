@@ -48,8 +48,9 @@ void read_bare_weights(const Bytes& file, const hdf5::Object& root, keras::Docum
 
 keras::Document read_keras_h5(const Bytes& file, Part part) {
   const hdf5::Object root = hdf5::Object::open(file);
-  keras::Document document{.file_name = std::string(file.file_name()),
-                           .keys = keras::WeightKeys::kByLayer};
+  keras::Document document;
+  document.file_name = file.file_name();
+  document.keys = keras::WeightKeys::kByLayer;
   for (const std::string& name : root.attribute_names()) {
     const Tensor value = *root.attribute(name);
     if (value.dtype() != DType::kString || value.size() != 1) continue;

@@ -71,7 +71,8 @@ void read_weights_by_path(const Bytes& file, keras::Document& document) {
 
 keras::Document read_keras_v3(const Folder& folder, Part part) {
   Members members(folder);
-  keras::Document document{.file_name = folder.path().string()};
+  keras::Document document;
+  document.file_name = folder.path().string();
   document.model = Json::parse(members.take("config.json"));
   const Json& compile = document.model["compile_config"];
   if (compile != Json(Json::Object())) document.compile = compile;

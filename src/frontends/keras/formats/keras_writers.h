@@ -6,7 +6,6 @@
 #include <filesystem>
 
 #include "frontends/keras/document.h"
-#include "trueshape/weight_storage.h"
 
 namespace trueshape {
 
@@ -14,9 +13,5 @@ void write_keras_h5(const keras::Document& document, const std::filesystem::path
 
 // A zip archive, unless `path` ends in a slash.
 void write_keras_v3(const keras::Document& document, const std::filesystem::path& path);
-
-// `path` is the .json file, beside which the weights go.
-void write_tfjs_layers(const keras::Document& document, const std::filesystem::path& path,
-                       const WeightStorage& storage = {});
 
 }  // namespace trueshape

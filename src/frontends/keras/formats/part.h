@@ -2,11 +2,9 @@
 #pragma once
 
 #include "frontends/keras/document.h"
+#include "frontends/model_format.h"
 
 namespace trueshape {
-
-// What a reader is asked for. It fails if the file lacks that.
-enum class Part : uint8_t { kWhole, kArchitecture, kWeights };
 
 [[noreturn]] void fail_without_architecture(const std::string& file_name);
 

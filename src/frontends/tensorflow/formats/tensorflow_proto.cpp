@@ -79,7 +79,7 @@ std::optional<Packaging> sniff(const Bytes& file) {
 Document read_proto(const Bytes& file, Packaging packaging) {
   reject_stand_in(file);
   verify_before_use(file);
-  Document document{.packaging = packaging, .path = file.file_name()};
+  Document document(packaging, file.file_name());
   const protobuf::Type& type = type_of(packaging);
   Message message =
       is_text(file, packaging) ? protobuf::from_text(type, file) : Message(type, file);

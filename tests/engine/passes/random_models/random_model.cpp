@@ -119,7 +119,7 @@ Json random_optimizer(Draft& draft) {
 }  // namespace
 
 std::string RandomModel::describe() const {
-  const keras::Document& document = *task.model.layers();
+  const keras::Document& document = *task.model.as<keras::Document>();
   std::string text = fmt::format("Keras {}, input {}\n", document.keras_version, input.extents());
   for (const Json& layer : document.model["config"]["layers"].as_array())
     text += layer.dump() + '\n';

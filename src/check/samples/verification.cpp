@@ -1,9 +1,10 @@
-#include "api/verification.h"
+#include "check/samples/verification.h"
 
 #include <cmath>
 
 #include "core/base/fail.h"
 #include "core/base/os.h"
+#include "frontends/keras/document.h"
 
 namespace trueshape {
 namespace {
@@ -32,7 +33,7 @@ Finding source_does_not_run(const Error& error) {
 
 // A graph spells out the source's arithmetic, where layers leave it to the framework.
 std::string way_round(const ModelFile& source, const ModelFile& result) {
-  if (!source.layers() || !result.layers()) return "";
+  if (!holds_layers(source.format) || !holds_layers(result.format)) return "";
   return fmt::format(
       "--to {} keeps the source's arithmetic",
       result.format == Format::kTfjsLayersModel ? "tfjs_graph_model" : "saved_model");
@@ -77,11 +78,12 @@ Finding mismatch(const Reference& reference, const Difference& difference, const
       .cause = source.path.string(),
       .help = way_round(source, result),
   };
-  if (!source.layers() || !result.layers()) return finding;
+  if (!holds_layers(source.format) || !holds_layers(result.format)) return finding;
   if (const std::optional<Origin> layer =
           reference.first_layer_to_differ(result, part, difference)) {
-    finding.message += fmt::format(": {} computes `{}` ({}) in another way",
-                                   consumer_of(*result.layers()), layer->name, layer->op);
+    finding.message +=
+        fmt::format(": {} computes `{}` ({}) in another way",
+                    consumer_of(*result.as<keras::Document>()), layer->name, layer->op);
     finding.cause = layer->name;
   }
   return finding;

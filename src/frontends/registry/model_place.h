@@ -5,7 +5,7 @@
 #include <optional>
 #include <string>
 
-#include "trueshape/format.h"
+#include "frontends/model_format.h"
 
 namespace trueshape {
 
@@ -15,9 +15,9 @@ std::optional<Format> format_of_ending(const std::filesystem::path& path, bool h
 
 struct ModelPlace {
   // A path whose ending names another format is a `usage` finding.
-  ModelPlace(Format format, std::filesystem::path given);
+  ModelPlace(Format id, std::filesystem::path given);
 
-  Format format;
+  const ModelFormat& format;
   std::filesystem::path path;    // as the user gave it
   std::filesystem::path folder;  // that the files go into
   // The file that describes the model. Without it, nothing loads.

@@ -3,7 +3,7 @@
 
 #include "core/base/output_folder.h"
 #include "frontends/model_file.h"
-#include "frontends/model_place.h"
+#include "frontends/registry/model_place.h"
 #include "trueshape/weight_storage.h"
 
 namespace trueshape {

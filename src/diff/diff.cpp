@@ -9,6 +9,7 @@
 #include "core/base/os.h"
 #include "diff/explanation.h"
 #include "diff/places.h"
+#include "frontends/registry/read_model.h"
 
 namespace trueshape {
 namespace {

@@ -1,4 +1,4 @@
-#include "api/batches.h"
+#include "run/batches.h"
 
 #include "core/base/elements.h"
 #include "core/base/fail.h"

@@ -8,6 +8,7 @@
 #include "engine/cpu/peak.h"
 #include "engine/passes/compile.h"
 #include "engine/runtime/frame.h"
+#include "frontends/registry/read_model.h"
 
 namespace trueshape {
 namespace {

@@ -3,8 +3,8 @@
 #include <functional>
 #include <list>
 
-#include "api/batches.h"
 #include "engine/runtime/executable.h"
+#include "run/batches.h"
 #include "trueshape/predictor.h"
 
 namespace trueshape {
@@ -23,7 +23,8 @@ class Planner {
     std::shared_ptr<Executable> executable;
   };
 
-  Planner(Model model, Options options, std::optional<int> threads, Compiler compiler);
+  // The model must outlive the planner.
+  Planner(const ModelFile& model, Options options, std::optional<int> threads, Compiler compiler);
 
   // There are none unless the verdict that `report` gets is ok.
   std::vector<Job> prepare(std::span<const Data> inputs, std::optional<int64_t> batch_size,
@@ -41,7 +42,7 @@ class Planner {
 
   Compiled compile_for(const Batch& batch);
 
-  Model model_;
+  const ModelFile& model_;
   Options options_;
   Compiler compiler_;
   ThreadPool threads_;

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "frontends/model_place.h"
+#include "frontends/registry/model_place.h"
 
 namespace trueshape {
 

@@ -1,31 +1,18 @@
-#include "frontends/staged_model.h"
+#include "frontends/registry/staged_model.h"
 
 #include <algorithm>
 #include <set>
 
 #include "core/base/os.h"
 #include "core/base/output_file.h"
-#include "frontends/keras/formats/keras_writers.h"
-#include "frontends/occupant.h"
-#include "frontends/tensorflow/formats/tensorflow_writers.h"
+#include "frontends/registry/occupant.h"
+#include "frontends/registry/read_model.h"
 #include "io/containers/folder.h"
 
 namespace trueshape {
 namespace {
 
 namespace fs = std::filesystem;
-
-void write_files(const ModelFile& model, const fs::path& path, const WeightStorage& storage) {
-  if (model.graph()) {
-    write_tensorflow(*model.graph(), path, storage);
-  } else if (model.format == Format::kKerasH5) {
-    write_keras_h5(*model.layers(), path);
-  } else if (model.format == Format::kKerasV3) {
-    write_keras_v3(*model.layers(), path);
-  } else {
-    write_tfjs_layers(*model.layers(), path, storage);
-  }
-}
 
 // An empty file, such as mktemp makes, holds nothing to lose.
 bool is_only_an_empty_file(const ModelPlace& place, std::span<const std::string> names) {
@@ -34,9 +21,11 @@ bool is_only_an_empty_file(const ModelPlace& place, std::span<const std::string>
 }
 
 // A copy of an asset may stay where it is. Weights do not count, since training will change them.
-bool is_there_already(const std::string& name, const fs::path& staging, const fs::path& folder) {
+bool is_there_already(const std::string& name, const fs::path& staging, const ModelPlace& place) {
+  const fs::path& folder = place.folder;
   std::error_code absent;
-  return (name.starts_with("assets") || name == "metadata.json") &&
+  const auto is_start = [&](std::string_view start) { return name.starts_with(start); };
+  return std::ranges::any_of(place.format.constant_files, is_start) &&
          fs::file_size(staging / name, absent) == fs::file_size(folder / name, absent) &&
          os::map_file(staging / name).view() == os::map_file(folder / name).view();
 }
@@ -79,7 +68,7 @@ StagedModel::StagedModel(const ModelFile& model, const fs::path& path, Overwrite
                          const WeightStorage& storage)
     : place_(model.format, path), overwrite_(overwrite), folder_(place_.folder) {
   try {
-    write_files(model, staged_path(), storage);
+    place_.format.write(*model.document, staged_path(), storage);
   } catch (Error& error) {
     // The user knows nothing of the temporary folder.
     Finding& finding = error.finding();
@@ -94,7 +83,8 @@ StagedModel::StagedModel(const ModelFile& model, const fs::path& path, Overwrite
 }
 
 fs::path StagedModel::staged_path() const {
-  const bool has_fixed_names = place_.is_whole_folder && place_.main_file != "model.json";
+  const bool has_fixed_names =
+      place_.is_whole_folder && place_.format.layout != FileLayout::kFileWithParts;
   return folder_.staging() / (has_fixed_names ? "" : place_.main_file);
 }
 
@@ -112,11 +102,11 @@ StagedModel::Exchange StagedModel::plan() const {
   const std::set<std::string> replaceable(exchange.leaving.begin(), exchange.leaving.end());
   for (const std::string& name : Folder(folder_.staging()).files_under("")) {
     const std::optional<fs::path> obstacle = obstacle_to(place_.folder, name);
-    // These are a SavedModel's by their folder, though its graph does not name them.
+    const std::string_view extras = place_.format.extras_folder;
     const bool is_extra =
-        name.starts_with("assets.extra/") && replaceable.contains("saved_model.pb");
+        !extras.empty() && name.starts_with(extras) && replaceable.contains(place_.main_file);
     if (obstacle && !replaceable.contains(name)) {
-      if (is_there_already(name, folder_.staging(), place_.folder)) continue;
+      if (is_there_already(name, folder_.staging(), place_)) continue;
       if (!is_extra || !Folder(place_.folder).can_open(name)) {
         throw Error({.code = Code::kUsage,
                      .message = fmt::format("writing {} would overwrite {}, which is no part of a "

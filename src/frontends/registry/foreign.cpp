@@ -1,4 +1,4 @@
-#include "frontends/foreign.h"
+#include "frontends/registry/foreign.h"
 
 #include "core/base/fail.h"
 #include "frontends/tensorflow/formats/tensorflow_proto.h"

@@ -1,6 +1,5 @@
-#include "api/planner.h"
+#include "run/planner.h"
 
-#include "api/file_of.h"
 #include "check/analysis.h"
 #include "core/base/os.h"
 
@@ -16,26 +15,27 @@ std::vector<std::string> names_of(std::span<const diagnose::Given> given) {
 
 }  // namespace
 
-Planner::Planner(Model model, Options options, std::optional<int> threads, Compiler compiler)
-    : model_(std::move(model)),
+Planner::Planner(const ModelFile& model, Options options, std::optional<int> threads,
+                 Compiler compiler)
+    : model_(model),
       options_(std::move(options)),
       compiler_(std::move(compiler)),
       threads_(threads.value_or(os::usable_cores())) {}
 
 std::vector<Planner::Job> Planner::prepare(std::span<const Data> inputs,
                                            std::optional<int64_t> batch_size, Report& report) {
-  report.format = model_.format();
+  report.format = model_.format;
   const std::vector<diagnose::Given> given = diagnose::read_data(inputs);
   const std::scoped_lock lock(mutex_);
   if (!question_ || names_of(given) != names_) {
     compiled_.clear();
-    question_.emplace(file_of(model_), options_, given);
+    question_.emplace(model_, options_, given);
     names_ = names_of(given);
   }
   const Batch data = question_->feed(given);
   std::vector<Batch> batches = split_into_batches(question_->declared(), data, batch_size);
   // A graph may be built for exactly one batch, but a Keras model is checked on all its data.
-  const bool is_checked_whole = batches.size() > 1 && holds_layers(model_.format());
+  const bool is_checked_whole = batches.size() > 1 && holds_layers(model_.format);
   if (is_checked_whole) report = analyse(*question_, data).report;
   std::vector<Job> jobs;
   for (Batch& batch : batches) {
@@ -73,7 +73,7 @@ void Planner::attempt(Prediction& prediction, FunctionRef<void()> work) const {
     work();
   } catch (const Error& error) {
     std::vector<Finding>& findings = prediction.report.findings;
-    std::ranges::move(diagnose::report_failure(file_of(model_), error).findings,
+    std::ranges::move(diagnose::report_failure(model_, error).findings,
                       std::back_inserter(findings));
     diagnose::settle(findings);
     prediction.outputs.clear();

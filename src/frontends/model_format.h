@@ -1,0 +1,87 @@
+// How one file format is recognised, read, found on the disk and written. A front end describes
+// each of its formats in one ModelFormat, and registry/formats.cpp lists them all.
+#pragma once
+
+#include "frontends/folder_survey.h"
+#include "frontends/model_file.h"
+#include "trueshape/weight_storage.h"
+
+namespace trueshape {
+
+// What a reader is asked for, since a Keras model's architecture and weights may lie in two files.
+enum class Part : uint8_t { kWhole, kArchitecture, kWeights };
+
+struct ModelSource {
+  const Folder& folder;  // through which any other file must be opened
+  const Bytes& file;     // the main file
+  Part part;
+};
+
+// What the path of a model stands for.
+enum class FileLayout : uint8_t {
+  kFile,
+  kFileOrUnpacked,  // one file, or what that holds in a folder
+  kFileWithParts,   // a folder, or a main file of any name with its parts beside it
+  kPrefix,          // the start that the names of all its files share, or a folder
+  kFolder,          // a folder, in which the names are fixed
+};
+
+constexpr bool is_one_file(FileLayout layout) {
+  return layout == FileLayout::kFile || layout == FileLayout::kFileOrUnpacked;
+}
+
+// Only the id, the name, `recognizes` and `read` must be given.
+struct ModelFormat {
+  // Returns the main files of the models in a folder, of which there should be one.
+  using Finder = FileNames (*)(const Folder& folder);
+
+  Format id = Format::kKerasH5;
+  std::string_view name;
+  // Whether programs give the inputs and take the outputs by position rather than by name.
+  bool is_called_by_position = false;
+
+  // Looks only at the start of the file. It is null for a format that only its finders know.
+  bool (*recognizes)(const Bytes& file) = nullptr;
+  // Formats that only parsing tells apart share this function, so the result says which it was.
+  ModelFile (*read)(const ModelSource& source) = nullptr;
+
+  // Writes into a folder that exists and is empty. `path` is the main file, or ends in a slash
+  // where the model is a folder with fixed names. It is null for a format that is only read.
+  void (*write)(const ModelDocument& document, const std::filesystem::path& path,
+                const WeightStorage& storage) = nullptr;
+  // Makes a document of a core graph that has no faults, so that every model converts to this
+  // format. The formats of Keras and TensorFlow have routes of their own, in src/convert.
+  AnyDocument (*from_program)(const Program& program) = nullptr;
+
+  FileLayout layout = FileLayout::kFile;
+  // All of these name the format in a path to write to, and core/base/endings.cpp must know them. A
+  // model of one file is also looked for in a folder by its usual endings.
+  std::vector<std::string_view> endings;
+  std::vector<std::string_view> rare_endings;
+
+  // The rest is for models of several files.
+
+  // The name that the main file has in a folder.
+  std::string_view main_file;
+  // Files that lie beside it, and are no models whatever their endings say.
+  std::vector<std::string_view> side_files;
+  // How the names of the files that training never changes begin.
+  std::vector<std::string_view> constant_files;
+  // A subfolder whose files belong to the model, though nothing in the model names them.
+  std::string_view extras_folder;
+
+  // A folder is searched in these three rounds, in each of which every format has its turn.
+  Finder find_by_name = nullptr;
+  Finder find_by_content = nullptr;
+  Finder find_as_last_resort = nullptr;
+  // The main file that a user means by `name`, if that is a prefix or another of the model's files.
+  std::optional<std::string> (*main_file_for)(const Folder& folder,
+                                              const std::string& name) = nullptr;
+
+  // The files that replacing a model removes, with the main file first, or none if there is no such
+  // model. One is for the model that the folder stands for, and the other for a named main file.
+  FileNames (*files_of_folder)(const FolderSurvey& survey) = nullptr;
+  FileNames (*files_of_main)(const FolderSurvey& survey, const std::string& main) = nullptr;
+};
+
+}  // namespace trueshape

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "frontends/model_file.h"
+
+namespace trueshape {
+
+// Recognises the format of a file or a folder by its content, and reads it.
+ModelFile read_model(const std::filesystem::path& path);
+// A Keras model from two files. Its format is that of the weights.
+ModelFile read_model(const std::filesystem::path& architecture,
+                     const std::filesystem::path& weights);
+
+}  // namespace trueshape

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "frontends/model_format.h"
+
+namespace trueshape::tensorflow {
+
+ModelFormat saved_model_format();
+// It is written as text if the name ends in "txt".
+ModelFormat frozen_graph_format();
+ModelFormat meta_graph_format();
+
+}  // namespace trueshape::tensorflow

@@ -5,18 +5,24 @@
 #include "core/base/utf8.h"
 
 namespace trueshape {
+namespace {
+
+bool has_utf16_mark(std::string_view contents) {
+  return contents.starts_with("\xff\xfe") || contents.starts_with("\xfe\xff");
+}
+
+}  // namespace
 
 bool looks_like_text(std::string_view contents) {
   constexpr std::string_view kTextControls = "\t\n\f\r\x1a";
+  if (has_utf16_mark(contents)) return false;
   return std::ranges::all_of(contents.substr(0, 4096), [&](char byte) {
     return static_cast<uint8_t>(byte) >= ' ' || kTextControls.find(byte) != std::string_view::npos;
   });
 }
 
 void reject_utf16(const Bytes& file) {
-  if (file.view().starts_with("\xff\xfe") || file.view().starts_with("\xfe\xff")) {
-    file.fail("the text is UTF-16; save it as UTF-8");
-  }
+  if (has_utf16_mark(file.view())) file.fail("the text is UTF-16; save it as UTF-8");
 }
 
 Bytes unchecked_text(const Bytes& file) {

@@ -13,7 +13,7 @@ constexpr uint16_t kBits = 16;
 constexpr float kFullScale = 1 << (kBits - 1);
 
 // The contents of the `fmt ` chunk.
-struct Format {
+struct FormatChunk {
   uint16_t encoding = kPcm;
   uint16_t channels = 0;
   uint32_t rate = 0;
@@ -22,8 +22,8 @@ struct Format {
   uint16_t bits = kBits;
 };
 
-Format read_format(const Bytes& chunk) {
-  const auto format = ByteReader(chunk).read<Format>();
+FormatChunk read_format(const Bytes& chunk) {
+  const auto format = ByteReader(chunk).read<FormatChunk>();
   if (format.encoding != kPcm || format.bits != kBits) {
     chunk.fail("only 16-bit PCM can be read, not encoding {} with {} bits", format.encoding,
                format.bits);
@@ -35,7 +35,7 @@ Format read_format(const Bytes& chunk) {
   return format;
 }
 
-Sound read_samples(const Bytes& chunk, const Format& format) {
+Sound read_samples(const Bytes& chunk, const FormatChunk& format) {
   const auto frames = static_cast<int64_t>(chunk.size() / format.bytes_per_frame);
   Sound sound = {Tensor(DType::kFloat32, {frames, format.channels}), format.rate};
   ByteReader reader(chunk);
@@ -51,7 +51,7 @@ Sound decode_wav(const Bytes& file) {
   if (file.size() < 12 || !file.view().starts_with("RIFF") || file.view().substr(8, 4) != "WAVE") {
     file.fail("not a WAV file");
   }
-  std::optional<Format> format;
+  std::optional<FormatChunk> format;
   for (ByteReader reader(file, 12); reader.remaining() > 0;) {
     const std::string_view name = reader.text(4);
     const Bytes chunk = reader.take(reader.read<uint32_t>());
@@ -75,11 +75,11 @@ std::string encode_wav(const Sound& sound) {
   std::string file = "RIFF";
   append_number<uint32_t>(file, kHeaderAfterSize + bytes);
   file += "WAVEfmt ";
-  append_number<uint32_t>(file, sizeof(Format));
-  append_number(file, Format{.channels = static_cast<uint16_t>(sound.samples.extent(1)),
-                             .rate = static_cast<uint32_t>(sound.rate),
-                             .bytes_per_second = static_cast<uint32_t>(frame * sound.rate),
-                             .bytes_per_frame = static_cast<uint16_t>(frame)});
+  append_number<uint32_t>(file, sizeof(FormatChunk));
+  append_number(file, FormatChunk{.channels = static_cast<uint16_t>(sound.samples.extent(1)),
+                                  .rate = static_cast<uint32_t>(sound.rate),
+                                  .bytes_per_second = static_cast<uint32_t>(frame * sound.rate),
+                                  .bytes_per_frame = static_cast<uint16_t>(frame)});
   file += "data";
   append_number<uint32_t>(file, bytes);
   for (const float sample : sound.samples.values<float>()) {

@@ -203,3 +203,17 @@ def test_train_writes_another_format(tmp_path):
     objective = ["--loss", "mse", "--optimizer", "adam"]
     trueshape("train", source, *data, *objective, "--to", "keras_v3", "-o", tmp_path / "out.keras")
     assert report("check", tmp_path / "out.keras", *data)["format"] == "keras_v3"
+
+
+def test_an_operation_is_not_taken_for_the_layer_of_its_name(tmp_path):
+    model = Layers([2, 3]).add("Reshape", "flat", newshape=[-1, 6])
+    model.keras_version = "3.16.0"
+    source = model.save(tmp_path / "source")
+    finding = first_finding(source, "--to", "tfjs_layers_model", "-o", tmp_path / "out", status=1)
+    assert (finding["code"], finding["cause"]) == ("target-op", "flat")
+
+
+def test_a_custom_class_keeps_a_name_that_contains_a_built_in_one(tmp_path):
+    source = Layers([3]).add("FrozenBatchNormalization", "norm").save(tmp_path / "source")
+    trueshape("convert", source, "--to", "tfjs_layers_model", "-o", tmp_path / "out", status=3)
+    assert "FrozenBatchNormalization" in (tmp_path / "out" / "model.json").read_text()

@@ -30,7 +30,9 @@ def refusal(model, file):
     return finding["message"]
 
 
-@pytest.mark.parametrize("name", ["rgb.webp", "rgba.webp", "frames.webp", "still.gif", "rgb.bmp"])
+@pytest.mark.parametrize(
+    "name", ["rgb.webp", "rgba.webp", "frames.webp", "still.gif", "rgb.bmp", "clear.bmp"]
+)
 def test_an_image_has_tensorflows_pixels(tmp_path, name):
     expected = np.load(FIXTURES / "images.expected.npz")[f"{name} 0 8 1 0 1"]
     assert np.array_equal(pixels_of(FIXTURES / name, tmp_path, expected.shape[-1]), expected)

@@ -10,6 +10,8 @@ from PIL import Image
 from conformance.op_harness import STRING, execute, fixed, generator, ints
 
 FIXTURES = Path(__file__).parents[2] / "io" / "containers" / "fixtures"
+# A .npy file drops the zeros at the end of a string, so a WebP, which may end in one, gets this too.
+END = b"!"
 FULL_FLOATS = [np.dtype("float32"), np.dtype("float64")]
 
 
@@ -128,15 +130,14 @@ def image_file(draw, kind):
         pixels = draw.array(
             "uint8", [frames, *sides, draw.choice(3, 4) if frames == 1 else 4], 0, 254
         )
-        return saved(pixels, "WEBP", lossless=draw.flag())
+        return saved(pixels, "WEBP", lossless=draw.flag()) + END
     if kind == "gif" and draw.flag():
         pixels = draw.array("uint8", [draw.integer(1, 3), sides[0] + 10, sides[1] + 10, 3], 0, 255)
         return saved(pixels, "GIF", interlace=draw.flag())
     if kind == "gif":
         return (FIXTURES / draw.choice("still.gif", "frames.gif")).read_bytes()
     if kind == "bmp":
-        pixels = draw.array("uint8", [*sides, draw.choice(3, 4)], 0, 255)
-        pixels[..., 3:] *= draw.flag()
+        pixels = draw.array("uint8", [*sides, draw.choice(3, 4)], 1, 255)
         return bitmap(pixels, draw.choice(0, 0, 6), draw.flag())
     if kind == "jpeg":
         pixels = draw.array("uint8", [*sides, draw.choice(1, 3)], 0, 255)

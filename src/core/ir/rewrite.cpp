@@ -96,17 +96,4 @@ void for_each_node(const Block& block, FunctionRef<void(Node&)> visit) {
   }
 }
 
-std::vector<int> count_uses(const Graph& graph) {
-  std::vector<int> uses(graph.value_count());
-  const auto count = [&](const Values& values) {
-    for (const Value value : values) ++uses[value.id()];
-  };
-  count(graph.main().results);
-  for_each_node(graph.main(), [&](const Node& node) {
-    count(node.inputs);
-    for (const Block& block : node.blocks) count(block.results);
-  });
-  return uses;
-}
-
 }  // namespace trueshape

@@ -18,7 +18,4 @@ void remove_dead_nodes(Graph& graph);
 // Visits the nodes of `block` and of the blocks inside it, in order.
 void for_each_node(const Block& block, FunctionRef<void(Node&)> visit);
 
-// How often each value, by its id, is an input or a block's result.
-std::vector<int> count_uses(const Graph& graph);
-
 }  // namespace trueshape

@@ -32,8 +32,6 @@ Attribute::Attribute(DType value)
     : Attribute(blank().add_integer("type", protobuf::number_of(value))) {}
 Attribute::Attribute(const std::vector<int64_t>& values)
     : Attribute(list_of(values, [](Message& list, int64_t i) { list.add_integer("i", i); })) {}
-Attribute::Attribute(const std::vector<double>& values)
-    : Attribute(list_of(values, [](Message& list, double f) { list.add_real("f", f); })) {}
 Attribute::Attribute(const std::vector<std::string>& values)
     : Attribute(list_of(values, [](Message& list, const std::string& s) { list.add("s", s); })) {}
 Attribute::Attribute(const std::vector<DType>& values)

@@ -29,7 +29,6 @@ class Attribute {
   Attribute(const char* value) : Attribute(std::string(value)) {}
   Attribute(DType value);
   Attribute(const std::vector<int64_t>& values);
-  Attribute(const std::vector<double>& values);
   Attribute(const std::vector<std::string>& values);
   Attribute(const std::vector<DType>& values);
   // The elements are read only if the attribute is encoded.

@@ -136,10 +136,4 @@ Bytes ZipArchive::read(const Entry& entry) const {
   return contents;
 }
 
-Bytes ZipArchive::read(std::string_view name) const {
-  const Entry* const entry = find(name);
-  if (!entry) file_.fail("the archive has no `{}`", name);
-  return read(*entry);
-}
-
 }  // namespace trueshape

@@ -32,8 +32,6 @@ class ZipArchive {
   // An entry's contents, named "archive/entry". One that is not compressed is used in place. Its
   // checksum is tested as verify_checksum says.
   Bytes read(const Entry& entry) const;
-  // A missing entry is a finding.
-  Bytes read(std::string_view name) const;
 
  private:
   Bytes file_;

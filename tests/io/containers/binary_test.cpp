@@ -63,7 +63,6 @@ TEST(Hdf5, FindsMembersAndText) {
   EXPECT_FALSE(root.find("types/absent/deeper"));
   EXPECT_THAT(*root.texts("names"), testing::ElementsAre("dense", "dense_1"));
   EXPECT_THAT(*root.texts("none"), testing::IsEmpty());
-  EXPECT_THAT([&] { root.text("names"); }, fails_with(Code::kBadFile, "should be one string"));
   EXPECT_THAT([&] { root.at("types").data(); }, fails_with(Code::kBadFile, "not a dataset"));
 }
 
@@ -109,7 +108,7 @@ TEST(Zip, VerifiesAStoredEntry) {
   ASSERT_EQ(bytes.find("contents") % 64, 0);
   bytes[bytes.find("contents")] = 'C';
   const ZipArchive archive(Bytes("a.zip", bytes));
-  EXPECT_THAT([&] { archive.read("assets/words.txt"); },
+  EXPECT_THAT([&] { archive.read(*archive.find("assets/words.txt")); },
               fails_with(Code::kBadFile, "a.zip/assets/words.txt: corrupt"));
 }
 
@@ -138,7 +137,8 @@ TEST(Npy, ReadsEveryVersionOrderAndType) {
 TEST(Npy, SurvivesDamage) {
   expect_to_survive_damage(fixture("arrays.npz"), 200, read_npz);
   for (const char* name : {"fortran.npy", "unicode.npy"}) {
-    expect_to_survive_damage(ZipArchive(fixture("arrays.npz")).read(name), 300, read_npy);
+    const ZipArchive archive(fixture("arrays.npz"));
+    expect_to_survive_damage(archive.read(*archive.find(name)), 300, read_npy);
   }
 }
 

@@ -62,12 +62,6 @@ const std::string& Object::path() const { return state_->path; }
 
 bool Object::is_dataset() const { return state_->header->find(MessageType::kLayout).has_value(); }
 
-std::vector<std::string> Object::member_names() const {
-  std::vector<std::string> names;
-  for (const Link& link : state_->header->links) names.emplace_back(link.name);
-  return names;
-}
-
 std::optional<Object> Object::member(std::string_view name, int& soft_links) const {
   const std::vector<Link>& links = state_->header->links;
   const auto link = std::ranges::lower_bound(links, name, {}, &Link::name);
@@ -150,15 +144,6 @@ std::optional<Tensor> Object::attribute(std::string_view name) const {
   if (found == attributes.end() || found->name != name) return std::nullopt;
   const ArrayType type = read_array_type(file, name, found->datatype, found->dataspace);
   return decode_array(file, type, file.over(found->elements).take(type.byte_size));
-}
-
-std::optional<std::string> Object::text(std::string_view name) const {
-  std::optional<std::vector<std::string>> all = texts(name);
-  if (!all) return std::nullopt;
-  if (all->size() != 1) {
-    state_->file->bytes().fail("the attribute `{}` of `{}` should be one string", name, path());
-  }
-  return std::move(all->front());
 }
 
 std::optional<std::vector<std::string>> Object::texts(std::string_view name) const {

@@ -25,8 +25,6 @@ class Object {
   const std::string& path() const;
   bool is_dataset() const;
 
-  // A group's members, sorted by name as h5py lists them. A dataset has none.
-  std::vector<std::string> member_names() const;
   // `path` is relative to this group, and may have several steps: "dense/kernel:0".
   std::optional<Object> find(std::string_view path) const;
   // Like find(), but what is missing is a finding.
@@ -39,8 +37,6 @@ class Object {
 
   std::vector<std::string> attribute_names() const;
   std::optional<Tensor> attribute(std::string_view name) const;
-  // An attribute that holds one string.
-  std::optional<std::string> text(std::string_view name) const;
   // An attribute that holds a list of strings. h5py stores an empty list as floats.
   std::optional<std::vector<std::string>> texts(std::string_view name) const;
 

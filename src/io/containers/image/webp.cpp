@@ -41,8 +41,8 @@ int read_orientation(const WebPDemuxer& chunks) {
 void decode_still(const Bytes& file, Tensor& pixels) {
   const auto decode = pixels.extent(-1) == 4 ? WebPDecodeRGBAInto : WebPDecodeRGBInto;
   const auto row_size = static_cast<int>(pixels.extent(-2) * pixels.extent(-1));
-  if (!decode(webp_data(file).bytes, file.size(), pixels.mutable_data<uint8_t>(),
-              pixels.byte_size(), row_size)) {
+  if (decode(webp_data(file).bytes, file.size(), pixels.mutable_data<uint8_t>(), pixels.byte_size(),
+             row_size) == nullptr) {
     refuse_webp(file);
   }
 }

@@ -1,6 +1,7 @@
 #include "trueshape/model.h"
 
 #include "api/file_of.h"
+#include "api/for_cpp.h"
 #include "check/analysis.h"
 #include "check/check_model.h"
 #include "check/summary.h"
@@ -13,10 +14,12 @@ const ModelFile& file_of(const Model& model) { return *model.file_; }
 
 Model model_of(ModelFile file) { return Model(std::make_shared<const ModelFile>(std::move(file))); }
 
-Model Model::load(const std::filesystem::path& path) { return model_of(read_model(path)); }
+Model Model::load(const std::filesystem::path& path) {
+  return run_for_cpp([&] { return model_of(read_model(path)); });
+}
 
 Model Model::load(const std::filesystem::path& architecture, const std::filesystem::path& weights) {
-  return model_of(read_model(architecture, weights));
+  return run_for_cpp([&] { return model_of(read_model(architecture, weights)); });
 }
 
 void Model::save(const std::filesystem::path& path) const {
@@ -40,11 +43,11 @@ Summary Model::inspect(const Options& options) const {
     summary = {diagnose::report_failure(*file_, error)};
   }
   summary.graphs = std::move(graphs);
-  return summary;
+  return for_cpp(std::move(summary));
 }
 
 Report Model::check(const Options& options, std::span<const Data> inputs) const {
-  return diagnose::check_model(*file_, options, inputs);
+  return for_cpp(diagnose::check_model(*file_, options, inputs));
 }
 
 }  // namespace trueshape

@@ -1,6 +1,7 @@
 #include "trueshape/predictor.h"
 
 #include "api/file_of.h"
+#include "api/for_cpp.h"
 #include "core/base/endings.h"
 #include "engine/passes/compile.h"
 #include "io/containers/npy.h"
@@ -38,7 +39,7 @@ Prediction Predictor::predict(std::span<const Data> inputs, std::optional<int64_
     }
     join_results(jobs, results, prediction);
   });
-  return prediction;
+  return for_cpp(std::move(prediction));
 }
 
 void Prediction::save(const std::filesystem::path& path) const {

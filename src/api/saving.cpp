@@ -1,6 +1,7 @@
 #include "trueshape/saving.h"
 
 #include "api/file_of.h"
+#include "api/for_cpp.h"
 #include "convert/command/convert_file.h"
 #include "frontends/registry/staged_model.h"
 
@@ -22,7 +23,7 @@ std::filesystem::path main_file_at(const std::filesystem::path& path, Format for
 
 Conversion save(const Model& model, const std::filesystem::path& path, const ConvertOptions& how,
                 const Options& part) {
-  return save_file(file_of(model), path, how, part);
+  return for_cpp(save_file(file_of(model), path, how, part));
 }
 
 }  // namespace trueshape

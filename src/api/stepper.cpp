@@ -1,3 +1,4 @@
+#include "api/for_cpp.h"
 #include "api/trainer.h"
 #include "trueshape/training.h"
 
@@ -10,18 +11,20 @@ class Stepper::Engine : public Trainer {
 
 Stepper::Stepper(const Model& model, Purpose purpose, const Objective& objective,
                  const FitOptions& fit, Options options)
-    : engine_(std::make_unique<Engine>(
-          model, purpose == Purpose::kTrain ? train::Pass::kTrain : train::Pass::kEvaluate,
-          objective, fit, std::move(options))) {}
+    : engine_(run_for_cpp([&] {
+        return std::make_unique<Engine>(
+            model, purpose == Purpose::kTrain ? train::Pass::kTrain : train::Pass::kEvaluate,
+            objective, fit, std::move(options));
+      })) {}
 
 Stepper::~Stepper() = default;
 
 Report Stepper::check(const Samples& samples, std::optional<int64_t> batch_size) const {
-  return engine_->check(samples, engine_->driver().pass(), batch_size);
+  return for_cpp(engine_->check(samples, engine_->driver().pass(), batch_size));
 }
 
 Assessment Stepper::step(const Samples& batch, const std::map<int64_t, double>& class_weights) {
-  return engine_->step(batch, class_weights);
+  return for_cpp(engine_->step(batch, class_weights));
 }
 
 void Stepper::begin_epoch() { engine_->driver().begin_epoch(); }

@@ -1,6 +1,7 @@
 #include "trueshape/training.h"
 
 #include "api/file_of.h"
+#include "api/for_cpp.h"
 #include "check/analysis.h"
 #include "check/labels/check.h"
 #include "train/fit.h"
@@ -44,7 +45,7 @@ void train_task(const Task& task, const Samples& samples, const FitOptions& fit,
         "the model's framework lacks this loss or this optimizer, so the model will be saved "
         "without them");
   }
-  if (fit.on_start) fit.on_start(report);
+  if (fit.on_start) fit.on_start(for_cpp(report));
 
   const auto on_ready = [&](const ModelFile& untrained) { fit.on_ready(model_of(untrained)); };
   const auto on_best = [&](const ModelFile& best) { fit.on_best(model_of(best)); };
@@ -61,9 +62,10 @@ Report check_training(const Model& model, const Samples& samples, const Objectiv
                       const Options& options, std::span<const NamedShape> label_shapes) {
   try {
     const Task task = train::make_task(file_of(model), objective, Pass::kTrain);
-    return check(task, sketch_dataset(task, options, samples, label_shapes), Pass::kTrain).report;
+    return for_cpp(
+        check(task, sketch_dataset(task, options, samples, label_shapes), Pass::kTrain).report);
   } catch (const Error& error) {
-    return diagnose::report_failure(file_of(model), error);
+    return for_cpp(diagnose::report_failure(file_of(model), error));
   }
 }
 
@@ -76,7 +78,7 @@ Training train_model(const Model& model, const Samples& samples, const Objective
   } catch (const Error& error) {
     add_findings(result.report, diagnose::report_failure(file_of(model), error).findings);
   }
-  return result;
+  return for_cpp(std::move(result));
 }
 
 Assessment evaluate_model(const Model& model, const Samples& samples, const Objective& objective,
@@ -86,12 +88,12 @@ Assessment evaluate_model(const Model& model, const Samples& samples, const Obje
     const Task task = train::make_task(file_of(model), objective, Pass::kEvaluate, fit.threads);
     const Dataset dataset = read_dataset(task, options, samples);
     result.report = check(task, dataset, Pass::kEvaluate, fit.batch_size).report;
-    if (result.report.verdict() != Verdict::kOk) return result;
-    result.figures = evaluate(task, Split::whole(dataset), fit.batch_size);
+    if (result.report.verdict() == Verdict::kOk)
+      result.figures = evaluate(task, Split::whole(dataset), fit.batch_size);
   } catch (const Error& error) {
     add_findings(result.report, diagnose::report_failure(file_of(model), error).findings);
   }
-  return result;
+  return for_cpp(std::move(result));
 }
 
 }  // namespace trueshape

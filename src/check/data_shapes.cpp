@@ -3,29 +3,39 @@
 #include "check/analysis.h"
 #include "check/rebatching.h"
 #include "core/base/fail.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 
 namespace trueshape::diagnose {
 namespace {
 
-bool fits(const Extents& extents, const Input& input) {
-  if (input.value.is_opaque()) return true;
+// The first axis that has another size than the input declares. The ranks must be equal.
+std::optional<int> find_wrong_axis(const Extents& extents, const Input& input) {
   const Shape& declared = input.value.shape();
-  if (extents.size() != declared.size()) return false;
   // Keras does not hold data to a declared batch size.
-  for (size_t axis = input.declared.is_keras_batch ? 1 : 0; axis < extents.size(); ++axis) {
-    if (declared[axis].is_constant() && declared[axis].value() != extents[axis]) return false;
+  for (int axis = input.declared.is_keras_batch ? 1 : 0; axis < std::ssize(extents); ++axis) {
+    if (declared[axis].is_constant() && declared[axis].value() != extents[axis]) return axis;
   }
-  return true;
+  return std::nullopt;
 }
+
+bool fits(const Extents& extents, const Input& input) {
+  return input.value.is_opaque() ||
+         (std::ssize(extents) == input.value.rank() && !find_wrong_axis(extents, input));
+}
+
+using Method = action::ReshapeData::Method;
 
 // A change to an array that its owner may have forgotten to make.
 struct Remedy {
   Extents extents;
-  std::string advice;
+  const char* phrase;
+  Method method;
+  Extents axes;
 };
 
 // The remedy that moves axis `from` to `to`.
-Remedy move_axis(Extents extents, size_t from, size_t to, std::string_view what) {
+Remedy move_axis(Extents extents, size_t from, size_t to, const char* phrase) {
   Extents order(extents.size());
   std::iota(order.begin(), order.end(), 0);
   for (Extents* list : {&extents, &order}) {
@@ -33,7 +43,7 @@ Remedy move_axis(Extents extents, size_t from, size_t to, std::string_view what)
     list->erase(list->begin() + from);
     list->insert(list->begin() + to, moved);
   }
-  return {extents, fmt::format("{}: x.transpose({})", what, fmt::join(order, ", "))};
+  return {extents, phrase, Method::kTranspose, order};
 }
 
 std::vector<Remedy> remedies_for(const Extents& given, const Shape& declared) {
@@ -42,54 +52,62 @@ std::vector<Remedy> remedies_for(const Extents& given, const Shape& declared) {
     edit(extents);
     return extents;
   };
+  const int64_t rank = std::ssize(given);
   std::vector<Remedy> remedies = {
-      {edited([](Extents& e) { e.insert(e.begin(), 1); }), "add a batch axis: x[None]"},
-      {edited([](Extents& e) { e.push_back(1); }), "add a last axis: x[..., None]"},
+      {edited([](Extents& e) { e.insert(e.begin(), 1); }),
+       "add a batch axis: {}",
+       Method::kAddAxes,
+       {0}},
+      {edited([](Extents& e) { e.push_back(1); }), "add a last axis: {}", Method::kAddAxes, {rank}},
       {edited([](Extents& e) { e.push_back(1), e.insert(e.begin(), 1); }),
-       "add a batch axis and a channel axis: x[None, ..., None]"},
+       "add a batch axis and a channel axis: {}",
+       Method::kAddAxes,
+       {0, rank + 1}},
   };
-  const size_t rank = given.size();
   if (rank > 0 && given.front() == 1) {
-    remedies.push_back({{given.begin() + 1, given.end()}, "drop the first axis: x[0]"});
+    remedies.push_back(
+        {{given.begin() + 1, given.end()}, "drop the first axis: {}", Method::kDropFirstAxis});
   }
   if (rank >= 3) {
-    remedies.push_back(move_axis(given, 1, rank - 1, "put the channels last"));
-    remedies.push_back(move_axis(given, rank - 1, 1, "put the channels first"));
+    remedies.push_back(move_axis(given, 1, rank - 1, "put the channels last: {}"));
+    remedies.push_back(move_axis(given, rank - 1, 1, "put the channels first: {}"));
   }
   if (rank >= 3 && given.back() == 1) {
-    remedies.push_back({edited([](Extents& e) { e.back() = 3; }),
-                        "repeat the grey channel: x.repeat(3, axis=-1)"});
+    remedies.push_back({edited([](Extents& e) { e.back() = 3; }), "repeat the grey channel: {}",
+                        Method::kRepeatChannels});
   }
   if (rank == 0 || declared.empty()) return remedies;
   std::optional<Extents> sample = static_extents(std::span(declared).subspan(1));
   if (sample && product(to_shape(*sample)) == product(to_shape(std::span(given).subspan(1)))) {
-    std::string advice =
-        fmt::format("reshape each sample: x.reshape(-1, {})", fmt::join(*sample, ", "));
     sample->insert(sample->begin(), given.front());
-    remedies.push_back({*sample, std::move(advice)});
+    remedies.push_back({*sample, "reshape each sample: {}", Method::kReshapeSamples});
   }
   return remedies;
 }
 
 // Only what makes the check pass is suggested.
-std::string advise(const Question& question, size_t position, const Extents& given) {
+std::vector<Suggestion> advise(const Question& question, size_t position, const Extents& given) {
   const Input& input = question.declared().inputs()[position];
   const auto works = [&](const Extents& extents) {
     std::vector<ReportedShape> shapes = input_shapes(question.declared());
     shapes[position] = reported(to_shape(extents));
     return is_sound(question.lower_at(shapes));
   };
-  for (const auto& [extents, advice] : remedies_for(given, input.value.shape())) {
-    if (fits(extents, input) && works(extents)) return advice;
+  for (const auto& [extents, phrase, method, axes] : remedies_for(given, input.value.shape())) {
+    if (!fits(extents, input) || !works(extents)) continue;
+    return {suggest(
+        phrase, action::ReshapeData{
+                    input.name, reported(to_shape(extents)), method, {axes.begin(), axes.end()}})};
   }
   if (std::ssize(given) == input.value.rank() && works(given)) {
-    return fmt::format("the rest of the model works at that size: add --shape {}={}", input.name,
-                       fmt::join(given, ","));
+    return {suggest("the rest of the model works at that size: add {}",
+                    action::GiveShape{input.name, reported(to_shape(given))})};
   }
   Extents as_declared = given;
   if (given.empty() || input.value.rank() == 0 || !input.value.dim(0).is_constant()) return {};
   as_declared[0] = input.value.dim(0).value();
-  return fits(as_declared, input) ? advise_rebatching(question, position) : std::string();
+  return fits(as_declared, input) ? advise_rebatching(question, position)
+                                  : std::vector<Suggestion>();
 }
 
 std::optional<Finding> find_unequal_batches(const Program& declared, std::span<const Fed> data) {
@@ -98,14 +116,16 @@ std::optional<Finding> find_unequal_batches(const Program& declared, std::span<c
     if (!declared.inputs()[i].declared.is_keras_batch || data[i].tensor.rank() == 0) continue;
     if (!first) first = &data[i];
     if (data[i].tensor.extent(0) == first->tensor.extent(0)) continue;
-    return Finding{
+    Finding finding{
         .code = Code::kSampleCount,
         .message = fmt::format("{} has {}, but {} has {}", first->source,
                                count_of(first->tensor.extent(0), "sample"), data[i].source,
                                data[i].tensor.extent(0)),
-        .at = declared.inputs()[i].name,
-        .cause = data[i].source,
+        .arguments = {{"expected", first->tensor.extent(0)}, {"found", data[i].tensor.extent(0)}},
     };
+    set_at(finding, Place::Kind::kInput, declared.inputs()[i].name, {}, 0);
+    set_cause(finding, Place::Kind::kData, data[i].source, {}, 0);
+    return finding;
   }
   return std::nullopt;
 }
@@ -118,17 +138,21 @@ std::vector<Finding> find_misfits(const Question& question, std::span<const Fed>
     const Input& input = question.declared().inputs()[i];
     const Extents& extents = data[i].tensor.extents();
     if (fits(extents, input)) continue;
+    const ReportedShape expected = reported(input.value.shape());
+    const ReportedShape found = reported(to_shape(extents));
     findings.push_back({
         .code = Code::kInputShape,
         .message = fmt::format("`{}` takes {}, but {} is {}", input.name, input.value.shape(),
                                data[i].source, extents),
-        .at = input.name,
-        .cause = data[i].source,
-        .help = advise(question, i, extents),
-        .trace = {{data[i].source, std::string(name_of(data[i].tensor.dtype())),
-                   reported(to_shape(extents))},
-                  {input.name, "Input", reported(input.value.shape())}},
+        .trace = {{data[i].source, std::string(name_of(data[i].tensor.dtype())), found},
+                  {input.name, "Input", expected}},
+        .arguments = {{"expected", expected}, {"found", found}},
+        .suggestions = advise(question, i, extents),
     });
+    const std::optional<int> axis =
+        expected->size() == found->size() ? find_wrong_axis(extents, input) : std::nullopt;
+    set_at(findings.back(), Place::Kind::kInput, input.name, {}, axis);
+    set_cause(findings.back(), Place::Kind::kData, data[i].source, {}, axis);
   }
   if (!findings.empty()) return findings;
   if (const auto unequal = find_unequal_batches(question.declared(), data)) return {*unequal};

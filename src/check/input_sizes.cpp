@@ -5,6 +5,8 @@
 #include "check/requirements.h"
 #include "check/trace.h"
 #include "core/base/fail.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 #include "core/ir/axis_names.h"
 
 namespace trueshape::diagnose {
@@ -62,7 +64,7 @@ Shapes with_free_axes(const Program& program, int input, const std::vector<int>&
 
 struct Cure {
   std::vector<std::string> requirements;
-  std::vector<std::string> nearest;  // shapes of the input, as text
+  Shapes nearest;  // of the input
 };
 
 std::optional<Cure> find_cure(const Question& question, const Program& program, const Fault& fault,
@@ -81,9 +83,9 @@ std::optional<Cure> find_cure(const Question& question, const Program& program, 
     if (!sizes) continue;
     Shapes shapes = input_shapes(program);
     for (const int axis : axes) (*shapes[input])[axis] = free_input.dim(axis).evaluate(*sizes);
-    const std::string text = to_string(shapes[input]);
-    if (std::ranges::count(cure.nearest, text) > 0) continue;
-    if (is_cured(question.lower_at(shapes), program, fault)) cure.nearest.push_back(text);
+
+    if (std::ranges::count(cure.nearest, shapes[input]) > 0) continue;
+    if (is_cured(question.lower_at(shapes), program, fault)) cure.nearest.push_back(shapes[input]);
   }
   return cure.nearest.empty() ? std::nullopt : std::optional(cure);
 }
@@ -108,19 +110,33 @@ std::optional<Cure> find_declared_cure(const Question& question, const Program& 
     if ((*own)[axis] >= 0) (*shape)[axis] = (*own)[axis];
   }
   if (shape == chosen || !is_cured(question.lower_at(shapes), program, fault)) return std::nullopt;
-  return Cure{.nearest = {to_string(shape)}};
+  return Cure{.nearest = {shape}};
+}
+
+// One for each of the nearest shapes. `lead` goes before the first.
+std::vector<Suggestion> suggest_sizes(const std::string& lead, const Input& input,
+                                      const Cure& cure) {
+  std::vector<Suggestion> all;
+  for (const ReportedShape& shape : cure.nearest)
+    all.push_back(suggest("{}{}", all.empty() ? lead : "", action::ReshapeData{input.name, shape}));
+  return all;
 }
 
 void blame_choice(const Input& input, const Fed* data, const Cure& cure, Finding& finding) {
   finding.code = Code::kInputShape;
-  finding.cause = data ? data->source : input.name;
+  set_cause(finding, data ? Place::Kind::kData : Place::Kind::kInput,
+            data ? data->source : input.name);
   finding.message = fmt::format("{} is {}, a size that fails at {}",
                                 data ? data->source : fmt::format("`{}`", input.name),
                                 input.value.shape(), finding.message);
-  finding.help = fmt::format("use {}", fmt::join(cure.nearest, " or "));
-  if (cure.requirements.empty()) return;
-  finding.help =
-      fmt::format("the model needs {}: {}", fmt::join(cure.requirements, " and "), finding.help);
+  finding.arguments.push_back({"found", reported(input.value.shape())});
+  std::string lead = "use ";
+  if (!cure.requirements.empty()) {
+    const std::string needs = fmt::to_string(fmt::join(cure.requirements, " and "));
+    finding.arguments.push_back({"requires", needs});
+    lead = fmt::format("the model needs {}: use ", needs);
+  }
+  finding.suggestions = suggest_sizes(lead, input, cure);
 }
 
 }  // namespace
@@ -136,16 +152,18 @@ InputBlame blame_input_size(const Question& question, const Program& program, co
       if (!cure) continue;
       if (has_chosen_axis(input, axes)) break;
       // The model disagrees with itself, and either side may be the one to change.
-      finding.help = fmt::format("change `{}`, or give `{}` a size that fits it, such as {}",
-                                 finding.at, input.name, fmt::join(cure->nearest, " or "));
+      finding.suggestions =
+          suggest_sizes(fmt::format("change `{}`, or give `{}` a size that fits it, such as ",
+                                    finding.at, input.name),
+                        input, *cure);
       return InputBlame::kPossible;
     }
     if (!cure) cure = find_declared_cure(question, program, fault, position);
     if (!cure) continue;
     blame_choice(input, data.empty() ? nullptr : &data[position], *cure, finding);
     if (has_chosen_axis(input, {0})) {
-      const std::string advice = advise_rebatching(question, position);
-      if (!advice.empty()) finding.help = advice;
+      std::vector<Suggestion> advice = advise_rebatching(question, position);
+      if (!advice.empty()) finding.suggestions = std::move(advice);
     }
     return InputBlame::kCertain;
   }

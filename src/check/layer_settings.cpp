@@ -1,7 +1,9 @@
 #include "check/layer_settings.h"
 
 #include "check/analysis.h"
+#include "check/trace.h"
 #include "core/base/fail.h"
+#include "core/base/suggest.h"
 #include "frontends/keras/lower.h"
 
 namespace trueshape::diagnose {
@@ -129,9 +131,9 @@ void blame_layer_setting(const ModelFile& model, const Program& program, const F
     const Json original = std::exchange(setting, edit.value);
     if (cures(document, program, fault)) {
       finding.code = Code::kShapeMismatch;
-      finding.cause = edit.layer;
-      finding.help = fmt::format("change the `{}` of `{}` from {} to {}", edit.key, edit.layer,
-                                 original.dump(), edit.value.dump());
+      blame_layer(finding, program.graph(), edit.layer);
+      finding.suggestions = {suggest(
+          "{}", action::ChangeSetting{edit.layer, edit.key, edit.value.dump(), original.dump()})};
       return;
     }
     setting = original;

@@ -4,8 +4,8 @@
 
 namespace trueshape::diagnose {
 
-// The command that frees the batch size of this input, if the graph holds that size in constants
-// and is sound without it. Otherwise empty.
-std::string advise_rebatching(const Question& question, size_t input);
+// How to free the batch size of this input, if the graph holds that size in constants and is sound
+// without it. Otherwise empty.
+std::vector<Suggestion> advise_rebatching(const Question& question, size_t input);
 
 }  // namespace trueshape::diagnose

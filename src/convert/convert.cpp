@@ -11,6 +11,8 @@
 #include "convert/graph/tfjs_faults.h"
 #include "convert/layers/translate.h"
 #include "convert/tfjs_support.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 #include "frontends/registry/formats.h"
 #include "frontends/tensorflow/interface.h"
 #include "frontends/tensorflow/squeeze.h"
@@ -71,13 +73,15 @@ void require_expanded(const Program& program) {
     // The ops would hold a guess at a rank.
     Finding& doubt = findings.emplace_back(fault.finding);
     doubt.severity = Severity::kWarning;
-    doubt.help = "fix that size with --shape";
+    doubt.suggestions = {suggest("fix that size with {}", action::GiveShape{})};
   }
   if (!findings.empty()) throw Error(std::move(findings));
   for (const Input& input : program.inputs()) {
     if (!input.value.is_opaque()) continue;
-    blame(input.name, Code::kUnknownRank, "`{0}` declares no shape; give --shape {0}=DIMS",
-          input.name);
+    throw Error({.code = Code::kUnknownRank,
+                 .message = fmt::format("`{}` declares no shape", input.name),
+                 .cause = input.name,
+                 .suggestions = {suggest("give {}", action::GiveShape{input.name})}});
   }
 }
 
@@ -117,11 +121,13 @@ std::vector<Finding> find_ops_that_tfjs_lacks(Draft& draft, Severity severity) {
           .severity = severity,
           .message = fmt::format("`{}` needs the op {}, which TensorFlow.js {} lacks", node.name,
                                  node.op, tfjs::kVersion),
-          .at = node.name,
-          .cause = node.name,
-          .help = severity == Severity::kError ? "write it anyway with --skip_op_check"
-                                               : "supply it with tf.registerOp",
+          .suggestions = {severity == Severity::kError
+                              ? suggest("write it anyway with {}",
+                                        action::SetOption{OptionId::kSkipOpCheck})
+                              : suggest("supply it with tf.registerOp")},
       });
+      set_at(findings.back(), Place::Kind::kLayer, node.name, node.op);
+      set_cause(findings.back(), Place::Kind::kLayer, node.name, node.op);
     }
   });
   return findings;
@@ -182,9 +188,9 @@ Draft draft_of(const ModelFile& source, const Program& program, const Conversion
   return draft;
 }
 
-// The flags that convert the part of the model between the ops that TensorFlow.js lacks, if any do.
-std::optional<std::string> try_cutting(const ModelFile& source, const Draft& draft,
-                                       ConversionTarget target) {
+// How to convert the part of the model between the ops that TensorFlow.js lacks, if there is one.
+std::optional<Suggestion> try_cutting(const ModelFile& source, const Draft& draft,
+                                      ConversionTarget target) {
   try {
     const std::optional<rewriting::Cut> cut = cut_off_lacking_ops(source, draft, target.part);
     if (!cut) return std::nullopt;
@@ -229,9 +235,9 @@ Converted to_tensorflow(const ModelFile& source, const ConversionTarget& target,
     converted.notes = find_ops_that_tfjs_lacks(
         draft, target.skips_op_check ? Severity::kWarning : Severity::kError);
     if (!converted.notes.empty() && !target.skips_op_check) {
-      const std::optional<std::string> advice = try_cutting(source, draft, target);
+      const std::optional<Suggestion> advice = try_cutting(source, draft, target);
       for (Finding& finding : converted.notes) {
-        if (advice) finding.help = fmt::format("{}, or {}", *advice, finding.help);
+        if (advice) finding.suggestions.insert(finding.suggestions.begin(), *advice);
       }
       throw Error(converted.notes);
     }

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "convert/tfjs_support.h"
+#include "core/base/suggest.h"
 
 namespace trueshape::rewriting {
 namespace {
@@ -160,12 +161,6 @@ class Cutter {
   Marks varies_;
 };
 
-std::string as_flag(const std::vector<ReportedDim>& shape) {
-  std::string sizes = to_string(shape);
-  std::erase_if(sizes, [](char letter) { return letter == '[' || letter == ']' || letter == ' '; });
-  return sizes;
-}
-
 }  // namespace
 
 std::optional<Cut> cut_off_lacking_ops(const ModelFile& source, const Draft& draft,
@@ -181,20 +176,19 @@ std::optional<Cut> cut_off_lacking_ops(const ModelFile& source, const Draft& dra
 
   // A tensor that is cut has the shape that it would have had, where that can be derived.
   const Program derived = lower(source, part);
-  std::vector<std::string> flags;
+  action::ChoosePart choice{.outputs = outputs};
   for (Feed& feed : std::span(part.feeds).subspan(earlier)) {
     const auto input = std::ranges::find_if(
         derived.inputs(), [&](const Input& each) { return each.answers_to(feed.name); });
     if (input == derived.inputs().end()) return std::nullopt;
     feed.shape = reported(input->value.type().shape);
-    flags.push_back(
-        fmt::format("--shape {}={}", feed.name, feed.shape ? as_flag(*feed.shape) : "DIMS"));
+    choice.inputs.push_back({feed.name, feed.shape});
   }
-  for (const std::string& name : outputs) flags.push_back("--output " + name);
+
   const char* what = outputs.empty()  ? "begin the model after it"
                      : inputs.empty() ? "end the model before it"
                                       : "keep the middle of the model";
-  return Cut{std::move(part), fmt::format("{} with `{}`", what, fmt::join(flags, " "))};
+  return Cut{std::move(part), suggest("{} with {}", what, choice)};
 }
 
 }  // namespace trueshape::rewriting

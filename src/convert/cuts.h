@@ -8,7 +8,7 @@ namespace trueshape::rewriting {
 
 struct Cut {
   LowerOptions part;
-  std::string advice;  // with the flags that ask for that part
+  Suggestion advice;  // how to ask for that part
 };
 
 // `draft` is that `part` of `source`. An op with most of the model after it, such as a decoder, is

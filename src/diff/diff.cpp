@@ -1,4 +1,4 @@
-#include "trueshape/diff.h"
+#include "diff/diff.h"
 
 #include <deque>
 
@@ -7,6 +7,7 @@
 #include "check/samples/sample.h"
 #include "core/base/fail.h"
 #include "core/base/os.h"
+#include "core/base/suggest.h"
 #include "diff/explanation.h"
 #include "diff/places.h"
 #include "frontends/registry/read_model.h"
@@ -59,8 +60,11 @@ class Runner {
     for (const Input& input : question.declared().inputs()) {
       const std::optional<size_t> probe = probes.find(input);
       if (!probe) {
-        blame(recording.file, Code::kInputCount,
-              "{} does not hold the input `{}`; give it with --input", recording.file, input.name);
+        throw Error(
+            {.code = Code::kInputCount,
+             .message = fmt::format("{} does not hold the input `{}`", recording.file, input.name),
+             .cause = recording.file,
+             .suggestions = {suggest("add {}", action::GiveInput{input.name})}});
       }
       given_.push_back(
           {input.name, {.source = recording.file, .tensor = recording.probes[*probe].tensor}});
@@ -148,8 +152,8 @@ Comparison conclude(const Recording& first, const Recording& second, double tole
 
 }  // namespace
 
-Comparison diff(const std::filesystem::path& first, const std::filesystem::path& second,
-                const DiffOptions& options, std::span<const Data> inputs) {
+Comparison diff_files(const std::filesystem::path& first, const std::filesystem::path& second,
+                      const DiffOptions& options, std::span<const Data> inputs) {
   std::array recordings = {diagnose::read_recording(first), diagnose::read_recording(second)};
   std::array<std::optional<ModelFile>, 2> models;
   if (!recordings[0]) models[0] = read_model(first);
@@ -179,8 +183,8 @@ Comparison diff(const std::filesystem::path& first, const std::filesystem::path&
   return conclude(*recordings[0], *recordings[1], tolerance, runner.report);
 }
 
-Comparison diff_half_precision(const std::filesystem::path& model, const DiffOptions& options,
-                               std::span<const Data> inputs) {
+Comparison diff_precisions(const std::filesystem::path& model, const DiffOptions& options,
+                           std::span<const Data> inputs) {
   const ModelFile file = read_model(model);
   Runner runner(options, inputs);
   return runner.compare({&file}, [&] {

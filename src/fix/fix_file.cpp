@@ -3,20 +3,19 @@
 #include "check/analysis.h"
 #include "check/check_model.h"
 #include "check/labels/check.h"
+#include "check/labels/repair.h"
 #include "check/samples/freed_sizes.h"
 #include "check/samples/verification.h"
 #include "check/targets/target_check.h"
 #include "convert/convert.h"
+#include "core/base/suggest.h"
 #include "fix/repairs.h"
 #include "frontends/tensorflow/document.h"
 
 namespace trueshape {
 namespace {
 
-bool has_labels(const FixOptions& options) {
-  return !options.samples.labels.empty() || !options.label_shapes.empty() ||
-         !options.samples.label_column.empty();
-}
+using repair::has_labels;
 
 // The shapes are in the repaired model itself, and a rewritten one has only one signature.
 Options as_repaired(const FixOptions& options, const ModelFile& repaired) {
@@ -49,12 +48,15 @@ Report recheck(const ModelFile& repaired, const FixOptions& options) {
   for (Finding& finding : report.findings) {
     if (finding.code == Code::kTrainingMode && !options.target) {
       finding.severity = Severity::kError;
-      finding.help =
-          "the learnt statistics could not be found: estimate them with --calibrate DATA, or keep "
-          "today's numbers with --target";
-    } else if (finding.code == Code::kLabelShape && !options.changes_layers &&
-               !finding.help.empty()) {
-      finding.help += " (--change-layers allows that)";
+      finding.suggestions = {
+          suggest("the learnt statistics could not be found: estimate them with {}",
+                  action::SetOption{OptionId::kCalibration}),
+          suggest("keep today's numbers with {}", action::SetOption{OptionId::kTarget})};
+    }
+    for (Suggestion& suggestion : finding.suggestions) {
+      if (!options.changes_layers &&
+          std::ranges::any_of(suggestion.actions, train::layer_changed_by))
+        add_to(suggestion, " ({} allows that)", action::SetOption{OptionId::kChangeLayers});
     }
   }
   diagnose::settle(report.findings);
@@ -124,7 +126,7 @@ FixedFile fix_file(const ModelFile& source, const FixOptions& options) {
   const bool is_rebatched = repair::repair_shapes(model, options, result.changes);
   if (const std::optional<Finding> unmet = find_unmet_shape(source, model, options))
     throw Error(*unmet);
-  if (has_labels(options)) repair::repair_for_labels(model, options, result.changes);
+  repair::apply_suggestions(model, options, result.changes);
   if (options.target) repair::repair_for_target(model, options, result.changes);
   Converted converted = in_format(model, options.format);
   ModelFile& repaired = converted.model;

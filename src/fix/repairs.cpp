@@ -1,11 +1,39 @@
 #include "fix/repairs.h"
 
+#include "check/analysis.h"
 #include "check/labels/check.h"
 #include "check/targets/judge.h"
 #include "convert/convert.h"
 #include "core/base/fail.h"
+#include "report/advice.h"
 
 namespace trueshape::repair {
+
+namespace {
+
+// Without labels, only the model's own faults are looked for.
+Report check_for_repairs(const ModelFile& model, const FixOptions& options) {
+  if (!has_labels(options)) return analyse(diagnose::Question(model, options));
+  const train::Task task = train::make_task(model, {.loss = options.loss}, train::Pass::kTrain);
+  const train::Dataset dataset =
+      sketch_dataset(task, options, options.samples, options.label_shapes);
+  return check(task, dataset, train::Pass::kTrain).report;
+}
+
+// Empty if the action is no edit, or one that the options forbid.
+std::optional<Change> change_for(const Action& repair, const FixOptions& options) {
+  const auto* use = std::get_if<action::UseLoss>(&repair);
+  if (use && options.loss.empty()) return Change{"set the saved loss to " + use->loss};
+  if (!train::layer_changed_by(repair) || !options.changes_layers) return std::nullopt;
+  return Change{report::describe_layer_edit(repair) + "; the model now needs training", true};
+}
+
+}  // namespace
+
+bool has_labels(const FixOptions& options) {
+  return !options.samples.labels.empty() || !options.label_shapes.empty() ||
+         !options.samples.label_column.empty();
+}
 
 ModelFile by_way_of(Format format, const ModelFile& model, const LowerOptions& part) {
   const Converted there =
@@ -17,18 +45,18 @@ ModelFile by_way_of(Format format, const ModelFile& model, const LowerOptions& p
   return back;
 }
 
-void repair_for_labels(ModelFile& model, const FixOptions& options, Changes& changes) {
-  const train::Task task = train::make_task(model, {.loss = options.loss}, train::Pass::kTrain);
-  const train::Dataset dataset =
-      sketch_dataset(task, options, options.samples, options.label_shapes);
-  for (const train::Repair& repair : check(task, dataset, train::Pass::kTrain).repairs) {
-    const bool is_allowed = repair.changes_model() ? options.changes_layers : options.loss.empty();
-    if (!holds_layers(model.format) || !is_allowed) continue;
-    apply_repair(repair, model);
-    changes.push_back({repair.changes_model()
-                           ? fmt::format("{}; the model now needs training", repair.advice)
-                           : fmt::format("set the saved loss to {}", repair.value.dump()),
-                       repair.changes_model()});
+void apply_suggestions(ModelFile& model, const FixOptions& options, Changes& changes) {
+  if (!has_labels(options) && !options.changes_layers) return;
+  const auto has_actions = [](const Suggestion& one) { return !one.actions.empty(); };
+  for (const Finding& finding : check_for_repairs(model, options).findings) {
+    const auto chosen = std::ranges::find_if(finding.suggestions, has_actions);
+    if (!holds_layers(model.format) || chosen == finding.suggestions.end()) continue;
+    for (const Action& repair : chosen->actions) {
+      std::optional<Change> change = change_for(repair, options);
+      if (!change) continue;
+      train::apply_repair(repair, model);
+      changes.push_back(std::move(*change));
+    }
   }
 }
 

@@ -8,13 +8,16 @@ namespace trueshape::repair {
 
 using Changes = std::vector<Change>;
 
+bool has_labels(const FixOptions& options);
+
 // These two put a graph in inference mode.
 void repair_batch_norms(ModelFile& model, const FixOptions& options, Changes& changes);
 void repair_dropouts(ModelFile& model, const FixOptions& options, Changes& changes);
 // Writes the options' shapes into the model, and drops the stored shapes that are not true.
 // Returns whether constants that held the old batch size had to change.
 bool repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes);
-void repair_for_labels(ModelFile& model, const FixOptions& options, Changes& changes);
+// Makes the edits that a check suggests, as far as the options allow them.
+void apply_suggestions(ModelFile& model, const FixOptions& options, Changes& changes);
 void repair_for_target(ModelFile& model, const FixOptions& options, Changes& changes);
 
 // The model, converted to `format` and back, and cut and shaped as `part` says.

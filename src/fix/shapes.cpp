@@ -2,6 +2,7 @@
 #include "convert/batch/batch_change.h"
 #include "convert/convert.h"
 #include "core/base/fail.h"
+#include "core/base/suggest.h"
 #include "fix/repairs.h"
 #include "fix/scope.h"
 #include "frontends/tensorflow/interface.h"
@@ -23,8 +24,11 @@ void set_placeholders(tensorflow::GraphDef& graph, const Program& program) {
     NodeDef* node = Scope{&graph.nodes}.find(input.aliases.front());
     if (!is_reshaped(input)) continue;
     if (!node || !node->op.starts_with("Placeholder")) {
-      blame(input.name, Code::kUsage,
-            "`{}` is not a placeholder; `trueshape convert` can cut the graph there", input.name);
+      throw Error({.code = Code::kUsage,
+                   .message = fmt::format("`{}` is not a placeholder", input.name),
+                   .cause = input.name,
+                   .suggestions = {suggest("{} can cut the graph there",
+                                           action::Convert{Format::kFrozenGraph})}});
     }
     node->attributes["shape"] = tensorflow::Attribute::of_shape(declared_shape(input.value));
   }

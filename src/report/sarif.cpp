@@ -28,10 +28,8 @@ Json to_location(const Json& place, const std::string& model_uri) {
   physical.member("artifactLocation").member("uri") =
       source.is_null() ? model_uri : as_uri(source["file"].as_string());
   if (!source.is_null()) physical.member("region").member("startLine") = source["line"];
-  if (place.is_null()) return location;
-  location.member("logicalLocations") =
-      Json::Array{Json::Object{{"name", place["name"]}, {"kind", place["kind"]}}};
-  location.member("properties") = Json::Object{{"role", place["role"]}, {"axis", place["axis"]}};
+  if (!place.is_null())
+    location.member("logicalLocations") = Json::Array{Json::Object{{"name", place["name"]}}};
   return location;
 }
 
@@ -42,8 +40,14 @@ Json to_result(const Finding& finding, const std::string& model_uri) {
   Json location = to_location(nullptr, model_uri);
   Json::Array related;
   for (const Json& place : json["places"].as_array()) {
-    (place["role"] == Json("at") ? location : related.emplace_back()) =
-        to_location(place, model_uri);
+    if (place["role"] == Json("at")) {
+      location = to_location(place, model_uri);
+      continue;
+    }
+    // SARIF wants the related locations to differ, and two may be axes of one input.
+    Json& other = related.emplace_back(to_location(place, model_uri));
+    other.member("id") = related.size();
+    other.member("message").member("text") = place["role"];
   }
   Json result;
   result.member("ruleId") = name_of(finding.code);
@@ -52,7 +56,7 @@ Json to_result(const Finding& finding, const std::string& model_uri) {
       help.empty() ? finding.message : fmt::format("{}\nhelp: {}", finding.message, help);
   result.member("locations") = Json::Array{location};
   result.member("relatedLocations") = related;
-  for (const char* key : {"cause", "arguments", "suggestions"})
+  for (const char* key : {"cause", "arguments", "places", "suggestions"})
     result.member("properties").member(key) = json[key];
   return result;
 }

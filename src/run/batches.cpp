@@ -45,7 +45,7 @@ std::vector<Batch> split_into_batches(const Program& declared, const Batch& data
   const std::optional<int64_t> samples = count_samples(data);
   if (size && *size < 1) fail(Code::kUsage, "the batch size must be at least 1");
   if (size && !samples) {
-    blame("--batch-size", Code::kSampleCount,
+    blame(OptionId::kBatchSize, Code::kSampleCount,
           "the data cannot be split into batches, since its first axes are not all of one length");
   }
   if (samples && !size) size = default_size(declared);
@@ -67,8 +67,8 @@ Tensor join_batches(const std::string& name, std::span<const Tensor> parts,
   for (size_t i = 0; i < parts.size(); ++i) {
     if (!extents.empty()) extents.front() = *count_samples(batches[i]);
     if (extents.empty() || parts[i].extents() != extents) {
-      blame("--batch-size", Code::kShapeMismatch,
-            "`{}` is {} for {}, so its batches cannot be joined; leave out --batch-size", name,
+      blame(OptionId::kBatchSize, Code::kShapeMismatch,
+            "`{}` is {} for {}, so its batches cannot be joined; give no batch size", name,
             parts[i].extents(), count_of(*count_samples(batches[i]), "sample"));
     }
     samples += extents.front();

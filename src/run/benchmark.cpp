@@ -1,4 +1,4 @@
-#include "trueshape/benchmark.h"
+#include "run/benchmark.h"
 
 #include <chrono>
 
@@ -83,8 +83,8 @@ std::vector<double> time_runs(Frame& frame, std::span<const Tensor> inputs,
 
 }  // namespace
 
-Benchmark benchmark(const std::filesystem::path& model, const BenchmarkOptions& options,
-                    std::span<const Data> inputs) {
+Benchmark benchmark_file(const std::filesystem::path& model, const BenchmarkOptions& options,
+                         std::span<const Data> inputs) {
   Stopwatch watch;
   const ModelFile file = read_model(model);
   Benchmark result{.load_ms = watch.lap()};

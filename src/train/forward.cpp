@@ -2,6 +2,8 @@
 
 #include <set>
 
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 #include "core/ir/rewrite.h"
 #include "core/ops/control/state.h"
 #include "frontends/keras/release.h"
@@ -41,10 +43,12 @@ class Freezer {
 
   void require_all_used(std::string_view kind) const {
     if (unused_.empty()) return;
-    throw Error({.code = Code::kUsage,
-                 .message = fmt::format("--freeze `{}` matches no {}", *unused_.begin(), kind),
-                 .cause = "--freeze",
-                 .help = "`trueshape inspect` lists the model's layers and weights"});
+    throw Error(about_option(
+        OptionId::kFreeze,
+        {.code = Code::kUsage,
+         .message = fmt::format("`{}` matches no {} to freeze", *unused_.begin(), kind),
+         .suggestions = {
+             suggest("{} lists the model's layers and weights", action::RunInspect{})}}));
   }
 
  private:

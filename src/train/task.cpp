@@ -1,5 +1,6 @@
 #include "train/task.h"
 
+#include "core/base/places.h"
 #include "frontends/keras/edits.h"
 #include "train/objective/loss_scale.h"
 #include "train/objective/losses.h"
@@ -21,8 +22,7 @@ Json spell_for(const keras::Document* document, const Json& optimizer) {
 }
 
 // A name or JSON, in which `is_known` holds for everything that is named.
-Json parse_choice(const std::string& text, std::string_view flag,
-                  bool (*is_known)(const keras::Spec&)) {
+Json parse_choice(const std::string& text, OptionId option, bool (*is_known)(const keras::Spec&)) {
   try {
     const bool is_json = text.starts_with('{') || text.starts_with('[');
     Json choice = is_json ? Json::parse(Bytes("its JSON", text)) : Json(text);
@@ -31,10 +31,10 @@ Json parse_choice(const std::string& text, std::string_view flag,
     });
     return choice;
   } catch (const Error& error) {
-    throw Error({.code = Code::kUsage,
-                 .message = fmt::format("{}: {}", flag, error.what()),
-                 .cause = std::string(flag),
-                 .help = "docs/training.md lists the losses, metrics and optimizers"});
+    throw Error(about_option(
+        option, {.code = Code::kUsage,
+                 .message = fmt::format("in the {}: {}", name_of(option), error.what()),
+                 .help = "docs/training.md lists the losses, metrics and optimizers"}));
   }
 }
 
@@ -49,7 +49,7 @@ bool is_known_optimizer(const keras::Spec& spec) {
 void choose_metrics(Task& task, std::span<const std::string> chosen) {
   Json::Array all;
   for (const std::string& text : chosen) {
-    const Json choice = parse_choice(text, "--metrics", keras::is_known_metric);
+    const Json choice = parse_choice(text, OptionId::kMetrics, keras::is_known_metric);
     if (chosen.size() == 1 && choice.is_object() && !keras::is_description(choice)) {
       task.compilation.metrics = choice;
       return;
@@ -75,8 +75,8 @@ void choose_optimizer(Task& task, const Objective& objective) {
   const keras::Document* document = task.model.as<keras::Document>();
   Json& optimizer = task.compilation.optimizer;
   if (!objective.optimizer.empty()) {
-    optimizer =
-        spell_for(document, parse_choice(objective.optimizer, "--optimizer", is_known_optimizer));
+    optimizer = spell_for(
+        document, parse_choice(objective.optimizer, OptionId::kOptimizer, is_known_optimizer));
   } else if (optimizer.is_null()) {
     optimizer = default_optimizer(document);
     task.adjustments.emplace_back("the model names no optimizer, so it gets RMSprop, as in Keras");
@@ -85,7 +85,7 @@ void choose_optimizer(Task& task, const Objective& objective) {
   }
   if (!objective.learning_rate) return;
   if (!(*objective.learning_rate >= 0)) {
-    blame("--learning-rate", Code::kUsage, "the learning rate cannot be negative");
+    blame(OptionId::kLearningRate, Code::kUsage, "the learning rate cannot be negative");
   }
   optimizer = keras::with_learning_rate(optimizer, *objective.learning_rate);
 }
@@ -106,14 +106,15 @@ void explain_doubtful_names(Task& task, const keras::Document& document,
 void replace_head(Task& task, int64_t classes) {
   auto* document = task.model.as<keras::Document>();
   if (!document)
-    blame("--classes", Code::kUsage, "--classes needs a Keras model, and this is a graph");
+    blame(OptionId::kClasses, Code::kUsage,
+          "a new number of classes needs a Keras model, and this is a graph");
   const keras::Architecture architecture(*document);
   const keras::Layer* head = keras::find_head(architecture.model(), 0);
   if (head == nullptr || architecture.model().wiring.outputs.flatten().size() != 1 || classes < 1) {
     blame(
-        "--classes", Code::kUsage,
-        "--classes needs a model with one output, whose last weights are those of a Dense layer or "
-        "a convolution");
+        OptionId::kClasses, Code::kUsage,
+        "a new number of classes needs a model with one output, whose last weights are those of a "
+        "Dense layer or a convolution");
   }
   keras::resize_head(*document, 0, classes);
   task.adjustments.push_back(
@@ -142,7 +143,7 @@ Task make_task(const ModelFile& model, const Objective& objective, Pass pass,
     explain_doubtful_names(task, *document, objective);
   }
   if (!objective.loss.empty())
-    choose_loss(task, parse_choice(objective.loss, "--loss", is_known_loss));
+    choose_loss(task, parse_choice(objective.loss, OptionId::kLoss, is_known_loss));
   if (task.has_chosen_metrics) choose_metrics(task, objective.metrics);
   if (pass == Pass::kTrain) choose_optimizer(task, objective);
   return task;

@@ -31,6 +31,15 @@ def transcript(example, folder):
     return "\n".join(parts)
 
 
+def check_example(example, folder):
+    """With TRUESHAPE_UPDATE=1, it first rewrites the example's output in the manual."""
+    printed = transcript(example, folder)
+    if os.environ.get("TRUESHAPE_UPDATE"):
+        MANUAL.write_text(MANUAL.read_text().replace(f"\n{example}```", f"\n{printed}```"))
+    assert printed == example
+    return printed
+
+
 def test_every_code_has_a_page():
     header = (ROOT / "include" / "trueshape" / "finding.h").read_text()
     members = re.findall(r"k(\w+),", header.split("enum class Code")[1].split("}")[0])
@@ -41,11 +50,11 @@ def test_every_code_has_a_page():
 @pytest.mark.parametrize("code", sorted(set(PAGES) - {"internal-error"}))
 def test_the_example_is_what_is_printed(code, folder):
     [example] = EXAMPLE.findall(PAGES[code])
-    printed = transcript(example, folder)
-    if os.environ.get("TRUESHAPE_UPDATE"):
-        MANUAL.write_text(MANUAL.read_text().replace(f"\n{example}```", f"\n{printed}```"))
-    assert f"[{code}]" in printed
-    assert printed == example
+    assert f"[{code}]" in check_example(example, folder)
+
+
+def test_the_first_example_is_what_is_printed(folder):
+    check_example(EXAMPLE.findall(MANUAL.read_text())[0], folder)
 
 
 def test_explain_prints_a_page():

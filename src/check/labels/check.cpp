@@ -6,6 +6,8 @@
 #include "check/labels/label_meanings.h"
 #include "check/labels/label_shapes.h"
 #include "check/labels/no_gradient.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 #include "train/objective/entropies.h"
 
 namespace trueshape::train {
@@ -37,10 +39,10 @@ class Checker {
   Checker(const Task& task, const Dataset& dataset, Pass pass)
       : task_(task), dataset_(dataset), pass_(pass) {}
 
-  Checked run(std::optional<int64_t> batch_size) {
+  Report run(std::optional<int64_t> batch_size) {
     const std::optional<ReportedDim> batch = choose_batch(batch_size);
     const bool inputs_fit = check_forward(batch);
-    std::vector<std::string>& adjustments = checked_.report.adjustments;
+    std::vector<std::string>& adjustments = report_.adjustments;
     adjustments = dataset_.adjustments;
     adjustments.insert(adjustments.end(), task_.adjustments.begin(), task_.adjustments.end());
     try {
@@ -49,11 +51,11 @@ class Checker {
       findings().insert(findings().end(), error.findings().begin(), error.findings().end());
     }
     diagnose::settle(findings());
-    return std::move(checked_);
+    return std::move(report_);
   }
 
  private:
-  std::vector<Finding>& findings() { return checked_.report.findings; }
+  std::vector<Finding>& findings() { return report_.findings; }
 
   // The columns whose length is the user's word, and not just a size that the model declares.
   std::vector<const Column*> counted_columns() const {
@@ -90,7 +92,7 @@ class Checker {
     const diagnose::Question& question = *dataset_.question;
     bool fits = true;
     if (dataset_.inputs.empty() || !has_values(dataset_.inputs.front())) {
-      checked_.report = analyse(question);
+      report_ = analyse(question);
     } else {
       const bool decodes =
           std::ranges::any_of(dataset_.inputs, [](const Column& input) { return !input.array; });
@@ -101,7 +103,7 @@ class Checker {
         data.push_back({first_rows(input, decodes ? dataset_.declared_batch().value_or(1) : size),
                         input.source});
       diagnose::Analysis analysis = analyse(question, data);
-      checked_.report = std::move(analysis.report);
+      report_ = std::move(analysis.report);
       fits = analysis.program.has_value();
     }
     if (pass_ == Pass::kTrain) {
@@ -132,7 +134,11 @@ class Checker {
                             count_of(*counted.front()->rows(), "sample"), column->source,
                             *column->rows());
       findings().push_back(
-          {.code = Code::kSampleCount, .message = message, .at = "loss", .cause = column->source});
+          {.code = Code::kSampleCount,
+           .message = message,
+           .arguments = {{"expected", *counted.front()->rows()}, {"found", *column->rows()}}});
+      set_at(findings().back(), Place::Kind::kLoss, "loss");
+      blame_column(findings().back(), *column, 0);
       if (column == counted.front()) return false;
     }
     const size_t earlier = findings().size();
@@ -148,7 +154,7 @@ class Checker {
       ask_for_loss(shapes);
       return;
     }
-    const bool was_sound = checked_.report.verdict() == Verdict::kOk;
+    const bool was_sound = report_.verdict() == Verdict::kOk;
     const StepGraph step = build_step(task_, shapes, pass_);
     std::vector<Fault> faults = step.graph().faults();
     // Of the forward pass, only what goes wrong in training mode alone is news.
@@ -185,17 +191,16 @@ class Checker {
       add(explain_label_shape(dispute, said));
       if (said.severity == Severity::kError) return;
     }
-    for (Diagnosis& diagnosis : find_wrong_meanings(dispute)) add(std::move(diagnosis));
+    for (Finding& finding : find_wrong_meanings(dispute)) add(std::move(finding));
   }
 
-  void add(Diagnosis diagnosis) {
+  void add(Finding finding) {
     // The forward pass may have seen the same constant output, though not how to repair it.
     std::erase_if(findings(), [&](const Finding& earlier) {
-      return earlier.code == Code::kConstantOutput && earlier.code == diagnosis.finding.code &&
-             earlier.cause == diagnosis.finding.cause;
+      return earlier.code == Code::kConstantOutput && earlier.code == finding.code &&
+             earlier.cause == finding.cause;
     });
-    findings().push_back(std::move(diagnosis.finding));
-    std::ranges::move(diagnosis.repairs, std::back_inserter(checked_.repairs));
+    findings().push_back(std::move(finding));
   }
 
   void add_other(const StepGraph& step, const Fault& fault) {
@@ -205,17 +210,20 @@ class Checker {
     if ((role == "metric" || role == "loss") && finding.code == Code::kShapeMismatch)
       finding.code = Code::kLabelShape;
     if (role == "metric" && finding.code == Code::kLabelShape)
-      finding.help = "choose others with --metrics";
+      finding.suggestions = {
+          suggest("choose others with {}", action::SetOption{OptionId::kMetrics})};
     if (role == "loss" && finding.code == Code::kUnsupportedOp)
-      finding.help = "choose another with --loss";
+      finding.suggestions = {suggest("choose another with {}", action::SetOption{OptionId::kLoss})};
     if (std::ranges::count(findings(), finding.message, &Finding::message) == 0)
       findings().push_back(std::move(finding));
   }
 
   void ask_for_loss(const StepShapes& shapes) {
-    Finding finding{.code = Code::kUsage,
-                    .message = "the model was saved without a loss, so --loss has to name one",
-                    .cause = "--loss"};
+    Finding finding = about_option(
+        OptionId::kLoss,
+        {.code = Code::kUsage,
+         .message = "the model was saved without a loss, so it has to be given one",
+         .suggestions = {suggest("name one with {}", action::SetOption{OptionId::kLoss})}});
     Task trial = task_;
     choose_loss(trial, "mean_squared_error");
     const StepGraph step = build_step(trial, shapes, Pass::kEvaluate);
@@ -228,10 +236,11 @@ class Checker {
                           : squashing == keras::Squashing::kSigmoid ? "binary_crossentropy"
                                                                     : "mean_squared_error";
       for (const char* loss : {usual, "sparse_categorical_crossentropy"}) {
-        const Repair repair = dispute.another_loss(loss);
-        if (!finding.help.empty() || !dispute.is_cured_by({repair})) continue;
-        finding.help = repair.advice;
-        checked_.repairs.push_back(repair);
+        const Action repair = dispute.another_loss(loss);
+        if (!dispute.is_cured_by({repair})) continue;
+        // That a loss fits the labels does not show that it is the one that was meant.
+        finding.suggestions = {suggest("{}", repair)};
+        break;
       }
     }
     findings().push_back(std::move(finding));
@@ -240,14 +249,14 @@ class Checker {
   const Task& task_;
   const Dataset& dataset_;
   Pass pass_;
-  Checked checked_;
+  Report report_;
 };
 
 }  // namespace
 
 Checked check(const Task& task, const Dataset& dataset, Pass pass,
               std::optional<int64_t> batch_size) {
-  return Checker(task, dataset, pass).run(batch_size);
+  return {Checker(task, dataset, pass).run(batch_size)};
 }
 
 }  // namespace trueshape::train

@@ -9,8 +9,6 @@ namespace trueshape::train {
 
 struct Checked {
   Report report;
-  // Those that the findings suggest, in their order. Each has been tried.
-  Repairs repairs;
 };
 
 // The forward pass, the loss, the metrics and, for Pass::kTrain, the gradients and the update. A

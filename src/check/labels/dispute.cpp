@@ -3,6 +3,7 @@
 #include <ranges>
 
 #include "check/trace.h"
+#include "core/base/places.h"
 #include "frontends/keras/edits.h"
 #include "frontends/keras/layer_definition.h"
 
@@ -28,7 +29,22 @@ const Dim& classes_in(const Judgement& judgement) {
   return judgement.pair.predictions.dim(axis.is_integer() ? axis.as_integer() : -1);
 }
 
+// Empty if the ranks differ, since then no one axis is at fault.
+std::optional<int> first_unequal_axis(const Shape& a, const Shape& b) {
+  const auto unequal = std::ranges::mismatch(a, b).in1;
+  if (a.size() != b.size() || unequal == a.end()) return std::nullopt;
+  return unequal - a.begin();
+}
+
 }  // namespace
+
+void blame_column(Finding& finding, const Column& column, std::optional<int> axis) {
+  if (column.source == kSourceOfLabelShape) {
+    set_cause(finding, Place::Kind::kOption, name_of(OptionId::kLabelShapes), {}, axis);
+  } else {
+    set_cause(finding, Place::Kind::kData, column.source, {}, axis);
+  }
+}
 
 bool shapes_agree(const StepGraph& step, size_t goal) {
   return std::ranges::count(step.graph().faults(), step.judgements[goal].origin, &Fault::origin) ==
@@ -73,7 +89,7 @@ bool Dispute::has_fixed_samples() const {
   });
 }
 
-Repair Dispute::another_loss(const Json& loss) const {
+Action Dispute::another_loss(const Json& loss) const {
   Json all = loss;
   if (const size_t outputs = step_.forward.program.outputs().size(); outputs > 1) {
     Json::Array list(outputs);
@@ -81,12 +97,10 @@ Repair Dispute::another_loss(const Json& loss) const {
     list[judgement().goal.output] = loss;
     all = list;
   }
-  return {.value = all,
-          .advice = fmt::format("use --loss {}",
-                                all.is_string() ? all.as_string() : '\'' + all.dump() + '\'')};
+  return action::UseLoss{all.dump()};
 }
 
-Repair Dispute::loss_with(std::string_view key, const Json& value) const {
+Action Dispute::loss_with(std::string_view key, const Json& value) const {
   // Keras's classes are named as its functions are, in other case.
   std::string class_name;
   for (bool starts_word = true; const char letter : keras::find_loss(loss())->name) {
@@ -103,16 +117,11 @@ Repairs Dispute::resized_head(int64_t units) const {
   constexpr int64_t kMostUnits = 10'000'000;
   const keras::Layer* layer = head();
   if (!layer || units < 1 || units > kMostUnits) return {};
-  const bool has_one_output = step_.forward.program.outputs().size() == 1;
-  std::string_view noun = definition_of(*layer).axes.width_setting;
-  noun.remove_suffix(1);  // "units" or "filters", in the singular
-  return {
-      {.kind = Repair::Kind::kResize,
-       .layer = layer->name,
-       .value = units,
-       .output = judgement().goal.output,
-       .advice = fmt::format("give `{}` {}{}", layer->name, count_of(units, noun),
-                             has_one_output ? fmt::format(", as --classes {} does", units) : "")}};
+  return {action::ResizeOutput{.layer = layer->name,
+                               .setting = std::string(definition_of(*layer).axes.width_setting),
+                               .size = units,
+                               .output = judgement().goal.output,
+                               .is_only_output = step_.forward.program.outputs().size() == 1}};
 }
 
 bool Dispute::is_cured_by(const Repairs& repairs) const {
@@ -137,33 +146,49 @@ std::string Dispute::describe_labels() const {
   return fmt::format("{}, values {:g}..{:g}", array.dtype(), values_.lowest, values_.highest);
 }
 
-Diagnosis Dispute::diagnosis(Code code, Severity severity, std::string message,
-                             Repairs repairs) const {
-  Finding finding{code, severity, std::move(message), loss().name(), source()};
-  std::vector<std::string> advice;
-  for (const Repair& repair : repairs) advice.push_back(repair.advice);
-  finding.help = fmt::to_string(fmt::join(advice, ", and "));
-  if (!repairs.empty() && repairs.front().changes_model()) finding.cause = repairs.front().layer;
-
-  std::vector<TraceStep>& trace = finding.trace;
-  trace = diagnose::trace_to(step_.forward.program.outputs()[judgement().goal.output].value);
-  // Unless a layer further back is to blame, the output is all that matters of the model.
-  const auto blamed = std::ranges::find(trace, finding.cause, &TraceStep::name);
-  const bool is_inside = !repairs.empty() && repairs.front().changes_model() &&
-                         repairs.front().kind != Repair::Kind::kResize;
-  const ptrdiff_t kept = !is_inside              ? 1
-                         : blamed == trace.end() ? kLayersTraced
-                                                 : trace.end() - blamed + 1;
-  trace.erase(trace.begin(), trace.end() - std::min(kept, std::ssize(trace)));
+std::optional<Shape> Dispute::wanted_shape() const {
+  if (form() == Form::kClassSequence) return std::nullopt;
   Shape wanted = predictions().shape();
   if (form() == Form::kClassNumbers || form() == Form::kGroups) {
     wanted.erase(wanted.begin() + (&classes() - predictions().shape().data()));
   }
-  if (form() != Form::kClassSequence) {
-    trace.push_back({"loss", fmt::format("{}, needs labels", loss().name()), reported(wanted)});
+  return wanted;
+}
+
+Finding Dispute::diagnosis(Code code, Severity severity, std::string message,
+                           const Repairs& repairs) const {
+  const std::optional<Shape> wanted = wanted_shape();
+  Finding finding{.code = code,
+                  .severity = severity,
+                  .message = std::move(message),
+                  .arguments = {{"loss", loss().name()},
+                                {"output", output_name()},
+                                {"predictions", reported(predictions().shape())},
+                                {"expected", reported(wanted)},
+                                {"found", reported(label_shape())}}};
+  if (!repairs.empty()) finding.suggestions = {suggest_repairs(repairs)};
+  std::vector<TraceStep>& trace = finding.trace;
+  trace = diagnose::trace_to(step_.forward.program.outputs()[judgement().goal.output].value);
+
+  const std::optional<int> axis =
+      wanted ? first_unequal_axis(*wanted, label_shape()) : std::nullopt;
+  set_at(finding, Place::Kind::kLoss, loss().name(), {}, axis);
+  // Unless a layer further back is to blame, the output is all that matters of the model.
+  ptrdiff_t kept = 1;
+  if (const std::string* layer = repairs.empty() ? nullptr : layer_changed_by(repairs.front())) {
+    diagnose::blame_layer(finding, step_.graph(), *layer);
+    finding.places.push_back({.kind = Place::Kind::kData, .name = source(), .axis = axis});
+    const auto blamed = std::ranges::find(trace, *layer, &TraceStep::name);
+    if (!std::holds_alternative<action::ResizeOutput>(repairs.front()))
+      kept = blamed == trace.end() ? kLayersTraced : trace.end() - blamed + 1;
+  } else {
+    blame_column(finding, dataset_.labels[goal_], axis);
   }
+  trace.erase(trace.begin(), trace.end() - std::min(kept, std::ssize(trace)));
+  if (wanted)
+    trace.push_back({"loss", fmt::format("{}, needs labels", loss().name()), reported(wanted)});
   trace.push_back({source(), describe_labels(), reported(label_shape())});
-  return {std::move(finding), std::move(repairs)};
+  return finding;
 }
 
 }  // namespace trueshape::train

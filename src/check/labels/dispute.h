@@ -7,12 +7,6 @@
 
 namespace trueshape::train {
 
-// A finding, with the changes that were seen to cure it, if any were found.
-struct Diagnosis {
-  Finding finding;
-  Repairs repairs;
-};
-
 class Dispute {
  public:
   // `step` was built for `task` at `shapes`, and its loss for this goal is one of Keras's.
@@ -37,21 +31,25 @@ class Dispute {
   // Whether the model's inputs have no free size but the batch.
   bool has_fixed_samples() const;
 
-  Repair another_loss(const Json& loss) const;
+  Action another_loss(const Json& loss) const;
   // The same loss with one setting changed.
-  Repair loss_with(std::string_view key, const Json& value) const;
+  Action loss_with(std::string_view key, const Json& value) const;
   // None without a head.
   Repairs resized_head(int64_t units) const;
 
   // Whether the loss fits the labels once the repairs are made.
   bool is_cured_by(const Repairs& repairs) const;
 
-  // A finding about this loss, with the trace from the model's input to the labels. It blames the
-  // layer that the repairs change, or else the labels.
-  Diagnosis diagnosis(Code code, Severity severity, std::string message, Repairs repairs) const;
+  // A finding about this loss, with the trace from the model's input to the labels. It suggests the
+  // repairs, which must have been seen to cure it, and blames the layer that they change, or else
+  // the labels.
+  Finding diagnosis(Code code, Severity severity, std::string message,
+                    const Repairs& repairs) const;
 
  private:
   std::string describe_labels() const;
+  // Empty for a loss whose labels may have any length.
+  std::optional<Shape> wanted_shape() const;
   // Null for a graph, or for an inner output.
   const keras::Layer* model() const;
 
@@ -64,6 +62,9 @@ class Dispute {
   // Read only if there is a fault to explain, since each output has a dispute.
   mutable std::unique_ptr<keras::Architecture> architecture_;
 };
+
+// Makes a column the finding's cause.
+void blame_column(Finding& finding, const Column& column, std::optional<int> axis = {});
 
 // Whether a step's loss for this goal was built without a complaint about the labels' shape.
 bool shapes_agree(const StepGraph& step, size_t goal);

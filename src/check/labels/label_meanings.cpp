@@ -2,6 +2,8 @@
 
 #include <cmath>
 
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 #include "train/objective/entropies.h"
 
 namespace trueshape::train {
@@ -9,7 +11,7 @@ namespace {
 
 using Form = keras::LossRule::Labels;
 using keras::Squashing;
-using Found = std::optional<Diagnosis>;
+using Found = std::optional<Finding>;
 
 Repairs first_cure(const Dispute& dispute, const std::vector<Repairs>& candidates) {
   const auto found = std::ranges::find_if(
@@ -19,12 +21,12 @@ Repairs first_cure(const Dispute& dispute, const std::vector<Repairs>& candidate
 
 Found find_not_finite(const Dispute& dispute) {
   if (dispute.values().not_finite == 0) return std::nullopt;
-  Diagnosis found = dispute.diagnosis(
+  Finding found = dispute.diagnosis(
       Code::kLabelRange, Severity::kError,
       fmt::format("{} holds {}, so the loss would not be finite", dispute.source(),
                   count_of(dispute.values().not_finite, "NaN or infinite value")),
       {});
-  found.finding.help = "remove those samples, or fill in their labels";
+  found.help = "remove those samples, or fill in their labels";
   return found;
 }
 
@@ -55,14 +57,19 @@ Found find_stray_class(const Dispute& dispute) {
   if (!starts_at_one)
     candidates.push_back(
         dispute.resized_head(static_cast<int64_t>(std::clamp(highest + 1, 0.0, 1e9))));
-  Diagnosis found = dispute.diagnosis(
+  Finding found = dispute.diagnosis(
       Code::kLabelRange, Severity::kError,
       fmt::format("{} holds the class {:.0f}, but `{}` has {}, for the classes 0 to {}",
                   dispute.source(), lowest < 0 ? lowest : highest,
                   dispute.head() ? dispute.head()->name : dispute.output_name(),
                   count_of(classes, "unit"), classes - 1),
       first_cure(dispute, candidates));
-  if (starts_at_one) found.finding.help = "the labels start at 1: subtract 1 from them";
+  if (starts_at_one) {
+    found.suggestions.insert(found.suggestions.begin(),
+                             suggest("the labels start at 1: subtract 1 from them"));
+  }
+  found.arguments.insert(found.arguments.end(),
+                         {{"lowest", lowest}, {"highest", highest}, {"classes", classes}});
   return found;
 }
 
@@ -83,12 +90,12 @@ const Origin& last_layer(const Dispute& dispute) {
   return dispute.predictions().graph().origins()[dispute.predictions().node().origin];
 }
 
-Diagnosis about_last_layer(const Dispute& dispute, Code code, Severity severity,
-                           std::string_view complaint, const std::vector<Repairs>& candidates) {
+Finding about_last_layer(const Dispute& dispute, Code code, Severity severity,
+                         std::string_view complaint, const std::vector<Repairs>& candidates) {
   const std::string& name = last_layer(dispute).name;
-  Diagnosis found = dispute.diagnosis(code, severity, fmt::format("`{}` {}", name, complaint),
-                                      first_cure(dispute, candidates));
-  found.finding.cause = name;
+  Finding found = dispute.diagnosis(code, severity, fmt::format("`{}` {}", name, complaint),
+                                    first_cure(dispute, candidates));
+  set_cause(found, Place::Kind::kLayer, name, last_layer(dispute).op);
   return found;
 }
 
@@ -97,8 +104,7 @@ Repairs activation(const Dispute& dispute, std::string_view function) {
   if (way.empty() || way.front()->name != last_layer(dispute).name ||
       !way.front()->config.contains("activation"))
     return {};
-  return {{Repair::Kind::kSetting, way.front()->name, "activation", function, 0,
-           fmt::format("set activation=\"{}\" on `{}`", function, way.front()->name)}};
+  return {action::ChangeSetting{way.front()->name, "activation", Json(function).dump()}};
 }
 
 Found find_single_class(const Dispute& dispute) {
@@ -157,10 +163,10 @@ Found find_wrong_activation(const Dispute& dispute) {
 
 }  // namespace
 
-std::vector<Diagnosis> find_wrong_meanings(const Dispute& dispute) {
+std::vector<Finding> find_wrong_meanings(const Dispute& dispute) {
   if (dispute.predictions().rank() == 0) return {};
   if (Found single = find_single_class(dispute)) return {std::move(*single)};
-  std::vector<Diagnosis> all;
+  std::vector<Finding> all;
   for (const auto find :
        {find_not_finite, find_stray_class, find_odd_probabilities, find_wrong_activation}) {
     if (Found found = find(dispute)) all.push_back(std::move(*found));

@@ -6,6 +6,6 @@ namespace trueshape::train {
 
 // What is wrong although the shapes agree: labels outside the range of the loss, and a last
 // activation that is not the one that the loss expects.
-std::vector<Diagnosis> find_wrong_meanings(const Dispute& dispute);
+std::vector<Finding> find_wrong_meanings(const Dispute& dispute);
 
 }  // namespace trueshape::train

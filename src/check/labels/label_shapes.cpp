@@ -22,7 +22,7 @@ using Suspicions = std::vector<Suspicion>;
 std::string shown(const Shape& shape) { return to_string(reported(shape)); }
 
 // A plain name, unless `from_logits` has to be kept.
-Repair loss_called(const Dispute& dispute, std::string_view function, std::string_view class_name) {
+Action loss_called(const Dispute& dispute, std::string_view function, std::string_view class_name) {
   if (dispute.loss().config()["from_logits"] != Json(true)) return dispute.another_loss(function);
   return dispute.another_loss(
       Json::Object{{"class_name", class_name}, {"config", Json::Object{{"from_logits", true}}}});
@@ -53,10 +53,8 @@ std::optional<Suspicion> suspect_loss(const Dispute& dispute) {
       {loss_called(dispute, "sparse_categorical_crossentropy", "SparseCategoricalCrossentropy")}};
 }
 
-Repair setting(const keras::Layer& layer, std::string key, const Json& value) {
-  const std::string shown = value.is_bool() ? (value.as_bool() ? "True" : "False") : value.dump();
-  std::string advice = fmt::format("set {}={} on `{}`", key, shown, layer.name);
-  return {Repair::Kind::kSetting, layer.name, std::move(key), value, 0, std::move(advice)};
+Action setting(const keras::Layer& layer, std::string key, const Json& value) {
+  return action::ChangeSetting{layer.name, std::move(key), value.dump()};
 }
 
 // Of the layer itself, or of the one that it wraps.
@@ -107,9 +105,8 @@ void suspect_unflattened(const Dispute& dispute, Suspicions& suspicions) {
       shown(dispute.label_shape()));
   const auto inserting = [&](const std::string& class_name, const Dim& features) {
     if (!features.is_constant()) return;
-    suspicions.push_back({message,
-                          {{Repair::Kind::kInsert, first->name, class_name, features.value(), 0,
-                            fmt::format("put a {} layer before `{}`", class_name, first->name)}}});
+    suspicions.push_back(
+        {message, {action::InsertLayer{class_name, first->name, features.value()}}});
   };
   // Flatten would tie a model with free sizes to those of this data.
   if (dispute.has_fixed_samples())
@@ -139,7 +136,7 @@ void suspect_padding(const Dispute& dispute, Suspicions& suspicions) {
   for (const keras::Layer* layer : dispute.way_back()) {
     const bool is_valid = layer->config["padding"] == Json("valid");
     if (!is_valid && layer->config["padding"] != Json("same")) continue;
-    const Repair repair = setting(*layer, "padding", is_valid ? "same" : "valid");
+    const Action repair = setting(*layer, "padding", is_valid ? "same" : "valid");
     if (is_valid) all.push_back(repair);
     if (suspicions.size() >= kMostSuspects) continue;
     suspicions.push_back(
@@ -166,7 +163,7 @@ std::optional<Suspicion> find_cause(const Dispute& dispute) {
   // Class numbers for a one-hot loss say nothing of how wide the head should be.
   if (loss && dispute.form() == Form::kOneHot) {
     std::erase_if(suspicions, [](const Suspicion& one) {
-      return !one.repairs.empty() && one.repairs[0].kind == Repair::Kind::kResize;
+      return !one.repairs.empty() && std::holds_alternative<action::ResizeOutput>(one.repairs[0]);
     });
   }
   for (const Suspicion& suspicion : suspicions) {
@@ -190,7 +187,7 @@ std::optional<Suspicion> find_cause(const Dispute& dispute) {
 
 }  // namespace
 
-Diagnosis explain_label_shape(const Dispute& dispute, const Finding& fault) {
+Finding explain_label_shape(const Dispute& dispute, const Finding& fault) {
   const bool is_plain = dispute.predictions().rank() > 0 && !dispute.label_shape().empty();
   const Suspicion cause =
       (is_plain ? find_cause(dispute) : std::nullopt)

@@ -6,6 +6,6 @@ namespace trueshape::train {
 
 // Why the labels' shape is not the one that the loss wants. `fault` is what the loss said: an
 // error, or a warning that it broadcasts.
-Diagnosis explain_label_shape(const Dispute& dispute, const Finding& fault);
+Finding explain_label_shape(const Dispute& dispute, const Finding& fault);
 
 }  // namespace trueshape::train

@@ -1,33 +1,22 @@
-// Changes that make a model fit its labels.
+// Carrying out the edits that findings suggest, for a trial or for good.
 #pragma once
 
 #include "train/task.h"
 
 namespace trueshape::train {
 
-struct Repair {
-  enum class Kind : uint8_t {
-    kLoss,     // `value` becomes the loss: that of all outputs, or a list of them
-    kSetting,  // the setting `key` of `layer` becomes `value`
-    kInsert,   // a layer of the class `key` goes before `layer`, which then gets `value` features
-    kResize,   // `layer`, the head of `output`, gets `value` units
-  };
+// The actions of one suggestion.
+using Repairs = std::vector<Action>;
 
-  Kind kind = Kind::kLoss;
-  std::string layer;
-  std::string key;
-  Json value;
-  size_t output = 0;
-  // In the imperative: "use --loss mse".
-  std::string advice;
+// The layer that the action changes, after which the model computes something else. Null if it
+// changes none.
+const std::string* layer_changed_by(const Action& repair);
 
-  // Whether the model computes something else afterwards, and so has to be trained.
-  bool changes_model() const { return kind != Kind::kLoss; }
-};
-using Repairs = std::vector<Repair>;
+// Edits the document. An action that is no edit does nothing, and a graph has no place for any.
+void apply_repair(const Action& repair, ModelFile& model);
 
-// Edits the document. A graph has no place for any of these, and stays as it is.
-void apply_repair(const Repair& repair, ModelFile& model);
+// A change of loss alone is certain, since the model goes on predicting the same.
+Suggestion suggest_repairs(const Repairs& repairs);
 
 Task with_repairs(Task task, const Repairs& repairs);
 

@@ -4,6 +4,8 @@
 
 #include "core/base/fail.h"
 #include "core/base/os.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 #include "frontends/keras/document.h"
 
 namespace trueshape {
@@ -27,16 +29,17 @@ Finding source_does_not_run(const Error& error) {
   if (error.finding().code == Code::kUnknownRank) {
     finding.code = Code::kUnknownRank;
     finding.severity = Severity::kNote;
+    finding.suggestions = {suggest("give {}", action::GiveShape{finding.cause})};
   }
   return finding;
 }
 
 // A graph spells out the source's arithmetic, where layers leave it to the framework.
-std::string way_round(const ModelFile& source, const ModelFile& result) {
-  if (!holds_layers(source.format) || !holds_layers(result.format)) return "";
-  return fmt::format(
-      "--to {} keeps the source's arithmetic",
-      result.format == Format::kTfjsLayersModel ? "tfjs_graph_model" : "saved_model");
+std::vector<Suggestion> way_round(const ModelFile& source, const ModelFile& result) {
+  if (!holds_layers(source.format) || !holds_layers(result.format)) return {};
+  const Format graph =
+      result.format == Format::kTfjsLayersModel ? Format::kTfjsGraphModel : Format::kSavedModel;
+  return {suggest("{} keeps the source's arithmetic", action::Convert{graph})};
 }
 
 Finding result_does_not_run(const Error& error, const ModelFile& source,
@@ -51,7 +54,7 @@ Finding result_does_not_run(const Error& error, const ModelFile& source,
                                  refusal.message),
           .at = refusal.at,
           .cause = refusal.at.empty() ? source.path.string() : refusal.at,
-          .help = way_round(source, candidate.model)};
+          .suggestions = way_round(source, candidate.model)};
 }
 
 std::string describe(const Difference& difference) {
@@ -76,7 +79,7 @@ Finding mismatch(const Reference& reference, const Difference& difference, const
       .message = fmt::format("on sample input, `{}` {}", difference.output, describe(difference)),
       .at = difference.output,
       .cause = source.path.string(),
-      .help = way_round(source, result),
+      .suggestions = way_round(source, result),
   };
   if (!holds_layers(source.format) || !holds_layers(result.format)) return finding;
   if (const std::optional<Origin> layer =
@@ -84,7 +87,7 @@ Finding mismatch(const Reference& reference, const Difference& difference, const
     finding.message +=
         fmt::format(": {} computes `{}` ({}) in another way",
                     consumer_of(*result.as<keras::Document>()), layer->name, layer->op);
-    finding.cause = layer->name;
+    set_cause(finding, Place::Kind::kLayer, layer->name, layer->op);
   }
   return finding;
 }

@@ -3,13 +3,16 @@
 #include "check/targets/judge.h"
 #include "convert/convert.h"
 #include "core/base/fail.h"
+#include "core/base/suggest.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/tfjs_masks.h"
 
 namespace trueshape::targets {
 namespace {
 
-constexpr const char* kGraphKeepsIt = "a graph keeps it: convert --to tfjs_graph_model";
+Suggestion keep_as_graph() {
+  return suggest("a graph keeps it: {}", action::Convert{Format::kTfjsGraphModel});
+}
 
 bool may_differ(const keras::Layer* layer) { return definition_of(*layer).tfjs.may_differ(*layer); }
 
@@ -23,18 +26,18 @@ Findings compare_by_running(const diagnose::Question& question, const ModelFile&
     const Origin layer = reference.first_layer_to_differ(converted, {}, difference)
                              .value_or(Origin{difference.output, "output"});
     return {fault_at(Code::kTargetConfig, layer.name, layer.op,
-                     "TensorFlow.js computes it in another way than Keras", kGraphKeepsIt)};
+                     "TensorFlow.js computes it in another way than Keras", keep_as_graph())};
   } catch (const Error& error) {
     Finding finding = error.finding();
     finding.code = Code::kTargetConfig;
-    finding.help = kGraphKeepsIt;
+    finding.suggestions = {keep_as_graph()};
     return {finding};
   }
 }
 
 }  // namespace
 
-Findings judge_arithmetic(const diagnose::Question& question) {
+Findings judge_arithmetic(const diagnose::Question& question, Target target) {
   const keras::Document& document = *question.model().as<keras::Document>();
   const keras::Architecture architecture(document);
   const keras::Layer& model = architecture.model();
@@ -57,7 +60,9 @@ Findings judge_arithmetic(const diagnose::Question& question) {
                "`{}`: TensorFlow.js hands it a mask that it does not get in Keras", note.at),
            .at = note.at,
            .cause = note.at,
-           .help = "`trueshape convert` and `trueshape fix` keep that mask from it"});
+           .suggestions = {
+               certain(suggest("{}", action::Convert{Format::kTfjsLayersModel})),
+               certain(suggest("{} keeps that mask from it", action::RunFix{target}))}});
     }
     return findings;
   } catch (const Error& error) {

@@ -1,6 +1,7 @@
 #include "check/targets/judge.h"
 
 #include "core/base/fail.h"
+#include "core/base/places.h"
 #include "frontends/tensorflow/flat_graph.h"
 
 namespace trueshape {
@@ -30,14 +31,16 @@ struct Gaps {
 
 constexpr Gaps kKernelGaps[] = {
 #include "check/targets/kernel_gaps.inc"
+#include "core/base/suggest.h"
 };
 
 // The same fault in many layers is told once.
 void merge_repeats(Findings& findings) {
   const auto kind_of = [](const Finding& finding) {
-    return finding.message.substr(finding.message.find(" (") + 1);
+    const auto at = std::ranges::find(finding.places, Place::Role::kAt, &Place::role);
+    return std::pair(at == finding.places.end() ? "" : at->op, std::string(problem_of(finding)));
   };
-  std::map<std::string, int64_t> counts;
+  std::map<std::pair<std::string, std::string>, int64_t> counts;
   std::erase_if(findings, [&](const Finding& finding) { return counts[kind_of(finding)]++ > 0; });
   for (Finding& finding : findings) {
     const int64_t others = counts[kind_of(finding)] - 1;
@@ -55,11 +58,15 @@ bool lacks_kernel(Target target, std::string_view op) {
 
 Finding fault_at(Code code, std::string_view name, std::string_view op, std::string_view message,
                  std::string help) {
-  return {.code = code,
-          .message = fmt::format("`{}` ({}): {}", name, op, message),
-          .at = std::string(name),
-          .cause = std::string(name),
-          .help = std::move(help)};
+  return at_layer(name, op,
+                  {.code = code, .message = std::string(message), .help = std::move(help)});
+}
+
+Finding fault_at(Code code, std::string_view name, std::string_view op, std::string_view message,
+                 Suggestion suggestion) {
+  return at_layer(
+      name, op,
+      {.code = code, .message = std::string(message), .suggestions = {std::move(suggestion)}});
 }
 
 Assessment judge(const diagnose::Question& question, Target target, bool trains) {
@@ -69,16 +76,19 @@ Assessment judge(const diagnose::Question& question, Target target, bool trains)
   Findings findings =
       has_layers ? judge_layers(model, program, target, trains) : judge_ops(model, program, target);
   merge_repeats(findings);
-  if (has_layers && findings.empty()) findings = judge_arithmetic(question);
+  if (has_layers && findings.empty()) findings = judge_arithmetic(question, target);
   if (trains && !has_layers) {
-    findings.push_back({.code = Code::kTargetConfig,
-                        .message = "TensorFlow.js cannot train a graph model",
-                        .cause = model.path.string(),
-                        .help = "train it with `trueshape train`, and then convert it"});
+    findings.push_back(
+        {.code = Code::kTargetConfig,
+         .message = "TensorFlow.js cannot train a graph model",
+         .cause = model.path.string(),
+         .suggestions = {suggest("train it with {}, and then convert it", action::RunTrain{})}});
   }
   SizeLimits limits(program);
   std::ranges::move(judge_precision(model, program, target, limits), std::back_inserter(findings));
   std::ranges::move(judge_memory(program, target, limits), std::back_inserter(findings));
+  for (Finding& finding : findings)
+    finding.arguments.push_back({"target", std::string(name_of(target))});
   return {std::move(findings), limits.statements()};
 }
 

@@ -21,7 +21,7 @@ Assessment judge(const diagnose::Question& question, Target target, bool trains)
 
 // The parts of that, a file for each.
 Findings judge_layers(const ModelFile& model, const Program& program, Target target, bool trains);
-Findings judge_arithmetic(const diagnose::Question& question);
+Findings judge_arithmetic(const diagnose::Question& question, Target target);
 Findings judge_ops(const ModelFile& model, const Program& program, Target target);
 Findings judge_precision(const ModelFile& model, const Program& program, Target target,
                          SizeLimits& limits);
@@ -36,5 +36,7 @@ bool lacks_kernel(Target target, std::string_view op);
 // An error at a layer or node, which is also its cause.
 Finding fault_at(Code code, std::string_view name, std::string_view op, std::string_view message,
                  std::string help = {});
+Finding fault_at(Code code, std::string_view name, std::string_view op, std::string_view message,
+                 Suggestion suggestion);
 
 }  // namespace trueshape::targets

@@ -3,6 +3,7 @@
 #include "convert/layers/substitutes.h"
 #include "convert/tfjs_support.h"
 #include "core/base/fail.h"
+#include "core/base/suggest.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/settings.h"
 
@@ -12,31 +13,33 @@ namespace {
 using keras::Generation;
 using keras::Layer;
 
-constexpr const char* kFixable =
-    "`trueshape fix` with this --target rewrites it, with the same results";
-constexpr const char* kAsGraph = "a graph can hold it: convert --to tfjs_graph_model";
+Suggestion fix_for(Target target) {
+  return certain(suggest("{} rewrites it, with the same results", action::RunFix{target}));
+}
 
-Finding fault_in(const Layer& layer, Code code, std::string_view message, const char* help) {
-  return fault_at(code, layer.name, layer.class_name, message, help);
+Finding fault_in(const Layer& layer, Code code, std::string_view message, Suggestion suggestion) {
+  return fault_at(code, layer.name, layer.class_name, message, std::move(suggestion));
 }
 
 // What conversion would have to change about a layer is what TensorFlow.js cannot take as it is.
-std::optional<Finding> judge_definition(const Layer& layer, Generation generation) {
+std::optional<Finding> judge_definition(const Layer& layer, Generation generation, Target target) {
   const keras::Crossing crossing{generation, Generation::kTfjs};
   try {
     const auto equals =
         rewriting::substitutes_for(layer, rewriting::translate_settings(layer, crossing), crossing);
     if (!tfjs::has_layer(layer.class_name)) {
-      return fault_in(layer, Code::kTargetOp,
-                      fmt::format("TensorFlow.js has no {} layer", layer.class_name),
-                      tfjs::has_layer(equals.back().class_name) ? kFixable : kAsGraph);
+      return fault_in(
+          layer, Code::kTargetOp, fmt::format("TensorFlow.js has no {} layer", layer.class_name),
+          tfjs::has_layer(equals.back().class_name)
+              ? fix_for(target)
+              : suggest("a graph can hold it: {}", action::Convert{Format::kTfjsGraphModel}));
     }
     if (equals.size() == 1 && equals.front().class_name == layer.class_name) return std::nullopt;
     return fault_in(layer, Code::kTargetConfig,
                     layer.config.contains("keepdims")
                         ? "TensorFlow.js drops keepdims without a word"
                         : "TensorFlow.js computes something else for its settings",
-                    kFixable);
+                    fix_for(target));
   } catch (const Error& error) {
     return error.finding();
   }
@@ -87,28 +90,29 @@ Findings judge_layers(const ModelFile& model, const Program& program, Target tar
          .message = fmt::format("{} is spelt for Keras 3, which TensorFlow.js cannot read",
                                 document.file_name),
          .cause = document.file_name,
-         .help = kFixable});
+         .suggestions = {fix_for(target)}});
   }
   const keras::Architecture architecture(document);
   std::vector<const Layer*> layers;
   collect_listed(architecture.model(), layers);
   const NameIndex origins(program.graph().origins(), &Origin::name);
   for (const Layer* layer : layers) {
-    if (const std::optional<Finding> finding = judge_definition(*layer, document.generation)) {
+    if (const std::optional<Finding> finding =
+            judge_definition(*layer, document.generation, target)) {
       findings.push_back(*finding);
     } else if (normalises_an_inner_axis(*layer, program.graph(), origins)) {
       findings.push_back(
           fault_in(*layer, Code::kTargetConfig,
                    "with channels first, TensorFlow.js applies its statistics along the "
                    "wrong axis, and cannot train it",
-                   kFixable));
+                   fix_for(target)));
     } else if (is_loaded_as_is && has_foreign_regularizer(*layer)) {
       findings.push_back(fault_in(*layer, Code::kTargetConfig,
-                                  "TensorFlow.js knows no regulariser but L1L2", kFixable));
+                                  "TensorFlow.js knows no regulariser but L1L2", fix_for(target)));
     } else if (trains && layer->trainable && lacks_gradient(*layer, target)) {
       findings.push_back(fault_in(*layer, Code::kTargetOp,
                                   fmt::format("{} has no kernel for its gradient", name_of(target)),
-                                  "freeze it, or train on another back end"));
+                                  suggest("freeze it, or train on another back end")));
     }
   }
   if (target == Target::kTfjsWebglF16) {

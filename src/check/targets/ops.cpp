@@ -5,6 +5,7 @@
 #include "convert/graph/tfjs_branches.h"
 #include "convert/tfjs_support.h"
 #include "core/base/fail.h"
+#include "core/base/suggest.h"
 #include "frontends/tensorflow/warnings.h"
 
 namespace trueshape::targets {
@@ -27,10 +28,11 @@ std::string_view kernel_of(std::string_view op) {
 }
 
 std::optional<Finding> judge_node(const NodeDef& node, Target target) {
-  constexpr const char* kTryFix =
-      "`trueshape fix` with this --target rewrites it if there is an equal form";
+  const auto try_fix = [&] {
+    return suggest("{} rewrites it if there is an equal form", action::RunFix{target});
+  };
   if (!tfjs::has_op(node.op)) {
-    return fault_at(Code::kTargetOp, node.name, node.op, "TensorFlow.js lacks this op", kTryFix);
+    return fault_at(Code::kTargetOp, node.name, node.op, "TensorFlow.js lacks this op", try_fix());
   }
   if (lacks_kernel(target, kernel_of(node.op))) {
     return fault_at(Code::kTargetOp, node.name, node.op,
@@ -51,12 +53,12 @@ std::optional<Finding> judge_node(const NodeDef& node, Target target) {
         Code::kTrainingMode, node.name, node.op,
         "it was exported with is_training=true, which TensorFlow.js ignores: it reads stored "
         "statistics, even empty ones, where TensorFlow takes the batch's",
-        "`trueshape fix` with this --target repairs it");
+        suggest("{} repairs it", action::RunFix{target}));
   }
   if (rewriting::text_of(node, "data_format", "NHWC") == "NHWC") return std::nullopt;
   return fault_at(Code::kTargetConfig, node.name, node.op,
                   "with channels first, TensorFlow.js applies its statistics along the wrong axis",
-                  kTryFix);
+                  try_fix());
 }
 
 // Freezing gives an output's name to a node of its own, and renames the node that had it.

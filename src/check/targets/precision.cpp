@@ -3,6 +3,8 @@
 #include "check/targets/magnitudes.h"
 #include "core/base/elements.h"
 #include "core/base/fail.h"
+#include "core/base/places.h"
+#include "core/base/suggest.h"
 #include "core/ir/rewrite.h"
 #include "core/ops/array/gather.h"
 #include "frontends/tensorflow/flat_graph.h"
@@ -75,7 +77,8 @@ bool limit_free_numbers(Value value, const Magnitudes& magnitudes, const NumberR
 }
 
 std::optional<Finding> find_spoilt_size(const ModelFile& model, const Program& program,
-                                        const NumberRange& range, SizeLimits& limits) {
+                                        Target target, const NumberRange& range,
+                                        SizeLimits& limits) {
   // A converter folds constants, and the sizes that the file's own inputs fix.
   const bool is_converted = model.format == Format::kTfjsGraphModel;
   const bool has_free_sizes = std::ranges::any_of(program.inputs(), [](const Input& input) {
@@ -95,18 +98,20 @@ std::optional<Finding> find_spoilt_size(const ModelFile& model, const Program& p
             Code::kUnsupportedOp, origin.name, origin.op,
             fmt::format("its numbers follow from free sizes, Trueshape cannot bound them, and {}",
                         range.limits),
-            "give the sizes with --shape");
+            suggest("give the sizes with {}", action::GiveShape{}));
       }
       if (!number) continue;
       Finding finding = fault_at(
           Code::kTargetPrecision, origin.name, origin.op,
           fmt::format("the number {} passes through a texture, and {}", *number, range.limits));
+      finding.arguments.push_back({"number", *number});
       if (input.empty()) return finding;
-      finding.cause = input;
-      finding.help = fmt::format(
-          "make `{}` smaller, or let `trueshape fix` with this --target and --shape "
-          "work the sizes out beforehand",
-          input);
+      set_cause(finding, Place::Kind::kInput, input);
+      action::RunFix fix{target};
+      for (const Input& port : program.inputs())
+        fix.shapes.push_back({port.name, reported(port.value.type().shape)});
+      finding.suggestions = {suggest("make `{}` smaller", input),
+                             suggest("let {} work the sizes out beforehand", fix)};
       return finding;
     }
   }
@@ -145,8 +150,9 @@ Findings judge_precision(const ModelFile& model, const Program& program, Target 
   if (target != Target::kTfjsWebgl && target != Target::kTfjsWebglF16) return {};
   const NumberRange& range = target == Target::kTfjsWebglF16 ? kHalfRange : kFloatRange;
   // A layers model works its sizes out in JavaScript.
-  const std::optional<Finding> size =
-      holds_layers(model.format) ? std::nullopt : find_spoilt_size(model, program, range, limits);
+  const std::optional<Finding> size = holds_layers(model.format)
+                                          ? std::nullopt
+                                          : find_spoilt_size(model, program, target, range, limits);
   const std::optional<Finding> table = find_long_table(program.graph(), range, limits);
   Findings findings;
   if (size) findings.push_back(*size);

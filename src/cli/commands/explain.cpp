@@ -12,7 +12,7 @@ struct Page {
   std::string_view text;
 };
 
-// Each section of the manual is headed by a code.
+// A section of the manual whose heading is one word is about that code.
 std::vector<Page> read_pages() {
   constexpr std::string_view kHeading = "\n## ";
   std::vector<Page> pages;
@@ -21,7 +21,7 @@ std::vector<Page> read_pages() {
     const std::string_view section =
         report::kFindingsManual.substr(start, end - start).substr(kHeading.size());
     const size_t gap = section.find("\n\n");
-    pages.push_back({section.substr(0, gap), section.substr(gap + 2)});
+    if (section.find(' ') > gap) pages.push_back({section.substr(0, gap), section.substr(gap + 2)});
     start = end;
   }
   return pages;

@@ -82,7 +82,7 @@ Command fix_command() {
               {"--label", "[NAME=]FILE", "labels that the loss is to fit", true},
               {"--label-shape", "[NAME=]DIMS", "their shape, without data", true},
               {"--loss", "LOSS", "the one that it will be trained with, if not its own"},
-              {"--change-layers", "", "also add a Flatten or resize the head to fit the labels"},
+              {"--change-layers", "", "also make the changes to layers that `check` suggests"},
               kWeights,
               kScale,
               kThreads,

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/suggest.h"
 #include "frontends/keras/lower.h"
 #include "frontends/keras/traits.h"
 
@@ -61,7 +62,8 @@ void fail_without_weights(const std::string& file_name, std::string_view lack) {
       .message = fmt::format("{}: the file holds only an architecture and no weights: it {}",
                              file_name, lack),
       .cause = file_name,
-      .help = "name the file that holds its weights with --weights",
+      .suggestions = {suggest("name the file that holds its weights with {}",
+                              action::SetOption{OptionId::kWeights})},
   });
 }
 

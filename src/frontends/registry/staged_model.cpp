@@ -5,6 +5,7 @@
 
 #include "core/base/os.h"
 #include "core/base/output_file.h"
+#include "core/base/suggest.h"
 #include "frontends/registry/occupant.h"
 #include "frontends/registry/read_model.h"
 #include "io/containers/folder.h"
@@ -95,9 +96,10 @@ StagedModel::Exchange StagedModel::plan() const {
   Exchange exchange{.leaving = occupant_of(place_)};
   if (overwrite_ == Overwrite::kNo && !exchange.leaving.empty() &&
       !is_only_an_empty_file(place_, exchange.leaving)) {
-    throw Error({.message = fmt::format("{} exists already", place_.path.string()),
-                 .cause = place_.path.string(),
-                 .help = "--force replaces it"});
+    throw Error(
+        {.message = fmt::format("{} exists already", place_.path.string()),
+         .cause = place_.path.string(),
+         .suggestions = {suggest("{} replaces it", action::SetOption{OptionId::kOverwrite})}});
   }
   const std::set<std::string> replaceable(exchange.leaving.begin(), exchange.leaving.end());
   for (const std::string& name : Folder(folder_.staging()).files_under("")) {

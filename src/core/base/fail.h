@@ -21,7 +21,7 @@ namespace detail {
 // Throws an Error. Whoever catches it knows the layer or node, and fills in `at` and `cause`.
 template <class... Args>
 [[noreturn]] void fail(Code code, fmt::format_string<Args...> format, Args&&... args) {
-  detail::raise(code, {}, format, fmt::make_format_args(args...));
+  detail::raise(code, std::string_view(), format, fmt::make_format_args(args...));
 }
 
 // Throws an Error that blames `cause`, the thing that the user should change.

@@ -3,12 +3,19 @@
 #include "api/file_of.h"
 #include "api/for_cpp.h"
 #include "convert/command/convert_file.h"
+#include "frontends/registry/formats.h"
 #include "frontends/registry/staged_model.h"
 
 namespace trueshape {
 
 std::optional<Format> format_named_by(const std::filesystem::path& path, const Model& model) {
   return format_of_ending(path, holds_layers(model.format()));
+}
+
+std::string_view usual_ending(Format format) {
+  const ModelFormat& known = model_format(format);
+  if (!is_one_file(known.layout)) return "/";
+  return known.endings.empty() ? "" : known.endings.front();
 }
 
 std::vector<std::filesystem::path> files_replaced_at(const std::filesystem::path& path,

@@ -50,10 +50,7 @@ fs::path spare_name(const fs::path& folder, const fs::path& wanted, std::string_
   std::string stem = real_name(wanted).filename().string();
   stem.resize(stem.size() - known_ending(stem).size());
   // A new folder keeps a model of several files apart from all others.
-  const std::string_view ending = format == Format::kKerasH5       ? ".h5"
-                                  : format == Format::kKerasV3     ? ".keras"
-                                  : format == Format::kFrozenGraph ? ".pb"
-                                                                   : "/";
+  const std::string_view ending = usual_ending(format);
   for (int number = 1;; ++number) {
     const fs::path path =
         folder / fmt::format("{:.200}.{}{}{}", stem, mark,

@@ -42,6 +42,7 @@ def test_an_unpacked_keras_file(tmp_path):
         (b"\x08\x08\x12\x07pytorch\x1a\x032.1:\x00", "ONNX"),
         (archive("model/data.pkl", "model/version"), "PyTorch"),
         (pickle.dumps({"weight": 1}), "pickle"),
+        (b'{\0\0\0\0\0\0\0{"weight": {}}', "safetensors"),
         (b"version https://git-lfs.github.com/spec/v1\noid sha256:0\n", "Git LFS"),
         (b"<!DOCTYPE html><title>Not found</title>", "web page"),
         (b'{"name": "something else"}', "not a model"),

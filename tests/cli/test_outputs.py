@@ -134,6 +134,16 @@ def test_models_side_by_side_keep_their_files(source, tmp_path):
     assert contents(site).items() >= contents(tmp_path / "saved").items()
 
 
+@pytest.mark.parametrize("names", [["model.json"], ["config.json", "model.weights.h5"]])
+def test_no_checkpoint_is_written_where_other_files_would_hide_it(source, tmp_path, names):
+    run = tmp_path / "run"
+    run.mkdir()
+    for name in names:
+        (run / name).write_text("{}")
+    finding = refusal("convert", source, "--to", "meta_graph", "-o", run, status=2, folder=tmp_path)
+    assert "in place of" in finding["message"] and finding["cause"] == str(run / names[0])
+
+
 @pytest.mark.parametrize("to", FORMATS)
 def test_a_private_model_stays_private_and_a_link_a_link(source, tmp_path, to):
     store, link = tmp_path / "store", tmp_path / FORMATS[to]

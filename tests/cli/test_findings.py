@@ -148,3 +148,8 @@ def test_only_the_command_and_the_reports_know_the_flags():
     ]
     assert sources
     assert found == []
+
+
+def test_a_fault_that_names_no_cause_is_blamed_on_its_layer(folder):
+    finding = first_finding(folder, "check headless")
+    assert places(finding) == {("at", "layer", "head", None), ("cause", "layer", "head", None)}

@@ -9,7 +9,8 @@ void detail::raise(Code code, std::string_view cause, fmt::string_view format,
   throw Error({.code = code, .message = fmt::vformat(format, args), .cause = std::string(cause)});
 }
 
-void detail::raise(Code code, OptionId cause, fmt::string_view format, fmt::format_args args) {
+void detail::raise_about(Code code, OptionId cause, fmt::string_view format,
+                         fmt::format_args args) {
   throw Error(about_option(cause, {.code = code, .message = fmt::vformat(format, args)}));
 }
 

@@ -15,7 +15,8 @@ namespace detail {
 // Out of line, so that each of the many call sites stays small.
 [[noreturn]] void raise(Code code, std::string_view cause, fmt::string_view format,
                         fmt::format_args args);
-[[noreturn]] void raise(Code code, OptionId cause, fmt::string_view format, fmt::format_args args);
+[[noreturn]] void raise_about(Code code, OptionId cause, fmt::string_view format,
+                              fmt::format_args args);
 }  // namespace detail
 
 // Throws an Error. Whoever catches it knows the layer or node, and fills in `at` and `cause`.
@@ -35,7 +36,7 @@ template <class... Args>
 template <class... Args>
 [[noreturn]] void blame(OptionId cause, Code code, fmt::format_string<Args...> format,
                         Args&&... args) {
-  detail::raise(code, cause, format, fmt::make_format_args(args...));
+  detail::raise_about(code, cause, format, fmt::make_format_args(args...));
 }
 
 // "1 input", "2 inputs".

@@ -6,6 +6,7 @@
 
 #include <cxxabi.h>
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "bindings/calls.h"
 
@@ -23,6 +24,7 @@ struct Spelling {
   std::string_view field, omittable_field;
   std::string_view nothing, flag, integer, number, text, path, tensor_in, tensor_out, json, report;
   std::string_view list_in, list_out, pair;
+  std::string_view choices, between_choices;
 };
 
 constexpr Spelling kPython{
@@ -31,7 +33,7 @@ constexpr Spelling kPython{
 # fmt: off
 
 from collections.abc import Sequence
-from typing import NoReturn, NotRequired, TypedDict, Unpack
+from typing import Literal, NoReturn, NotRequired, TypedDict, Unpack
 
 from ._arrays import Array, EngineArray, Path
 from ._report import Json
@@ -65,6 +67,8 @@ class Handle:
     .list_in = "Sequence[{}]",
     .list_out = "list[{}]",
     .pair = "tuple[{}, {}]",
+    .choices = R"(Literal["{}"])",
+    .between_choices = R"(", ")",
 };
 
 constexpr Spelling kTypeScript{
@@ -94,6 +98,8 @@ import type { Report } from "./report.js";
     .list_in = "ReadonlyArray<{}>",
     .list_out = "Array<{}>",
     .pair = "readonly [{}, {}]",
+    .choices = R"("{}")",
+    .between_choices = R"(" | ")",
 };
 
 template <class T>
@@ -148,6 +154,11 @@ class Declarations {
 
   std::string type(Tag<Tensor>) const {
     return std::string(is_request_ ? spelling_.tensor_in : spelling_.tensor_out);
+  }
+
+  std::string type(Tag<train::Phase>) const {
+    return fill(spelling_.choices,
+                fmt::to_string(fmt::join(kPhaseNames, spelling_.between_choices)));
   }
 
   std::string type(Tag<Data>) {

@@ -102,20 +102,25 @@ export interface SamplesFirst {
   weights: Array<RawTensor>;
 }
 
-export interface BeginRequest {
+export interface CheckSamplesRequest {
   data: LabelledData;
   trains?: boolean;
-  batch_size?: number | null;
+  batch_size: number;
 }
 
-export interface BeginResult {
+export interface CheckSamplesResult {
   warnings?: Report;
+}
+
+export interface BeginTrainingRequest {
+  epochs: number;
+  initial_epoch: number;
+  validates?: boolean;
 }
 
 export interface StepRequest {
   batch: LabelledData;
   class_weights?: ReadonlyArray<readonly [number, number]>;
-  begins_epoch?: boolean;
 }
 
 export interface NamedFigure {
@@ -126,6 +131,16 @@ export interface NamedFigure {
 export interface StepResult {
   figures: Array<NamedFigure>;
   warnings?: Report;
+}
+
+export interface AdvanceRequest {
+  stop?: boolean;
+}
+
+export interface Turn {
+  phase: "ready" | "training" | "validating" | "epoch_ended" | "finished";
+  epoch: number;
+  figures: Array<NamedFigure>;
 }
 
 export interface Drawing {
@@ -220,9 +235,11 @@ export interface Calls {
   save(request: WriteRequest): WriteResult;
   compile(request: CompileRequest): null;
   put_samples_first(request: LabelledData): SamplesFirst;
-  begin(request: BeginRequest): BeginResult;
+  check_samples(request: CheckSamplesRequest): CheckSamplesResult;
+  begin_training(request: BeginTrainingRequest): null;
+  begin_evaluation(): null;
   step(request: StepRequest): StepResult;
-  finish(): null;
+  advance(request: AdvanceRequest): Turn;
   dispose(): null;
   draw(request: CheckRequest): Drawing;
   output_keys(): Array<string>;

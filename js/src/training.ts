@@ -1,6 +1,6 @@
-// The loops of `fit` and `evaluate`. The engine takes each step.
+// Feeds the engine the batches of `fit` and `evaluate`, and calls the user's callbacks.
 
-import type { BeginRequest, StepResult } from "./calls.js";
+import type { NamedFigure, StepResult } from "./calls.js";
 import { Engine, warn } from "./engine.js";
 import { type ArrayFeed, type Feed, countOf } from "./feeds.js";
 
@@ -32,62 +32,65 @@ export interface History {
   history: Record<string, number[]>;
 }
 
-function figuresOf({ figures, warnings }: StepResult): Figures {
-  warn(warnings);
+function figuresOf(figures: NamedFigure[]): Figures {
   return Object.fromEntries(figures.map(({ name, value }) => [name, value]));
 }
 
-function logsOf(figures: Figures, prefix = ""): Logs {
+function figuresAfter({ figures, warnings }: StepResult): Figures {
+  warn(warnings);
+  return figuresOf(figures);
+}
+
+function logsOf(figures: Figures): Logs {
   const logs: Logs = {};
   for (const [name, value] of Object.entries(figures)) {
-    if (typeof value === "number") logs[prefix + name] = value;
-    else for (const [i, one] of value.entries()) logs[`${prefix}${name}[${i}]`] = one;
+    if (typeof value === "number") logs[name] = value;
+    else for (const [i, one] of value.entries()) logs[`${name}[${i}]`] = one;
   }
   return logs;
 }
 
-function beginning(feed: Feed, trains: boolean): BeginRequest {
-  return { data: feed.whole ?? {}, trains, batch_size: feed.batchSize };
+/** Refuses samples that do not fit before the first step, if they are known beforehand. */
+async function check(engine: Engine, { whole, batchSize }: Feed, trains: boolean): Promise<void> {
+  if (!whole || !batchSize) return;
+  warn((await engine.async.check_samples({ data: whole, trains, batch_size: batchSize })).warnings);
 }
 
-// These work on a copy of the model, so that a training can go on afterwards.
+/** Gives an evaluation or a validation its batches, which are the same ones each time. */
+async function feedFromStart(engine: Engine, feed: Feed): Promise<Figures> {
+  let figures: Figures | undefined;
+  feed.rewind?.();
+  for await (const batch of feed.epoch()) {
+    figures = figuresAfter(await engine.async.step({ batch }));
+  }
+  if (!figures) throw new RangeError("the data to evaluate has no batches");
+  return figures;
+}
+
+// These two work on a copy of the model, so that a training can go on afterwards.
 
 export function evaluateSync(engine: Engine, feed: ArrayFeed): Figures {
-  const judge = new Engine(engine);
+  const copy = new Engine(engine);
   try {
-    warn(judge.sync.begin(beginning(feed, false)).warnings);
+    copy.sync.begin_evaluation();
+    warn(copy.sync.check_samples({ data: feed.whole, batch_size: feed.batchSize }).warnings);
     let figures: Figures = {};
-    for (const batch of feed.epoch()) figures = figuresOf(judge.sync.step({ batch }));
+    for (const batch of feed.epoch()) figures = figuresAfter(copy.sync.step({ batch }));
     return figures;
   } finally {
-    judge.sync.dispose();
+    copy.sync.dispose();
   }
 }
 
-async function judged<T>(
-  engine: Engine,
-  feed: Feed,
-  use: (judge: Engine) => Promise<T>,
-): Promise<T> {
-  const judge = new Engine(engine);
+export async function evaluate(engine: Engine, feed: Feed): Promise<Figures> {
+  const copy = new Engine(engine);
   try {
-    warn((await judge.async.begin(beginning(feed, false))).warnings);
-    return await use(judge);
+    await copy.async.begin_evaluation();
+    await check(copy, feed, false);
+    return await feedFromStart(copy, feed);
   } finally {
-    judge.sync.dispose();
+    copy.sync.dispose();
   }
-}
-
-export function evaluate(engine: Engine, feed: Feed): Promise<Figures> {
-  return judged(engine, feed, async (judge) => {
-    let figures: Figures | undefined;
-    feed.rewind?.();
-    for await (const batch of feed.epoch()) {
-      figures = figuresOf(await judge.async.step({ batch }));
-    }
-    if (!figures) throw new RangeError("the data to evaluate has no batches");
-    return figures;
-  });
 }
 
 /** The engine gives means over the epoch so far, and TensorFlow.js a batch's loss and accuracy. */
@@ -106,7 +109,7 @@ export class Training {
   #nextCatchUp = 0;
 
   constructor(
-    private readonly model: { stopTraining: boolean },
+    private readonly model: { stopTraining: unknown },
     private readonly engine: Engine,
     private readonly args: LoopArgs,
   ) {
@@ -116,36 +119,31 @@ export class Training {
     for (const callback of this.#callbacks) if ("model" in callback) callback.model = model;
   }
 
+  /** Does what the engine's loop of epochs asks for, until that has finished. */
   async run(feed: Feed, validation?: Feed): Promise<History> {
-    const { epochs = 1, initialEpoch = 0, verbose = 0 } = this.args;
+    const { epochs = 1, initialEpoch = 0 } = this.args;
     if (!Number.isInteger(epochs)) throw new RangeError(`epochs cannot be ${epochs}`);
-    warn((await this.engine.async.begin(beginning(feed, true))).warnings);
-    // Validation data that does not fit is to be refused now, not after an epoch.
-    if (validation?.whole) await judged(this.engine, validation, () => Promise.resolve());
-    const result = this.history;
+    const calls = this.engine.async;
+    await check(this.engine, feed, true);
+    if (validation) await check(this.engine, validation, false);
+    await calls.begin_training({ epochs, initial_epoch: initialEpoch, validates: !!validation });
     this.model.stopTraining = false;
     await this.#tell((callback) => callback.onTrainBegin?.({}));
-    for (let epoch = initialEpoch; epoch < epochs && !this.#isStopped(); ++epoch) {
-      await this.#tell((callback) => callback.onEpochBegin?.(epoch, {}));
-      const logs = await this.#runEpoch(feed, epoch);
-      if (validation) Object.assign(logs, logsOf(await evaluate(this.engine, validation), "val_"));
-      result.epoch.push(epoch);
-      for (const [name, value] of Object.entries(logs)) (result.history[name] ??= []).push(value);
-      if (verbose > 0) {
-        const figures = Object.entries(logs).map(([name, x]) => `${name} ${x.toPrecision(4)}`);
-        console.log([`epoch ${epoch + 1}/${epochs}`, ...figures].join("  "));
-      }
-      await this.#catchUpFor("onEpochEnd");
-      await this.#tell((callback) => callback.onEpochEnd?.(epoch, logs));
+    for (;;) {
+      const { phase, epoch, figures } = await calls.advance({ stop: this.#isStopped() });
+      if (phase === "finished") break;
+      if (phase === "training") await this.#feedEpoch(feed, epoch);
+      if (phase === "validating" && validation) await feedFromStart(this.engine, validation);
+      if (phase === "epoch_ended") await this.#reportEpoch(epoch, logsOf(figuresOf(figures)));
     }
-    await this.engine.async.finish();
     await this.#catchUpFor("onTrainEnd");
     await this.#tell((callback) => callback.onTrainEnd?.({}));
-    return result;
+    return this.history;
   }
 
+  // A callback in plain JavaScript may set it to any value.
   #isStopped(): boolean {
-    return this.model.stopTraining;
+    return Boolean(this.model.stopTraining);
   }
 
   async #tell(hook: (callback: Callback) => unknown): Promise<void> {
@@ -160,7 +158,21 @@ export class Training {
     this.#nextCatchUp = start + 10 * (performance.now() - start);
   }
 
-  async #runEpoch(feed: Feed, epoch: number): Promise<Logs> {
+  async #reportEpoch(epoch: number, logs: Logs): Promise<void> {
+    const { epochs = 1, verbose = 0 } = this.args;
+    const { history } = this.history;
+    this.history.epoch.push(epoch);
+    for (const [name, value] of Object.entries(logs)) (history[name] ??= []).push(value);
+    if (verbose > 0) {
+      const figures = Object.entries(logs).map(([name, x]) => `${name} ${x.toPrecision(4)}`);
+      console.log([`epoch ${epoch + 1}/${epochs}`, ...figures].join("  "));
+    }
+    await this.#catchUpFor("onEpochEnd");
+    await this.#tell((callback) => callback.onEpochEnd?.(epoch, logs));
+  }
+
+  async #feedEpoch(feed: Feed, epoch: number): Promise<void> {
+    await this.#tell((callback) => callback.onEpochBegin?.(epoch, {}));
     let means: Logs = {};
     let seen = 0;
     let batch = 0;
@@ -170,9 +182,8 @@ export class Training {
       const result = await this.engine.async.step({
         batch: samples,
         class_weights: this.#classWeights,
-        begins_epoch: batch === 0,
       });
-      const after = logsOf(figuresOf(result));
+      const after = logsOf(figuresAfter(result));
       const logs = { batch, size, ...logsOfBatch(means, after, seen, size) };
       await this.#catchUpFor("onBatchEnd");
       await this.#tell((callback) => callback.onBatchEnd?.(batch, logs));
@@ -181,7 +192,7 @@ export class Training {
       ++batch;
       if (this.#isStopped()) break;
     }
-    if (batch > 0) return means;
+    if (batch > 0) return;
     throw new RangeError(
       `the dataset has no batches for epoch ${epoch + 1}; a generator serves only once, so give ` +
         "the function that makes it",

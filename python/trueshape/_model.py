@@ -42,6 +42,8 @@ class Model:
         self.format: str = kind["format"]
         self.optimizer = Optimizer(engine)
         self.stop_training = False
+        # The process in which `fit` is running. A forked child is free to start its own.
+        self._fitting_in: int | None = None
         # Of the latest `fit`, even if that has raised.
         self.history = History()
 
@@ -161,7 +163,7 @@ class Model:
         if not 0 < kept < count:
             raise ValueError(f"a validation_split of {share} does not part {count} samples")
         # Cutting would hide that the labels are not as many as the inputs.
-        feed.begin(self._engine, trains=True)
+        feed.check(self._engine, trains=True)
         return (
             ArrayFeed(feed.samples.take(slice(kept)), feed.size, feed.random),
             ArrayFeed(feed.samples.take(slice(kept, None)), feed.size, None),
@@ -192,9 +194,15 @@ class Model:
             validation = self._feed(data, batch_size, validation_steps)
         elif validation_split:
             feed, validation = self._hold_back(feed, validation_split)
-        history = self.history = History()
-        hooks = Hooks([*(callbacks or []), history, *([Printer()] if verbose else [])])
-        _training.fit(self, feed, validation, range(initial_epoch, epochs), class_weight, hooks)
+        if (process := os.getpid()) == self._fitting_in:
+            raise RuntimeError("the model is training already")
+        self._fitting_in = process
+        try:
+            history = self.history = History()
+            hooks = Hooks([*(callbacks or []), history, *([Printer()] if verbose else [])])
+            _training.fit(self, feed, validation, range(initial_epoch, epochs), class_weight, hooks)
+        finally:
+            self._fitting_in = None
         return history
 
     def evaluate(

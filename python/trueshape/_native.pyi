@@ -2,7 +2,7 @@
 # fmt: off
 
 from collections.abc import Sequence
-from typing import NoReturn, NotRequired, TypedDict, Unpack
+from typing import Literal, NoReturn, NotRequired, TypedDict, Unpack
 
 from ._arrays import Array, EngineArray, Path
 from ._report import Json
@@ -96,18 +96,22 @@ class SamplesFirst(TypedDict):
     labels: list[Array]
     weights: list[Array]
 
-class BeginRequest(TypedDict):
+class CheckSamplesRequest(TypedDict):
     data: LabelledData
     trains: NotRequired[bool]
-    batch_size: NotRequired[int | None]
+    batch_size: int
 
-class BeginResult(TypedDict):
+class CheckSamplesResult(TypedDict):
     warnings: NotRequired[Json]
+
+class BeginTrainingRequest(TypedDict):
+    epochs: int
+    initial_epoch: int
+    validates: NotRequired[bool]
 
 class StepRequest(TypedDict):
     batch: LabelledData
     class_weights: NotRequired[Sequence[tuple[int, float]]]
-    begins_epoch: NotRequired[bool]
 
 class NamedFigure(TypedDict):
     name: str
@@ -116,6 +120,14 @@ class NamedFigure(TypedDict):
 class StepResult(TypedDict):
     figures: list[NamedFigure]
     warnings: NotRequired[Json]
+
+class AdvanceRequest(TypedDict):
+    stop: NotRequired[bool]
+
+class Turn(TypedDict):
+    phase: Literal["ready", "training", "validating", "epoch_ended", "finished"]
+    epoch: int
+    figures: list[NamedFigure]
 
 class LearningRateRequest(TypedDict):
     new_rate: NotRequired[float | None]
@@ -153,9 +165,11 @@ class Handle:
     def save(self, **request: Unpack[WriteRequest]) -> WriteResult: ...
     def compile(self, **request: Unpack[CompileRequest]) -> None: ...
     def put_samples_first(self, **request: Unpack[LabelledData]) -> SamplesFirst: ...
-    def begin(self, **request: Unpack[BeginRequest]) -> BeginResult: ...
+    def check_samples(self, **request: Unpack[CheckSamplesRequest]) -> CheckSamplesResult: ...
+    def begin_training(self, **request: Unpack[BeginTrainingRequest]) -> None: ...
+    def begin_evaluation(self) -> None: ...
     def step(self, **request: Unpack[StepRequest]) -> StepResult: ...
-    def finish(self) -> None: ...
+    def advance(self, **request: Unpack[AdvanceRequest]) -> Turn: ...
     def learning_rate(self, **request: Unpack[LearningRateRequest]) -> LearningRate: ...
     def make_page(self, **request: Unpack[PageRequest]) -> str: ...
     def convert(self, **request: Unpack[WriteRequest]) -> WriteResult: ...

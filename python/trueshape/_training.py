@@ -1,4 +1,4 @@
-"""The loops of `fit` and `evaluate`. The engine takes each step."""
+"""Feeds the engine the batches of `fit` and `evaluate`, and calls the user's callbacks."""
 
 import itertools
 import math
@@ -13,6 +13,7 @@ from ._engine import Engine, data_of, warn
 
 if TYPE_CHECKING:
     from ._model import Model
+    from ._native import NamedFigure
 
 # Each is a number, or an array of one for each class or threshold.
 Logs = dict[str, Any]
@@ -85,9 +86,12 @@ class ArrayFeed:
         self.samples, self.size, self.random = samples, size, random
         self.steps: int | None = math.ceil(samples.count() / size)
 
-    def begin(self, engine: Engine, trains: bool) -> None:
-        begun = engine.begin(data=data_of(self.samples), trains=trains, batch_size=self.size)
-        warn(begun.get("warnings"))
+    def check(self, engine: Engine, trains: bool) -> None:
+        said = engine.check_samples(data=data_of(self.samples), trains=trains, batch_size=self.size)
+        warn(said.get("warnings"))
+
+    def rewind(self) -> None:
+        """Every epoch has all the samples."""
 
     def epoch(self) -> Iterator[Samples]:
         return self.samples.batches(self.size, self.random)
@@ -126,10 +130,12 @@ class StreamFeed:
         batches: Iterator[Any] = iter(self.source)
         return batches
 
-    def begin(self, engine: Engine, trains: bool) -> None:
-        """Starts from the first batch, so that each epoch is validated on the same ones."""
+    def check(self, engine: Engine, trains: bool) -> None:
+        """The engine checks each batch as it comes."""
+
+    def rewind(self) -> None:
+        """Has the next epoch start from the first batch."""
         self.rest = iter(())
-        engine.begin(data={}, trains=trains)
 
     def epoch(self) -> Iterator[Samples]:
         tell = Hooks([self.source])
@@ -145,29 +151,54 @@ class StreamFeed:
 Feed = ArrayFeed | StreamFeed
 
 
-def _figure(value: float | list[float]) -> Any:
-    return np.array(value) if isinstance(value, list) else value
+def _logs(figures: "list[NamedFigure]") -> Logs:
+    def as_logged(value: float | list[float]) -> Any:
+        return np.array(value) if isinstance(value, list) else value
+
+    return {figure["name"]: as_logged(figure["value"]) for figure in figures}
 
 
-def step(
-    engine: Engine, batch: Samples, first: bool, class_weight: Mapping[int, float] | None = None
-) -> Logs:
+def _step(engine: Engine, batch: Samples, class_weight: Mapping[int, float] | None = None) -> Logs:
     weights = list(class_weight.items()) if class_weight else []
-    result = engine.step(batch=data_of(batch), class_weights=weights, begins_epoch=first)
+    result = engine.step(batch=data_of(batch), class_weights=weights)
     warn(result.get("warnings"))
-    return {figure["name"]: _figure(figure["value"]) for figure in result["figures"]}
+    return _logs(result["figures"])
+
+
+def _feed_from_start(engine: Engine, feed: Feed) -> Logs:
+    """Gives an evaluation or a validation its batches, which are the same ones each time."""
+    feed.rewind()
+    logs: Logs = {}
+    for batch in feed.epoch():
+        logs = _step(engine, batch)
+    if not logs:
+        raise ValueError("the data to evaluate has no batches; a generator serves only once")
+    return logs
+
+
+def _feed_epoch(
+    model: "Model", feed: Feed, epoch: int, class_weight: Mapping[int, float] | None, tell: Hooks
+) -> None:
+    logs: Logs | None = None
+    for number, batch in enumerate(feed.epoch()):
+        tell("on_train_batch_begin", number, {})
+        logs = _step(model._engine, batch, class_weight)
+        tell("on_train_batch_end", number, logs)
+        if model.stop_training:
+            break
+    if logs is None:
+        raise ValueError(
+            f"the data has no batches for epoch {epoch + 1}; a generator serves only once, "
+            "so make it endless and give steps_per_epoch"
+        )
 
 
 def evaluate(engine: Engine, feed: Feed) -> Logs:
     """Works on a copy of the model, so that a training can go on afterwards."""
-    judge = engine.copy()
-    feed.begin(judge, trains=False)
-    logs: Logs = {}
-    for number, batch in enumerate(feed.epoch()):
-        logs = step(judge, batch, number == 0)
-    if not logs:
-        raise ValueError("the data to evaluate has no batches; a generator serves only once")
-    return logs
+    copy = engine.copy()
+    copy.begin_evaluation()
+    feed.check(copy, trains=False)
+    return _feed_from_start(copy, feed)
 
 
 def fit(
@@ -178,33 +209,29 @@ def fit(
     class_weight: Mapping[int, float] | None,
     tell: Hooks,
 ) -> None:
+    """Does what the engine's loop of epochs asks for, until that has finished."""
     engine = model._engine
-    feed.begin(engine, trains=True)
-    if isinstance(validation, ArrayFeed):
-        validation.begin(engine.copy(), trains=False)
+    feed.check(engine, trains=True)
+    if validation:
+        validation.check(engine, trains=False)
+    engine.begin_training(
+        epochs=epochs.stop, initial_epoch=epochs.start, validates=validation is not None
+    )
     tell("set_model", model)
     tell("set_params", {"epochs": epochs.stop, "steps": feed.steps})
     model.stop_training = False
     tell("on_train_begin", {})
     logs: Logs = {}
-    for epoch in epochs:
-        tell("on_epoch_begin", epoch, {})
-        logs = {}
-        for number, batch in enumerate(feed.epoch()):
-            tell("on_train_batch_begin", number, {})
-            logs = step(engine, batch, number == 0, class_weight)
-            tell("on_train_batch_end", number, logs)
-            if model.stop_training:
-                break
-        if not logs:
-            raise ValueError(
-                f"the data has no batches for epoch {epoch + 1}; a generator serves only once, "
-                "so make it endless and give steps_per_epoch"
-            )
-        if validation:
-            logs |= {f"val_{name}": value for name, value in evaluate(engine, validation).items()}
-        tell("on_epoch_end", epoch, logs)
-        if model.stop_training:
-            break
-    engine.finish()
+    turn = engine.advance()
+    while turn["phase"] != "finished":
+        match turn["phase"]:
+            case "training":
+                tell("on_epoch_begin", turn["epoch"], {})
+                _feed_epoch(model, feed, turn["epoch"], class_weight, tell)
+            case "validating" if validation:
+                _feed_from_start(engine, validation)
+            case "epoch_ended":
+                logs = _logs(turn["figures"])
+                tell("on_epoch_end", turn["epoch"], logs)
+        turn = engine.advance(stop=bool(model.stop_training))
     tell("on_train_end", logs)

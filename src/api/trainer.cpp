@@ -51,12 +51,14 @@ void Trainer::begin_epochs(train::EpochRules rules) {
   loop_.emplace(driver_, std::move(rules));
 }
 
-const train::EpochLoop& Trainer::advance(bool stop) {
+Trainer::Turn Trainer::advance(bool stop) {
   if (!loop_) fail(Code::kUsage, "no training has been begun");
   validation_.reset();
-  if (loop_->advance(stop) == train::EpochLoop::Phase::kValidating)
+  if (loop_->advance(stop) == train::Phase::kValidating)
     validation_.emplace(loop_->driver(), options_);
-  return *loop_;
+  const std::vector<Figures>& history = loop_->history();
+  return {loop_->phase(), driver_.position().epoch - 1,
+          history.empty() ? Figures() : history.back()};
 }
 
 Model Trainer::model() {

@@ -10,6 +10,13 @@ namespace trueshape {
 // The Python and JavaScript packages use the epochs too. One thread at a time may use it.
 class Trainer {
  public:
+  // What the loop of epochs wants of its caller next.
+  struct Turn {
+    train::Phase phase;
+    int64_t epoch = 0;  // from 0
+    Figures figures;    // of the latest epoch that has ended
+  };
+
   // Of `fit`, only the seed and the threads count. Throws if the objective is unusable.
   Trainer(const Model& model, train::Pass pass, const Objective& objective, const FitOptions& fit,
           Options options);
@@ -22,9 +29,9 @@ class Trainer {
   // While an epoch is being validated, the batch is one of that validation.
   Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights);
 
-  // The loop's phase says which batches step() wants next. It replaces any earlier loop.
+  // Starts a loop of epochs in the place of any earlier one. advance() moves it on by a phase.
   void begin_epochs(train::EpochRules rules);
-  const train::EpochLoop& advance(bool stop);
+  Turn advance(bool stop);
 
   train::StepDriver& driver() { return driver_; }
   // Throws if the last steps have spoilt the weights.

@@ -27,9 +27,11 @@ void for_each_call(const Visit& visit) {
 
   TRUESHAPE_CALL(compile);
   TRUESHAPE_CALL(put_samples_first);
-  TRUESHAPE_CALL(begin);
+  TRUESHAPE_CALL(check_samples);
+  TRUESHAPE_CALL(begin_training);
+  TRUESHAPE_CALL(begin_evaluation);
   TRUESHAPE_CALL(step);
-  TRUESHAPE_CALL(finish);
+  TRUESHAPE_CALL(advance);
 
   if constexpr (kLanguage == Language::kPython) {
     TRUESHAPE_CALL(learning_rate);

@@ -10,12 +10,10 @@ constexpr size_t kPredictorsKept = 8;
 
 }  // namespace
 
-Stepper& LiveModel::stepper() {
-  if (!stepper_) {
-    stepper_ =
-        std::make_unique<Stepper>(now_.model, purpose_, now_.objective, now_.fit, now_.options);
-  }
-  return *stepper_;
+Trainer& LiveModel::trainer() {
+  if (!trainer_)
+    trainer_.emplace(now_.model, train::Pass::kTrain, now_.objective, now_.fit, now_.options);
+  return *trainer_;
 }
 
 Options LiveModel::options_for(const std::vector<std::string>& outputs) const {
@@ -31,7 +29,7 @@ void LiveModel::forget_plans() {
 
 void LiveModel::catch_up() {
   if (!is_behind_) return;
-  now_.model = stepper_->model();
+  now_.model = trainer_->model();
   forget_plans();
   is_behind_ = false;
 }
@@ -71,45 +69,57 @@ std::shared_ptr<GpuPredictor> LiveModel::exchange_waiting(std::shared_ptr<GpuPre
 
 void LiveModel::reset_states() {
   const std::scoped_lock lock(mutex_);
-  if (stepper_) stepper_->reset_states();
+  if (trainer_) trainer_->driver().reset_states();
   forget_plans();
 }
 
 void LiveModel::compile(Objective objective) {
   const std::scoped_lock lock(mutex_);
   catch_up();
-  stepper_ = std::make_unique<Stepper>(now_.model, purpose_, objective, now_.fit, now_.options);
+  if (trainer_) {
+    trainer_->compile(now_.model, objective);
+  } else {
+    trainer_.emplace(now_.model, train::Pass::kTrain, objective, now_.fit, now_.options);
+  }
   // A new last layer is the model's own from here on.
   is_behind_ = std::exchange(objective.classes, std::nullopt).has_value();
   now_.objective = std::move(objective);
 }
 
-Report LiveModel::begin(Stepper::Purpose purpose, const Samples& samples,
-                        std::optional<int64_t> batch_size) {
+void LiveModel::begin_evaluation() {
   const std::scoped_lock lock(mutex_);
   catch_up();
-  if (std::exchange(purpose_, purpose) != purpose) stepper_.reset();
-  return samples.inputs.empty() ? Report() : stepper().check(samples, batch_size);
+  trainer_.emplace(now_.model, train::Pass::kEvaluate, now_.objective, now_.fit, now_.options);
 }
 
-Assessment LiveModel::step(const Samples& batch, const std::map<int64_t, double>& class_weights,
-                           bool begins_epoch) {
+Report LiveModel::check(const Samples& samples, train::Pass pass,
+                        std::optional<int64_t> batch_size) {
   const std::scoped_lock lock(mutex_);
-  if (begins_epoch) stepper().begin_epoch();
-  is_behind_ = purpose_ == Stepper::Purpose::kTrain;
-  return stepper().step(batch, class_weights);
+  return trainer().check(samples, pass, batch_size);
 }
 
-void LiveModel::finish() {
+void LiveModel::begin_epochs(train::EpochRules rules) {
   const std::scoped_lock lock(mutex_);
-  is_behind_ = true;
-  stepper().finish();
+  trainer().begin_epochs(std::move(rules));
+}
+
+Trainer::Turn LiveModel::advance(bool stop) {
+  const std::scoped_lock lock(mutex_);
+  Trainer::Turn turn = trainer().advance(stop);
+  is_behind_ |= turn.phase == train::Phase::kFinished;
+  return turn;
+}
+
+Assessment LiveModel::step(const Samples& batch, const std::map<int64_t, double>& class_weights) {
+  const std::scoped_lock lock(mutex_);
+  is_behind_ = trainer().driver().pass() == train::Pass::kTrain;
+  return trainer().step(batch, class_weights);
 }
 
 std::optional<double> LiveModel::learning_rate(std::optional<double> wanted) {
   const std::scoped_lock lock(mutex_);
-  if (wanted) stepper().set_learning_rate(*wanted);
-  return stepper().learning_rate();
+  if (wanted) trainer().driver().set_learning_rate(*wanted);
+  return trainer().driver().learning_rate();
 }
 
 bool LiveModel::is_news(const Report& report) {

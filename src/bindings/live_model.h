@@ -4,8 +4,8 @@
 #include <set>
 
 #include "api/gpu_predictor.h"
+#include "api/trainer.h"
 #include "trueshape/predictor.h"
-#include "trueshape/training.h"
 
 namespace trueshape::bindings {
 
@@ -35,12 +35,13 @@ class LiveModel {
 
   // The optimizer starts anew, unless the objective leaves it as it was saved.
   void compile(Objective objective);
-  // Starts a training or an evaluation, and checks all its samples if they are known by now.
-  Report begin(Stepper::Purpose purpose, const Samples& samples, std::optional<int64_t> batch_size);
-  // If the loss is not finite, the model goes back to its last good weights.
-  Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights,
-                  bool begins_epoch);
-  void finish();
+  // From now on it only evaluates. It is for a copy, since it forgets any training under way.
+  void begin_evaluation();
+  // These four are those of a Trainer.
+  Report check(const Samples& samples, train::Pass pass, std::optional<int64_t> batch_size);
+  void begin_epochs(train::EpochRules rules);
+  Trainer::Turn advance(bool stop);
+  Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights);
   // Sets it, if one is given, and returns it.
   std::optional<double> learning_rate(std::optional<double> wanted);
 
@@ -51,14 +52,13 @@ class LiveModel {
   // These need the mutex.
   Options options_for(const std::vector<std::string>& outputs) const;
   void forget_plans();
-  Stepper& stepper();
+  Trainer& trainer();
   void catch_up();
 
   std::mutex mutex_;
   Snapshot now_;
-  bool is_behind_ = false;  // whether the stepper has newer weights
-  Stepper::Purpose purpose_ = Stepper::Purpose::kTrain;
-  std::unique_ptr<Stepper> stepper_;
+  bool is_behind_ = false;  // whether the trainer has newer weights
+  std::optional<Trainer> trainer_;
   std::map<std::vector<std::string>, std::shared_ptr<Predictor>> predictors_;
   std::map<std::vector<std::string>, std::shared_ptr<GpuPredictor>> gpu_predictors_;
   std::optional<gpu::Limits> limits_;  // of those

@@ -2,8 +2,21 @@
 
 #include "api/for_packages.h"
 #include "bindings/live_model.h"
+#include "bindings/packing.h"
 
 namespace trueshape::bindings {
+namespace {
+
+std::vector<NamedFigure> named_figures(const Figures& figures) {
+  std::vector<NamedFigure> named;
+  for (const Figure& figure : figures) {
+    named.push_back({figure.name, figure.value});
+    if (!figure.each.empty()) named.back().value = figure.each;
+  }
+  return named;
+}
+
+}  // namespace
 
 void compile(Context& context, const CompileRequest& request) {
   context.model().compile({.loss = request.loss,
@@ -22,11 +35,16 @@ SamplesFirst put_samples_first(Context& context, const LabelledData& request) {
   return {{all.begin(), first_weight}, {first_weight, all.end()}};
 }
 
-BeginResult begin(Context& context, const BeginRequest& request) {
-  const auto purpose = request.trains ? Stepper::Purpose::kTrain : Stepper::Purpose::kEvaluate;
-  return {
-      context.accept(context.model().begin(purpose, request.data.samples(), request.batch_size))};
+CheckSamplesResult check_samples(Context& context, const CheckSamplesRequest& request) {
+  const train::Pass pass = request.trains ? train::Pass::kTrain : train::Pass::kEvaluate;
+  return {context.accept(context.model().check(request.data.samples(), pass, request.batch_size))};
 }
+
+void begin_training(Context& context, const BeginTrainingRequest& request) {
+  context.model().begin_epochs({request.epochs, request.initial_epoch, request.validates});
+}
+
+void begin_evaluation(Context& context) { context.model().begin_evaluation(); }
 
 StepResult step(Context& context, const StepRequest& request) {
   std::map<int64_t, double> class_weights;
@@ -34,17 +52,18 @@ StepResult step(Context& context, const StepRequest& request) {
     if (!(weight >= 0)) fail(Code::kUsage, "class {} cannot have the weight {}", index, weight);
     class_weights[index] = weight;
   }
-  Assessment assessment =
-      context.model().step(request.batch.samples(), class_weights, request.begins_epoch);
-  StepResult result{.warnings = context.accept(std::move(assessment.report))};
-  for (const Figure& figure : assessment.figures) {
-    result.figures.push_back({figure.name, figure.value});
-    if (!figure.each.empty()) result.figures.back().value = figure.each;
-  }
-  return result;
+  Assessment assessment = context.model().step(request.batch.samples(), class_weights);
+  return {named_figures(assessment.figures), context.accept(std::move(assessment.report))};
 }
 
-void finish(Context& context) { context.model().finish(); }
+Host::Value pack(Host& host, train::Phase phase) {
+  return pack(host, std::string(kPhaseNames.at(static_cast<size_t>(phase))));
+}
+
+Turn advance(Context& context, const AdvanceRequest& request) {
+  const auto [phase, epoch, figures] = context.model().advance(request.stop);
+  return {phase, epoch, named_figures(figures)};
+}
 
 LearningRate learning_rate(Context& context, const LearningRateRequest& request) {
   return {context.model().learning_rate(request.new_rate)};

@@ -1,8 +1,12 @@
-// The calls that train and evaluate a model, a batch at a time.
+// The calls that train and evaluate a model, a batch at a time. A training is `begin_training`,
+// and then `advance` until it has finished, with a `step` for each batch that a phase wants. An
+// evaluation is `begin_evaluation` on a copy of the model, and then its steps.
 #pragma once
 
 #include "bindings/arguments.h"
 #include "bindings/context.h"
+#include "bindings/host.h"
+#include "train/phase.h"
 
 namespace trueshape::bindings {
 
@@ -29,26 +33,35 @@ struct SamplesFirst {
 // another, this moves them there. Otherwise the result is empty.
 SamplesFirst put_samples_first(Context& context, const LabelledData& request);
 
-struct BeginRequest {
-  // Empty if the samples are not known beforehand.
+struct CheckSamplesRequest {
   LabelledData data;
   bool trains = false;
-  std::optional<Count> batch_size;
+  Count batch_size;
   TRUESHAPE_FIELDS(data, trains, batch_size)
 };
 
-struct BeginResult {
+struct CheckSamplesResult {
   std::optional<Report> warnings;
   TRUESHAPE_FIELDS(warnings)
 };
 
-BeginResult begin(Context& context, const BeginRequest& request);
+// Refuses samples that do not fit before the first step, where they are all known beforehand.
+CheckSamplesResult check_samples(Context& context, const CheckSamplesRequest& request);
+
+struct BeginTrainingRequest {
+  int64_t epochs = 1;
+  int64_t initial_epoch = 0;
+  bool validates = false;
+  TRUESHAPE_FIELDS(epochs, initial_epoch, validates)
+};
+
+void begin_training(Context& context, const BeginTrainingRequest& request);
+void begin_evaluation(Context& context);
 
 struct StepRequest {
   LabelledData batch;
   std::vector<std::pair<int64_t, double>> class_weights;
-  bool begins_epoch = false;
-  TRUESHAPE_FIELDS(batch, class_weights, begins_epoch)
+  TRUESHAPE_FIELDS(batch, class_weights)
 };
 
 // The loss or a metric. Some metrics have a number for each class or threshold.
@@ -65,7 +78,26 @@ struct StepResult {
 };
 
 StepResult step(Context& context, const StepRequest& request);
-void finish(Context& context);
+
+struct AdvanceRequest {
+  // Whether the user has asked to stop. The current epoch is still validated and reported.
+  bool stop = false;
+  TRUESHAPE_FIELDS(stop)
+};
+
+// The fields of a Trainer::Turn.
+struct Turn {
+  train::Phase phase = train::Phase::kReady;
+  int64_t epoch = 0;
+  std::vector<NamedFigure> figures;
+  TRUESHAPE_FIELDS(phase, epoch, figures)
+};
+
+// A phase goes as its name.
+constexpr std::array kPhaseNames = {"ready", "training", "validating", "epoch_ended", "finished"};
+Host::Value pack(Host& host, train::Phase phase);
+
+Turn advance(Context& context, const AdvanceRequest& request);
 
 // There is none if the optimizer follows a schedule.
 struct LearningRate {

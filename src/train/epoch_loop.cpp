@@ -30,7 +30,7 @@ EpochLoop::EpochLoop(StepDriver& driver, EpochRules rules)
   driver.begin_training(rules_.initial_epoch);
 }
 
-EpochLoop::Phase EpochLoop::advance(bool stop) {
+Phase EpochLoop::advance(bool stop) {
   // If a phase cannot be ended, the training is over.
   switch (std::exchange(phase_, Phase::kFinished)) {
     case Phase::kReady:
@@ -59,7 +59,7 @@ bool EpochLoop::is_best_epoch() const {
   return since_best_.waited == 0 && !trainer_.has_spoilt_weights();
 }
 
-EpochLoop::Phase EpochLoop::begin_epoch(bool stop) {
+Phase EpochLoop::begin_epoch(bool stop) {
   if (stop || (rules_.early_stopping && !history_.empty() &&
                since_best_.waited >= *rules_.early_stopping)) {
     return finish(Training::End::kStoppedEarly);
@@ -70,7 +70,7 @@ EpochLoop::Phase EpochLoop::begin_epoch(bool stop) {
   return Phase::kTraining;
 }
 
-EpochLoop::Phase EpochLoop::end_steps() {
+Phase EpochLoop::end_steps() {
   trainer_.pool_statistics();
   if (!rules_.validates) return end_epoch();
   trainer_.check_weights();
@@ -78,7 +78,7 @@ EpochLoop::Phase EpochLoop::end_steps() {
   return Phase::kValidating;
 }
 
-EpochLoop::Phase EpochLoop::end_epoch() {
+Phase EpochLoop::end_epoch() {
   Figures figures = trainer_.figures();
   if (const std::unique_ptr<StepDriver> validator = std::move(validator_)) {
     for (const auto& [name, value, each] : validator->figures())
@@ -98,7 +98,7 @@ EpochLoop::Phase EpochLoop::end_epoch() {
   return Phase::kEpochEnded;
 }
 
-EpochLoop::Phase EpochLoop::finish(Training::End end) {
+Phase EpochLoop::finish(Training::End end) {
   trainer_.finish_training();
   // As in Keras, the best epoch is kept even if the epochs have run out before the patience.
   if (best_) trainer_.restore(*std::exchange(best_, std::nullopt));

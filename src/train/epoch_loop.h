@@ -9,6 +9,7 @@
 //   }
 #pragma once
 
+#include "train/phase.h"
 #include "train/step_driver.h"
 
 namespace trueshape::train {
@@ -26,14 +27,6 @@ struct EpochRules {
 
 class EpochLoop {
  public:
-  enum class Phase : uint8_t {
-    kReady,
-    kTraining,    // driver() wants the batches of one epoch
-    kValidating,  // driver() wants the batches to validate on
-    kEpochEnded,  // history() has a new entry
-    kFinished,    // the driver that was given holds the result
-  };
-
   // The driver must outlive it. Throws if the rules do not suit the driver's task.
   EpochLoop(StepDriver& driver, EpochRules rules);
 

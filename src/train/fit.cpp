@@ -46,8 +46,6 @@ class Fit {
   }
 
  private:
-  using Phase = EpochLoop::Phase;
-
   Fitted run_to_end() {
     std::vector<Finding> findings;
     try {

@@ -208,6 +208,45 @@ def test_nan_in_a_batch_costs_none_of_the_steps_before_it(path, good_steps):
     assert_array_equal(model.predict(X), expected.predict(X))
 
 
+@pytest.mark.parametrize("validates", [False, True])
+def test_fit_names_the_layer_that_overflows_as_the_command_does(tmp_path, validates):
+    layers = Layers([4]).add("Activation", "overflows", activation="exponential").dense("y", 4, 1)
+    path = layers.save(tmp_path / "model", training=compiled("mse"))
+    x, y = np.concatenate([X[:12], np.full((4, 4), 200, "float32"), X[:4]]), X[:20, :1]
+    data = [*data_arguments(tmp_path, [x]), *data_arguments(tmp_path, [y], "--label")]
+    flags = ["--batch-size", 4, "--no-shuffle", *["--validation-split", 0.2] * validates]
+    [said] = report("train", path, *data, *flags, "-o", tmp_path / "out", status=1)["findings"]
+
+    model = trueshape.load(path)
+    with pytest.raises(trueshape.Error) as raised:
+        model.fit(x, y, 4, shuffle=False, validation_split=0.2 * validates)
+    [finding] = raised.value.findings
+    assert (finding.cause, finding.message) == ("overflows", said["message"])
+    assert_array_equal(model.predict(X), trueshape.load(tmp_path / "out").predict(X))
+
+
+def test_validation_gives_the_figures_that_the_command_does(path, tmp_path):
+    data = [*data_arguments(tmp_path, [X]), *data_arguments(tmp_path, [Y], "--label")]
+    flags = ["--epochs", 3, "--batch-size", 5, "--no-shuffle", "--validation-split", 0.3]
+    expected = report("train", path, *data, *flags, "-o", tmp_path / "trained")["history"]
+    history = trueshape.load(path).fit(X, Y, 5, 3, shuffle=False, validation_split=0.3)
+    assert history.history == expected
+
+
+def test_a_callback_may_compile_the_model_but_not_fit_it(path):
+    class Freeze(trueshape.Callback):
+        def on_epoch_end(self, epoch, logs):
+            seen.append([self.model.predict(X, outputs=name) for name in ("inner", "head")])
+            self.model.compile(freeze="inner")
+            with pytest.raises(RuntimeError, match="training already"):
+                self.model.fit(X, Y)
+
+    seen = []
+    history = trueshape.load(path).fit(X, Y, epochs=4, initial_epoch=2, callbacks=[Freeze()])
+    assert history.epoch == [2, 3]
+    assert [np.array_equal(*outputs) for outputs in zip(*seen, strict=True)] == [True, False]
+
+
 @pytest.mark.parametrize("saves_each_epoch", [False, True])
 def test_weights_that_the_last_step_spoils_are_neither_kept_nor_saved(tmp_path, saves_each_epoch):
     class Saver(trueshape.Callback):

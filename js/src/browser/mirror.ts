@@ -89,7 +89,7 @@ class MirroredHandle implements Handle {
     request: Request<Name>,
   ): Promise<Answer<Name>> {
     const answer = await this.#callThere(name, request);
-    if (name === "step" || name === "finish") this.#isBehind = true;
+    if (name === "step" || name === "advance") this.#isBehind = true;
     if (name === "load" && !isRefusal(answer)) {
       this.#loading = structuredClone(request as Request<"load">);
       await this.#fetch(this.#loading.path.split("/", 2).join("/"));

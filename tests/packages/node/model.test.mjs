@@ -83,6 +83,7 @@ test("a loss that is not finite costs none of the steps before it", async () => 
   const { history } = await expected.fitDataset(good, { epochs: 3, batchesPerEpoch: 1 });
   const training = model.fitDataset([...good, spoilt], { epochs: 9, batchesPerEpoch: 1 });
   await assert.rejects(training, hasCode("not-finite"));
+  await assert.rejects(training, /step 1 of epoch 4, where `\w+` \(\w+\) was given NaN/);
   assert.deepEqual(model.history.history, history);
   assertClose(model.predict(x), expected.predict(x), 0);
 });

@@ -24,7 +24,7 @@ Report Trainer::check(const Samples& samples, train::Pass pass,
                       std::optional<int64_t> batch_size) const {
   const train::Task& task = driver_.task();
   try {
-    return train::check(task, read_dataset(task, options_, samples), pass, batch_size).report;
+    return train::check(task, read_dataset(task, options_, samples), pass, batch_size);
   } catch (const Error& error) {
     return diagnose::report_failure(task.model, error);
   }

@@ -26,14 +26,14 @@ void train_task(const Task& task, const Samples& samples, const FitOptions& fit,
                 const Options& options, Training& result) {
   Report& report = result.report;
   const Dataset dataset = read_dataset(task, options, samples);
-  report = check(task, dataset, Pass::kTrain, fit.batch_size).report;
+  report = check(task, dataset, Pass::kTrain, fit.batch_size);
   if (report.verdict() != Verdict::kOk) return;
   Split training = Split::whole(dataset);
   Split validation;
   std::optional<Dataset> held_out;
   if (!fit.validation.inputs.empty() || !fit.validation.labels.empty()) {
     held_out = read_dataset(task, options, fit.validation, dataset.classes);
-    add_findings(report, check(task, *held_out, Pass::kEvaluate, fit.batch_size).report.findings);
+    add_findings(report, check(task, *held_out, Pass::kEvaluate, fit.batch_size).findings);
     if (report.verdict() != Verdict::kOk) return;
     validation = Split::whole(*held_out);
   } else if (fit.validation_split != 0) {
@@ -62,8 +62,7 @@ Report check_training(const Model& model, const Samples& samples, const Objectiv
                       const Options& options, std::span<const NamedShape> label_shapes) {
   try {
     const Task task = train::make_task(file_of(model), objective, Pass::kTrain);
-    return for_cpp(
-        check(task, sketch_dataset(task, options, samples, label_shapes), Pass::kTrain).report);
+    return for_cpp(check(task, sketch_dataset(task, options, samples, label_shapes), Pass::kTrain));
   } catch (const Error& error) {
     return for_cpp(diagnose::report_failure(file_of(model), error));
   }
@@ -87,7 +86,7 @@ Assessment evaluate_model(const Model& model, const Samples& samples, const Obje
   try {
     const Task task = train::make_task(file_of(model), objective, Pass::kEvaluate, fit.threads);
     const Dataset dataset = read_dataset(task, options, samples);
-    result.report = check(task, dataset, Pass::kEvaluate, fit.batch_size).report;
+    result.report = check(task, dataset, Pass::kEvaluate, fit.batch_size);
     if (result.report.verdict() == Verdict::kOk)
       result.figures = evaluate(task, Split::whole(dataset), fit.batch_size);
   } catch (const Error& error) {

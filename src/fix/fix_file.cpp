@@ -32,7 +32,7 @@ Report check_with_labels(const ModelFile& model, const FixOptions& options, cons
     const train::Task task = train::make_task(model, {.loss = options.loss}, train::Pass::kTrain);
     const train::Dataset dataset =
         sketch_dataset(task, asked, options.samples, options.label_shapes);
-    return check(task, dataset, train::Pass::kTrain).report;
+    return check(task, dataset, train::Pass::kTrain);
   } catch (const Error& error) {
     return diagnose::report_failure(model, error);
   }

@@ -17,7 +17,7 @@ Report check_for_repairs(const ModelFile& model, const FixOptions& options) {
   const train::Task task = train::make_task(model, {.loss = options.loss}, train::Pass::kTrain);
   const train::Dataset dataset =
       sketch_dataset(task, options, options.samples, options.label_shapes);
-  return check(task, dataset, train::Pass::kTrain).report;
+  return check(task, dataset, train::Pass::kTrain);
 }
 
 // Empty if the action is no edit, or one that the options forbid.

@@ -1,5 +1,8 @@
 #include "train/epoch_loop.h"
 
+#include "core/base/places.h"
+#include "core/base/suggest.h"
+
 namespace trueshape::train {
 namespace {
 
@@ -24,8 +27,12 @@ EpochLoop::EpochLoop(StepDriver& driver, EpochRules rules)
   // A wrong name is refused now if a step has been compiled, and otherwise after the first epoch.
   if (!driver.series().empty()) sign_of_monitor();
   if (rules_.reduce_on_plateau && !driver.learning_rate()) {
-    blame("--reduce-on-plateau", Code::kUsage,
-          "the optimizer follows a schedule; give --learning-rate for a rate that can be reduced");
+    throw Error(about_option(
+        OptionId::kReduceOnPlateau,
+        {.code = Code::kUsage,
+         .message = "the optimizer follows a schedule, so its learning rate cannot be reduced",
+         .suggestions = {
+             suggest("give a fixed rate with {}", action::SetOption{OptionId::kLearningRate})}}));
   }
   driver.begin_training(rules_.initial_epoch);
 }
@@ -113,7 +120,7 @@ double EpochLoop::sign_of_monitor() const {
     if (rules_.validates) names.push_back(validated(series.name));
     if (std::ranges::count(names, rules_.monitor) > 0) return series.lower_is_better ? 1 : -1;
   }
-  blame("--monitor", Code::kUsage, "there is no `{}` to monitor, only {}", rules_.monitor,
+  blame(OptionId::kMonitor, Code::kUsage, "there is no `{}` to monitor, only {}", rules_.monitor,
         fmt::join(names, ", "));
 }
 

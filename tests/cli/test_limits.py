@@ -49,7 +49,7 @@ def test_one_tensor_past_the_limit_is_refused_before_it_is_made(tmp_path):
     model = Layers([1, 1, 1]).add("UpSampling2D", "up", size=[20_000] * 2).save(tmp_path)
     data = data_arguments(tmp_path, [np.ones((1, 1, 1, 1))])
     [finding] = report("run", model, *data, "--max-memory", "1G", status=1)["findings"]
-    assert "the limit is 1024 MiB" in finding["message"]
+    assert "the memory limit is 1024 MiB" in finding["message"]
     assert finding["help"] == "raise it with --max-memory"
     assert finding["cause"] == str(model / "model.json")
 

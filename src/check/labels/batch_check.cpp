@@ -8,7 +8,7 @@ namespace trueshape::train {
 Report BatchCheck::check(const Task& task, const Dataset& batch, Pass pass, bool has_new_shape) {
   const std::optional<Range> range = range_with(batch);
   if (!has_new_shape && range == passed_) return {.format = task.model.format};
-  Report report = train::check(task, batch, pass).report;
+  Report report = train::check(task, batch, pass);
   if (range && report.verdict() == Verdict::kOk) passed_ = *range;
   return report;
 }

@@ -254,9 +254,9 @@ class Checker {
 
 }  // namespace
 
-Checked check(const Task& task, const Dataset& dataset, Pass pass,
-              std::optional<int64_t> batch_size) {
-  return {Checker(task, dataset, pass).run(batch_size)};
+Report check(const Task& task, const Dataset& dataset, Pass pass,
+             std::optional<int64_t> batch_size) {
+  return Checker(task, dataset, pass).run(batch_size);
 }
 
 }  // namespace trueshape::train

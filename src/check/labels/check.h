@@ -7,13 +7,9 @@
 
 namespace trueshape::train {
 
-struct Checked {
-  Report report;
-};
-
 // The forward pass, the loss, the metrics and, for Pass::kTrain, the gradients and the update. A
 // graph is checked at `batch_size` if that is given, since it may be built for no other.
-Checked check(const Task& task, const Dataset& dataset, Pass pass,
-              std::optional<int64_t> batch_size = {});
+Report check(const Task& task, const Dataset& dataset, Pass pass,
+             std::optional<int64_t> batch_size = {});
 
 }  // namespace trueshape::train

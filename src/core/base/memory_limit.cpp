@@ -29,7 +29,7 @@ void require_memory(uint64_t bytes) {
   if (fits_in_memory(bytes)) return;
   const bool is_chosen = memory_limit() != installed_memory();
   Finding finding{.message = fmt::format("{} MiB are needed at once, and {} {} MiB", bytes >> 20,
-                                         is_chosen ? "the limit is" : "this machine has",
+                                         is_chosen ? "the memory limit is" : "this machine has",
                                          memory_limit() >> 20)};
   if (is_chosen)
     finding.suggestions = {suggest("raise it with {}", action::SetOption{OptionId::kMaxMemory})};

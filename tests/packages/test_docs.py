@@ -27,6 +27,7 @@ EXEMPT = {
 RUN_ELSEWHERE = {
     "docs/findings.md": "tests/cli/test_manual.py",
     "docs/browser.md": "tests/browser/docs.test.mjs",
+    "docs/kernels.md": "tests/cli/test_graph_printer.py",
 }
 # Their indented blocks are diagrams, formulas and synopses.
 WITH_FIGURES = {"docs/architecture.md", "docs/performance.md"}

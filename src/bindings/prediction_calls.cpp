@@ -1,6 +1,6 @@
 #include "bindings/prediction_calls.h"
 
-#include "api/for_packages.h"
+#include "api/output_keys.h"
 #include "bindings/live_model.h"
 
 namespace trueshape::bindings {

@@ -1,6 +1,6 @@
 #include "bindings/training_calls.h"
 
-#include "api/for_packages.h"
+#include "api/samples_first.h"
 #include "bindings/live_model.h"
 #include "bindings/packing.h"
 
@@ -29,10 +29,9 @@ void compile(Context& context, const CompileRequest& request) {
 
 SamplesFirst put_samples_first(Context& context, const LabelledData& request) {
   const LiveModel::Snapshot now = context.model().snapshot();
-  const std::vector<Tensor> all =
+  auto [labels, weights] =
       labels_with_samples_first(now.model, request.samples(), now.objective, now.options);
-  const auto first_weight = all.begin() + std::min(all.size(), request.labels.size());
-  return {{all.begin(), first_weight}, {first_weight, all.end()}};
+  return {std::move(labels), std::move(weights)};
 }
 
 CheckSamplesResult check_samples(Context& context, const CheckSamplesRequest& request) {

@@ -38,8 +38,9 @@ target_include_directories(trueshape_engine PUBLIC include src)
 target_compile_definitions(trueshape_engine PUBLIC TRUESHAPE_VERSION="${PROJECT_VERSION}")
 target_precompile_headers(trueshape_engine PRIVATE ${TRUESHAPE_COMMON_HEADERS})
 target_link_libraries(trueshape_engine PUBLIC
-  fmt::fmt-header-only nlohmann_json::nlohmann_json ${plain_libraries} JPEG::JPEG PNG::PNG ZLIB::ZLIB
-  Threads::Threads ${CMAKE_DL_LIBS})
+  nlohmann_json::nlohmann_json ${plain_libraries} JPEG::JPEG PNG::PNG ZLIB::ZLIB Threads::Threads
+  ${CMAKE_DL_LIBS})
+link_fmt(trueshape_engine)
 embed_texts(trueshape_engine)
 
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)

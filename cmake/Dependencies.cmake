@@ -53,3 +53,15 @@ if(missing)
   list(JOIN missing "\n  " missing)
   message(FATAL_ERROR "Install these libraries (Debian's package in brackets):\n  ${missing}")
 endif()
+
+# Compiling fmt once, and not in every unit, saves seconds for each. That takes a list of its
+# templates, which is written for the version that Debian 12 has.
+function(link_fmt target)
+  if(NOT fmt_VERSION MATCHES "^9\\.")
+    target_link_libraries(${target} PUBLIC fmt::fmt-header-only)
+    return()
+  endif()
+  target_sources(${target} PRIVATE ${PROJECT_SOURCE_DIR}/cmake/fmt_library.cpp)
+  target_include_directories(${target} SYSTEM PUBLIC
+    $<TARGET_PROPERTY:fmt::fmt-header-only,INTERFACE_INCLUDE_DIRECTORIES>)
+endfunction()

@@ -3,6 +3,7 @@
 #include "check/matching.h"
 #include "check/requirements.h"
 #include "core/base/fail.h"
+#include "core/base/word_list.h"
 #include "frontends/tensorflow/flat_graph.h"
 #include "io/data/fit.h"
 
@@ -85,7 +86,7 @@ data::Wanted::Decoding decoding_in(const Program& program) {
   auto decoding = kNone;
   for (const Origin& origin : program.graph().origins()) {
     if (!origin.op.starts_with("Decode") && !origin.op.starts_with("Parse")) continue;
-    if (tensorflow::is_among(origin.op, "DecodeRaw DecodePaddedRaw ParseTensor")) return kBytes;
+    if (is_among(origin.op, "DecodeRaw DecodePaddedRaw ParseTensor")) return kBytes;
     decoding = kTextOrBytes;
   }
   return decoding;

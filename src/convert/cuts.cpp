@@ -4,6 +4,7 @@
 
 #include "convert/tfjs_support.h"
 #include "core/base/suggest.h"
+#include "core/base/word_list.h"
 
 namespace trueshape::rewriting {
 namespace {

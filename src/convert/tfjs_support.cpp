@@ -1,11 +1,10 @@
 #include "convert/tfjs_support.h"
 
-#include "frontends/tensorflow/flat_graph.h"
-
 namespace trueshape::tfjs {
 namespace {
 
 #include "convert/tfjs_names.inc"
+#include "core/base/word_list.h"
 
 constexpr std::string_view kActivations =
     "elu gelu hard_sigmoid linear log_softmax mish relu relu6 selu sigmoid softmax softplus "
@@ -13,10 +12,10 @@ constexpr std::string_view kActivations =
 
 }  // namespace
 
-bool has_op(std::string_view op) { return tensorflow::is_among(op, kOps); }
+bool has_op(std::string_view op) { return is_among(op, kOps); }
 
-bool has_layer(std::string_view class_name) { return tensorflow::is_among(class_name, kLayers); }
+bool has_layer(std::string_view class_name) { return is_among(class_name, kLayers); }
 
-bool has_activation(std::string_view name) { return tensorflow::is_among(name, kActivations); }
+bool has_activation(std::string_view name) { return is_among(name, kActivations); }
 
 }  // namespace trueshape::tfjs

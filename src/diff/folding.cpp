@@ -6,13 +6,12 @@
 #include "check/samples/closeness.h"
 #include "core/base/elements.h"
 #include "core/base/fail.h"
+#include "core/base/word_list.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/tensorflow/flat_graph.h"
 
 namespace trueshape::diagnose {
 namespace {
-
-using tensorflow::is_among;
 
 constexpr std::string_view kShiftingOps = "Add AddV2 BiasAdd Sub";
 constexpr std::string_view kScalingOps =

@@ -2,6 +2,7 @@
 #include "convert/graph/draft.h"
 #include "core/base/fail.h"
 #include "core/base/os.h"
+#include "core/base/word_list.h"
 #include "engine/passes/compile.h"
 #include "engine/runtime/executable.h"
 #include "fix/repairs.h"
@@ -10,8 +11,6 @@
 
 namespace trueshape::repair {
 namespace {
-
-using tensorflow::is_among;
 
 // The first of the two inputs of FusedBatchNorm that hold the mean and the variance.
 constexpr size_t kMeanInput = 3;

@@ -1,5 +1,6 @@
 #include "convert/graph/draft.h"
 #include "core/base/fail.h"
+#include "core/base/word_list.h"
 #include "fix/repairs.h"
 #include "fix/scope.h"
 
@@ -14,7 +15,7 @@ bool is_fixed(const Scope& scope, const std::string& tensor, int steps = 0) {
   const NodeDef* node = scope.find(tensor);
   if (!node || steps > kLongestWayToRate) return false;
   return node->op == "Const" ||
-         (tensorflow::is_among(node->op, "Cast Identity Sub") &&
+         (is_among(node->op, "Cast Identity Sub") &&
           std::ranges::all_of(rewriting::data_inputs(*node), [&](const std::string& input) {
             return is_fixed(scope, input, steps + 1);
           }));
@@ -23,7 +24,7 @@ bool is_fixed(const Scope& scope, const std::string& tensor, int steps = 0) {
 // Dropout is `random >= rate`, or earlier `floor(keep + random)`.
 bool draws_mask(const Scope& scope, const NodeDef& node) {
   const bool compares = node.op == "GreaterEqual";
-  if (!compares && !tensorflow::is_among(node.op, "Add AddV2")) return false;
+  if (!compares && !is_among(node.op, "Add AddV2")) return false;
   return node.inputs.size() >= 2 && node.name.find("dropout") != std::string::npos &&
          node.name.find("random_uniform") == std::string::npos &&
          node.inputs[compares ? 0 : 1].find("random_uniform") != std::string::npos &&
@@ -37,7 +38,7 @@ bool bypass(const Scope& scope, const std::string& prefix) {
   std::string last;
   for (const NodeDef& node : *scope.nodes) {
     if (is_inside(node.name)) {
-      const bool scales = tensorflow::is_among(node.op, "Mul RealDiv") && !node.inputs.empty();
+      const bool scales = is_among(node.op, "Mul RealDiv") && !node.inputs.empty();
       if (scales && !is_inside(node.inputs.front())) given = node.inputs.front();
     } else if (std::ranges::count(scope.needed, node.name) > 0) {
       for (const std::string& input : rewriting::data_inputs(node)) {

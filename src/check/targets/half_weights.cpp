@@ -5,6 +5,7 @@
 #include "convert/graph/passes.h"
 #include "core/base/elements.h"
 #include "core/base/fail.h"
+#include "core/base/word_list.h"
 
 namespace trueshape::targets {
 namespace {

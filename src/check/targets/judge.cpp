@@ -32,6 +32,7 @@ struct Gaps {
 constexpr Gaps kKernelGaps[] = {
 #include "check/targets/kernel_gaps.inc"
 #include "core/base/suggest.h"
+#include "core/base/word_list.h"
 };
 
 // The same fault in many layers is told once.
@@ -52,7 +53,7 @@ void merge_repeats(Findings& findings) {
 
 bool lacks_kernel(Target target, std::string_view op) {
   return std::ranges::any_of(kKernelGaps, [&](const Gaps& gaps) {
-    return name_of(target).starts_with(gaps.backend) && tensorflow::is_among(op, gaps.ops);
+    return name_of(target).starts_with(gaps.backend) && is_among(op, gaps.ops);
   });
 }
 

@@ -6,12 +6,12 @@
 #include "convert/tfjs_support.h"
 #include "core/base/fail.h"
 #include "core/base/suggest.h"
+#include "core/base/word_list.h"
 #include "frontends/tensorflow/warnings.h"
 
 namespace trueshape::targets {
 namespace {
 
-using tensorflow::is_among;
 using tensorflow::NodeDef;
 
 // With any of these, `predict` and `execute` throw.

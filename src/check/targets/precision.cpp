@@ -5,14 +5,13 @@
 #include "core/base/fail.h"
 #include "core/base/places.h"
 #include "core/base/suggest.h"
+#include "core/base/word_list.h"
 #include "core/ir/rewrite.h"
 #include "core/ops/array/gather.h"
 #include "frontends/tensorflow/flat_graph.h"
 
 namespace trueshape::targets {
 namespace {
-
-using tensorflow::is_among;
 
 // These hand a tensor on without a kernel, or are read on the host.
 constexpr std::string_view kHostOps =

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "core/base/elements.h"
+#include "core/base/word_list.h"
 
 namespace trueshape::rewriting {
 namespace {

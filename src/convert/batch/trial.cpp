@@ -3,6 +3,7 @@
 #include "convert/batch/batch_change.h"
 #include "convert/graph/gates.h"
 #include "convert/graph/package.h"
+#include "core/base/word_list.h"
 #include "core/ir/rewrite.h"
 #include "frontends/tensorflow/lower.h"
 

@@ -13,7 +13,6 @@ namespace trueshape::rewriting {
 
 using tensorflow::Attribute;
 using tensorflow::Attributes;
-using tensorflow::is_among;
 using tensorflow::NodeDef;
 
 // Tensors are "node" or "node:1", in functions too, and control edges come last.

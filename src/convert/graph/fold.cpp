@@ -2,6 +2,7 @@
 #include "convert/graph/package.h"
 #include "convert/graph/passes.h"
 #include "core/base/elements.h"
+#include "core/base/word_list.h"
 #include "frontends/tensorflow/op_table.h"
 
 namespace trueshape::rewriting {

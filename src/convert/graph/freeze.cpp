@@ -2,6 +2,7 @@
 
 #include "convert/graph/gates.h"
 #include "core/base/elements.h"
+#include "core/base/word_list.h"
 #include "frontends/tensorflow/boundary.h"
 #include "frontends/tensorflow/saved_state.h"
 

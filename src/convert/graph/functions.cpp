@@ -1,5 +1,6 @@
 #include "convert/graph/functions.h"
 
+#include "core/base/word_list.h"
 #include "frontends/tensorflow/output_names.h"
 
 namespace trueshape::rewriting {

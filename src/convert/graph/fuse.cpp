@@ -1,5 +1,6 @@
 #include "convert/graph/passes.h"
 #include "core/base/elements.h"
+#include "core/base/word_list.h"
 
 namespace trueshape::rewriting {
 namespace {

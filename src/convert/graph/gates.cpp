@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "core/base/word_list.h"
+
 namespace trueshape::rewriting {
 namespace {
 

@@ -3,6 +3,7 @@
 #include "convert/graph/package.h"
 #include "convert/graph/passes.h"
 #include "convert/tfjs_support.h"
+#include "core/base/word_list.h"
 #include "core/ir/rewrite.h"
 #include "core/ops/array/source.h"
 #include "frontends/tensorflow/op_table.h"

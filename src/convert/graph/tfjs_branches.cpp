@@ -6,6 +6,7 @@
 #include "core/base/elements.h"
 #include "core/base/places.h"
 #include "core/base/suggest.h"
+#include "core/base/word_list.h"
 
 namespace trueshape::rewriting {
 namespace {

@@ -1,6 +1,7 @@
 #include "convert/graph/tfjs_faults.h"
 
 #include "convert/graph/package.h"
+#include "core/base/word_list.h"
 
 namespace trueshape::rewriting {
 namespace {

@@ -1,6 +1,7 @@
 #include "convert/layers/calls.h"
 
 #include "core/base/function_ref.h"
+#include "core/base/word_list.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/tensorflow/flat_graph.h"
 #include "frontends/tensorflow/op_table.h"
@@ -11,7 +12,6 @@ namespace {
 using keras::Call;
 using keras::Source;
 using keras::Wiring;
-using tensorflow::is_among;
 using Argument = keras::Nested<Source>;
 
 // Null if there is none.

@@ -1,5 +1,6 @@
 #include "convert/layers/masks.h"
 
+#include "core/base/word_list.h"
 #include "core/ir/rewrite.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/layers/new_layer.h"
@@ -94,7 +95,7 @@ class MaskEditor {
     // Attention also heeds the masks of its values and keys.
     for (auto& operand : call.arguments | std::views::drop(1)) put_before(operand);
     for (size_t i = 0; i < call.keywords.keys.size(); ++i) {
-      if (tensorflow::is_among(call.keywords.keys[i], definition.call.later_parameters))
+      if (is_among(call.keywords.keys[i], definition.call.later_parameters))
         put_before(call.keywords.items[i]);
     }
   }

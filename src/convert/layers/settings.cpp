@@ -1,6 +1,7 @@
 #include "convert/layers/settings.h"
 
 #include "convert/tfjs_support.h"
+#include "core/base/word_list.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/settings.h"
 #include "frontends/tensorflow/flat_graph.h"
@@ -8,8 +9,6 @@
 
 namespace trueshape::rewriting {
 namespace {
-
-using tensorflow::is_among;
 
 using keras::LackedSettings;
 

@@ -1,14 +1,12 @@
 #include "convert/layers/substitutes.h"
 
 #include "convert/tfjs_support.h"
+#include "core/base/word_list.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/layers/new_layer.h"
-#include "frontends/tensorflow/flat_graph.h"
 
 namespace trueshape::rewriting {
 namespace {
-
-using tensorflow::is_among;
 
 namespace new_layer = keras::new_layer;
 

@@ -6,6 +6,7 @@
 
 #include "core/base/elements.h"
 #include "core/base/suggest.h"
+#include "core/base/word_list.h"
 #include "frontends/tensorflow/assets.h"
 
 namespace trueshape::tensorflow {

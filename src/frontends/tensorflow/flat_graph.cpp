@@ -4,6 +4,7 @@
 #include <charconv>
 #include <set>
 
+#include "core/base/word_list.h"
 #include "frontends/tensorflow/output_names.h"
 
 namespace trueshape::tensorflow {
@@ -51,15 +52,6 @@ std::span<const std::string> used_inputs(const NodeDef& node) {
 }
 
 }  // namespace
-
-bool is_among(std::string_view word, std::string_view words) {
-  for (size_t at = words.find(word); at < words.size(); at = words.find(word, at + 1)) {
-    const size_t end = at + word.size();
-    if ((at == 0 || words[at - 1] == ' ') && (end == words.size() || words[end] == ' '))
-      return true;
-  }
-  return false;
-}
 
 bool Vertex::is(std::string_view ops) const {
   return kind == Kind::kNode && is_among(node->op, ops);

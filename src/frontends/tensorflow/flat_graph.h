@@ -72,9 +72,6 @@ constexpr std::string_view kPipelineEnds =
     "IteratorGetNext IteratorGetNextSync QueueDequeue QueueDequeueV2 QueueDequeueMany "
     "QueueDequeueManyV2 QueueDequeueUpTo QueueDequeueUpToV2";
 
-// Whether `word` is one of the words between the spaces of `words`.
-bool is_among(std::string_view word, std::string_view words);
-
 // Grows on demand, without recursion, so that its cost is linear in what is needed.
 class FlatGraph {
  public:

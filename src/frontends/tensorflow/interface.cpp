@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/base/suggest.h"
+#include "core/base/word_list.h"
 #include "frontends/tensorflow/flat_graph.h"
 #include "frontends/tensorflow/saved_functions.h"
 #include "frontends/tensorflow/saved_state.h"

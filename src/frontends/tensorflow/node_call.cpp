@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/base/word_list.h"
 #include "frontends/tensorflow/saved_state.h"
 
 namespace trueshape::tensorflow {

@@ -1,6 +1,7 @@
 #include "frontends/tensorflow/saved_state.h"
 
 #include "core/base/elements.h"
+#include "core/base/word_list.h"
 #include "core/ops/array/source.h"
 #include "frontends/tensorflow/assets.h"
 #include "frontends/tensorflow/objects.h"

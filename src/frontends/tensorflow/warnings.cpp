@@ -5,6 +5,7 @@
 #include "core/base/elements.h"
 #include "core/base/places.h"
 #include "core/base/suggest.h"
+#include "core/base/word_list.h"
 
 namespace trueshape::tensorflow {
 namespace {

@@ -4,6 +4,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "core/base/word_list.h"
 #include "frontends/keras/architecture.h"
 #include "train/objective/confusion.h"
 #include "train/objective/losses.h"

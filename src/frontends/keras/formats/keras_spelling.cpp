@@ -1,5 +1,6 @@
 #include "frontends/keras/formats/keras_spelling.h"
 
+#include "core/base/word_list.h"
 #include "frontends/keras/functions/function_table.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/release.h"
@@ -9,8 +10,6 @@
 
 namespace trueshape {
 namespace {
-
-using tensorflow::is_among;
 
 // Keras 3 finds an operation by its module. Those that are not listed are NumPy's.
 constexpr std::pair<std::string_view, std::string_view> kModulesOfOperations[] = {

@@ -8,7 +8,7 @@
 namespace trueshape::autodiff {
 namespace {
 
-// The same branch is taken again, and its results computed anew on the way to its gradients.
+// Takes the same branch again, recomputes its results and differentiates them.
 Values branch_gradient(Node& node, Inputs output_gradients, Inputs wanted) {
   std::vector<std::function<Values()>> branches;
   branches.reserve(node.blocks.size());

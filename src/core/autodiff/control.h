@@ -5,8 +5,8 @@
 
 namespace trueshape::autodiff {
 
-// One gradient, or null, for each of `wanted`: distinct inputs of `node` and values that its
-// blocks capture.
+// Returns one gradient, or null, for each value in `wanted`. Those must be distinct, and each must
+// be an input of `node` or a value that its blocks capture.
 Values control_gradient(Node& node, Inputs output_gradients, Inputs wanted);
 
 }  // namespace trueshape::autodiff

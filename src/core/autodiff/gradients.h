@@ -13,11 +13,11 @@ namespace trueshape::autodiff {
 Values gradients(const Block& forward, Inputs outputs, Inputs output_gradients, Inputs sources);
 
 bool can_carry_gradient(Value value);
-// These two also serve lists.
+// These two work on lists as well as on tensors.
 Value add_gradients(Value a, Value b);
 Value zero_gradient(Value x);
 
-// Its inputs, and then whatever else its blocks use.
+// Returns the node's inputs, followed by the outer values that its blocks use.
 Values operands_of(const Node& node);
 // The values from outside that `block` uses, each once.
 Values captures(const Block& block);

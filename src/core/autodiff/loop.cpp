@@ -12,11 +12,11 @@
 namespace trueshape::autodiff {
 namespace {
 
-// Values that gradients can flow through.
+// A set of values. It admits only those that can carry a gradient.
 class Marks {
  public:
   bool has(Value value) const { return ids_.contains(value.id()); }
-  // Returns whether that was news.
+  // Returns whether the set grew.
   bool add(Value value) { return can_carry_gradient(value) && ids_.insert(value.id()).second; }
 
   void spread(const Values& from, const Values& to) {
@@ -52,7 +52,8 @@ bool is_successor(Value next, Value current) {
          node.inputs[0] == current && known_size(node.inputs[1]) == Dim(1);
 }
 
-// A constant has no inputs, so the very beginning is a right place for it wherever it is used.
+// Adds an empty list. It is a constant without inputs, so it can go at the start of the main block,
+// where every loop can see it.
 Value empty_tape(Graph& graph) {
   const Block made = graph.build_block(
       [&] { return Values{ops::constant(graph, Tensor(DType::kList, Extents()))}; });
@@ -122,7 +123,8 @@ Loop::History Loop::remember_in_scan(const Values& values) {
   return history;
 }
 
-// Each value is appended to a list of its own. Unless the steps are known, one more counts them.
+// Appends each value to a list of its own in every step. If the number of steps is not known, one
+// extra list counts them.
 Loop::History Loop::remember_in_while(const Values& values) {
   Graph& graph = *node_.graph;
   Block& test = node_.blocks[0];
@@ -152,7 +154,8 @@ Loop::History Loop::remember_in_while(const Values& values) {
   return history;
 }
 
-// Most loops count up to a limit. Knowing it gives the backward pass static shapes.
+// Returns the number of steps of a loop that counts up to a limit, as most do. Knowing it gives the
+// backward pass static shapes.
 std::optional<Dim> Loop::counted_steps(Value goes_on) const {
   const Node& test = without_views(goes_on).node();
   if (const auto* binary = test.as<ops::Binary>()) {
@@ -172,7 +175,7 @@ std::optional<Dim> Loop::counted_steps(Value goes_on) const {
   return first && limit ? std::optional(max(*limit - *first, 0)) : std::nullopt;
 }
 
-// Values refer to their node by its address, so the node is replaced where it stands.
+// Values refer to their node by its address, so the node is replaced in place.
 void Loop::extend(std::shared_ptr<const Op> op) {
   Block elsewhere;
   const Graph::Cursor cursor(*node_.graph, elsewhere, node_.origin);

@@ -9,7 +9,8 @@ class Loop {
  public:
   explicit Loop(Node& node);
 
-  // Its parameters and results begin with the states, and go on with sequences and stacks.
+  // The body's parameters are the states and then one step of each sequence. Its results are the
+  // states and then one step of each stack.
   const Block& body() const { return body_; }
   size_t state_count() const { return state_count_; }
   bool is_reversed() const { return is_reversed_; }
@@ -22,8 +23,8 @@ class Loop {
     Dim steps;
     Values stacks;
   };
-  // Makes the loop keep what each step has for `values`, and returns that along a new first axis.
-  // The node gains outputs, and so its values get new ids.
+  // Makes the loop record `values` in every step, and returns them stacked along a new first axis.
+  // The node gains outputs, so its values get new ids.
   History remember(const Values& values);
 
  private:

@@ -19,8 +19,8 @@ bool contains(Inputs values, Value value) { return std::ranges::count(values, va
 
 bool has_static_shape(Value value) { return static_extents(value.shape()).has_value(); }
 
-// Whether the node's results for all steps add up to its result for all their operands at once.
-// One long product after the loop is several times faster than a short one in every step.
+// Whether summing the node's results over all steps equals running it once on the operands of all
+// steps. One long product after the loop is several times faster than a short one in every step.
 bool sums_over_batch(const Node& node) {
   if (!std::ranges::all_of(node.inputs, has_static_shape)) return false;
   if (const auto* product = node.as<ops::MatMul>()) {
@@ -36,12 +36,12 @@ bool sums_over_batch(const Node& node) {
   return node.as<ops::ConvKernelGradient>() != nullptr;
 }
 
-// The node that makes a term, apart from its shape.
+// Returns the node that computes `term`, looking through reshapes.
 const Node& maker_of(Value term) {
   return term.node().as<ops::Reshape>() ? maker_of(term.node().inputs[0]) : term.node();
 }
 
-// As the gradient of a bias is, in a batch of one.
+// Whether `term` is a [1, n] matrix reshaped to a vector, like a bias's gradient in a batch of one.
 bool is_only_row(Value term) {
   return term.node().as<ops::Reshape>() != nullptr && term.rank() == 1 &&
          term.node().inputs[0].shape() == Shape{1, term.dim(0)} && has_static_shape(term);
@@ -60,8 +60,8 @@ void list_terms(Value sum, Values& terms) {
   }
 }
 
-// The driver makes the gradients of all of a node's inputs. What is not needed of them must go
-// before the loop is asked to keep values for them.
+// Differentiating a node builds the gradients of all its inputs. The unused ones are removed first,
+// so that the forward loop does not record values for them.
 void drop_unused(Block& block) {
   std::unordered_set<int> used;
   for (const Value result : block.results) used.insert(result.id());
@@ -110,7 +110,7 @@ class BackwardLoop {
     Value sequence;
     Value parameter;
   };
-  // A part of the gradient of `target` that is made after the loop, of the stacks of `operands`.
+  // A part of the gradient of `target`, computed after the loop from the stacks of `operands`.
   struct Deferred {
     Value target;
     Values operands;
@@ -230,7 +230,7 @@ class BackwardLoop {
     return sources;
   }
 
-  // A parameter that has what `value` had in the same step, and that defines the same sizes.
+  // Adds a parameter that holds `value` from the matching forward step and defines the same sizes.
   Value fetch(Value value) {
     const Value parameter = graph_.parameter(value.type());
     for (Definition definition : value.node().definitions) {
@@ -305,8 +305,8 @@ class BackwardLoop {
   std::vector<Carried> carried_;
   std::vector<Sliced> sliced_;
   std::vector<Deferred> deferred_;
-  Values stacked_;     // by the backward loop
-  Values remembered_;  // by the forward loop
+  Values stacked_;     // the values that the backward loop stacks
+  Values remembered_;  // the values that the forward loop records
   Loop::History history_;
 };
 

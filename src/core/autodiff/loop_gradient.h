@@ -4,8 +4,8 @@
 
 namespace trueshape::autodiff {
 
-// control_gradient() for a Scan or a While: a Scan in the opposite direction, over the values that
-// the loop is made to keep.
+// Implements control_gradient() for a Scan or a While. The gradient is a Scan in the opposite
+// direction, over values that the forward loop is made to record.
 Values loop_gradient(Node& node, Inputs output_gradients, Inputs wanted);
 
 }  // namespace trueshape::autodiff

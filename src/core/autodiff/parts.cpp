@@ -12,7 +12,7 @@ bool is_zeros(Value x) {
   return x.is_constant() && product(x.shape()) == 1 && load<double>(x.constant()) == 0;
 }
 
-// Where `x` has a solid block among zeros.
+// If `x` is a contiguous block written into zeros, returns the block's region.
 const ops::Region* placed_region(Value x) {
   const auto* update = x.node().as<ops::UpdateSlice>();
   const bool is_solid = update != nullptr && update->region.step == Extents(x.rank(), 1);

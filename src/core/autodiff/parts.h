@@ -4,9 +4,9 @@
 
 namespace trueshape::autodiff {
 
-// The gradient of a slice is a part placed among zeros. Where `a` and `b` are neighbouring parts,
-// this gives their sum by joining them, so that the gradient of a split is one concatenation.
-// Otherwise it gives null.
+// The gradient of a slice is a block surrounded by zeros. If `a` and `b` are two such gradients
+// with adjacent blocks, this returns their sum as a concatenation, which makes the gradient of a
+// split cheap. Otherwise it returns null.
 Value join_placed_parts(Value a, Value b);
 
 }  // namespace trueshape::autodiff

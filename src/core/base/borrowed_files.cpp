@@ -37,7 +37,8 @@ void BorrowedFiles::put_off(const Bytes& bytes, std::function<void()> verify) {
 }
 
 void BorrowedFiles::verify_around(const Bytes& part) {
-  // It outlives the lock, since the last of a file's bytes gives that file back.
+  // Declared first so that it is destroyed after the lock is released: dropping a file's last bytes
+  // calls stop_watching(), which takes the same lock.
   decltype(unverified_)::node_type verified;
   const std::scoped_lock lock(mutex_);
   const auto next = unverified_.upper_bound(part.data());
@@ -65,7 +66,7 @@ void require_unchanged_files() {
 }
 
 void verify_checksum(const Bytes& bytes, std::function<void()> verify) {
-  // These take a tenth of a millisecond.
+  // A checksum of this many bytes takes only a tenth of a millisecond.
   constexpr size_t kFew = 1 << 20;
   const auto files = Borrowing::current();
   if (files && files->purpose() == BorrowedFiles::Purpose::kChecking && bytes.size() > kFew) {

@@ -1,6 +1,6 @@
-// A file is copied as it is opened, so that whatever is read from it is independent of it. Work
-// that ends soon can borrow files instead. It then reads only the pages that it needs, and must ask
-// whether the files have changed before it gives an answer.
+// By default a file is copied when it is opened, so later changes to it do no harm. Short work can
+// borrow files instead, which maps them and reads only the pages that it needs. It must then check
+// that the files have not changed before it gives an answer.
 #pragma once
 
 #include <functional>
@@ -18,9 +18,9 @@ namespace trueshape {
 class BorrowedFiles {
  public:
   enum class Purpose : uint8_t {
-    kChecking,   // needs few values, so the checksums of large runs of bytes wait until it does
-    kComputing,  // needs them all
-    kTraining,   // takes hours, so it borrows only what there is no room to copy
+    kChecking,   // reads few values, so large checksums are deferred until their bytes are used
+    kComputing,  // reads all values
+    kTraining,   // takes hours, so it borrows only the files that there is no room to copy
   };
 
   class File {
@@ -35,7 +35,7 @@ class BorrowedFiles {
   Purpose purpose() const { return purpose_; }
 
   void add(const File& file);
-  // Notes whether it has changed. What becomes of it from now on does not matter.
+  // Records whether the file has changed so far, and ignores any later change to it.
   void give_back(const File& file);
   // Throws a `bad-file` finding if a file has changed while it was borrowed.
   void require_unchanged();
@@ -56,11 +56,11 @@ class BorrowedFiles {
   std::map<const char*, Unverified> unverified_;  // by where they start
 };
 
-// While it lives, this thread borrows the files that it opens.
+// While an object of this class exists, its thread borrows the files that it opens.
 class Borrowing {
  public:
   explicit Borrowing(BorrowedFiles::Purpose purpose);
-  // Goes on with earlier work. With null, files are copied.
+  // Continues earlier work that borrowed `files`. If that is null, files are copied.
   explicit Borrowing(std::shared_ptr<BorrowedFiles> files);
   Borrowing(const Borrowing&) = delete;
   Borrowing& operator=(const Borrowing&) = delete;
@@ -74,13 +74,13 @@ class Borrowing {
   const Borrowing* outer_;
 };
 
-// For whatever prints or writes a result. It asks about the files that this thread has borrowed.
+// Throws if a file that this thread has borrowed has changed. Call it before giving a result.
 void require_unchanged_files();
 
-// Calls `verify`, which tests the checksum of `bytes`. If this thread is only checking, and they
-// are many, that waits for verify_before_use.
+// Calls `verify`, which tests the checksum of `bytes`. If the bytes are many and this thread is
+// only checking a model, the call is deferred until verify_before_use().
 void verify_checksum(const Bytes& bytes, std::function<void()> verify);
-// For whatever reads the values in `part`.
+// Runs the deferred checksum that covers `part`, if any. Call it before reading values from `part`.
 void verify_before_use(const Bytes& part);
 
 }  // namespace trueshape

@@ -6,7 +6,7 @@
 
 namespace trueshape {
 
-// For an exception that is no Error, and so was never meant to be thrown.
+// Describes an exception that is not an Error. Bad input never throws those, so it is a bug.
 inline Finding bug_finding(const std::exception& error) {
   return {.code = Code::kInternalError,
           .message = fmt::format("Trueshape has a bug: {}", error.what())};

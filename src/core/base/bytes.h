@@ -13,8 +13,8 @@ namespace trueshape {
 
 static_assert(std::endian::native == std::endian::little, "files are read in place");
 
-// A shared, immutable run of bytes that knows which file it came from, so that whoever finds
-// fault with it can name that file.
+// A shared, immutable run of bytes. It knows which file it came from, so that an error about the
+// bytes can name the file.
 class Bytes {
  public:
   Bytes() = default;
@@ -49,7 +49,7 @@ class Bytes {
   std::string_view view_;
 };
 
-// A cursor over Bytes. Reading past the end is a finding.
+// A cursor over Bytes. Reading past the end throws a `bad-file` finding.
 class ByteReader {
  public:
   explicit ByteReader(Bytes bytes, uint64_t position = 0);
@@ -73,7 +73,7 @@ class ByteReader {
   }
   // A little-endian unsigned number of up to eight bytes.
   uint64_t read_unsigned(size_t width);
-  // Seven bits a byte, as in protobuf and LevelDB.
+  // Reads a number that is stored seven bits to a byte, as in protobuf and LevelDB.
   uint64_t read_varint();
 
  private:

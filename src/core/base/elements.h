@@ -1,7 +1,7 @@
 // Reading and writing a tensor's numbers whatever its dtype.
 //
 // Plain code computes in one of four wide types and converts at each load and store. That keeps
-// every reference op to one short loop; speed is the business of kernels/.
+// every reference op to one short loop; the fast kernels are in engine/cpu/.
 #pragma once
 
 #include <complex>

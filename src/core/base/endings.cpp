@@ -10,7 +10,7 @@
 namespace trueshape {
 namespace {
 
-// One that ends in another comes first.
+// The first match wins, so ".weights.h5" must come before ".h5".
 constexpr auto kKnownEndings = std::to_array<std::string_view>(
     {// TensorFlow's and Keras's
      ".weights.h5", ".h5", ".hdf5", ".hdf", ".keras", ".pb", ".pbtxt", ".pb.txt", ".meta", ".ckpt",

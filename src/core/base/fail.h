@@ -39,7 +39,7 @@ template <class... Args>
   detail::raise_about(code, cause, format, fmt::make_format_args(args...));
 }
 
-// "1 input", "2 inputs".
+// Returns a count with its noun, such as "1 input" or "2 inputs".
 std::string count_of(int64_t count, std::string_view noun);
 
 }  // namespace trueshape

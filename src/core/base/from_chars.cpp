@@ -14,7 +14,8 @@ namespace {
 template <class T>
 std::from_chars_result read_with(T (*convert)(const char*, char**), const char* first,
                                  const char* last, T& value) {
-  // C's functions would also take spaces or a plus before the number, and hexadecimal.
+  // Unlike from_chars, strtod accepts leading spaces, a plus sign and hexadecimal, so those are
+  // excluded here.
   std::string text(first, last);
   text.resize(std::min(text.size(), text.find_first_of("xX")));
   if (text.empty() || text[0] == '+' || std::isspace(static_cast<uint8_t>(text[0])) != 0)

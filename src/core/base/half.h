@@ -32,7 +32,7 @@ constexpr uint16_t narrow_to_float16(float value) {
   if (magnitude > 0x7f800000) return sign | 0x7e00;
   if (magnitude >= std::bit_cast<uint32_t>(65520.0F)) return sign | 0x7c00;
   if (magnitude < std::bit_cast<uint32_t>(0x1p-14F)) {
-    // Beside 0.5 a float's last place is 2^-24, a subnormal's unit, so the addition rounds for us.
+    // Near 0.5 a float's last place is 2^-24, the unit of a subnormal half, so the addition rounds.
     const float aligned = std::bit_cast<float>(magnitude) + 0.5F;
     return sign | (std::bit_cast<uint32_t>(aligned) - std::bit_cast<uint32_t>(0.5F));
   }

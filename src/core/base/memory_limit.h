@@ -1,4 +1,5 @@
-// A size that a file merely declares must end in a finding, not in the out-of-memory killer.
+// A file can declare a size that no memory holds. That must give a finding, and must not get the
+// process killed.
 #pragma once
 
 #include <cstddef>
@@ -6,13 +7,13 @@
 
 namespace trueshape {
 
-// Whether `bytes` are no more than the machine has, and than limit_memory() allows.
+// Whether `bytes` fit both in the machine's memory and within the limit set by limit_memory().
 bool fits_in_memory(uint64_t bytes);
 
-// Refuses `bytes` unless they fit in memory, and so in a size_t.
+// Throws unless `bytes` fit in memory. A size that passes also fits in a size_t.
 void require_memory(uint64_t bytes);
 
-// For the whole process, from now on.
+// Sets the limit for the whole process.
 void limit_memory(size_t bytes);
 
 }  // namespace trueshape

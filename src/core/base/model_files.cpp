@@ -7,7 +7,7 @@
 namespace trueshape {
 
 bool leaves_folder(std::string_view name) {
-  // Under WebAssembly the files may be those of Windows, where a backslash parts folders too.
+  // Under WebAssembly the host may be Windows, where a backslash also separates folders.
   std::string slashed(name);
   std::ranges::replace(slashed, '\\', '/');
   const std::filesystem::path relative = std::filesystem::path(slashed).lexically_normal();

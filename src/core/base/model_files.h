@@ -1,4 +1,4 @@
-// Care with the files that a model names.
+// Checks on the other files that a model refers to.
 #pragma once
 
 #include <filesystem>
@@ -8,11 +8,10 @@
 
 namespace trueshape {
 
-// Whether `name` is absolute, climbs out of the folder that it is relative to, or is no name at
-// all.
+// Whether `name` is absolute, is empty or invalid, or leads out of its folder by way of "..".
 bool leaves_folder(std::string_view name);
 
-// `folder / name`. A name that leaves the folder is a `bad-file` finding.
+// Returns `folder / name`. Throws a `bad-file` finding if the name leads out of the folder.
 std::filesystem::path path_within(const std::filesystem::path& folder, std::string_view name);
 
 // Fails if `file` is what a failed download leaves: a web page or a Git LFS pointer.

@@ -1,4 +1,4 @@
-// Every call to the operating system that standard C++ lacks. A port supplies these and no more.
+// Every call to the operating system that standard C++ lacks. A port needs to supply only these.
 #pragma once
 
 #include <cstdio>
@@ -26,15 +26,15 @@ bool sync_to_disk(std::FILE* file);
 // there is no `from`.
 void copy_access(const std::filesystem::path& from, const std::filesystem::path& to);
 
-// A short text that the file system keeps beside a file's contents, and that a copy does not get.
-// It is always empty where the file system has no place for it.
+// A tag is a short text in a file's extended attributes, which a plain copy of the file does not
+// get. It is always empty on a file system without such attributes.
 std::string read_tag(const std::filesystem::path& path);
 void write_tag(const std::filesystem::path& path, std::string_view text);
 
 // The cores that this process may use, by its affinity and its container's quota.
 int usable_cores();
 
-// Rises in the child at each fork.
+// A counter that goes up in the child process after each fork.
 int fork_count();
 
 size_t physical_memory();
@@ -47,12 +47,13 @@ size_t memory_in_use();
 
 bool is_terminal(std::FILE* stream);
 
-// Loads a shared library for good, and lets its plug-ins see its symbols. Null if it cannot.
+// Loads a shared library permanently, and makes its symbols visible to its plug-ins. Returns null
+// on failure.
 void* load_library(const char* name);
 // Null if the library has none of that name.
 void* find_symbol(void* library, const char* name);
 
-// Of this process's environment, from which libraries take their settings.
+// Sets an environment variable of this process, such as a library reads its settings from.
 void set_variable_unless_set(const char* name, const char* value);
 
 }  // namespace trueshape::os

@@ -1,4 +1,4 @@
-// What a process knows of itself, on POSIX systems.
+// The process's cores, memory, forks and shared libraries, on POSIX systems.
 #ifndef __EMSCRIPTEN__
 
 #include <fstream>

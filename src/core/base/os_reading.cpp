@@ -44,14 +44,15 @@ class Descriptor {
   int number_;
 };
 
-// Where files are mapped. Dropping the pages of any other memory would lose its contents.
+// Tracks which memory is mapped from files. Only those pages may be dropped, since any other memory
+// would lose its contents.
 //
-// To touch a mapped page that has been cut off its file raises SIGBUS. While any file is borrowed,
-// a handler puts zeros in the place of such pages, and notes that the file is spoilt.
+// Touching a mapped page raises SIGBUS if the file has been truncated. While any file is borrowed,
+// a handler replaces such pages with zeros and marks the file as changed.
 class Mappings {
  public:
   static Mappings& all() {
-    // It outlives even the mappings in static variables.
+    // Never destroyed, because static variables may still hold mappings at exit.
     static auto& mappings = *new Mappings();
     return mappings;
   }
@@ -109,7 +110,8 @@ class Mappings {
     return action.sa_sigaction == on_bus_error;
   }
 
-  // It may take the lock, since no thread touches a mapped page while it holds that.
+  // The signal handler calls this. Taking the lock is safe, since no thread touches a mapped page
+  // while it holds the lock.
   bool patch(const void* address) {
     const std::scoped_lock lock(mutex_);
     const std::optional<Pages> pages = pages_around(static_cast<const char*>(address), 1);
@@ -122,7 +124,8 @@ class Mappings {
   static void on_bus_error(int number, siginfo_t* info, void* /*context*/) {
     const bool is_fault = info->si_code == BUS_ADRERR || info->si_code == BUS_OBJERR;
     if (is_fault && all().patch(info->si_addr)) return;
-    // It is somebody else's. A fault comes again by itself.
+    // The signal is not ours, so restore the earlier handler. A real fault repeats by itself once
+    // this returns; any other signal has to be raised again.
     sigaction(number, &all().earlier_action_, nullptr);
     if (!is_fault) raise(number);
   }
@@ -158,7 +161,7 @@ class OpenFile {
   const std::string& name() const { return name_; }
   size_t size() const { return static_cast<size_t>(status_.st_size); }
 
-  // A file that has been renamed, deleted or replaced by another is still what it was.
+  // Renaming, deleting or replacing a file does not count, since the open file keeps its contents.
   bool has_changed() const {
     struct stat now{};
     const bool is_found = descriptor_.is_open() ? fstat(descriptor_.number(), &now) == 0
@@ -170,7 +173,8 @@ class OpenFile {
            last.tv_nsec != first.tv_nsec;
   }
 
-  // A model may have more shards than a process may have descriptors. Those go by their names.
+  // A model may have more shards than a process may have descriptors. has_changed() finds a file
+  // whose descriptor was closed by its name.
   void close_if_descriptors_are_scarce() {
     constexpr int kMostKept = 128;
     if (descriptor_.number() > kMostKept) descriptor_.close();
@@ -184,9 +188,9 @@ class OpenFile {
             })};
   }
 
-  // Empty if there is no room for it.
+  // Copies the file to memory or to a temporary file. Returns nothing if neither has room.
   std::optional<Bytes> copy() const {
-    // Larger files may be meant to be streamed, so their copies are pages that the system can drop.
+    // A larger file may be meant for streaming, so it is copied to disk and paged from there.
     constexpr size_t kLargestInMemory = 256 << 20;
     const bool is_large = size() > kLargestInMemory || !fits_in_memory(uint64_t{8} * size());
     std::optional<Bytes> bytes = is_large ? copy_to_disk() : std::nullopt;
@@ -221,9 +225,9 @@ class OpenFile {
     return {name_, {start, size()}, memory};
   }
 
-  // The copy has no name, so it goes with its mapping, however the process ends.
+  // The copy is unlinked at once, so it disappears with its mapping, however the process ends.
   std::optional<Bytes> copy_to_disk() const {
-    // Unlike /tmp, this is on a disk wherever there is one.
+    // The default is /var/tmp, because /tmp is often held in memory.
     const char* chosen = std::getenv("TMPDIR");
     const std::string folder = chosen && *chosen != '\0' ? chosen : "/var/tmp";
     std::error_code unknown;
@@ -283,7 +287,7 @@ class Loan final : public BorrowedFiles::File {
 }  // namespace
 
 Bytes map_file(const std::filesystem::path& path) {
-  // The system reads this much around any mapped byte that is touched.
+  // Touching one mapped byte makes the system read this much anyway.
   constexpr size_t kAsQuickToCopy = 64 << 10;
   OpenFile file(path);
   if (file.size() == 0) return {file.name(), std::string()};
@@ -304,7 +308,7 @@ Bytes map_file(const std::filesystem::path& path) {
 }
 
 void release_file_pages(const void* data, size_t size) {
-  // For less, the call and the faults that may follow cost more than the memory is worth.
+  // For fewer bytes, the call and the page faults that may follow cost more than they save.
   constexpr size_t kWorthwhile = 64 << 10;
   if (size >= kWorthwhile) Mappings::all().release(static_cast<const char*>(data), size);
 }

@@ -1,4 +1,4 @@
-// What a process knows of itself, under Emscripten.
+// The process's cores, memory, forks and shared libraries, under Emscripten.
 #ifdef __EMSCRIPTEN__
 
 #include <emscripten/heap.h>

@@ -29,7 +29,7 @@ OutputFile::OutputFile(fs::path path)
   const auto lock = Temporary::hold();
   file_ = std::fopen(temporary_.path().string().c_str(), "wbx");
   if (!file_) fail_to_write(path_, last_error());
-  // Before the first byte, which may be as private as the old ones.
+  // Set the permissions before writing, since the new contents may be as private as the old.
   os::copy_access(target_, temporary_.path());
 }
 
@@ -61,7 +61,7 @@ void write_file(const fs::path& path, std::string_view contents) {
 
 void make_folder(const fs::path& path) {
   std::error_code error;
-  // Else a process that is ending could bring back a temporary folder that it has just removed.
+  // Without the lock, this could recreate a temporary folder that the exiting process just removed.
   const auto lock = Temporary::hold();
   if (!path.empty()) fs::create_directories(path, error);
   if (error) fail_to_write(path, error);

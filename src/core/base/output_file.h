@@ -9,12 +9,12 @@
 
 namespace trueshape {
 
-// Whether a file is on the disk, and so safe from a power cut, by the time that it has its name.
-// Waiting for that takes longer than most models run.
+// Whether to wait until a file is on the disk, and so safe from a power cut, before renaming it
+// into place. The wait takes longer than running most models.
 enum class Sync : bool { kNo, kYes };
 
-// Writes a file whole or not at all: bytes go to a temporary beside it, which commit() renames. A
-// link is written through, and a file that is replaced keeps its mode.
+// Writes a file whole or not at all: the bytes go to a temporary file beside it, which commit()
+// renames. If the path is a link, its target is written. A replaced file keeps its permissions.
 class OutputFile {
  public:
   explicit OutputFile(std::filesystem::path path);
@@ -36,7 +36,7 @@ class OutputFile {
 
 void write_file(const std::filesystem::path& path, std::string_view contents);
 
-// With the folders above it.
+// Creates the folder and any missing folders above it.
 void make_folder(const std::filesystem::path& path);
 
 // Where `path` leads if it is a link, even to a file that is not there yet.

@@ -13,7 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// In the temporary folder, it lists the names that are being moved, each with a zero at its end.
+// A file in the temporary folder that lists the names being moved, each ended by a zero byte.
 constexpr const char* kJournal = "moving";
 
 bool is_folder(const fs::path& path) {
@@ -32,7 +32,8 @@ void remove_empty_folders(const fs::path& top, const fs::path& name) {
 
 OutputFolder::OutputFolder(const fs::path& path)
     : path_(follow_links(path.has_filename() ? path : path.parent_path())),
-      // Beside a folder that exists may be another file system, or a place that is not the user's.
+      // If the folder exists, stage inside it: its parent may be on another file system, or may not
+      // be writable.
       temporary_(is_folder(path_) ? path_ : path_.parent_path()),
       staging_(temporary_.path() / "new") {
   std::error_code error;
@@ -41,7 +42,8 @@ OutputFolder::OutputFolder(const fs::path& path)
   if (error) fail_to_write(path_, error);
   const auto lock = Temporary::hold();
   fs::create_directory(temporary_.path(), error);
-  // The new files get their mode only at the end. Not every file system has modes.
+  // The new files get their permissions only at the end, so the folder is private until then. Not
+  // every file system has permissions.
   std::error_code has_no_modes;
   fs::permissions(temporary_.path(), fs::perms::group_all | fs::perms::others_all,
                   fs::perm_options::remove, has_no_modes);
@@ -52,7 +54,7 @@ OutputFolder::OutputFolder(const fs::path& path)
 void OutputFolder::commit(const std::vector<std::string>& leaving,
                           const std::vector<std::string>& arriving) {
   require_unchanged_files();
-  // Another process may have made it meanwhile.
+  // Look again, since another process may have created the folder in the meantime.
   if (!is_folder(path_)) {
     move_all({{staging_, path_}});
     return;
@@ -73,7 +75,7 @@ std::vector<OutputFolder::Move> OutputFolder::plan(const std::vector<std::string
                                                    const std::vector<std::string>& arriving) const {
   const std::set<std::string_view> replaced(arriving.begin(), arriving.end());
   std::vector<Move> moves;
-  // One file takes another's place in a single step, with no moment at which neither is there.
+  // A single file is replaced by one atomic rename, so the old one need not be moved away first.
   if (leaving != arriving || arriving.size() > 1) {
     for (const std::string& name : leaving) {
       moves.push_back({replaced.contains(name) ? follow_links(path_ / name) : path_ / name,
@@ -81,7 +83,7 @@ std::vector<OutputFolder::Move> OutputFolder::plan(const std::vector<std::string
     }
   }
   for (const std::string& name : arriving) {
-    // A file with a new name is as private as the first of those that it follows.
+    // A file with a new name inherits the permissions of the first outgoing file.
     if (!leaving.empty()) os::copy_access(path_ / leaving.front(), staging_ / name);
     os::copy_access(path_ / name, staging_ / name);
     moves.push_back({staging_ / name, follow_links(path_ / name)});

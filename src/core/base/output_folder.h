@@ -8,7 +8,7 @@
 
 namespace trueshape {
 
-// Writes files into a folder, all or none: they go to a temporary one, and commit() moves them.
+// Writes files into a folder, all or none: they go to a temporary folder, and commit() moves them.
 // Names are relative to the folder, with forward slashes.
 class OutputFolder {
  public:
@@ -18,9 +18,9 @@ class OutputFolder {
   // Where to write until commit().
   const std::filesystem::path& staging() const { return staging_; }
 
-  // Takes the files that are `leaving` out of the folder, and then puts in those that are
-  // `arriving`, each in the order given. A killed process thus never leaves files of both. One that
-  // is replaced passes its mode on, and if it is a link, its target is replaced.
+  // Removes the `outgoing` files from the folder and then moves the `incoming` ones in, each in the
+  // order given. So a killed process never leaves a mix of old and new files. A new file inherits
+  // the permissions of the one that it replaces, and if that is a link, its target is replaced.
   void commit(const std::vector<std::string>& leaving, const std::vector<std::string>& arriving);
 
   // The names that a commit() into the folder `path` was moving when its process was killed.

@@ -34,7 +34,7 @@ Tensor StoredTensor::read() const {
   Tensor stored = read_();
   if (!is_plain(dtype_) || reinterpret_cast<uintptr_t>(stored.data()) % size_of(dtype_) == 0)
     return stored;
-  // Piece by piece, so that it is never resident twice.
+  // Copy in pieces and release each source piece, so that the tensor is never in memory twice.
   constexpr size_t kPiece = 1 << 20;
   Tensor aligned = TensorAccess::uninitialized(dtype_, extents_);
   for (size_t done = 0; done < stored.byte_size(); done += kPiece) {

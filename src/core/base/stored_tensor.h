@@ -23,7 +23,8 @@ class StoredTensor {
   const Extents& extents() const { return extents_; }
   int64_t size() const;
 
-  // In place if it can be. Nothing is cached: dequantised weights need not outlive their packing.
+  // Returns the elements, without a copy where possible. Nothing is cached, so that dequantised
+  // weights can be freed once they are packed.
   Tensor read() const;
   // The same, but the elements may lie at any address, as they do in Keras's archives. That spares
   // a copy to a caller that reads them only with memcpy or unaligned vector loads.

@@ -4,8 +4,8 @@
 
 namespace trueshape {
 
-// While it lives, the thread treats subnormal floats as zero, as TensorFlow's kernels do. Many
-// processors take a hundred times longer over them, and decaying weights are full of them.
+// While an object of this class exists, its thread treats subnormal floats as zero, as TensorFlow's
+// kernels do. Many processors are a hundred times slower on them, and decaying weights have many.
 class FlushSubnormals {
  public:
   FlushSubnormals();

@@ -28,7 +28,7 @@ void discard(const std::filesystem::path& path) {
 
 }  // namespace
 
-// The name is not made from the final one, which may be as long as a name can be.
+// The name does not include the final name, which may already have the greatest length allowed.
 Temporary::Temporary(const std::filesystem::path& folder)
     : path_(folder / fmt::format("{}{:08x}{}", kNameStart, std::random_device()(), kNameEnd)) {
   const auto lock = hold();

@@ -5,7 +5,7 @@
 
 namespace trueshape {
 
-// An unused name, for a file or a folder that is removed unless it has been renamed.
+// An unused path for a file or a folder. The destructor removes whatever is still at that path.
 class Temporary {
  public:
   // Renaming is atomic only within a file system, so `folder` should be the final one.
@@ -16,13 +16,13 @@ class Temporary {
 
   const std::filesystem::path& path() const { return path_; }
 
-  // Whether `path` has such a name.
+  // Whether `path` has the kind of name that this class makes.
   static bool is_one(const std::filesystem::path& path);
 
-  // For a process that is about to end at once. It removes them all, and lets no thread make
-  // another.
+  // Removes all temporary paths and blocks any thread that would make another. Call it only just
+  // before the process exits.
   static void abandon_all();
-  // Keeps abandon_all() waiting, during steps that must not be cut short.
+  // Returns a lock that makes abandon_all() wait, for steps that must not be interrupted.
   [[nodiscard]] static std::unique_lock<std::mutex> hold();
 
  private:

@@ -9,8 +9,8 @@ namespace trueshape {
 
 constexpr size_t kHugePage = 2 << 20;
 
-// Memory aligned for the widest vectors, with unspecified contents. It is in huge pages if it fills
-// one.
+// Allocates uninitialised memory that is aligned for the widest vectors. A block of kHugePage bytes
+// or more asks for huge pages.
 std::shared_ptr<std::byte> allocate_aligned(uint64_t bytes);
 
 // What the engine may do to a Tensor and its users may not.
@@ -19,10 +19,10 @@ class TensorAccess {
   // A tensor whose elements are unspecified, for a caller that will write them all.
   static Tensor uninitialized(DType dtype, Extents extents);
 
-  // Aims `tensor` at other memory without allocating. The caller keeps that memory alive.
+  // Points `tensor` at other memory without allocating. The caller keeps that memory alive.
   static void repoint(Tensor& tensor, const void* data) { tensor.data_ = const_cast<void*>(data); }
 
-  // Changes the extents without allocating. The caller sees to it that the memory is large enough.
+  // Changes the extents without allocating. The caller must make sure that the memory suffices.
   static void resize(Tensor& tensor, std::span<const int64_t> extents);
 
   // Makes `tensor` share the elements of `source` under its own extents, without allocating.
@@ -31,7 +31,7 @@ class TensorAccess {
     tensor.owner_ = source.owner_;
   }
 
-  // Gives `tensor` memory to hold on to.
+  // Makes `tensor` an owner of `memory`, which then holds its elements.
   static void adopt(Tensor& tensor, std::shared_ptr<std::byte> memory) {
     tensor.data_ = memory.get();
     tensor.owner_ = std::move(memory);

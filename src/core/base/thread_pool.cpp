@@ -23,10 +23,11 @@ namespace {
 
 using Body = FunctionRef<void(int64_t, int)>;
 
-// Two cache lines, because processors fetch them in pairs.
+// The alignment that prevents false sharing: two cache lines, since processors fetch them in pairs.
 constexpr size_t kUnshared = 128;
 
-// A thread's remaining tasks. Both ends share one word, so one exchange claims a task.
+// A thread's remaining tasks. Both ends of the range share one word, so a single compare-and-swap
+// claims a task.
 class alignas(kUnshared) Stripe {
  public:
   static constexpr int64_t kMaxTasks = std::numeric_limits<uint32_t>::max();
@@ -51,7 +52,7 @@ class alignas(kUnshared) Stripe {
   std::atomic<uint64_t> range_ = 0;
 };
 
-// Lets threads wait for a change in atomic variables: awake at first, then asleep.
+// Lets threads wait for a change in atomic variables. They spin at first, and then sleep.
 class alignas(kUnshared) Signal {
  public:
   template <class Condition>
@@ -194,8 +195,8 @@ class Workers {
 
 }  // namespace
 
-// After a fork it starts new workers. The old ones are left as they are, since to wake or join
-// them would wait for ever.
+// Starts new workers after a fork. The old Workers object is leaked, since its threads do not exist
+// in the child and joining them would never return.
 class ThreadPool::Team {
  public:
   explicit Team(int threads) : workers_(new Workers(threads)), size_(workers_.load()->size()) {}

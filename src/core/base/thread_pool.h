@@ -10,12 +10,12 @@ namespace trueshape {
 // Threads for short parallel loops that follow each other closely.
 //
 // Thread t starts on the t-th stripe of every loop, so the rows that it wrote in one op are still
-// in its cache for the next. Whoever finishes early takes tasks from the ends of other stripes, so
-// a worker that has lost its core holds up nothing but the task in its hands. Workers flush
+// in its cache for the next. A thread that finishes early steals tasks from the ends of other
+// stripes, so a descheduled worker delays only the task that it is running. Workers flush
 // subnormals, so a caller whose tasks compute with floats must do the same.
 class ThreadPool {
  public:
-  // `threads` counts the caller. If the system grants fewer, the pool is smaller.
+  // `threads` includes the calling thread. If the system grants fewer, the pool is smaller.
   explicit ThreadPool(int threads);
   ThreadPool(const ThreadPool&) = delete;
   ThreadPool& operator=(const ThreadPool&) = delete;

@@ -6,7 +6,8 @@
 
 namespace trueshape {
 
-// What people would call this axis of an input, whose free sizes are -1: "batch", "h", "steps".
+// Returns the usual name for this axis of an input, such as "batch", "h" or "steps". Free sizes in
+// `shape` are -1.
 std::string_view conventional_name(const Extents& shape, int axis);
 
 }  // namespace trueshape

@@ -30,7 +30,7 @@ void compute_outputs(Node& node) {
   for (int i = 0; i < node.output_count(); ++i) node.facts[i].computed = std::move(outputs[i]);
 }
 
-// A float is followed only if it is a short binary fraction, so that arithmetic on it is exact.
+// A float is tracked only if it is a short binary fraction, so that arithmetic on it is exact.
 std::optional<Element> as_ratio(double value) {
   for (int64_t denominator = 1; denominator <= 1024; denominator *= 2) {
     const double numerator = value * static_cast<double>(denominator);
@@ -49,7 +49,7 @@ void learn_elements(Value value, Elements elements) {
     return element && element->numerator.is_constant() && element->denominator == 1;
   };
   if (fact.is_constant) {
-    // Real arithmetic has the last word on the values; only the lineage is kept.
+    // The computed constant decides the values; only the lineage is taken from `elements`.
     Elements exact = elements_of(value.constant());
     for (size_t i = 0; i < exact.size(); ++i) {
       if (exact[i] && elements[i]) exact[i]->numerator.lineage = elements[i]->numerator.lineage;
@@ -71,7 +71,7 @@ bool has_static_outputs(const Node& node) {
   });
 }
 
-// Floats are followed only downstream of sizes, so that no weight is read for nothing.
+// Floats are tracked only downstream of sizes, so that no weight is read needlessly.
 bool may_carry_sizes(const Node& node) {
   if (node.output_count() != 1 || !tracked_element_count(node.facts[0].type)) return false;
   if (std::ranges::any_of(node.inputs, [](Value in) { return fact_of(in).elements.has_value(); })) {
@@ -124,7 +124,7 @@ std::vector<Tensor> evaluate_op(const Op& op, std::vector<Tensor> inputs, const 
 }
 
 Tensor compute_constant(Value value) {
-  // With a stack of its own, since a chain of constants may be as long as the graph.
+  // This does not recurse, since a chain of constants may be as long as the graph.
   Values pending = {value};
   std::vector<Node*> computed;
   while (!pending.empty()) {
@@ -164,7 +164,7 @@ void propagate_knowledge(Node& node) {
   }
   for (Fact& fact : node.facts) fact.is_constant = foldable && has_static_outputs(node);
 
-  // A constant's elements are followed too where they are sizes, for the sake of their lineage.
+  // The elements of a constant are tracked too if they are sizes, so that they keep their lineage.
   if (may_carry_sizes(node) || (node.inputs.empty() && node.output_count() == 1)) {
     if (std::optional<Elements> elements = node.op->elements(node)) {
       learn_elements(node.output(), std::move(*elements));

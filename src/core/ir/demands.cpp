@@ -83,7 +83,7 @@ Shape broadcast_shapes(Graph& graph, const Shape& a, const Shape& b) {
 
 Tensor require_constant(Value x, std::string_view role) {
   if (x.is_constant()) return x.constant();
-  // What follows from the inputs' free sizes will be a constant once there is data.
+  // A value that depends only on the inputs' sizes becomes a constant once those are given.
   const std::optional<Elements>& elements = x.node().facts[x.index()].elements;
   const bool follows_inputs = elements && std::ranges::all_of(*elements, [](const auto& element) {
                                 return element && (element->numerator.is_constant() ||

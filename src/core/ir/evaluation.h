@@ -49,11 +49,11 @@ class Evaluation {
 
   int input_count() const { return static_cast<int>(inputs_.size()); }
   int output_count() const { return static_cast<int>(outputs_.size()); }
-  // Its elements may be overwritten once the op returns: to keep them, take_input().
+  // The elements may be overwritten once the op returns. Use take_input() to keep them.
   const Tensor& input(int index = 0) const { return slots_[inputs_[index].slot]; }
   Tensor& output(int index = 0) const { return slots_[outputs_[index]]; }
 
-  // An input to keep or to change: itself if nothing else refers to it, and otherwise a copy.
+  // Returns an input that the op may keep or change. It is copied unless nothing else refers to it.
   Tensor take_input(int index);
 
   int64_t resolve(const Dim& size) const { return size.evaluate(environment_.sizes); }

@@ -18,13 +18,14 @@ void validate(const Shape& shape) {
   if (shape.size() > kHighestRank) {
     fail(Code::kBadFile, "a tensor has {} axes, and the limit is {}", shape.size(), kHighestRank);
   }
-  Dim count = 1;  // for the overflow check that multiplying makes
+  Dim count = 1;  // multiplying Dims checks for overflow
   for (const Dim& dim : shape) {
     if (dim.bounds().high < 0)
       fail(Code::kShapeMismatch, "the shape {} has a negative size", shape);
     if (dim.is_constant() && dim.value() != 0) count = count * dim;
   }
-  // Ops loop over the other axes and make tables for them, though no memory would hold them back.
+  // An empty tensor needs no memory, but ops still loop over its other axes and build tables for
+  // them, so those sizes must be limited too.
   if (std::ranges::count(shape, Dim(0)) > 0 && !fits_in_memory(count.value())) {
     fail(Code::kBadFile, "the shape {} is empty, but its other sizes are past any memory", shape);
   }
@@ -156,7 +157,7 @@ void Graph::note(Finding finding) {
 
 void Graph::forget_since(Mark mark) {
   faults_.resize(mark.faults);
-  // Ids must stay valid, since variables refer to them.
+  // The origins are emptied rather than removed, since variables refer to them by id.
   for (size_t id = mark.origins; id < origins_.size(); ++id) origins_[id].outputs.clear();
 }
 

@@ -14,7 +14,7 @@
 
 namespace trueshape {
 
-// The user's layer or node that a run of core nodes stands for.
+// The user's layer or node that a sequence of core nodes was expanded from.
 struct Origin {
   enum class Phase : uint8_t { kForward, kLoss, kGradient, kUpdate };
 
@@ -33,7 +33,7 @@ struct Variable {
   std::string key;
   StoredTensor initial;
   bool trainable = false;
-  // Whether anything writes it. One that nothing writes is a constant.
+  // Whether any node writes the variable. If none does, it is treated as a constant.
   bool changes = false;
   OriginId origin = 0;
 };
@@ -47,7 +47,7 @@ struct Fault {
   std::optional<Condition> refuted;
 };
 
-// What Graph::require throws.
+// Graph::require throws this when it proves that a demand cannot be met.
 class Conflict : public Error {
  public:
   Conflict(Finding finding, Condition refuted) : Error(std::move(finding)), refuted(refuted) {}
@@ -71,23 +71,24 @@ class Graph {
     return add(std::shared_ptr<const Op>(new T(std::move(op))), std::move(inputs));
   }
 
-  // A parameter of the current block. Sizes in `type` that nothing has defined yet, it defines.
+  // Adds a parameter to the current block. It defines any undefined symbols in `type`.
   Value parameter(Type type);
-  // A value of which nothing is known, or only its dtype.
+  // Adds a value of unknown shape.
   Value opaque(DType dtype = DType::kUnknown);
-  // One that stands for the results of `failed`, so that a picture of the model stays in one piece.
+  // Adds an opaque value for the results of `failed`, which keeps the model's drawing connected.
   Value opaque(OriginId failed);
   // A block of the nodes that `build` adds, with the results that it returns.
   Block build_block(FunctionRef<Values()> build);
 
-  // Runs `build` on behalf of one of the user's layers or nodes. If it throws an Error, that
-  // becomes a fault in the user's names and nothing is returned; the caller goes on with opaque
-  // values.
+  // Runs `build` to expand one of the user's layers or nodes. If it throws an Error, that is
+  // recorded as a fault under the user's names and nothing is returned. The caller then continues
+  // with opaque values.
   std::optional<Values> expand(Origin origin, FunctionRef<Values()> build);
 
   // --- Demands. ---
-  // Each is proved, or refuted and thrown, or kept as a Require node. `complaint` is a literal that
-  // says what is wrong if the demand is not met, with {0} and {1} for the two sizes.
+  // A demand that is proved is dropped, one that is refuted throws, and any other becomes a Require
+  // node. `message_format` is a literal that says what is wrong if the demand is not met, with {0}
+  // and {1} for the two sizes.
 
   void require(const Condition& condition, const char* complaint, Code code = Code::kShapeMismatch);
   // Returns the simpler of the two.
@@ -96,7 +97,8 @@ class Graph {
   // Returns a / b.
   Dim require_multiple(const Dim& a, const Dim& b, const char* complaint);
 
-  // A size that only running will tell. The next node whose outputs show it defines it.
+  // Returns a new symbol for a size that is known only at run time. The next node that has it in
+  // its outputs defines it.
   Dim fresh_size(Interval bounds = {0, Interval::kUnbounded});
 
   // --- Findings. ---
@@ -108,7 +110,7 @@ class Graph {
 
   // --- Contents. ---
 
-  // Its parameters are the model's inputs, and its results the outputs.
+  // The main block's parameters are the model's inputs, and its results are the model's outputs.
   Block& main() { return main_; }
   const Block& main() const { return main_; }
   Symbols& symbols() { return symbols_; }
@@ -123,7 +125,8 @@ class Graph {
   std::deque<Variable>& variables() { return variables_; }
   const std::deque<Variable>& variables() const { return variables_; }
 
-  // How much of faults() and origins() there is, for undoing a trial such as a loop's first pass.
+  // The lengths of faults() and origins() at one moment. forget_since() uses it to undo a trial,
+  // such as the first pass over a loop.
   struct Mark {
     size_t faults;
     size_t origins;
@@ -131,7 +134,7 @@ class Graph {
   Mark mark() const { return {faults_.size(), origins_.size()}; }
   void forget_since(Mark mark);
 
-  // While it lives, new nodes go to the end of `block` and belong to `origin`.
+  // While a Cursor exists, new nodes go to the end of `block` and belong to `origin`.
   class Cursor {
    public:
     Cursor(Graph& graph, Block& block, OriginId origin);

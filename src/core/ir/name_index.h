@@ -21,7 +21,7 @@ class NameIndex {
     for (const auto& each : all) add(std::invoke(name, each), position++);
   }
 
-  // By their names and their aliases.
+  // Indexes ports by their names and their aliases.
   template <class Ports>
   static NameIndex of_ports(const Ports& ports) {
     NameIndex index;
@@ -35,7 +35,7 @@ class NameIndex {
   void add(std::string_view name, size_t position);
 
   std::optional<size_t> find(std::string_view name) const;
-  // The first whose name `port` answers to.
+  // Returns the first position whose name is the port's name or one of its aliases.
   std::optional<size_t> find(const Port& port) const;
 
  private:

@@ -15,7 +15,7 @@ struct Block {
   Values parameters;
   std::vector<Node*> nodes;
   Values results;
-  // Running it is certain to end in a finding, so its results mean nothing.
+  // Whether running the block is certain to fail. If so, its results mean nothing.
   bool always_fails = false;
 };
 
@@ -40,11 +40,11 @@ struct Node {
   std::shared_ptr<const Op> op;
   Values inputs;
   std::vector<Fact> facts;
-  std::vector<Block> blocks;  // of If and While
+  std::vector<Block> blocks;  // of control flow: Branch, While and Scan
   std::vector<Definition> definitions;
   OriginId origin = 0;
   int first_value = 0;
-  // Downstream of an opaque value, where a lack of knowledge is nobody's fault.
+  // Whether the node is downstream of an opaque value. Missing information is not reported there.
   bool follows_opaque = false;
 
   int output_count() const { return static_cast<int>(facts.size()); }

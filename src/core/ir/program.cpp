@@ -62,7 +62,7 @@ Value Program::add_input(InputDeclaration declared) {
   Type type{input.declared.dtype, std::nullopt};
   if (input.declared.shape || (feed && feed->shape)) type.shape = input_shape(input.declared, feed);
   for (int axis = 0; type.shape && axis < std::ssize(*type.shape); ++axis) {
-    // Axes past the width of the mask go untraced.
+    // The lineage has one bit for each input axis, so any further axes are not traced.
     if (input_axes_.size() == std::numeric_limits<uint32_t>::digits) break;
     (*type.shape)[axis].lineage.input_axes = uint32_t{1} << input_axes_.size();
     input_axes_.push_back({static_cast<int>(inputs_.size()), axis});

@@ -14,7 +14,7 @@ struct Feed {
   std::string name;
   // Replaces the declared shape. Sizes that are strings become symbols of that name.
   ReportedShape shape;
-  // The type of the data, if there is any yet, for a cut whose own type cannot be derived.
+  // The dtype of the data, if there is data. It is used for a cut whose dtype cannot be derived.
   DType dtype = DType::kUnknown;
 };
 
@@ -30,11 +30,11 @@ struct LowerOptions {
 
 struct Port {
   std::string name;
-  // The other names that it answers to: its node's, its tensor's.
+  // Other names that a user may give for it, such as those of its node and its tensor.
   std::vector<std::string> aliases;
   Value value;
 
-  // With or without ":0".
+  // Whether `wanted` is the name or an alias, with or without ":0".
   bool answers_to(std::string_view wanted) const;
 };
 
@@ -45,8 +45,8 @@ struct InputDeclaration {
   DType dtype = DType::kFloat32;
   // -1 for a free size; empty if not even the rank is declared.
   std::optional<Extents> shape;
-  // As in Keras: all inputs share one batch size, and data may lack, or have a spare, last axis
-  // of size 1.
+  // Whether Keras's rules apply: all inputs share one batch size, and the data may lack a last axis
+  // of size 1 or have an extra one.
   bool is_keras_batch = false;
 };
 

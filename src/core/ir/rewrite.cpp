@@ -24,7 +24,7 @@ class Rewriter {
       const size_t first_added = block.nodes.size();
       // A node that defines a size must stay, since shapes refer to it.
       std::optional<Values> outputs = node->definitions.empty() ? rule_(*node) : std::nullopt;
-      // The rule may have taken operands from a later node, which still has the old ones.
+      // The rule may have taken operands from a later node, whose inputs are not redirected yet.
       for (Node* added : block.nodes | std::views::drop(first_added)) redirect(added->inputs);
       if (!outputs) {
         block.nodes.push_back(node);

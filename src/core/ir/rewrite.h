@@ -6,9 +6,9 @@
 
 namespace trueshape {
 
-// Offers every node in turn, its inputs already rewritten. `rule` declines by returning nothing,
-// or adds nodes and returns the values that replace the node's outputs. The new nodes take the
-// old one's place and origin, and are not offered again. Returns whether anything changed.
+// Calls `rule` on every node in order, after rewriting its inputs. The rule either returns nothing,
+// or adds nodes and returns the values that replace the node's outputs. The new nodes take the old
+// node's place and origin, and are not visited. Returns whether anything changed.
 bool rewrite(Graph& graph, FunctionRef<std::optional<Values>(Node&)> rule);
 
 // Drops the nodes that no result, effect or size depends on. That includes those which only

@@ -19,17 +19,18 @@ struct Type {
   std::optional<Shape> shape;
 };
 
-// Thrown on asking for what an opaque value lacks. Graph::expand catches it and makes the results
-// opaque in turn, so no rule has to think of unknown ranks, and no consequence becomes a finding.
+// Thrown when code asks for the shape or dtype of a value that has none. Graph::expand catches it
+// and makes the results opaque in turn. So no rule has to handle unknown ranks, and the
+// consequences of a fault are not reported as further findings.
 struct Unknown : std::exception {};
 
-// An element of a small tensor, known as a size even though it is not a constant.
+// An element of a small tensor whose value is known as an expression over sizes.
 struct Element {
   Dim numerator;
   // Other than 1 only in a float tensor, as after `cast(h) * 0.5`.
   int64_t denominator = 1;
 };
-// In row-major order; those that depend on data are empty.
+// The elements in row-major order. Those that depend on data are empty.
 using Elements = std::vector<std::optional<Element>>;
 
 // One output of a node: a cheap handle, valid for as long as its graph.
@@ -44,16 +45,16 @@ class Value {
   Node& node() const { return *node_; }
   int index() const { return index_; }
   Graph& graph() const;
-  // Dense, and below Graph::value_count().
+  // Ids are consecutive numbers below Graph::value_count().
   int id() const;
 
   const Type& type() const;
   bool is_opaque() const { return !type().shape; }
-  // These throw Unknown where the type does not say.
+  // These throw TypeNotKnown if the dtype or the shape is unknown.
   DType dtype() const;
   const Shape& shape() const;
   int rank() const { return static_cast<int>(shape().size()); }
-  // A negative axis counts from the end. One that is out of range is a finding.
+  // A negative axis counts from the end. An axis that is out of range throws a finding.
   const Dim& dim(int64_t axis) const { return shape()[resolve_axis(axis)]; }
   int resolve_axis(int64_t axis) const;
 
@@ -72,7 +73,7 @@ class Value {
 using Values = std::vector<Value>;
 using Inputs = std::span<const Value>;
 
-// An axis in [-rank, rank) as one in [0, rank); any other is a finding.
+// Maps an axis in [-rank, rank) to [0, rank). Any other axis throws a finding.
 int resolve_axis(int64_t axis, int rank);
 
 }  // namespace trueshape

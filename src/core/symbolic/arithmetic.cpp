@@ -13,12 +13,13 @@ namespace {
 
 using Kind = Atom::Kind;
 
-// One of the two must not be a constant.
+// At least one of the two must not be a constant.
 Symbols& symbols_of(const Dim& a, const Dim& b) {
   return *(a.is_constant() ? b : a).expression().symbols;
 }
 
-// An operation that leaves a size as it was, such as adding zero, leaves its lineage too.
+// Gives `result` the lineage of both operands. An operation that leaves a size unchanged, such as
+// adding zero, also leaves its origin unchanged.
 Dim derived(Dim result, const Dim& a, const Dim& b) {
   const uint32_t made_by = result == a ? a.lineage.made_by : result == b ? b.lineage.made_by : 0;
   result.lineage = {a.lineage.input_axes | b.lineage.input_axes, made_by};

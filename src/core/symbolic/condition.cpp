@@ -12,8 +12,8 @@ using Relation = Condition::Relation;
 // How many mins, maxes and divisions a proof may look inside.
 constexpr int kProofDepth = 4;
 
-// Intervals forget that `h` and `h//2` are related. This replaces the newest min, max or division
-// by what bounds it, until the terms that are related cancel.
+// Interval bounds lose the relation between `h` and `h//2`. So this replaces the newest min, max or
+// division by its bounds, and repeats that until the related terms cancel.
 bool is_never_negative(const Dim& dim, int depth) {
   if (dim.bounds().low >= 0) return true;
   if (dim.is_constant() || depth == 0) return false;
@@ -49,7 +49,7 @@ bool is_never_negative(const Dim& dim, int depth) {
   return is_never_negative(rest * divisor + worst * scale + (divisor - 1), depth - 1);
 }
 
-// 32*x + 8 is never zero, since 32 does not divide 8.
+// Whether divisibility shows that `dim` is never zero, as with 32*x + 8: 32 does not divide 8.
 bool misses_zero(const Dim& dim) {
   int64_t common = 0;
   int64_t constant = 0;
@@ -83,7 +83,7 @@ std::optional<bool> either(std::optional<bool> a, std::optional<bool> b) {
 bool provably_at_least(const Dim& a, const Dim& b) {
   if (a.bounds().low >= b.bounds().high) return true;
   if (a.bounds().high < b.bounds().low) return false;
-  // Slices say "to the end" with the largest integer, which must not be subtracted from.
+  // Slices use the largest integer to mean "to the end", and subtracting with it could overflow.
   constexpr Interval kModest = {-(int64_t{1} << 48), int64_t{1} << 48};
   if (!kModest.contains(a.value()) || !kModest.contains(b.value())) return false;
   return is_never_negative(a - b, kProofDepth);

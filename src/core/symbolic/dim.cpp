@@ -1,4 +1,4 @@
-// Questions about a Dim.
+// Evaluating, inspecting and printing a Dim.
 
 #include "core/symbolic/dim.h"
 
@@ -52,7 +52,7 @@ std::string spell_atom(const Atom& atom, const Symbols& symbols) {
   return {};
 }
 
-// Without its sign.
+// Formats a term without its sign.
 std::string spell_term(const Term& term, const Symbols& symbols) {
   std::vector<std::string> parts;
   if (term.factors.empty() || (term.coefficient != 1 && term.coefficient != -1)) {

@@ -22,7 +22,7 @@ using Bindings = std::span<const int64_t>;
 struct Lineage {
   // A bit for each axis of the model's inputs that the size was computed from.
   uint32_t input_axes = 0;
-  // The layer or node that last computed it; zero until the graph stamps it.
+  // The origin that last computed the size. It is zero until Graph::add fills it in.
   uint32_t made_by = 0;
 };
 
@@ -89,7 +89,7 @@ ReportedShape reported(const std::optional<Shape>& shape);
 
 template <>
 struct fmt::formatter<trueshape::Dim> : formatter<string_view> {
-  // Otherwise the sizes in a shape would be quoted, as strings are.
+  // Without this, fmt would put quotes around the sizes in a shape, as it does around strings.
   void set_debug_format() = delete;
 
   auto format(const trueshape::Dim& dim, format_context& context) const {

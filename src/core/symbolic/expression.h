@@ -45,7 +45,7 @@ inline const Atom* sole_factor(const Term& term) {
   return term.factors.size() == 1 ? term.factors[0] : nullptr;
 }
 
-// The atom that `dim` is, if it is nothing more.
+// Returns the atom if `dim` consists of exactly one atom, and otherwise null.
 const Atom* as_atom(const Dim& dim);
 
 }  // namespace trueshape

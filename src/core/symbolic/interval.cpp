@@ -10,7 +10,8 @@ namespace {
 
 constexpr int64_t kUnbounded = Interval::kUnbounded;
 
-// `unbounded` is the infinity of the end that is being computed; it absorbs anything.
+// Adds two bounds. `unbounded` is the infinity for this end of the interval, and is the result if
+// either bound is infinite or the sum overflows.
 int64_t add_ends(int64_t a, int64_t b, int64_t unbounded) {
   int64_t sum = 0;
   if (a == unbounded || b == unbounded || __builtin_add_overflow(a, b, &sum)) return unbounded;

@@ -7,7 +7,8 @@
 namespace trueshape {
 namespace {
 
-// Far above any real model's. It bounds the time and the stack that any walk of a Dim can take.
+// Far above the complexity of any real model's sizes. It limits the time and the stack that walking
+// a Dim can take.
 constexpr int kMostComplex = 2000;
 
 // Graded lexicographic order, which exact division relies on.

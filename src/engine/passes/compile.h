@@ -8,7 +8,7 @@
 namespace trueshape {
 
 // Folds, fuses and packs the program's graph, then plans it. The program must have no errors.
-// `claim` may take nodes for another processor before any is tuned for this one.
+// `claim` may assign nodes to another device before the rest are fused for the CPU.
 Plan compile(Program program, ThreadPool& threads, const std::function<void(Graph&)>& claim = {});
 
 // Plans the graph as it stands, so that every op runs its reference evaluation. Tests compare

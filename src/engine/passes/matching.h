@@ -1,4 +1,4 @@
-// Small questions that the passes ask about nodes and values.
+// Small helpers with which the passes match nodes and values.
 #pragma once
 
 #include <optional>
@@ -9,8 +9,8 @@
 
 namespace trueshape::compiler {
 
-// Whether a node computes something at run time, from and to values of known rank, and defines no
-// size. Passes leave all others alone.
+// Whether a node is computed at run time, has inputs and outputs of known rank, and defines no
+// size. Passes leave all other nodes alone.
 bool is_replaceable(Node& node);
 
 // Whether all its inputs and outputs have this dtype.
@@ -42,7 +42,7 @@ Shape without_leading_ones(const Shape& shape);
 // The number, if `value` is a constant of one element.
 std::optional<float> constant_number(Value value);
 
-// A bound on either side, as Relu, Relu6, and Minimum or Maximum with a number set them.
+// The bounds that Relu, Relu6, or Minimum or Maximum with a constant number put on one input.
 struct Clamp {
   int input = 0;
   float low;
@@ -50,18 +50,18 @@ struct Clamp {
 };
 std::optional<Clamp> as_clamp(const Node& node);
 
-// An input of a node. Unlike a Value, it follows the rewriting of whatever computes it.
+// An input of a node. Unlike a Value, it stays correct when the input's producer is rewritten.
 struct Use {
   Node* node = nullptr;
   int index = 0;
 
   explicit operator bool() const { return node != nullptr; }
   Value value() const { return node->inputs[index]; }
-  // Of a node with two inputs.
+  // Returns the other input of a node that has two.
   Use other() const { return {node, 1 - index}; }
 };
 
-// Who reads each value of a graph as it stands.
+// The readers of each value of a graph, as they are when this is constructed.
 class Uses {
  public:
   explicit Uses(const Graph& graph);

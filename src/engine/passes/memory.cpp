@@ -73,7 +73,8 @@ std::vector<Lifetime> find_lifetimes(const Plan& plan) {
   std::vector<Lifetime> lifetimes(plan.slots.size());
   const auto use = [&](int slot, int position) {
     lifetimes[slot].last = position;
-    // A view keeps the memory of a transient slot alive by itself, but not the arena's.
+    // A view shares ownership of a transient slot's memory. Arena memory has no owner, so using a
+    // view must extend the lifetime of its root.
     const int root = plan.slots[slot].root;
     if (plan.slots[root].kind == Slot::Kind::kArena) lifetimes[root].last = position;
   };
@@ -121,8 +122,8 @@ void mark_release(Step& step, int slot) {
   }
 }
 
-// The slot whose place in the arena the step's output can take, if there is one. Writing where it
-// has just read spares an op half its trips to memory.
+// Returns the input slot whose place in the arena the step's output can take, if there is one.
+// Writing in place halves an op's memory traffic.
 std::optional<int> slot_to_overwrite(const Plan& plan, const Step& step,
                                      std::span<const int> ending) {
   if (!step.op || step.outputs.size() != 1) return std::nullopt;

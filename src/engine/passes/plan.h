@@ -20,7 +20,7 @@ struct Slot {
   Shape shape;
   Tensor constant;
   uint64_t offset = 0;  // in the arena
-  // The slot whose memory this one looks at: itself, unless it is a view.
+  // The slot that owns this slot's memory. That is the slot itself, unless it is a view.
   int root = 0;
 
   // Whether it holds memory that should be let go after its last use.
@@ -62,7 +62,8 @@ struct Plan {
   std::vector<Slot> slots;
   std::vector<Step> steps;
   std::vector<LoopSpan> loops;  // inner ones first
-  // Stands for the caller: it gives this step's outputs before the run, and takes its inputs after.
+  // A step that stands for the caller. Its outputs are the plan's inputs, which the caller sets
+  // before the run, and its inputs are the plan's results.
   Step boundary;
   uint64_t arena_bytes = 0;
 };

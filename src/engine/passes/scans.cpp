@@ -8,7 +8,8 @@
 namespace trueshape {
 namespace {
 
-// From the number of steps done: whether there is another, its place, and the next such number.
+// Takes the number of steps done. Returns whether another step follows, that step's index in the
+// sequences, and the new number of steps done.
 struct CountStep final : Op {
   explicit CountStep(const ops::Scan& scan) : steps(scan.steps), is_reversed(scan.is_reversed) {}
 
@@ -28,7 +29,7 @@ struct CountStep final : Op {
   bool is_reversed;
 };
 
-// (sequence, place)
+// Takes a sequence and an index, and returns that step of the sequence.
 struct ReadStep final : Op {
   std::string_view name() const override { return "ReadStep"; }
   Types infer(Graph&, Inputs in) const override { return {ops::step_type(in[0])}; }
@@ -51,7 +52,7 @@ struct NewStack final : Op {
   Type type;
 };
 
-// (stack, place, step)
+// Takes a stack, an index and a step, and writes the step into the stack in place.
 struct WriteStep final : Op {
   std::string_view name() const override { return "WriteStep"; }
   Types infer(Graph&, Inputs) const override { return {}; }
@@ -76,7 +77,7 @@ Values lower(Node& node, const ops::Scan& scan) {
   });
   const Value place = count->output(1);
 
-  // The other parameters stay where they are, but now fetch their own values.
+  // The states become the loop's variables. The other parameters become nodes that read their step.
   const Values parameters = std::exchange(body.parameters, {});
   test.parameters.insert(test.parameters.begin(), parameters.begin(), parameters.begin() + states);
   for (size_t i = states; i < parameters.size(); ++i) {

@@ -41,7 +41,7 @@ class Scheduler {
     try {
       tensor = value.constant();
     } catch (const Error& error) {
-      // It may lie in a branch that is never taken, so it fails when it is reached.
+      // The constant may be in a branch that is never taken, so fail only at run time.
       add({.op = std::make_shared<Fail>(error.finding()), .origin = value.node().origin});
       const int slot = add_slot(value, Slot::Kind::kAssigned);
       slot_of_[value.id()] = kNoSlot;
@@ -67,7 +67,8 @@ class Scheduler {
   }
   int position() const { return static_cast<int>(plan_.steps.size()); }
 
-  // A move, as yet without sources, that gives `targets` their values and defines their sizes.
+  // Returns a move that gives `targets` their values and defines their sizes. The caller fills in
+  // its sources.
   Step move_to(const Values& targets) {
     Step step{.kind = Step::Kind::kMove};
     for (const Value target : targets) {
@@ -140,7 +141,7 @@ class Scheduler {
     for (const int exit : exits) plan_.steps[exit].targets = {position()};
   }
 
-  // The way out comes before the body, so that the body's use of a variable is its last.
+  // The exit steps come before the body, so that the body's use of a variable is its last use.
   void add_loop(Node& node) {
     const Block& test = node.blocks[0];
     const Block& body = node.blocks[1];

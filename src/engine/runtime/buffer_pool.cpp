@@ -8,7 +8,7 @@
 namespace trueshape {
 namespace {
 
-// Callers may keep their results for ever, and the search must stay short.
+// The pool is capped because callers may keep their results for ever, and searches must be short.
 constexpr size_t kMostBuffers = 128;
 
 }  // namespace
@@ -18,12 +18,12 @@ std::shared_ptr<std::byte> BufferPool::take(uint64_t bytes) {
   const auto large_enough = std::ranges::lower_bound(buffers_, bytes, {}, &Buffer::capacity);
   const auto found = std::find_if(large_enough, buffers_.end(), is_free);
   if (found != buffers_.end()) {
-    // The last holder may have been another thread, whose reads must be over.
+    // The last holder may have been another thread. The fence orders its reads before our writes.
     std::atomic_thread_fence(std::memory_order_acquire);
     return found->memory;
   }
 
-  // With room to spare, since a size that has grown is likely to grow again.
+  // Allocate some extra, since a size that has grown is likely to grow again.
   const uint64_t capacity = std::max<uint64_t>(bytes + bytes / 4, 64);
   std::shared_ptr<std::byte> memory = allocate_aligned(capacity);
   if (const auto outgrown = std::ranges::find_if(buffers_.rbegin(), buffers_.rend(), is_free);

@@ -6,8 +6,8 @@
 
 namespace trueshape {
 
-// Memory for values whose sizes are known late. A buffer is free again as soon as no tensor holds
-// it.
+// Memory for values whose sizes are known only at run time. A buffer is free again as soon as no
+// tensor holds it.
 class BufferPool {
  public:
   std::shared_ptr<std::byte> take(uint64_t bytes);

@@ -108,7 +108,7 @@ void Frame::move(const Step& step) {
   if (moving_.size() < step.inputs.size()) moving_.resize(step.inputs.size());
   for (size_t i = 0; i < step.inputs.size(); ++i) {
     const Tensor& source = slots_[step.inputs[i].slot];
-    // What lies in the arena will be overwritten, perhaps in the very next iteration.
+    // A value in the arena must be copied, since the next iteration may overwrite it.
     if (TensorAccess::has_owner(source)) {
       moving_[i] = source;
     } else {

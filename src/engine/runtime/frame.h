@@ -21,7 +21,7 @@ class Frame {
   // keep; once they are dropped, a later run reuses their memory.
   std::vector<Tensor> run(std::span<const Tensor> inputs, const StepObserver* observer = nullptr);
 
-  // The same in parts, for a caller that has to do some of the steps' work itself.
+  // These do the same in parts, for a caller that runs some of the steps itself.
   void start(std::span<const Tensor> inputs);
   // Stops before the step at `end`, which must not lie in a loop or a branch.
   void run_until(int end, const StepObserver* observer = nullptr);
@@ -46,7 +46,7 @@ class Frame {
   Environment environment_;
   BufferPool pool_;
   int position_ = 0;
-  // Kept between steps so that they need not be allocated in each.
+  // These are members so that they need not be allocated in every step.
   std::vector<Tensor> moving_;
   Extents extents_;
 };

@@ -15,7 +15,7 @@ struct State {
   // The variables that change, by Variable::key. Each is read from the model when first needed.
   std::map<std::string, Tensor, std::less<>> variables;
   std::mt19937_64 random;
-  // Held during a run that uses either.
+  // Held during any run that uses the variables or the random generator.
   std::mutex mutex;
 };
 

@@ -30,7 +30,7 @@ Ending ending_of(const CompiledFormula& compiled, Value result) {
 
 void fuse_kernel(Fusion& fusion, Chains& chains, Node& node) {
   Value result = node.output();
-  // A kernel knows its results by their indices, which no reshape changes.
+  // A kernel addresses its results by flat index, so it can absorb any reshape.
   for (compiler::Use use; (use = fusion.free_use(result)) && is_one_of<ops::Reshape>(*use.node);) {
     fusion.take(*use.node);
     result = use.node->output();
@@ -63,7 +63,7 @@ Reasons claim(Graph& graph, const Limits& limits) {
     if (!placement.on_gpu.contains(node)) fusion.take(*node);
   }
   Chains chains(fusion, kMostBuffers - 1);
-  // Backwards, so that of two kernels whose results are added, the later one does the adding.
+  // Go backwards, so that when the results of two kernels are added, the later one absorbs the sum.
   for (Node* node : fusion.nodes() | std::views::reverse) {
     if (!fusion.is_free(*node) || node->as<ops::Reshape>()) continue;
     fusion.take(*node);

@@ -5,8 +5,8 @@
 
 namespace trueshape::gpu {
 
-// As trueshape::compile, but the nodes that suit the GPU become dispatches, each with the
-// elementwise chain that follows it. `reasons` learns why the others do not.
+// Like trueshape::compile, but the nodes that suit the GPU become dispatches, each fused with the
+// elementwise chain that follows it. `reasons` receives why the other nodes stay on the CPU.
 Plan compile(Program program, ThreadPool& threads, const Limits& limits, Reasons& reasons);
 
 }  // namespace trueshape::gpu

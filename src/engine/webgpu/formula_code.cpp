@@ -50,9 +50,9 @@ constexpr std::string_view kExpressions[] = {
 };
 static_assert(std::size(kExpressions) == static_cast<size_t>(kernels::Operation::kSelect) + 1);
 
-// Each calls only those before it. None lets a value overflow, since a GPU may do anything with
-// infinities, and each keeps a NaN, which WGSL's own `min` and `max` do not. The polynomials are
-// those of engine/cpu/math-inl.h.
+// Each function calls only those before it. None lets a value overflow, since a GPU may do anything
+// with infinities. Each propagates NaN, which WGSL's own `min` and `max` do not. The polynomials
+// are those of engine/cpu/math-inl.h.
 constexpr std::pair<std::string_view, std::string_view> kFunctions[] = {
     {"is_nan", R"(
 fn is_nan(x: T) -> Truth { return (bitcast<Bits>(x) & Bits(0x7fffffff)) > Bits(0x7f800000); })"},
@@ -121,7 +121,7 @@ std::string ramp_of(std::string x, const Formula::Step& step) {
 
 }  // namespace
 
-// With all its digits: rounded to fewer, the largest float would be out of range.
+// All digits are printed, because the largest float would be out of range if it were rounded.
 std::string literal(float number) { return fmt::format("T({}f)", double{number}); }
 
 std::string formula_code(const Formula& formula, std::span<const std::string> inputs) {

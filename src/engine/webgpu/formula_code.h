@@ -1,5 +1,5 @@
-// Elementwise formulas in WGSL. Their values have the type T, which is f32 or vec4f; Bits and Truth
-// are as many u32 and bool.
+// Elementwise formulas in WGSL. Their values have the type T, which is f32 or vec4f. Bits and Truth
+// are the u32 and bool types with the same number of lanes.
 #pragma once
 
 #include <span>
@@ -15,7 +15,7 @@ std::string literal(float number);
 // Statements that compute the formula from these expressions, and leave the result in `result`.
 std::string formula_code(const kernels::Formula& formula, std::span<const std::string> inputs);
 
-// The functions that `code` calls.
+// Returns the definitions of the helper functions that `code` calls.
 std::string functions_for(std::string_view code);
 
 }  // namespace trueshape::gpu

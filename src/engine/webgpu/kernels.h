@@ -19,9 +19,9 @@ Value add_kernel(const ops::ConvTranspose& op, Node& node, Ending ending);
 Value add_kernel(const ops::Pool& op, Node& node, Ending ending);
 Value add_kernel(const ops::Resize& op, Node& node, Ending ending);
 Value add_depthwise(const ops::Conv& op, Node& node, Ending ending);
-// Declares TAPS, and `source(pixel, tap)`: the pixel of the input that a tap of the output's
-// `pixel` reads, or NOWHERE. `wide` and `narrow` are the input and output of windows that slide
-// forwards.
+// Declares TAPS and `source(pixel, tap)` in the shader. That function returns the input pixel that
+// a tap of the output's `pixel` reads, or NOWHERE for padding. `wide` and `narrow` are the input
+// and the output of the forward op, even if `is_transposed`.
 void declare_windows(Shader& shader, const ops::Windows& windows, Value wide, Value narrow,
                      bool is_transposed = false);
 
@@ -36,9 +36,9 @@ Value add_kernel(const ops::Slice& op, Node& node, Ending ending);
 Value add_kernel(const ops::Broadcast& op, Node& node, Ending ending);
 Value add_kernel(const ops::Concat& op, Node& node, Ending ending);
 Value add_kernel(const ops::Pad& op, Node& node, Ending ending);
-// Broadcasts `first`, and so runs the ending and nothing else.
+// Adds a kernel that only broadcasts `first` and runs the epilogue on it.
 Value add_elementwise(Value first, Ending ending);
-// With its last two axes exchanged.
+// Returns `x` with its last two axes exchanged.
 Value transposed_matrices(Value x);
 
 // The most buffers that the node's kernel reads.

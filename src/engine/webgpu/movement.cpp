@@ -1,4 +1,4 @@
-// Kernels that move elements: each thread finds where one T of the result comes from.
+// Kernels that move elements. Each thread fetches one scalar or vector of the result.
 #include <numeric>
 
 #include "core/base/integers.h"

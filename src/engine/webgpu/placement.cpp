@@ -19,13 +19,14 @@ using compiler::is_one_of;
 // An index has to fit an i32, with room to spare for the threads that round a dispatch up.
 constexpr int64_t kMostElements = int64_t{1} << 30;
 
-// Then no position that a window reaches can wrap round into the image.
+// Within these limits, no position that a window reaches can overflow and wrap into the image.
 bool can_slide(const ops::Windows& windows) {
   return windows.size() <= 3 && compiler::is_modestly_padded(windows) &&
          std::ranges::all_of(windows, [](const ops::Window& one) { return one.stride <= 1 << 10; });
 }
 
-// A formula writes its numbers into the shader wherever it merges steps.
+// Whether the node's constants are finite. A formula may write them into the shader, and WGSL has
+// no literal for infinity or NaN.
 bool has_finite_numbers(const Node& node) {
   if (const auto clamp = compiler::as_clamp(node))
     return std::isfinite(clamp->low) || std::isfinite(clamp->high) || clamp->low < clamp->high;
@@ -72,7 +73,7 @@ class Placer {
     placement.reasons.try_emplace(node.graph->origins()[node.origin].name, reason);
   }
 
-  // Empty if there is none.
+  // Returns an empty text if the node should run on the GPU.
   std::string_view objection_to(Node& node) const {
     constexpr std::string_view kNoKernel = "there is no GPU kernel for it";
     if (!compiler::is_replaceable(node) || node.output_count() != 1) return kNoKernel;
@@ -111,7 +112,7 @@ Placement place(Graph& graph, const Limits& limits) {
 }
 
 void gather_sides(Graph& graph, const Placement& placement) {
-  // The CPU has the even turns and the GPU the odd ones.
+  // Each node gets a turn. The CPU runs the even turns and the GPU the odd ones.
   std::unordered_map<const Node*, int> turns;
   int latest_on_cpu = 0;
   for (Node* node : graph.main().nodes) {
@@ -130,7 +131,7 @@ void gather_sides(Graph& graph, const Placement& placement) {
     visit(*node);
     for (const Block& block : node->blocks) for_each_node(block, visit);
     if (turn % 2 != static_cast<int>(is_on_gpu)) ++turn;
-    // A constant is there from the start, wherever its node stands.
+    // A constant is available from the start, wherever its node is in the block.
     if (node->output_count() > 0 && node->output().is_constant()) turn = 0;
     turns[node] = turn;
     if (!is_on_gpu) latest_on_cpu = std::max(latest_on_cpu, turn);

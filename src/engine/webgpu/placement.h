@@ -10,7 +10,7 @@
 namespace trueshape::gpu {
 
 struct Limits {
-  // Of one buffer. The default is what every device grants.
+  // The size limit of one buffer. The default is what every device allows.
   int64_t buffer_bytes = int64_t{128} << 20;
   // Work on fewer elements is not worth taking to the GPU, unless it is a product.
   int64_t fewest_elements = 16384;
@@ -18,7 +18,7 @@ struct Limits {
   bool operator==(const Limits&) const = default;
 };
 
-// For each of the user's layers or nodes that has work left on the CPU, why.
+// Maps each of the user's layers or nodes that has work left on the CPU to the reason for that.
 using Reasons = std::map<std::string, std::string_view>;
 
 struct Placement {
@@ -29,8 +29,8 @@ struct Placement {
 // Only nodes of the main block with static shapes go to the GPU.
 Placement place(Graph& graph, const Limits& limits);
 
-// Reorders the main block so that work changes sides as seldom as it can, since the CPU waits about
-// a millisecond for whatever it reads back. What the CPU does keeps its order.
+// Reorders the main block so that work moves between CPU and GPU as seldom as possible, since each
+// read back takes about a millisecond. The CPU's nodes keep their order.
 void gather_sides(Graph& graph, const Placement& placement);
 
 }  // namespace trueshape::gpu

@@ -1,13 +1,12 @@
-// One matrix product serves matmul and both directions of convolution. A thread computes a few rows
-// of one T of columns, in registers; that suits phones, whose shared memory is slow, and others
-// too.
+// One matrix product serves matmul and both directions of convolution. Each thread computes a few
+// rows of one or four columns in registers. It uses no shared memory, which is slow on phones.
 #include "core/base/integers.h"
 #include "engine/webgpu/kernels.h"
 
 namespace trueshape::gpu {
 namespace {
 
-// A thread takes more rows only while this many threads are left.
+// A thread takes more rows only if at least this many threads remain.
 constexpr int64_t kPlentyOfThreads = 16384;
 
 struct Product {
@@ -20,7 +19,7 @@ struct Product {
   int64_t columns = 0;
 };
 
-// Repeats the lines that have a `#`, with each number below `count` in its place.
+// Repeats each line that has a `#`, replacing that with every number below `count` in turn.
 std::string unroll(std::string_view code, int64_t count) {
   std::string unrolled;
   while (!code.empty()) {
@@ -110,7 +109,7 @@ fn right_start(matrix: u32, tap: u32) -> u32 { return tap * DEPTH * COLUMNS; }
                      {label, image, kernel, 1, pixels, sizes.end()[-2], columns});
 }
 
-// Which of the operand's matrices goes with the result's `matrix`.
+// Returns code for the index of the operand's matrix that broadcasts to the result's `matrix`.
 std::string matrix_code(Value operand, const Extents& batch) {
   Extents own = extents_of(operand);
   own.resize(own.size() - 2);
@@ -152,7 +151,7 @@ Value add_kernel(const ops::Conv& op, Node& node, Ending ending) {
   return add_convolution("Conv", op, node, kernel, std::move(ending));
 }
 
-// It must have only one group.
+// The convolution must have only one group.
 Value add_kernel(const ops::ConvTranspose& op, Node& node, Ending ending) {
   return add_convolution("ConvTranspose", op.forward, node, transposed_matrices(node.inputs[1]),
                          std::move(ending));

@@ -1,4 +1,4 @@
-// Kernels that fold an axis. A team of threads from one workgroup shares each run of elements.
+// Kernels that reduce an axis. A team of threads from one workgroup shares each run of elements.
 #include "core/base/integers.h"
 #include "engine/webgpu/kernels.h"
 
@@ -7,10 +7,10 @@ namespace {
 
 using Function = ops::Reduce::Function;
 
-// With this many, a larger team would find no idle cores.
+// This many threads keep all cores busy, so teams grow no further.
 constexpr int64_t kEnoughThreads = 32768;
 
-// For a tensor seen as [outer, length, inner], with the middle axis to be folded.
+// Reduces the middle axis of a tensor that is seen as [outer, length, inner].
 class Teams {
  public:
   Teams(Shader& shader, Value x, int64_t begin, int64_t end) : shader_(shader) {
@@ -41,8 +41,9 @@ fn element(run: u32, i: u32) -> T {
   let run = min(wanted, RUNS - 1);
   let first = member / TEAMS;)";
 
-  // Declares `name(run, member, given)`, which folds `term`, an expression in `x` and `given`, by
-  // `fold`, an expression in `a` and `b`. All of the team get the result.
+  // Declares `name(run, member, given)` in the shader. It evaluates `term`, an expression in `x`
+  // and `given`, for each element, and combines the results with `fold`, an expression in `a` and
+  // `b`. Every thread of the team gets the result.
   void declare_fold(std::string_view name, std::string_view term, std::string_view fold) {
     const std::string share = fmt::format(R"(
   shares[member] = a;
@@ -75,7 +76,7 @@ fn {0}(run: u32, member: u32, given: T) -> T {{
   int64_t size_ = 1;
 };
 
-// Truth is 0 or 1, so all is a minimum and any a maximum.
+// Booleans are 0 or 1, so kAll is a minimum and kAny is a maximum.
 std::string_view fold_of(Function function) {
   switch (function) {
     case Function::kSum:

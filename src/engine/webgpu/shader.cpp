@@ -9,7 +9,7 @@
 namespace trueshape::gpu {
 namespace {
 
-// Along one side of a dispatch, on every device.
+// The number of workgroups that every device allows along one side of a dispatch.
 constexpr int64_t kMostGroups = 65535;
 
 // Arithmetic on u32 wraps round, so this serves for a negative number too.
@@ -20,7 +20,7 @@ std::string offset_code(const Extents& extents, const ops::Layout& layout) {
   std::string code;
   int64_t inner = 1;
   for (auto axis = std::ssize(extents) - 1; axis >= 0;) {
-    // Axes that follow on from each other in the layout too are taken as one.
+    // Axes that are also contiguous in the layout are merged into one.
     const int64_t stride = layout.strides[axis];
     int64_t length = extents[axis--];
     while (length > 1 && axis >= 0 &&

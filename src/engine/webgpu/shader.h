@@ -10,11 +10,11 @@ namespace trueshape::gpu {
 // The threads of a workgroup.
 constexpr int64_t kGroupSize = 64;
 
-// What becomes of each element that a kernel has computed.
+// The elementwise work that a kernel does on each result before storing it.
 struct Ending {
-  // With no steps, nothing does.
+  // If it has no steps, the result is stored unchanged.
   kernels::Formula formula;
-  // The formula's inputs after the first, which is that element.
+  // The formula's inputs after the first, which is the kernel's result.
   Values operands;
   Type type;  // of the result
 
@@ -23,16 +23,17 @@ struct Ending {
 
 Extents extents_of(Value value);
 
-// Whether a shader spells the value out, and so needs no buffer for it.
+// Whether the value is written into the shader as a literal, and so needs no buffer.
 bool is_literal(Value value);
 
-// A kernel's code finds these declared:
-//   T, LANES                     f32 and 1, or vec4f and 4
-//   thread, group, member        which of all threads it is, of the workgroups, and of its own
-//   group store(index, value)          ends the LANES elements from `index` on, and writes them
+// A kernel's code can use these names:
+//   T, LANES             f32 and 1, or vec4f and 4
+//   thread               the thread's index in the whole dispatch
+//   group, member        the index of its workgroup, and its index in that workgroup
+//   store(index, value)  runs the epilogue on the LANES elements from `index` on, and writes them
 class Shader {
  public:
-  // With `is_in_fours`, the kernel can compute four neighbouring elements at once.
+  // `is_vec4` says that the kernel can compute four neighbouring elements at once.
   Shader(Ending ending, bool is_in_fours);
 
   int64_t lanes() const { return lanes_; }
@@ -40,13 +41,13 @@ class Shader {
   void define(std::string_view name, int64_t number);
   void declare(std::string_view code) { declarations_ += code; }
   void bind(std::string_view name, Value value, std::string_view element_type = "T");
-  // An expression for the T of `value` that belongs at `index` in a tensor of these extents.
+  // Returns code that reads the T of `value` that belongs at `index` in a tensor of these extents.
   std::string read(Value value, const Extents& extents, const ops::Layout& layout);
   std::string read_broadcast(Value value, const Extents& extents);
 
-  // Adds the node that runs `code` in so many threads, and up to a workgroup more.
+  // Adds the node that runs `code` in `threads` threads, rounded up to whole workgroups.
   Value add(Graph& graph, std::string_view label, int64_t threads, std::string_view code) &&;
-  // The same, with exactly one thread for each T of the result, which begins at `index`.
+  // The same, with exactly one thread for each T of the result. `index` is that T's first element.
   Value add_for_each(Graph& graph, std::string_view label, std::string_view code) &&;
 
  private:

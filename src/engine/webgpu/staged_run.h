@@ -5,8 +5,8 @@
 
 namespace trueshape::gpu {
 
-// Runs the CPU's part of a plan, and stops at each stage for its caller to have the GPU do that.
-// Nothing here waits for a GPU, since a browser cannot.
+// Runs the CPU's part of a plan, and stops at each stage so that the caller can run it on the GPU.
+// Nothing here waits for a GPU, since a browser cannot block.
 class StagedRun {
  public:
   explicit StagedRun(std::shared_ptr<Executable> executable);
@@ -15,9 +15,10 @@ class StagedRun {
   const Timetable& timetable() const { return timetable_; }
 
   void start(std::span<const Tensor> inputs);
-  // Runs up to the next stage and gives its number, or else to the end.
+  // Runs up to the next stage and returns its number. If none is left, it runs to the end and
+  // returns nothing.
   std::optional<int> advance();
-  // The bytes that these slots are to have in their buffers.
+  // Returns the tensors to upload for these transfers.
   std::vector<Tensor> contents(std::span<const Transfer> transfers);
   // Takes the downloads of the stage that advance() gave last.
   void accept(std::span<const Tensor> downloads);

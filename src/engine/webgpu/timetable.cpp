@@ -44,7 +44,8 @@ class TimetableWriter {
 
   Root& root_of(int slot) { return roots_[plan_.slots[slot].root]; }
 
-  // The free buffer that fits best, or else the largest one made larger, or else a new one.
+  // Takes the free buffer that fits best. If none is large enough it grows the largest, and if none
+  // is free it adds a new one.
   int take_buffer(int64_t bytes, bool may_be_used) {
     std::vector<int64_t>& sizes = timetable_.buffer_bytes;
     if (!may_be_used || free_.empty()) {

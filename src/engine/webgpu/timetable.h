@@ -9,7 +9,7 @@ namespace trueshape::gpu {
 // Null if the step is for the CPU.
 const Dispatch* dispatch_of(const Step& step);
 
-// Between a slot of the plan and a buffer.
+// A copy between a slot of the plan and a GPU buffer.
 struct Transfer {
   int slot = 0;
   int buffer = 0;
@@ -21,8 +21,8 @@ struct Launch {
   std::vector<int> buffers;  // in the order that the shader binds them
 };
 
-// Dispatches that follow each other in the plan. When the CPU comes to the first, it hands over
-// what they read, and waits for those of their results that it will need itself.
+// Dispatches that follow each other in the plan. When the CPU reaches the first, it uploads what
+// they read, and then downloads those of their results that it needs itself.
 struct Stage {
   int position = 0;  // among the plan's steps
   std::vector<Transfer> uploads;

@@ -13,7 +13,8 @@ Shader shader_over_channels(Value image, Ending ending) {
   return shader;
 }
 
-// `fold` takes the element `x` into `total`, of which `count` have been taken before.
+// `fold` is an expression that combines the element `x` into `total`. `count` is the number of
+// elements combined so far.
 std::string window_code(std::string_view fold, std::string_view result) {
   return fmt::format(R"(
   let strip = thread % STRIPS;
@@ -88,7 +89,7 @@ Value add_kernel(const ops::Pool& op, Node& node, Ending ending) {
           : window_code("total + x", "total / f32(count)"));
 }
 
-// The CPU says which pixels make each result, so no position is ever a float here.
+// The CPU computes which pixels make each result, so the shader holds no position as a float.
 Value add_kernel(const ops::Resize& op, Node& node, Ending ending) {
   const Extents from = extents_of(node.inputs[0]);
   const Extents to = extents_of(node.output());

@@ -34,7 +34,8 @@ kernels::Region Batch::result(int64_t index) const {
           arrangement_.stride(result_, -2)};
 }
 
-// A transpose with several readers goes by itself once all have gone past it.
+// A transpose with several readers is not taken here. It is removed as dead once all its readers
+// bypass it.
 Arrangement read_through_transpose(Fusion& fusion, Use& input, bool transposed) {
   Arrangement arrangement(ops::axis_range(0, input.value().rank()));
   Node& source = input.value().node();

@@ -10,14 +10,14 @@ namespace trueshape::compiler {
 // A tensor's axes in the order that a product sees them: batch axes, rows, columns.
 class Arrangement {
  public:
-  // Axis i, as seen, is axis order[i] of the tensor.
+  // Axis i of the product's view is axis order[i] of the tensor.
   explicit Arrangement(ops::Axes order) : order_(std::move(order)) {}
 
   void transpose() { std::swap(order_.back(), order_.end()[-2]); }
 
   // A negative axis counts from the back; one that the tensor lacks has size one.
   int64_t extent(const Tensor& tensor, int from_back) const;
-  // Zero along an axis of size one, which may be broadcast.
+  // The stride is zero along an axis of size one, so that the axis broadcasts.
   int64_t stride(const Tensor& tensor, int from_back) const;
 
  private:
@@ -44,10 +44,12 @@ class Batch {
   Tensor& result_;
 };
 
-// Moves `input` back past the transpose that makes it, if there is one.
+// If a transpose computes `input`, makes `input` refer to that transpose's own input. Returns the
+// order in which to read the axes.
 Arrangement read_through_transpose(Fusion& fusion, Use& input, bool transposed);
 
-// Moves `result` on past the transpose that reads it, if that leaves the columns side by side.
+// If only a transpose reads `result`, and it leaves the last axis in place, makes `result` refer to
+// its output. Returns the order in which to write the axes.
 Arrangement write_through_transpose(Fusion& fusion, Value& result);
 
 }  // namespace trueshape::compiler

@@ -23,7 +23,7 @@ bool is_batched_product(const Node& node) {
 }
 
 std::optional<Match> match_from(const Fusion& fusion, Node& scores) {
-  // Few enough for their operands to fit one formula.
+  // The operands of this many nodes always fit in one formula.
   constexpr size_t kMostNodes = 5;
   Match match = {&scores};
   Use use = fusion.free_use(scores.output());

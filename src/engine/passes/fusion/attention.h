@@ -4,8 +4,8 @@
 
 namespace trueshape::compiler {
 
-// A batched product, any scaling and masking of it, a softmax and a second product. The scores
-// never exist as a whole.
+// Fuses a batched product, any scaling and masking of it, a softmax and a second product. The whole
+// matrix of scores is never stored.
 void fuse_attention(Fusion& fusion);
 
 }  // namespace trueshape::compiler

@@ -30,7 +30,7 @@ bool has_room_for(const Chains::Chain& chain, const Node& node, int most_tensors
          2 * (chain.size() + 1) < Formula::kMaxSteps;
 }
 
-// A slice that a formula can read where it lies, such as one gate of a recurrent cell.
+// Whether a formula can read the slice without a copy, as it can one gate of a recurrent cell.
 bool is_readable_in_place(const ops::Slice& slice, Value result) {
   return result.dtype() == DType::kFloat32 && result.rank() > 0 &&
          result.dim(-1).bounds().low > 1 && slice.region.step.back() == 1;

@@ -7,8 +7,8 @@
 
 namespace trueshape::compiler {
 
-// The free elementwise nodes, gathered into chains that one formula each can compute. All nodes of
-// a chain have the same shape, and only the last is read from outside it.
+// Groups the elementwise nodes that no matcher has taken into chains, each of which one formula can
+// compute. All nodes of a chain have the same shape, and only the last is read from outside it.
 class Chains {
  public:
   using Chain = std::vector<Node*>;  // in the order that they run
@@ -22,7 +22,7 @@ class Chains {
   // The chain that holds every use of `value`, if there is one.
   Chain* sole_reader(Value value);
 
-  // Gives each chain that has not been emptied a tuned op of its own.
+  // Replaces each chain that no other op has absorbed by a tuned op of its own.
   void fuse_the_rest();
 
  private:

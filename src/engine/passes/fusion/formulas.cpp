@@ -70,7 +70,7 @@ class Builder {
   int add(Node& node) { return term_of_value_[node.first_value] = translate(node); }
 
   CompiledFormula finish(int result, bool keeps_first) {
-    // The result is the last step, even if it is nothing but an input.
+    // A formula's result is its last step, so a result that is just an input needs a copy step.
     if (terms_[result].input) result = push({kCopy, {result}});
     std::vector<bool> needed(result + 1);
     needed[result] = true;
@@ -105,7 +105,8 @@ class Builder {
   struct Term {
     Operation operation = kCopy;
     std::vector<int> operands;
-    // Of a ramp. Adding a negative zero changes nothing, not even a zero's sign.
+    // The constants of kRamp. The default shift is negative zero, because adding that changes
+    // nothing, not even the sign of a zero.
     float shift = -0.0F;
     float low = 0;
     float high = 0;
@@ -154,7 +155,7 @@ class Builder {
     return push(ramp);
   }
 
-  // Hard-sigmoid and hard-swish take in their factor, whatever number the model has for it.
+  // Merges a constant factor into a hard-sigmoid or a hard-swish, whatever its value is.
   std::optional<Term> scaled_gate(int x, float factor) const {
     Term gate = terms_[x];
     const bool is_gate =

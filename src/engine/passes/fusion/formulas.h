@@ -10,7 +10,7 @@ namespace trueshape::compiler {
 // Whether a formula can do what the node does. Its values must be float32 or bool.
 bool fits_in_formula(const Node& node);
 
-// Between bool and float32, which formulas take truth as.
+// Casts between bool and float32, since formulas hold booleans as floats.
 Value converted(Value value, DType to);
 
 struct CompiledFormula {
@@ -18,8 +18,8 @@ struct CompiledFormula {
   std::vector<Use> inputs;
 };
 
-// The formula for the last of `nodes`, which are in the order that they run. If there is a `first`,
-// that is its first input.
+// Compiles the formula for the last of `nodes`, which must be in the order that they run. If
+// `first` is given, it becomes the formula's first input.
 CompiledFormula compile_formula(std::span<Node* const> nodes, Use first = {});
 
 }  // namespace trueshape::compiler

@@ -9,7 +9,7 @@
 namespace trueshape::compiler {
 
 void fuse(Graph& graph, kernels::Workspace& workspace) {
-  // The matchers that save the most choose first.
+  // The matchers that save the most time run first, so that they get the first choice of nodes.
   Fusion fusion(graph);
   fuse_attention(fusion);
   std::vector<LayerMatch> layers = match_layers(fusion);

@@ -8,8 +8,8 @@
 
 namespace trueshape::compiler {
 
-// The matchers' shared account of a graph: which nodes are taken, and what will replace them.
-// The graph does not change until all have had their turn.
+// The state that the matchers share: which nodes are taken, and what will replace them. The graph
+// does not change until apply() is called.
 class Fusion {
  public:
   explicit Fusion(Graph& graph);
@@ -30,11 +30,12 @@ class Fusion {
   // The node that computes the input, if that is free and nothing else reads it.
   Node* free_source(Use use) const;
 
-  // `build` will add nodes where `last` stands and return what replaces its first output. Its other
-  // outputs must be unused. The new nodes will be reported under the origin of `principal`.
+  // Schedules a replacement. `build` adds nodes at the position of `last` and returns the value
+  // that replaces its first output; its other outputs must be unused. The new nodes are reported
+  // under the origin of `principal`.
   void replace(Value last, const Node& principal, std::function<Value()> build);
 
-  // Makes the replacements, and tunes each node that is still free by itself.
+  // Makes the replacements, and gives each node that is still free a tuned op of its own.
   void apply();
 
  private:
@@ -46,7 +47,7 @@ class Fusion {
   Graph& graph_;
   Uses uses_;
   std::vector<Node*> nodes_;
-  // Both by the id of a node's first output.
+  // Both are indexed by the id of a node's first output.
   std::vector<bool> free_;
   std::vector<Replacement> replacements_;
 };

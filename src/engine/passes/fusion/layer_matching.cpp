@@ -19,7 +19,7 @@ using Function = ops::Binary::Function;
 
 // --- The layer itself. ---
 
-// What to tune for, where a size is known only at run time.
+// The extents to tune for. A typical number stands in for each size that is known only at run time.
 Extents likely_extents(const Shape& shape) {
   constexpr int64_t kLikely = 32;
   Extents extents;
@@ -71,7 +71,7 @@ std::optional<Layer> describe(Node& node) {
 
 // --- What follows it. ---
 
-// How an operand lines up with a result of `shape`, seen as rows of `channels`.
+// How an operand broadcasts against a result of `shape`, seen as rows of `channels` elements.
 enum class Spread : uint8_t { kOneNumber, kPerChannel, kPerElement, kOther };
 
 Spread spread_of(Value operand, const Shape& shape, int64_t channels) {
@@ -123,7 +123,7 @@ bool fold_constant(LayerMatch& match, Use use, Function function) {
 bool absorb(LayerMatch& match, Use use) {
   Layer& layer = match.layer;
   Node& node = *use.node;
-  // A transposed convolution learns its size from its output, which must therefore keep its shape.
+  // A transposed convolution reads its size from its output, so it cannot absorb a reshape.
   if (node.as<ops::Reshape>()) return layer.kind != Kind::kTransposed;
   if (!works_in(node, DType::kFloat32) || node.output().shape() != match.result.shape())
     return false;
@@ -182,7 +182,7 @@ void absorb_source(LayerMatch& match, Fusion& fusion) {
 
 std::vector<LayerMatch> match_layers(Fusion& fusion) {
   std::vector<LayerMatch> matches;
-  // Backwards, so that of two layers whose results are added, the later one does the adding.
+  // Go backwards, so that when two layers' results are added, the later layer absorbs the sum.
   for (Node* node : fusion.nodes() | std::views::reverse) {
     std::optional<Layer> layer = describe(*node);
     if (!layer) continue;

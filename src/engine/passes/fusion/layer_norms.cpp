@@ -17,7 +17,7 @@ void fuse_layer_norm(Fusion& fusion, Node& node, const ops::Normalize& normalize
   Value result = node.output();
   fusion.take(node);
 
-  // Returns the index of the operand among the inputs, or zero.
+  // Absorbs a following op of this kind, and returns its operand's index in `inputs`, or else zero.
   const auto absorb = [&](ops::Binary::Function function) {
     const Use use = fusion.free_use(result);
     if (!use || !is_binary(*use.node, function) || use.node->output().shape() != shape) return 0;

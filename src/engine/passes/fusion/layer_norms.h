@@ -4,7 +4,7 @@
 
 namespace trueshape::compiler {
 
-// Normalisation over the last axes, with the scale and the offset that follow it.
+// Fuses each normalisation over the last axes with the scale and the offset that follow it.
 void fuse_layer_norms(Fusion& fusion);
 
 }  // namespace trueshape::compiler

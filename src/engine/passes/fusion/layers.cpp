@@ -12,7 +12,8 @@ namespace {
 
 using Kind = Layer::Kind;
 
-// Weights that come straight from the file can be read again later without being held meanwhile.
+// Returns the weights in their stored form where possible, so that they can be read again later
+// without staying in memory.
 StoredTensor stored_form(Value weights) {
   if (const auto* constant = made_by<ops::Constant>(weights)) return constant->tensor;
   if (const auto* read = made_by<ops::ReadVariable>(weights)) return read->variable->initial;
@@ -52,7 +53,8 @@ void allocate_weights(std::vector<LayerMatch>& matches, kernels::Workspace& work
   int64_t total = 0;
   for (const LayerMatch& match : matches) total = checked_add(total, bytes_of(match));
   const std::shared_ptr<std::byte> block = allocate_aligned(total);
-  // Threads that pack one layer together would each wait for the same page to be cleared.
+  // Touch the pages in parallel first. Otherwise the threads that pack one layer would all wait for
+  // the system to clear the same page.
   workspace.run_ranges(total / kHugePage, total, [&](kernels::Range pages) {
     for (int64_t page = pages.begin; page < pages.end; ++page) block.get()[page * kHugePage] = {};
   });
@@ -73,14 +75,14 @@ bool is_pointwise(const ops::Window& window) {
   return window.size == 1 && window.stride == 1 && window.pad_before == 0 && window.pad_after == 0;
 }
 
-// Whether `second` alone reads what `first` computes, as the image that it is.
+// Whether `second` is the only reader of the result of `first`, and reads it without a reshape.
 bool feeds(const Fusion& fusion, const LayerMatch& first, const LayerMatch& second) {
   return first.layer.windows.size() == 2 && first.result.shape() == first.node->output().shape() &&
          fusion.uses().only(first.result).node == second.node &&
          second.parts[0].value() == first.result;
 }
 
-// A depthwise layer and those of its neighbours that run with it.
+// A depthwise layer and the convolutions before and after it that are fused with it.
 struct Trio {
   LayerMatch* expand = nullptr;
   LayerMatch* depthwise = nullptr;
@@ -105,7 +107,7 @@ struct Trio {
 
 void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, kernels::Workspace& workspace) {
   allocate_weights(matches, workspace);
-  // The layers that are in no trio yet, by their node and by their result.
+  // The layers that are not part of a bottleneck yet, and the node of the layer behind each result.
   std::map<const Node*, LayerMatch*> single;
   std::map<int, const Node*> computes;
   std::vector<Trio> trios;
@@ -122,7 +124,7 @@ void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, kernels::Work
     return entry != single.end() && is_plain_conv(*entry->second) ? entry->second : nullptr;
   };
 
-  // A layer between two depthwise ones goes with the second, which then reads from the cache.
+  // A layer between two depthwise layers is fused with the second, which then reads from the cache.
   for (Trio& trio : trios) {
     LayerMatch* before = plain_conv_at(computes[trio.depthwise->parts[0].value().id()]);
     if (!before || !feeds(fusion, *before, *trio.depthwise)) continue;

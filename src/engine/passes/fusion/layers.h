@@ -8,7 +8,7 @@
 
 namespace trueshape::compiler {
 
-// A Layer whose inputs are still places in the graph.
+// A matched Layer, whose inputs still refer to the graph.
 struct LayerMatch {
   Node* node = nullptr;  // the Conv, ConvTranspose or MatMul
   Value result;          // of the last node that it has absorbed
@@ -21,15 +21,15 @@ struct LayerMatch {
   Use weights() const { return {node, 1}; }
 };
 
-// Each layer takes the scaling, bias, residual and clamp that follow it, and the joining or gating
-// that precedes it. They are in the order that they run.
+// Returns the layers in the order that they run. Each absorbs the scaling, bias, residual and clamp
+// that follow it, and the concatenation or gating that precedes it.
 std::vector<LayerMatch> match_layers(Fusion& fusion);
 
 // Takes over the chain that reads the layer's result, if an epilogue can run it.
 void absorb_chain(LayerMatch& match, Chains& chains);
 
-// Joins depthwise layers with their neighbours, and has all replaced. The matches and the
-// workspace must last until Fusion::apply().
+// Joins depthwise layers with their neighbours, and schedules the replacement of all layers. The
+// matches and the workspace must last until Fusion::apply().
 void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, kernels::Workspace& workspace);
 
 }  // namespace trueshape::compiler

@@ -4,8 +4,8 @@
 
 namespace trueshape::compiler {
 
-// The matrix products that are no dense layers. They read their operands through the transposes
-// before them and write through the one after, so attention moves none of its heads.
+// Fuses the matrix products that are not dense layers with the transposes before and after them, so
+// that attention never has to copy its heads.
 void fuse_products(Fusion& fusion);
 
 }  // namespace trueshape::compiler

@@ -33,7 +33,7 @@ class Splitter {
   }
 
  private:
-  // Whole gates, or something that broadcasts to them.
+  // Whether the value is a whole number of gates wide, or broadcasts to a gate.
   bool is_gated(Value value) const {
     const std::optional<Extents> extents =
         value.is_opaque() ? std::nullopt : static_extents(value.shape());

@@ -15,7 +15,7 @@ struct GatedStep {
     Value whole;
     int64_t index = 0;
   };
-  // Its weights are the same in every step.
+  // A matrix product whose weights are the same in every step.
   struct Product {
     Values left;
     Value weights;
@@ -32,7 +32,8 @@ struct GatedStep {
   std::vector<Values> results;
 };
 
-// Nothing unless the step is made of products, formulas and cuts along gates, in static shapes.
+// Returns nothing unless the step has static shapes and consists only of products, elementwise ops,
+// and slices and concatenations of whole gates.
 std::optional<GatedStep> split_into_gates(const Node& scan);
 
 }  // namespace trueshape::compiler

@@ -19,8 +19,8 @@ Recurrence::Instruction copy(const Place& from, const Place& to) {
   return {.formula = {1, {{kernels::Operation::kCopy}}}, .inputs = {from}, .output = to};
 }
 
-// Gives every gate that must be stored a place, if possible the one where it is wanted in the end.
-// All other nodes become part of the one formula that reads them.
+// Assigns memory to every gate that must be stored, if possible directly at its final destination.
+// Every other node is inlined into the one formula that reads it.
 class Writer {
  public:
   Writer(const Node& scan, const GatedStep& step)
@@ -74,7 +74,7 @@ class Writer {
     return scan_.output_count() + static_cast<int>(program_.inputs.size());
   }
 
-  // In a buffer of matrices shaped like `matrix`, or of only one.
+  // The place of a matrix shaped like `matrix` in a buffer that holds one, or one for each step.
   static Place place_in(int buffer, Value matrix, bool is_sequence) {
     const int64_t columns = matrix.rank() == 0 ? 1 : matrix.dim(-1).value();
     const int64_t size = product(matrix.shape()).value();
@@ -115,7 +115,8 @@ class Writer {
     return next;
   }
 
-  // Puts gates side by side, and returns the copies that this takes.
+  // Places `gates` side by side in `whole`. Returns copy instructions for those that already have
+  // another place.
   std::vector<Recurrence::Instruction> settle(const Values& gates, const Place& whole) {
     std::vector<Recurrence::Instruction> copies;
     for (int64_t i = 0; i < std::ssize(gates); ++i) {
@@ -133,7 +134,7 @@ class Writer {
     for (const Node* node : step_.nodes) {
       for (const int id : ids_of(node->inputs)) ++readers[id];
     }
-    // A formula of this many nodes has no more inputs than a formula may.
+    // A formula of this many nodes cannot exceed the limit on inputs.
     constexpr int kMostNodes = (Formula::kMaxInputs - 1) / 2;
     std::map<int, int> sizes;
     for (const Node* node : step_.nodes) {
@@ -213,7 +214,7 @@ class Writer {
   const ops::Scan& op_;
   const GatedStep& step_;
   RecurrenceProgram program_;
-  // All by value id.
+  // All three are keyed by value id.
   std::map<int, Place> wholes_;
   std::map<int, Place> places_;
   std::set<int> fresh_;  // the gates that the current stage writes

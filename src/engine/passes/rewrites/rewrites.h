@@ -11,14 +11,15 @@ namespace trueshape::compiler {
 // CPU.
 std::optional<Values> widen_halves(Node& node);
 
-// Moves a transpose past the node that reads it, until it meets another and they merge. That rids a
-// channels-first model of all but its first and last.
+// Moves a transpose past the node that reads it, until it meets another and they merge. That
+// removes all transposes from a channels-first model except the first and the last.
 std::optional<Values> sink_transpose(Node& node);
 
-// A float32 Normalize as reductions and arithmetic.
+// Rewrites a float32 Normalize as reductions and arithmetic.
 std::optional<Values> spell_out_normalization(Node& node);
 
-// Folds padding into windows, drops needless moves, and splits what no kernel does whole.
+// Folds padding into windows, drops needless data movement, and splits ops that no single kernel
+// can compute.
 std::optional<Values> simplify(Node& node);
 
 }  // namespace trueshape::compiler

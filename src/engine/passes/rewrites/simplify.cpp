@@ -28,7 +28,7 @@ Value drop_idle_transpose(Node& node, const ops::Transpose& transpose) {
   return std::ranges::is_sorted(long_axes) ? merge_reshapes(x, node.output().shape()) : Value();
 }
 
-// A binary op broadcasts by itself.
+// Drops an explicit Broadcast before a binary op, which broadcasts by itself.
 Value drop_broadcast(Node& node) {
   for (const int i : {0, 1}) {
     if (made_by<ops::Broadcast>(node.inputs[i]) == nullptr ||
@@ -41,8 +41,8 @@ Value drop_broadcast(Node& node) {
   return {};
 }
 
-// Zeros around values that are not negative change no maximum, provided that no window lies wholly
-// in them.
+// Padding values that are not negative with zeros does not change a max pool, provided that no
+// window lies wholly in the padding.
 Value fold_pad_into_pool(Node& node, const ops::Pool& pool) {
   const std::optional<ops::Windows> windows = windows_before_pad(node.inputs[0], pool.windows);
   if (!windows || pool.function != ops::Pool::Function::kMax) return {};
@@ -66,7 +66,7 @@ Value simplify_conv(Node& node, ops::Conv conv) {
     conv.windows = *windows;
     x = x.node().inputs[0];
   }
-  // With a depth multiplier, repeating the input makes it one output for each channel.
+  // With a depth multiplier, repeat the input's channels so that each has exactly one output.
   const Dim& outputs = kernel.dim(-1);
   if (conv.groups > 1 && kernel.dim(-2) == 1 && outputs.is_constant() &&
       outputs.value() > conv.groups) {
@@ -128,7 +128,7 @@ std::optional<Values> spell_out_normalization(Node& node) {
 std::optional<Values> simplify(Node& node) {
   if (!is_replaceable(node)) return std::nullopt;
   if (const auto* normalize = node.as<ops::Normalize>()) {
-    // The kernel serves the last axes; group and instance normalisation are spelled out.
+    // The kernel handles only the last axes, so group and instance normalisation are decomposed.
     const ops::Axes& axes = normalize->axes;
     const bool is_served =
         axes.empty() || (is_one_run(axes) && axes.back() == node.output().rank() - 1);

@@ -24,7 +24,7 @@ Axes inverse(const Axes& order) {
   return result;
 }
 
-// What the axes of a transposed tensor were before, ascending.
+// Maps axes of a transposed tensor to the axes that they were before the transpose, ascending.
 Axes sources_of(const Axes& axes, const Axes& order) {
   Axes sources = permuted(order, axes);
   std::ranges::sort(sources);
@@ -56,7 +56,8 @@ std::shared_ptr<const Op> share(T op) {
   return std::make_shared<T>(std::move(op));
 }
 
-// The op that does before a transpose what the node's does after it. Null if there is none.
+// Returns the op that has the same effect before the transpose as the node's op has after it, or
+// null if there is none.
 std::shared_ptr<const Op> op_before(const Node& node, const Axes& order) {
   if (is_elementwise(node) || node.as<ops::StopGradient>()) return node.op;
   if (const auto* concat = node.as<ops::Concat>()) return share(ops::Concat(order[concat->axis]));

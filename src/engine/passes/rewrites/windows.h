@@ -7,14 +7,14 @@
 
 namespace trueshape::compiler {
 
-// The windows that see in the input of a Pad what `windows` see in its result, if it adds only
-// zeros around the spatial axes.
+// If `padded` comes from a Pad that adds only zeros around the spatial axes, returns `windows` with
+// that padding folded in, for use on the Pad's input.
 std::optional<ops::Windows> windows_before_pad(Value padded, ops::Windows windows);
 
-// Each channel `times` times in a row.
+// Repeats each channel `times` times in a row.
 Value repeat_channels(Value x, int64_t times);
 
-// Kernels write padding out in memory, so it must not be vast.
+// Whether the padding is small enough for the kernels, which write it out in memory.
 bool is_modestly_padded(const ops::Windows& windows);
 
 }  // namespace trueshape::compiler

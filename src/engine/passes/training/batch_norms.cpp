@@ -28,8 +28,9 @@ struct Stages {
 
 using Kernel = void (*)(Workspace&, const kernels::BatchNorm&, const Evaluation&);
 
-// The op's inputs are `first`, and then x, the moments, the scale and the offset, where there are
-// any. Without a `shape`, it maps its first input element by element.
+// Adds a tuned op whose inputs are `first`, then x, and then whichever of the moments, the scale
+// and the offset exist. Without a `shape`, the output is shaped like the first input and may
+// overwrite it.
 Value add_kernel(std::string_view name, const Stages& stages, Value moments, Values first,
                  const std::optional<Shape>& shape, Kernel kernel) {
   const auto append = [&](Value value) {
@@ -54,7 +55,7 @@ Value add_kernel(std::string_view name, const Stages& stages, Value moments, Val
   return graph.add(std::move(op), std::move(first)).output();
 }
 
-// Row `index` of two, shaped like `like`.
+// Returns row `index` of a matrix with two rows, in the shape of `like`.
 Value row_of(Value pair, int index, Value like) {
   return ops::reshape(ops::narrow(pair, 0, index, 1), like.shape());
 }
@@ -71,10 +72,10 @@ Use bounded(Value value, Value y, float bound, bool is_low) {
   return matches && select.inputs[1].shape() == y.shape() ? Use{&select, 1} : Use();
 }
 
-// What replaces the outputs of some nodes.
+// For each node that is to be replaced, a function that builds its new outputs.
 using Builders = std::map<const Node*, std::function<Values()>>;
 
-// One batch norm. It must last until its builders have run.
+// One matched batch norm. It must exist until its builders have run.
 class BatchNorm {
  public:
   BatchNorm(Node& node, const Uses& uses, Builders& builders)
@@ -108,7 +109,7 @@ class BatchNorm {
            product(value.shape()) == shape().back();
   }
 
-  // Moves the result on past a node that applies one number for each channel, and gives those.
+  // Absorbs a following op that applies one number to each channel, and returns that operand.
   Use follow(Function function) {
     for (const Use use : uses_.of(result_)) {
       if (!use || !is_binary(*use.node, function) || use.node->output().shape() != shape() ||
@@ -215,7 +216,7 @@ bool is_batch_norm(Node& node) {
   const auto* normalize = node.as<ops::Normalize>();
   if (!normalize || !is_replaceable(node) || !works_in(node, DType::kFloat32)) return false;
   const Value x = node.output();
-  // With a single row, anything would pass for a scale.
+  // With a single row, any operand of the same shape would be mistaken for a per-channel scale.
   return x.rank() > 1 && normalize->axes == ops::axis_range(0, x.rank() - 1) &&
          product(x.shape()) != x.dim(-1);
 }

@@ -28,7 +28,8 @@ Value fold_pad(Node& node, Conv forward) {
       .output();
 }
 
-// The gradient of a Pad crops that of the convolution after it.
+// The gradient of a Pad is a Slice. This folds such a Slice into the padding of the transposed
+// convolution that it crops.
 Value fold_crop(const ops::Region& region, Node& source, Conv forward) {
   const std::optional<Extents> whole = static_extents(source.output().shape());
   const std::optional<Extents> begin = static_extents(region.begin);
@@ -78,7 +79,7 @@ Value recast_kernel_gradient(Node& node, const Conv& forward) {
   return node.graph->add(single, {repeat_channels(x, multiplier), dy}).output();
 }
 
-// Without a stride, the transpose is a convolution too: by the kernel turned round.
+// Without a stride, a transposed convolution is an ordinary convolution by the flipped kernel.
 Value convolve_backwards(Value dy, Value kernel, Conv conv) {
   for (ops::Window& window : conv.windows) {
     const int64_t most = window.reach() - 1;
@@ -100,7 +101,7 @@ Value convolve_backwards(Value dy, Value kernel, Conv conv) {
   return dy.graph().add(std::move(conv), {dy, turned}).output();
 }
 
-// The strided kernel serves one group at a time.
+// The kernel for strided transposes handles only one group, so each group gets an op of its own.
 Value transpose_group_by_group(Value dy, Value kernel, const ConvTranspose& op) {
   Shape shape = op.shape;
   shape.back() = kernel.dim(-2);

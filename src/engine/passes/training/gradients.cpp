@@ -88,7 +88,8 @@ std::optional<TunedOp> tune(const ops::PoolGradient& gradient) {
                  });
 }
 
-// The transpose of resampling `size` pixels to `resampled`, as a resampling of its own.
+// Returns the taps of the transpose of resampling `size` pixels to `resampled`. The transpose is
+// itself a resampling.
 ops::Taps transposed_taps(const ops::Resampling& resampling, int64_t size, int64_t resampled) {
   const ops::Taps forward = taps_for(resampling, size, resampled);
   std::vector<std::vector<size_t>> readers(size);

@@ -13,7 +13,8 @@ bool covers_last_axes(const ops::Axes& axes, int rank) {
   return !axes.empty() && axes.front() + std::ssize(axes) == rank;
 }
 
-// From the norm's input, so that the forward pass need keep neither its result nor its variance.
+// Computes the gradient from the norm's input, so that the forward pass need not keep its result or
+// its variance.
 Value layer_norm_gradient(const ops::Normalize& normalize, Value dy, Value x) {
   const auto first_axis = static_cast<int>(normalize.axes.front());
   const auto epsilon = static_cast<float>(normalize.epsilon);

@@ -20,7 +20,7 @@ class Recomputer {
 
   std::optional<Values> operator()(Node& node) {
     if (!is_backward(node) || !is_formula(node)) return std::nullopt;
-    // Each layer's gradient has copies of its own, which can then be part of its chains.
+    // Each layer's gradient gets its own copies, so that they can be fused into its chains.
     if (std::exchange(origin_, node.origin) != node.origin) copies_.clear();
     Values inputs = node.inputs;
     for (Value& input : inputs) input = recomputed(input, kMostSteps);
@@ -31,7 +31,8 @@ class Recomputer {
  private:
   static constexpr int kMostSteps = 8;
 
-  // A function of one tensor, which the forward pass alone would not store.
+  // Whether `value` is an intermediate of an activation: an elementwise function of one tensor,
+  // which the forward pass would not store if the backward pass did not read it.
   bool is_inside_activation(Value value) const {
     Node& node = value.node();
     if (value.id() >= known_values_ || is_backward(node) || !is_formula(node)) return false;

@@ -16,17 +16,17 @@ std::optional<Values> recast_convolution(Node& node);
 // Gives Normalize and its gradient tuned ops, where the statistics of the batch are needed.
 void fuse_normalization(Graph& graph);
 
-// Has the gradient of an activation such as GELU or swish work out again what lies inside it. The
+// Makes the gradient of an activation such as GELU or swish recompute its intermediate values. The
 // forward pass then stays one formula, and stores only the activation's input and output.
 void recompute_activations(Graph& graph);
 
-// The gradients of convolution, pooling and resizing. Nothing where there is no kernel.
+// Tunes the gradients of convolution, pooling and resizing. Returns nothing if there is no kernel.
 std::optional<TunedOp> tune_gradient(const Node& node);
 
-// Gather, its gradient, and uniform random numbers.
+// Tunes Gather, its gradient, and uniform random numbers.
 std::optional<TunedOp> tune_picking(const Node& node);
 
-// Makes each tuned op that computes a variable's next value do so in the variable's own memory.
+// Makes each tuned op that computes a variable's next value write it into the variable's memory.
 void update_in_place(Graph& graph);
 
 }  // namespace trueshape::compiler

@@ -10,7 +10,7 @@
 namespace trueshape::compiler {
 namespace {
 
-// A tuned op and the WriteVariable of its result in one. It overwrites the variable, which is one
+// A tuned op fused with the WriteVariable of its result. It overwrites the variable, which is one
 // of its inputs, unless something still holds the old value.
 struct Update final : Op {
   Update(TunedOp inner, VariableId id, int input) : inner(std::move(inner)), id(id), input(input) {}
@@ -55,13 +55,13 @@ class Updater {
       last_access_[write->id] = position_;
       return is_absorbed;
     }
-    // Whatever may fail on purpose must still come before the writes that follow it.
+    // No write may move ahead of an effect or of control flow, since those may end the run.
     if (node.op->purity() == Op::Purity::kEffect || !node.blocks.empty()) barrier_ = position_;
     return false;
   }
 
  private:
-  // The write moves up to `source`, so nothing between the two may be able to tell.
+  // This moves the write up to `source`, so no node between the two may access the variable.
   bool absorb(Node& source, VariableId id) {
     const auto* tuned = source.as<TunedOp>();
     if (tuned == nullptr || positions_[&source] <= std::max(barrier_, last_access_[id]))

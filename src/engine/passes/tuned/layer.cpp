@@ -49,7 +49,7 @@ class Packing {
   }
 
  private:
-  // No packing depends on the size of the image.
+  // Packing does not depend on the size of the image, so any extents will do.
   static constexpr int64_t kAnyExtents[] = {1, 1, 1, 1, 1};
 
   int64_t floats() const {
@@ -91,7 +91,7 @@ class Bound {
   const float* changing_weights() const { return input_or_null(layer_.changing_weights); }
   const float* packed() const { return reinterpret_cast<const float*>(layer_.packed.get()); }
 
-  // Good until the next call.
+  // Packs the weights into scratch memory, which stays valid until the next call.
   const float* pack(Workspace& workspace, const float* weights, int winograd_tile) const {
     const Packing packing(layer_, winograd_tile);
     return packing.pack(workspace, weights, call_.environment().scratch(packing.bytes()));
@@ -186,7 +186,8 @@ class Bottleneck {
     Convolution project;
   };
 
-  // Neighbours are fused only in two dimensions.
+  // Returns the convolution of `layer` on the output of `previous`. Only two-dimensional layers are
+  // fused into a bottleneck.
   static Convolution following(const Convolution& previous, const Layer& layer) {
     const kernels::Window& window = previous.window;
     return layer.convolution(std::array{window.batch, window.height.output, window.width.output});
@@ -233,7 +234,8 @@ TunedOp tune_layer(Layer layer) {
   op.count_flops = [shared](const Evaluation& call) {
     return flops_of(convolution_in(*shared, call));
   };
-  // Winograd's method may have to start again, and would then need the residual a second time.
+  // Winograd's method may fall back to a direct convolution, which reads the residual again, so it
+  // must not overwrite the residual.
   if (shared->residual != Layer::kAbsent && shared->winograd_tile == 0)
     op.overwritable = uint64_t{1} << shared->residual;
   return op;

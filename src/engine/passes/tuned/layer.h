@@ -10,7 +10,7 @@
 
 namespace trueshape::compiler {
 
-// Inputs are named by their index among the tuned op's.
+// The members that refer to inputs hold indices into the tuned op's inputs.
 struct Layer {
   enum class Kind : uint8_t { kDense, kConv, kDepthwise, kTransposed };
   static constexpr int kAbsent = -1;
@@ -37,7 +37,7 @@ struct Layer {
   // Weights that change are packed in every run, and constant ones by pack_weights().
   int changing_weights = kAbsent;
   std::shared_ptr<std::byte> packed;
-  StoredTensor weights;  // kept only for what Winograd's method cannot do
+  StoredTensor weights;  // kept only for when Winograd's method has to fall back
 
   std::vector<float> scales;  // of the output channels, folded into the weights; may be empty
   std::vector<float> bias;    // may be empty
@@ -47,10 +47,11 @@ struct Layer {
   kernels::Formula formula;  // may have no steps
   std::vector<Operand> operands;
 
-  // For a transposed convolution, `extents` are the output's, and the result is what it transposes.
+  // For a transposed convolution, `extents` are those of the output, and the result is the forward
+  // convolution that it is the transpose of.
   kernels::Convolution convolution(std::span<const int64_t> extents) const;
   int64_t packed_bytes() const;
-  // Fills the memory that `packed` has been given.
+  // Packs `stored` into `packed`, which must already be allocated.
   void pack_weights(kernels::Workspace& workspace, const StoredTensor& stored);
 };
 

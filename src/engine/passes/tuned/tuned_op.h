@@ -19,7 +19,7 @@ struct TunedOp final : Op {
   std::string_view name() const override { return label; }
   Types infer(Graph&, Inputs) const override { return {type}; }
   void evaluate(Evaluation& call) const override;
-  // Folding has no workspace to give it.
+  // It must not be folded as a constant, because folding runs without a workspace.
   Purity purity() const override { return Purity::kVolatile; }
   double flops(const Evaluation& call) const override {
     return count_flops ? count_flops(call) : 0;
@@ -46,7 +46,8 @@ inline float* floats_out(const Evaluation& call) { return call.output().mutable_
 // The product of extents [begin, end).
 int64_t extents_between(const Tensor& tensor, int begin, int end);
 
-// Up to three windows as they slide over a tensor of these extents, whose channels are ignored.
+// Converts up to three windows over a tensor of these extents to the kernels' form. The channel
+// axis is ignored.
 kernels::Window slide_over(const ops::Windows& windows, std::span<const int64_t> extents);
 
 }  // namespace trueshape::compiler

@@ -23,7 +23,7 @@ function(add_binding target component folder exports)
   file(CONFIGURE OUTPUT ${script} CONTENT "{ global: ${exports}; local: *; };\n")
   # The older kind of search path also serves the libraries' own dependencies.
   target_link_options(${target} PRIVATE LINKER:--version-script=${script} LINKER:--disable-new-dtags)
-  # Static variables are never destroyed (src/bindings/lasting_statics.cpp), so a worker that ends
+  # Static variables are never destroyed (src/bindings/no_static_destructors.cpp), so a worker that ends
   # must not unload them.
   target_link_options(${target} PRIVATE LINKER:--wrap=__cxa_atexit LINKER:-z,nodelete)
   set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/libs BUILD_WITH_INSTALL_RPATH ON)

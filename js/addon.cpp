@@ -136,27 +136,29 @@ bool runs_javascript(Napi::Env env) {
 
 // Node lets no thread of JavaScript end before the work that it has queued. This tells that work
 // when nobody is waiting for it any more. Each such thread has one.
-class Endings {
+class ThreadExitMonitor {
  public:
-  explicit Endings(Napi::Env env) : question_(Question::New(env, "trueshape", 1, 1, this)) {
-    question_.Unref(env);
+  explicit ThreadExitMonitor(Napi::Env env)
+      : probe_(LivenessProbe::New(env, "trueshape", 1, 1, this)) {
+    probe_.Unref(env);
   }
 
-  static Endings& of(Napi::Env env) { return *env.GetInstanceData<Endings>(); }
+  static ThreadExitMonitor& of(Napi::Env env) { return *env.GetInstanceData<ThreadExitMonitor>(); }
 
   // Work that was queued at a lower count is abandoned.
   int count() const { return count_; }
   void note() { ++count_; }
   // From any thread. A terminated worker tells nobody, but its event loop still answers.
-  void ask() const { question_.NonBlockingCall(); }
+  void ask() const { probe_.NonBlockingCall(); }
 
  private:
-  static void answer(Napi::Env env, Napi::Function /*none*/, Endings* self, void* /*data*/) {
+  static void answer(Napi::Env env, Napi::Function /*none*/, ThreadExitMonitor* self,
+                     void* /*data*/) {
     if (env != nullptr && !runs_javascript(env)) self->note();
   }
-  using Question = Napi::TypedThreadSafeFunction<Endings, void, answer>;
+  using LivenessProbe = Napi::TypedThreadSafeFunction<ThreadExitMonitor, void, answer>;
 
-  Question question_;
+  LivenessProbe probe_;
   std::atomic<int> count_ = 0;
 };
 
@@ -168,7 +170,7 @@ class Worker : public Napi::AsyncWorker {
         call_(read_call(info, NodeHost::Arrays::kCopied)),
         handle_(std::move(handle)),
         result_(info.Env()),
-        endings_(Endings::of(info.Env())) {}
+        exit_monitor_(ThreadExitMonitor::of(info.Env())) {}
 
   Napi::Promise promise() const { return result_.Promise(); }
 
@@ -179,7 +181,7 @@ class Worker : public Napi::AsyncWorker {
   }
   void OnOK() override {
     if (!runs_javascript(Env())) {
-      endings_.note();
+      exit_monitor_.note();
       return;
     }
     try {
@@ -195,22 +197,22 @@ class Worker : public Napi::AsyncWorker {
  private:
   using Clock = std::chrono::steady_clock;
 
-  bool is_abandoned() const { return endings_.count() != endings_before_; }
+  bool is_abandoned() const { return exit_monitor_.count() != exits_before_; }
 
   void pause() {
-    constexpr std::chrono::milliseconds kBetweenQuestions(50);
+    constexpr std::chrono::milliseconds kProbeInterval(50);
     if (is_abandoned()) abandon_call();
-    if (Clock::now() - last_question_ < kBetweenQuestions) return;
-    endings_.ask();
-    last_question_ = Clock::now();
+    if (Clock::now() - last_probe_ < kProbeInterval) return;
+    exit_monitor_.ask();
+    last_probe_ = Clock::now();
   }
 
   bindings::Call call_;
   std::shared_ptr<bindings::Handle> handle_;
   Napi::Promise::Deferred result_;
-  Endings& endings_;
-  int endings_before_ = endings_.count();
-  Clock::time_point last_question_ = Clock::now();
+  ThreadExitMonitor& exit_monitor_;
+  int exits_before_ = exit_monitor_.count();
+  Clock::time_point last_probe_ = Clock::now();
 };
 
 class Handle : public Napi::ObjectWrap<Handle> {
@@ -253,10 +255,10 @@ Napi::Value run_program(const Napi::CallbackInfo& info) {
   return Napi::Number::New(info.Env(), cli::run_program(line));
 }
 
-void abandon_work(const Napi::CallbackInfo& info) { Endings::of(info.Env()).note(); }
+void abandon_work(const Napi::CallbackInfo& info) { ThreadExitMonitor::of(info.Env()).note(); }
 
 Napi::Object initialize(Napi::Env env, Napi::Object exports) {
-  env.SetInstanceData(new Endings(env));
+  env.SetInstanceData(new ThreadExitMonitor(env));
   exports["abandonWork"] = Napi::Function::New<abandon_work>(env);
   exports["Handle"] = Handle::define(env);
   exports["runProgram"] = Napi::Function::New<run_program>(env);

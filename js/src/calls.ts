@@ -201,7 +201,7 @@ export interface GpuPlan {
   stages: Array<GpuStage>;
 }
 
-export interface GpuTurn {
+export interface PendingGpuStage {
   plan: number;
   stage: number;
   uploads: Array<RawTensor>;
@@ -245,8 +245,8 @@ export interface Calls {
   output_keys(): Array<string>;
   infer_outputs(request: PredictRequest): Array<InferredOutput>;
   list_steps(request: ListStepsRequest): Array<PlacedStep>;
-  begin_on_gpu(request: BeginOnGpuRequest): GpuTurn | PredictResult;
-  resume_on_gpu(request: ResumeOnGpuRequest): GpuTurn | PredictResult;
+  begin_on_gpu(request: BeginOnGpuRequest): PendingGpuStage | PredictResult;
+  resume_on_gpu(request: ResumeOnGpuRequest): PendingGpuStage | PredictResult;
   decode_image(request: DecodeImageRequest): RawTensor;
   zip(request: ZipRequest): null;
 }

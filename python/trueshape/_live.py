@@ -165,7 +165,7 @@ def _check_layers(model: Any, samples: Samples, target: str | None, path: Path) 
     return _check(load(path), model.name, samples, target)
 
 
-def _without_doubts(report: Report) -> Report:
+def _without_unsupported_ops(report: Report) -> Report:
     """What a file does not explain will be traced once the errors are mended."""
     certain = tuple(finding for finding in report.findings if finding.code != "unsupported-op")
     return report if certain == report.findings else replace(report, findings=certain, text="")
@@ -183,7 +183,7 @@ def check(model: Any, samples: Samples, target: str | None) -> Report:
         if layers is not None and (layers.ok or not _can_trace(model)):
             return layers
         if layers is not None and layers.verdict == "error":
-            return _without_doubts(layers)
+            return _without_unsupported_ops(layers)
         if not _can_trace(model):
             message = f"`{model.name}` is Python code, which needs the TensorFlow back end to trace"
             return Report("unverified", (_unverified(message, model),))

@@ -13,7 +13,7 @@ Fix fix(const Model& model, const FixOptions& options) {
     if (fixed.model) fixed.fix.model = model_of(std::move(*fixed.model));
     return for_cpp(std::move(fixed.fix));
   } catch (const Error& error) {
-    return for_cpp(Fix{diagnose::report_failure(file_of(model), error)});
+    return for_cpp(Fix{checking::report_failure(file_of(model), error)});
   }
 }
 

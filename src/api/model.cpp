@@ -38,16 +38,16 @@ Summary Model::inspect(const Options& options) const {
   std::vector<GraphInfo> graphs;
   try {
     graphs = file_->document->describe_graphs();
-    summary = diagnose::summarize(diagnose::Question(*file_, options));
+    summary = checking::summarize(checking::BoundModel(*file_, options));
   } catch (const Error& error) {
-    summary = {diagnose::report_failure(*file_, error)};
+    summary = {checking::report_failure(*file_, error)};
   }
   summary.graphs = std::move(graphs);
   return for_cpp(std::move(summary));
 }
 
 Report Model::check(const Options& options, std::span<const Data> inputs) const {
-  return for_cpp(diagnose::check_model(*file_, options, inputs));
+  return for_cpp(checking::check_model(*file_, options, inputs));
 }
 
 }  // namespace trueshape

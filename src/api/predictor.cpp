@@ -2,7 +2,7 @@
 
 #include "api/file_of.h"
 #include "api/for_cpp.h"
-#include "core/base/endings.h"
+#include "core/base/file_extensions.h"
 #include "engine/passes/compile.h"
 #include "io/containers/npy.h"
 #include "run/planner.h"
@@ -35,7 +35,7 @@ Prediction Predictor::predict(std::span<const Data> inputs, std::optional<int64_
     std::vector<std::vector<Tensor>> results;
     for (const auto& [batch, executable] : jobs) {
       if (between_batches && !results.empty()) between_batches();
-      results.push_back(executable->run(diagnose::tensors_of(batch)));
+      results.push_back(executable->run(checking::tensors_of(batch)));
     }
     join_results(jobs, results, prediction);
   });
@@ -43,12 +43,12 @@ Prediction Predictor::predict(std::span<const Data> inputs, std::optional<int64_
 }
 
 void Prediction::save(const std::filesystem::path& path) const {
-  require_ending(path, {".npz", ".npy"}, "a model's outputs");
-  if (known_ending(path) == ".npy") {
+  require_extension(path, {".npz", ".npy"}, "a model's outputs");
+  if (known_extension(path) == ".npy") {
     if (outputs.size() != 1) {
-      blame(path.string(), Code::kUsage,
-            "{} can hold one array, but there are {}; name an .npz file", path.string(),
-            count_of(std::ssize(outputs), "output"));
+      fail_with_cause(path.string(), Code::kUsage,
+                      "{} can hold one array, but there are {}; name an .npz file", path.string(),
+                      count_of(std::ssize(outputs), "output"));
     }
     write_npy(path, outputs.front().tensor);
     return;

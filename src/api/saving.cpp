@@ -9,22 +9,22 @@
 namespace trueshape {
 
 std::optional<Format> format_named_by(const std::filesystem::path& path, const Model& model) {
-  return format_of_ending(path, holds_layers(model.format()));
+  return format_of_extension(path, holds_layers(model.format()));
 }
 
 std::string_view usual_ending(Format format) {
   const ModelFormat& known = model_format(format);
   if (!is_one_file(known.layout)) return "/";
-  return known.endings.empty() ? "" : known.endings.front();
+  return known.extensions.empty() ? "" : known.extensions.front();
 }
 
 std::vector<std::filesystem::path> files_replaced_at(const std::filesystem::path& path,
                                                      Format format) {
-  return files_in_the_way(format, path);
+  return files_to_replace(format, path);
 }
 
 std::filesystem::path main_file_at(const std::filesystem::path& path, Format format) {
-  const ModelPlace place(format, path);
+  const ModelLocation place(format, path);
   return place.folder / place.main_file;
 }
 

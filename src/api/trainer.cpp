@@ -26,7 +26,7 @@ Report Trainer::check(const Samples& samples, train::Pass pass,
   try {
     return train::check(task, read_dataset(task, options_, samples), pass, batch_size);
   } catch (const Error& error) {
-    return diagnose::report_failure(task.model, error);
+    return checking::report_failure(task.model, error);
   }
 }
 
@@ -51,7 +51,7 @@ void Trainer::begin_epochs(train::EpochRules rules) {
   loop_.emplace(driver_, std::move(rules));
 }
 
-Trainer::Turn Trainer::advance(bool stop) {
+Trainer::PendingStage Trainer::advance(bool stop) {
   if (!loop_) fail(Code::kUsage, "no training has been begun");
   validation_.reset();
   if (loop_->advance(stop) == train::Phase::kValidating)

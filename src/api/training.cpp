@@ -19,7 +19,7 @@ void add_findings(Report& report, std::span<const Finding> findings) {
     if (std::ranges::count(report.findings, finding.message, &Finding::message) == 0)
       report.findings.push_back(finding);
   }
-  diagnose::settle(report.findings);
+  checking::normalize_findings(report.findings);
 }
 
 void train_task(const Task& task, const Samples& samples, const FitOptions& fit,
@@ -37,7 +37,7 @@ void train_task(const Task& task, const Samples& samples, const FitOptions& fit,
     if (report.verdict() != Verdict::kOk) return;
     validation = Split::whole(*held_out);
   } else if (fit.validation_split != 0) {
-    validation = training.hold_back(fit.validation_split);
+    validation = training.split_off_validation(fit.validation_split);
   }
   if (const keras::Document* document = task.model.as<keras::Document>();
       document && !can_store(*document, task.compilation)) {
@@ -62,9 +62,10 @@ Report check_training(const Model& model, const Samples& samples, const Objectiv
                       const Options& options, std::span<const NamedShape> label_shapes) {
   try {
     const Task task = train::make_task(file_of(model), objective, Pass::kTrain);
-    return for_cpp(check(task, sketch_dataset(task, options, samples, label_shapes), Pass::kTrain));
+    return for_cpp(
+        check(task, dataset_from_shapes(task, options, samples, label_shapes), Pass::kTrain));
   } catch (const Error& error) {
-    return for_cpp(diagnose::report_failure(file_of(model), error));
+    return for_cpp(checking::report_failure(file_of(model), error));
   }
 }
 
@@ -75,7 +76,7 @@ Training train_model(const Model& model, const Samples& samples, const Objective
     const Task task = train::make_task(file_of(model), objective, Pass::kTrain, fit.threads);
     train_task(task, samples, fit, options, result);
   } catch (const Error& error) {
-    add_findings(result.report, diagnose::report_failure(file_of(model), error).findings);
+    add_findings(result.report, checking::report_failure(file_of(model), error).findings);
   }
   return for_cpp(std::move(result));
 }
@@ -90,7 +91,7 @@ Assessment evaluate_model(const Model& model, const Samples& samples, const Obje
     if (result.report.verdict() == Verdict::kOk)
       result.figures = evaluate(task, Split::whole(dataset), fit.batch_size);
   } catch (const Error& error) {
-    add_findings(result.report, diagnose::report_failure(file_of(model), error).findings);
+    add_findings(result.report, checking::report_failure(file_of(model), error).findings);
   }
   return for_cpp(std::move(result));
 }

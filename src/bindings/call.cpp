@@ -98,7 +98,7 @@ void Call::run(Handle& handle, const std::function<void()>& pause) {
   try {
     attempt([&] {
       Context context(handle, interface_, pause);
-      const Borrowing borrowing(handle.borrowed);
+      const BorrowScope borrowing(handle.borrowed);
       require_unchanged_files();
       invocation_->run(context);
       require_unchanged_files();

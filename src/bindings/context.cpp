@@ -13,7 +13,7 @@ LiveModel& Context::model() {
 
 std::optional<Report> Context::accept(Report report) {
   if (report.verdict() != Verdict::kOk) throw Refusal(std::move(report));
-  if (!model().is_news(report)) return std::nullopt;
+  if (!model().has_new_finding(report)) return std::nullopt;
   return report;
 }
 

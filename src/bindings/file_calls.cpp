@@ -60,7 +60,7 @@ WriteResult convert(Context& context, const WriteRequest& request) {
 }
 
 DiffResult diff(Context& /*context*/, const DiffRequest& request) {
-  const Borrowing borrowing(BorrowedFiles::Purpose::kComputing);
+  const BorrowScope borrowing(BorrowedFiles::Purpose::kComputing);
   const DiffOptions options{{.outputs = request.outputs}, request.tolerance};
   const Comparison comparison =
       request.second ? trueshape::diff(request.first, *request.second, options, request.inputs)

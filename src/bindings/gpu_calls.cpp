@@ -6,44 +6,46 @@
 namespace trueshape::bindings {
 namespace {
 
-std::optional<gpu::Limits> limits_of(const std::optional<GpuLimits>& given) {
+std::optional<webgpu::Limits> limits_of(const std::optional<GpuLimits>& given) {
   if (!given) return std::nullopt;
-  return gpu::Limits{given->buffer_bytes,
-                     given->fewest_elements.value_or(gpu::Limits().fewest_elements)};
+  return webgpu::Limits{given->buffer_bytes,
+                        given->fewest_elements.value_or(webgpu::Limits().fewest_elements)};
 }
 
-GpuStage describe_stage(const gpu::Stage& stage) {
+GpuStage describe_stage(const webgpu::Stage& stage) {
   GpuStage described;
-  for (const gpu::Transfer& upload : stage.uploads) described.uploads.push_back(upload.buffer);
+  for (const webgpu::Transfer& upload : stage.uploads) described.uploads.push_back(upload.buffer);
   for (const auto& [dispatch, buffers] : stage.launches) {
     described.launches.push_back({dispatch->source,
                                   {dispatch->workgroups.begin(), dispatch->workgroups.end()},
                                   {buffers.begin(), buffers.end()}});
   }
-  for (const gpu::Transfer& download : stage.downloads)
+  for (const webgpu::Transfer& download : stage.downloads)
     described.downloads.push_back({download.buffer, download.bytes});
   return described;
 }
 
-GpuPlan describe_plan(gpu::StagedRun& run) {
-  const gpu::Timetable& timetable = run.timetable();
-  GpuPlan plan{.buffer_bytes = timetable.buffer_bytes,
-               .constants = run.contents(timetable.constants)};
-  for (const gpu::Transfer& constant : timetable.constants)
+GpuPlan describe_plan(webgpu::StagedRun& run) {
+  const webgpu::GpuSchedule& gpu_schedule = run.gpu_schedule();
+  GpuPlan plan{.buffer_bytes = gpu_schedule.buffer_bytes,
+               .constants = run.contents(gpu_schedule.constants)};
+  for (const webgpu::Transfer& constant : gpu_schedule.constants)
     plan.constant_buffers.push_back(constant.buffer);
-  for (const gpu::Stage& stage : timetable.stages) plan.stages.push_back(describe_stage(stage));
+  for (const webgpu::Stage& stage : gpu_schedule.stages)
+    plan.stages.push_back(describe_stage(stage));
   return plan;
 }
 
 GpuProgress advance(Context& context, const std::shared_ptr<GpuPredictor>& predictor,
                     std::span<const Tensor> downloads, std::span<const int64_t> known_plans) {
-  const std::optional<GpuPredictor::Turn> next = predictor->advance(downloads);
+  const std::optional<GpuPredictor::PendingStage> next = predictor->advance(downloads);
   context.model().exchange_waiting(next ? predictor : nullptr);
   if (!next) return PredictResult::of(context, predictor->take_prediction());
-  gpu::StagedRun& run = *next->run;
-  GpuTurn turn{next->plan, next->stage, run.contents(run.timetable().stages[next->stage].uploads)};
-  if (std::ranges::count(known_plans, turn.plan) == 0) turn.new_plan = describe_plan(run);
-  return turn;
+  webgpu::StagedRun& run = *next->run;
+  PendingGpuStage pending{next->plan, next->stage,
+                          run.contents(run.gpu_schedule().stages[next->stage].uploads)};
+  if (std::ranges::count(known_plans, pending.plan) == 0) pending.new_plan = describe_plan(run);
+  return pending;
 }
 
 }  // namespace
@@ -68,7 +70,7 @@ std::vector<PlacedStep> list_steps(Context& context, const ListStepsRequest& req
   Report report = predictor.take_prediction().report;
   if (report.verdict() != Verdict::kOk) throw Refusal(std::move(report));
   std::vector<PlacedStep> steps;
-  for (const GpuPredictor::Placed& step : predictor.steps()) {
+  for (const GpuPredictor::PlacedStep& step : predictor.steps()) {
     steps.push_back({step.name, step.kernel, step.is_on_gpu});
     if (!step.reason.empty()) steps.back().reason = step.reason;
   }
@@ -79,7 +81,7 @@ std::vector<InferredOutput> infer_outputs(Context& context, const PredictRequest
   LiveModel::Snapshot now = context.model().snapshot();
   if (!request.outputs.empty()) now.options.outputs = request.outputs;
   const std::optional<std::vector<TensorInfo>> outputs =
-      trueshape::foresee(now.model, now.options, request.inputs);
+      trueshape::infer_outputs(now.model, now.options, request.inputs);
   if (!outputs) return {};
   std::vector<InferredOutput> inferred;
   for (const TensorInfo& output : *outputs) {

@@ -13,7 +13,7 @@ struct GpuLimits {
   TRUESHAPE_FIELDS(buffer_bytes, fewest_elements)
 };
 
-// engine/webgpu/timetable.h explains the next four records. Buffers are given by their numbers.
+// engine/webgpu/gpu_schedule.h explains the next four records. Buffers are given by their numbers.
 struct GpuLaunch {
   std::string source;
   std::vector<int64_t> workgroups;
@@ -43,7 +43,7 @@ struct GpuPlan {
 };
 
 // Asks the GPU to run one stage of a plan.
-struct GpuTurn {
+struct PendingGpuStage {
   int64_t plan = 0;
   int64_t stage = 0;
   std::vector<Tensor> uploads;
@@ -52,7 +52,7 @@ struct GpuTurn {
   TRUESHAPE_FIELDS(plan, stage, uploads, new_plan)
 };
 
-using GpuProgress = std::variant<GpuTurn, PredictResult>;
+using GpuProgress = std::variant<PendingGpuStage, PredictResult>;
 
 struct BeginOnGpuRequest {
   PredictRequest prediction;
@@ -64,7 +64,7 @@ struct BeginOnGpuRequest {
 GpuProgress begin_on_gpu(Context& context, const BeginOnGpuRequest& request);
 
 struct ResumeOnGpuRequest {
-  // Those of the last turn's stage.
+  // Those of the last stage.
   std::vector<Tensor> downloads;
   std::vector<int64_t> known_plans;
   TRUESHAPE_FIELDS(downloads, known_plans)

@@ -27,22 +27,22 @@ void LiveModel::forget_plans() {
   gpu_predictors_.clear();
 }
 
-void LiveModel::catch_up() {
-  if (!is_behind_) return;
+void LiveModel::sync_weights() {
+  if (!has_stale_weights_) return;
   now_.model = trainer_->model();
   forget_plans();
-  is_behind_ = false;
+  has_stale_weights_ = false;
 }
 
 LiveModel::Snapshot LiveModel::snapshot() {
   const std::scoped_lock lock(mutex_);
-  catch_up();
+  sync_weights();
   return now_;
 }
 
 std::shared_ptr<Predictor> LiveModel::predictor(const std::vector<std::string>& outputs) {
   const std::scoped_lock lock(mutex_);
-  catch_up();
+  sync_weights();
   if (const auto known = predictors_.find(outputs); known != predictors_.end())
     return known->second;
   if (predictors_.size() == kPredictorsKept) predictors_.clear();
@@ -50,10 +50,10 @@ std::shared_ptr<Predictor> LiveModel::predictor(const std::vector<std::string>& 
              std::make_shared<Predictor>(now_.model, options_for(outputs), now_.fit.threads);
 }
 
-std::shared_ptr<GpuPredictor> LiveModel::gpu_predictor(const std::vector<std::string>& outputs,
-                                                       const std::optional<gpu::Limits>& limits) {
+std::shared_ptr<GpuPredictor> LiveModel::gpu_predictor(
+    const std::vector<std::string>& outputs, const std::optional<webgpu::Limits>& limits) {
   const std::scoped_lock lock(mutex_);
-  catch_up();
+  sync_weights();
   if (std::exchange(limits_, limits) != limits) gpu_predictors_.clear();
   if (const auto known = gpu_predictors_.find(outputs); known != gpu_predictors_.end())
     return known->second;
@@ -75,20 +75,20 @@ void LiveModel::reset_states() {
 
 void LiveModel::compile(Objective objective) {
   const std::scoped_lock lock(mutex_);
-  catch_up();
+  sync_weights();
   if (trainer_) {
     trainer_->compile(now_.model, objective);
   } else {
     trainer_.emplace(now_.model, train::Pass::kTrain, objective, now_.fit, now_.options);
   }
   // A new last layer is the model's own from here on.
-  is_behind_ = std::exchange(objective.classes, std::nullopt).has_value();
+  has_stale_weights_ = std::exchange(objective.classes, std::nullopt).has_value();
   now_.objective = std::move(objective);
 }
 
 void LiveModel::begin_evaluation() {
   const std::scoped_lock lock(mutex_);
-  catch_up();
+  sync_weights();
   trainer_.emplace(now_.model, train::Pass::kEvaluate, now_.objective, now_.fit, now_.options);
 }
 
@@ -103,16 +103,16 @@ void LiveModel::begin_epochs(train::EpochRules rules) {
   trainer().begin_epochs(std::move(rules));
 }
 
-Trainer::Turn LiveModel::advance(bool stop) {
+Trainer::PendingStage LiveModel::advance(bool stop) {
   const std::scoped_lock lock(mutex_);
-  Trainer::Turn turn = trainer().advance(stop);
-  is_behind_ |= turn.phase == train::Phase::kFinished;
-  return turn;
+  Trainer::PendingStage pending = trainer().advance(stop);
+  has_stale_weights_ |= pending.phase == train::Phase::kFinished;
+  return pending;
 }
 
 Assessment LiveModel::step(const Samples& batch, const std::map<int64_t, double>& class_weights) {
   const std::scoped_lock lock(mutex_);
-  is_behind_ = trainer().driver().pass() == train::Pass::kTrain;
+  has_stale_weights_ = trainer().driver().pass() == train::Pass::kTrain;
   return trainer().step(batch, class_weights);
 }
 
@@ -122,7 +122,7 @@ std::optional<double> LiveModel::learning_rate(std::optional<double> wanted) {
   return trainer().driver().learning_rate();
 }
 
-bool LiveModel::is_news(const Report& report) {
+bool LiveModel::has_new_finding(const Report& report) {
   if (report.findings.empty()) return false;
   const std::scoped_lock lock(mutex_);
   const size_t earlier = told_.size();

@@ -27,7 +27,7 @@ class LiveModel {
   // With no `outputs`, for those that it was loaded with.
   std::shared_ptr<Predictor> predictor(const std::vector<std::string>& outputs);
   std::shared_ptr<GpuPredictor> gpu_predictor(const std::vector<std::string>& outputs,
-                                              const std::optional<gpu::Limits>& limits);
+                                              const std::optional<webgpu::Limits>& limits);
   // Holds what makes a prediction while the GPU is at work on it, and returns what it held before.
   std::shared_ptr<GpuPredictor> exchange_waiting(std::shared_ptr<GpuPredictor> predictor);
   // Recurrent layers that are stateful start anew.
@@ -40,28 +40,28 @@ class LiveModel {
   // These four are those of a Trainer.
   Report check(const Samples& samples, train::Pass pass, std::optional<int64_t> batch_size);
   void begin_epochs(train::EpochRules rules);
-  Trainer::Turn advance(bool stop);
+  Trainer::PendingStage advance(bool stop);
   Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights);
   // Sets it, if one is given, and returns it.
   std::optional<double> learning_rate(std::optional<double> wanted);
 
   // Whether the report has a finding that this has not been asked about before.
-  bool is_news(const Report& report);
+  bool has_new_finding(const Report& report);
 
  private:
   // These need the mutex.
   Options options_for(const std::vector<std::string>& outputs) const;
   void forget_plans();
   Trainer& trainer();
-  void catch_up();
+  void sync_weights();
 
   std::mutex mutex_;
   Snapshot now_;
-  bool is_behind_ = false;  // whether the trainer has newer weights
+  bool has_stale_weights_ = false;  // whether the trainer has newer weights
   std::optional<Trainer> trainer_;
   std::map<std::vector<std::string>, std::shared_ptr<Predictor>> predictors_;
   std::map<std::vector<std::string>, std::shared_ptr<GpuPredictor>> gpu_predictors_;
-  std::optional<gpu::Limits> limits_;  // of those
+  std::optional<webgpu::Limits> limits_;  // of those
   std::shared_ptr<GpuPredictor> waiting_;
   std::set<std::pair<Code, std::string>> told_;
 };

@@ -34,7 +34,7 @@ Report check_snapshot(const LiveModel::Snapshot& now, const CheckRequest& reques
 ModelKind load(Context& context, const LoadRequest& request) {
   if (request.only_to_check)
     context.handle.borrowed = std::make_shared<BorrowedFiles>(BorrowedFiles::Purpose::kChecking);
-  const Borrowing borrowing(context.handle.borrowed);
+  const BorrowScope borrowing(context.handle.borrowed);
   const Model model = Model::load(request.path);
   require_unchanged_files();
   const Options options{named_shapes(request.shapes), request.outputs,

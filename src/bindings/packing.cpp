@@ -30,7 +30,7 @@ std::string describe(const Host::Content& content) {
 
 void Argument::refuse(std::string_view wanted) const {
   const std::string given = is_absent() ? "nothing" : describe(host_.open(value_));
-  blame(name_, Code::kUsage, "`{}` is {}, not {}", name_, wanted, given);
+  fail_with_cause(name_, Code::kUsage, "`{}` is {}, not {}", name_, wanted, given);
 }
 
 template <class T>
@@ -84,7 +84,7 @@ void unpack(const Argument& from, Format& format) {
 
 void unpack(const Argument& from, Target& target) {
   const std::optional<Target> named = parse_target(from.text());
-  if (!named) blame("target", Code::kUsage, "there is no target `{}`", from.text());
+  if (!named) fail_with_cause("target", Code::kUsage, "there is no target `{}`", from.text());
   target = *named;
 }
 

@@ -85,8 +85,8 @@ struct AdvanceRequest {
   TRUESHAPE_FIELDS(stop)
 };
 
-// The fields of a Trainer::Turn.
-struct Turn {
+// The fields of a Trainer::PendingStage.
+struct PendingStage {
   train::Phase phase = train::Phase::kReady;
   int64_t epoch = 0;
   std::vector<NamedFigure> figures;
@@ -97,7 +97,7 @@ struct Turn {
 constexpr std::array kPhaseNames = {"ready", "training", "validating", "epoch_ended", "finished"};
 Host::Value pack(Host& host, train::Phase phase);
 
-Turn advance(Context& context, const AdvanceRequest& request);
+PendingStage advance(Context& context, const AdvanceRequest& request);
 
 // There is none if the optimizer follows a schedule.
 struct LearningRate {

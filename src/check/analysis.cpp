@@ -12,7 +12,7 @@
 #include "core/base/places.h"
 #include "core/base/suggest.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // A size's blame takes a few lowerings, so a model with very many faults gets it for the first.
@@ -42,8 +42,8 @@ void blame_file_by_default(const ModelFile& model, Finding& finding) {
   if (finding.code == Code::kBadFile) finding.message.insert(0, finding.cause + ": ");
 }
 
-std::vector<Finding> explain_faults(const Question& question, const Program& program,
-                                    std::span<const Fed> data) {
+std::vector<Finding> explain_faults(const BoundModel& bound_model, const Program& program,
+                                    std::span<const InputData> data) {
   std::vector<Finding> findings;
   std::set<std::tuple<Code, std::string, std::string>> told;  // one finding for each cause
   for (const Fault& fault : program.graph().faults()) {
@@ -51,13 +51,13 @@ std::vector<Finding> explain_faults(const Question& question, const Program& pro
     add_axes(finding, program, fault);
     if (is_about_sizes(finding) && findings.size() < kFaultsTraced) {
       if (finding.trace.empty()) finding.trace = trace_to(program.graph(), fault);
-      const InputBlame input = blame_input_size(question, program, fault, data, finding);
+      const InputBlame input = blame_input_size(bound_model, program, fault, data, finding);
       if (input != InputBlame::kCertain) {
-        blame_layer_setting(question.model(), program, fault, input == InputBlame::kPossible,
+        blame_layer_setting(bound_model.model(), program, fault, input == InputBlame::kPossible,
                             finding);
       }
     }
-    blame_file_by_default(question.model(), finding);
+    blame_file_by_default(bound_model.model(), finding);
     const std::string detail = finding.code == Code::kInputShape ? "" : finding.message;
     if (told.emplace(finding.code, finding.cause, detail).second) {
       findings.push_back(std::move(finding));
@@ -87,9 +87,10 @@ void note_unknown_ranks(const Program& program, std::vector<Finding>& findings) 
   }
 }
 
-Report report_on(const Question& question, const Program& program, std::span<const Fed> data) {
-  Report result = interface_of(question.model(), program);
-  result.findings = explain_faults(question, program, data);
+Report report_on(const BoundModel& bound_model, const Program& program,
+                 std::span<const InputData> data) {
+  Report result = interface_of(bound_model.model(), program);
+  result.findings = explain_faults(bound_model, program, data);
   note_unknown_ranks(program, result.findings);
   return result;
 }
@@ -107,13 +108,13 @@ Finding lack_of_shape(const Input& input, Severity severity, std::string_view co
   return finding;
 }
 
-bool is_sound(const Program& program) {
+bool has_no_errors(const Program& program) {
   return std::ranges::none_of(program.graph().faults(), [](const Fault& fault) {
     return verdict_of({&fault.finding, 1}) == Verdict::kError;
   });
 }
 
-bool is_cured(const Program& trial, const Program& before, const Fault& fault) {
+bool is_fixed_in(const Program& trial, const Program& before, const Fault& fault) {
   const auto is_old = [&](const Fault& found) {
     return found.finding.at != fault.finding.at &&
            std::ranges::any_of(before.graph().faults(), [&](const Fault& known) {
@@ -125,43 +126,43 @@ bool is_cured(const Program& trial, const Program& before, const Fault& fault) {
   });
 }
 
-void settle(std::vector<Finding>& findings) {
+void normalize_findings(std::vector<Finding>& findings) {
   for (Finding& finding : findings) {
     if (finding.code == Code::kUnsupportedOp) finding.severity = Severity::kWarning;
   }
   std::ranges::stable_sort(findings, {}, &Finding::severity);
 }
 
-Report analyse(const Question& question) {
-  Report result = report_on(question, question.declared(), {});
-  result.requirements = Requirements(question.declared()).statements();
-  settle(result.findings);
+Report analyse(const BoundModel& bound_model) {
+  Report result = report_on(bound_model, bound_model.declared(), {});
+  result.requirements = Requirements(bound_model.declared()).statements();
+  normalize_findings(result.findings);
   return result;
 }
 
-Analysis analyse(const Question& question, std::span<const Fed> data) {
+Analysis analyse(const BoundModel& bound_model, std::span<const InputData> data) {
   Analysis analysis;
   Report& result = analysis.report;
-  if (std::vector<Finding> misfits = find_misfits(question, data); !misfits.empty()) {
-    result = analyse(question);
+  if (std::vector<Finding> misfits = find_shape_mismatches(bound_model, data); !misfits.empty()) {
+    result = analyse(bound_model);
     result.findings.insert(result.findings.begin(), misfits.begin(), misfits.end());
   } else {
-    const Program& program = analysis.program.emplace(question.lower_at(shapes_of(data)));
-    result = report_on(question, program, data);
+    const Program& program = analysis.program.emplace(bound_model.lower_at(shapes_of(data)));
+    result = report_on(bound_model, program, data);
     std::ranges::move(find_bad_values(program, data), std::back_inserter(result.findings));
   }
-  for (const Fed& fed : data) {
+  for (const InputData& fed : data) {
     if (!fed.adjustment.empty()) result.adjustments.push_back(fed.adjustment);
   }
-  settle(result.findings);
+  normalize_findings(result.findings);
   return analysis;
 }
 
 Report report_failure(const ModelFile& model, const Error& error) {
   Report result{.format = model.format, .findings = error.findings()};
   for (Finding& finding : result.findings) blame_file_by_default(model, finding);
-  settle(result.findings);
+  normalize_findings(result.findings);
   return result;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -2,16 +2,17 @@
 
 #include "check/analysis.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 Report check_model(const ModelFile& model, const Options& options, std::span<const Data> inputs) {
   try {
-    const std::vector<Given> given = read_data(inputs);
-    const Question question(model, options, given);
-    return given.empty() ? analyse(question) : analyse(question, question.feed(given)).report;
+    const std::vector<UserData> given = read_data(inputs);
+    const BoundModel bound_model(model, options, given);
+    return given.empty() ? analyse(bound_model)
+                         : analyse(bound_model, bound_model.feed(given)).report;
   } catch (const Error& error) {
     return report_failure(model, error);
   }
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

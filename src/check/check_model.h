@@ -4,9 +4,9 @@
 #include "trueshape/options.h"
 #include "trueshape/report.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // Reads the `inputs`, if there are any, and analyses the model with them. It throws no Error.
 Report check_model(const ModelFile& model, const Options& options, std::span<const Data> inputs);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -6,7 +6,7 @@
 #include "core/base/places.h"
 #include "core/base/suggest.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // The first axis that has another size than the input declares. The ranks must be equal.
@@ -27,7 +27,7 @@ bool fits(const Extents& extents, const Input& input) {
 using Method = action::ReshapeData::Method;
 
 // A change to an array that its owner may have forgotten to make.
-struct Remedy {
+struct ArrayEdit {
   Extents extents;
   const char* phrase;
   Method method;
@@ -35,7 +35,7 @@ struct Remedy {
 };
 
 // The remedy that moves axis `from` to `to`.
-Remedy move_axis(Extents extents, size_t from, size_t to, const char* phrase) {
+ArrayEdit move_axis(Extents extents, size_t from, size_t to, const char* phrase) {
   Extents order(extents.size());
   std::iota(order.begin(), order.end(), 0);
   for (Extents* list : {&extents, &order}) {
@@ -46,14 +46,14 @@ Remedy move_axis(Extents extents, size_t from, size_t to, const char* phrase) {
   return {extents, phrase, Method::kTranspose, order};
 }
 
-std::vector<Remedy> remedies_for(const Extents& given, const Shape& declared) {
+std::vector<ArrayEdit> array_edits_for(const Extents& given, const Shape& declared) {
   const auto edited = [&](const auto& edit) {
     Extents extents = given;
     edit(extents);
     return extents;
   };
   const int64_t rank = std::ssize(given);
-  std::vector<Remedy> remedies = {
+  std::vector<ArrayEdit> array_edits = {
       {edited([](Extents& e) { e.insert(e.begin(), 1); }),
        "add a batch axis: {}",
        Method::kAddAxes,
@@ -65,35 +65,36 @@ std::vector<Remedy> remedies_for(const Extents& given, const Shape& declared) {
        {0, rank + 1}},
   };
   if (rank > 0 && given.front() == 1) {
-    remedies.push_back(
+    array_edits.push_back(
         {{given.begin() + 1, given.end()}, "drop the first axis: {}", Method::kDropFirstAxis});
   }
   if (rank >= 3) {
-    remedies.push_back(move_axis(given, 1, rank - 1, "put the channels last: {}"));
-    remedies.push_back(move_axis(given, rank - 1, 1, "put the channels first: {}"));
+    array_edits.push_back(move_axis(given, 1, rank - 1, "put the channels last: {}"));
+    array_edits.push_back(move_axis(given, rank - 1, 1, "put the channels first: {}"));
   }
   if (rank >= 3 && given.back() == 1) {
-    remedies.push_back({edited([](Extents& e) { e.back() = 3; }), "repeat the grey channel: {}",
-                        Method::kRepeatChannels});
+    array_edits.push_back({edited([](Extents& e) { e.back() = 3; }), "repeat the grey channel: {}",
+                           Method::kRepeatChannels});
   }
-  if (rank == 0 || declared.empty()) return remedies;
+  if (rank == 0 || declared.empty()) return array_edits;
   std::optional<Extents> sample = static_extents(std::span(declared).subspan(1));
   if (sample && product(to_shape(*sample)) == product(to_shape(std::span(given).subspan(1)))) {
     sample->insert(sample->begin(), given.front());
-    remedies.push_back({*sample, "reshape each sample: {}", Method::kReshapeSamples});
+    array_edits.push_back({*sample, "reshape each sample: {}", Method::kReshapeSamples});
   }
-  return remedies;
+  return array_edits;
 }
 
 // Only what makes the check pass is suggested.
-std::vector<Suggestion> advise(const Question& question, size_t position, const Extents& given) {
-  const Input& input = question.declared().inputs()[position];
+std::vector<Suggestion> advise(const BoundModel& bound_model, size_t position,
+                               const Extents& given) {
+  const Input& input = bound_model.declared().inputs()[position];
   const auto works = [&](const Extents& extents) {
-    std::vector<ReportedShape> shapes = input_shapes(question.declared());
+    std::vector<ReportedShape> shapes = input_shapes(bound_model.declared());
     shapes[position] = reported(to_shape(extents));
-    return is_sound(question.lower_at(shapes));
+    return has_no_errors(bound_model.lower_at(shapes));
   };
-  for (const auto& [extents, phrase, method, axes] : remedies_for(given, input.value.shape())) {
+  for (const auto& [extents, phrase, method, axes] : array_edits_for(given, input.value.shape())) {
     if (!fits(extents, input) || !works(extents)) continue;
     return {suggest(
         phrase, action::ReshapeData{
@@ -106,12 +107,13 @@ std::vector<Suggestion> advise(const Question& question, size_t position, const 
   Extents as_declared = given;
   if (given.empty() || input.value.rank() == 0 || !input.value.dim(0).is_constant()) return {};
   as_declared[0] = input.value.dim(0).value();
-  return fits(as_declared, input) ? advise_rebatching(question, position)
+  return fits(as_declared, input) ? advise_rebatching(bound_model, position)
                                   : std::vector<Suggestion>();
 }
 
-std::optional<Finding> find_unequal_batches(const Program& declared, std::span<const Fed> data) {
-  const Fed* first = nullptr;
+std::optional<Finding> find_unequal_batches(const Program& declared,
+                                            std::span<const InputData> data) {
+  const InputData* first = nullptr;
   for (size_t i = 0; i < data.size(); ++i) {
     if (!declared.inputs()[i].declared.is_keras_batch || data[i].tensor.rank() == 0) continue;
     if (!first) first = &data[i];
@@ -132,10 +134,11 @@ std::optional<Finding> find_unequal_batches(const Program& declared, std::span<c
 
 }  // namespace
 
-std::vector<Finding> find_misfits(const Question& question, std::span<const Fed> data) {
+std::vector<Finding> find_shape_mismatches(const BoundModel& bound_model,
+                                           std::span<const InputData> data) {
   std::vector<Finding> findings;
   for (size_t i = 0; i < data.size(); ++i) {
-    const Input& input = question.declared().inputs()[i];
+    const Input& input = bound_model.declared().inputs()[i];
     const Extents& extents = data[i].tensor.extents();
     if (fits(extents, input)) continue;
     const ReportedShape expected = reported(input.value.shape());
@@ -147,7 +150,7 @@ std::vector<Finding> find_misfits(const Question& question, std::span<const Fed>
         .trace = {{data[i].source, std::string(name_of(data[i].tensor.dtype())), found},
                   {input.name, "Input", expected}},
         .arguments = {{"expected", expected}, {"found", found}},
-        .suggestions = advise(question, i, extents),
+        .suggestions = advise(bound_model, i, extents),
     });
     const std::optional<int> axis =
         expected->size() == found->size() ? find_wrong_axis(extents, input) : std::nullopt;
@@ -155,8 +158,8 @@ std::vector<Finding> find_misfits(const Question& question, std::span<const Fed>
     set_cause(findings.back(), Place::Kind::kData, data[i].source, {}, axis);
   }
   if (!findings.empty()) return findings;
-  if (const auto unequal = find_unequal_batches(question.declared(), data)) return {*unequal};
+  if (const auto unequal = find_unequal_batches(bound_model.declared(), data)) return {*unequal};
   return {};
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

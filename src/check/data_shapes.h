@@ -1,10 +1,11 @@
 #pragma once
 
-#include "check/question.h"
+#include "check/bound_model.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // A finding for each array whose shape is not what its input declares, with a repair that works.
-std::vector<Finding> find_misfits(const Question& question, std::span<const Fed> data);
+std::vector<Finding> find_shape_mismatches(const BoundModel& bound_model,
+                                           std::span<const InputData> data);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -9,13 +9,14 @@
 #include "core/ops/array/gather.h"
 #include "core/ops/array/source.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // Computes ids from the data, where a few casts, slices and comparisons are all that lie between.
 class IdDeriver {
  public:
-  IdDeriver(const Program& program, std::span<const Fed> data) : program_(program), data_(data) {}
+  IdDeriver(const Program& program, std::span<const InputData> data)
+      : program_(program), data_(data) {}
 
   // Null if it would take weights or many steps, which is to compute activations.
   Tensor derive(Value value) {
@@ -24,7 +25,7 @@ class IdDeriver {
   }
 
   // The first data that the ids come from.
-  const Fed& source() const { return *source_; }
+  const InputData& source() const { return *source_; }
 
  private:
   static constexpr int kMostSteps = 32;
@@ -33,7 +34,7 @@ class IdDeriver {
     if (++steps_ > kMostSteps || value.is_opaque() || !static_extents(value.shape())) return {};
     const auto input = std::ranges::find(program_.inputs(), value, &Input::value);
     if (input != program_.inputs().end()) {
-      const Fed& fed = data_[input - program_.inputs().begin()];
+      const InputData& fed = data_[input - program_.inputs().begin()];
       if (!source_) source_ = &fed;
       return ops::constant(scratch_, fed.tensor);
     }
@@ -51,14 +52,14 @@ class IdDeriver {
   }
 
   const Program& program_;
-  std::span<const Fed> data_;
+  std::span<const InputData> data_;
   Graph scratch_;
-  const Fed* source_ = nullptr;
+  const InputData* source_ = nullptr;
   int steps_ = 0;
 };
 
-std::optional<Finding> find_stray_id(const Node& node, const Program& program,
-                                     std::span<const Fed> data) {
+std::optional<Finding> find_id_out_of_range(const Node& node, const Program& program,
+                                            std::span<const InputData> data) {
   const auto* gather = node.as<ops::Gather>();
   if (!gather) return std::nullopt;
   const Dim& rows = node.inputs[0].dim(gather->axis);
@@ -102,10 +103,10 @@ int64_t count_not_finite(const Tensor& tensor) {
 
 }  // namespace
 
-std::vector<Finding> find_bad_values(const Program& program, std::span<const Fed> data) {
+std::vector<Finding> find_bad_values(const Program& program, std::span<const InputData> data) {
   std::vector<Finding> findings;
   for (const Node* node : program.graph().main().nodes) {
-    const std::optional<Finding> stray = find_stray_id(*node, program, data);
+    const std::optional<Finding> stray = find_id_out_of_range(*node, program, data);
     if (stray && std::ranges::count(findings, stray->cause, &Finding::cause) == 0) {
       findings.push_back(*stray);
     }
@@ -126,4 +127,4 @@ std::vector<Finding> find_bad_values(const Program& program, std::span<const Fed
   return findings;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -9,7 +9,7 @@
 #include "core/base/suggest.h"
 #include "core/ir/axis_names.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 using Shapes = std::vector<ReportedShape>;
@@ -62,32 +62,34 @@ Shapes with_free_axes(const Program& program, int input, const std::vector<int>&
   return shapes;
 }
 
-struct Cure {
+struct WorkingSizes {
   std::vector<std::string> requirements;
   Shapes nearest;  // of the input
 };
 
-std::optional<Cure> find_cure(const Question& question, const Program& program, const Fault& fault,
-                              int input, const std::vector<int>& axes) {
-  const Program freed = question.lower_at(with_free_axes(program, input, axes));
-  if (!is_cured(freed, program, fault)) return std::nullopt;
+std::optional<WorkingSizes> find_working_sizes(const BoundModel& bound_model,
+                                               const Program& program, const Fault& fault,
+                                               int input, const std::vector<int>& axes) {
+  const Program freed = bound_model.lower_at(with_free_axes(program, input, axes));
+  if (!is_fixed_in(freed, program, fault)) return std::nullopt;
   const Requirements requirements(freed);
   const Value free_input = freed.inputs()[input].value;
   Extents given(freed.graph().symbols().count(), 1);
   for (const int axis : axes) {
     given[*free_input.dim(axis).as_symbol()] = program.inputs()[input].value.dim(axis).value();
   }
-  Cure cure{.requirements = requirements.statements()};
+  WorkingSizes working_sizes{.requirements = requirements.statements()};
   for (const auto direction : {Requirements::Direction::kDown, Requirements::Direction::kUp}) {
     const std::optional<Extents> sizes = requirements.nearest(given, direction);
     if (!sizes) continue;
     Shapes shapes = input_shapes(program);
     for (const int axis : axes) (*shapes[input])[axis] = free_input.dim(axis).evaluate(*sizes);
 
-    if (std::ranges::count(cure.nearest, shapes[input]) > 0) continue;
-    if (is_cured(question.lower_at(shapes), program, fault)) cure.nearest.push_back(shapes[input]);
+    if (std::ranges::count(working_sizes.nearest, shapes[input]) > 0) continue;
+    if (is_fixed_in(bound_model.lower_at(shapes), program, fault))
+      working_sizes.nearest.push_back(shapes[input]);
   }
-  return cure.nearest.empty() ? std::nullopt : std::optional(cure);
+  return working_sizes.nearest.empty() ? std::nullopt : std::optional(working_sizes);
 }
 
 // Whether one of these sizes is the user's choice, rather than what the model's file declares.
@@ -99,8 +101,9 @@ bool has_chosen_axis(const Input& input, const std::vector<int>& axes) {
 
 // The input's shape with the sizes that the model's file fixes put back, if that is a cure. Freeing
 // an axis cannot find it where a layer needs a number to be built, as for the channels.
-std::optional<Cure> find_declared_cure(const Question& question, const Program& program,
-                                       const Fault& fault, int input) {
+std::optional<WorkingSizes> find_declared_working_sizes(const BoundModel& bound_model,
+                                                        const Program& program, const Fault& fault,
+                                                        int input) {
   const std::optional<Extents>& own = program.inputs()[input].declared.shape;
   Shapes shapes = input_shapes(program);
   ReportedShape& shape = shapes[input];
@@ -109,20 +112,22 @@ std::optional<Cure> find_declared_cure(const Question& question, const Program& 
   for (size_t axis = 0; axis < own->size(); ++axis) {
     if ((*own)[axis] >= 0) (*shape)[axis] = (*own)[axis];
   }
-  if (shape == chosen || !is_cured(question.lower_at(shapes), program, fault)) return std::nullopt;
-  return Cure{.nearest = {shape}};
+  if (shape == chosen || !is_fixed_in(bound_model.lower_at(shapes), program, fault))
+    return std::nullopt;
+  return WorkingSizes{.nearest = {shape}};
 }
 
 // One for each of the nearest shapes. `lead` goes before the first.
 std::vector<Suggestion> suggest_sizes(const std::string& lead, const Input& input,
-                                      const Cure& cure) {
+                                      const WorkingSizes& working_sizes) {
   std::vector<Suggestion> all;
-  for (const ReportedShape& shape : cure.nearest)
+  for (const ReportedShape& shape : working_sizes.nearest)
     all.push_back(suggest("{}{}", all.empty() ? lead : "", action::ReshapeData{input.name, shape}));
   return all;
 }
 
-void blame_choice(const Input& input, const Fed* data, const Cure& cure, Finding& finding) {
+void blame_choice(const Input& input, const InputData* data, const WorkingSizes& working_sizes,
+                  Finding& finding) {
   finding.code = Code::kInputShape;
   set_cause(finding, data ? Place::Kind::kData : Place::Kind::kInput,
             data ? data->source : input.name);
@@ -131,38 +136,39 @@ void blame_choice(const Input& input, const Fed* data, const Cure& cure, Finding
                                 input.value.shape(), finding.message);
   finding.arguments.push_back({"found", reported(input.value.shape())});
   std::string lead = "use ";
-  if (!cure.requirements.empty()) {
-    const std::string needs = fmt::to_string(fmt::join(cure.requirements, " and "));
+  if (!working_sizes.requirements.empty()) {
+    const std::string needs = fmt::to_string(fmt::join(working_sizes.requirements, " and "));
     finding.arguments.push_back({"requires", needs});
     lead = fmt::format("the model needs {}: use ", needs);
   }
-  finding.suggestions = suggest_sizes(lead, input, cure);
+  finding.suggestions = suggest_sizes(lead, input, working_sizes);
 }
 
 }  // namespace
 
-InputBlame blame_input_size(const Question& question, const Program& program, const Fault& fault,
-                            std::span<const Fed> data, Finding& finding) {
+InputBlame blame_input_size(const BoundModel& bound_model, const Program& program,
+                            const Fault& fault, std::span<const InputData> data, Finding& finding) {
   const uint32_t mask = input_axes_of(program.graph(), fault);
   for (int position = 0; position < std::ssize(program.inputs()); ++position) {
     const Input& input = program.inputs()[position];
-    std::optional<Cure> cure;
+    std::optional<WorkingSizes> working_sizes;
     for (const std::vector<int>& axes : axis_sets(program, position, mask)) {
-      cure = find_cure(question, program, fault, position, axes);
-      if (!cure) continue;
+      working_sizes = find_working_sizes(bound_model, program, fault, position, axes);
+      if (!working_sizes) continue;
       if (has_chosen_axis(input, axes)) break;
       // The model disagrees with itself, and either side may be the one to change.
       finding.suggestions =
           suggest_sizes(fmt::format("change `{}`, or give `{}` a size that fits it, such as ",
                                     finding.at, input.name),
-                        input, *cure);
+                        input, *working_sizes);
       return InputBlame::kPossible;
     }
-    if (!cure) cure = find_declared_cure(question, program, fault, position);
-    if (!cure) continue;
-    blame_choice(input, data.empty() ? nullptr : &data[position], *cure, finding);
+    if (!working_sizes)
+      working_sizes = find_declared_working_sizes(bound_model, program, fault, position);
+    if (!working_sizes) continue;
+    blame_choice(input, data.empty() ? nullptr : &data[position], *working_sizes, finding);
     if (has_chosen_axis(input, {0})) {
-      std::vector<Suggestion> advice = advise_rebatching(question, position);
+      std::vector<Suggestion> advice = advise_rebatching(bound_model, position);
       if (!advice.empty()) finding.suggestions = std::move(advice);
     }
     return InputBlame::kCertain;
@@ -170,4 +176,4 @@ InputBlame blame_input_size(const Question& question, const Program& program, co
   return InputBlame::kNone;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

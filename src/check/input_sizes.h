@@ -1,8 +1,8 @@
 #pragma once
 
-#include "check/question.h"
+#include "check/bound_model.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 enum class InputBlame : uint8_t {
   kNone,
@@ -12,7 +12,7 @@ enum class InputBlame : uint8_t {
 
 // If other sizes for an input would cure `fault`, rewrites its `finding` to blame that input, or
 // the `data` for it, and to say which sizes work. `program` is where the fault is.
-InputBlame blame_input_size(const Question& question, const Program& program, const Fault& fault,
-                            std::span<const Fed> data, Finding& finding);
+InputBlame blame_input_size(const BoundModel& bound_model, const Program& program,
+                            const Fault& fault, std::span<const InputData> data, Finding& finding);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

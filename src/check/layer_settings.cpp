@@ -6,7 +6,7 @@
 #include "core/base/suggest.h"
 #include "frontends/keras/lower.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // Each trial lowers the whole model again.
@@ -108,9 +108,9 @@ std::vector<Edit> edits_to_try(const Entries& entries, const std::vector<std::st
   return edits;
 }
 
-bool cures(const keras::Document& edited, const Program& program, const Fault& fault) {
+bool fixes_fault(const keras::Document& edited, const Program& program, const Fault& fault) {
   try {
-    return is_cured(keras::lower(edited, program.options()).program, program, fault);
+    return is_fixed_in(keras::lower(edited, program.options()).program, program, fault);
   } catch (const Error&) {
     return false;
   }
@@ -119,17 +119,17 @@ bool cures(const keras::Document& edited, const Program& program, const Fault& f
 }  // namespace
 
 void blame_layer_setting(const ModelFile& model, const Program& program, const Fault& fault,
-                         bool has_other_cure, Finding& finding) {
+                         bool has_other_fix, Finding& finding) {
   if (!model.as<keras::Document>()) return;
   keras::Document document = *model.as<keras::Document>();
   Entries entries;
   collect_entries(document.model, entries);
   const bool is_join = program.graph().origins()[fault.origin].inputs.size() > 1;
   for (const Edit& edit : edits_to_try(entries, suspects_of(program.graph(), fault))) {
-    if (has_other_cure && !is_join && edit.support <= 0) return;
+    if (has_other_fix && !is_join && edit.support <= 0) return;
     Json& setting = entries[edit.layer].config->member(edit.key);
     const Json original = std::exchange(setting, edit.value);
-    if (cures(document, program, fault)) {
+    if (fixes_fault(document, program, fault)) {
       finding.code = Code::kShapeMismatch;
       blame_layer(finding, program.graph(), edit.layer);
       finding.suggestions = {suggest(
@@ -140,4 +140,4 @@ void blame_layer_setting(const ModelFile& model, const Program& program, const F
   }
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

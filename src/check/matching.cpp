@@ -4,7 +4,7 @@
 #include "core/base/places.h"
 #include "core/base/suggest.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 using Choices = std::vector<std::optional<size_t>>;
@@ -16,7 +16,7 @@ std::string list_names(std::span<const Input> inputs) {
 }
 
 // Fills `chosen` as far as it goes, and returns how much unnamed data is left over.
-size_t choose(const InputFinder& finder, std::span<const Given> given, Choices& chosen) {
+size_t choose(const InputFinder& finder, std::span<const UserData> given, Choices& chosen) {
   const std::span<const Input> inputs = finder.inputs();
   chosen.assign(inputs.size(), std::nullopt);
   std::vector<size_t> unnamed;
@@ -24,8 +24,8 @@ size_t choose(const InputFinder& finder, std::span<const Given> given, Choices& 
     const auto& [name, item] = given[i];
     const std::optional<size_t> input = finder.find(name.empty() ? item.name : name);
     if (input && chosen[*input]) {
-      blame(item.source, Code::kInputCount, "both {} and {} are given for `{}`",
-            given[*chosen[*input]].item.source, item.source, inputs[*input].name);
+      fail_with_cause(item.source, Code::kInputCount, "both {} and {} are given for `{}`",
+                      given[*chosen[*input]].item.source, item.source, inputs[*input].name);
     }
     if (input) chosen[*input] = i;
     if (!input && name.empty()) unnamed.push_back(i);
@@ -69,8 +69,8 @@ void InputMatcher::require_known(const std::string& name) {
                .help = "data without a name is taken in the model's order"});
 }
 
-std::vector<size_t> InputMatcher::match(std::span<const Given> given) {
-  for (const Given& each : given) require_known(each.name);
+std::vector<size_t> InputMatcher::match(std::span<const UserData> given) {
+  for (const UserData& each : given) require_known(each.name);
   const std::span<const Input> inputs = needed_.inputs();
   Choices chosen;
   if (choose(needed_, given, chosen) > 0) {
@@ -88,7 +88,7 @@ std::vector<size_t> InputMatcher::match(std::span<const Given> given) {
   return positions;
 }
 
-void fail_input_count(std::span<const Input> inputs, std::span<const Given> given,
+void fail_input_count(std::span<const Input> inputs, std::span<const UserData> given,
                       std::span<const std::optional<size_t>> chosen) {
   Finding finding{.code = Code::kInputCount,
                   .message = fmt::format("the model takes {} ({}), but {} {} given",
@@ -116,4 +116,4 @@ void fail_input_count(std::span<const Input> inputs, std::span<const Given> give
   throw Error(std::move(finding));
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -3,9 +3,9 @@
 #include <functional>
 #include <unordered_map>
 
-#include "check/question.h"
+#include "check/bound_model.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // Finds an input by its own name, or else by another that it answers to.
 class InputFinder {
@@ -35,7 +35,7 @@ class InputMatcher {
 
   // For each input, the position of its data in `given`. Data goes by the name that the user gave
   // it, then by its key in its file, and otherwise in the model's order.
-  std::vector<size_t> match(std::span<const Given> given);
+  std::vector<size_t> match(std::span<const UserData> given);
 
  private:
   const InputFinder& all_inputs();
@@ -47,7 +47,7 @@ class InputMatcher {
 };
 
 // Throws `input-count`. `chosen` says which of `given` each of the first inputs has got.
-[[noreturn]] void fail_input_count(std::span<const Input> inputs, std::span<const Given> given,
+[[noreturn]] void fail_input_count(std::span<const Input> inputs, std::span<const UserData> given,
                                    std::span<const std::optional<size_t>> chosen);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

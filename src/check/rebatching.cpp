@@ -5,11 +5,11 @@
 #include "convert/convert.h"
 #include "core/base/suggest.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
-std::vector<Suggestion> advise_rebatching(const Question& question, size_t input) {
-  const ModelFile& model = question.model();
-  const Program& declared = question.declared();
+std::vector<Suggestion> advise_rebatching(const BoundModel& bound_model, size_t input) {
+  const ModelFile& model = bound_model.model();
+  const Program& declared = bound_model.declared();
   const auto batch_of = [](const Input& port) {
     const Extents own = port.declared.shape.value_or(Extents());
     return own.empty() || port.value.is_opaque() || port.value.rank() == 0 ? -1 : own[0];
@@ -28,11 +28,11 @@ std::vector<Suggestion> advise_rebatching(const Question& question, size_t input
     options.shapes.push_back({port.name, std::move(shape)});
   }
   try {
-    const Question asked(model, options);
+    const BoundModel asked(model, options);
     const Converted freed =
         convert_model(model, {.format = model.format, .part = asked.declared().options()});
     if (!freed.is_rebatched && fix.shapes.size() == 1) return {};
-    if (!is_sound(lower(freed.model, freed.part)) ||
+    if (!has_no_errors(lower(freed.model, freed.part)) ||
         NewShapes(asked, freed.model, freed.part).find_limit())
       return {};
     const char* phrase = freed.is_rebatched
@@ -44,4 +44,4 @@ std::vector<Suggestion> advise_rebatching(const Question& question, size_t input
   }
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "check/question.h"
+#include "check/bound_model.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // How to free the batch size of this input, if the graph holds that size in constants and is sound
 // without it. Otherwise empty.
-std::vector<Suggestion> advise_rebatching(const Question& question, size_t input);
+std::vector<Suggestion> advise_rebatching(const BoundModel& bound_model, size_t input);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

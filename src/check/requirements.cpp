@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "core/base/fail.h"
-#include "core/ir/structure.h"
+#include "core/ir/builtin_ops.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // How far from the wanted size a search goes.
@@ -179,4 +179,4 @@ std::optional<Extents> Requirements::nearest(const Extents& wanted) const {
   return leaning < 0 ? above : below;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

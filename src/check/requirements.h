@@ -4,7 +4,7 @@
 #include "check/size_pattern.h"
 #include "core/ir/program.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 class Requirements {
  public:
@@ -43,4 +43,4 @@ class Requirements {
   std::vector<Group> groups_;
 };
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -4,7 +4,7 @@
 
 #include "core/base/fail.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // Every size up to this one is tried, and beyond it a few in each doubling.
@@ -115,4 +115,4 @@ std::optional<SizePattern> find_pattern(FunctionRef<bool(int64_t)> admits) {
   return pattern;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

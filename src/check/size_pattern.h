@@ -8,7 +8,7 @@
 
 #include "core/base/function_ref.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // The sizes from `lowest` to `highest` that leave one of `remainders` when divided by `period`.
 struct SizePattern {
@@ -25,4 +25,4 @@ struct SizePattern {
 // The pattern of the positive sizes that `admits`, if there are any and they have one.
 std::optional<SizePattern> find_pattern(FunctionRef<bool(int64_t)> admits);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

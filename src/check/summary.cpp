@@ -2,7 +2,7 @@
 
 #include "check/analysis.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 namespace {
 
@@ -28,9 +28,9 @@ std::vector<LayerInfo> without_trials(std::span<const LayerInfo> layers) {
 
 }  // namespace
 
-Summary summarize(const Question& question) {
-  Summary summary{analyse(question)};
-  const Graph& graph = question.declared().graph();
+Summary summarize(const BoundModel& bound_model) {
+  Summary summary{analyse(bound_model)};
+  const Graph& graph = bound_model.declared().graph();
   std::vector<LayerInfo> layers(graph.origins().size());
   for (const Variable& variable : graph.variables()) {
     const StoredTensor& weight = variable.initial;
@@ -61,4 +61,4 @@ Summary summarize(const Question& question) {
   return summary;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "check/question.h"
+#include "check/bound_model.h"
 #include "trueshape/report.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // The layers or nodes and the weights of the model at its declared shapes.
-Summary summarize(const Question& question);
+Summary summarize(const BoundModel& bound_model);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

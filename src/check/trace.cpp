@@ -4,7 +4,7 @@
 
 #include "core/base/places.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // The input and this many of the last steps are shown.
@@ -117,4 +117,4 @@ void blame_layer(Finding& finding, const Graph& graph, std::string_view name) {
   set_cause(finding, Place::Kind::kLayer, name, origin == graph.origins().end() ? "" : origin->op);
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -3,7 +3,7 @@
 #include "core/ir/graph.h"
 #include "core/ir/program.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // The way from an input to `value`, in the user's layers or nodes: those that change its shape, or
 // of many the first and the last few. Where ways join, it takes the one that carries the sizes of
@@ -23,4 +23,4 @@ void add_axes(Finding& finding, const Program& program, const Fault& fault);
 // Makes the layer with this name the finding's cause.
 void blame_layer(Finding& finding, const Graph& graph, std::string_view name);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -40,8 +40,8 @@ std::optional<int64_t> Arguments::integer(std::string_view flag, int64_t lowest)
   if (!has(flag)) return std::nullopt;
   const std::optional<int64_t> value = parse<int64_t>(text(flag));
   if (!value || *value < lowest) {
-    blame(flag, Code::kUsage, "{} takes a whole number from {} up, not `{}`", flag, lowest,
-          text(flag));
+    fail_with_cause(flag, Code::kUsage, "{} takes a whole number from {} up, not `{}`", flag,
+                    lowest, text(flag));
   }
   return value;
 }
@@ -50,7 +50,7 @@ std::optional<double> Arguments::number(std::string_view flag) const {
   if (!has(flag)) return std::nullopt;
   const std::optional<double> value = parse<double>(text(flag));
   if (!value || !std::isfinite(*value)) {
-    blame(flag, Code::kUsage, "{} takes a number, not `{}`", flag, text(flag));
+    fail_with_cause(flag, Code::kUsage, "{} takes a number, not `{}`", flag, text(flag));
   }
   return value;
 }

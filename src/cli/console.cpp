@@ -8,7 +8,7 @@
 
 #include "core/base/borrowed_files.h"
 #include "core/base/os.h"
-#include "core/base/temporary.h"
+#include "core/base/temporary_path.h"
 #include "report/advice.h"
 #include "report/finding_text.h"
 #include "report/report_json.h"
@@ -74,7 +74,7 @@ void Console::show(const Report& report, std::FILE* stream) {
 void Console::halt(const Finding& finding) {
   const std::scoped_lock lock(ending_);
   if (has_ended_) return;
-  Temporary::abandon_all();
+  TemporaryPath::abandon_all();
   std::_Exit(Console(is_json_).abort({finding}));
 }
 

@@ -30,8 +30,8 @@ std::optional<Format> format_of(const Arguments& arguments, std::string_view fla
   for (const auto& [name, format] : formats) {
     if (name == arguments.text(flag)) return format;
   }
-  blame(flag, Code::kUsage, "{} is one of {}, not `{}`", flag,
-        fmt::join(formats | std::views::keys, ", "), arguments.text(flag));
+  fail_with_cause(flag, Code::kUsage, "{} is one of {}, not `{}`", flag,
+                  fmt::join(formats | std::views::keys, ", "), arguments.text(flag));
 }
 
 bool truth_of(const Arguments& arguments, std::string_view flag, bool fallback) {
@@ -39,7 +39,7 @@ bool truth_of(const Arguments& arguments, std::string_view flag, bool fallback) 
   const std::string word = arguments.text(flag);
   if (word.empty() || word == "true" || word == "True" || word == "1") return true;
   if (word == "false" || word == "False" || word == "0") return false;
-  blame(flag, Code::kUsage, "{} is true or false, not `{}`", flag, word);
+  fail_with_cause(flag, Code::kUsage, "{} is true or false, not `{}`", flag, word);
 }
 
 std::vector<Quantization> quantizations_of(const Arguments& arguments) {
@@ -49,7 +49,8 @@ std::vector<Quantization> quantizations_of(const Arguments& arguments) {
     if (arguments.has(flag)) all.push_back({dtype, split_at_commas(arguments.text(flag))});
   }
   if (const std::optional<int64_t> bytes = arguments.integer("--quantization_bytes")) {
-    if (bytes > 2) blame("--quantization_bytes", Code::kUsage, "--quantization_bytes is 1 or 2");
+    if (bytes > 2)
+      fail_with_cause("--quantization_bytes", Code::kUsage, "--quantization_bytes is 1 or 2");
     all.push_back({bytes == 1 ? DType::kUInt8 : DType::kUInt16});
   }
   return all;
@@ -108,7 +109,7 @@ void read_converter_flags(const Arguments& arguments, ConvertOptions& how, Optio
   for (const std::string& entry : split_at_commas(arguments.text("--metadata"))) {
     const size_t colon = entry.find(':');
     if (colon == std::string::npos)
-      blame("--metadata", Code::kUsage, "--metadata takes KEY:FILE, not `{}`", entry);
+      fail_with_cause("--metadata", Code::kUsage, "--metadata takes KEY:FILE, not `{}`", entry);
     how.metadata[entry.substr(0, colon)] = entry.substr(colon + 1);
   }
 }

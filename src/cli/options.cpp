@@ -31,8 +31,8 @@ std::vector<ReportedDim> parse_dims(std::string_view text, std::string_view flag
     } else if (is_identifier(word)) {
       dims.emplace_back(word);
     } else {
-      blame(flag, Code::kUsage, "{} takes sizes such as 8,224,224,3 or batch,h,w,3, not `{}`", flag,
-            text);
+      fail_with_cause(flag, Code::kUsage,
+                      "{} takes sizes such as 8,224,224,3 or batch,h,w,3, not `{}`", flag, text);
     }
   }
   return dims;
@@ -107,14 +107,14 @@ std::optional<Format> target_format(const Arguments& arguments) {
   const std::string name = arguments.text(kTo.flag);
   const std::optional<Format> format = parse_format(name);
   if (arguments.has(kTo.flag) && !format)
-    blame(kTo.flag, Code::kUsage, "--to is {}, not `{}`", kTo.help, name);
+    fail_with_cause(kTo.flag, Code::kUsage, "--to is {}, not `{}`", kTo.help, name);
   return format;
 }
 
 std::optional<int> threads_of(const Arguments& arguments) {
   const std::optional<int64_t> threads = arguments.integer(kThreads.flag);
   if (threads > kMostThreads)
-    blame("--threads", Code::kUsage, "--threads is at most {}", kMostThreads);
+    fail_with_cause("--threads", Code::kUsage, "--threads is at most {}", kMostThreads);
   return threads;
 }
 

@@ -1,7 +1,7 @@
 #include "cli/outputs.h"
 
 #include "cli/options.h"
-#include "core/base/endings.h"
+#include "core/base/file_extensions.h"
 #include "core/base/os.h"
 #include "core/base/output_file.h"
 
@@ -56,7 +56,7 @@ bool holds_something_else(const fs::path& path, const ResultKind& kind) {
 
 fs::path output_path(const Arguments& arguments, std::string_view flag) {
   const fs::path path = arguments.text(flag);
-  if (path.empty()) blame(flag, Code::kUsage, "{} must say where to write", flag);
+  if (path.empty()) fail_with_cause(flag, Code::kUsage, "{} must say where to write", flag);
   if (arguments.has(kForce.flag)) return path;
   for (const fs::path& input : inputs_of(arguments)) {
     if (!name_the_same(input, path)) continue;
@@ -72,7 +72,7 @@ fs::path output_path(const Arguments& arguments, std::string_view flag) {
 fs::path result_path(const Arguments& arguments, std::string_view flag, const ResultKind& kind) {
   if (!arguments.has(flag)) return {};
   const fs::path path = output_path(arguments, flag);
-  require_ending(path, kind.endings, kind.contents);
+  require_extension(path, kind.extensions, kind.contents);
   if (!arguments.has(kForce.flag) && holds_something_else(path, kind)) {
     throw Error({.message = fmt::format("{} exists already, and does not hold {}", path.string(),
                                         kind.contents),

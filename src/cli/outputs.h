@@ -12,7 +12,7 @@ constexpr Option kForce{"--force", "", "replace a model or an input that is wher
 // A kind of file that can be computed again, and so may replace an earlier one of its kind.
 struct ResultKind {
   std::string_view contents;  // "a history"
-  std::vector<std::string_view> endings;
+  std::vector<std::string_view> extensions;
   bool (*is_one)(const Bytes& file);
 };
 

@@ -66,11 +66,11 @@ BorrowedFiles::Purpose purpose_of(const Command& command) {
 int Invocation::run(Console& console) const {
   const Watchdog watchdog(arguments, console);
   const std::string subject = arguments.operands.empty() ? "trueshape" : arguments.operands.front();
-  const Borrowing borrowing(purpose_of(*command));
+  const BorrowScope borrowing(purpose_of(*command));
   try {
     return command->run(arguments, console);
   } catch (const std::bad_alloc&) {
-    blame(subject, Code::kBadFile, "{}: there is not enough memory", subject);
+    fail_with_cause(subject, Code::kBadFile, "{}: there is not enough memory", subject);
   } catch (const std::exception&) {
     require_unchanged_files();  // which would be the cause
     throw;

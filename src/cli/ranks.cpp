@@ -18,7 +18,7 @@ int leave_ranks(const Console& console, int status) {
   if (ranks.count() == 1) return status;
   std::optional<Finding> fault = console.fault();
   if (ranks.leave(fault)) {
-    ranks.disband();
+    ranks.finalize();
     return ranks.index() == 0 ? status : 0;
   }
   if (fault && ranks.index() > 0) {

@@ -43,13 +43,13 @@ SignalTrap::~SignalTrap() {
   for (const auto& [number, handler] : earlier_handlers_) std::signal(number, handler);
 }
 
-void SignalTrap::hear_interrupts() { std::signal(SIGINT, note_signal); }
+void SignalTrap::trap_ignored_interrupts() { std::signal(SIGINT, note_signal); }
 
 int SignalTrap::first() { return first_signal; }
 
 int SignalTrap::take_repeated() { return repeated_signal.exchange(0); }
 
-void SignalTrap::obey(int number) {
+void SignalTrap::reraise(int number) {
   std::signal(number, SIG_DFL);
   std::raise(number);
 }

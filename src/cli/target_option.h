@@ -14,8 +14,8 @@ inline std::optional<Target> target_of(const Arguments& arguments) {
   if (!arguments.has(kTarget.flag)) return std::nullopt;
   const std::optional<Target> target = parse_target(arguments.text(kTarget.flag));
   if (!target)
-    blame(kTarget.flag, Code::kUsage, "--target is {}, not `{}`", kTargets,
-          arguments.text(kTarget.flag));
+    fail_with_cause(kTarget.flag, Code::kUsage, "--target is {}, not `{}`", kTargets,
+                    arguments.text(kTarget.flag));
   return target;
 }
 

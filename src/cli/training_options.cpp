@@ -29,8 +29,8 @@ std::map<int64_t, double> class_weights_of(const Arguments& arguments) {
     const auto [sign, error] = std::from_chars(entry.data(), end, number);
     if (error != std::errc() || sign == end || *sign != '=' ||
         from_chars(sign + 1, end, weight).ptr != end || !std::isfinite(weight) || weight < 0) {
-      blame("--class-weight", Code::kUsage,
-            "--class-weight takes pairs such as 0=1,1=2.5, not `{}`", entry);
+      fail_with_cause("--class-weight", Code::kUsage,
+                      "--class-weight takes pairs such as 0=1,1=2.5, not `{}`", entry);
     }
     weights[number] = weight;
   }

@@ -1,7 +1,7 @@
 #include "cli/training_outputs.h"
 
 #include "cli/options.h"
-#include "core/base/endings.h"
+#include "core/base/file_extensions.h"
 #include "core/base/os.h"
 #include "core/base/output_file.h"
 #include "report/history.h"
@@ -27,8 +27,8 @@ fs::path real_name(const fs::path& path) {
 void require_folder_for(const fs::path& path) {
   const fs::path folder = without_slash(path).parent_path();
   if (std::error_code unreadable; folder.empty() || fs::is_directory(folder, unreadable)) return;
-  blame(path.string(), Code::kBadFile, "{}: there is no folder {} to write it in", path.string(),
-        folder.string());
+  fail_with_cause(path.string(), Code::kBadFile, "{}: there is no folder {} to write it in",
+                  path.string(), folder.string());
 }
 
 // The tag of a checkpoint's main file. It stops being true if anything else writes to that.
@@ -48,13 +48,13 @@ bool is_earlier_checkpoint(const fs::path& path, Format format) {
 fs::path spare_name(const fs::path& folder, const fs::path& wanted, std::string_view mark,
                     Format format) {
   std::string stem = real_name(wanted).filename().string();
-  stem.resize(stem.size() - known_ending(stem).size());
+  stem.resize(stem.size() - known_extension(stem).size());
   // A new folder keeps a model of several files apart from all others.
-  const std::string_view ending = usual_ending(format);
+  const std::string_view extension = usual_ending(format);
   for (int number = 1;; ++number) {
     const fs::path path =
         folder / fmt::format("{:.200}.{}{}{}", stem, mark,
-                             number > 1 ? fmt::format("-{}", number) : "", ending);
+                             number > 1 ? fmt::format("-{}", number) : "", extension);
     if (std::error_code absent; !fs::exists(fs::symlink_status(without_slash(path), absent)))
       return path;
   }
@@ -119,8 +119,8 @@ void TrainingOutputs::require_separate_paths() const {
     if (path.empty()) continue;
     const auto [earlier, is_new] = flags.emplace(real_name(path), flag);
     if (is_new) continue;
-    blame(flag, Code::kUsage, "{} would overwrite {}, which {} writes", flag, path.string(),
-          earlier->second);
+    fail_with_cause(flag, Code::kUsage, "{} would overwrite {}, which {} writes", flag,
+                    path.string(), earlier->second);
   }
 }
 
@@ -128,7 +128,7 @@ ConvertOptions TrainingOutputs::options_for(const ModelOutput& output) const {
   return {.format = output.format, .overwrites = output.overwrites, .threads = threads_};
 }
 
-void TrainingOutputs::rehearse(const Model& model) const {
+void TrainingOutputs::dry_run(const Model& model) const {
   for (const ModelOutput* output : {&model_, &checkpoint_}) {
     if (output->path.empty()) continue;
     ConvertOptions how = options_for(*output);

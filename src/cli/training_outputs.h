@@ -15,7 +15,7 @@ class TrainingOutputs {
 
   // Writes the untrained model as the trained one will be written, but puts nothing in place.
   // Throws if that fails.
-  void rehearse(const Model& model) const;
+  void dry_run(const Model& model) const;
 
   // Writes the checkpoint, if one is wanted. Training is to go on if that fails, so the finding is
   // only shown, and kept for finish().

@@ -8,7 +8,7 @@
 #include "core/base/from_chars.h"
 #include "core/base/memory_limit.h"
 #include "core/base/os.h"
-#include "core/base/temporary.h"
+#include "core/base/temporary_path.h"
 
 namespace trueshape::cli {
 namespace {
@@ -25,8 +25,8 @@ constexpr std::chrono::seconds kLeastPatience{30};
 Watchdog* current_watchdog = nullptr;
 
 void die_of(int signal) {
-  Temporary::abandon_all();
-  SignalTrap::obey(signal);
+  TemporaryPath::abandon_all();
+  SignalTrap::reraise(signal);
 }
 
 // "512M", "1.5GB", "2GiB". A bare number is refused, since tools disagree on its unit.
@@ -42,13 +42,14 @@ std::optional<size_t> bytes_of(const Arguments& arguments) {
     if (is_unit && bytes >= 0x1p20 && bytes < 0x1p63)
       return std::min<uint64_t>(static_cast<uint64_t>(bytes), SIZE_MAX);
   }
-  blame(kMaxMemory.flag, Code::kUsage, "--max-memory takes a size such as 512M or 4G, not `{}`",
-        text);
+  fail_with_cause(kMaxMemory.flag, Code::kUsage,
+                  "--max-memory takes a size such as 512M or 4G, not `{}`", text);
 }
 
 std::optional<double> seconds_of(const Arguments& arguments) {
   const std::optional<double> seconds = arguments.number(kTimeout.flag);
-  if (seconds && *seconds <= 0) blame(kTimeout.flag, Code::kUsage, "--timeout must be above 0");
+  if (seconds && *seconds <= 0)
+    fail_with_cause(kTimeout.flag, Code::kUsage, "--timeout must be above 0");
   return seconds;
 }
 
@@ -73,9 +74,9 @@ Watchdog::~Watchdog() {
   if (!thread_.joinable()) return;
   {
     const std::scoped_lock lock(mutex_);
-    is_dismissed_ = true;
+    is_shut_down_ = true;
   }
-  dismissal_.notify_one();
+  shutdown_signal_.notify_one();
   thread_.join();
   trap_.reset();
   if (!is_left_to_command_ && SignalTrap::first() != 0) die_of(SignalTrap::first());
@@ -86,34 +87,34 @@ Watchdog& Watchdog::current() { return *current_watchdog; }
 void Watchdog::leave_to_command() {
   const std::scoped_lock lock(mutex_);
   is_left_to_command_ = true;
-  SignalTrap::hear_interrupts();
+  SignalTrap::trap_ignored_interrupts();
 }
 
-bool Watchdog::says_stop() {
+bool Watchdog::should_stop() {
   const std::scoped_lock lock(mutex_);
   const Clock::time_point now = Clock::now();
   longest_silence_ = std::max(longest_silence_, now - last_asked_.value_or(start_));
   last_asked_ = now;
-  order_.signal = SignalTrap::first();
-  is_order_heard_ = order_.signal != 0 || order_.limit;
-  return is_order_heard_;
+  stop_reason_.signal = SignalTrap::first();
+  is_stop_seen_ = stop_reason_.signal != 0 || stop_reason_.limit;
+  return is_stop_seen_;
 }
 
-Watchdog::Order Watchdog::take_order() {
+Watchdog::StopReason Watchdog::take_stop_reason() {
   const std::scoped_lock lock(mutex_);
-  is_order_heard_ = true;
-  return order_;
+  is_stop_seen_ = true;
+  return stop_reason_;
 }
 
 void Watchdog::watch() {
   std::unique_lock lock(mutex_);
-  while (!dismissal_.wait_for(lock, kWatchInterval, [&] { return is_dismissed_; })) {
-    obey_signals();
-    obey_limits();
+  while (!shutdown_signal_.wait_for(lock, kWatchInterval, [&] { return is_shut_down_; })) {
+    handle_signals();
+    handle_limits();
   }
 }
 
-void Watchdog::obey_signals() {
+void Watchdog::handle_signals() {
   if (SignalTrap::first() == 0) return;
   if (!is_left_to_command_) die_of(SignalTrap::first());
   if (!signalled_) signalled_ = Clock::now();
@@ -121,18 +122,18 @@ void Watchdog::obey_signals() {
   if (repeated != 0 && Clock::now() - *signalled_ > kEcho) die_of(repeated);
 }
 
-void Watchdog::obey_limits() {
-  if (is_order_heard_) return;
-  if (!order_.limit) {
-    order_.limit = passed_limit();
+void Watchdog::handle_limits() {
+  if (is_stop_seen_) return;
+  if (!stop_reason_.limit) {
+    stop_reason_.limit = passed_limit();
     limit_noticed_ = Clock::now();
   }
-  if (!order_.limit) return;
+  if (!stop_reason_.limit) return;
   const auto patience = std::max<Clock::duration>(kLeastPatience, 3 * longest_silence_);
   // Before its first question, it has nothing to save.
   const bool is_stuck = !last_asked_ || Clock::now() - limit_noticed_ > patience;
   if (is_stuck || (most_bytes_ && os::memory_in_use() / 2 > *most_bytes_))
-    console_.halt(*order_.limit);
+    console_.halt(*stop_reason_.limit);
 }
 
 std::optional<Finding> Watchdog::passed_limit() const {

@@ -19,7 +19,7 @@ constexpr Option kTimeout{"--timeout", "SECONDS", "give up after this long"};
 class Watchdog {
  public:
   // What has told a command to stop: a signal, or a limit.
-  struct Order {
+  struct StopReason {
     int signal = 0;
     std::optional<Finding> limit;
   };
@@ -35,17 +35,17 @@ class Watchdog {
   // For a command that has work to save. From now on it is left to stop itself, and is ended only
   // if the user insists, or if it is past a limit and does not ask.
   void leave_to_command();
-  bool says_stop();
+  bool should_stop();
   // Once that work is over: what has stopped it, if anything. No limit ends the command after this.
-  Order take_order();
+  StopReason take_stop_reason();
 
  private:
   using Clock = std::chrono::steady_clock;
 
   void watch();
   // These need the mutex.
-  void obey_signals();
-  void obey_limits();
+  void handle_signals();
+  void handle_limits();
   std::optional<Finding> passed_limit() const;
 
   Console& console_;
@@ -56,11 +56,11 @@ class Watchdog {
   std::optional<SignalTrap> trap_;
 
   std::mutex mutex_;
-  std::condition_variable dismissal_;
-  bool is_dismissed_ = false;
+  std::condition_variable shutdown_signal_;
+  bool is_shut_down_ = false;
   bool is_left_to_command_ = false;
-  Order order_;
-  bool is_order_heard_ = false;
+  StopReason stop_reason_;
+  bool is_stop_seen_ = false;
   std::optional<Clock::time_point> last_asked_;
   Clock::duration longest_silence_{};
   std::optional<Clock::time_point> signalled_;

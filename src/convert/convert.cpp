@@ -8,7 +8,7 @@
 #include "convert/graph/package.h"
 #include "convert/graph/passes.h"
 #include "convert/graph/tfjs_branches.h"
-#include "convert/graph/tfjs_faults.h"
+#include "convert/graph/tfjs_workarounds.h"
 #include "convert/layers/translate.h"
 #include "convert/tfjs_support.h"
 #include "core/base/places.h"
@@ -21,8 +21,8 @@
 namespace trueshape {
 namespace {
 
-using rewriting::Consumer;
-using rewriting::Draft;
+using converting::Consumer;
+using converting::GraphDraft;
 using tensorflow::Packaging;
 
 // Empty unless the format holds a graph of TensorFlow's ops.
@@ -58,8 +58,9 @@ bool can_repackage(const tensorflow::Document& source, const Program& program, P
 void require_no_state(const Program& program) {
   for (const Variable& variable : program.graph().variables()) {
     if (!variable.changes) continue;
-    blame(variable.key, Code::kUnsupportedOp,
-          "the model changes `{}` as it runs, and conversion would freeze it", variable.key);
+    fail_with_cause(variable.key, Code::kUnsupportedOp,
+                    "the model changes `{}` as it runs, and conversion would freeze it",
+                    variable.key);
   }
 }
 
@@ -86,12 +87,12 @@ void require_expanded(const Program& program) {
 }
 
 // Where Trueshape does not know an op, the type of what follows may still be in the signature.
-void declare_unknown_outputs(Draft& draft, const tensorflow::Document& source,
+void declare_unknown_outputs(GraphDraft& draft, const tensorflow::Document& source,
                              const LowerOptions& part) {
   const tensorflow::MetaGraphDef& meta_graph = select_meta_graph(source, part.tags);
   const auto* signature = select_signature(meta_graph, part.signature);
-  const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
-  for (rewriting::Endpoint& output : draft.outputs) {
+  const converting::Positions positions = converting::positions_of(draft.nodes);
+  for (converting::Endpoint& output : draft.outputs) {
     if (output.dtype != DType::kUnknown) continue;
     if (signature) {
       for (const auto& listed : outputs_of(*signature, meta_graph, source.packaging)) {
@@ -100,20 +101,21 @@ void declare_unknown_outputs(Draft& draft, const tensorflow::Document& source,
     }
     tensorflow::NodeDef& identity = draft.nodes[positions.at(output.node)];
     const auto& maker =
-        draft.nodes[positions.at(std::string(rewriting::node_of(identity.inputs[0])))];
+        draft.nodes[positions.at(std::string(converting::node_of(identity.inputs[0])))];
     if (output.dtype == DType::kUnknown && maker.find("T")) output.dtype = maker.find("T")->dtype();
     if (output.dtype == DType::kUnknown) {
-      blame(output.key, Code::kUnsupportedOp, "the type of the output `{}` is unknown", output.key);
+      fail_with_cause(output.key, Code::kUnsupportedOp, "the type of the output `{}` is unknown",
+                      output.key);
     }
     identity.attributes["T"] = output.dtype;
   }
 }
 
 // One finding for each op, at its first node.
-std::vector<Finding> find_ops_that_tfjs_lacks(Draft& draft, Severity severity) {
+std::vector<Finding> find_ops_that_tfjs_lacks(GraphDraft& draft, Severity severity) {
   std::vector<Finding> findings;
   std::set<std::string> seen;
-  draft.for_each_body([&](rewriting::Nodes& body, const std::set<std::string>&) {
+  draft.for_each_body([&](converting::Nodes& body, const std::set<std::string>&) {
     for (const tensorflow::NodeDef& node : body) {
       if (tfjs::has_op(node.op) || !seen.insert(node.op).second) continue;
       findings.push_back({
@@ -133,16 +135,16 @@ std::vector<Finding> find_ops_that_tfjs_lacks(Draft& draft, Severity severity) {
   return findings;
 }
 
-void derive_output_shapes(Draft& draft) {
+void derive_output_shapes(GraphDraft& draft) {
   const Program lowered = lower_draft(draft);
-  const Draft derived(lowered, draft.consumer);
+  const GraphDraft derived(lowered, draft.consumer);
   for (size_t i = 0; i < draft.outputs.size(); ++i)
     draft.outputs[i].shape = derived.outputs[i].shape;
 }
 
-void declare_inputs(Draft& draft, const Program& asked) {
-  const Draft wanted(asked, draft.consumer);
-  const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
+void declare_inputs(GraphDraft& draft, const Program& asked) {
+  const GraphDraft wanted(asked, draft.consumer);
+  const converting::Positions positions = converting::positions_of(draft.nodes);
   for (size_t i = 0; i < draft.inputs.size(); ++i) {
     draft.inputs[i].shape = wanted.inputs[i].shape;
     draft.nodes[positions.at(draft.inputs[i].node)].attributes["shape"] =
@@ -151,8 +153,8 @@ void declare_inputs(Draft& draft, const Program& asked) {
   derive_output_shapes(draft);
 }
 
-Draft draft_of(const ModelFile& source, const Program& program, const ConversionTarget& target,
-               bool& is_rebatched) {
+GraphDraft draft_of(const ModelFile& source, const Program& program, const ConversionTarget& target,
+                    bool& is_rebatched) {
   const Consumer consumer =
       target.format == Format::kTfjsGraphModel ? Consumer::kTfjs : Consumer::kTensorFlow;
   require_no_state(program);
@@ -160,26 +162,27 @@ Draft draft_of(const ModelFile& source, const Program& program, const Conversion
   const auto* graph = source.as<tensorflow::Document>();
   if (!graph) {
     require_expanded(program);
-    Draft draft = rewriting::emit_program(program, consumer);
+    GraphDraft draft = converting::emit_program(program, consumer);
     fuse_layers(draft);
     return draft;
   }
   const bool is_for_tfjs = consumer == Consumer::kTfjs;
   const auto frozen = [&](const Program& lowered) {
-    return rewriting::freeze(*graph, lowered, consumer, !is_for_tfjs || target.keeps_debug_ops);
+    return converting::freeze(*graph, lowered, consumer, !is_for_tfjs || target.keeps_debug_ops);
   };
-  const auto change = rewriting::find_batch_change(source, program);
-  Draft draft = change ? frozen(lower(source, rewriting::options_with_batch(
-                                                  program, change->axes, rewriting::kBatchSymbol)))
-                       : frozen(program);
+  const auto change = converting::find_batch_change(source, program);
+  GraphDraft draft =
+      change ? frozen(lower(source, converting::options_with_batch(program, change->axes,
+                                                                   converting::kBatchSymbol)))
+             : frozen(program);
   declare_unknown_outputs(draft, *graph, target.part);
   is_rebatched = change && rebatch(draft, change->axes, change->old_size);
   // Where constants have changed, a new size is not folded into them, so that the result can be
   // compared with the source at the old one.
-  if (!is_rebatched && (change || tensorflow::rests_on_a_guess(program)))
+  if (!is_rebatched && (change || tensorflow::assumes_sizes_above_one(program)))
     declare_inputs(draft, program);
   if (is_for_tfjs) fold_constants(draft);
-  replace_lacking_ops(draft);
+  replace_unsupported_ops(draft);
   if (is_for_tfjs) {
     drop_identities(draft);
     fuse_layers(draft);
@@ -189,10 +192,10 @@ Draft draft_of(const ModelFile& source, const Program& program, const Conversion
 }
 
 // How to convert the part of the model between the ops that TensorFlow.js lacks, if there is one.
-std::optional<Suggestion> try_cutting(const ModelFile& source, const Draft& draft,
+std::optional<Suggestion> try_cutting(const ModelFile& source, const GraphDraft& draft,
                                       ConversionTarget target) {
   try {
-    const std::optional<rewriting::Cut> cut = cut_off_lacking_ops(source, draft, target.part);
+    const std::optional<converting::Cut> cut = cut_off_unsupported_ops(source, draft, target.part);
     if (!cut) return std::nullopt;
     target.part = cut->part;
     const Program program = lower(source, target.part);
@@ -200,7 +203,7 @@ std::optional<Suggestion> try_cutting(const ModelFile& source, const Draft& draf
       if (verdict_of({&fault.finding, 1}) != Verdict::kOk) return std::nullopt;
     }
     bool is_rebatched = false;
-    Draft rest = draft_of(source, program, target, is_rebatched);
+    GraphDraft rest = draft_of(source, program, target, is_rebatched);
     if (find_ops_that_tfjs_lacks(rest, Severity::kError).empty()) return cut->advice;
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): there is no such advice
   }
@@ -222,15 +225,15 @@ Converted to_tensorflow(const ModelFile& source, const ConversionTarget& target,
   const auto* graph = source.as<tensorflow::Document>();
   Converted converted{{.format = target.format}};
   if (graph && can_repackage(*graph, program, packaging, target.part)) {
-    converted.model.document = rewriting::repackage(*graph, program, packaging);
+    converted.model.document = converting::repackage(*graph, program, packaging);
     converted.part.signature = target.part.signature;
     for (const Input& input : program.inputs()) converted.part.feeds.push_back({input.name});
     return converted;
   }
 
-  Draft draft = draft_of(source, program, target, converted.is_rebatched);
+  GraphDraft draft = draft_of(source, program, target, converted.is_rebatched);
   if (packaging == Packaging::kTfjs) {
-    avoid_tfjs_faults(draft);
+    work_around_tfjs_bugs(draft);
     keep_nodes_in_their_branches(draft);
     converted.notes = find_ops_that_tfjs_lacks(
         draft, target.skips_op_check ? Severity::kWarning : Severity::kError);
@@ -242,7 +245,7 @@ Converted to_tensorflow(const ModelFile& source, const ConversionTarget& target,
       throw Error(converted.notes);
     }
   }
-  const auto name_of = [&](const rewriting::Endpoint& endpoint) {
+  const auto name_of = [&](const converting::Endpoint& endpoint) {
     return packaging == Packaging::kFrozenGraph ? endpoint.node : endpoint.key;
   };
   for (const auto& input : draft.inputs) converted.part.feeds.push_back({name_of(input)});
@@ -276,16 +279,16 @@ Converted to_layers(const ModelFile& source, const ConversionTarget& target) {
     });
   }
   using enum keras::WeightKeys;
-  const rewriting::Dialect dialect{generation_for(*layers, target),
-                                   target.format == Format::kKerasH5   ? kByLayer
-                                   : target.format == Format::kKerasV3 ? kByPath
-                                                                       : kByName};
+  const converting::Dialect dialect{generation_for(*layers, target),
+                                    target.format == Format::kKerasH5   ? kByLayer
+                                    : target.format == Format::kKerasV3 ? kByPath
+                                                                        : kByName};
   Converted converted{{.format = target.format}};
   keras::Document document = *layers;
   if (!target.includes_optimizer.value_or(target.format != Format::kTfjsLayersModel))
     document.optimizer_state.clear();
   converted.model.document =
-      rewriting::translate(document, dialect, target.part, target.skips_op_check, converted.notes);
+      converting::translate(document, dialect, target.part, target.skips_op_check, converted.notes);
   return converted;
 }
 
@@ -294,8 +297,8 @@ Converted through_core(const ModelFile& source, const ConversionTarget& target) 
   if (target.format == source.format && is_whole(target.part)) return {source, target.part};
   const ModelFormat& format = model_format(target.format);
   if (!format.from_program) {
-    blame(source.path.string(), Code::kTargetConfig, "{} cannot be rewritten as a {}",
-          source.path.string(), format.name);
+    fail_with_cause(source.path.string(), Code::kTargetConfig, "{} cannot be rewritten as a {}",
+                    source.path.string(), format.name);
   }
   const Program program = lower(source, target.part);
   require_no_state(program);

@@ -6,14 +6,14 @@
 #include "core/base/suggest.h"
 #include "core/base/word_list.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 using Marks = std::vector<bool>;
 
 class Cutter {
  public:
-  Cutter(const Draft& draft, const Program& source)
+  Cutter(const GraphDraft& draft, const Program& source)
       : draft_(draft),
         source_(source),
         nodes_(draft.nodes),
@@ -29,7 +29,7 @@ class Cutter {
       }
     }
     for (size_t node = 0; node < nodes_.size(); ++node) {
-      if (!is_lacking(nodes_[node]) || front_[node] || back_[node]) continue;
+      if (!is_unsupported(nodes_[node]) || front_[node] || back_[node]) continue;
       Marks alone(nodes_.size());
       alone[node] = true;
       const bool is_at_front = cost_of(spread(alone, sources_)) <= cost_of(spread(alone, readers_));
@@ -40,7 +40,7 @@ class Cutter {
     Marks is_input(nodes_.size());
     for (size_t node = 0; node < nodes_.size(); ++node)
       is_input[node] =
-          nodes_[node].op == "Placeholder" || (front_[node] && is_lacking(nodes_[node]));
+          nodes_[node].op == "Placeholder" || (front_[node] && is_unsupported(nodes_[node]));
     varies_ = spread(is_input, readers_);
   }
 
@@ -56,7 +56,7 @@ class Cutter {
     for (size_t node = 0; node < nodes_.size(); ++node) {
       for (const std::string& input : data_inputs(nodes_[node])) {
         if (!front_[node] && !back_[node] && front_[position_of(input)] &&
-            is_lacking(nodes_[position_of(input)]))
+            is_unsupported(nodes_[position_of(input)]))
           add_name(input, names);
       }
     }
@@ -85,13 +85,14 @@ class Cutter {
     return positions_.at(std::string(node_of(input)));
   }
 
-  bool is_lacking(const NodeDef& node) const {
+  bool is_unsupported(const NodeDef& node) const {
     return !tfjs::has_op(node.op) ||
            std::ranges::any_of(functions_of(node), [&](const std::string& name) {
              const auto function = std::ranges::find(draft_.functions, name, &Function::name);
              return function != draft_.functions.end() &&
-                    std::ranges::any_of(function->nodes,
-                                        [&](const NodeDef& inner) { return is_lacking(inner); });
+                    std::ranges::any_of(function->nodes, [&](const NodeDef& inner) {
+                      return is_unsupported(inner);
+                    });
            });
   }
 
@@ -121,7 +122,7 @@ class Cutter {
   std::pair<int64_t, int64_t> cost_of(const Marks& marks) const {
     std::pair<int64_t, int64_t> cost;
     for (size_t node = 0; node < nodes_.size(); ++node) {
-      if (!marks[node] || is_lacking(nodes_[node]) ||
+      if (!marks[node] || is_unsupported(nodes_[node]) ||
           is_among(nodes_[node].op, "Const Identity Placeholder"))
         continue;
       ++cost.second;
@@ -150,7 +151,7 @@ class Cutter {
     if (std::ranges::count(names, name) == 0) names.push_back(std::move(name));
   }
 
-  const Draft& draft_;
+  const GraphDraft& draft_;
   const Program& source_;
   const Nodes& nodes_;
   std::vector<std::vector<size_t>> sources_;
@@ -164,8 +165,8 @@ class Cutter {
 
 }  // namespace
 
-std::optional<Cut> cut_off_lacking_ops(const ModelFile& source, const Draft& draft,
-                                       LowerOptions part) {
+std::optional<Cut> cut_off_unsupported_ops(const ModelFile& source, const GraphDraft& draft,
+                                           LowerOptions part) {
   const Program whole = lower(source, part);
   const Cutter cutter(draft, whole);
   const std::vector<std::string> inputs = cutter.new_inputs();
@@ -192,4 +193,4 @@ std::optional<Cut> cut_off_lacking_ops(const ModelFile& source, const Draft& dra
   return Cut{std::move(part), suggest("{} with {}", what, choice)};
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

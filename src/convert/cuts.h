@@ -4,7 +4,7 @@
 #include "convert/graph/draft.h"
 #include "frontends/model_file.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 struct Cut {
   LowerOptions part;
@@ -14,7 +14,7 @@ struct Cut {
 // `draft` is that `part` of `source`. An op with most of the model after it, such as a decoder, is
 // cut off by making its results inputs, and any other by making its operands outputs. The cut has
 // not been tried.
-std::optional<Cut> cut_off_lacking_ops(const ModelFile& source, const Draft& draft,
-                                       LowerOptions part);
+std::optional<Cut> cut_off_unsupported_ops(const ModelFile& source, const GraphDraft& draft,
+                                           LowerOptions part);
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -3,21 +3,21 @@
 #include <deque>
 
 #include "check/analysis.h"
-#include "check/samples/closeness.h"
 #include "check/samples/sample.h"
+#include "check/samples/tensor_difference.h"
 #include "core/base/fail.h"
 #include "core/base/os.h"
 #include "core/base/suggest.h"
 #include "diff/explanation.h"
-#include "diff/places.h"
+#include "diff/port_order.h"
 #include "frontends/registry/read_model.h"
 
 namespace trueshape {
 namespace {
 
-using diagnose::Given;
-using diagnose::Precision;
-using diagnose::Recording;
+using checking::Precision;
+using checking::Recording;
+using checking::UserData;
 
 constexpr double kTolerance = 1e-4;
 // Half floats have three digits, and a deep model loses one of them without coming to harm.
@@ -27,9 +27,9 @@ constexpr int64_t kSmallFreeSize = 64;
 // Each sample is planned anew. The rows in which two tables differ are among the first.
 constexpr int64_t kLongestSeries = 16;
 
-int64_t count_free_sizes(const diagnose::Question& question) {
+int64_t count_free_sizes(const checking::BoundModel& bound_model) {
   int64_t count = 0;
-  for (const Input& input : question.declared().inputs()) {
+  for (const Input& input : bound_model.declared().inputs()) {
     if (input.value.is_opaque()) return std::numeric_limits<int64_t>::max();
     count += std::ranges::count(input.value.shape(), false, &Dim::is_constant);
   }
@@ -37,7 +37,7 @@ int64_t count_free_sizes(const diagnose::Question& question) {
 }
 
 // A sample on which inner tensors part says more than one on which only rounding differs.
-bool is_further(const Comparison& a, const Comparison& b) {
+bool is_more_informative(const Comparison& a, const Comparison& b) {
   return std::pair(a.report.findings.size(), a.largest_difference) >
          std::pair(b.report.findings.size(), b.largest_difference);
 }
@@ -47,7 +47,7 @@ class Runner {
  public:
   Runner(const DiffOptions& options, std::span<const Data> inputs)
       : options_(options),
-        given_(diagnose::read_data(inputs)),
+        given_(checking::read_data(inputs)),
         threads_(options.threads.value_or(os::usable_cores())) {}
 
   // The report on the first model that was run.
@@ -55,11 +55,11 @@ class Runner {
 
   void take_inputs_from(const Recording& recording, const ModelFile& model) {
     if (!given_.empty()) return;
-    const diagnose::Question question(model, options_);
-    const NameIndex probes(recording.probes, &diagnose::Probe::name);
-    for (const Input& input : question.declared().inputs()) {
-      const std::optional<size_t> probe = probes.find(input);
-      if (!probe) {
+    const checking::BoundModel bound_model(model, options_);
+    const NameIndex tensors(recording.tensors, &checking::RecordedTensor::name);
+    for (const Input& input : bound_model.declared().inputs()) {
+      const std::optional<size_t> recorded = tensors.find(input);
+      if (!recorded) {
         throw Error(
             {.code = Code::kInputCount,
              .message = fmt::format("{} does not hold the input `{}`", recording.file, input.name),
@@ -67,7 +67,7 @@ class Runner {
              .suggestions = {suggest("add {}", action::GiveInput{input.name})}});
       }
       given_.push_back(
-          {input.name, {.source = recording.file, .tensor = recording.probes[*probe].tensor}});
+          {input.name, {.source = recording.file, .tensor = recording.tensors[*recorded].tensor}});
     }
   }
 
@@ -75,37 +75,39 @@ class Runner {
   Comparison compare(std::initializer_list<const ModelFile*> models,
                      FunctionRef<Comparison()> compare_once) {
     if (!given_.empty()) return compare_once();
-    std::deque<diagnose::Question> questions;
+    std::deque<checking::BoundModel> questions;
     for (const ModelFile* model : models) questions.emplace_back(*model, options_);
     // What suits the one with fewer free sizes is likelier to suit both.
     const auto& stricter = *std::ranges::min_element(questions, {}, count_free_sizes);
     const auto& other = &stricter == &questions.front() ? questions.back() : questions.front();
-    const Program* rival = &other == &stricter ? nullptr : &other.declared();
+    const Program* other_model = &other == &stricter ? nullptr : &other.declared();
 
     std::optional<Comparison> furthest;
-    for_each_series(stricter, {kSmallFreeSize, kLongestSeries, rival}, [&](const auto& series) {
-      return std::ranges::all_of(series, [&](const diagnose::Sample& sample) {
-        give(stricter, sample);
-        Comparison next;
-        try {
-          next = compare_once();
-        } catch (const Error& error) {
-          if (error.finding().code != Code::kIndexRange) throw;
-          run(stricter.model());  // throws too, unless only the other one lacks the row
-          next.report.findings = error.findings();
-        }
-        const bool agrees = next.report.verdict() != Verdict::kError;
-        if (!furthest || !agrees || is_further(next, *furthest)) furthest = std::move(next);
-        return agrees;
-      });
-    });
+    for_each_series(
+        stricter, {kSmallFreeSize, kLongestSeries, other_model}, [&](const auto& series) {
+          return std::ranges::all_of(series, [&](const checking::Sample& sample) {
+            give(stricter, sample);
+            Comparison next;
+            try {
+              next = compare_once();
+            } catch (const Error& error) {
+              if (error.finding().code != Code::kIndexRange) throw;
+              run(stricter.model());  // throws too, unless only the other one lacks the row
+              next.report.findings = error.findings();
+            }
+            const bool agrees = next.report.verdict() != Verdict::kError;
+            if (!furthest || !agrees || is_more_informative(next, *furthest))
+              furthest = std::move(next);
+            return agrees;
+          });
+        });
     return std::move(*furthest);
   }
 
   Recording run(const ModelFile& model, Precision precision = Precision::kFull) {
-    const diagnose::Question question(model, options_, given_);
-    const std::vector<diagnose::Fed> data = question.feed(given_);
-    auto [checked, program] = analyse(question, data);
+    const checking::BoundModel bound_model(model, options_, given_);
+    const std::vector<checking::InputData> data = bound_model.feed(given_);
+    auto [checked, program] = analyse(bound_model, data);
     if (checked.verdict() != Verdict::kOk) {
       for (Finding& finding : checked.findings) {
         finding.message = fmt::format("{}: {}", model.path.string(), finding.message);
@@ -117,35 +119,36 @@ class Runner {
   }
 
  private:
-  void give(const diagnose::Question& question, const diagnose::Sample& sample) {
+  void give(const checking::BoundModel& bound_model, const checking::Sample& sample) {
     given_.clear();
     report = {};
     for (size_t i = 0; i < sample.size(); ++i) {
-      const std::string& key = question.declared().inputs()[i].name;
+      const std::string& key = bound_model.declared().inputs()[i].name;
       given_.push_back({"", {.name = key, .source = sample[i].source, .tensor = sample[i].tensor}});
     }
   }
 
   const DiffOptions& options_;
-  std::vector<Given> given_;
+  std::vector<UserData> given_;
   ThreadPool threads_;
 };
 
 Comparison conclude(const Recording& first, const Recording& second, double tolerance,
                     Report report) {
-  const diagnose::Agreement agreement = compare(first, second, tolerance);
-  if (agreement.tensors == 0 && agreement.outputs.empty() && !agreement.parting) {
-    blame(second.file, Code::kOutputName, "{} and {} have no tensor's name in common", first.file,
-          second.file);
+  const checking::RunComparison run_comparison = compare(first, second, tolerance);
+  if (run_comparison.tensors == 0 && run_comparison.outputs.empty() && !run_comparison.mismatch) {
+    fail_with_cause(second.file, Code::kOutputName, "{} and {} have no tensor's name in common",
+                    first.file, second.file);
   }
-  Comparison comparison{std::move(report), agreement.tensors};
-  for (const auto& [ours, theirs] : agreement.outputs) {
+  Comparison comparison{std::move(report), run_comparison.tensors};
+  for (const auto& [ours, theirs] : run_comparison.outputs) {
     comparison.largest_difference = std::max(
-        comparison.largest_difference, diagnose::relative_difference(ours->tensor, theirs->tensor));
+        comparison.largest_difference, checking::relative_difference(ours->tensor, theirs->tensor));
   }
-  if (agreement.parting) {
-    comparison.report.findings.push_back(explain_parting(first, second, agreement, tolerance));
-    diagnose::settle(comparison.report.findings);
+  if (run_comparison.mismatch) {
+    comparison.report.findings.push_back(
+        explain_mismatch(first, second, run_comparison, tolerance));
+    checking::normalize_findings(comparison.report.findings);
   }
   return comparison;
 }
@@ -154,7 +157,7 @@ Comparison conclude(const Recording& first, const Recording& second, double tole
 
 Comparison diff_files(const std::filesystem::path& first, const std::filesystem::path& second,
                       const DiffOptions& options, std::span<const Data> inputs) {
-  std::array recordings = {diagnose::read_recording(first), diagnose::read_recording(second)};
+  std::array recordings = {checking::read_recording(first), checking::read_recording(second)};
   std::array<std::optional<ModelFile>, 2> models;
   if (!recordings[0]) models[0] = read_model(first);
   if (!recordings[1]) models[1] = read_model(second);
@@ -167,10 +170,10 @@ Comparison diff_files(const std::filesystem::path& first, const std::filesystem:
       return conclude(ours, theirs, tolerance, runner.report);
     });
     std::vector<Finding>& findings = comparison.report.findings;
-    const std::vector<Finding> moved = find_changed_places(diagnose::Question(*models[0], options),
-                                                           diagnose::Question(*models[1], options));
+    const std::vector<Finding> moved = find_reordered_ports(
+        checking::BoundModel(*models[0], options), checking::BoundModel(*models[1], options));
     findings.insert(findings.begin(), moved.begin(), moved.end());
-    diagnose::settle(findings);
+    checking::normalize_findings(findings);
     return comparison;
   }
   for (const size_t side : {0, 1}) {

@@ -1,25 +1,26 @@
 #include "diff/explanation.h"
 
-#include "check/samples/closeness.h"
+#include "check/samples/tensor_difference.h"
 #include "core/base/fail.h"
 #include "diff/folding.h"
 #include "diff/settings.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // The output whose ties account for every difference among the outputs, if there is one.
-const Probe* find_tied_scores(const Agreement& agreement, double tolerance) {
+const RecordedTensor* find_tied_scores(const RunComparison& run_comparison, double tolerance) {
   const auto agrees = [&](const auto& pair) {
     return agree(pair.first->tensor, pair.second->tensor, tolerance);
   };
-  if (std::ranges::all_of(agreement.outputs, agrees)) return nullptr;
-  for (const auto& scores : agreement.outputs) {
+  if (std::ranges::all_of(run_comparison.outputs, agrees)) return nullptr;
+  for (const auto& scores : run_comparison.outputs) {
     const auto is_explained = [&](const auto& pair) {
       return agrees(pair) || differ_only_in_ties(pair.first->tensor, pair.second->tensor,
                                                  scores.first->tensor, tolerance);
     };
-    if (agrees(scores) && std::ranges::all_of(agreement.outputs, is_explained)) return scores.first;
+    if (agrees(scores) && std::ranges::all_of(run_comparison.outputs, is_explained))
+      return scores.first;
   }
   return nullptr;
 }
@@ -33,12 +34,13 @@ std::string describe_distance(const Tensor& a, const Tensor& b) {
   return is_plain(a.dtype()) ? "only one of them has NaN or infinity there" : "their texts differ";
 }
 
-// A weight of `probe` that is nowhere in the other model, beside the one that is most like it.
-std::optional<std::string> find_changed_weight(const Probe& probe, const Recording& other) {
-  for (const auto& [name, stored] : probe.weights) {
+// A weight of `recorded` that is nowhere in the other model, beside the one that is most like it.
+std::optional<std::string> find_changed_weight(const RecordedTensor& recorded,
+                                               const Recording& other) {
+  for (const auto& [name, stored] : recorded.weights) {
     const Tensor weight = stored.read();
     double nearest = HUGE_VAL;
-    for (const Probe& candidate : other.probes) {
+    for (const RecordedTensor& candidate : other.tensors) {
       for (const NamedWeight& theirs : candidate.weights) {
         if (theirs.tensor.extents() != weight.extents() || nearest == 0) continue;
         nearest = std::min(nearest, relative_difference(weight, theirs.tensor.read()));
@@ -53,14 +55,14 @@ std::optional<std::string> find_changed_weight(const Probe& probe, const Recordi
 // The layer or node to name, and the reason if one is known.
 struct Suspect {
   const Recording& side;
-  const Probe& probe;
+  const RecordedTensor& recorded;
   const Recording& other;
-  const Probe* counterpart;  // may be null
+  const RecordedTensor* counterpart;  // may be null
   std::string help;
 };
 
-std::optional<Suspect> suspect_beside_norm(const Recording& side, const Probe& ours,
-                                           const Recording& other, const Probe& theirs,
+std::optional<Suspect> suspect_beside_norm(const Recording& side, const RecordedTensor& ours,
+                                           const Recording& other, const RecordedTensor& theirs,
                                            double tolerance) {
   const std::optional<UnfoldedLayer> unfolded = find_unfolded(side, ours, other, theirs);
   if (!unfolded) return std::nullopt;
@@ -71,9 +73,9 @@ std::optional<Suspect> suspect_beside_norm(const Recording& side, const Probe& o
   return Suspect{side, *found.ours, other, found.theirs, help};
 }
 
-Suspect find_suspect(const Recording& first, const Recording& second, const Parting& parting,
+Suspect find_suspect(const Recording& first, const Recording& second, const FirstMismatch& mismatch,
                      double tolerance) {
-  const auto [ours, theirs] = parting;
+  const auto [ours, theirs] = mismatch;
   if (!ours)
     return {second, *theirs, first, nullptr, find_changed_weight(*theirs, first).value_or("")};
   std::optional<std::string> help;
@@ -88,15 +90,15 @@ Suspect find_suspect(const Recording& first, const Recording& second, const Part
   return {first, *ours, second, theirs, help.value_or("")};
 }
 
-TraceStep step_at(const Probe& probe) {
-  return {probe.name, probe.op, reported(to_shape(probe.tensor.extents()))};
+TraceStep step_at(const RecordedTensor& recorded) {
+  return {recorded.name, recorded.op, reported(to_shape(recorded.tensor.extents()))};
 }
 
 }  // namespace
 
-Finding explain_parting(const Recording& first, const Recording& second, const Agreement& agreement,
-                        double tolerance) {
-  if (const Probe* scores = find_tied_scores(agreement, tolerance)) {
+Finding explain_mismatch(const Recording& first, const Recording& second,
+                         const RunComparison& run_comparison, double tolerance) {
+  if (const RecordedTensor* scores = find_tied_scores(run_comparison, tolerance)) {
     return {.code = Code::kOutputsDiffer,
             .severity = Severity::kNote,
             .message = fmt::format(
@@ -104,7 +106,7 @@ Finding explain_parting(const Recording& first, const Recording& second, const A
             .at = scores->name,
             .cause = scores->name};
   }
-  const Suspect suspect = find_suspect(first, second, *agreement.parting, tolerance);
+  const Suspect suspect = find_suspect(first, second, *run_comparison.mismatch, tolerance);
   const auto& [side, named, other, theirs, help] = suspect;
   Finding finding{
       .code = Code::kOutputsDiffer, .at = named.name, .cause = named.name, .help = help};
@@ -114,11 +116,11 @@ Finding explain_parting(const Recording& first, const Recording& second, const A
       finding.message += fmt::format(", which is `{}` there", theirs->name);
     finding.message += ": " + describe_distance(named.tensor, theirs->tensor);
   }
-  if (agreement.outputs_agree) finding.message += ", though the outputs agree on this input";
-  if (!agreement.is_parting_certain) finding.severity = Severity::kWarning;
-  for (const size_t source : named.sources) finding.trace.push_back(step_at(side.probes[source]));
+  if (run_comparison.outputs_agree) finding.message += ", though the outputs agree on this input";
+  if (!run_comparison.is_mismatch_certain) finding.severity = Severity::kWarning;
+  for (const size_t source : named.sources) finding.trace.push_back(step_at(side.tensors[source]));
   finding.trace.push_back(step_at(named));
   return finding;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -1,13 +1,13 @@
 #pragma once
 
-#include "diff/parting.h"
+#include "diff/first_mismatch.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // What to tell the user of two runs that part: an error that names the tensor, with the weight or
-// setting that differs if there is one. It is a warning if the parting is not certain, and a note
+// setting that differs if there is one. It is a warning if the mismatch is not certain, and a note
 // if only tied rows have changed places.
-Finding explain_parting(const Recording& first, const Recording& second, const Agreement& agreement,
-                        double tolerance);
+Finding explain_mismatch(const Recording& first, const Recording& second,
+                         const RunComparison& run_comparison, double tolerance);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

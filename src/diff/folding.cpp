@@ -3,42 +3,43 @@
 #include <algorithm>
 #include <cmath>
 
-#include "check/samples/closeness.h"
+#include "check/samples/tensor_difference.h"
 #include "core/base/elements.h"
 #include "core/base/fail.h"
 #include "core/base/word_list.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/tensorflow/flat_graph.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 constexpr std::string_view kShiftingOps = "Add AddV2 BiasAdd Sub";
 constexpr std::string_view kScalingOps =
     "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3 Mul RealDiv";
 
-bool is_scaling_layer(const Probe& probe) {
-  return keras::definition_of(probe.op).axes.scales_channels;
+bool is_scaling_layer(const RecordedTensor& recorded) {
+  return keras::definition_of(recorded.op).axes.scales_channels;
 }
 
-// The scales and shifts that follow `probe`, each the only reader of the one before.
-std::vector<const Probe*> foldables_after(const Recording& side, const Probe& probe) {
-  std::vector<const Probe*> chain;
-  for (const Probe* last = &probe;; last = chain.back()) {
-    const auto reads_last = [&](const Probe& reader) {
+// The scales and shifts that follow `recorded`, each the only reader of the one before.
+std::vector<const RecordedTensor*> foldables_after(const Recording& side,
+                                                   const RecordedTensor& recorded) {
+  std::vector<const RecordedTensor*> chain;
+  for (const RecordedTensor* last = &recorded;; last = chain.back()) {
+    const auto reads_last = [&](const RecordedTensor& reader) {
       return std::ranges::any_of(reader.sources,
-                                 [&](size_t source) { return &side.probes[source] == last; });
+                                 [&](size_t source) { return &side.tensors[source] == last; });
     };
-    const auto reader = std::ranges::find_if(side.probes, reads_last);
-    if (std::ranges::count_if(side.probes, reads_last) != 1 || !is_foldable(*reader)) return chain;
+    const auto reader = std::ranges::find_if(side.tensors, reads_last);
+    if (std::ranges::count_if(side.tensors, reads_last) != 1 || !is_foldable(*reader)) return chain;
     chain.push_back(&*reader);
   }
 }
 
-const Probe* find_norm(const Recording& side, const Probe& layer) {
-  const std::vector<const Probe*> chain = foldables_after(side, layer);
-  const auto norm = std::ranges::find_if(chain, [](const Probe* probe) {
-    return is_scaling_layer(*probe) || is_among(probe->op, kScalingOps);
+const RecordedTensor* find_norm(const Recording& side, const RecordedTensor& layer) {
+  const std::vector<const RecordedTensor*> chain = foldables_after(side, layer);
+  const auto norm = std::ranges::find_if(chain, [](const RecordedTensor* recorded) {
+    return is_scaling_layer(*recorded) || is_among(recorded->op, kScalingOps);
   });
   return norm == chain.end() ? nullptr : *norm;
 }
@@ -77,7 +78,7 @@ bool is_shifted(const Tensor& from, const Tensor& to, int64_t channels, double t
 
 // A kernel of the other side, held to one of ours with a free scale for each channel.
 struct KernelMatch {
-  const Probe* owner = nullptr;
+  const RecordedTensor* owner = nullptr;
   std::string name;  // of ours
   std::vector<double> scales;
   double distance = HUGE_VAL;
@@ -86,13 +87,13 @@ struct KernelMatch {
 KernelMatch match_kernel(const NamedWeight& weight, int64_t channels, const Recording& other) {
   const Tensor kernel = weight.tensor.read();
   KernelMatch best{.name = weight.name};
-  for (const Probe& probe : other.probes) {
-    for (const NamedWeight& candidate : probe.weights) {
+  for (const RecordedTensor& recorded : other.tensors) {
+    for (const NamedWeight& candidate : recorded.weights) {
       if (candidate.tensor.extents() != kernel.extents()) continue;
       const Tensor theirs = candidate.tensor.read();
       std::vector<double> scales = fit_scales(kernel, theirs, channels);
       const double distance = relative_difference(scaled(kernel, scales), theirs);
-      if (distance < best.distance) best = {&probe, weight.name, std::move(scales), distance};
+      if (distance < best.distance) best = {&recorded, weight.name, std::move(scales), distance};
     }
   }
   return best;
@@ -100,16 +101,17 @@ KernelMatch match_kernel(const NamedWeight& weight, int64_t channels, const Reco
 
 }  // namespace
 
-bool is_foldable(const Probe& probe) {
+bool is_foldable(const RecordedTensor& recorded) {
   // A graph's Add has its constant operand as a weight. Keras's Add has none, and is not foldable.
-  const bool has_constant_operand = !probe.weights.empty() && (is_among(probe.op, kShiftingOps) ||
-                                                               is_among(probe.op, kScalingOps));
-  return probe.sources.size() == 1 && (has_constant_operand || is_scaling_layer(probe));
+  const bool has_constant_operand =
+      !recorded.weights.empty() &&
+      (is_among(recorded.op, kShiftingOps) || is_among(recorded.op, kScalingOps));
+  return recorded.sources.size() == 1 && (has_constant_operand || is_scaling_layer(recorded));
 }
 
-std::optional<UnfoldedLayer> find_unfolded(const Recording& side, const Probe& ours,
-                                           const Recording& other, const Probe& theirs) {
-  const Probe* norm = find_norm(side, ours);
+std::optional<UnfoldedLayer> find_unfolded(const Recording& side, const RecordedTensor& ours,
+                                           const Recording& other, const RecordedTensor& theirs) {
+  const RecordedTensor* norm = find_norm(side, ours);
   if (!norm || find_norm(other, theirs) || ours.tensor.rank() < 2 || ours.tensor.size() == 0) {
     return std::nullopt;
   }
@@ -117,7 +119,7 @@ std::optional<UnfoldedLayer> find_unfolded(const Recording& side, const Probe& o
 }
 
 FoldedComparison compare_folded(const UnfoldedLayer& unfolded, const Recording& other,
-                                const Probe& theirs, double tolerance) {
+                                const RecordedTensor& theirs, double tolerance) {
   const auto& [layer, norm] = unfolded;
   const int64_t channels = layer->tensor.extent(-1);
   // A separable convolution has two kernels, and the norm goes into the last.
@@ -144,10 +146,10 @@ FoldedComparison compare_folded(const UnfoldedLayer& unfolded, const Recording& 
       : product.size() > channels
           ? "its scale, variance or epsilon differs"
           : fmt::format("it differs, or else the bias of `{}`", layer->name);
-  const std::vector<const Probe*> shifts = foldables_after(other, *last.owner);
+  const std::vector<const RecordedTensor*> shifts = foldables_after(other, *last.owner);
   return {norm, shifts.empty() ? last.owner : shifts.back(),
           fmt::format("{} has it folded into the kernel of `{}`, which is otherwise the same: {}",
                       other.file, layer->name, suspects)};
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

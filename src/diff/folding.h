@@ -4,30 +4,30 @@
 
 #include "check/samples/recording.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // Whether it only scales or shifts one tensor by constants, and so can be folded.
-bool is_foldable(const Probe& probe);
+bool is_foldable(const RecordedTensor& recorded);
 
 // A layer on one side, and the norm after it that the other side does not have.
 struct UnfoldedLayer {
-  const Probe* layer = nullptr;
-  const Probe* norm = nullptr;
+  const RecordedTensor* layer = nullptr;
+  const RecordedTensor* norm = nullptr;
 };
 
 // Nothing unless a norm follows `ours`, and none follows `theirs`.
-std::optional<UnfoldedLayer> find_unfolded(const Recording& side, const Probe& ours,
-                                           const Recording& other, const Probe& theirs);
+std::optional<UnfoldedLayer> find_unfolded(const Recording& side, const RecordedTensor& ours,
+                                           const Recording& other, const RecordedTensor& theirs);
 
 struct FoldedComparison {
   // Where the difference lies, and what stands for that on the other side.
-  const Probe* ours = nullptr;
-  const Probe* theirs = nullptr;
+  const RecordedTensor* ours = nullptr;
+  const RecordedTensor* theirs = nullptr;
   std::string help;  // empty if no weight accounts for it
 };
 
 // Tells a change to the layer from a change to its norm.
 FoldedComparison compare_folded(const UnfoldedLayer& unfolded, const Recording& other,
-                                const Probe& theirs, double tolerance);
+                                const RecordedTensor& theirs, double tolerance);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -2,7 +2,7 @@
 
 #include "core/base/fail.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // Settings that play no part in what a trained model predicts.
@@ -45,4 +45,4 @@ std::optional<std::string> find_changed_setting(const Recording& first, std::str
   return std::nullopt;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

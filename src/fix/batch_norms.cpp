@@ -9,7 +9,7 @@
 #include "fix/scope.h"
 #include "frontends/tensorflow/warnings.h"
 
-namespace trueshape::repair {
+namespace trueshape::fixing {
 namespace {
 
 // The first of the two inputs of FusedBatchNorm that hold the mean and the variance.
@@ -28,7 +28,7 @@ struct Norm {
   }
   // The same, as a user asks for it.
   std::string fetch_name(int which) const {
-    return is_fused ? rewriting::tensor_of(name, which + 1) : plain_node(which);
+    return is_fused ? converting::tensor_of(name, which + 1) : plain_node(which);
   }
   std::string plain_node(int which) const { return which == 0 ? name : name + "_1"; }
 
@@ -54,11 +54,11 @@ std::vector<Norm> find_training_norms(const std::vector<Scope>& scopes) {
 // The node that averages `tensor` into a variable.
 NodeDef* find_update(const Scope& scope, const std::string& tensor, int steps = 0) {
   const auto is_tensor = [&](const std::string& input) {
-    return steps == 0 ? input == tensor : rewriting::node_of(input) == tensor;
+    return steps == 0 ? input == tensor : converting::node_of(input) == tensor;
   };
   for (NodeDef& reader : *scope.nodes) {
     if (steps == kLongestWayToAverage ||
-        std::ranges::none_of(rewriting::data_inputs(reader), is_tensor)) {
+        std::ranges::none_of(converting::data_inputs(reader), is_tensor)) {
       continue;
     }
     if (reader.op.starts_with("Assign")) return &reader;
@@ -129,10 +129,10 @@ void calibrate(const ModelFile& model, const FixOptions& options, const std::vec
   for (const Norm& norm : norms) {
     for (const int which : {0, 1}) statistics.outputs.push_back(norm.fetch_name(which));
   }
-  const std::vector<diagnose::Given> given = diagnose::read_data(options.calibration);
-  const diagnose::Question question(model, statistics, given);
-  const std::vector<diagnose::Fed> data = question.feed(given);
-  auto [report, program] = analyse(question, data);
+  const std::vector<checking::UserData> given = checking::read_data(options.calibration);
+  const checking::BoundModel bound_model(model, statistics, given);
+  const std::vector<checking::InputData> data = bound_model.feed(given);
+  auto [report, program] = analyse(bound_model, data);
   if (report.verdict() != Verdict::kOk) throw Error(report.findings);
   ThreadPool threads(options.threads.value_or(os::usable_cores()));
   State state;
@@ -145,7 +145,7 @@ void calibrate(const ModelFile& model, const FixOptions& options, const std::vec
       const std::string name = fmt::format("{}/calibrated_{}", norm.name, kStatistics[which]);
       use_statistic(
           norm, which,
-          norm.scope->add(rewriting::constant_node(name, StoredTensor(value++->clone()))));
+          norm.scope->add(converting::constant_node(name, StoredTensor(value++->clone()))));
     }
   }
 }
@@ -178,4 +178,4 @@ void repair_batch_norms(ModelFile& model, const FixOptions& options, Changes& ch
   to_inference_mode(lost, "statistics from the calibration data", changes);
 }
 
-}  // namespace trueshape::repair
+}  // namespace trueshape::fixing

@@ -4,7 +4,7 @@
 #include "fix/repairs.h"
 #include "fix/scope.h"
 
-namespace trueshape::repair {
+namespace trueshape::fixing {
 namespace {
 
 // A rate is a constant, or one minus a constant, perhaps cast.
@@ -16,7 +16,7 @@ bool is_fixed(const Scope& scope, const std::string& tensor, int steps = 0) {
   if (!node || steps > kLongestWayToRate) return false;
   return node->op == "Const" ||
          (is_among(node->op, "Cast Identity Sub") &&
-          std::ranges::all_of(rewriting::data_inputs(*node), [&](const std::string& input) {
+          std::ranges::all_of(converting::data_inputs(*node), [&](const std::string& input) {
             return is_fixed(scope, input, steps + 1);
           }));
 }
@@ -41,8 +41,8 @@ bool bypass(const Scope& scope, const std::string& prefix) {
       const bool scales = is_among(node.op, "Mul RealDiv") && !node.inputs.empty();
       if (scales && !is_inside(node.inputs.front())) given = node.inputs.front();
     } else if (std::ranges::count(scope.needed, node.name) > 0) {
-      for (const std::string& input : rewriting::data_inputs(node)) {
-        if (is_inside(input)) last = rewriting::node_of(input);
+      for (const std::string& input : converting::data_inputs(node)) {
+        if (is_inside(input)) last = converting::node_of(input);
       }
     }
   }
@@ -64,4 +64,4 @@ void repair_dropouts(ModelFile& model, const FixOptions& options, Changes& chang
   if (count > 0) changes.push_back({fmt::format("removed {}", count_of(count, "dropout")), true});
 }
 
-}  // namespace trueshape::repair
+}  // namespace trueshape::fixing

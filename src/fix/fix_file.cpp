@@ -15,7 +15,7 @@
 namespace trueshape {
 namespace {
 
-using repair::has_labels;
+using fixing::has_labels;
 
 // The shapes are in the repaired model itself, and a rewritten one has only one signature.
 Options as_repaired(const FixOptions& options, const ModelFile& repaired) {
@@ -31,10 +31,10 @@ Report check_with_labels(const ModelFile& model, const FixOptions& options, cons
   try {
     const train::Task task = train::make_task(model, {.loss = options.loss}, train::Pass::kTrain);
     const train::Dataset dataset =
-        sketch_dataset(task, asked, options.samples, options.label_shapes);
+        dataset_from_shapes(task, asked, options.samples, options.label_shapes);
     return check(task, dataset, train::Pass::kTrain);
   } catch (const Error& error) {
-    return diagnose::report_failure(model, error);
+    return checking::report_failure(model, error);
   }
 }
 
@@ -42,7 +42,7 @@ Report recheck(const ModelFile& repaired, const FixOptions& options) {
   const Options asked = as_repaired(options, repaired);
   Report report = has_labels(options)
                       ? check_with_labels(repaired, options, asked)
-                      : diagnose::check_model(repaired, asked, options.samples.inputs);
+                      : checking::check_model(repaired, asked, options.samples.inputs);
   if (options.target)
     targets::add_target_findings(repaired, *options.target, asked, has_labels(options), report);
   for (Finding& finding : report.findings) {
@@ -59,17 +59,18 @@ Report recheck(const ModelFile& repaired, const FixOptions& options) {
         add_to(suggestion, " ({} allows that)", action::SetOption{OptionId::kChangeLayers});
     }
   }
-  diagnose::settle(report.findings);
+  checking::normalize_findings(report.findings);
   return report;
 }
 
 // The user's data, if the source takes it.
-diagnose::Sample sample_of(const diagnose::Question& question,
-                           std::span<const diagnose::Given> given) {
+checking::Sample sample_of(const checking::BoundModel& bound_model,
+                           std::span<const checking::UserData> given) {
   if (given.empty()) return {};
   try {
-    diagnose::Sample sample = question.feed(given);
-    return analyse(question, sample).report.verdict() == Verdict::kOk ? sample : diagnose::Sample();
+    checking::Sample sample = bound_model.feed(given);
+    return analyse(bound_model, sample).report.verdict() == Verdict::kOk ? sample
+                                                                         : checking::Sample();
   } catch (const Error&) {
     return {};
   }
@@ -78,9 +79,9 @@ diagnose::Sample sample_of(const diagnose::Question& question,
 std::optional<Finding> find_unmet_shape(const ModelFile& source, const ModelFile& reshaped,
                                         const FixOptions& options) {
   const Options asked = as_repaired(options, reshaped);
-  const diagnose::Question question(source, options);
-  const diagnose::NewShapes shapes(
-      question, reshaped,
+  const checking::BoundModel bound_model(source, options);
+  const checking::NewShapes shapes(
+      bound_model, reshaped,
       {.outputs = asked.outputs, .signature = asked.signature, .tags = asked.tags});
   const std::optional<Finding> limit = shapes.find_limit();
   return limit ? limit : shapes.find_wrong_batch(options.threads);
@@ -90,17 +91,17 @@ std::optional<Finding> find_unmet_shape(const ModelFile& source, const ModelFile
 // is nothing to keep the same.
 std::optional<Verification> verify_repair(const ModelFile& source, Candidate repaired,
                                           const FixOptions& options) {
-  const std::vector<diagnose::Given> given = has_labels(options)
-                                                 ? std::vector<diagnose::Given>()
-                                                 : diagnose::read_data(options.samples.inputs);
+  const std::vector<checking::UserData> given = has_labels(options)
+                                                    ? std::vector<checking::UserData>()
+                                                    : checking::read_data(options.samples.inputs);
   std::vector<Options> parts = {options};
   if (!options.shapes.empty()) parts.emplace_back(options).shapes.clear();
   std::optional<Verification> verification;
   for (const Options& part : parts) {
-    const diagnose::Question question(source, part, given);
+    const checking::BoundModel bound_model(source, part, given);
     repaired.may_refuse = part.shapes.size() != options.shapes.size();
-    if (analyse(question).verdict() == Verdict::kError) continue;
-    verification = verify(question, repaired, options.threads, sample_of(question, given));
+    if (analyse(bound_model).verdict() == Verdict::kError) continue;
+    verification = verify(bound_model, repaired, options.threads, sample_of(bound_model, given));
     if (verification->difference) break;
   }
   return verification;
@@ -120,14 +121,14 @@ FixedFile fix_file(const ModelFile& source, const FixOptions& options) {
   Fix result;
   ModelFile model = source;
   if (model.as<tensorflow::Document>()) {
-    repair::repair_dropouts(model, options, result.changes);
-    repair::repair_batch_norms(model, options, result.changes);
+    fixing::repair_dropouts(model, options, result.changes);
+    fixing::repair_batch_norms(model, options, result.changes);
   }
-  const bool is_rebatched = repair::repair_shapes(model, options, result.changes);
+  const bool is_rebatched = fixing::repair_shapes(model, options, result.changes);
   if (const std::optional<Finding> unmet = find_unmet_shape(source, model, options))
     throw Error(*unmet);
-  repair::apply_suggestions(model, options, result.changes);
-  if (options.target) repair::repair_for_target(model, options, result.changes);
+  fixing::apply_suggestions(model, options, result.changes);
+  if (options.target) fixing::repair_for_target(model, options, result.changes);
   Converted converted = in_format(model, options.format);
   ModelFile& repaired = converted.model;
   result.report = recheck(repaired, options);
@@ -147,14 +148,14 @@ FixedFile fix_file(const ModelFile& source, const FixOptions& options) {
   std::ranges::move(converted.notes, std::back_inserter(findings));
   FixOptions compared = options;
   if (is_rebatched)
-    compared.shapes = at_own_batch(diagnose::Question(source, options), options).shapes;
+    compared.shapes = at_own_batch(checking::BoundModel(source, options), options).shapes;
   if (std::optional<Verification> verification = verify_repair(source, candidate, compared)) {
     result.difference = verification->difference;
     // A mere copy is no less sure for not having been run.
     if (!result.changes.empty() || options.format || verification->difference)
       std::ranges::move(verification->findings, std::back_inserter(findings));
   }
-  diagnose::settle(findings);
+  checking::normalize_findings(findings);
   if (result.report.verdict() == Verdict::kError) return {std::move(result)};
   return {std::move(result), std::move(repaired)};
 }

@@ -2,21 +2,21 @@
 
 #include "check/analysis.h"
 #include "check/labels/check.h"
-#include "check/targets/judge.h"
+#include "check/targets/checks.h"
 #include "convert/convert.h"
 #include "core/base/fail.h"
 #include "report/advice.h"
 
-namespace trueshape::repair {
+namespace trueshape::fixing {
 
 namespace {
 
 // Without labels, only the model's own faults are looked for.
 Report check_for_repairs(const ModelFile& model, const FixOptions& options) {
-  if (!has_labels(options)) return analyse(diagnose::Question(model, options));
+  if (!has_labels(options)) return analyse(checking::BoundModel(model, options));
   const train::Task task = train::make_task(model, {.loss = options.loss}, train::Pass::kTrain);
   const train::Dataset dataset =
-      sketch_dataset(task, options, options.samples, options.label_shapes);
+      dataset_from_shapes(task, options, options.samples, options.label_shapes);
   return check(task, dataset, train::Pass::kTrain);
 }
 
@@ -35,7 +35,7 @@ bool has_labels(const FixOptions& options) {
          !options.samples.label_column.empty();
 }
 
-ModelFile by_way_of(Format format, const ModelFile& model, const LowerOptions& part) {
+ModelFile round_trip(Format format, const ModelFile& model, const LowerOptions& part) {
   const Converted there =
       convert_model(model, {.format = format, .part = part, .includes_optimizer = true});
   ModelFile back = format == model.format
@@ -62,17 +62,17 @@ void apply_suggestions(ModelFile& model, const FixOptions& options, Changes& cha
 
 // Conversion for TensorFlow.js already writes only what that has, with the sizes worked out.
 void repair_for_target(ModelFile& model, const FixOptions& options, Changes& changes) {
-  const diagnose::Question question(model, options);
-  std::vector<Finding> faults = targets::judge(question, *options.target, false).findings;
+  const checking::BoundModel bound_model(model, options);
+  std::vector<Finding> faults = targets::check_target(bound_model, *options.target, false).findings;
   std::erase_if(faults, [](const Finding& fault) { return fault.severity != Severity::kError; });
   if (faults.empty()) return;
-  LowerOptions part = question.declared().options();
-  model = by_way_of(holds_layers(model.format) ? Format::kTfjsLayersModel : Format::kTfjsGraphModel,
-                    model, part);
+  LowerOptions part = bound_model.declared().options();
+  model = round_trip(
+      holds_layers(model.format) ? Format::kTfjsLayersModel : Format::kTfjsGraphModel, model, part);
   for (const Finding& fault : faults) {
     changes.push_back({fmt::format("rewrote for {}, to compute the same: {}",
                                    name_of(*options.target), fault.message)});
   }
 }
 
-}  // namespace trueshape::repair
+}  // namespace trueshape::fixing

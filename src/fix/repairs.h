@@ -4,7 +4,7 @@
 #include "frontends/model_file.h"
 #include "trueshape/fix.h"
 
-namespace trueshape::repair {
+namespace trueshape::fixing {
 
 using Changes = std::vector<Change>;
 
@@ -21,6 +21,6 @@ void apply_suggestions(ModelFile& model, const FixOptions& options, Changes& cha
 void repair_for_target(ModelFile& model, const FixOptions& options, Changes& changes);
 
 // The model, converted to `format` and back, and cut and shaped as `part` says.
-ModelFile by_way_of(Format format, const ModelFile& model, const LowerOptions& part);
+ModelFile round_trip(Format format, const ModelFile& model, const LowerOptions& part);
 
-}  // namespace trueshape::repair
+}  // namespace trueshape::fixing

@@ -3,7 +3,7 @@
 #include "convert/graph/draft.h"
 #include "frontends/tensorflow/boundary.h"
 
-namespace trueshape::repair {
+namespace trueshape::fixing {
 namespace {
 
 // The nodes of `graph`, and of the bodies of its loops.
@@ -33,12 +33,12 @@ std::unordered_set<const NodeDef*> nodes_within(const tensorflow::FlatGraph& gra
 }  // namespace
 
 NodeDef* Scope::find(std::string_view tensor) const {
-  const auto found = std::ranges::find(*nodes, rewriting::node_of(tensor), &NodeDef::name);
+  const auto found = std::ranges::find(*nodes, converting::node_of(tensor), &NodeDef::name);
   return found == nodes->end() ? nullptr : &*found;
 }
 
 std::string Scope::output(std::string_view node, std::string_view argument, int port) const {
-  return function ? fmt::format("{}:{}:0", node, argument) : rewriting::tensor_of(node, port);
+  return function ? fmt::format("{}:{}:0", node, argument) : converting::tensor_of(node, port);
 }
 
 std::string Scope::add(NodeDef node, std::string_view argument) const {
@@ -84,4 +84,4 @@ std::vector<Scope> needed_scopes(ModelFile& model, const Options& options) {
   return scopes;
 }
 
-}  // namespace trueshape::repair
+}  // namespace trueshape::fixing

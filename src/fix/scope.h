@@ -5,7 +5,7 @@
 #include "frontends/tensorflow/document.h"
 #include "trueshape/options.h"
 
-namespace trueshape::repair {
+namespace trueshape::fixing {
 
 using tensorflow::NodeDef;
 
@@ -33,4 +33,4 @@ tensorflow::MetaGraphDef& chosen_graph(ModelFile& model, const Options& options)
 // branch.
 std::vector<Scope> needed_scopes(ModelFile& model, const Options& options);
 
-}  // namespace trueshape::repair
+}  // namespace trueshape::fixing

@@ -1,4 +1,4 @@
-#include "check/question.h"
+#include "check/bound_model.h"
 #include "convert/batch/batch_change.h"
 #include "convert/convert.h"
 #include "core/base/fail.h"
@@ -7,7 +7,7 @@
 #include "fix/scope.h"
 #include "frontends/tensorflow/interface.h"
 
-namespace trueshape::repair {
+namespace trueshape::fixing {
 namespace {
 
 protobuf::DeclaredShape declared_shape(Value value) {
@@ -63,11 +63,11 @@ void derive_signature_shapes(ModelFile& model, const Options& options) {
 
 // Conversion frees the constants that hold a batch size, and says whether there were any.
 bool free_baked_batch(ModelFile& model, const Program& asked, Changes& changes) {
-  const auto change = rewriting::find_batch_change(model, asked);
+  const auto change = converting::find_batch_change(model, asked);
   if (!change) return false;
   const Converted converted = convert_model(
       model, {.format = model.format,
-              .part = rewriting::options_with_batch(asked, change->axes, rewriting::kBatchSymbol),
+              .part = converting::options_with_batch(asked, change->axes, converting::kBatchSymbol),
               .includes_optimizer = true});
   if (!converted.is_rebatched) return false;
   model.document = converted.model.document;
@@ -80,7 +80,7 @@ bool free_baked_batch(ModelFile& model, const Program& asked, Changes& changes) 
 }  // namespace
 
 bool repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes) {
-  const Program before = lower(model, diagnose::Question(model, options).declared().options());
+  const Program before = lower(model, checking::BoundModel(model, options).declared().options());
   const bool has_new_shapes = std::ranges::any_of(before.inputs(), is_reshaped);
   for (const Input& input : before.inputs()) {
     if (is_reshaped(input))
@@ -88,7 +88,7 @@ bool repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes
   }
   // Only TensorFlow's nodes are edited in place. Any other model is written anew.
   if (!model.as<tensorflow::Document>()) {
-    if (has_new_shapes) model = by_way_of(model.format, model, before.options());
+    if (has_new_shapes) model = round_trip(model.format, model, before.options());
     return false;
   }
   const auto is_stale = [](const Fault& fault) { return fault.finding.code == Code::kStaleShape; };
@@ -105,4 +105,4 @@ bool repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes
   return is_rebatched;
 }
 
-}  // namespace trueshape::repair
+}  // namespace trueshape::fixing

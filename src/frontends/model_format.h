@@ -54,9 +54,9 @@ struct ModelFormat {
   AnyDocument (*from_program)(const Program& program) = nullptr;
 
   FileLayout layout = FileLayout::kFile;
-  // All of these name the format in a path to write to, and core/base/endings.cpp must know them. A
-  // model of one file is also looked for in a folder by its usual endings.
-  std::vector<std::string_view> endings;
+  // All of these name the format in a path to write to, and core/base/file_extensions.cpp must know
+  // them. A model of one file is also looked for in a folder by its usual endings.
+  std::vector<std::string_view> extensions;
   std::vector<std::string_view> rare_endings;
 
   // The rest is for models of several files.

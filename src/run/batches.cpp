@@ -10,7 +10,7 @@ namespace {
 constexpr int64_t kKerasBatchSize = 32;
 
 std::optional<int64_t> count_samples(const Batch& data) {
-  const auto has_as_many = [&](const diagnose::Fed& fed) {
+  const auto has_as_many = [&](const checking::InputData& fed) {
     return fed.tensor.rank() > 0 && fed.tensor.extent(0) == data.front().tensor.extent(0);
   };
   if (data.empty() || !std::ranges::all_of(data, has_as_many)) return std::nullopt;
@@ -31,7 +31,7 @@ std::optional<int64_t> default_size(const Program& declared) {
     return std::nullopt;
   }
   // A last batch of one might get another rank.
-  if (tensorflow::rests_on_a_guess(declared)) return std::nullopt;
+  if (tensorflow::assumes_sizes_above_one(declared)) return std::nullopt;
   const Dim& batch = first.value.dim(0);
   const auto is_split = [&](const Port& output) { return has_rows(output.value, batch); };
   if (batch == 0 || !std::ranges::all_of(declared.outputs(), is_split)) return std::nullopt;
@@ -45,14 +45,15 @@ std::vector<Batch> split_into_batches(const Program& declared, const Batch& data
   const std::optional<int64_t> samples = count_samples(data);
   if (size && *size < 1) fail(Code::kUsage, "the batch size must be at least 1");
   if (size && !samples) {
-    blame(OptionId::kBatchSize, Code::kSampleCount,
-          "the data cannot be split into batches, since its first axes are not all of one length");
+    fail_with_cause(
+        OptionId::kBatchSize, Code::kSampleCount,
+        "the data cannot be split into batches, since its first axes are not all of one length");
   }
   if (samples && !size) size = default_size(declared);
   if (!size || *size >= *samples) return {data};
   std::vector<Batch> batches;
   for (int64_t begin = 0; begin < *samples; begin += *size) {
-    for (diagnose::Fed& fed : batches.emplace_back(data)) {
+    for (checking::InputData& fed : batches.emplace_back(data)) {
       fed.tensor = fed.tensor.rows(begin, std::min(begin + *size, *samples));
     }
   }
@@ -67,9 +68,9 @@ Tensor join_batches(const std::string& name, std::span<const Tensor> parts,
   for (size_t i = 0; i < parts.size(); ++i) {
     if (!extents.empty()) extents.front() = *count_samples(batches[i]);
     if (extents.empty() || parts[i].extents() != extents) {
-      blame(OptionId::kBatchSize, Code::kShapeMismatch,
-            "`{}` is {} for {}, so its batches cannot be joined; give no batch size", name,
-            parts[i].extents(), count_of(*count_samples(batches[i]), "sample"));
+      fail_with_cause(OptionId::kBatchSize, Code::kShapeMismatch,
+                      "`{}` is {} for {}, so its batches cannot be joined; give no batch size",
+                      name, parts[i].extents(), count_of(*count_samples(batches[i]), "sample"));
     }
     samples += extents.front();
   }

@@ -1,11 +1,11 @@
 // Sending samples through a model a few at a time.
 #pragma once
 
-#include "check/question.h"
+#include "check/bound_model.h"
 
 namespace trueshape {
 
-using Batch = std::vector<diagnose::Fed>;
+using Batch = std::vector<checking::InputData>;
 
 // `data` in runs of `size` samples. Without a size, only a Keras model's data is split, as Keras
 // would split it.

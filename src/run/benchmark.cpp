@@ -89,10 +89,10 @@ Benchmark benchmark_file(const std::filesystem::path& model, const BenchmarkOpti
   const ModelFile file = read_model(model);
   Benchmark result{.load_ms = watch.lap()};
   try {
-    const std::vector<diagnose::Given> given = diagnose::read_data(inputs);
-    const diagnose::Question question(file, options, given);
-    const auto data = given.empty() ? sample_data(question, kFreeSize) : question.feed(given);
-    auto [report, program] = analyse(question, data);
+    const std::vector<checking::UserData> given = checking::read_data(inputs);
+    const checking::BoundModel bound_model(file, options, given);
+    const auto data = given.empty() ? sample_data(bound_model, kFreeSize) : bound_model.feed(given);
+    auto [report, program] = analyse(bound_model, data);
     result.report = std::move(report);
     if (result.report.verdict() != Verdict::kOk) return result;
 
@@ -105,12 +105,12 @@ Benchmark benchmark_file(const std::filesystem::path& model, const BenchmarkOpti
     result.first_result_ms = result.load_ms + watch.lap();
     profile(plan, frame, tensors, options.trace, result);
     result.run_ms = time_runs(frame, tensors, options.runs);
-    kernels::Workspace workspace(threads);
-    result.peak_flops = kernels::measure_peak_flops(workspace);
+    cpu::Workspace workspace(threads);
+    result.peak_flops = cpu::measure_peak_flops(workspace);
     result.threads = threads.size();
     result.peak_memory = os::peak_memory();
   } catch (const Error& error) {
-    result.report = diagnose::report_failure(file, error);
+    result.report = checking::report_failure(file, error);
   }
   return result;
 }

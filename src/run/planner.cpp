@@ -7,7 +7,7 @@ namespace trueshape {
 namespace {
 
 // What decides which input each piece of data is for.
-std::vector<std::string> names_of(std::span<const diagnose::Given> given) {
+std::vector<std::string> names_of(std::span<const checking::UserData> given) {
   std::vector<std::string> names;
   for (const auto& [name, item] : given) names.insert(names.end(), {name, item.name});
   return names;
@@ -25,18 +25,18 @@ Planner::Planner(const ModelFile& model, Options options, std::optional<int> thr
 std::vector<Planner::Job> Planner::prepare(std::span<const Data> inputs,
                                            std::optional<int64_t> batch_size, Report& report) {
   report.format = model_.format;
-  const std::vector<diagnose::Given> given = diagnose::read_data(inputs);
+  const std::vector<checking::UserData> given = checking::read_data(inputs);
   const std::scoped_lock lock(mutex_);
-  if (!question_ || names_of(given) != names_) {
+  if (!bound_model_ || names_of(given) != names_) {
     compiled_.clear();
-    question_.emplace(model_, options_, given);
+    bound_model_.emplace(model_, options_, given);
     names_ = names_of(given);
   }
-  const Batch data = question_->feed(given);
-  std::vector<Batch> batches = split_into_batches(question_->declared(), data, batch_size);
+  const Batch data = bound_model_->feed(given);
+  std::vector<Batch> batches = split_into_batches(bound_model_->declared(), data, batch_size);
   // A graph may be built for exactly one batch, but a Keras model is checked on all its data.
   const bool is_checked_whole = batches.size() > 1 && holds_layers(model_.format);
-  if (is_checked_whole) report = analyse(*question_, data).report;
+  if (is_checked_whole) report = analyse(*bound_model_, data).report;
   std::vector<Job> jobs;
   for (Batch& batch : batches) {
     if (report.verdict() != Verdict::kOk) break;
@@ -49,13 +49,13 @@ std::vector<Planner::Job> Planner::prepare(std::span<const Data> inputs,
 }
 
 Planner::Compiled Planner::compile_for(const Batch& batch) {
-  std::vector<ReportedShape> shapes = diagnose::shapes_of(batch);
+  std::vector<ReportedShape> shapes = checking::shapes_of(batch);
   const auto known = std::ranges::find(compiled_, shapes, &Compiled::shapes);
   if (known != compiled_.end()) {
     compiled_.splice(compiled_.begin(), compiled_, known);
     return *known;
   }
-  auto [report, program] = analyse(*question_, batch);
+  auto [report, program] = analyse(*bound_model_, batch);
   Compiled compiled{std::move(shapes), std::move(report)};
   if (compiled.report.verdict() != Verdict::kOk) return compiled;
   if (compiled_.size() == kPlansKept) compiled_.pop_back();
@@ -73,9 +73,9 @@ void Planner::attempt(Prediction& prediction, FunctionRef<void()> work) const {
     work();
   } catch (const Error& error) {
     std::vector<Finding>& findings = prediction.report.findings;
-    std::ranges::move(diagnose::report_failure(model_, error).findings,
+    std::ranges::move(checking::report_failure(model_, error).findings,
                       std::back_inserter(findings));
-    diagnose::settle(findings);
+    checking::normalize_findings(findings);
     prediction.outputs.clear();
   }
 }

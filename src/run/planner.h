@@ -48,7 +48,7 @@ class Planner {
   ThreadPool threads_;
   State state_;
   std::mutex mutex_;  // for all that follows
-  std::optional<diagnose::Question> question_;
+  std::optional<checking::BoundModel> bound_model_;
   std::vector<std::string> names_;
   std::list<Compiled> compiled_;  // the last used first
 };

@@ -17,15 +17,15 @@ Split Split::whole(const Dataset& dataset) {
   for (const Column* column : dataset.columns()) {
     if (column->rows()) return {&dataset, 0, *column->rows()};
   }
-  blame(OptionId::kInputs, Code::kSampleCount, "the data has no axis of samples");
+  fail_with_cause(OptionId::kInputs, Code::kSampleCount, "the data has no axis of samples");
 }
 
-Split Split::hold_back(double share) {
+Split Split::split_off_validation(double share) {
   const auto kept = static_cast<int64_t>(std::floor(count * (1 - std::clamp(share, 0.0, 1.0))));
   if (!(share > 0) || kept == 0 || kept == count) {
-    blame(OptionId::kValidationSplit, Code::kUsage,
-          "a share of {} of {} leaves none to train on or none to validate on", share,
-          count_of(count, "sample"));
+    fail_with_cause(OptionId::kValidationSplit, Code::kUsage,
+                    "a share of {} of {} leaves none to train on or none to validate on", share,
+                    count_of(count, "sample"));
   }
   return {dataset, first + kept, std::exchange(count, kept) - kept};
 }
@@ -33,7 +33,8 @@ Split Split::hold_back(double share) {
 int64_t batch_size_for(const Dataset& dataset, std::optional<int64_t> wanted) {
   constexpr int64_t kKerasBatchSize = 32;
   const int64_t size = wanted.value_or(dataset.declared_batch().value_or(kKerasBatchSize));
-  if (size < 1) blame(OptionId::kBatchSize, Code::kUsage, "the batch size must be at least 1");
+  if (size < 1)
+    fail_with_cause(OptionId::kBatchSize, Code::kUsage, "the batch size must be at least 1");
   return size;
 }
 

@@ -12,7 +12,7 @@ void shuffle_order(std::span<int64_t> order, uint64_t seed);
 struct Split {
   static Split whole(const Dataset& dataset);
   // Takes this share of the samples off its end. As in Keras, that comes before any shuffling.
-  Split hold_back(double share);
+  Split split_off_validation(double share);
 
   const Dataset* dataset = nullptr;
   int64_t first = 0;

@@ -22,15 +22,16 @@ CompiledStep::CompiledStep(StepGraph step, State& state, ThreadPool& threads)
       plan(compile(std::move(step.forward.program), threads)),
       frame(plan, state, threads) {
   // A saved metric that is not supported has no tally, and is left out.
-  std::erase_if(series, [](const Series& each) { return each.key.empty(); });
+  std::erase_if(series, [](const MetricSeries& each) { return each.key.empty(); });
 }
 
-std::optional<ops::Share> share_of(int64_t batch_size) {
-  return Ranks::world().count() > 1 ? std::optional(ops::Share::of(batch_size)) : std::nullopt;
+std::optional<ops::BatchShard> share_of(int64_t batch_size) {
+  return Ranks::world().count() > 1 ? std::optional(ops::BatchShard::of(batch_size)) : std::nullopt;
 }
 
-StepGraph build_sound_step(const Task& task, Pass pass, const Dataset& dataset, BatchSize size) {
-  const std::optional<ops::Share> share = size.samples ? share_of(*size.samples) : std::nullopt;
+StepGraph build_valid_step(const Task& task, Pass pass, const Dataset& dataset, BatchSize size) {
+  const std::optional<ops::BatchShard> share =
+      size.samples ? share_of(*size.samples) : std::nullopt;
   const std::optional<int64_t> samples = share ? share->count : size.samples;
   StepShapes shapes = dataset.shapes_at(samples);
   shapes.share = share;

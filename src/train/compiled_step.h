@@ -10,7 +10,7 @@ struct CompiledStep {
   // The state and the threads must outlive it.
   CompiledStep(StepGraph step, State& state, ThreadPool& threads);
 
-  std::vector<Series> series;  // the loss first
+  std::vector<MetricSeries> series;  // the loss first
   std::vector<Weight> weights;
   Plan plan;
   Frame frame;
@@ -25,10 +25,10 @@ struct BatchSize {
 };
 
 // This rank's part of a batch. Empty if there are no other ranks.
-std::optional<ops::Share> share_of(int64_t batch_size);
+std::optional<ops::BatchShard> share_of(int64_t batch_size);
 
 // Builds this rank's part of a step, and throws its first fault. The check may have missed that
 // fault, since it was made at another size and a graph may be built for only one.
-StepGraph build_sound_step(const Task& task, Pass pass, const Dataset& dataset, BatchSize size);
+StepGraph build_valid_step(const Task& task, Pass pass, const Dataset& dataset, BatchSize size);
 
 }  // namespace trueshape::train

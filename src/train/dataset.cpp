@@ -12,18 +12,18 @@ namespace trueshape::train {
 namespace {
 
 namespace fs = std::filesystem;
-using diagnose::Given;
+using checking::UserData;
 
-// Labels or weights, before they have been matched with a goal.
-struct Offer {
+// Labels or weights, before they have been matched with a training target.
+struct UnmatchedColumn {
   std::string name;  // given by the user
   std::string key;   // in its file
   Column column;
 };
 
 // The first sample is enough to match an array with an input, and is quick to convert.
-std::vector<Given> first_samples(std::vector<Given> given) {
-  for (Given& one : given) {
+std::vector<UserData> first_samples(std::vector<UserData> given) {
+  for (UserData& one : given) {
     Tensor& tensor = one.item.tensor;
     if (tensor.rank() > 0 && tensor.extent(0) > 1) tensor = tensor.rows(0, 1);
   }
@@ -31,7 +31,7 @@ std::vector<Given> first_samples(std::vector<Given> given) {
 }
 
 // The whole array of which `fed` is the first sample. Numbers become floats batch by batch.
-Column whole_array(const diagnose::Fed& fed, const Tensor& whole, const Input& input) {
+Column whole_array(const checking::InputData& fed, const Tensor& whole, const Input& input) {
   Extents extents = fed.tensor.extents();
   if (!extents.empty() && whole.rank() > 0) extents.front() = whole.extent(0);
   const DType dtype = fed.tensor.dtype();
@@ -49,13 +49,13 @@ void unflatten(Column& column, const Input& input) {
   column = Column::of(column.source, column.array.reshaped(*static_extents(shape)), column.dtype);
 }
 
-std::vector<Offer> offers_of(std::span<const Given> all) {
-  std::vector<Offer> offers;
+std::vector<UnmatchedColumn> unmatched_columns_of(std::span<const UserData> all) {
+  std::vector<UnmatchedColumn> unmatched_columns;
   for (const auto& [name, item] : all) {
     const Tensor array = data::fit(item, {}).tensor;
-    offers.push_back({name, item.name, Column::of(item.source, array)});
+    unmatched_columns.push_back({name, item.name, Column::of(item.source, array)});
   }
-  return offers;
+  return unmatched_columns;
 }
 
 std::string names_of(std::span<const Port> outputs) {
@@ -65,50 +65,53 @@ std::string names_of(std::span<const Port> outputs) {
 }
 
 // By the user's names, then by the keys in the files, and then in order.
-std::vector<Column> share_out(const std::vector<Offer>& offers, std::span<const Port> outputs,
-                              OptionId option) {
+std::vector<Column> share_out(const std::vector<UnmatchedColumn>& unmatched_columns,
+                              std::span<const Port> outputs, OptionId option) {
   const std::string_view noun = option == OptionId::kLabels ? "labels" : "sample weights";
-  if (offers.size() != outputs.size()) {
+  if (unmatched_columns.size() != outputs.size()) {
     throw Error(about_option(
-        option, {.code = offers.empty() ? Code::kUsage : Code::kLabelShape,
-                 .message = fmt::format("{} {} a loss ({}), but the {} are {}",
-                                        count_of(std::ssize(outputs), "output"),
-                                        outputs.size() == 1 ? "has" : "have", names_of(outputs),
-                                        noun, count_of(std::ssize(offers), "array")),
-                 .arguments = {{"expected", std::ssize(outputs)}, {"found", std::ssize(offers)}},
-                 .suggestions = {suggest(outputs.size() == 1
-                                             ? "give one array with {}"
-                                             : "with {}, give an array for each of them, by name",
-                                         action::SetOption{option})}}));
+        option,
+        {.code = unmatched_columns.empty() ? Code::kUsage : Code::kLabelShape,
+         .message = fmt::format("{} {} a loss ({}), but the {} are {}",
+                                count_of(std::ssize(outputs), "output"),
+                                outputs.size() == 1 ? "has" : "have", names_of(outputs), noun,
+                                count_of(std::ssize(unmatched_columns), "array")),
+         .arguments = {{"expected", std::ssize(outputs)}, {"found", std::ssize(unmatched_columns)}},
+         .suggestions = {suggest(outputs.size() == 1
+                                     ? "give one array with {}"
+                                     : "with {}, give an array for each of them, by name",
+                                 action::SetOption{option})}}));
   }
-  std::vector<const Offer*> chosen(outputs.size());
-  std::vector<const Offer*> unnamed;
+  std::vector<const UnmatchedColumn*> chosen(outputs.size());
+  std::vector<const UnmatchedColumn*> unnamed;
   const NameIndex names = NameIndex::of_ports(outputs);
-  for (const Offer& offer : offers) {
-    const std::string& name = offer.name.empty() ? offer.key : offer.name;
+  for (const UnmatchedColumn& unmatched : unmatched_columns) {
+    const std::string& name = unmatched.name.empty() ? unmatched.key : unmatched.name;
     const std::optional<size_t> output = names.find(name);
     if (output && chosen[*output] == nullptr) {
-      chosen[*output] = &offer;
-    } else if (offer.name.empty()) {
-      unnamed.push_back(&offer);
+      chosen[*output] = &unmatched;
+    } else if (unmatched.name.empty()) {
+      unnamed.push_back(&unmatched);
     } else {
-      blame(name, Code::kInputName,
-            "{} are given for `{}`, but there must be an array for each of {}", noun, name,
-            names_of(outputs));
+      fail_with_cause(name, Code::kInputName,
+                      "{} are given for `{}`, but there must be an array for each of {}", noun,
+                      name, names_of(outputs));
     }
   }
   std::vector<Column> columns;
   columns.reserve(chosen.size());
   auto next = unnamed.begin();
-  for (const Offer* offer : chosen) columns.push_back((offer ? offer : *next++)->column);
+  for (const UnmatchedColumn* unmatched : chosen)
+    columns.push_back((unmatched ? unmatched : *next++)->column);
   return columns;
 }
 
 // The user cannot choose the form of labels that come from folders or from one column, so they
 // take the form that the loss wants.
-Column in_form_for(const Labelled& labelled, const keras::Goal& goal, const Port& output) {
+Column in_form_for(const Labelled& labelled, const keras::TrainingTarget& target,
+                   const Port& output) {
   const Tensor& numbers = labelled.labels;
-  const keras::LossRule* rule = keras::find_loss(keras::Spec(goal.loss));
+  const keras::LossRule* rule = keras::find_loss(keras::Spec(target.loss));
   const Value predictions = output.value;
   if (rule == nullptr || predictions.is_opaque() || predictions.rank() != 2 ||
       predictions.dim(1) == 1 || !predictions.dim(1).is_constant() ||
@@ -131,10 +134,10 @@ Column in_form_for(const Labelled& labelled, const keras::Goal& goal, const Port
           }};
 }
 
-Column imagine_labels(const keras::Goal& goal, const Port& output) {
+Column placeholder_labels(const keras::TrainingTarget& target, const Port& output) {
   using enum keras::LossRule::Labels;
   ReportedShape shape = reported(output.value.type().shape);
-  const keras::LossRule* rule = keras::find_loss(keras::Spec(goal.loss));
+  const keras::LossRule* rule = keras::find_loss(keras::Spec(target.loss));
   if (shape && !shape->empty() && rule && rule->labels >= kClassNumbers) shape->pop_back();
   return {"the labels", shape};
 }
@@ -142,45 +145,48 @@ Column imagine_labels(const keras::Goal& goal, const Port& output) {
 class DatasetReader {
  public:
   DatasetReader(const Task& task, const Options& options, std::span<const std::string> classes,
-                std::shared_ptr<const diagnose::Question> question = nullptr,
+                std::shared_ptr<const checking::BoundModel> bound_model = nullptr,
                 LabelLayouts layouts = {})
       : task_(task),
         options_(options),
         known_classes_(classes),
-        dataset_{std::move(question), std::move(layouts)} {}
+        dataset_{std::move(bound_model), std::move(layouts)} {}
 
   Dataset read(const Samples& samples, std::optional<std::span<const NamedShape>> label_shapes) {
     read_inputs(samples);
-    const std::vector<Port>& outputs = dataset_.question->declared().outputs();
+    const std::vector<Port>& outputs = dataset_.bound_model->declared().outputs();
     // A model without a loss is refused once it is known which would suit its labels.
     keras::Compilation compilation = task_.compilation;
     if (compilation.loss.is_null() && (labelled_ || !samples.labels.empty() || label_shapes)) {
       compilation.loss = "crossentropy";
     }
-    dataset_.goals = goals_of(compilation, outputs);
+    dataset_.targets = training_targets_of(compilation, outputs);
     std::vector<Port> judged;
-    judged.reserve(dataset_.goals.size());
-    for (const keras::Goal& goal : dataset_.goals) judged.push_back(outputs[goal.output]);
+    judged.reserve(dataset_.targets.size());
+    for (const keras::TrainingTarget& target : dataset_.targets)
+      judged.push_back(outputs[target.output]);
 
-    std::vector<Offer> labels = read_labels(samples, judged);
+    std::vector<UnmatchedColumn> labels = read_labels(samples, judged);
     for (const auto& [name, shape] : label_shapes.value_or(std::span<const NamedShape>())) {
       labels.push_back({name, "", {kSourceOfLabelShape, shape}});
     }
     if (labelled_ && !judged.empty() && (labels.empty() || !samples.label_column.empty())) {
-      labels.push_back({.column = in_form_for(*labelled_, dataset_.goals.front(), judged.front())});
+      labels.push_back(
+          {.column = in_form_for(*labelled_, dataset_.targets.front(), judged.front())});
     }
     if (labels.empty() && label_shapes) {
-      for (const keras::Goal& goal : dataset_.goals)
-        labels.push_back({.column = imagine_labels(goal, outputs[goal.output])});
+      for (const keras::TrainingTarget& target : dataset_.targets)
+        labels.push_back({.column = placeholder_labels(target, outputs[target.output])});
     }
     dataset_.labels = share_out(labels, judged, OptionId::kLabels);
-    std::vector<Offer> weights = offers_of(diagnose::read_data(samples.weights, "weights"));
+    std::vector<UnmatchedColumn> weights =
+        unmatched_columns_of(checking::read_data(samples.weights, "weights"));
     if (weights.size() == 1 && weights.front().name.empty())
-      weights.resize(judged.size(), Offer(weights.front()));
+      weights.resize(judged.size(), UnmatchedColumn(weights.front()));
     if (!weights.empty()) dataset_.weights = share_out(weights, judged, OptionId::kSampleWeights);
     for (std::vector<Column>* columns : {&dataset_.labels, &dataset_.weights}) {
       for (size_t i = 0; i < columns->size(); ++i) {
-        if (const auto& layout = dataset_.layouts[dataset_.goals[i].output])
+        if (const auto& layout = dataset_.layouts[dataset_.targets[i].output])
           put_samples_first((*columns)[i], *layout);
       }
     }
@@ -210,23 +216,23 @@ class DatasetReader {
     column.layout = layout;
   }
 
-  std::vector<Offer> read_labels(const Samples& samples, std::span<const Port> judged) {
-    const std::vector<Given> given = diagnose::read_data(samples.labels, "label");
+  std::vector<UnmatchedColumn> read_labels(const Samples& samples, std::span<const Port> judged) {
+    const std::vector<UserData> given = checking::read_data(samples.labels, "label");
     // A dataset has one list of classes.
-    if (given.size() != 1 || judged.size() != 1) return offers_of(given);
+    if (given.size() != 1 || judged.size() != 1) return unmatched_columns_of(given);
     const std::optional<int64_t> rows =
         dataset_.inputs.empty() ? std::nullopt : dataset_.inputs.front().rows();
     const std::optional<Labelled> named =
         read_named_labels(given.front().item, rows, known_classes_);
-    if (!named) return offers_of(given);
+    if (!named) return unmatched_columns_of(given);
     dataset_.classes = named->classes;
     dataset_.adjustments.push_back(named->description);
     return {{.name = given.front().name,
-             .column = in_form_for(*named, dataset_.goals.front(), judged.front())}};
+             .column = in_form_for(*named, dataset_.targets.front(), judged.front())}};
   }
 
-  std::vector<Given> read_given(const Samples& samples) {
-    std::vector<Given> given;
+  std::vector<UserData> read_given(const Samples& samples) {
+    std::vector<UserData> given;
     for (const Data& input : samples.inputs) {
       const auto* path = std::get_if<fs::path>(&input.source);
       std::error_code unreadable;
@@ -236,7 +242,7 @@ class DatasetReader {
       } else if (path && !labelled_ && !samples.label_column.empty()) {
         labelled_ = read_labelled_table(*path, samples.label_column, known_classes_);
       } else {
-        std::ranges::move(diagnose::read_data({&input, 1}), std::back_inserter(given));
+        std::ranges::move(checking::read_data({&input, 1}), std::back_inserter(given));
         if (!path && input.name.empty())
           given.back().item.source = fmt::format("input {}", given.size());
         continue;
@@ -249,12 +255,12 @@ class DatasetReader {
   }
 
   void read_inputs(const Samples& samples) {
-    const std::vector<Given> given = read_given(samples);
-    if (!dataset_.question) {
-      dataset_.question = std::make_shared<diagnose::Question>(task_.model, options_, given);
-      dataset_.layouts = find_label_layouts(*dataset_.question);
+    const std::vector<UserData> given = read_given(samples);
+    if (!dataset_.bound_model) {
+      dataset_.bound_model = std::make_shared<checking::BoundModel>(task_.model, options_, given);
+      dataset_.layouts = find_label_layouts(*dataset_.bound_model);
     }
-    const std::vector<Input>& inputs = dataset_.question->declared().inputs();
+    const std::vector<Input>& inputs = dataset_.bound_model->declared().inputs();
     if (given.empty()) {
       for (const Input& input : inputs) {
         dataset_.inputs.push_back({input.name, reported(input.value.type().shape)});
@@ -262,15 +268,16 @@ class DatasetReader {
       return;
     }
     std::unordered_map<std::string_view, const data::Item*> by_source;
-    for (const Given& one : given) by_source.emplace(one.item.source, &one.item);
-    for (const diagnose::Fed& fed : dataset_.question->feed(first_samples(given))) {
+    for (const UserData& one : given) by_source.emplace(one.item.source, &one.item);
+    for (const checking::InputData& fed : dataset_.bound_model->feed(first_samples(given))) {
       dataset_.inputs.push_back(
           column_for(inputs[dataset_.inputs.size()], fed, *by_source.at(fed.source)));
       if (!fed.adjustment.empty()) dataset_.adjustments.push_back(fed.adjustment);
     }
   }
 
-  Column column_for(const Input& input, const diagnose::Fed& fed, const data::Item& item) const {
+  Column column_for(const Input& input, const checking::InputData& fed,
+                    const data::Item& item) const {
     const bool is_labelled = labelled_ && labelled_->input.source == item.source;
     if (item.kind == data::Item::Kind::kArray) {
       Column column = whole_array(fed, item.tensor, input);
@@ -279,12 +286,12 @@ class DatasetReader {
     }
     if (!is_labelled) return Column::of(fed.source, fed.tensor, fed.tensor.dtype());
     if (fed.tensor.rank() == 0 || fed.tensor.extent(0) != 1) {
-      blame(fed.source, Code::kInputShape, "`{}` takes one image at a time, not a batch",
-            input.name);
+      fail_with_cause(fed.source, Code::kInputShape, "`{}` takes one image at a time, not a batch",
+                      input.name);
     }
     // Where the model leaves the size free, the first image sets it.
-    const data::Wanted wanted{input.name, fed.tensor.dtype(),
-                              reported(to_shape(fed.tensor.extents()))};
+    const data::TensorSpec wanted{input.name, fed.tensor.dtype(),
+                                  reported(to_shape(fed.tensor.extents()))};
     Column column{fed.source, wanted.shape, wanted.dtype};
     column.shape->front() = std::ssize(labelled_->images);
     column.load = [images = labelled_->images, wanted, scale = options_.scale](int64_t sample) {
@@ -320,7 +327,8 @@ StepShapes Dataset::shapes_at(const std::optional<ReportedDim>& batch) const {
     }
     return shapes;
   };
-  StepShapes shapes{question->options_at(shapes_of(inputs)), shapes_of(labels), shapes_of(weights)};
+  StepShapes shapes{bound_model->options_at(shapes_of(inputs)), shapes_of(labels),
+                    shapes_of(weights)};
   for (const Column& column : labels) shapes.layouts.push_back(column.layout);
   return shapes;
 }
@@ -334,7 +342,7 @@ std::vector<const Column*> Dataset::columns() const {
 }
 
 std::optional<int64_t> Dataset::declared_batch() const {
-  for (const Input& input : question->declared().inputs()) {
+  for (const Input& input : bound_model->declared().inputs()) {
     if (input.value.is_opaque() || input.value.rank() == 0) continue;
     const Dim& batch = input.value.dim(0);
     if (batch.is_constant() && batch.value() > 0) return batch.value();
@@ -354,13 +362,13 @@ Dataset read_dataset(const Task& task, const Options& options, const Samples& sa
 }
 
 Dataset read_next_batch(const Task& task, const Options& options, const Samples& batch,
-                        std::shared_ptr<const diagnose::Question> earlier, LabelLayouts layouts) {
+                        std::shared_ptr<const checking::BoundModel> earlier, LabelLayouts layouts) {
   return DatasetReader(task, options, {}, std::move(earlier), std::move(layouts))
       .read(batch, std::nullopt);
 }
 
-Dataset sketch_dataset(const Task& task, const Options& options, const Samples& samples,
-                       std::span<const NamedShape> label_shapes) {
+Dataset dataset_from_shapes(const Task& task, const Options& options, const Samples& samples,
+                            std::span<const NamedShape> label_shapes) {
   return DatasetReader(task, options, {}).read(samples, label_shapes);
 }
 

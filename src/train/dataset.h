@@ -1,7 +1,8 @@
-// Samples, matched with a model's inputs and goals. Arrays stay in their files, in their own dtype.
+// Samples, matched with a model's inputs and targets. Arrays stay in their files, in their own
+// dtype.
 #pragma once
 
-#include "check/question.h"
+#include "check/bound_model.h"
 #include "train/step.h"
 
 namespace trueshape::train {
@@ -35,12 +36,12 @@ struct Dataset {
   // The batch size that the model has fixed, if it has.
   std::optional<int64_t> declared_batch() const;
 
-  std::shared_ptr<const diagnose::Question> question;
-  LabelLayouts layouts;  // of the question's outputs
-  std::vector<keras::Goal> goals;
+  std::shared_ptr<const checking::BoundModel> bound_model;
+  LabelLayouts layouts;  // of the bound model's outputs
+  std::vector<keras::TrainingTarget> targets;
   std::vector<Column> inputs;
-  std::vector<Column> labels;   // for each goal
-  std::vector<Column> weights;  // for each goal, or none
+  std::vector<Column> labels;   // for each training target
+  std::vector<Column> weights;  // for each training target, or none
   // The names of the classes, if they come from folders or from words in a table.
   std::vector<std::string> classes;
   std::vector<std::string> adjustments;
@@ -53,10 +54,10 @@ Dataset read_dataset(const Task& task, const Options& options, const Samples& sa
 
 // For a batch whose inputs have the names that those of `earlier` had, which is much quicker.
 Dataset read_next_batch(const Task& task, const Options& options, const Samples& batch,
-                        std::shared_ptr<const diagnose::Question> earlier, LabelLayouts layouts);
+                        std::shared_ptr<const checking::BoundModel> earlier, LabelLayouts layouts);
 
 // For a check, which can do without values. Without any labels, they have the shape that fits.
-Dataset sketch_dataset(const Task& task, const Options& options, const Samples& samples,
-                       std::span<const NamedShape> label_shapes);
+Dataset dataset_from_shapes(const Task& task, const Options& options, const Samples& samples,
+                            std::span<const NamedShape> label_shapes);
 
 }  // namespace trueshape::train

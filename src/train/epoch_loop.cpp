@@ -63,7 +63,7 @@ void EpochLoop::interrupt() {
 }
 
 bool EpochLoop::is_best_epoch() const {
-  return since_best_.waited == 0 && !trainer_.has_spoilt_weights();
+  return since_best_.waited == 0 && !trainer_.has_non_finite_weights();
 }
 
 Phase EpochLoop::begin_epoch(bool stop) {
@@ -115,13 +115,13 @@ Phase EpochLoop::finish(Training::End end) {
 
 double EpochLoop::sign_of_monitor() const {
   std::vector<std::string> names;
-  for (const Series& series : trainer_.series()) {
+  for (const MetricSeries& series : trainer_.series()) {
     names.push_back(series.name);
     if (rules_.validates) names.push_back(validated(series.name));
     if (std::ranges::count(names, rules_.monitor) > 0) return series.lower_is_better ? 1 : -1;
   }
-  blame(OptionId::kMonitor, Code::kUsage, "there is no `{}` to monitor, only {}", rules_.monitor,
-        fmt::join(names, ", "));
+  fail_with_cause(OptionId::kMonitor, Code::kUsage, "there is no `{}` to monitor, only {}",
+                  rules_.monitor, fmt::join(names, ", "));
 }
 
 void EpochLoop::reduce_rate_on_plateau() {

@@ -1,8 +1,8 @@
 #include "train/fit.h"
 
 #include "core/base/bug.h"
-#include "train/agreement.h"
 #include "train/epoch_loop.h"
+#include "train/rank_settings.h"
 #include "train/ranks/ranks.h"
 #include "train/split_feed.h"
 
@@ -28,8 +28,8 @@ class Fit {
       require_steps(driver_.task(), Pass::kEvaluate, validation, batch_size_);
     if (options.on_ready) hooks.on_ready(driver_.model());
     if (Ranks::world().count() > 1) {
-      Ranks::world().roll_call(
-          terms_of(driver_.task(), training, validation, batch_size_, options));
+      Ranks::world().synchronize_start(
+          rank_settings_of(driver_.task(), training, validation, batch_size_, options));
     }
   }
 
@@ -59,7 +59,7 @@ class Fit {
     } catch (const Divergence& divergence) {
       findings = divergence.findings();
     }
-    Ranks::world().call_off();
+    Ranks::world().mark_training_over();
     const Training::End end = findings.empty() ? loop_.end() : Training::End::kNotFinite;
     return {end, loop_.history(), driver_.model(), std::move(findings)};
   }

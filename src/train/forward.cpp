@@ -36,7 +36,7 @@ class Freezer {
       const bool by_name = freezes(layer->name);
       const bool frozen = freezes(path) || by_name || is_frozen;
       if (frozen) layer->trainable = false;
-      if (frozen && stops_statistics) layer->adapts = false;
+      if (frozen && stops_statistics) layer->updates_statistics = false;
       freeze_within(*layer, path + '/', frozen, stops_statistics);
     }
   }
@@ -73,9 +73,9 @@ Forward lower_layers(const keras::Document& document, Freezer freezer, LowerOpti
   for (const auto& [owner, variable, value] : lowered.weights) {
     if (owner.weight->stored.empty()) {
       if (!owner.trainable() || !forward.program.options().training) continue;
-      blame(owner.layer->name, Code::kUnsupportedOp,
-            "`{}` has LoRA factors that the file does not hold, so it cannot be trained",
-            owner.layer->name);
+      fail_with_cause(owner.layer->name, Code::kUnsupportedOp,
+                      "`{}` has LoRA factors that the file does not hold, so it cannot be trained",
+                      owner.layer->name);
     }
     const bool is_penalized = owner.trainable() || !spares_frozen;
     forward.weights.push_back({name_in_optimizer(owner), variable, value, owner.trainable(),

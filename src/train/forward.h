@@ -21,7 +21,7 @@ struct Forward {
   Program program;
   Values masks;  // for each output, or null
   std::vector<Weight> weights;
-  std::vector<keras::Activity> activities;
+  std::vector<keras::RegularizedOutput> activities;
   Values added_losses;
 };
 

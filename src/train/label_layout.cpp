@@ -10,7 +10,7 @@
 namespace trueshape::train {
 namespace {
 
-using rewriting::BatchPlace;
+using converting::BatchLayout;
 using Order = LabelLayout::Order;
 
 // The first axis of each input that has the same size there as the first input.
@@ -31,9 +31,9 @@ bool surely_starts_with(Value output, const Dim& batch) {
   return output.dim(0) == batch && (batch == 1 || std::ranges::count(output.shape(), batch) == 1);
 }
 
-std::optional<LabelLayout> layout_at(const std::optional<BatchPlace>& place, Value output,
+std::optional<LabelLayout> layout_at(const std::optional<BatchLayout>& place, Value output,
                                      const Dim& batch) {
-  if (!place || *place == BatchPlace() || (place->outer > 1 && place->inner > 1) ||
+  if (!place || *place == BatchLayout() || (place->outer > 1 && place->inner > 1) ||
       output.is_opaque())
     return std::nullopt;
   const Dim steps = floor_div(output.dim(place->axis), batch);
@@ -73,30 +73,31 @@ std::optional<Extents> extents_with_samples_first(const Extents& extents, const 
 
 }  // namespace
 
-LabelLayouts find_label_layouts(const diagnose::Question& question) {
-  const Program& declared = question.declared();
+LabelLayouts find_label_layouts(const checking::BoundModel& bound_model) {
+  const Program& declared = bound_model.declared();
   const std::vector<Port>& outputs = declared.outputs();
   LabelLayouts layouts(outputs.size());
   const std::vector<InputAxis> axes = sample_axes_of(declared);
-  if (holds_layers(question.model().format) || axes.empty()) return layouts;
+  if (holds_layers(bound_model.model().format) || axes.empty()) return layouts;
   const Dim& batch = declared.inputs()[axes[0].input].value.dim(0);
   if (batch == 0 || std::ranges::all_of(outputs, [&](const Port& output) {
         return surely_starts_with(output.value, batch);
       }))
     return layouts;
 
-  const Program free = lower(
-      question.model(), rewriting::options_with_batch(declared, axes, rewriting::kBatchSymbol));
+  const Program free = lower(bound_model.model(), converting::options_with_batch(
+                                                      declared, axes, converting::kBatchSymbol));
   const int64_t old_size = batch.is_constant() ? batch.value() : 2;
-  const rewriting::BatchSize followed(free, axes, old_size);
-  std::vector<std::optional<BatchPlace>> places;
+  const converting::BatchSize followed(free, axes, old_size);
+  std::vector<std::optional<BatchLayout>> places;
   for (const Port& output : free.outputs()) places.push_back(followed.place_in(output.value));
   // A graph that was built for one batch size may hold it in constants, which hide where it goes.
-  const auto* graph = question.model().as<tensorflow::Document>();
+  const auto* graph = bound_model.model().as<tensorflow::Document>();
   if (graph && batch.is_constant()) {
     try {
       places = places_in_outputs(
-          rewriting::freeze(*graph, free, rewriting::Consumer::kTensorFlow, false), axes, old_size);
+          converting::freeze(*graph, free, converting::Consumer::kTensorFlow, false), axes,
+          old_size);
     } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the check says what is wrong with it
     }
   }
@@ -121,7 +122,7 @@ Tensor with_samples_first(const Tensor& labels, const LabelLayout& layout, int64
     for (int64_t run = 0; run < runs; ++run) order.push_back((run * samples) + sample);
   }
   const Tensor rows = labels.reshaped({runs * samples, labels.size() / (runs * samples)});
-  return rewriting::pick_samples(rows, {}, order).reshaped(*arranged);
+  return converting::pick_samples(rows, {}, order).reshaped(*arranged);
 }
 
 Tensor mark_samples_first(const Tensor& labels, const LabelLayout& layout) {

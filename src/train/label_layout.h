@@ -5,7 +5,7 @@
 // shuffled like any others. The step puts each batch of them in the output's order.
 #pragma once
 
-#include "check/question.h"
+#include "check/bound_model.h"
 
 namespace trueshape::train {
 
@@ -20,7 +20,7 @@ struct LabelLayout {
 
 // For each output. Empty for those that start with the batch, or do not have it along one axis.
 using LabelLayouts = std::vector<std::optional<LabelLayout>>;
-LabelLayouts find_label_layouts(const diagnose::Question& question);
+LabelLayouts find_label_layouts(const checking::BoundModel& bound_model);
 
 // Labels of `samples` samples, in the output's own shape or with their samples first, in the latter
 // form. If a shape could be either, it is the output's own. Null if it is neither.

@@ -6,8 +6,8 @@
 #include <set>
 
 #include "core/base/elements.h"
-#include "core/base/endings.h"
 #include "core/base/fail.h"
+#include "core/base/file_extensions.h"
 #include "core/base/os.h"
 #include "io/containers/csv/cell.h"
 #include "io/containers/csv/table.h"
@@ -30,8 +30,9 @@ void number_classes(Labelled& labelled, const std::vector<std::string>& names,
   for (const std::string& name : names) {
     const auto found = std::ranges::lower_bound(classes, name);
     if (found == classes.end() || *found != name) {
-      blame(labelled.label_source, Code::kLabelRange,
-            "{} has the class `{}`, which the training data lacks", labelled.label_source, name);
+      fail_with_cause(labelled.label_source, Code::kLabelRange,
+                      "{} has the class `{}`, which the training data lacks", labelled.label_source,
+                      name);
     }
     numbers.push_back(found - classes.begin());
   }
@@ -66,21 +67,22 @@ std::vector<fs::path> list_files(const fs::path& folder) {
     if (entry.depth() > 0 && entry->is_regular_file(vanished) && !is_hidden(relative))
       files.push_back(relative);
   }
-  if (error) blame(folder.string(), Code::kBadFile, "{}: {}", folder.string(), error.message());
+  if (error)
+    fail_with_cause(folder.string(), Code::kBadFile, "{}: {}", folder.string(), error.message());
   std::ranges::sort(files);
   return files;
 }
 
 // Whether the file is an image. One that is, or is named as one, but cannot be decoded throws.
-bool is_sound_image(const fs::path& path) {
+bool is_decodable_image(const fs::path& path) {
   const Bytes file = os::map_file(path);
   if (image_format_of(file.view())) {
     decode_image(file);
     return true;
   }
-  constexpr std::array<std::string_view, 6> kEndings = {".jpg", ".jpeg", ".png",
-                                                        ".gif", ".bmp",  ".webp"};
-  if (std::ranges::count(kEndings, known_ending(path)) == 0) return false;
+  constexpr std::array<std::string_view, 6> kExtensions = {".jpg", ".jpeg", ".png",
+                                                           ".gif", ".bmp",  ".webp"};
+  if (std::ranges::count(kExtensions, known_extension(path)) == 0) return false;
   if (file.size() == 0) file.fail("the file is empty");
   file.fail("its name is an image's, but it is no PNG, JPEG, GIF, BMP or WebP");
 }
@@ -93,7 +95,7 @@ std::vector<uint8_t> find_images(const fs::path& folder, std::span<const fs::pat
   std::mutex mutex;
   ThreadPool(threads).parallel_for(std::ssize(files), [&](int64_t i, int) {
     try {
-      are_images[i] = is_sound_image(folder / files[i]) ? 1 : 0;
+      are_images[i] = is_decodable_image(folder / files[i]) ? 1 : 0;
     } catch (const Error& error) {
       const std::scoped_lock lock(mutex);
       faults.emplace(i, error.finding());
@@ -156,8 +158,8 @@ Labelled read_labelled_table(const fs::path& path, const std::string& column,
   const data::Item item = data::read_file(path).front();
   if (item.kind == data::Item::Kind::kOther) data::refuse_other(item);
   if (item.kind != data::Item::Kind::kTable) {
-    blame(OptionId::kLabelColumn, Code::kUsage,
-          "a column of labels is for a CSV table, which {} is not", item.source);
+    fail_with_cause(OptionId::kLabelColumn, Code::kUsage,
+                    "a column of labels is for a CSV table, which {} is not", item.source);
   }
   const csv::Table table = csv::read_numbers(item.file, column);
   Labelled labelled{.input = {.source = item.source, .tensor = table.cells},

@@ -3,30 +3,31 @@
 #include <cmath>
 
 #include "core/base/elements.h"
+#include "train/data_parallel.h"
 #include "train/ranks/ranks.h"
-#include "train/sharing.h"
 
 namespace trueshape::train {
 namespace {
 
 // Copying the state costs less than a step, and going back repeats at most this many steps.
-constexpr size_t kStepsBetweenCopies = 256;
+constexpr size_t kStepsBetweenSnapshots = 256;
 // Batches are kept until they take this much, or as much as the state, whose copy replaces them.
 constexpr size_t kBatchBytesKept = 16 << 20;
 
 // From best to worst. A graph may well mask with infinities, so only NaN is always a fault.
-enum class Health : uint8_t { kFinite, kInfinite, kNaN };
+enum class Finiteness : uint8_t { kFinite, kInfinite, kNaN };
 
-Health health_of(const Tensor& tensor) {
-  if (!is_float(tensor.dtype()) || !tensor.data()) return Health::kFinite;
+Finiteness finiteness_of(const Tensor& tensor) {
+  if (!is_float(tensor.dtype()) || !tensor.data()) return Finiteness::kFinite;
   const Tensor wide = tensor.dtype() == DType::kFloat64 ? tensor : tensor.cast(DType::kFloat32);
   const auto worst_of = [](auto numbers) {
     // Without a branch in it, the usual case is one pass of vector instructions.
     size_t finite = 0;
     for (const auto number : numbers) finite += std::isfinite(number) ? 1 : 0;
-    if (finite == numbers.size()) return Health::kFinite;
-    return std::ranges::any_of(numbers, [](auto x) { return std::isnan(x); }) ? Health::kNaN
-                                                                              : Health::kInfinite;
+    if (finite == numbers.size()) return Finiteness::kFinite;
+    return std::ranges::any_of(numbers, [](auto x) { return std::isnan(x); })
+               ? Finiteness::kNaN
+               : Finiteness::kInfinite;
   };
   return wide.dtype() == DType::kFloat64 ? worst_of(wide.values<double>())
                                          : worst_of(wide.values<float>());
@@ -46,8 +47,8 @@ std::string name_of_step_from(const Position& position) {
 
 bool is_finite(const State& state) {
   return std::ranges::all_of(state.variables, [](const auto& variable) {
-    return variable.first.starts_with(kTallyPrefix) ||
-           health_of(variable.second) == Health::kFinite;
+    return variable.first.starts_with(kAccumulatorPrefix) ||
+           finiteness_of(variable.second) == Finiteness::kFinite;
   });
 }
 
@@ -56,7 +57,7 @@ bool Rollback::prepare() {
     // Before the first step, the model itself holds the variables.
     random_ = state_->random;
   } else if (log_.empty() || is_full()) {
-    if (is_spoilt()) return false;
+    if (is_non_finite()) return false;
     copy_state();
   }
   return true;
@@ -67,12 +68,12 @@ void Rollback::record(Batch batch, Position position) {
   log_.push_back({std::exchange(edits_, {}), std::move(batch), position});
 }
 
-bool Rollback::is_spoilt() const {
+bool Rollback::is_non_finite() const {
   return !log_.empty() && Ranks::world().any(!is_finite(*state_));
 }
 
 bool Rollback::is_full() const {
-  if (log_.size() >= kStepsBetweenCopies) return true;
+  if (log_.size() >= kStepsBetweenSnapshots) return true;
   if (logged_bytes_ < kBatchBytesKept) return false;
   size_t state_bytes = 0;
   for (const auto& [key, tensor] : state_->variables) state_bytes += tensor.byte_size();
@@ -125,20 +126,20 @@ void Rollback::rewind_to(size_t index) {
 
 Rollback::Culprit Rollback::watch(size_t index) {
   const Step* culprit = nullptr;
-  Health harm = Health::kFinite;
+  Finiteness harm = Finiteness::kFinite;
   bool inherited = false;
   const auto inspect = [&](const Step& step, const Evaluation& call) {
-    Health before = Health::kFinite;
-    Health after = Health::kFinite;
+    Finiteness before = Finiteness::kFinite;
+    Finiteness after = Finiteness::kFinite;
     for (int i = 0; !culprit && i < call.output_count(); ++i)
-      after = std::max(after, health_of(call.output(i)));
-    if (after == Health::kFinite) return;
+      after = std::max(after, finiteness_of(call.output(i)));
+    if (after == Finiteness::kFinite) return;
     for (int i = 0; i < call.input_count(); ++i) {
       // An input that the op has overwritten shows its result.
       if (call.input(i).data() != call.output().data())
-        before = std::max(before, health_of(call.input(i)));
+        before = std::max(before, finiteness_of(call.input(i)));
     }
-    if (after != Health::kNaN && after <= before) return;
+    if (after != Finiteness::kNaN && after <= before) return;
     culprit = &step;
     harm = after;
     inherited = after <= before || call.input_count() == 0;
@@ -151,7 +152,7 @@ Rollback::Culprit Rollback::watch(size_t index) {
     const Origin& origin = log_[index].batch.step->plan.program.graph().origins()[culprit->origin];
     own = {.code = Code::kNotFinite,
            .message = fmt::format("{} {} {}", place_of(origin), inherited ? "was given" : "made",
-                                  harm == Health::kNaN ? "NaN" : "an infinite number"),
+                                  harm == Finiteness::kNaN ? "NaN" : "an infinite number"),
            .at = origin.name,
            .cause = origin.name,
            .help = inherited ? "look for NaN in the data and in the stored weights"
@@ -160,16 +161,16 @@ Rollback::Culprit Rollback::watch(size_t index) {
   return {Ranks::world().first_finding(own), Ranks::world().any(own && inherited)};
 }
 
-Finding Rollback::go_back() {
+Finding Rollback::roll_back() {
   const auto before = [](size_t index) { return index == 0 ? 0 : index - 1; };
   const size_t latest = log_.size() - 1;
   // A bad gradient shows only in the next loss, so the fault may lie one step earlier.
   size_t spoilt = before(latest);
   rewind_to(spoilt);
-  while (spoilt > 0 && is_spoilt()) rewind_to(--spoilt);
+  while (spoilt > 0 && is_non_finite()) rewind_to(--spoilt);
   Culprit culprit = watch(spoilt);
   const double loss = log_[spoilt].batch.step->series.front().value(*state_);
-  if (spoilt < latest && std::isfinite(loss) && !is_spoilt()) culprit = watch(++spoilt);
+  if (spoilt < latest && std::isfinite(loss) && !is_non_finite()) culprit = watch(++spoilt);
   // Weights that overflow are not good ones, but NaN in a batch says nothing against them.
   const size_t good = culprit.is_data ? spoilt : before(spoilt);
   rewind_to(good);

@@ -42,10 +42,10 @@ class Rollback {
   void record(Edit edit) { edits_.push_back(std::move(edit)); }
 
   // Whether the logged steps have left a number that is not finite in any rank's state.
-  bool is_spoilt() const;
+  bool is_non_finite() const;
   // The latest step has given a loss or weights that are not finite. Takes the state back to the
   // last weights that are known to be good, and says which op began the fault.
-  Finding go_back();
+  Finding roll_back();
   // Takes the state back to its last copy, without running anything.
   void restore();
   // Lets go of the copy and the log, and so of the way back.

@@ -35,7 +35,7 @@ void slide(Tensor& row, const Tensor& whole, int64_t index) {
 
 void require_steps(const Task& task, Pass pass, Split split, int64_t batch_size) {
   for (const int64_t size : std::set{std::min(batch_size, split.count), split.count % batch_size}) {
-    if (size > 0) build_sound_step(task, pass, *split.dataset, {size});
+    if (size > 0) build_valid_step(task, pass, *split.dataset, {size});
   }
 }
 
@@ -92,7 +92,7 @@ class SplitFeed::Buffers {
     Tensor to;
   };
 
-  std::optional<ops::Share> share_;
+  std::optional<ops::BatchShard> share_;
   std::vector<const Column*> columns_;
   std::vector<Tensor> tensors_;
   std::vector<Rows> rows_;

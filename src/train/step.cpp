@@ -4,15 +4,15 @@
 
 #include "core/autodiff/gradients.h"
 #include "core/ops/control/state.h"
-#include "train/objective/descent.h"
+#include "train/data_parallel.h"
+#include "train/objective/apply_gradients.h"
 #include "train/objective/losses.h"
 #include "train/objective/penalties.h"
-#include "train/sharing.h"
 
 namespace trueshape::train {
 namespace {
 
-using keras::Comparison;
+using keras::LabelledOutput;
 using keras::Measurement;
 using Phase = Origin::Phase;
 
@@ -67,15 +67,15 @@ class StepBuilder {
     add_parameters(shapes);
     add_series({.name = "loss"});
     Values terms;
-    for (Judgement& judgement : step_.judgements) terms.push_back(add_loss(judgement));
+    for (LossTerm& loss_term : step_.loss_terms) terms.push_back(add_loss(loss_term));
     add_penalties(terms);
     if (std::ranges::count(terms, Value()) > 0) return;
     step_.loss = expand({"loss", "sum"}, [&] {
       const Value sum = std::accumulate(terms.begin() + 1, terms.end(), terms.front());
-      tally(step_.series.front(), keras::weighted_mean(sum, batch_size()));
+      accumulate_metric(step_.series.front(), keras::weighted_mean(sum, batch_size()));
       return sum;
     });
-    for (const Judgement& judgement : step_.judgements) add_metrics(judgement);
+    for (const LossTerm& loss_term : step_.loss_terms) add_metrics(loss_term);
     if (pass_ == Pass::kTrain && step_.loss) add_update();
     if (share_ && step_.loss) share_random_numbers(graph_, *share_);
   }
@@ -89,22 +89,22 @@ class StepBuilder {
   }
 
   void add_parameters(const StepShapes& shapes) {
-    for (keras::Goal& goal : goals_of(task_.compilation, outputs_)) {
-      const size_t output = goal.output;
-      const Comparison pair{
-          .labels = add_parameter(graph_, shapes.labels.at(step_.judgements.size())),
+    for (keras::TrainingTarget& target : training_targets_of(task_.compilation, outputs_)) {
+      const size_t output = target.output;
+      const LabelledOutput pair{
+          .labels = add_parameter(graph_, shapes.labels.at(step_.loss_terms.size())),
           .predictions = outputs_[output].value,
           .mask = generation() == keras::Generation::kTfjs ? Value() : step_.forward.masks[output],
           .release = release(),
           .share = share_};
-      step_.judgements.push_back({std::move(goal), pair});
+      step_.loss_terms.push_back({std::move(target), pair});
     }
     for (size_t i = 0; i < shapes.weights.size(); ++i) {
-      step_.judgements[i].pair.weights = add_parameter(graph_, shapes.weights[i]);
+      step_.loss_terms[i].pair.weights = add_parameter(graph_, shapes.weights[i]);
     }
-    first_labels_ = step_.judgements.empty() ? Value() : step_.judgements.front().pair.labels;
+    first_labels_ = step_.loss_terms.empty() ? Value() : step_.loss_terms.front().pair.labels;
     for (size_t i = 0; i < shapes.layouts.size(); ++i) {
-      Comparison& pair = step_.judgements[i].pair;
+      LabelledOutput& pair = step_.loss_terms[i].pair;
       if (!shapes.layouts[i]) continue;
       if (pair.labels.rank() > 1)
         pair.labels = in_order_of(pair.predictions, pair.labels, *shapes.layouts[i]);
@@ -128,26 +128,26 @@ class StepBuilder {
     return is_slighted ? batch_size() / *odd_size_ : batch_size();
   }
 
-  std::string prefix_for(const Judgement& judgement) const {
-    return outputs_.size() > 1 ? outputs_[judgement.goal.output].name + '_' : "";
+  std::string prefix_for(const LossTerm& loss_term) const {
+    return outputs_.size() > 1 ? outputs_[loss_term.target.output].name + '_' : "";
   }
 
-  Value add_loss(Judgement& judgement) {
-    Comparison& pair = judgement.pair;
-    const keras::Spec stated(judgement.goal.loss);
-    judgement.origin = graph_.origins().size();
+  Value add_loss(LossTerm& loss_term) {
+    LabelledOutput& pair = loss_term.pair;
+    const keras::Spec stated(loss_term.target.loss);
+    loss_term.origin = graph_.origins().size();
     return expand({stated.name(), "loss", {pair.predictions, pair.labels}}, [&] {
       pair.predictions = ops::cast(pair.predictions, kReal);
       if (pass_ == Pass::kTrain && !task_.class_weights.empty()) {
         pair.weights =
             keras::weigh(weights_of_classes(pair.labels, task_.class_weights), pair.weights);
       }
-      const Value loss = batch_loss(judgement.loss.emplace(resolve_shorthand(stated, pair)), pair);
-      if (step_.judgements.size() > 1) {
-        tally(add_series({prefix_for(judgement) + "loss"}),
-              keras::weighted_mean(loss, weight_in_output_loss()));
+      const Value loss = batch_loss(loss_term.loss.emplace(resolve_shorthand(stated, pair)), pair);
+      if (step_.loss_terms.size() > 1) {
+        accumulate_metric(add_series({prefix_for(loss_term) + "loss"}),
+                          keras::weighted_mean(loss, weight_in_output_loss()));
       }
-      return judgement.goal.weight == 1 ? loss : loss * judgement.goal.weight;
+      return loss_term.target.weight == 1 ? loss : loss * loss_term.target.weight;
     });
   }
 
@@ -161,7 +161,7 @@ class StepBuilder {
       add(graph_.variables()[weight.variable].key,
           [&] { return keras::penalty(weight.regularizer, weight.value); });
     }
-    for (const keras::Activity& activity : step_.forward.activities) {
+    for (const keras::RegularizedOutput& activity : step_.forward.activities) {
       add(layer_of(activity.output), [&] {
         const Value x = ops::cast(activity.output, kReal);
         const Value cost = keras::penalty(activity.regularizer, x);
@@ -176,24 +176,26 @@ class StepBuilder {
           [&] { return ops::mean_over_ranks(ops::mean(loss, ops::all_axes(loss)), share_); });
     }
     if (terms.empty())
-      blame(OptionId::kLoss, Code::kLossSetting, "none of the model's outputs has a loss");
+      fail_with_cause(OptionId::kLoss, Code::kLossSetting,
+                      "none of the model's outputs has a loss");
   }
 
-  void add_metrics(const Judgement& judgement) {
-    Comparison unweighted = judgement.pair;
+  void add_metrics(const LossTerm& loss_term) {
+    LabelledOutput unweighted = loss_term.pair;
     unweighted.weights = {};
-    for (const Json& metric : judgement.goal.metrics) add_metric(judgement, metric, unweighted, "");
-    for (const Json& metric : judgement.goal.weighted_metrics) {
-      add_metric(judgement, metric, judgement.pair, "weighted_");
+    for (const Json& metric : loss_term.target.metrics)
+      add_metric(loss_term, metric, unweighted, "");
+    for (const Json& metric : loss_term.target.weighted_metrics) {
+      add_metric(loss_term, metric, loss_term.pair, "weighted_");
     }
   }
 
-  void add_metric(const Judgement& judgement, const Json& metric, const Comparison& pair,
+  void add_metric(const LossTerm& loss_term, const Json& metric, const LabelledOutput& pair,
                   std::string_view qualifier) {
     const keras::Spec spec(metric);
     const std::string stem = name_of_metric(spec);
     // An .h5 file has the output's name in the metric's already.
-    const std::string prefix = stem.starts_with(prefix_for(judgement)) ? "" : prefix_for(judgement);
+    const std::string prefix = stem.starts_with(prefix_for(loss_term)) ? "" : prefix_for(loss_term);
     std::string name = prefix + stem;
     for (int n = 0; series_names_.contains(name); ++n) {
       name = n == 0 ? fmt::format("{}{}{}", prefix, qualifier, stem)
@@ -202,8 +204,8 @@ class StepBuilder {
     const size_t earlier = graph_.faults().size();
     expand({stem, "metric", {pair.predictions, pair.labels}}, [&] {
       const Measurement measurement = measure(spec, pair);
-      tally(add_series({.name = name, .lower_is_better = measurement.lower_is_better}),
-            measurement);
+      accumulate_metric(add_series({.name = name, .lower_is_better = measurement.lower_is_better}),
+                        measurement);
       return measurement.sums;
     });
     for (Fault& fault : std::span(graph_.faults()).subspan(earlier)) {
@@ -214,15 +216,15 @@ class StepBuilder {
     }
   }
 
-  Series& add_series(Series series) {
+  MetricSeries& add_series(MetricSeries series) {
     series_names_.insert(series.name);
     return step_.series.emplace_back(std::move(series));
   }
 
-  void tally(Series& series, const Measurement& measurement) {
+  void accumulate_metric(MetricSeries& series, const Measurement& measurement) {
     const std::optional<Extents> extents = static_extents(measurement.sums.shape());
-    if (!extents) throw Unknown();
-    series.key = std::string(kTallyPrefix) + series.name;
+    if (!extents) throw TypeNotKnown();
+    series.key = std::string(kAccumulatorPrefix) + series.name;
     series.result = measurement.result;
     series.each = measurement.each;
     const VariableId id =
@@ -247,30 +249,31 @@ class StepBuilder {
     const keras::Optimizer optimizer(task_.compilation.optimizer, generation());
     const keras::LossScale scale(optimizer, task_.resumed, graph_);
     // Every rank has the whole batch's loss, and their gradients are added up.
-    Value seed = ops::scalar_like(step_.loss, share_ ? 1.0 / share_->holders : 1);
+    Value seed = ops::scalar_like(step_.loss, share_ ? 1.0 / share_->active_ranks : 1);
     if (scale.factor()) seed = seed * scale.factor();
     Values gradients = autodiff::gradients(forward, Values{step_.loss}, Values{seed}, sources);
     if (graph_.faults().size() > earlier) return;
     if (share_) gradients = sum_gradients(graph_, std::move(gradients), *share_);
 
-    std::vector<keras::Trainee> trainees;
+    std::vector<keras::WeightWithGradient> trained_weights;
     for (size_t i = 0; i < trained.size(); ++i) {
       const Weight& weight = weights[trained[i]];
       if (gradients[i]) {
-        trainees.push_back(
+        trained_weights.push_back(
             {weight.name, weight.variable, weight.value, gradients[i], weight.constraint});
       } else {
         step_.unreached.push_back(trained[i]);
       }
     }
-    if (trainees.empty()) return;
+    if (trained_weights.empty()) return;
     graph_.expand({std::string(optimizer.rule().name), "optimizer", {}, Phase::kUpdate}, [&] {
-      if (optimizer.rule().name == "Nadam" && optimizer.flavour() == keras::Flavour::kKeras2) {
+      if (optimizer.rule().name == "Nadam" &&
+          optimizer.family() == keras::OptimizerFamily::kKeras2) {
         graph_.note(
             release().warning("departs from the published Nadam in the first steps",
                               "`optimizers.legacy.Nadam` and Keras 3 follow the published rule"));
       }
-      descend(optimizer, std::move(trainees), task_.resumed, scale);
+      apply_gradients(optimizer, std::move(trained_weights), task_.resumed, scale);
       return Values();
     });
   }
@@ -278,7 +281,7 @@ class StepBuilder {
   const Task& task_;
   StepGraph& step_;
   Pass pass_;
-  std::optional<ops::Share> share_;
+  std::optional<ops::BatchShard> share_;
   std::optional<int64_t> odd_size_;
   Value first_labels_;  // as they are given, with their samples first
   Graph& graph_;
@@ -288,11 +291,11 @@ class StepBuilder {
 
 }  // namespace
 
-double Series::value(const State& state) const {
+double MetricSeries::value(const State& state) const {
   return result(state.variables.find(key)->second.values<double>());
 }
 
-Figure Series::figure(const State& state) const {
+Figure MetricSeries::figure(const State& state) const {
   if (!each) return {name, value(state)};
   return {name, value(state), each(state.variables.find(key)->second.values<double>())};
 }

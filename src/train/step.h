@@ -12,19 +12,19 @@ namespace trueshape::train {
 // The graph's parameters are the model's inputs, then labels, then weights. Those are float32.
 struct StepShapes {
   LowerOptions inputs;
-  std::vector<ReportedShape> labels;   // for each goal
-  std::vector<ReportedShape> weights;  // for each goal, or none
+  std::vector<ReportedShape> labels;   // for each training target
+  std::vector<ReportedShape> weights;  // for each training target, or none
   // Set if the shapes are those of one rank's part of the batch.
-  std::optional<ops::Share> share;
+  std::optional<ops::BatchShard> share;
   // The samples of the whole batch, if the loop began with batches of another size.
   std::optional<int64_t> odd_size;
-  LabelLayouts layouts;  // for each goal, or none
+  LabelLayouts layouts;  // for each training target, or none
 };
 
-constexpr std::string_view kTallyPrefix = "tally/";
+constexpr std::string_view kAccumulatorPrefix = "tally/";
 
 // A figure of the history.
-struct Series {
+struct MetricSeries {
   // Over the epoch so far. The value alone allocates nothing.
   double value(const State& state) const;
   Figure figure(const State& state) const;
@@ -36,10 +36,10 @@ struct Series {
   bool lower_is_better = true;
 };
 
-// How one goal fared.
-struct Judgement {
-  keras::Goal goal;
-  keras::Comparison pair;
+// One model output, its labels, and the loss that compares them.
+struct LossTerm {
+  keras::TrainingTarget target;
+  keras::LabelledOutput pair;
   OriginId origin = 0;  // of its loss
   std::optional<keras::Spec> loss;
 };
@@ -50,9 +50,9 @@ struct StepGraph {
   Forward forward;
   // Where the graph's faults stop being those of the forward pass.
   size_t forward_faults = 0;
-  std::vector<Judgement> judgements;
-  std::vector<Series> series;  // the loss first
-  Value loss;                  // null after a fault
+  std::vector<LossTerm> loss_terms;
+  std::vector<MetricSeries> series;  // the loss first
+  Value loss;                        // null after a fault
   // The trained weights that no gradient reaches, as positions in Forward::weights.
   std::vector<size_t> unreached;
 };

@@ -35,31 +35,31 @@ void StepDriver::replace_task(Task task) {
 }
 
 std::shared_ptr<CompiledStep> StepDriver::compile(const Dataset& dataset, BatchSize size) {
-  StepGraph step = build_sound_step(task_, pass_, dataset, size);
+  StepGraph step = build_valid_step(task_, pass_, dataset, size);
   if (size.samples && !size.odd) share_ = share_of(*size.samples);
   return latest_ = std::make_shared<CompiledStep>(std::move(step), state_, *threads_);
 }
 
 double StepDriver::step(Batch batch) {
   const bool trains = pass_ == Pass::kTrain;
-  if (trains && !rollback_.prepare()) go_back();
+  if (trains && !rollback_.prepare()) roll_back();
   // A batch that is refused halfway has changed no weight, and is not to be repeated.
   batch.step->frame.run(batch.tensors());
   const double loss = batch.step->series.front().value(state_);
   if (trains) rollback_.record(std::move(batch), position_);
   ++position_.steps;
   ++position_.steps_in_epoch;
-  if (trains && !std::isfinite(loss)) go_back();
+  if (trains && !std::isfinite(loss)) roll_back();
   return loss;
 }
 
-std::span<const Series> StepDriver::series() const {
-  return latest_ ? latest_->series : std::span<const Series>();
+std::span<const MetricSeries> StepDriver::series() const {
+  return latest_ ? latest_->series : std::span<const MetricSeries>();
 }
 
 Figures StepDriver::figures() const {
   Figures figures;
-  for (const Series& each : series()) figures.push_back(each.figure(state_));
+  for (const MetricSeries& each : series()) figures.push_back(each.figure(state_));
   return figures;
 }
 
@@ -71,12 +71,12 @@ void StepDriver::begin_training(int64_t epochs_done) {
 void StepDriver::begin_epoch() {
   ++position_.epoch;
   position_.steps_in_epoch = 0;
-  clear_variables([](std::string_view key) { return key.starts_with(kTallyPrefix); });
+  clear_variables([](std::string_view key) { return key.starts_with(kAccumulatorPrefix); });
 }
 
 void StepDriver::pool_statistics() {
   if (!share_) return;
-  const double part = share_->is_spare ? 0 : 1.0 * share_->count / share_->batch;
+  const double part = share_->is_idle ? 0 : 1.0 * share_->count / share_->batch;
   edit([part, step = latest_](State& state) {
     for (const Weight& weight : step->weights) {
       const Variable& variable = step->plan.program.graph().variables()[weight.variable];
@@ -120,7 +120,7 @@ void StepDriver::set_learning_rate(double rate) {
 }
 
 void StepDriver::check_weights() {
-  if (rollback_.is_spoilt()) go_back();
+  if (rollback_.is_non_finite()) roll_back();
 }
 
 void StepDriver::forget_steps() {
@@ -158,8 +158,8 @@ void StepDriver::clear_variables(bool (*is_chosen)(std::string_view key)) {
   });
 }
 
-void StepDriver::go_back() {
-  Finding finding = rollback_.go_back();
+void StepDriver::roll_back() {
+  Finding finding = rollback_.roll_back();
   position_ = {};
   // The weights go back, but the rate stays as it was last set.
   if (const std::optional<double> rate = learning_rate()) set_learning_rate(*rate);

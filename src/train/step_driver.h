@@ -47,7 +47,7 @@ class StepDriver {
   // finite. It looks at the weights only now and then, because that takes time.
   double step(Batch batch);
   // The loss and the metrics of the epoch so far. Both are empty until a step has been compiled.
-  std::span<const Series> series() const;
+  std::span<const MetricSeries> series() const;
   Figures figures() const;
 
   // Counts the steps from 0 again, after so many epochs. It checks the weights first.
@@ -67,7 +67,7 @@ class StepDriver {
   std::optional<double> learning_rate_in_use() const;
   void set_learning_rate(double rate);
 
-  bool has_spoilt_weights() const { return rollback_.is_spoilt(); }
+  bool has_non_finite_weights() const { return rollback_.is_non_finite(); }
   // Throws a Divergence if they are spoilt.
   void check_weights();
   // Checks the weights, and lets go of the batches and the plans that were kept for going back.
@@ -85,7 +85,7 @@ class StepDriver {
 
   void edit(Edit change);
   void clear_variables(bool (*is_chosen)(std::string_view key));
-  [[noreturn]] void go_back();
+  [[noreturn]] void roll_back();
 
   Task task_;
   Pass pass_;
@@ -94,7 +94,7 @@ class StepDriver {
   State state_;
   Rollback rollback_{state_};
   std::shared_ptr<CompiledStep> latest_;  // any step shows which variables and series there are
-  std::optional<ops::Share> share_;       // of a batch of the usual size
+  std::optional<ops::BatchShard> share_;  // of a batch of the usual size
   Position position_;
 };
 

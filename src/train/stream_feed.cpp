@@ -15,10 +15,10 @@ Dataset StreamFeed::read(const Samples& batch) {
       fail(Code::kUsage, "a batch is made of arrays in memory, not of files");
     names.push_back(name);
   }
-  if (question_ && names == names_)
-    return read_next_batch(driver_.task(), options_, batch, question_, layouts_);
+  if (bound_model_ && names == names_)
+    return read_next_batch(driver_.task(), options_, batch, bound_model_, layouts_);
   Dataset dataset = read_dataset(driver_.task(), options_, batch);
-  question_ = dataset.question;
+  bound_model_ = dataset.bound_model;
   layouts_ = dataset.layouts;
   names_ = std::move(names);
   return dataset;

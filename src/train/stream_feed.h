@@ -40,7 +40,7 @@ class StreamFeed {
   const Options& options_;
   // What was worked out for the latest batch serves for the next with the same names of inputs.
   std::vector<std::string> names_;
-  std::shared_ptr<const diagnose::Question> question_;
+  std::shared_ptr<const checking::BoundModel> bound_model_;
   LabelLayouts layouts_;
   std::optional<int64_t> first_size_;  // of a batch
   std::list<Compiled> steps_;          // the last used first

@@ -12,12 +12,12 @@ namespace trueshape::train {
 namespace {
 
 Json spell_for(const keras::Document* document, const Json& optimizer) {
-  if (!document) return spell_optimizer(optimizer, keras::Flavour::kKeras3, {});
-  const keras::Flavour flavour = native_flavour(*document);
+  if (!document) return spell_optimizer(optimizer, keras::OptimizerFamily::kKeras3, {});
+  const keras::OptimizerFamily family = native_optimizer_family(*document);
   if (!keras::computes_in_mixed_float16(*document))
-    return spell_optimizer(optimizer, flavour, document->keys);
+    return spell_optimizer(optimizer, family, document->keys);
   // Inside the wrapper, it is spelt as in a .keras file.
-  return with_loss_scaling(spell_optimizer(optimizer, flavour, keras::WeightKeys::kByPath),
+  return with_loss_scaling(spell_optimizer(optimizer, family, keras::WeightKeys::kByPath),
                            *document);
 }
 
@@ -85,7 +85,7 @@ void choose_optimizer(Task& task, const Objective& objective) {
   }
   if (!objective.learning_rate) return;
   if (!(*objective.learning_rate >= 0)) {
-    blame(OptionId::kLearningRate, Code::kUsage, "the learning rate cannot be negative");
+    fail_with_cause(OptionId::kLearningRate, Code::kUsage, "the learning rate cannot be negative");
   }
   optimizer = keras::with_learning_rate(optimizer, *objective.learning_rate);
 }
@@ -106,12 +106,12 @@ void explain_doubtful_names(Task& task, const keras::Document& document,
 void replace_head(Task& task, int64_t classes) {
   auto* document = task.model.as<keras::Document>();
   if (!document)
-    blame(OptionId::kClasses, Code::kUsage,
-          "a new number of classes needs a Keras model, and this is a graph");
+    fail_with_cause(OptionId::kClasses, Code::kUsage,
+                    "a new number of classes needs a Keras model, and this is a graph");
   const keras::Architecture architecture(*document);
   const keras::Layer* head = keras::find_head(architecture.model(), 0);
   if (head == nullptr || architecture.model().wiring.outputs.flatten().size() != 1 || classes < 1) {
-    blame(
+    fail_with_cause(
         OptionId::kClasses, Code::kUsage,
         "a new number of classes needs a model with one output, whose last weights are those of a "
         "Dense layer or a convolution");

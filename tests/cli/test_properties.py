@@ -5,7 +5,7 @@ import os
 import numpy as np
 
 from support.cli import data_arguments, report
-from support.random_models import foretell, random_model
+from support.random_models import expected_shape, random_model
 
 MODELS = int(os.environ.get("TRUESHAPE_MODELS", "300"))
 
@@ -15,7 +15,7 @@ def test_check_foretells_run(tmp_path):
     for seed in range(MODELS):
         model, shape = random_model(seed)
         model.save(tmp_path)
-        foretold = foretell(report("check", tmp_path, status=None), shape)
+        foretold = expected_shape(report("check", tmp_path, status=None), shape)
         data = data_arguments(tmp_path, [np.ones(shape, "float32")])
         ran = report("run", tmp_path, *data, "--threads", 1, status=None)
         assert foretold == (ran["outputs"][0]["shape"] if ran["verdict"] == "ok" else None), seed

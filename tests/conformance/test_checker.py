@@ -8,7 +8,7 @@ import tensorflow as tf
 import tf_keras
 
 from support.cli import report
-from support.random_models import foretell, random_model
+from support.random_models import expected_shape, random_model
 
 MODELS = int(os.environ.get("TRUESHAPE_MODELS", "60"))
 
@@ -30,7 +30,7 @@ def test_check_foretells_keras(tmp_path):
     disagreements = []
     for seed in range(MODELS):
         model, shape = random_model(seed)
-        foretold = foretell(report("check", model.save(tmp_path), status=None), shape)
+        foretold = expected_shape(report("check", model.save(tmp_path), status=None), shape)
         if foretold != (actual := shape_in_keras(tmp_path, shape)):
             disagreements.append((seed, shape, foretold, actual))
     assert not disagreements, disagreements

@@ -5,7 +5,7 @@
 #include "frontends/registry/staged_model.h"
 #include "frontends/tensorflow/lower.h"
 #include "frontends/tensorflow/weights.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 #include "support/findings.h"
 #include "support/graphs.h"
 #include "support/scratch_folder.h"

@@ -96,7 +96,7 @@ class ToyFormat : public testing::Test {
         .read = read_toy,
         .write = write_toy,
         .from_program = toy_from_program,
-        .endings = {".toy"},
+        .extensions = {".toy"},
     });
     write_file(path_, "TOY 3 2");
   }

@@ -42,18 +42,18 @@ void run(Program program, std::span<const Tensor> inputs) {
 void fuzz_formats(const Bytes& input) {
   const ModelFile model = read_from_disk(input);
   model.document->describe_graphs();
-  const diagnose::Question question(model, {});
-  for (const Variable& variable : question.declared().graph().variables()) {
+  const checking::BoundModel bound_model(model, {});
+  for (const Variable& variable : bound_model.declared().graph().variables()) {
     if (variable.initial) variable.initial.read().clone();
   }
 }
 
 void fuzz_graph(const Bytes& input) {
   const ModelFile model = read_from_disk(input);
-  const diagnose::Question question(model, {});
-  if (analyse(question).verdict() == Verdict::kError) return;
-  const std::vector<diagnose::Fed> data = sample_data(question, kFreeSize);
-  auto [report, program] = analyse(question, data);
+  const checking::BoundModel bound_model(model, {});
+  if (analyse(bound_model).verdict() == Verdict::kError) return;
+  const std::vector<checking::InputData> data = sample_data(bound_model, kFreeSize);
+  auto [report, program] = analyse(bound_model, data);
   if (report.verdict() == Verdict::kOk) run(std::move(*program), tensors_of(data));
 }
 

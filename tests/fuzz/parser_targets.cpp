@@ -12,7 +12,7 @@
 #include "io/containers/image/codecs.h"
 #include "io/containers/npy.h"
 #include "io/containers/protobuf/example.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 #include "io/containers/wav.h"
 #include "io/containers/zip.h"
 #include "io/data/fit.h"
@@ -25,8 +25,9 @@ void touch(const Tensor& tensor) {
   if (tensor) tensor.clone();
 }
 
-void fit_each_way(const data::Item& item, std::initializer_list<data::Wanted> ways) {
-  for (const data::Wanted& wanted : ways) attempt([&] { touch(data::fit(item, wanted).tensor); });
+void fit_each_way(const data::Item& item, std::initializer_list<data::TensorSpec> ways) {
+  for (const data::TensorSpec& wanted : ways)
+    attempt([&] { touch(data::fit(item, wanted).tensor); });
 }
 
 void walk(const Folder& folder, int depth) {

@@ -38,8 +38,8 @@ void expect_tuned_backward(const std::vector<Extents>& shapes, const std::string
   const std::vector<Tensor> inputs = random_inputs(shapes);
   const std::vector<Tensor> expected = run_reference(with_gradients(inputs, build), inputs);
   expect_steps(with_gradients(inputs, build), steps);
-  for (const kernels::SimdTarget target : kernels::supported_simd_targets()) {
-    const kernels::ScopedSimdTarget chosen(target);
+  for (const cpu::SimdTarget target : cpu::supported_simd_targets()) {
+    const cpu::ScopedSimdTarget chosen(target);
     const std::vector<Tensor> alone = run_tuned(with_gradients(inputs, build), inputs, 1);
     const std::vector<Tensor> shared = run_tuned(with_gradients(inputs, build), inputs, 3);
     for (size_t i = 0; i < expected.size(); ++i) {

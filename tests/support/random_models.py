@@ -75,7 +75,7 @@ def random_model(seed):
     return draft.finish(), (draft.number(1, 2), *(step * n for n in draft.pair(1, 12)), 2)
 
 
-def foretell(checked, shape):
+def expected_shape(checked, shape):
     """The output's shape by a report on free sizes, or None if `shape` fails its requirements."""
     sizes = dict(zip(["batch", "h", "w"], shape, strict=False))
     if checked["verdict"] != "ok" or not all(eval(text, sizes) for text in checked["requires"]):

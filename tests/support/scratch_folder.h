@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/base/temporary.h"
+#include "core/base/temporary_path.h"
 
 namespace trueshape {
 
@@ -15,7 +15,7 @@ class ScratchFolder {
   std::filesystem::path operator/(const std::filesystem::path& name) const { return path() / name; }
 
  private:
-  Temporary temporary_{std::filesystem::temp_directory_path()};
+  TemporaryPath temporary_{std::filesystem::temp_directory_path()};
 };
 
 }  // namespace trueshape

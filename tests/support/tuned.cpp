@@ -47,8 +47,8 @@ void expect_tuned_on(const std::vector<Tensor>& inputs, const std::string& steps
                      const BuildOne& build, double tolerance) {
   SCOPED_TRACE(fmt::format("{} on {}", steps, inputs[0].extents()));
   const Tensor expected = run_reference(program_of(inputs, build), inputs)[0];
-  for (const kernels::SimdTarget target : kernels::supported_simd_targets()) {
-    const kernels::ScopedSimdTarget chosen(target);
+  for (const cpu::SimdTarget target : cpu::supported_simd_targets()) {
+    const cpu::ScopedSimdTarget chosen(target);
     SCOPED_TRACE(name_of(target));
     EXPECT_THAT(steps_of(inputs, build), testing::MatchesRegex(steps));
     const Tensor alone = run_tuned(program_of(inputs, build), inputs, 1)[0];

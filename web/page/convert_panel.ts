@@ -42,9 +42,9 @@ export class ConvertPanel {
   }
 
   #start(): void {
-    const { model, question } = this.subject;
+    const { model, criteria } = this.subject;
     const format = this.#format.value;
-    const work = withWarnings(async () => ({ file: await model.convert(format, question.shapes) }));
+    const work = withWarnings(async () => ({ file: await model.convert(format, criteria.shapes) }));
     void this.#task.start("Converting, and comparing with the original…", work, (done) => [
       goodNews("Converted"),
       ...warningCards(done.warnings),

@@ -1,6 +1,6 @@
 // The five models of examples/failures, each with the settings that show its fault.
 
-import type { Preset } from "./bench.js";
+import type { Preset } from "./workbench.js";
 
 export interface Example {
   /** Its folder, and what follows the # in its address. */

@@ -50,9 +50,9 @@ export class FixPanel {
   // Always from the original, so that the list has every change that the download has.
   #start(): void {
     this.show(undefined);
-    const { model, question } = this.subject;
+    const { model, criteria } = this.subject;
     const work = withWarnings(() =>
-      model.fix(question, this.#mayChangeLayers.checked, this.#calibration.files),
+      model.fix(criteria, this.#mayChangeLayers.checked, this.#calibration.files),
     );
     void this.#task.start("Repairing, and comparing with the original…", work, (repair) => {
       const { changes, difference, repaired, warnings } = repair;

@@ -2,7 +2,7 @@
 
 import { ready } from "../../js/src/backend.js";
 import { fill, html } from "../viewer/dom.js";
-import { Bench, type Preset } from "./bench.js";
+import { Workbench, type Preset } from "./workbench.js";
 import { acceptDrops, chooseFiles } from "./choosing.js";
 import { byId } from "./elements.js";
 import { EXAMPLES, type Example, fetchExample } from "./examples.js";
@@ -14,12 +14,12 @@ import { offerThemes } from "./theme.js";
 // The address of the user's own model, so that Back leads to the welcome.
 const OWN = "#model";
 
-const bench = new Bench();
+const bench = new Workbench();
 const opening = new Task(byId("opening", "div"));
 const heading = byId("model-name", "p");
 const welcome = byId("welcome", "main");
 
-function showBench(isShown: boolean): void {
+function showWorkbench(isShown: boolean): void {
   welcome.hidden = isShown;
   byId("bench", "main").hidden = byId("another", "a").hidden = !isShown;
   if (isShown) return;
@@ -28,9 +28,9 @@ function showBench(isShown: boolean): void {
 }
 
 function open(work: Promise<{ model: OpenModel; preset: Preset }>): void {
-  showBench(false);
+  showWorkbench(false);
   void opening.start("Reading the model…", work, ({ model, preset }) => {
-    showBench(true);
+    showWorkbench(true);
     bench.open(model, preset);
     heading.focus();
     return [];
@@ -53,7 +53,7 @@ function followAddress(): void {
   const example = EXAMPLES.find(({ id }) => location.hash === `#${id}`);
   opening.clear();
   if (example) open(readExample(example));
-  else showBench(false);
+  else showWorkbench(false);
 }
 
 // Data that is dropped on an open model is for running it.

@@ -9,7 +9,7 @@ import { callWithFiles } from "./calls.js";
 import type { Shapes } from "./shapes.js";
 
 /** What a model is held to. */
-export interface Question {
+export interface Criteria {
   shapes: Shapes;
   target?: string;
   labels: File[];
@@ -48,14 +48,14 @@ export class OpenModel {
     return new OpenModel(name, files, engine, await engine.async.check({ data: {} }));
   }
 
-  draw({ shapes, target, labels }: Question): Promise<Drawing> {
+  draw({ shapes, target, labels }: Criteria): Promise<Drawing> {
     return callWithFiles({ labels }, this.declared, (paths) =>
       this.engine.async.draw({ data: { labels: paths.labels }, shapes, target }),
     );
   }
 
-  fix(question: Question, mayChangeLayers: boolean, calibration: File[]): Promise<Repair> {
-    const { shapes, target, labels } = question;
+  fix(criteria: Criteria, mayChangeLayers: boolean, calibration: File[]): Promise<Repair> {
+    const { shapes, target, labels } = criteria;
     return using(new Engine(this.engine), async (copy) => {
       const result = await callWithFiles({ labels, calibration }, this.declared, (paths) =>
         copy.async.fix({

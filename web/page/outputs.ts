@@ -42,7 +42,7 @@ function ranking(scores: Float32Array, classes: string[]): HTMLElement {
   return html("ol", { class: "ranking" }, ...rows);
 }
 
-function glance(tensor: AnyTensor, classes: string[] | undefined): HTMLElement {
+function outputSummary(tensor: AnyTensor, classes: string[] | undefined): HTMLElement {
   const values = tensor.dataSync() as Data;
   if (Array.isArray(values)) {
     const quoted = (text: string) => `“${text.slice(0, LETTERS_LISTED)}”`;
@@ -67,7 +67,7 @@ export function describeOutputs(outputs: [string, AnyTensor][], classes: string[
       "div",
       { class: "output" },
       html("h3", {}, html("b", {}, name), ` ${shapeText(tensor.shape)}`),
-      glance(tensor, outputs.length === 1 ? classes : undefined),
+      outputSummary(tensor, outputs.length === 1 ? classes : undefined),
     ),
   );
 }

@@ -2,12 +2,12 @@
 
 import type { Finding } from "../../js/src/report.js";
 import { html, prose } from "../viewer/dom.js";
-import type { OpenModel, Question } from "./model.js";
+import type { OpenModel, Criteria } from "./model.js";
 
 /** The model that is shown, and what it is held to at this moment. */
 export interface Subject {
   readonly model: OpenModel;
-  readonly question: Question;
+  readonly criteria: Criteria;
   /** The buttons that follow a finding's suggestions. */
   buttonsFor(finding: Finding): HTMLElement[];
 }

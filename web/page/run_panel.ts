@@ -65,11 +65,11 @@ export class RunPanel {
     const { files } = this.#data;
     this.clear();
     if (files.length === 0) return;
-    const { model, question } = this.subject;
+    const { model, criteria } = this.subject;
     const pixels = this.#pixels.value.split(":").map(Number) as Trial["pixels"];
     const trial = { files, pixels, backend: this.#device.value };
     const work = withWarnings(() =>
-      model.withShapes(question.shapes, (engine) => run(engine, model.declared, trial)),
+      model.withShapes(criteria.shapes, (engine) => run(engine, model.declared, trial)),
     );
     void this.#task.start("Running…", work, (done) => [
       circumstances(done, files.find(isImage)),

@@ -4,7 +4,7 @@ import type { InputShape, ReportedTensor } from "../../js/src/report.js";
 import { fill, html, printable } from "../viewer/dom.js";
 import { byId } from "./elements.js";
 import { FileField } from "./file_field.js";
-import type { Question } from "./model.js";
+import type { Criteria } from "./model.js";
 import { type Shapes, type Size, parseShape } from "./shapes.js";
 
 // A pause in typing, so that 224 is not checked as 2 and as 22.
@@ -23,7 +23,7 @@ export class Settings {
     this.#target.onchange = onChange;
   }
 
-  get question(): Question {
+  get criteria(): Criteria {
     const shapes = this.#inputs.flatMap(({ name, shape }): Shapes => {
       const sizes = this.#edited.get(name);
       return sizes && sizes.join() !== shape?.join() ? [[name, sizes]] : [];
@@ -31,7 +31,7 @@ export class Settings {
     return { shapes, target: this.#target.value || undefined, labels: this.#labels.files };
   }
 
-  reset({ shapes = [], target = "", labels = [] }: Partial<Question>): void {
+  reset({ shapes = [], target = "", labels = [] }: Partial<Criteria>): void {
     this.#edited = new Map(shapes);
     this.#target.value = target;
     this.#labels.files = labels;

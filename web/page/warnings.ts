@@ -3,9 +3,9 @@
 import { browserPlatform } from "../../js/src/browser/platform.js";
 import { usePlatform } from "../../js/src/platform.js";
 import type { Finding } from "../../js/src/report.js";
-import { Turns } from "../../js/src/turns.js";
+import { TaskQueue } from "../../js/src/task_queue.js";
 
-const turns = new Turns();
+const queue = new TaskQueue();
 let heard = new Set<string>();
 
 function hear(text: string, finding?: Finding): void {
@@ -17,7 +17,7 @@ usePlatform({ ...browserPlatform, isPage: true, warn: hear });
 
 /** One piece of work runs at a time, so that each warning is known to be its own. */
 export function withWarnings<T>(work: () => Promise<T>): Promise<T & { warnings: string[] }> {
-  return turns.take(async () => {
+  return queue.take(async () => {
     heard = new Set();
     const result = await work();
     return { ...result, warnings: [...heard] };

@@ -2,7 +2,7 @@
 
 import { mapLeaves } from "../leaves.js";
 
-interface Question {
+interface RemoteCall {
   method: string;
   given: unknown[];
 }
@@ -24,7 +24,7 @@ function buffersIn(value: unknown): ArrayBuffer[] {
 /** In the worker. The typed arrays in a result are handed over, not copied. */
 export function serve(server: object): void {
   const methods = server as Record<string, (...given: unknown[]) => unknown>;
-  self.onmessage = async ({ data: { method, given } }: MessageEvent<Question>) => {
+  self.onmessage = async ({ data: { method, given } }: MessageEvent<RemoteCall>) => {
     try {
       const result = await methods[method](...given);
       self.postMessage({ result }, { transfer: buffersIn(result) });
@@ -44,8 +44,8 @@ export function connect<T>(script: string): Remote<T> {
     const error = new Error(`Trueshape's worker, ${script}, has failed`);
     for (const settle of waiting.splice(0)) settle({ error });
   };
-  const ask = async (question: Question) => {
-    worker.postMessage(question);
+  const ask = async (remoteCall: RemoteCall) => {
+    worker.postMessage(remoteCall);
     const reply = await new Promise<Reply>((resolve) => waiting.push(resolve));
     if ("error" in reply) throw reply.error;
     return reply.result;

@@ -1,7 +1,7 @@
 // Handles on the WebAssembly engine. js/wasm/exports.cpp is the other half.
 
 import type { Answer, CallName, Handle, Request } from "../platform.js";
-import { Turns } from "../turns.js";
+import { TaskQueue } from "../task_queue.js";
 import { type EngineModule, endOfThread } from "./emscripten.js";
 import { Values } from "./values.js";
 
@@ -10,7 +10,7 @@ export class Runtime {
   readonly #pointers = new WeakMap<Handle, number>();
   readonly #collector: FinalizationRegistry<number>;
   // Each call uses all the cores, and would need a worker of its own.
-  readonly #turns = new Turns();
+  readonly #queue = new TaskQueue();
   #hasTrapped = false;
 
   /** With `isForPage`, advice names the controls of Trueshape's own page. */
@@ -38,7 +38,7 @@ export class Runtime {
       },
       callAsync: async <Name extends CallName>(name: Name, request: Request<Name>) => {
         const call = this.#createCall(pointer, name, request);
-        await this.#turns.take(() => this.#runOnThread(call));
+        await this.#queue.take(() => this.#runOnThread(call));
         return this.#takeAnswer(call) as Answer<Name>;
       },
     };

@@ -1,4 +1,4 @@
-// A plan's buffers and pipelines on a device. src/engine/webgpu/timetable.h says what the parts mean.
+// The buffers and pipelines of a plan on a device. src/engine/webgpu/gpu_schedule.h describes them.
 
 import type { GpuLaunch, GpuPlan, GpuStage } from "../calls.js";
 import type { RawTensor } from "../platform.js";

@@ -1,17 +1,17 @@
 // One model's predictions on a GPU. The engine runs the plan, and stops wherever the GPU is to work.
 
-import type { GpuPlan, GpuTurn, PredictResult } from "../calls.js";
+import type { GpuPlan, PendingGpuStage, PredictResult } from "../calls.js";
 import type { Engine } from "../engine.js";
 import type { Named } from "../interop.js";
 import { platform } from "../platform.js";
 import type { Settings } from "../predictions.js";
 import { TrueshapeError } from "../report.js";
-import { Turns } from "../turns.js";
+import { TaskQueue } from "../task_queue.js";
 import type { Gpu } from "./gpu.js";
 import { LoadedPlan } from "./loaded_plan.js";
 
 // The engine makes one prediction of a model at a time, and so do its buffers.
-const turns = new Turns();
+const queue = new TaskQueue();
 // Each holds a copy of the weights.
 const PLANS_KEPT = 4;
 
@@ -31,7 +31,7 @@ export class GpuRoute {
     // It may fail while this waits for its turn.
     Promise.resolve(inputs).catch(() => undefined);
     try {
-      return await turns.take(async () => this.#run(settings, await inputs));
+      return await queue.take(async () => this.#run(settings, await inputs));
     } catch (error) {
       const result = await this.engine.async.predict({ ...settings, inputs: await inputs });
       const isNews = !this.gpu.isLost && this.failure === undefined;
@@ -44,7 +44,7 @@ export class GpuRoute {
 
   /** Frees its buffers, once the predictions under way have ended. */
   release(): Promise<void> {
-    return turns.take(() => {
+    return queue.take(() => {
       this.#keep(0);
       return Promise.resolve();
     });
@@ -66,7 +66,7 @@ export class GpuRoute {
     return next;
   }
 
-  async #planFor({ plan: id, new_plan: fresh }: GpuTurn): Promise<LoadedPlan> {
+  async #planFor({ plan: id, new_plan: fresh }: PendingGpuStage): Promise<LoadedPlan> {
     const plan = this.#plans.get(id) ?? new LoadedPlan(this.gpu, (fresh as GpuPlan).stages);
     this.#plans.delete(id);
     this.#plans.set(id, plan);

@@ -8,7 +8,7 @@
 #include "check/labels/no_gradient.h"
 #include "core/base/places.h"
 #include "core/base/suggest.h"
-#include "train/objective/entropies.h"
+#include "train/objective/crossentropy.h"
 
 namespace trueshape::train {
 namespace {
@@ -50,7 +50,7 @@ class Checker {
     } catch (const Error& error) {
       findings().insert(findings().end(), error.findings().begin(), error.findings().end());
     }
-    diagnose::settle(findings());
+    checking::normalize_findings(findings());
     return std::move(report_);
   }
 
@@ -60,7 +60,7 @@ class Checker {
   // The columns whose length is the user's word, and not just a size that the model declares.
   std::vector<const Column*> counted_columns() const {
     std::vector<const Column*> columns = dataset_.columns();
-    const auto& feeds = dataset_.question->declared().options().feeds;
+    const auto& feeds = dataset_.bound_model->declared().options().feeds;
     const bool has_shapes =
         std::ranges::any_of(feeds, [](const Feed& feed) { return feed.shape.has_value(); });
     if (!has_shapes && !dataset_.inputs.empty() && !has_values(dataset_.inputs.front())) {
@@ -89,20 +89,20 @@ class Checker {
 
   // Returns whether the data fits the inputs.
   bool check_forward(const std::optional<ReportedDim>& batch) {
-    const diagnose::Question& question = *dataset_.question;
+    const checking::BoundModel& bound_model = *dataset_.bound_model;
     bool fits = true;
     if (dataset_.inputs.empty() || !has_values(dataset_.inputs.front())) {
-      report_ = analyse(question);
+      report_ = analyse(bound_model);
     } else {
       const bool decodes =
           std::ranges::any_of(dataset_.inputs, [](const Column& input) { return !input.array; });
       const int64_t size = batch ? std::get<int64_t>(*batch) : 0;
-      std::vector<diagnose::Fed> data;
+      std::vector<checking::InputData> data;
       data.reserve(dataset_.inputs.size());
       for (const Column& input : dataset_.inputs)
         data.push_back({first_rows(input, decodes ? dataset_.declared_batch().value_or(1) : size),
                         input.source});
-      diagnose::Analysis analysis = analyse(question, data);
+      checking::Analysis analysis = analyse(bound_model, data);
       report_ = std::move(analysis.report);
       fits = analysis.program.has_value();
     }
@@ -150,48 +150,48 @@ class Checker {
   }
 
   void check_step(const StepShapes& shapes) {
-    if (task_.compilation.loss.is_null() && !dataset_.goals.empty()) {
+    if (task_.compilation.loss.is_null() && !dataset_.targets.empty()) {
       ask_for_loss(shapes);
       return;
     }
-    const bool was_sound = report_.verdict() == Verdict::kOk;
+    const bool had_no_errors = report_.verdict() == Verdict::kOk;
     const StepGraph step = build_step(task_, shapes, pass_);
     std::vector<Fault> faults = step.graph().faults();
     // Of the forward pass, only what goes wrong in training mode alone is news.
     std::erase_if(faults, [&, index = size_t{0}](const Fault& fault) mutable {
       const bool is_old = is_fine(fault.finding) && fault.finding.code != Code::kKerasVersion;
-      return index++ < step.forward_faults && (is_old || !was_sound);
+      return index++ < step.forward_faults && (is_old || !had_no_errors);
     });
-    for (size_t goal = 0; goal < step.judgements.size(); ++goal)
-      check_goal(shapes, step, goal, faults);
+    for (size_t target = 0; target < step.loss_terms.size(); ++target)
+      check_training_target(shapes, step, target, faults);
     for (const Fault& fault : faults) add_other(step, fault);
     const bool is_whole = std::ranges::all_of(step.graph().faults(), is_fine, &Fault::finding);
     if (pass_ == Pass::kTrain && step.loss && is_whole) {
-      std::ranges::move(explain_unreached(step), std::back_inserter(findings()));
+      std::ranges::move(explain_missing_gradients(step), std::back_inserter(findings()));
     }
   }
 
   // Takes the faults that it explains out of `faults`.
-  void check_goal(const StepShapes& shapes, const StepGraph& step, size_t goal,
-                  std::vector<Fault>& faults) {
-    const Judgement& judgement = step.judgements[goal];
-    if (!judgement.loss || !keras::find_loss(*judgement.loss) ||
-        judgement.pair.predictions.is_opaque() || judgement.pair.labels.is_opaque() ||
-        judgement.pair.predictions.rank() == 0) {
+  void check_training_target(const StepShapes& shapes, const StepGraph& step, size_t target,
+                             std::vector<Fault>& faults) {
+    const LossTerm& loss_term = step.loss_terms[target];
+    if (!loss_term.loss || !keras::find_loss(*loss_term.loss) ||
+        loss_term.pair.predictions.is_opaque() || loss_term.pair.labels.is_opaque() ||
+        loss_term.pair.predictions.rank() == 0) {
       return;
     }
-    const auto fault = std::ranges::find(faults, judgement.origin, &Fault::origin);
+    const auto fault = std::ranges::find(faults, loss_term.origin, &Fault::origin);
     if (fault != faults.end() && fault->finding.code != Code::kLabelShape &&
         fault->finding.code != Code::kLossBroadcast)
       return;
-    const Dispute dispute(task_, dataset_, shapes, step, goal);
+    const LabelCheck label_check(task_, dataset_, shapes, step, target);
     if (fault != faults.end()) {
       const Finding said = fault->finding;
       faults.erase(fault);
-      add(explain_label_shape(dispute, said));
+      add(explain_label_shape(label_check, said));
       if (said.severity == Severity::kError) return;
     }
-    for (Finding& finding : find_wrong_meanings(dispute)) add(std::move(finding));
+    for (Finding& finding : find_label_value_errors(label_check)) add(std::move(finding));
   }
 
   void add(Finding finding) {
@@ -227,17 +227,19 @@ class Checker {
     Task trial = task_;
     choose_loss(trial, "mean_squared_error");
     const StepGraph step = build_step(trial, shapes, Pass::kEvaluate);
-    const Judgement& first = step.judgements.front();
-    if (step.judgements.size() == 1 && first.loss && !first.pair.predictions.is_opaque() &&
+    const LossTerm& first = step.loss_terms.front();
+    if (step.loss_terms.size() == 1 && first.loss && !first.pair.predictions.is_opaque() &&
         !first.pair.labels.is_opaque()) {
-      const Dispute dispute(trial, dataset_, shapes, step, 0);
-      const keras::Squashing squashing = keras::squashing_of(dispute.predictions());
-      const char* usual = squashing == keras::Squashing::kSoftmax   ? "categorical_crossentropy"
-                          : squashing == keras::Squashing::kSigmoid ? "binary_crossentropy"
-                                                                    : "mean_squared_error";
+      const LabelCheck label_check(trial, dataset_, shapes, step, 0);
+      const keras::OutputActivation output_activation =
+          keras::output_activation_of(label_check.predictions());
+      const char* usual =
+          output_activation == keras::OutputActivation::kSoftmax   ? "categorical_crossentropy"
+          : output_activation == keras::OutputActivation::kSigmoid ? "binary_crossentropy"
+                                                                   : "mean_squared_error";
       for (const char* loss : {usual, "sparse_categorical_crossentropy"}) {
-        const Action repair = dispute.another_loss(loss);
-        if (!dispute.is_cured_by({repair})) continue;
+        const Action repair = label_check.another_loss(loss);
+        if (!label_check.is_fixed_by({repair})) continue;
         // That a loss fits the labels does not show that it is the one that was meant.
         finding.suggestions = {suggest("{}", repair)};
         break;

@@ -1,11 +1,11 @@
 #pragma once
 
-#include "check/labels/dispute.h"
+#include "check/labels/label_check.h"
 
 namespace trueshape::train {
 
 // What is wrong although the shapes agree: labels outside the range of the loss, and a last
 // activation that is not the one that the loss expects.
-std::vector<Finding> find_wrong_meanings(const Dispute& dispute);
+std::vector<Finding> find_label_value_errors(const LabelCheck& label_check);
 
 }  // namespace trueshape::train

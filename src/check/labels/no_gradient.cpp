@@ -23,7 +23,7 @@ bool stops_gradients(const Node& node) {
       std::ranges::count(std::array{kFloor, kCeil, kRound, kSign}, unary->function) > 0)
     return true;
   return node.as<ops::StopGradient>() != nullptr ||
-         std::ranges::none_of(node.facts, [](const Fact& fact) {
+         std::ranges::none_of(node.output_info, [](const ValueInfo& fact) {
            return is_float(fact.type.dtype) || fact.type.dtype == DType::kList;
          });
 }
@@ -67,7 +67,7 @@ std::string list_weights(std::span<const std::string> names) {
 
 }  // namespace
 
-std::vector<Finding> explain_unreached(const StepGraph& step) {
+std::vector<Finding> explain_missing_gradients(const StepGraph& step) {
   const std::vector<Weight>& weights = step.forward.weights;
   const auto trained = std::ranges::count(weights, true, &Weight::is_trained);
   if (trained == 0) {
@@ -108,7 +108,7 @@ std::vector<Finding> explain_unreached(const StepGraph& step) {
         "none",
         list_weights(group.names), group.cut->op->name(), origin.name);
     set_cause(finding, Place::Kind::kLayer, origin.name, origin.op);
-    finding.trace = {{origin.name, origin.op, reported(group.cut->facts.front().type.shape)}};
+    finding.trace = {{origin.name, origin.op, reported(group.cut->output_info.front().type.shape)}};
   }
   return findings;
 }

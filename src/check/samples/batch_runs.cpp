@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "check/samples/closeness.h"
 #include "check/samples/sample.h"
+#include "check/samples/tensor_difference.h"
 #include "convert/batch/batch_change.h"
 #include "convert/batch/batch_size.h"
 #include "core/base/fail.h"
@@ -16,18 +16,18 @@
 #include "engine/runtime/executable.h"
 #include "trueshape/report.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
-using rewriting::BatchPlace;
-using rewriting::BatchSize;
+using converting::BatchLayout;
+using converting::BatchSize;
 
 // Another batch size may take other kernels, and half floats have three digits.
 constexpr double kBatchTolerance = 5e-3;
 constexpr int64_t kFreeSizeInBatch = 32;
 
-Options options_of(const Question& question, std::span<const ReportedShape> shapes) {
-  const LowerOptions lowering = question.options_at(shapes);
+Options options_of(const BoundModel& bound_model, std::span<const ReportedShape> shapes) {
+  const LowerOptions lowering = bound_model.options_at(shapes);
   Options options{
       .outputs = lowering.outputs, .signature = lowering.signature, .tags = lowering.tags};
   for (const Feed& feed : lowering.feeds) {
@@ -54,23 +54,24 @@ class BatchRunner {
     std::vector<Tensor> outputs;
   };
 
-  BatchRunner(const Question& question, std::span<const InputAxis> axes, int64_t old_size,
+  BatchRunner(const BoundModel& bound_model, std::span<const InputAxis> axes, int64_t old_size,
               int64_t count, std::optional<int> threads)
-      : question_(question),
+      : bound_model_(bound_model),
         axes_(axes),
         data_(sample_data(
-            Question(question.model(), options_of(question, rewriting::shapes_with_batch(
-                                                                question.declared(), axes, count))),
+            BoundModel(bound_model.model(),
+                       options_of(bound_model, converting::shapes_with_batch(bound_model.declared(),
+                                                                             axes, count))),
             kFreeSizeInBatch)),
         free_(lower_free()),
         batch_(free_, axes, old_size),
         threads_(threads.value_or(os::usable_cores())) {}
 
   Run run(Extents samples) {
-    std::vector<Fed> data = data_;
+    std::vector<InputData> data = data_;
     for (const auto& [input, axis] : axes_)
-      data[input].tensor = rewriting::pick_samples(data[input].tensor, {axis}, samples);
-    Program program = question_.lower_at(shapes_of(data));
+      data[input].tensor = converting::pick_samples(data[input].tensor, {axis}, samples);
+    Program program = bound_model_.lower_at(shapes_of(data));
     for (const Fault& fault : program.graph().faults()) {
       if (verdict_of({&fault.finding, 1}) != Verdict::kOk) throw Error(fault.finding);
     }
@@ -93,7 +94,7 @@ class BatchRunner {
     }
     for (size_t i = 0; i < first.outputs.size(); ++i) {
       const Port& output = free_.outputs()[i];
-      const std::optional<BatchPlace> place = comparable_place(output.value);
+      const std::optional<BatchLayout> place = comparable_place(output.value);
       // A squeeze may have dropped a batch of one.
       if (!place || first.outputs[i].rank() != output.value.rank() ||
           second.outputs[i].rank() != output.value.rank())
@@ -122,23 +123,23 @@ class BatchRunner {
  private:
   Program lower_free() const {
     std::vector<ReportedShape> shapes = shapes_of(data_);
-    for (const auto& [input, axis] : axes_) (*shapes[input])[axis] = rewriting::kBatchSymbol;
-    return question_.lower_at(shapes);
+    for (const auto& [input, axis] : axes_) (*shapes[input])[axis] = converting::kBatchSymbol;
+    return bound_model_.lower_at(shapes);
   }
 
   // A last bit can tip a whole number, and the others in a batch can change a size that depends on
   // data.
-  std::optional<BatchPlace> comparable_place(Value output) const {
-    const std::optional<BatchPlace> place = batch_.place_in(output);
+  std::optional<BatchLayout> comparable_place(Value output) const {
+    const std::optional<BatchLayout> place = batch_.place_in(output);
     if (!place || !is_float(output.dtype())) return std::nullopt;
     Shape one_sample = output.shape();
     one_sample[place->axis] = floor_div(one_sample[place->axis], batch_.symbol());
     return static_extents(one_sample) ? place : std::nullopt;
   }
 
-  const Question& question_;
+  const BoundModel& bound_model_;
   std::span<const InputAxis> axes_;
-  std::vector<Fed> data_;
+  std::vector<InputData> data_;
   Program free_;
   BatchSize batch_;
   ThreadPool threads_;
@@ -153,15 +154,15 @@ Extents last_samples(int64_t size, int64_t count) {
 
 }  // namespace
 
-std::optional<Finding> compare_batch_sizes(const Question& question,
+std::optional<Finding> compare_batch_sizes(const BoundModel& bound_model,
                                            std::span<const InputAxis> axes, int64_t old_size,
                                            const Extents& new_sizes, std::optional<int> threads) {
   const int64_t count = std::max(old_size, std::ranges::max(new_sizes));
   std::optional<BatchRunner> runner;
   std::optional<BatchRunner::Run> old;
   try {
-    old =
-        runner.emplace(question, axes, old_size, count, threads).run(last_samples(old_size, count));
+    old = runner.emplace(bound_model, axes, old_size, count, threads)
+              .run(last_samples(old_size, count));
   } catch (const Error&) {
     return std::nullopt;
   }
@@ -192,4 +193,4 @@ std::optional<Finding> compare_batch_sizes(const Question& question,
   return std::nullopt;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

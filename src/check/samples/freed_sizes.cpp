@@ -4,10 +4,10 @@
 #include "check/samples/batch_runs.h"
 #include "convert/batch/reshapes.h"
 #include "core/base/fail.h"
+#include "core/ir/builtin_ops.h"
 #include "core/ir/rewrite.h"
-#include "core/ir/structure.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 std::vector<NamedShape> named_shapes(std::span<const std::string> names,
@@ -32,27 +32,27 @@ bool can_move(const Requirements& requirements, Extents sizes, SymbolId symbol) 
 
 }  // namespace
 
-Options at_own_batch(const Question& asked, Options options) {
+Options at_own_batch(const BoundModel& asked, Options options) {
   const Program& program = asked.declared();
-  const auto change = rewriting::find_batch_change(asked.model(), program);
+  const auto change = converting::find_batch_change(asked.model(), program);
   if (!change) return options;
   options.shapes.clear();
   for (const Feed& feed :
-       rewriting::options_with_batch(program, change->axes, change->old_size).feeds) {
+       converting::options_with_batch(program, change->axes, change->old_size).feeds) {
     if (feed.shape) options.shapes.push_back({feed.name, *feed.shape});
   }
   return options;
 }
 
-NewShapes::NewShapes(const Question& asked, const ModelFile& result, const LowerOptions& part)
+NewShapes::NewShapes(const BoundModel& asked, const ModelFile& result, const LowerOptions& part)
     : asked_(asked.declared()),
       result_(result),
       part_{.outputs = part.outputs, .signature = part.signature, .tags = part.tags} {
   if (std::ranges::none_of(asked_.options().feeds,
                            [](const Feed& feed) { return feed.shape.has_value(); }))
     return;
-  change_ = rewriting::find_batch_change(asked.model(), asked_);
-  const Question own(result, part_);
+  change_ = converting::find_batch_change(asked.model(), asked_);
+  const BoundModel own(result, part_);
   const std::vector<Input>& inputs = own.declared().inputs();
   for (const Input& input : asked_.inputs()) {
     const auto same = std::ranges::find_if(
@@ -73,7 +73,7 @@ Options NewShapes::options_at(const std::vector<ReportedShape>& shapes) const {
 }
 
 Options NewShapes::options_with_batch(const ReportedDim& batch) const {
-  return options_at(rewriting::shapes_with_batch(asked_, change_->axes, batch));
+  return options_at(converting::shapes_with_batch(asked_, change_->axes, batch));
 }
 
 std::vector<InputAxis> NewShapes::batch_axes_in(const Program& program) const {
@@ -106,10 +106,10 @@ std::optional<Finding> NewShapes::find_limit() const {
 }
 
 std::optional<Finding> NewShapes::find_batch_limit() const {
-  const Question free(result_, options_with_batch(rewriting::kBatchSymbol));
+  const BoundModel free(result_, options_with_batch(converting::kBatchSymbol));
   const Graph& graph = free.declared().graph();
-  const rewriting::BatchSize batch(free.declared(), batch_axes_in(free.declared()),
-                                   change_->old_size);
+  const converting::BatchSize batch(free.declared(), batch_axes_in(free.declared()),
+                                    change_->old_size);
   std::map<OriginId, std::string> reasons;
   for_each_node(graph.main(), [&](const Node& node) {
     // Whether one new size meets the demands is for the ordinary check to say.
@@ -119,7 +119,7 @@ std::optional<Finding> NewShapes::find_batch_limit() const {
       reasons.emplace(node.origin, "takes only the first " + count_of(change_->old_size, "sample"));
   });
   for (OriginId id = 0; !holds_layers(result_.format) && id < graph.origins().size(); ++id) {
-    if (rewriting::Reshaping::find(graph.origins()[id], batch, false))
+    if (converting::ReshapeEdit::find(graph.origins()[id], batch, false))
       reasons.emplace(id, "would mix up the samples");
   }
   if (reasons.empty()) return std::nullopt;
@@ -142,8 +142,8 @@ std::optional<Finding> NewShapes::find_batch_limit() const {
 }
 
 std::optional<Finding> NewShapes::find_pinned_size() const {
-  const Question question(result_, options_at(input_shapes(asked_)));
-  const Program& program = question.declared();
+  const BoundModel bound_model(result_, options_at(input_shapes(asked_)));
+  const Program& program = bound_model.declared();
   Extents sizes(program.graph().symbols().count(), 1);
   std::vector<std::pair<SymbolId, const Input*>> freed;
   for (size_t i = 0; i < names_.size(); ++i) {
@@ -177,11 +177,11 @@ std::optional<Finding> NewShapes::find_pinned_size() const {
 std::optional<Finding> NewShapes::find_wrong_batch(std::optional<int> threads) const {
   // Layers treat their samples alike.
   if (!change_ || !is_surely_batch() || holds_layers(result_.format)) return std::nullopt;
-  const Question free(result_, options_with_batch(rewriting::kBatchSymbol));
+  const BoundModel free(result_, options_with_batch(converting::kBatchSymbol));
   const int64_t old = change_->old_size;
   return compare_batch_sizes(free, batch_axes_in(free.declared()), old,
                              change_->new_size ? Extents{*change_->new_size} : Extents{old + 2, 1},
                              threads);
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -1,19 +1,19 @@
 // Whether a model that was given new shapes really takes them.
 #pragma once
 
-#include "check/question.h"
+#include "check/bound_model.h"
 #include "convert/batch/batch_change.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // `options`, which `asked` was made with, at the batch size that the model was built for.
-Options at_own_batch(const Question& asked, Options options);
+Options at_own_batch(const BoundModel& asked, Options options);
 
 // `result` was made of the model in `asked`, to take the shapes that are asked there. `part`
 // chooses the same outputs of it.
 class NewShapes {
  public:
-  NewShapes(const Question& asked, const ModelFile& result, const LowerOptions& part);
+  NewShapes(const BoundModel& asked, const ModelFile& result, const LowerOptions& part);
 
   // Proves from the demands of its nodes that it takes any batch, and other free sizes than those
   // that it had. Runs nothing.
@@ -33,9 +33,9 @@ class NewShapes {
   const Program& asked_;
   const ModelFile& result_;
   Options part_;
-  std::optional<rewriting::BatchChange> change_;
+  std::optional<converting::BatchChange> change_;
   std::vector<std::string>
       names_;  // in the result, of each input that is asked; empty if it has none
 };
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

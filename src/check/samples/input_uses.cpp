@@ -12,7 +12,7 @@
 #include "core/ops/control/control.h"
 #include "core/ops/core.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // Ids and conditions lie a few steps from their use. This also bounds the recursion.
@@ -28,21 +28,21 @@ std::optional<double> number_in(Value value) {
 }
 
 // Where the elements of a value come from, if it holds those of the inputs nearly as they were.
-struct Trail {
+struct ElementSources {
   // For each element, its place among those of all inputs, or -1.
   Tensor places;
   // What has been added to them.
   int64_t offset = 0;
 };
 
-class TrailFinder {
+class ElementSourceFinder {
  public:
-  explicit TrailFinder(const Program& program) : program_(program) {
+  explicit ElementSourceFinder(const Program& program) : program_(program) {
     for (const Input& input : program.inputs())
       starts_.push_back(starts_.back() + product(input.value.shape()).value());
   }
 
-  std::optional<Trail> trail_of(Value value, int distance = 0) {
+  std::optional<ElementSources> element_sources_of(Value value, int distance = 0) {
     if (distance > kFarthestUse || value.is_opaque() || value.is_constant()) return std::nullopt;
     const std::optional<Extents> extents = static_extents(value.shape());
     if (!extents) return std::nullopt;
@@ -57,13 +57,13 @@ class TrailFinder {
   }
 
  private:
-  std::optional<Trail> follow(Value value, const Extents& extents, int distance) {
+  std::optional<ElementSources> follow(Value value, const Extents& extents, int distance) {
     const auto input = std::ranges::find(program_.inputs(), value, &Input::value);
     if (input != program_.inputs().end()) {
       Tensor places(DType::kInt64, extents);
       const std::span<int64_t> numbers = places.mutable_values<int64_t>();
       std::iota(numbers.begin(), numbers.end(), starts_[input - program_.inputs().begin()]);
-      return Trail{places};
+      return ElementSources{places};
     }
     const Node& node = value.node();
     const auto* gather = node.as<ops::Gather>();
@@ -72,9 +72,9 @@ class TrailFinder {
       return follow_movement(node, distance);
     }
     for (const auto& [operand, offset] : operands_kept_by(node)) {
-      const std::optional<Trail> trail = trail_of(operand, distance);
+      const std::optional<ElementSources> trail = element_sources_of(operand, distance);
       if (trail && trail->places.size() == element_count(extents))
-        return Trail{trail->places.reshaped(extents), trail->offset + offset};
+        return ElementSources{trail->places.reshaped(extents), trail->offset + offset};
     }
     return std::nullopt;
   }
@@ -104,12 +104,12 @@ class TrailFinder {
   }
 
   // The op's own evaluation, run on the places, says what goes where.
-  std::optional<Trail> follow_movement(const Node& node, int distance) {
+  std::optional<ElementSources> follow_movement(const Node& node, int distance) {
     if (node.op->purity() != Op::Purity::kPure) return std::nullopt;
     std::optional<int64_t> offset;
     std::vector<Tensor> operands;
     for (const Value operand : node.inputs) {
-      const std::optional<Trail> trail = trail_of(operand, distance);
+      const std::optional<ElementSources> trail = element_sources_of(operand, distance);
       if (trail) offset = trail->offset;
       operands.push_back(trail ? trail->places : Tensor());
     }
@@ -122,13 +122,13 @@ class TrailFinder {
       std::ranges::fill(operands[i].mutable_values<int64_t>(), -1);
     }
     if (node.as<ops::Gather>()) operands[1] = node.inputs[1].constant();
-    const Type type = {DType::kInt64, node.facts[0].type.shape};
-    return Trail{evaluate_op(*node.op, std::move(operands), {type})[0], *offset};
+    const Type type = {DType::kInt64, node.output_info[0].type.shape};
+    return ElementSources{evaluate_op(*node.op, std::move(operands), {type})[0], *offset};
   }
 
   const Program& program_;
   std::vector<int64_t> starts_ = {0};
-  std::map<int, std::optional<Trail>> trails_;
+  std::map<int, std::optional<ElementSources>> trails_;
 };
 
 // The classes that a comparison makes one-hot rows of.
@@ -159,7 +159,7 @@ class UseFinder {
     } else if (const auto* lookup = node.as<ops::Lookup>()) {
       const Tensor keys = lookup->table->keys();
       // One more choice stands for all the keys that it lacks.
-      const Choice choice = {.count = keys.size() + 1, .keys = keys};
+      const IdTable choice = {.count = keys.size() + 1, .keys = keys};
       if (!add(node.inputs[0], choice) && keys.dtype() == DType::kString) add_to_texts(choice);
     } else if (node.as<ops::Branch>()) {
       add(node.inputs[0], {.count = std::ssize(node.blocks)});
@@ -171,8 +171,8 @@ class UseFinder {
     }
   }
 
-  bool add(Value ids, Choice choice) {
-    const std::optional<Trail> trail = trails_.trail_of(ids);
+  bool add(Value ids, IdTable choice) {
+    const std::optional<ElementSources> trail = trails_.element_sources_of(ids);
     if (!trail || choice.count == 0) return false;
     choice.first_id = -trail->offset;
     uses.choices.push_back(std::move(choice));
@@ -183,7 +183,7 @@ class UseFinder {
   }
 
   // Which text reaches the table is hidden in ops on strings, so each gets its words.
-  void add_to_texts(Choice choice) {
+  void add_to_texts(IdTable choice) {
     choice.is_in_text = true;
     uses.choices.push_back(std::move(choice));
     for (size_t input = 0; input < uses.inputs.size(); ++input) {
@@ -198,7 +198,7 @@ class UseFinder {
     std::vector<int>& choices = uses.inputs[element.first].choices;
     choices.resize(size_of_input(element.first), -1);
     int& place = choices[element.second];
-    const auto cost = [](const Choice& choice) {
+    const auto cost = [](const IdTable& choice) {
       return std::pair(choice.is_in_text, choice.count);
     };
     if (place < 0 || cost(uses.choices.back()) < cost(uses.choices[place]))
@@ -206,7 +206,7 @@ class UseFinder {
   }
 
   void add_padding(Value value, double padding) {
-    const std::optional<Trail> trail = trails_.trail_of(value);
+    const std::optional<ElementSources> trail = trails_.element_sources_of(value);
     if (!trail) return;
     for (const int64_t place : trail->places.values<int64_t>()) {
       if (place < 0) continue;
@@ -220,7 +220,7 @@ class UseFinder {
   }
 
   const Program& program_;
-  TrailFinder trails_;
+  ElementSourceFinder trails_;
 };
 
 // Visits each comparison with a number that `condition` is made of.
@@ -254,9 +254,10 @@ Thresholds find_thresholds(const Program& program) {
     const bool branches = node.as<ops::Branch>() != nullptr;
     if (!branches && !node.as<ops::Assert>()) return;
     // tf.debugging wraps an assertion in a branch, which makes nothing or a bool.
-    const bool computes = branches && std::ranges::any_of(node.facts, [](const Fact& fact) {
-                            return fact.type.dtype != DType::kBool;
-                          });
+    const bool computes =
+        branches && std::ranges::any_of(node.output_info, [](const ValueInfo& fact) {
+          return fact.type.dtype != DType::kBool;
+        });
     found.has_branches |= computes;
     for_each_threshold(node.inputs[0], [&](Value compared, double number) {
       if (!is_a_size(compared)) {
@@ -269,4 +270,4 @@ Thresholds find_thresholds(const Program& program) {
   return found;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

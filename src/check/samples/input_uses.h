@@ -5,10 +5,10 @@
 
 #include "core/ir/program.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // What an id chooses among: the rows of a table, the keys of a lookup, classes or branches.
-struct Choice {
+struct IdTable {
   int64_t count = 0;
   int64_t first_id = 0;
   // Null if the ids are the numbers from `first_id` on.
@@ -27,7 +27,7 @@ struct InputUse {
 };
 
 struct InputUses {
-  std::vector<Choice> choices;
+  std::vector<IdTable> choices;
   std::vector<InputUse> inputs;
 };
 
@@ -45,4 +45,4 @@ struct Thresholds {
 
 Thresholds find_thresholds(const Program& program);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

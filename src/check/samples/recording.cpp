@@ -8,7 +8,7 @@
 #include "engine/runtime/frame.h"
 #include "io/containers/zip.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // What a fused node computes before its activation, which the unfused layers have as a tensor.
@@ -16,14 +16,14 @@ bool is_before_fused_activation(Value value, const Origin& origin) {
   if (!is_fused_op(origin.op) || origin.outputs.size() != 1) return false;
   const Node& last = origin.outputs[0].node();
   const bool activates =
-      last.as<ops::Unary>() != nullptr || compiler::is_binary(last, ops::Binary::Function::kPrelu);
+      last.as<ops::Unary>() != nullptr || passes::is_binary(last, ops::Binary::Function::kPrelu);
   return activates && last.inputs[0] == value;
 }
 
 // Makes the outputs of all layers and nodes results of the graph, and says what each is.
-class ProbeList {
+class RecordedTensorList {
  public:
-  explicit ProbeList(Graph& graph) : graph_(graph) {
+  explicit RecordedTensorList(Graph& graph) : graph_(graph) {
     for (const Variable& variable : graph.variables()) {
       weights_[variable.origin].push_back({variable.key, variable.initial});
     }
@@ -35,7 +35,7 @@ class ProbeList {
 
   std::vector<size_t> nearest_to(Value value) { return upstream_[value.id()]; }
 
-  std::vector<Probe> probes;
+  std::vector<RecordedTensor> tensors;
 
  private:
   void add(Value value) {
@@ -53,8 +53,8 @@ class ProbeList {
       upstream_[value.id()] = std::move(sources);
       return;
     }
-    upstream_[value.id()] = {probes.size()};
-    probes.push_back(
+    upstream_[value.id()] = {tensors.size()};
+    tensors.push_back(
         {.name = index == 0 || is_inner ? origin.name : origin.name + ':' + std::to_string(index),
          .op = origin.op,
          .sources = std::move(sources),
@@ -75,7 +75,7 @@ class ProbeList {
 
   Graph& graph_;
   std::map<OriginId, std::vector<NamedWeight>> weights_;
-  // The nearest probes that each value comes from, by its id.
+  // The nearest recorded tensors that each value comes from, by its id.
   std::map<int, std::vector<size_t>> upstream_;
 };
 
@@ -107,11 +107,11 @@ bool is_fused_op(std::string_view op) {
 Recording record(const ModelFile& model, Program program, std::span<const Tensor> inputs,
                  ThreadPool& threads, Precision precision) {
   Recording recording{.file = model.path.string(), .model = &model};
-  ProbeList list(program.graph());
+  RecordedTensorList list(program.graph());
   for (const Port& output : program.outputs()) {
     recording.outputs.push_back({.name = output.name, .sources = list.nearest_to(output.value)});
   }
-  recording.probes = std::move(list.probes);
+  recording.tensors = std::move(list.tensors);
 
   const Plan plan = compile(std::move(program), threads);
   State state;
@@ -120,8 +120,8 @@ Recording record(const ModelFile& model, Program program, std::span<const Tensor
   const std::vector<Tensor> results =
       Frame(plan, state, threads).run(inputs, precision == Precision::kHalf ? &observer : nullptr);
   auto next = results.begin();
-  for (Probe& output : recording.outputs) output.tensor = *next++;
-  for (Probe& probe : recording.probes) probe.tensor = *next++;
+  for (RecordedTensor& output : recording.outputs) output.tensor = *next++;
+  for (RecordedTensor& recorded : recording.tensors) recorded.tensor = *next++;
   return recording;
 }
 
@@ -132,9 +132,9 @@ std::optional<Recording> read_recording(const std::filesystem::path& path) {
   if (!holds_named_arrays(file)) return std::nullopt;
   Recording recording{.file = path.string()};
   for (const data::Item& item : data::read_file(file)) {
-    recording.probes.push_back({.name = item.name, .op = "recorded", .tensor = item.tensor});
+    recording.tensors.push_back({.name = item.name, .op = "recorded", .tensor = item.tensor});
   }
   return recording;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

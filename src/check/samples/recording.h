@@ -1,10 +1,10 @@
 // Every tensor that one run of a model computes.
 #pragma once
 
-#include "check/question.h"
+#include "check/bound_model.h"
 #include "core/base/thread_pool.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 struct NamedWeight {
   std::string name;
@@ -12,11 +12,11 @@ struct NamedWeight {
 };
 
 // One output of a layer or node.
-struct Probe {
+struct RecordedTensor {
   std::string name;
   std::string op;
   Tensor tensor;
-  // The probes that it was computed from, which all come before it. An output has its own probe.
+  // The tensors that it was computed from, which all come before it. An output has its own entry.
   std::vector<size_t> sources;
   std::vector<NamedWeight> weights;
 };
@@ -26,8 +26,8 @@ struct Recording {
   // Null if the tensors were recorded elsewhere, which leaves only their names to go by.
   const ModelFile* model = nullptr;
   // In the order that they were computed.
-  std::vector<Probe> probes;
-  std::vector<Probe> outputs;
+  std::vector<RecordedTensor> tensors;
+  std::vector<RecordedTensor> outputs;
 };
 
 // Whether a node of this op also does the work of those that followed it.
@@ -42,4 +42,4 @@ Recording record(const ModelFile& model, Program program, std::span<const Tensor
 // The arrays of an .npz or JSON file, if that is what is at `path`.
 std::optional<Recording> read_recording(const std::filesystem::path& path);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

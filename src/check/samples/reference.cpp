@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "check/samples/closeness.h"
 #include "check/samples/recording.h"
+#include "check/samples/tensor_difference.h"
 #include "core/base/elements.h"
 #include "core/base/fail.h"
 #include "core/ir/name_index.h"
@@ -14,7 +14,7 @@
 #include "frontends/keras/release.h"
 #include "trueshape/report.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // Folding and fusing reorder sums, which costs a deep network about 1e-5. A mistake costs far more.
@@ -28,7 +28,7 @@ bool has_node(const Program& program, bool (*is_wanted)(const Node&)) {
 }
 
 bool computes_in_halves(const Node& node) {
-  return std::ranges::any_of(node.facts, [](const Fact& fact) {
+  return std::ranges::any_of(node.output_info, [](const ValueInfo& fact) {
     return !fact.is_constant &&
            (fact.type.dtype == DType::kFloat16 || fact.type.dtype == DType::kBFloat16);
   });
@@ -59,9 +59,9 @@ class SeriesRunner {
 };
 
 // Another model, at the shapes of a sample that was made for the source.
-class Counterpart {
+class ComparedModel {
  public:
-  Counterpart(const ModelFile& model, LowerOptions part, const Sample& sample) {
+  ComparedModel(const ModelFile& model, LowerOptions part, const Sample& sample) {
     if (part.feeds.empty()) {
       const Program declared = lower(model, part);
       for (const Input& input : declared.inputs()) part.feeds.push_back({input.name});
@@ -96,7 +96,7 @@ class Counterpart {
 
 // How far one output strays over a series. Its scale is that of the whole series, since a single
 // number that happens to be near zero would make much of any rounding.
-struct Straying {
+struct OutputError {
   void add(const Tensor& expected, const Tensor& found, size_t sample) {
     if (expected.extents() != found.extents() ||
         is_plain(expected.dtype()) != is_plain(found.dtype())) {
@@ -148,13 +148,14 @@ bool is_all_nan(const Tensor& tensor) {
 
 }  // namespace
 
-Reference::Reference(const Question& question, ThreadPool& threads, const Sample& given)
-    : question_(question),
+ReferenceOutputs::ReferenceOutputs(const BoundModel& bound_model, ThreadPool& threads,
+                                   const Sample& given)
+    : bound_model_(bound_model),
       threads_(threads),
-      tolerance_(has_node(question.declared(), computes_in_halves) ? kHalfConversionTolerance
-                                                                   : kConversionTolerance) {
+      tolerance_(has_node(bound_model.declared(), computes_in_halves) ? kHalfConversionTolerance
+                                                                      : kConversionTolerance) {
   try {
-    for_each_series(question, {}, [&](const Series& series) {
+    for_each_series(bound_model, {}, [&](const SampleSeries& series) {
       add(series);
       return true;
     });
@@ -167,8 +168,8 @@ Reference::Reference(const Question& question, ThreadPool& threads, const Sample
     std::erase_if(runs_, [](const Run& run) { return run.is_random; });
 }
 
-void Reference::add(const Series& series) {
-  Program program = question_.lower_at(shapes_of(series.front()));
+void ReferenceOutputs::add(const SampleSeries& series) {
+  Program program = bound_model_.lower_at(shapes_of(series.front()));
   const bool may_draw =
       has_node(program, [](const Node& node) { return node.as<ops::Random>() != nullptr; });
   SeriesRunner runner(std::move(program), threads_);
@@ -180,25 +181,25 @@ void Reference::add(const Series& series) {
   runs_.push_back(std::move(run));
 }
 
-Difference Reference::compare(const ModelFile& model, const LowerOptions& part) const {
-  const std::vector<Port>& ports = question_.declared().outputs();
+Difference ReferenceOutputs::compare(const ModelFile& model, const LowerOptions& part) const {
+  const std::vector<Port>& ports = bound_model_.declared().outputs();
   Difference largest;
   for (const Run& run : runs_) {
-    Counterpart counterpart(model, part, run.series.front());
+    ComparedModel counterpart(model, part, run.series.front());
     SeriesRunner runner(std::move(*counterpart.program), threads_);
-    std::vector<Straying> strayings(ports.size());
+    std::vector<OutputError> output_errors(ports.size());
     for (size_t sample = 0; sample < run.series.size(); ++sample) {
       const std::vector<Tensor> found = runner.run(counterpart.inputs_from(run.series[sample]));
       for (size_t i = 0; i < ports.size(); ++i) {
         if (i < found.size()) {
-          strayings[i].add(run.outputs[sample][i], found[i], sample);
+          output_errors[i].add(run.outputs[sample][i], found[i], sample);
         } else {
-          strayings[i].note(HUGE_VAL, Difference::Kind::kShape, sample);
+          output_errors[i].note(HUGE_VAL, Difference::Kind::kShape, sample);
         }
       }
     }
     for (size_t i = 0; i < ports.size(); ++i) {
-      const Straying& each = strayings[i];
+      const OutputError& each = output_errors[i];
       if (std::pair(each.size(), each.kind) > std::pair(largest.size, largest.kind))
         largest = {each.size(), each.kind, ports[i].name, run.series[each.worst_sample]};
     }
@@ -206,29 +207,31 @@ Difference Reference::compare(const ModelFile& model, const LowerOptions& part) 
   return largest;
 }
 
-std::optional<Origin> Reference::first_layer_to_differ(const ModelFile& model, LowerOptions part,
-                                                       const Difference& difference) const {
+std::optional<Origin> ReferenceOutputs::first_layer_to_differ(const ModelFile& model,
+                                                              LowerOptions part,
+                                                              const Difference& difference) const {
   const Sample& sample = difference.sample;
-  const Recording ours = record(question_.model(), question_.lower_at(shapes_of(sample)),
+  const Recording ours = record(bound_model_.model(), bound_model_.lower_at(shapes_of(sample)),
                                 tensors_of(sample), threads_);
-  Counterpart counterpart(model, std::move(part), sample);
+  ComparedModel counterpart(model, std::move(part), sample);
   const Recording theirs =
       record(model, std::move(*counterpart.program), counterpart.inputs_from(sample), threads_);
-  for (const Probe& probe : ours.probes) {
+  for (const RecordedTensor& recorded : ours.tensors) {
     bool has_namesake = false;
     bool has_equal = false;  // a shared layer has several
-    for (const Probe& other : theirs.probes) {
-      if (other.name != probe.name || other.tensor.extents() != probe.tensor.extents()) continue;
+    for (const RecordedTensor& other : theirs.tensors) {
+      if (other.name != recorded.name || other.tensor.extents() != recorded.tensor.extents())
+        continue;
       has_namesake = true;
-      has_equal |= agree(probe.tensor, other.tensor, tolerance_);
+      has_equal |= agree(recorded.tensor, other.tensor, tolerance_);
     }
-    if (has_namesake && !has_equal) return Origin{probe.name, probe.op};
+    if (has_namesake && !has_equal) return Origin{recorded.name, recorded.op};
   }
   return std::nullopt;
 }
 
-std::optional<std::string> Reference::output_without_numbers() const {
-  const std::vector<Port>& ports = question_.declared().outputs();
+std::optional<std::string> ReferenceOutputs::output_without_numbers() const {
+  const std::vector<Port>& ports = bound_model_.declared().outputs();
   for (size_t i = 0; i < ports.size(); ++i) {
     const auto lacks_numbers = [&](const Run& run) {
       return std::ranges::all_of(run.outputs, [&](const auto& all) { return is_all_nan(all[i]); });
@@ -238,7 +241,7 @@ std::optional<std::string> Reference::output_without_numbers() const {
   return std::nullopt;
 }
 
-ModelFile as_consumed(ModelFile model) {
+ModelFile as_loaded_by_newest_keras(ModelFile model) {
   if (auto* document = model.as<keras::Document>();
       document && document->generation != keras::Generation::kTfjs) {
     document->keras_version = keras::Release(document->generation).version();
@@ -246,4 +249,4 @@ ModelFile as_consumed(ModelFile model) {
   return model;
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

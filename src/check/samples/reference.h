@@ -4,7 +4,7 @@
 #include "check/samples/sample.h"
 #include "core/base/thread_pool.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
 // Between an output of one model and that of another.
 struct Difference {
@@ -19,11 +19,11 @@ struct Difference {
 };
 
 // What a model computes for made-up data, and for the user's.
-class Reference {
+class ReferenceOutputs {
  public:
-  // `given` is for the inputs of `question`, or empty. Throws if the model runs on none of the
+  // `given` is for the inputs of `bound_model`, or empty. Throws if the model runs on none of the
   // data.
-  Reference(const Question& question, ThreadPool& threads, const Sample& given = {});
+  ReferenceOutputs(const BoundModel& bound_model, ThreadPool& threads, const Sample& given = {});
 
   // The largest between these outputs and those of `model`, where these are numbers. `part` names
   // the same inputs and outputs in that, or else leaves them to their order. Throws if `model`
@@ -42,14 +42,14 @@ class Reference {
 
  private:
   struct Run {
-    Series series;
+    SampleSeries series;
     std::vector<std::vector<Tensor>> outputs;  // for each sample
     bool is_random = false;
   };
 
-  void add(const Series& series);
+  void add(const SampleSeries& series);
 
-  const Question& question_;
+  const BoundModel& bound_model_;
   ThreadPool& threads_;
   std::vector<Run> runs_;
   double tolerance_;
@@ -57,6 +57,6 @@ class Reference {
 
 // The model as the program that loads it will take it, which is the newest Keras whichever wrote
 // it.
-ModelFile as_consumed(ModelFile model);
+ModelFile as_loaded_by_newest_keras(ModelFile model);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -6,7 +6,7 @@
 #include "core/ops/array/gather.h"
 #include "core/ops/control/scan.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 // Getting through tables may take about a second of arithmetic, and tensors of 64 MB.
@@ -34,7 +34,7 @@ struct Work {
       const auto* scan = node->as<ops::Scan>();
       const double steps = scan && scan->steps.is_constant() ? scan->steps.value() : 1;
       for (const Block& inner : node->blocks) add(inner, times * steps);
-      if (node->facts.empty() || node->output().is_constant()) continue;
+      if (node->output_info.empty() || node->output().is_constant()) continue;
       const Value result = node->output();
       elements += count_elements(result);
       products += times * count_elements(result) * weights_for_each_element(*node, result);
@@ -52,19 +52,19 @@ struct Work {
   }
 };
 
-class Offering {
+class SeriesGenerator {
  public:
-  Offering(const Question& question, const Sampling& sampling,
-           FunctionRef<bool(const Series&)> take)
-      : question_(question),
+  SeriesGenerator(const BoundModel& bound_model, const Sampling& sampling,
+                  FunctionRef<bool(const SampleSeries&)> take)
+      : bound_model_(bound_model),
         sampling_(sampling),
         take_(take),
-        maker_(question, sampling.rival),
+        maker_(bound_model, sampling.other_model),
         usual_{.size = sampling.free_size},
         other_{.batch = 2, .size = (sampling.free_size * 2 / 3) | 1, .size_step = 3, .low = -1} {}
 
   void offer_all() {
-    const Thresholds thresholds = find_thresholds(question_.declared());
+    const Thresholds thresholds = find_thresholds(bound_model_.declared());
     // This throws if there can be no samples at all.
     maker_.follow(usual_);
     const bool has_padding = maker_.has_padding();
@@ -82,7 +82,7 @@ class Offering {
   bool offer_next(int64_t count) {
     if (is_over_) return true;
     try {
-      Series series;
+      SampleSeries series;
       while (std::ssize(series) < count) series.push_back(maker_.make());
       is_over_ = !take_(series);
       is_any_taken_ = true;
@@ -93,40 +93,40 @@ class Offering {
     }
   }
 
-  bool offer(const Recipe& recipe) {
+  bool offer(const SampleRecipe& recipe) {
     if (!is_over_) maker_.follow(recipe);
     return offer_next(1);
   }
 
-  static Recipe within(Recipe recipe, double low, double high) {
+  static SampleRecipe within(SampleRecipe recipe, double low, double high) {
     recipe.low = low;
     recipe.high = high;
     return recipe;
   }
 
-  static Recipe just_above(const Recipe& recipe, double threshold) {
+  static SampleRecipe just_above(const SampleRecipe& recipe, double threshold) {
     const double margin = std::max(1.0, std::abs(threshold)) / 8;
     return within(recipe, threshold + (margin / 8), threshold + margin);
   }
 
   // Changes `recipe` to one that the model takes, if there is any.
-  void find_acceptable(Recipe& recipe, const Thresholds& thresholds) {
-    Recipe plain = within(recipe, 0, 1);
+  void find_acceptable(SampleRecipe& recipe, const Thresholds& thresholds) {
+    SampleRecipe plain = within(recipe, 0, 1);
     plain.is_plain = true;
-    std::vector<Recipe> candidates = {plain, within(recipe, 1, 3), within(recipe, 0, 256)};
+    std::vector<SampleRecipe> candidates = {plain, within(recipe, 1, 3), within(recipe, 0, 256)};
     if (recipe.low < 0)
       candidates.insert(candidates.begin(), within(recipe, usual_.low, usual_.high));
     for (const double threshold : thresholds.of_assertions | std::views::take(kMostThresholds)) {
       candidates.push_back(just_above(recipe, threshold));
       candidates.push_back(within(recipe, threshold - 2, threshold - 1));
     }
-    const auto taken =
-        std::ranges::find_if(candidates, [&](const Recipe& candidate) { return offer(candidate); });
+    const auto taken = std::ranges::find_if(
+        candidates, [&](const SampleRecipe& candidate) { return offer(candidate); });
     if (taken != candidates.end()) recipe = *taken;
   }
 
   void offer_padded() {
-    Recipe recipe = usual_;
+    SampleRecipe recipe = usual_;
     recipe.batch = 3;
     recipe.is_padded = true;
     maker_.follow(recipe);
@@ -135,7 +135,7 @@ class Offering {
   }
 
   bool has_free_batch() const {
-    return std::ranges::any_of(question_.declared().inputs(), [](const Input& input) {
+    return std::ranges::any_of(bound_model_.declared().inputs(), [](const Input& input) {
       return input.value.rank() > 0 && !input.value.dim(0).is_constant();
     });
   }
@@ -152,7 +152,7 @@ class Offering {
         static_cast<int64_t>(std::min(kMostProducts / work.products, kMostElements / kept));
     int64_t count = std::min(maker_.samples_left(), affordable);
     if (count > 1 && has_free_batch()) {
-      Recipe recipe = usual_;
+      SampleRecipe recipe = usual_;
       recipe.batch = std::clamp<int64_t>(std::llround(kMostElements / work.elements), 1,
                                          std::min(count, kLargestBatch));
       const int64_t left_singly = maker_.samples_left();
@@ -165,8 +165,8 @@ class Offering {
 
   void offer_switches() {
     const int64_t count = std::min<int64_t>(
-        std::ranges::count_if(question_.declared().inputs(), is_switch), kMostSwitches);
-    Recipe recipe = other_;
+        std::ranges::count_if(bound_model_.declared().inputs(), is_switch), kMostSwitches);
+    SampleRecipe recipe = other_;
     for (recipe.switches = 1; recipe.switches < 1U << count; ++recipe.switches) offer(recipe);
   }
 
@@ -185,7 +185,7 @@ class Offering {
     for (const int64_t threshold : thresholds.of_sizes | std::views::take(kMostThresholds)) {
       for (const int64_t size : {threshold - 1, threshold, threshold + 1}) {
         if (size < 1 || size > kLargestFreeSize) continue;
-        Recipe recipe = usual_;
+        SampleRecipe recipe = usual_;
         recipe.size = size;
         offer(recipe);
         recipe = usual_;
@@ -195,12 +195,12 @@ class Offering {
     }
   }
 
-  const Question& question_;
+  const BoundModel& bound_model_;
   const Sampling& sampling_;
-  FunctionRef<bool(const Series&)> take_;
+  FunctionRef<bool(const SampleSeries&)> take_;
   SampleMaker maker_;
-  Recipe usual_;
-  Recipe other_;
+  SampleRecipe usual_;
+  SampleRecipe other_;
   bool is_over_ = false;
   bool is_any_taken_ = false;
   std::optional<Error> refusal_;
@@ -208,15 +208,15 @@ class Offering {
 
 }  // namespace
 
-Sample sample_data(const Question& question, int64_t free_size) {
-  SampleMaker maker(question, nullptr);
+Sample sample_data(const BoundModel& bound_model, int64_t free_size) {
+  SampleMaker maker(bound_model, nullptr);
   maker.follow({.size = free_size});
   return maker.make();
 }
 
-void for_each_series(const Question& question, const Sampling& sampling,
-                     FunctionRef<bool(const Series&)> take) {
-  Offering(question, sampling, take).offer_all();
+void for_each_series(const BoundModel& bound_model, const Sampling& sampling,
+                     FunctionRef<bool(const SampleSeries&)> take) {
+  SeriesGenerator(bound_model, sampling, take).offer_all();
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -11,12 +11,12 @@
 #include "core/ir/rewrite.h"
 #include "core/ops/array/gather.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 namespace {
 
 constexpr int64_t kWordsInText = 6;
 
-std::vector<ReportedShape> choose_shapes(const Program& program, const Recipe& recipe) {
+std::vector<ReportedShape> choose_shapes(const Program& program, const SampleRecipe& recipe) {
   Extents sizes(program.graph().symbols().count(), recipe.size);
   for (const Input& input : program.inputs()) {
     if (input.value.is_opaque()) throw Error(lack_of_shape(input, Severity::kError));
@@ -40,14 +40,14 @@ std::vector<ReportedShape> choose_shapes(const Program& program, const Recipe& r
   return shapes;
 }
 
-// How far each row of `table` is from that of its nearest equal among the tables of `rival`.
-std::vector<double> distances_of_rows(Value table, const Program& rival) {
+// How far each row of `table` is from that of its nearest equal among the tables of `other_model`.
+std::vector<double> distances_of_rows(Value table, const Program& other_model) {
   std::vector<double> nearest;
   const Tensor ours = table.constant();
   const auto total = [](const std::vector<double>& all) {
     return std::accumulate(all.begin(), all.end(), 0.0);
   };
-  for_each_node(rival.graph().main(), [&](const Node& node) {
+  for_each_node(other_model.graph().main(), [&](const Node& node) {
     if (!node.as<ops::Gather>() || !node.inputs[0].is_constant() ||
         static_extents(node.inputs[0].shape()) != ours.extents() ||
         !is_float(node.inputs[0].dtype())) {
@@ -66,10 +66,10 @@ std::vector<double> distances_of_rows(Value table, const Program& rival) {
 }
 
 // The furthest apart come first.
-std::vector<int64_t> rows_that_differ(Value table, const Program& rival) {
+std::vector<int64_t> rows_that_differ(Value table, const Program& other_model) {
   constexpr size_t kEnough = 16;
   if (!is_float(table.dtype())) return {};
-  const std::vector<double> distances = distances_of_rows(table, rival);
+  const std::vector<double> distances = distances_of_rows(table, other_model);
   std::vector<int64_t> rows;
   for (int64_t row = 0; row < std::ssize(distances); ++row) {
     if (distances[row] > 0) rows.push_back(row);
@@ -91,7 +91,7 @@ std::string word_at(const Tensor& keys, int64_t index) {
   return index < keys.size() ? keys.values<std::string>()[index] : "unheardof";
 }
 
-int64_t number_at(const Choice& choice, int64_t index) {
+int64_t number_at(const IdTable& choice, int64_t index) {
   constexpr int64_t kUnheardOf = 2039;  // half floats still hold it
   if (!choice.keys) return choice.first_id + index;
   return choice.first_id +
@@ -112,18 +112,19 @@ bool is_switch(const Input& input) {
   return input.value.dtype() == DType::kBool && product(input.value.shape()) == 1;
 }
 
-void SampleMaker::follow(const Recipe& recipe) {
+void SampleMaker::follow(const SampleRecipe& recipe) {
   recipe_ = recipe;
   uses_ = {};
-  program_ = question_.lower_at(choose_shapes(question_.declared(), recipe));
+  program_ = bound_model_.lower_at(choose_shapes(bound_model_.declared(), recipe));
   if (recipe.is_plain) {
     uses_.inputs.resize(program_->inputs().size());
     return;
   }
   uses_ = find_input_uses(*program_);
-  for (size_t i = decks_.size(); i < uses_.choices.size(); ++i) {
+  for (size_t i = queues_.size(); i < uses_.choices.size(); ++i) {
     const Value table = uses_.choices[i].table;
-    decks_.push_back({table && rival_ ? rows_that_differ(table, *rival_) : std::vector<int64_t>()});
+    queues_.push_back(
+        {table && other_model_ ? rows_that_differ(table, *other_model_) : std::vector<int64_t>()});
   }
 }
 
@@ -144,7 +145,7 @@ bool SampleMaker::has_padding() const {
 int64_t SampleMaker::samples_left() const {
   int64_t most = 0;
   for (size_t i = 0; i < uses_.choices.size(); ++i) {
-    const int64_t left = uses_.choices[i].count + std::ssize(decks_[i].first) - decks_[i].used;
+    const int64_t left = uses_.choices[i].count + std::ssize(queues_[i].first) - queues_[i].used;
     if (const int64_t each = ids_in_a_sample(i); each > 0)
       most = std::max(most, (left + each - 1) / each);
   }
@@ -163,8 +164,8 @@ Tensor SampleMaker::make_input(size_t input) {
   const InputUse& use = uses_.inputs[input];
   const DType dtype = inputs[input].value.dtype();
   Tensor tensor(dtype, *static_extents(inputs[input].value.shape()));
-  if (is_switch(question_.declared().inputs()[input])) {
-    const auto earlier = std::span(question_.declared().inputs()).first(input);
+  if (is_switch(bound_model_.declared().inputs()[input])) {
+    const auto earlier = std::span(bound_model_.declared().inputs()).first(input);
     const auto bit = std::min<int64_t>(31, std::ranges::count_if(earlier, is_switch));
     store<int64_t>(tensor, 0, (recipe_.switches >> bit) & 1U);
     return tensor;
@@ -194,7 +195,7 @@ Tensor SampleMaker::make_input(size_t input) {
 
 void SampleMaker::put_id(Tensor& tensor, int64_t element, size_t choice,
                          std::optional<double> padding) {
-  const Choice& among = uses_.choices[choice];
+  const IdTable& among = uses_.choices[choice];
   if (tensor.dtype() != DType::kString) {
     if (among.keys && !is_plain(among.keys.dtype())) return;
     int64_t id = number_at(among, draw(choice));
@@ -210,12 +211,12 @@ void SampleMaker::put_id(Tensor& tensor, int64_t element, size_t choice,
 }
 
 int64_t SampleMaker::draw(size_t choice) {
-  Deck& deck = decks_[choice];
+  IdQueue& queue = queues_[choice];
   const int64_t count = uses_.choices[choice].count;
-  const int64_t turn = deck.used++;
-  if (turn < std::ssize(deck.first)) return deck.first[turn] % count;
+  const int64_t turn = queue.used++;
+  if (turn < std::ssize(queue.first)) return queue.first[turn] % count;
   // From the last row, which is the likeliest to be lost.
-  const auto steps = static_cast<uint64_t>((turn - std::ssize(deck.first)) % count);
+  const auto steps = static_cast<uint64_t>((turn - std::ssize(queue.first)) % count);
   return count - 1 - static_cast<int64_t>(steps * stride_through(count) % count);
 }
 
@@ -236,4 +237,4 @@ void SampleMaker::pad(Tensor& tensor, const InputUse& use, size_t input) const {
   }
 }
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

@@ -6,9 +6,9 @@
 #include "check/samples/input_uses.h"
 #include "check/samples/sample.h"
 
-namespace trueshape::diagnose {
+namespace trueshape::checking {
 
-struct Recipe {
+struct SampleRecipe {
   // The free sizes, which move as far as the model's requirements make them.
   int64_t batch = 1;
   int64_t size = 32;
@@ -28,11 +28,11 @@ struct Recipe {
 class SampleMaker {
  public:
   // NOLINTNEXTLINE(bugprone-random-generator-seed): the samples are meant to repeat
-  SampleMaker(const Question& question, const Program* rival)
-      : question_(question), rival_(rival) {}
+  SampleMaker(const BoundModel& bound_model, const Program* other_model)
+      : bound_model_(bound_model), other_model_(other_model) {}
 
   // Sets the recipe of the samples to come. Throws if an input has no rank.
-  void follow(const Recipe& recipe);
+  void follow(const SampleRecipe& recipe);
   Sample make();
 
   // The model at the shapes of those samples.
@@ -43,7 +43,7 @@ class SampleMaker {
 
  private:
   // The ids of one choice, in the order that they are used.
-  struct Deck {
+  struct IdQueue {
     std::vector<int64_t> first;  // those that go before the others
     int64_t used = 0;
   };
@@ -54,17 +54,17 @@ class SampleMaker {
   void pad(Tensor& tensor, const InputUse& use, size_t input) const;
   int64_t ids_in_a_sample(size_t choice) const;
 
-  const Question& question_;
-  const Program* rival_;
-  Recipe recipe_;
+  const BoundModel& bound_model_;
+  const Program* other_model_;
+  SampleRecipe recipe_;
   std::optional<Program> program_;
   InputUses uses_;
-  std::vector<Deck> decks_;
+  std::vector<IdQueue> queues_;
   int64_t padded_samples_ = 0;
   std::mt19937 random_;
 };
 
-// Whether an input is one that Recipe::switches sets.
+// Whether an input is one that SampleRecipe::switches sets.
 bool is_switch(const Input& input);
 
-}  // namespace trueshape::diagnose
+}  // namespace trueshape::checking

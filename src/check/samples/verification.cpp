@@ -11,8 +11,8 @@
 namespace trueshape {
 namespace {
 
-using diagnose::Difference;
-using diagnose::Reference;
+using checking::Difference;
+using checking::ReferenceOutputs;
 
 Finding not_compared(std::string_view reason, std::string cause) {
   return {.code = Code::kUnsupportedOp,
@@ -35,7 +35,7 @@ Finding source_does_not_run(const Error& error) {
 }
 
 // A graph spells out the source's arithmetic, where layers leave it to the framework.
-std::vector<Suggestion> way_round(const ModelFile& source, const ModelFile& result) {
+std::vector<Suggestion> suggest_workaround(const ModelFile& source, const ModelFile& result) {
   if (!holds_layers(source.format) || !holds_layers(result.format)) return {};
   const Format graph =
       result.format == Format::kTfjsLayersModel ? Format::kTfjsGraphModel : Format::kSavedModel;
@@ -54,7 +54,7 @@ Finding result_does_not_run(const Error& error, const ModelFile& source,
                                  refusal.message),
           .at = refusal.at,
           .cause = refusal.at.empty() ? source.path.string() : refusal.at,
-          .suggestions = way_round(source, candidate.model)};
+          .suggestions = suggest_workaround(source, candidate.model)};
 }
 
 std::string describe(const Difference& difference) {
@@ -72,14 +72,14 @@ std::string consumer_of(const keras::Document& document) {
                      document.keras_version.substr(0, document.keras_version.rfind('.')));
 }
 
-Finding mismatch(const Reference& reference, const Difference& difference, const ModelFile& source,
-                 const ModelFile& result, const LowerOptions& part) {
+Finding mismatch(const ReferenceOutputs& reference, const Difference& difference,
+                 const ModelFile& source, const ModelFile& result, const LowerOptions& part) {
   Finding finding{
       .code = Code::kOutputsDiffer,
       .message = fmt::format("on sample input, `{}` {}", difference.output, describe(difference)),
       .at = difference.output,
       .cause = source.path.string(),
-      .suggestions = way_round(source, result),
+      .suggestions = suggest_workaround(source, result),
   };
   if (!holds_layers(source.format) || !holds_layers(result.format)) return finding;
   if (const std::optional<Origin> layer =
@@ -92,9 +92,9 @@ Finding mismatch(const Reference& reference, const Difference& difference, const
   return finding;
 }
 
-void compare(const Reference& reference, const ModelFile& source, const Candidate& candidate,
+void compare(const ReferenceOutputs& reference, const ModelFile& source, const Candidate& candidate,
              Verification& result) {
-  const ModelFile consumed = diagnose::as_consumed(candidate.model);
+  const ModelFile consumed = checking::as_loaded_by_newest_keras(candidate.model);
   const Difference difference = reference.compare(consumed, candidate.part);
   result.difference = difference.size;
   if (candidate.may_differ && difference.kind != Difference::Kind::kNotFinite) return;
@@ -121,11 +121,11 @@ void compare(const Reference& reference, const ModelFile& source, const Candidat
 
 }  // namespace
 
-Verification verify(const diagnose::Question& source, const Candidate& candidate,
-                    std::optional<int> threads, const diagnose::Sample& given) {
+Verification verify(const checking::BoundModel& source, const Candidate& candidate,
+                    std::optional<int> threads, const checking::Sample& given) {
   ThreadPool pool(threads.value_or(os::usable_cores()));
   Verification result;
-  std::optional<Reference> reference;
+  std::optional<ReferenceOutputs> reference;
   try {
     reference.emplace(source, pool, given);
     compare(*reference, source.model(), candidate, result);

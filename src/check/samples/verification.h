@@ -27,7 +27,7 @@ struct Verification {
 
 // Runs both on made-up data and on `given`, if there is any: the source as its own framework would,
 // and the candidate as the program that loads it will.
-Verification verify(const diagnose::Question& source, const Candidate& candidate,
-                    std::optional<int> threads, const diagnose::Sample& given = {});
+Verification verify(const checking::BoundModel& source, const Candidate& candidate,
+                    std::optional<int> threads, const checking::Sample& given = {});
 
 }  // namespace trueshape

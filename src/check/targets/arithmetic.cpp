@@ -1,6 +1,6 @@
 // Layers that TensorFlow.js loads without a word, and then computes in another way than Keras.
 #include "check/samples/reference.h"
-#include "check/targets/judge.h"
+#include "check/targets/checks.h"
 #include "convert/convert.h"
 #include "core/base/fail.h"
 #include "core/base/suggest.h"
@@ -17,11 +17,11 @@ Suggestion keep_as_graph() {
 bool may_differ(const keras::Layer* layer) { return definition_of(*layer).tfjs.may_differ(*layer); }
 
 // Whether a mask matters depends on all the layers after it, so the two are run.
-Findings compare_by_running(const diagnose::Question& question, const ModelFile& converted) {
+Findings compare_by_running(const checking::BoundModel& bound_model, const ModelFile& converted) {
   ThreadPool threads(1);
-  const diagnose::Reference reference(question, threads);
+  const checking::ReferenceOutputs reference(bound_model, threads);
   try {
-    const diagnose::Difference difference = reference.compare(converted, {});
+    const checking::Difference difference = reference.compare(converted, {});
     if (difference.size <= reference.tolerance()) return {};
     const Origin layer = reference.first_layer_to_differ(converted, {}, difference)
                              .value_or(Origin{difference.output, "output"});
@@ -37,8 +37,8 @@ Findings compare_by_running(const diagnose::Question& question, const ModelFile&
 
 }  // namespace
 
-Findings judge_arithmetic(const diagnose::Question& question, Target target) {
-  const keras::Document& document = *question.model().as<keras::Document>();
+Findings check_arithmetic(const checking::BoundModel& bound_model, Target target) {
+  const keras::Document& document = *bound_model.model().as<keras::Document>();
   const keras::Architecture architecture(document);
   const keras::Layer& model = architecture.model();
   if (document.generation == keras::Generation::kTfjs ||
@@ -46,10 +46,10 @@ Findings judge_arithmetic(const diagnose::Question& question, Target target) {
     return {};
   }
   try {
-    const Converted converted =
-        convert_model(question.model(),
-                      {.format = Format::kTfjsLayersModel, .part = question.declared().options()});
-    Findings findings = compare_by_running(question, converted.model);
+    const Converted converted = convert_model(
+        bound_model.model(),
+        {.format = Format::kTfjsLayersModel, .part = bound_model.declared().options()});
+    Findings findings = compare_by_running(bound_model, converted.model);
     if (!findings.empty()) return findings;
     // Conversion notes each layer that it has kept a stray mask from.
     for (const Finding& note : converted.notes) {

@@ -1,7 +1,7 @@
 // Weights that a half-float texture cannot hold.
 #include <cmath>
 
-#include "check/targets/judge.h"
+#include "check/targets/checks.h"
 #include "convert/graph/passes.h"
 #include "core/base/elements.h"
 #include "core/base/fail.h"
@@ -29,7 +29,7 @@ double largest_finite_magnitude(const StoredTensor& stored) {
 }
 
 // The first weight that is certain to spoil the results, and the first that may.
-class Misfits {
+class HalfWeightFaults {
  public:
   // A weight that is only ever chosen, as a mask's low score is, does no harm where it is not.
   void consider(std::string_view name, std::string_view op, std::string_view subject,
@@ -66,36 +66,36 @@ class Misfits {
 
 }  // namespace
 
-Findings judge_half_weights(const Graph& graph) {
-  Misfits misfits;
+Findings check_half_weights(const Graph& graph) {
+  HalfWeightFaults faults;
   for (const Variable& variable : graph.variables()) {
     const Origin& layer = graph.origins()[variable.origin];
-    misfits.consider(layer.name, layer.op, fmt::format("the weight `{}`", variable.key),
-                     variable.initial);
+    faults.consider(layer.name, layer.op, fmt::format("the weight `{}`", variable.key),
+                    variable.initial);
   }
-  return misfits.findings();
+  return faults.findings();
 }
 
-Findings judge_half_weights(rewriting::Draft& draft) {
-  Misfits misfits;
-  draft.for_each_body([&](const rewriting::Nodes& body, const std::set<std::string>& roots) {
+Findings check_half_weights(converting::GraphDraft& draft) {
+  HalfWeightFaults faults;
+  draft.for_each_body([&](const converting::Nodes& body, const std::set<std::string>& roots) {
     std::set<std::string_view> computed_with(roots.begin(), roots.end());
     std::set<std::string_view> chosen;
-    for (const rewriting::NodeDef& node : body) {
-      if (rewriting::is_among(node.op, kOpsOfBounds)) continue;
-      for (const std::string& input : rewriting::data_inputs(node)) {
-        (node.op.starts_with("Select") ? chosen : computed_with).insert(rewriting::node_of(input));
+    for (const converting::NodeDef& node : body) {
+      if (converting::is_among(node.op, kOpsOfBounds)) continue;
+      for (const std::string& input : converting::data_inputs(node)) {
+        (node.op.starts_with("Select") ? chosen : computed_with).insert(converting::node_of(input));
       }
     }
-    for (const rewriting::NodeDef& node : body) {
+    for (const converting::NodeDef& node : body) {
       if (node.op != "Const" || !node.find("value")) continue;
       const bool is_computed_with = computed_with.contains(node.name);
       if (!is_computed_with && !chosen.contains(node.name)) continue;
-      misfits.consider(node.name, node.op, "its value", node.find("value")->tensor(),
-                       !is_computed_with);
+      faults.consider(node.name, node.op, "its value", node.find("value")->tensor(),
+                      !is_computed_with);
     }
   });
-  return misfits.findings();
+  return faults.findings();
 }
 
 }  // namespace trueshape::targets

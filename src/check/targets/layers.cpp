@@ -1,4 +1,4 @@
-#include "check/targets/judge.h"
+#include "check/targets/checks.h"
 #include "convert/layers/settings.h"
 #include "convert/layers/substitutes.h"
 #include "convert/tfjs_support.h"
@@ -22,11 +22,11 @@ Finding fault_in(const Layer& layer, Code code, std::string_view message, Sugges
 }
 
 // What conversion would have to change about a layer is what TensorFlow.js cannot take as it is.
-std::optional<Finding> judge_definition(const Layer& layer, Generation generation, Target target) {
-  const keras::Crossing crossing{generation, Generation::kTfjs};
+std::optional<Finding> check_definition(const Layer& layer, Generation generation, Target target) {
+  const keras::GenerationChange generation_change{generation, Generation::kTfjs};
   try {
-    const auto equals =
-        rewriting::substitutes_for(layer, rewriting::translate_settings(layer, crossing), crossing);
+    const auto equals = converting::substitutes_for(
+        layer, converting::translate_settings(layer, generation_change), generation_change);
     if (!tfjs::has_layer(layer.class_name)) {
       return fault_in(
           layer, Code::kTargetOp, fmt::format("TensorFlow.js has no {} layer", layer.class_name),
@@ -80,7 +80,7 @@ void collect_listed(const Layer& layer, std::vector<const Layer*>& listed) {
 
 }  // namespace
 
-Findings judge_layers(const ModelFile& model, const Program& program, Target target, bool trains) {
+Findings check_layers(const ModelFile& model, const Program& program, Target target, bool trains) {
   const keras::Document& document = *model.as<keras::Document>();
   const bool is_loaded_as_is = model.format == Format::kTfjsLayersModel;
   Findings findings;
@@ -98,7 +98,7 @@ Findings judge_layers(const ModelFile& model, const Program& program, Target tar
   const NameIndex origins(program.graph().origins(), &Origin::name);
   for (const Layer* layer : layers) {
     if (const std::optional<Finding> finding =
-            judge_definition(*layer, document.generation, target)) {
+            check_definition(*layer, document.generation, target)) {
       findings.push_back(*finding);
     } else if (normalises_an_inner_axis(*layer, program.graph(), origins)) {
       findings.push_back(
@@ -116,7 +116,7 @@ Findings judge_layers(const ModelFile& model, const Program& program, Target tar
     }
   }
   if (target == Target::kTfjsWebglF16) {
-    std::ranges::move(judge_half_weights(program.graph()), std::back_inserter(findings));
+    std::ranges::move(check_half_weights(program.graph()), std::back_inserter(findings));
   }
   return findings;
 }

@@ -11,7 +11,7 @@
 namespace trueshape::targets {
 namespace {
 
-using compiler::is_one_of;
+using passes::is_one_of;
 
 // Arithmetic on bounds this large could overflow, and they are far past every limit.
 constexpr double kLargestBound = 0x1p40;

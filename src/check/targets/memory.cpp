@@ -1,4 +1,4 @@
-#include "check/targets/judge.h"
+#include "check/targets/checks.h"
 #include "core/base/fail.h"
 #include "core/ir/rewrite.h"
 #include "core/ops/math/matmul.h"
@@ -13,14 +13,14 @@ constexpr double kMbPerElement = 4.0 / (1 << 20);
 constexpr const char* kSmallerTiles = "run the model on smaller tiles or batches";
 constexpr const char* kOtherBackEnd = "use another back end";
 
-struct Room {
+struct TensorLimit {
   int64_t elements;
   std::string_view holder;
 };
 
 // The most that one tensor can have. Every WebGPU device offers its default limits; WebGL promises
 // so little that this is what the best devices give.
-Room room_on(Target target) {
+TensorLimit tensor_limit_on(Target target) {
   if (target == Target::kTfjsCpu) return {int64_t{1} << 32, "a typed array"};
   if (target == Target::kTfjsWasm) return {int64_t{1} << 30, "WebAssembly's 4 GB of memory"};
   if (target == Target::kTfjsWebgpu) return {int64_t{1} << 25, "the 128 MB that WebGPU can bind"};
@@ -58,25 +58,26 @@ int64_t peak_elements(const Graph& graph) {
   return peak;
 }
 
-std::optional<Finding> find_oversized_tensor(const Graph& graph, const Room& room,
+std::optional<Finding> find_oversized_tensor(const Graph& graph, const TensorLimit& tensor_limit,
                                              SizeLimits& limits) {
   for (const Variable& variable : graph.variables()) {
-    if (!variable.initial || variable.initial.size() <= room.elements) continue;
+    if (!variable.initial || variable.initial.size() <= tensor_limit.elements) continue;
     const Origin& origin = graph.origins()[variable.origin];
     return fault_at(Code::kTargetMemory, origin.name, origin.op,
                     fmt::format("the weight `{}` of {} does not fit {}", variable.key,
-                                variable.initial.extents(), room.holder),
+                                variable.initial.extents(), tensor_limit.holder),
                     kOtherBackEnd);
   }
   for (const Origin& origin : graph.origins()) {
     for (const Value output : origin.outputs) {
-      if (!output || output.is_opaque() || limits.admits(output.shape(), room.elements)) continue;
-      Finding finding =
-          fault_at(Code::kTargetMemory, origin.name, origin.op,
-                   fmt::format("its output {} does not fit {}", output.shape(), room.holder),
-                   output.is_constant() ? kOtherBackEnd : kSmallerTiles);
+      if (!output || output.is_opaque() || limits.admits(output.shape(), tensor_limit.elements))
+        continue;
+      Finding finding = fault_at(
+          Code::kTargetMemory, origin.name, origin.op,
+          fmt::format("its output {} does not fit {}", output.shape(), tensor_limit.holder),
+          output.is_constant() ? kOtherBackEnd : kSmallerTiles);
       finding.arguments.push_back({"found", reported(output.shape())});
-      finding.arguments.push_back({"most_elements", room.elements});
+      finding.arguments.push_back({"most_elements", tensor_limit.elements});
       return finding;
     }
   }
@@ -113,9 +114,9 @@ std::optional<Finding> find_oversized_dispatch(const Graph& graph, SizeLimits& l
 
 }  // namespace
 
-Findings judge_memory(const Program& program, Target target, SizeLimits& limits) {
-  const Room room = room_on(target);
-  std::optional<Finding> excess = find_oversized_tensor(program.graph(), room, limits);
+Findings check_memory(const Program& program, Target target, SizeLimits& limits) {
+  const TensorLimit tensor_limit = tensor_limit_on(target);
+  std::optional<Finding> excess = find_oversized_tensor(program.graph(), tensor_limit, limits);
   if (!excess && target == Target::kTfjsWebgpu) {
     excess = find_oversized_dispatch(program.graph(), limits);
   }
@@ -133,9 +134,9 @@ Findings judge_memory(const Program& program, Target target, SizeLimits& limits)
                                       megabytes < 10 ? "kB" : "MB"),
                .arguments = {{"megabytes", megabytes}}};
   // There, all tensors share the room. The peak is only an estimate.
-  if (target == Target::kTfjsWasm && peak > room.elements) {
+  if (target == Target::kTfjsWasm && peak > tensor_limit.elements) {
     note.severity = Severity::kWarning;
-    note.message += fmt::format(", which is more than {}", room.holder);
+    note.message += fmt::format(", which is more than {}", tensor_limit.holder);
     note.help = kSmallerTiles;
   }
   return {note};

@@ -1,4 +1,4 @@
-#include "check/targets/judge.h"
+#include "check/targets/checks.h"
 #include "convert/convert.h"
 #include "convert/graph/freeze.h"
 #include "convert/graph/passes.h"
@@ -27,7 +27,7 @@ std::string_view kernel_of(std::string_view op) {
   return op == "UniqueV2" ? "Unique" : op;
 }
 
-std::optional<Finding> judge_node(const NodeDef& node, Target target) {
+std::optional<Finding> check_node(const NodeDef& node, Target target) {
   const auto try_fix = [&] {
     return suggest("{} rewrites it if there is an equal form", action::RunFix{target});
   };
@@ -42,7 +42,7 @@ std::optional<Finding> judge_node(const NodeDef& node, Target target) {
   // WebGPU's default limits give a shader eight buffers, and one of them takes the result.
   constexpr size_t kMostBuffersRead = 7;
   if (target == Target::kTfjsWebgpu && node.op == "AddN" &&
-      rewriting::data_inputs(node).size() > kMostBuffersRead) {
+      converting::data_inputs(node).size() > kMostBuffersRead) {
     return fault_at(Code::kTargetOp, node.name, node.op,
                     fmt::format("WebGPU adds up at most {} tensors at once", kMostBuffersRead),
                     "use another back end");
@@ -55,19 +55,19 @@ std::optional<Finding> judge_node(const NodeDef& node, Target target) {
         "statistics, even empty ones, where TensorFlow takes the batch's",
         suggest("{} repairs it", action::RunFix{target}));
   }
-  if (rewriting::text_of(node, "data_format", "NHWC") == "NHWC") return std::nullopt;
+  if (converting::text_of(node, "data_format", "NHWC") == "NHWC") return std::nullopt;
   return fault_at(Code::kTargetConfig, node.name, node.op,
                   "with channels first, TensorFlow.js applies its statistics along the wrong axis",
                   try_fix());
 }
 
 // Freezing gives an output's name to a node of its own, and renames the node that had it.
-void restore_output_names(rewriting::Draft& draft, const Program& program) {
-  const rewriting::Positions positions = rewriting::positions_of(draft.nodes);
+void restore_output_names(converting::GraphDraft& draft, const Program& program) {
+  const converting::Positions positions = converting::positions_of(draft.nodes);
   const NameIndex origins(program.graph().origins(), &Origin::name);
-  for (const rewriting::Endpoint& output : draft.outputs) {
+  for (const converting::Endpoint& output : draft.outputs) {
     const std::string source(
-        rewriting::node_of(draft.nodes[positions.at(output.node)].inputs.front()));
+        converting::node_of(draft.nodes[positions.at(output.node)].inputs.front()));
     if (!origins.find(source)) {
       draft.nodes[positions.at(source)].name = output.node;
     }
@@ -76,23 +76,24 @@ void restore_output_names(rewriting::Draft& draft, const Program& program) {
 
 }  // namespace
 
-Findings judge_ops(const ModelFile& model, const Program& program, Target target) {
+Findings check_ops(const ModelFile& model, const Program& program, Target target) {
   const auto* graph = model.as<tensorflow::Document>();
   if (!graph) {
     // Another framework's ops reach TensorFlow.js only as conversion writes them.
     const Converted converted = convert_model(
         model,
         {.format = Format::kTfjsGraphModel, .part = program.options(), .skips_op_check = true});
-    return judge_ops(converted.model, lower(converted.model, converted.part), target);
+    return check_ops(converted.model, lower(converted.model, converted.part), target);
   }
-  rewriting::Draft draft = rewriting::freeze(*graph, program, rewriting::Consumer::kTfjs, false);
+  converting::GraphDraft draft =
+      converting::freeze(*graph, program, converting::Consumer::kTfjs, false);
   if (model.format != Format::kTfjsGraphModel) fold_constants(draft);
   restore_output_names(draft, program);
-  Findings findings = rewriting::find_misread_branches(*graph, program);
+  Findings findings = converting::find_misread_branches(*graph, program);
   std::optional<Finding> asynchronous;
-  draft.for_each_body([&](const rewriting::Nodes& body, const std::set<std::string>&) {
+  draft.for_each_body([&](const converting::Nodes& body, const std::set<std::string>&) {
     for (const NodeDef& node : body) {
-      if (const std::optional<Finding> finding = judge_node(node, target))
+      if (const std::optional<Finding> finding = check_node(node, target))
         findings.push_back(*finding);
       if (asynchronous || !is_among(node.op, kAsynchronousOps)) continue;
       asynchronous = fault_at(
@@ -108,7 +109,7 @@ Findings judge_ops(const ModelFile& model, const Program& program, Target target
     drop_identities(draft);
     fuse_layers(draft);
   }
-  std::ranges::move(judge_half_weights(draft), std::back_inserter(findings));
+  std::ranges::move(check_half_weights(draft), std::back_inserter(findings));
   return findings;
 }
 

@@ -1,5 +1,5 @@
 // WebGL keeps whole numbers in float textures, so sizes and indices can be rounded or overflow.
-#include "check/targets/judge.h"
+#include "check/targets/checks.h"
 #include "check/targets/magnitudes.h"
 #include "core/base/elements.h"
 #include "core/base/fail.h"
@@ -28,13 +28,13 @@ constexpr NumberRange kHalfRange{DType::kFloat16, 2048,
                                  "half floats are exact only up to 2048, and end at 65504"};
 constexpr NumberRange kFloatRange{DType::kFloat32, 1 << 24, "floats are exact only up to 16777216"};
 
-bool survives(int64_t number, const NumberRange& range) {
+bool is_exact_in(int64_t number, const NumberRange& range) {
   return std::abs(number) <= range.exact ||
          load<double>(make_scalar(range.storage, number)) == number;
 }
 
 // A number in a whole-number tensor that a texture would change.
-std::optional<int64_t> find_spoilt_number(Value value, const NumberRange& range) {
+std::optional<int64_t> find_inexact_number(Value value, const NumberRange& range) {
   if (!value || value.is_opaque() || !is_integer(value.dtype())) return std::nullopt;
   std::vector<int64_t> numbers;
   if (value.is_constant()) numbers = load_all<int64_t>(value.constant());
@@ -42,7 +42,7 @@ std::optional<int64_t> find_spoilt_number(Value value, const NumberRange& range)
     if (element && element->numerator.is_constant()) numbers.push_back(element->numerator.value());
   }
   const auto spoilt =
-      std::ranges::find_if_not(numbers, [&](int64_t number) { return survives(number, range); });
+      std::ranges::find_if_not(numbers, [&](int64_t number) { return is_exact_in(number, range); });
   return spoilt == numbers.end() ? std::nullopt : std::optional(*spoilt);
 }
 
@@ -75,9 +75,9 @@ bool limit_free_numbers(Value value, const Magnitudes& magnitudes, const NumberR
          });
 }
 
-std::optional<Finding> find_spoilt_size(const ModelFile& model, const Program& program,
-                                        Target target, const NumberRange& range,
-                                        SizeLimits& limits) {
+std::optional<Finding> find_inexact_size(const ModelFile& model, const Program& program,
+                                         Target target, const NumberRange& range,
+                                         SizeLimits& limits) {
   // A converter folds constants, and the sizes that the file's own inputs fix.
   const bool is_converted = model.format == Format::kTfjsGraphModel;
   const bool has_free_sizes = std::ranges::any_of(program.inputs(), [](const Input& input) {
@@ -91,7 +91,7 @@ std::optional<Finding> find_spoilt_size(const ModelFile& model, const Program& p
     if (is_among(origin.op, kHostOps) || (!is_converted && (input.empty() || !has_free_sizes)))
       continue;
     for (const Value output : origin.outputs) {
-      const std::optional<int64_t> number = find_spoilt_number(output, range);
+      const std::optional<int64_t> number = find_inexact_number(output, range);
       if (!limit_free_numbers(output, magnitudes, range, limits) && !unbounded) {
         unbounded = fault_at(
             Code::kUnsupportedOp, origin.name, origin.op,
@@ -144,14 +144,14 @@ std::optional<Finding> find_long_table(const Graph& graph, const NumberRange& ra
 
 }  // namespace
 
-Findings judge_precision(const ModelFile& model, const Program& program, Target target,
+Findings check_precision(const ModelFile& model, const Program& program, Target target,
                          SizeLimits& limits) {
   if (target != Target::kTfjsWebgl && target != Target::kTfjsWebglF16) return {};
   const NumberRange& range = target == Target::kTfjsWebglF16 ? kHalfRange : kFloatRange;
   // A layers model works its sizes out in JavaScript.
-  const std::optional<Finding> size = holds_layers(model.format)
-                                          ? std::nullopt
-                                          : find_spoilt_size(model, program, target, range, limits);
+  const std::optional<Finding> size =
+      holds_layers(model.format) ? std::nullopt
+                                 : find_inexact_size(model, program, target, range, limits);
   const std::optional<Finding> table = find_long_table(program.graph(), range, limits);
   Findings findings;
   if (size) findings.push_back(*size);

@@ -1,7 +1,7 @@
 #include "check/targets/target_check.h"
 
 #include "check/analysis.h"
-#include "check/targets/judge.h"
+#include "check/targets/checks.h"
 
 namespace trueshape::targets {
 
@@ -16,7 +16,8 @@ void add_target_findings(const ModelFile& model, Target target, const Options& o
   }
   std::vector<Finding> found;
   try {
-    auto [findings, requirements] = judge(diagnose::Question(model, checked), target, trains);
+    auto [findings, requirements] =
+        check_target(checking::BoundModel(model, checked), target, trains);
     found = std::move(findings);
     std::ranges::move(requirements, std::back_inserter(report.requirements));
   } catch (const Error& error) {
@@ -31,7 +32,7 @@ void add_target_findings(const ModelFile& model, Target target, const Options& o
     if (finding.code == Code::kUnknownRank) finding.severity = Severity::kWarning;
   }
   report.findings.insert(report.findings.end(), found.begin(), found.end());
-  diagnose::settle(report.findings);
+  checking::normalize_findings(report.findings);
 }
 
 }  // namespace trueshape::targets

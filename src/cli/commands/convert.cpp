@@ -15,7 +15,7 @@ namespace {
 
 std::filesystem::path destination_of(const Arguments& arguments) {
   if (arguments.has("-o") == (arguments.operands.size() > 1)) {
-    blame("-o", Code::kUsage, "say once where to write: with -o OUT, or after the model");
+    fail_with_cause("-o", Code::kUsage, "say once where to write: with -o OUT, or after the model");
   }
   return arguments.has("-o") ? output_path(arguments)
                              : std::filesystem::path(arguments.operands[1]);

@@ -16,8 +16,8 @@ Comparison compare(const Arguments& arguments) {
   const std::vector<std::string>& sides = arguments.operands;
   const bool is_half = arguments.has("--precision");
   if (is_half && arguments.text("--precision") != "f16") {
-    blame("--precision", Code::kUsage, "--precision takes f16, not `{}`",
-          arguments.text("--precision"));
+    fail_with_cause("--precision", Code::kUsage, "--precision takes f16, not `{}`",
+                    arguments.text("--precision"));
   }
   if (sides.size() != (is_half ? 1 : 2)) {
     fail(Code::kUsage, "diff takes two models, or one with --precision f16");

@@ -55,8 +55,8 @@ int explain(const Arguments& arguments, Console& console) {
   const std::string& code = arguments.operands[0];
   const auto page = std::ranges::find(pages, code, &Page::code);
   if (page == pages.end()) {
-    blame(code, Code::kUsage, "there is no code `{}`; the codes are {}", code,
-          fmt::join(codes, ", "));
+    fail_with_cause(code, Code::kUsage, "there is no code `{}`; the codes are {}", code,
+                    fmt::join(codes, ", "));
   }
   const std::string text = as_plain_text(page->text);
   console.print(fmt::format("{}\n\n{}", code, text));

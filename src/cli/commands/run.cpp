@@ -1,7 +1,7 @@
 #include "cli/commands/commands.h"
 #include "cli/console.h"
-#include "cli/glance.h"
 #include "cli/options.h"
+#include "cli/output_summary.h"
 #include "cli/outputs.h"
 #include "core/base/fail.h"
 #include "io/containers/npy.h"
@@ -34,7 +34,7 @@ int run(const Arguments& arguments, Console& console) {
   Json outputs = report::json_array(report.outputs);
   for (size_t i = 0; i < prediction.outputs.size(); ++i) {
     if (console.is_json()) {
-      add_glance(prediction.outputs[i].tensor, outputs.as_array()[i]);
+      add_output_summary(prediction.outputs[i].tensor, outputs.as_array()[i]);
     } else {
       console.print(describe_output(prediction.outputs[i]));
     }

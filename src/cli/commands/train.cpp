@@ -31,8 +31,8 @@ FitOptions fit_options(const Arguments& arguments) {
                  .reduce_on_plateau = arguments.integer("--reduce-on-plateau")};
   if (fit.validation.labels.empty()) fit.validation.label_column = arguments.text("--label-column");
   if (arguments.has("--validation-split") && arguments.has("--validation-input")) {
-    blame("--validation-split", Code::kUsage,
-          "give --validation-split or --validation-input, not both");
+    fail_with_cause("--validation-split", Code::kUsage,
+                    "give --validation-split or --validation-input, not both");
   }
   return fit;
 }
@@ -44,7 +44,7 @@ std::string_view name_of(End end) {
 }
 
 int train(const Arguments& arguments, Console& console) {
-  if (!arguments.has("-o")) blame("-o", Code::kUsage, "-o must say where to write");
+  if (!arguments.has("-o")) fail_with_cause("-o", Code::kUsage, "-o must say where to write");
   const Options options = model_options(arguments);
   const Objective objective = objective_of(arguments);
   FitOptions fit = fit_options(arguments);
@@ -57,14 +57,14 @@ int train(const Arguments& arguments, Console& console) {
   ProgressBar bar(fit.epochs);
   fit.on_start = [&](const Report& report) { console.show(report); };
   fit.on_ready = [&](const Model& untrained) {
-    if (outputs) outputs->rehearse(untrained);
+    if (outputs) outputs->dry_run(untrained);
     watchdog.leave_to_command();
   };
   fit.on_step = [&](const Progress& progress) {
     if (outputs) bar.update(progress);
     return true;
   };
-  fit.should_stop = [&] { return watchdog.says_stop(); };
+  fit.should_stop = [&] { return watchdog.should_stop(); };
   fit.on_epoch = [&](const Progress& progress, const Figures& figures) {
     bar.clear();
     console.print(fmt::format("epoch {}/{}  {}\n", progress.epoch, fit.epochs,
@@ -77,7 +77,7 @@ int train(const Arguments& arguments, Console& console) {
     };
   }
   Training training = train_model(model, samples_of(arguments), objective, fit, options);
-  auto [signal, limit] = watchdog.take_order();
+  auto [signal, limit] = watchdog.take_stop_reason();
   const bool is_interrupted = training.end == End::kInterrupted;
   if (is_interrupted) limit = Ranks::world().first_finding(limit);
   if (is_interrupted && limit)

@@ -4,7 +4,7 @@
 
 #include "convert/batch/batch_size.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 constexpr int64_t kLargestBuiltBatch = 4096;
@@ -94,4 +94,4 @@ LowerOptions options_with_batch(const Program& asked, std::span<const InputAxis>
   return options;
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

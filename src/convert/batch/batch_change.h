@@ -3,7 +3,7 @@
 
 #include "frontends/model_file.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 // A batch size that is to be another than the one that the model was built for.
 struct BatchChange {
@@ -26,4 +26,4 @@ LowerOptions options_with_batch(const Program& asked, std::span<const InputAxis>
 // A name that no user can give to a size.
 constexpr const char* kBatchSymbol = "the batch size";
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

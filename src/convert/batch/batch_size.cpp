@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
+#include "core/ir/builtin_ops.h"
 #include "core/ir/rewrite.h"
-#include "core/ir/structure.h"
 #include "core/ops/array/gather.h"
 #include "core/ops/array/movement.h"
 #include "core/ops/array/slice.h"
@@ -13,7 +13,7 @@
 #include "core/ops/math/reduce.h"
 #include "core/ops/math/unary.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 // For the free sizes that are not the batch's. It survives the halvings of a deep network.
@@ -115,7 +115,7 @@ int64_t BatchSize::derive_runs(const Node& node, Value value, int axis) const {
   return 1;
 }
 
-std::optional<BatchPlace> BatchSize::place_in(Value value) const {
+std::optional<BatchLayout> BatchSize::place_in(Value value) const {
   if (value.is_opaque()) return std::nullopt;
   const Shape& shape = value.shape();
   const auto has_batch = [&](const Dim& size) { return is_in(size); };
@@ -125,7 +125,7 @@ std::optional<BatchPlace> BatchSize::place_in(Value value) const {
   const auto axis = static_cast<int>(found - shape.begin());
   const int64_t outer = runs_along(value, axis);
   if (each % outer != 0) return std::nullopt;
-  return BatchPlace{axis, outer, each / outer};
+  return BatchLayout{axis, outer, each / outer};
 }
 
 bool BatchSize::is_limited_by(const Node& node) const {
@@ -204,7 +204,7 @@ bool BatchSize::admits(int64_t size) const {
                              [&](const Condition& each) { return each.holds(sizes); });
 }
 
-Tensor pick_samples(const Tensor& tensor, const BatchPlace& place,
+Tensor pick_samples(const Tensor& tensor, const BatchLayout& place,
                     std::span<const int64_t> samples) {
   Extents extents = tensor.extents();
   const int64_t count = extents[place.axis] / (place.outer * place.inner);
@@ -224,4 +224,4 @@ Tensor pick_samples(const Tensor& tensor, const BatchPlace& place,
   return picked;
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -4,15 +4,15 @@
 
 #include "core/ir/program.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 // Where the samples lie in a tensor. Their axis may be [outer, batch, inner], flattened.
-struct BatchPlace {
+struct BatchLayout {
   int axis = 0;
   int64_t outer = 1;
   int64_t inner = 1;
 
-  bool operator==(const BatchPlace&) const = default;
+  bool operator==(const BatchLayout&) const = default;
 };
 
 class BatchSize {
@@ -34,7 +34,7 @@ class BatchSize {
   // How many runs of all the samples there are along an axis that the batch size is a factor of.
   int64_t runs_along(Value value, int axis) const;
   // Empty unless the samples lie along exactly one axis. Other free sizes count as made-up ones.
-  std::optional<BatchPlace> place_in(Value value) const;
+  std::optional<BatchLayout> place_in(Value value) const;
 
   // Whether it is a demand that some batch sizes do not meet.
   bool is_limited_by(const Node& node) const;
@@ -64,7 +64,7 @@ class BatchSize {
 };
 
 // The given samples of a tensor, in that order.
-Tensor pick_samples(const Tensor& tensor, const BatchPlace& place,
+Tensor pick_samples(const Tensor& tensor, const BatchLayout& place,
                     std::span<const int64_t> samples);
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

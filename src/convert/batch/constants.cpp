@@ -7,7 +7,7 @@
 #include "core/base/elements.h"
 #include "core/base/word_list.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 constexpr int64_t kLongestListOfSizes = 32;
@@ -19,12 +19,12 @@ constexpr std::pair<std::string_view, size_t> kItemShapeInputs[] = {
     {"TensorListGather TensorListGetItem TensorListScatter TensorListScatterV2", 2},
 };
 
-Tensor one_sample(const Tensor& constant, const BatchPlace& place, int64_t sample) {
+Tensor one_sample(const Tensor& constant, const BatchLayout& place, int64_t sample) {
   return pick_samples(constant, place, {&sample, 1});
 }
 
 // By how much each element exceeds that of the sample before, if that is the same for all.
-std::optional<int64_t> step_between_samples(const Tensor& constant, const BatchPlace& place,
+std::optional<int64_t> step_between_samples(const Tensor& constant, const BatchLayout& place,
                                             int64_t count) {
   const Tensor first = one_sample(constant, place, 0);
   const bool may_count =
@@ -46,17 +46,18 @@ std::optional<int64_t> step_between_samples(const Tensor& constant, const BatchP
   return static_cast<int64_t>(step);
 }
 
-void add_readings_along(const Tensor& constant, int axis, int64_t old_size,
-                        std::vector<Reading>& readings) {
+void add_patterns_along(const Tensor& constant, int axis, int64_t old_size,
+                        std::vector<BatchPattern>& patterns) {
   const int64_t each = constant.extent(axis) / old_size;
   // The samples are flattened either before something else or after it.
-  for (const BatchPlace place : {BatchPlace{axis, 1, each}, BatchPlace{axis, each, 1}}) {
+  for (const BatchLayout place : {BatchLayout{axis, 1, each}, BatchLayout{axis, each, 1}}) {
     const std::optional<int64_t> step = step_between_samples(constant, place, old_size);
     if (!step) continue;
-    readings.push_back({.kind = *step == 0 ? Reading::Kind::kRepeated : Reading::Kind::kCounting,
-                        .constant = constant,
-                        .place = place,
-                        .step = *step});
+    patterns.push_back(
+        {.kind = *step == 0 ? BatchPattern::Kind::kRepeated : BatchPattern::Kind::kCounting,
+         .constant = constant,
+         .place = place,
+         .step = *step});
     return;
   }
 }
@@ -82,7 +83,7 @@ bool loosen_attribute(NodeDef& node, int64_t old_size) {
 
 // The constant that `node` reads as the shape of items is copied, since others may read it too.
 bool loosen_operand(NodeDef& node, const Nodes& body, const Positions& positions, int64_t old_size,
-                    Draft& draft, Nodes& added) {
+                    GraphDraft& draft, Nodes& added) {
   const auto listed = std::ranges::find_if(
       kItemShapeInputs, [&](const auto& ops) { return is_among(node.op, ops.first); });
   if (listed == std::end(kItemShapeInputs) || listed->second >= node.inputs.size()) return false;
@@ -102,7 +103,7 @@ bool loosen_operand(NodeDef& node, const Nodes& body, const Positions& positions
 
 }  // namespace
 
-Wire Reading::emit(Emitter& out, const BatchSize& batch) const {
+TensorRef BatchPattern::emit(Emitter& out, const BatchSize& batch) const {
   const DType dtype = constant.dtype();
   if (kind == Kind::kSize) {
     Shape sizes = to_shape(load_all<int64_t>(constant));
@@ -121,22 +122,23 @@ Wire Reading::emit(Emitter& out, const BatchSize& batch) const {
 
   const int64_t runs = product(std::span(shape).first(place.axis)).value() * place.outer;
   const Shape spread = {runs, batch.symbol(), first.size() / runs};
-  Wire all = out.add("BroadcastTo", {out.constant(first.reshaped({runs, 1, first.size() / runs})),
-                                     out.sizes(spread)});
+  TensorRef all =
+      out.add("BroadcastTo",
+              {out.constant(first.reshaped({runs, 1, first.size() / runs})), out.sizes(spread)});
   if (kind == Kind::kCounting) {
-    const Wire numbers =
+    const TensorRef numbers =
         out.add_untyped("Range", {out.size(0), out.size(batch.symbol()), out.size(1)},
                         {{"Tidx", DType::kInt32}}, DType::kInt32);
-    const Wire column = out.cast(out.add("Reshape", {numbers, out.integers({-1, 1})}), dtype);
+    const TensorRef column = out.cast(out.add("Reshape", {numbers, out.integers({-1, 1})}), dtype);
     all = out.add("AddV2",
                   {all, out.add("Mul", {column, out.constant(make_integers(dtype, {}, {step}))})});
   }
   return out.add("Reshape", {all, out.sizes(shape)});
 }
 
-std::vector<Reading> readings_of(const Tensor& constant, int64_t old_size) {
-  std::vector<Reading> readings;
-  if (!is_plain(constant.dtype()) || constant.size() == 0) return readings;
+std::vector<BatchPattern> batch_patterns_of(const Tensor& constant, int64_t old_size) {
+  std::vector<BatchPattern> patterns;
+  if (!is_plain(constant.dtype()) || constant.size() == 0) return patterns;
   const bool may_be_sizes = is_integer(constant.dtype()) && constant.rank() <= 1 &&
                             constant.size() <= kLongestListOfSizes;
   for (const bool is_exact : {true, false}) {
@@ -145,17 +147,17 @@ std::vector<Reading> readings_of(const Tensor& constant, int64_t old_size) {
     };
     for (int64_t i = 0; may_be_sizes && i < constant.size(); ++i) {
       if (fits(load<int64_t>(constant, i)))
-        readings.push_back({.constant = constant, .element = i});
+        patterns.push_back({.constant = constant, .element = i});
     }
     for (int axis = 0; axis < constant.rank(); ++axis) {
-      if (fits(constant.extent(axis))) add_readings_along(constant, axis, old_size, readings);
+      if (fits(constant.extent(axis))) add_patterns_along(constant, axis, old_size, patterns);
     }
   }
-  return readings;
+  return patterns;
 }
 
-std::optional<Reading> reading_as_count(const Tensor& number, bool is_inverse, int64_t summed,
-                                        int64_t old_size) {
+std::optional<BatchPattern> sample_count_pattern(const Tensor& number, bool is_inverse,
+                                                 int64_t summed, int64_t old_size) {
   constexpr double kRounding = 1e-6;
   if (!is_float(number.dtype())) return std::nullopt;
   const double count = is_inverse ? 1 / load<double>(number) : load<double>(number);
@@ -165,11 +167,11 @@ std::optional<Reading> reading_as_count(const Tensor& number, bool is_inverse, i
   // With one sample, the count of all terms is as likely that of the features, and 1 a mere weight.
   const bool counts = old_size == 1 ? equals(1) && !is_inverse : equals(old_size) || equals(summed);
   if (!counts) return std::nullopt;
-  return Reading{.kind = is_inverse ? Reading::Kind::kInverse : Reading::Kind::kSize,
-                 .constant = number};
+  return BatchPattern{.kind = is_inverse ? BatchPattern::Kind::kInverse : BatchPattern::Kind::kSize,
+                      .constant = number};
 }
 
-bool loosen_shape_hints(Draft& draft, int64_t old_size) {
+bool loosen_shape_hints(GraphDraft& draft, int64_t old_size) {
   bool changed = false;
   draft.for_each_body([&](Nodes& body, const std::set<std::string>&) {
     const Positions positions = positions_of(body);
@@ -184,4 +186,4 @@ bool loosen_shape_hints(Draft& draft, int64_t old_size) {
   return changed;
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

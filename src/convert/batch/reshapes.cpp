@@ -4,19 +4,19 @@
 
 #include "core/base/elements.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 // A stretch of the row-major order that grows with the batch.
-struct Stretch {
+struct BatchSpan {
   Dim size;
   int64_t old_size = 0;
   int64_t runs = 0;     // the product of the sizes before it
   int ones_before = 0;  // how many axes of size 1 come just before it
 };
 
-std::vector<Stretch> stretches_of(Value x, const BatchSize& batch) {
-  std::vector<Stretch> stretches;
+std::vector<BatchSpan> stretches_of(Value x, const BatchSize& batch) {
+  std::vector<BatchSpan> stretches;
   int64_t before = 1;
   int ones = 0;
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -34,7 +34,7 @@ std::vector<Stretch> stretches_of(Value x, const BatchSize& batch) {
 }
 
 // The axes of `sizes` that the stretch lies wholly within. There are several only if its size is 1.
-std::vector<size_t> axes_holding(const Stretch& stretch, const Extents& sizes) {
+std::vector<size_t> axes_holding(const BatchSpan& stretch, const Extents& sizes) {
   std::vector<size_t> axes;
   int64_t before = 1;
   for (size_t axis = 0; axis < sizes.size(); before *= sizes[axis++]) {
@@ -45,7 +45,7 @@ std::vector<size_t> axes_holding(const Stretch& stretch, const Extents& sizes) {
 }
 
 // A batch of one keeps an axis to itself if there is one, and otherwise goes where any size can.
-size_t likeliest(std::vector<size_t> axes, const Stretch& stretch, const Extents& sizes,
+size_t likeliest(std::vector<size_t> axes, const BatchSpan& stretch, const Extents& sizes,
                  std::optional<size_t> left_over) {
   const auto is_larger = [&](size_t axis) { return sizes[axis] != 1; };
   if (std::ranges::all_of(axes, is_larger))
@@ -54,7 +54,7 @@ size_t likeliest(std::vector<size_t> axes, const Stretch& stretch, const Extents
   return axes[std::min<size_t>(stretch.ones_before, axes.size() - 1)];
 }
 
-std::optional<size_t> axis_where_it_begins(const Stretch& stretch, const Extents& sizes) {
+std::optional<size_t> axis_where_it_begins(const BatchSpan& stretch, const Extents& sizes) {
   int64_t count = 1;
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
     count *= sizes[axis];
@@ -71,7 +71,8 @@ bool depends_only_on(const Dim& size, const BatchSize& batch) {
 
 }  // namespace
 
-std::optional<Reshaping> Reshaping::find(const Origin& origin, const BatchSize& batch, bool fails) {
+std::optional<ReshapeEdit> ReshapeEdit::find(const Origin& origin, const BatchSize& batch,
+                                             bool fails) {
   if (origin.op != "Reshape" || origin.outputs.empty() || !batch.is_in(origin.inputs[0]))
     return std::nullopt;
   const Value x = origin.inputs[0];
@@ -90,12 +91,12 @@ std::optional<Reshaping> Reshaping::find(const Origin& origin, const BatchSize& 
           batch.at_old_size(product(origin.outputs[0].shape())))
     return std::nullopt;
 
-  Reshaping found;
+  ReshapeEdit found;
   found.operand_ = origin.inputs[1];
   found.factors_.assign(sizes.size(), 1);
   found.divisors_.assign(sizes.size(), 1);
   std::set<size_t> growing;
-  for (const Stretch& stretch : stretches_of(x, batch)) {
+  for (const BatchSpan& stretch : stretches_of(x, batch)) {
     const std::vector<size_t> axes = axes_holding(stretch, sizes);
     const std::optional<size_t> axis = !axes.empty() ? likeliest(axes, stretch, sizes, left_over)
                                        : fails       ? axis_where_it_begins(stretch, sizes)
@@ -116,12 +117,12 @@ std::optional<Reshaping> Reshaping::find(const Origin& origin, const BatchSize& 
   return found;
 }
 
-Wire Reshaping::emit(Emitter& out, const std::string& operand) const {
+TensorRef ReshapeEdit::emit(Emitter& out, const std::string& operand) const {
   const DType dtype = operand_.dtype();
   if (plain_) return out.constant(make_integers(dtype, {std::ssize(*plain_)}, *plain_));
-  const Wire scaled = out.add("Mul", {{operand, dtype}, out.cast(out.sizes(factors_), dtype)});
+  const TensorRef scaled = out.add("Mul", {{operand, dtype}, out.cast(out.sizes(factors_), dtype)});
   return out.add("FloorDiv",
                  {scaled, out.constant(make_integers(dtype, {std::ssize(divisors_)}, divisors_))});
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

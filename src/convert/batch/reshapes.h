@@ -5,21 +5,21 @@
 #include "convert/batch/batch_size.h"
 #include "convert/emit/emitter.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
-class Reshaping {
+class ReshapeEdit {
  public:
   // Empty unless `origin` is a Reshape that has the old batch size among its new sizes. One that
   // deals the samples out over several axes counts only if it `fails` at other batch sizes.
-  static std::optional<Reshaping> find(const Origin& origin, const BatchSize& batch, bool fails);
+  static std::optional<ReshapeEdit> find(const Origin& origin, const BatchSize& batch, bool fails);
 
   // The sizes that are right for any batch, in place of `operand`.
-  Wire emit(Emitter& out, const std::string& operand) const;
+  TensorRef emit(Emitter& out, const std::string& operand) const;
   // Whether that reads the batch size, rather than leaving it to a -1.
   bool needs_batch_size() const { return !plain_; }
 
  private:
-  Reshaping() = default;
+  ReshapeEdit() = default;
 
   Value operand_;
   // Each new size is to be multiplied by its factor, and divided by what that used to be.
@@ -28,4 +28,4 @@ class Reshaping {
   std::optional<Extents> plain_;
 };
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

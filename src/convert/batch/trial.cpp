@@ -1,13 +1,13 @@
 #include "convert/batch/trial.h"
 
 #include "convert/batch/batch_change.h"
-#include "convert/graph/gates.h"
 #include "convert/graph/package.h"
+#include "convert/graph/run_conditions.h"
 #include "core/base/word_list.h"
 #include "core/ir/rewrite.h"
 #include "frontends/tensorflow/lower.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 // Each costs a lowering, and the constant at fault is nearly always among the first few.
@@ -19,7 +19,7 @@ constexpr std::string_view kOpsWithKernels =
 
 }  // namespace
 
-Trial::Trial(Draft draft, std::vector<InputAxis> axes, int64_t old_size)
+RebatchTrial::RebatchTrial(GraphDraft draft, std::vector<InputAxis> axes, int64_t old_size)
     : draft_(std::move(draft)),
       axes_(std::move(axes)),
       lowered_(lower_at(kBatchSymbol)),
@@ -28,7 +28,7 @@ Trial::Trial(Draft draft, std::vector<InputAxis> axes, int64_t old_size)
   find_stuck();
 }
 
-Program Trial::lower_at(const ReportedDim& batch) const {
+Program RebatchTrial::lower_at(const ReportedDim& batch) const {
   LowerOptions options;
   for (const Endpoint& output : draft_.outputs) options.outputs.push_back(output.node);
   for (const Endpoint& input : draft_.inputs) options.feeds.push_back({input.node});
@@ -44,7 +44,7 @@ Program Trial::lower_at(const ReportedDim& batch) const {
   return tensorflow::lower(package(draft_, tensorflow::Packaging::kFrozenGraph), options);
 }
 
-void Trial::index() {
+void RebatchTrial::index() {
   for (const NodeDef& node : draft_.nodes) sites_[node.name] = {&node};
   for (const Function& function : draft_.functions) {
     for (const NodeDef& node : function.nodes) sites_[node.name] = {&node, &function};
@@ -60,7 +60,7 @@ void Trial::index() {
   for (OriginId id = 0; id < origins.size(); ++id) origins_[origins[id].name] = id;
 }
 
-void Trial::find_stuck() {
+void RebatchTrial::find_stuck() {
   const Graph& graph = lowered_.graph();
   std::map<OriginId, size_t> demands;
   for_each_node(graph.main(), [&](const Node& node) {
@@ -73,11 +73,11 @@ void Trial::find_stuck() {
     const Origin& origin = graph.origins()[id];
     const size_t count = demands.contains(id) ? demands[id] : 0;
     // A Reshape to [old size, -1] takes any batch, but mixes its samples up.
-    const std::optional<Reshaping> reshaping = Reshaping::find(origin, batch_, count > 0);
-    const std::optional<Suspect> divisor = find_divisor(origin);
+    const std::optional<ReshapeEdit> reshape_edit = ReshapeEdit::find(origin, batch_, count > 0);
+    const std::optional<SuspectConstant> divisor = find_divisor(origin);
     if (divisor) divisors_.insert_or_assign(origin.name, *divisor);
-    if (reshaping) reshapings_.insert_or_assign(origin.name, *reshaping);
-    stuck_.insert(stuck_.end(), count + (reshaping || divisor ? 1 : 0), origin.name);
+    if (reshape_edit) reshape_edits_.insert_or_assign(origin.name, *reshape_edit);
+    stuck_.insert(stuck_.end(), count + (reshape_edit || divisor ? 1 : 0), origin.name);
   }
   if (!stuck_.empty()) return;
   // Assertions, and sizes that change in a loop, show only with numbers.
@@ -89,7 +89,7 @@ void Trial::find_stuck() {
 }
 
 // No demand shows the batch size in a mean that is written as a sum over the samples.
-std::optional<Suspect> Trial::find_divisor(const Origin& origin) const {
+std::optional<SuspectConstant> RebatchTrial::find_divisor(const Origin& origin) const {
   if (!is_among(origin.op, "Div RealDiv Mul") || origin.inputs.size() != 2 ||
       origin.outputs.empty())
     return std::nullopt;
@@ -98,21 +98,21 @@ std::optional<Suspect> Trial::find_divisor(const Origin& origin) const {
   const Value number = origin.inputs[input];
   const int64_t summed = batch_.count_summed_in(origin.inputs[1 - input]);
   if (summed == 0 || !number.is_constant() || number.rank() > 0) return std::nullopt;
-  const std::optional<Reading> reading =
-      reading_as_count(number.constant(), multiplies, summed, batch_.old_size());
-  return reading ? std::optional(Suspect{origin.name, input, *reading}) : std::nullopt;
+  const std::optional<BatchPattern> pattern =
+      sample_count_pattern(number.constant(), multiplies, summed, batch_.old_size());
+  return pattern ? std::optional(SuspectConstant{origin.name, input, *pattern}) : std::nullopt;
 }
 
-bool Trial::runs_before(const std::string& first, const std::string& second) const {
+bool RebatchTrial::runs_before(const std::string& first, const std::string& second) const {
   return origins_.contains(first) && origins_.contains(second) &&
          origins_.at(first) < origins_.at(second);
 }
 
-std::optional<BatchPlace> Trial::place_in_output(size_t index) const {
+std::optional<BatchLayout> RebatchTrial::place_in_output(size_t index) const {
   return batch_.place_in(lowered_.outputs()[index].value);
 }
 
-Value Trial::value_of(const std::string& node, size_t input) const {
+Value RebatchTrial::value_of(const std::string& node, size_t input) const {
   const std::deque<Origin>& origins = lowered_.graph().origins();
   const std::span inputs = data_inputs(*sites_.at(node).node);
   if (const auto own = origins_.find(node);
@@ -125,7 +125,7 @@ Value Trial::value_of(const std::string& node, size_t input) const {
   return is_plain ? origins[source->second].outputs[0] : Value();
 }
 
-bool Trial::may_hold_old_size(Value value) const {
+bool RebatchTrial::may_hold_old_size(Value value) const {
   if (!value || value.is_opaque() || (!is_float(value.dtype()) && value.rank() <= 1)) return true;
   return std::ranges::any_of(value.shape(), [&](const Dim& size) {
     return batch_.at_old_size(size) % batch_.old_size() == 0 && !batch_.is_in(size);
@@ -133,7 +133,7 @@ bool Trial::may_hold_old_size(Value value) const {
 }
 
 // The nodes that a tensor comes from, into and out of functions.
-std::vector<std::string> Trial::sources_of(const std::string& tensor) const {
+std::vector<std::string> RebatchTrial::sources_of(const std::string& tensor) const {
   std::string name(node_of(tensor));
   if (callers_.contains(name)) return {callers_.at(name)};
   std::vector<std::string> sources;
@@ -147,9 +147,9 @@ std::vector<std::string> Trial::sources_of(const std::string& tensor) const {
   return sources;
 }
 
-std::vector<Suspect> Trial::suspects_of(const std::string& node) const {
+std::vector<SuspectConstant> RebatchTrial::suspects_of(const std::string& node) const {
   if (divisors_.contains(node)) return {divisors_.at(node)};
-  std::vector<Suspect> found;
+  std::vector<SuspectConstant> found;
   if (!sites_.contains(node) ||
       (batch_.old_size() == 1 && is_among(sites_.at(node).node->op, kOpsWithKernels)))
     return found;
@@ -167,8 +167,8 @@ std::vector<Suspect> Trial::suspects_of(const std::string& node) const {
       if (!may_hold_old_size(value)) continue;
       const auto source = sites_.find(std::string(node_of(inputs[i])));
       if (value && value.is_constant() && source != sites_.end()) {
-        for (Reading& reading : readings_of(value.constant(), batch_.old_size()))
-          found.push_back({name, i, std::move(reading), source->second.node->op != "Const"});
+        for (BatchPattern& pattern : batch_patterns_of(value.constant(), batch_.old_size()))
+          found.push_back({name, i, std::move(pattern), source->second.node->op != "Const"});
       }
       std::ranges::move(sources_of(inputs[i]), std::back_inserter(queue));
     }
@@ -177,8 +177,8 @@ std::vector<Suspect> Trial::suspects_of(const std::string& node) const {
 }
 
 // Inside a loop or a function the inputs are out of reach, but the stuck node reads a batch.
-bool Trial::bind_batch_size(Emitter& out, const std::string& node, const std::string& stuck,
-                            bool is_in_loop) const {
+bool RebatchTrial::bind_batch_size(Emitter& out, const std::string& node, const std::string& stuck,
+                                   bool is_in_loop) const {
   const Function* function = sites_.at(node).function;
   if (!function && !is_in_loop) {
     const auto [input, axis] = axes_.front();
@@ -197,21 +197,21 @@ bool Trial::bind_batch_size(Emitter& out, const std::string& node, const std::st
   return false;
 }
 
-std::unique_ptr<Trial> Trial::with_input(const std::string& node, size_t input,
-                                         const std::string& stuck, bool needs_batch_size,
-                                         FunctionRef<Wire(Emitter&)> emit) const {
-  Draft changed = draft_;
+std::unique_ptr<RebatchTrial> RebatchTrial::with_input(
+    const std::string& node, size_t input, const std::string& stuck, bool needs_batch_size,
+    FunctionRef<TensorRef(Emitter&)> emit) const {
+  GraphDraft changed = draft_;
   const Function* function = sites_.at(node).function;
   Nodes& body = function
                     ? std::ranges::find(changed.functions, function->name, &Function::name)->nodes
                     : changed.nodes;
-  const Gates gates(body);
+  const RunConditions run_conditions(body);
   std::string& tensor = std::ranges::find(body, node, &NodeDef::name)->inputs[input];
 
   Nodes added;
-  const std::vector<std::string> waits = gates.waits_for(tensor, changed, added);
+  const std::vector<std::string> waits = run_conditions.control_edges_for(tensor, changed, added);
   Emitter out(changed, added, node + '/');
-  if (needs_batch_size && !bind_batch_size(out, node, stuck, gates.is_in_loop(tensor)))
+  if (needs_batch_size && !bind_batch_size(out, node, stuck, run_conditions.is_in_loop(tensor)))
     return nullptr;
   tensor = emit(out).tensor;
   for (NodeDef& part : added) {
@@ -220,30 +220,31 @@ std::unique_ptr<Trial> Trial::with_input(const std::string& node, size_t input,
   }
   changed.prune();
   try {
-    return std::make_unique<Trial>(std::move(changed), axes_, batch_.old_size());
+    return std::make_unique<RebatchTrial>(std::move(changed), axes_, batch_.old_size());
   } catch (const Error&) {
     return nullptr;  // the batch size was read from what follows the constant
   }
 }
 
-std::unique_ptr<Trial> Trial::with_reshape_freed(const std::string& node) const {
-  const auto found = reshapings_.find(node);
-  if (found == reshapings_.end()) return nullptr;
-  const Reshaping& reshaping = found->second;
-  return with_input(node, 1, node, reshaping.needs_batch_size(), [&](Emitter& out) {
-    return reshaping.emit(out, sites_.at(node).node->inputs[1]);
+std::unique_ptr<RebatchTrial> RebatchTrial::with_reshape_freed(const std::string& node) const {
+  const auto found = reshape_edits_.find(node);
+  if (found == reshape_edits_.end()) return nullptr;
+  const ReshapeEdit& reshape_edit = found->second;
+  return with_input(node, 1, node, reshape_edit.needs_batch_size(), [&](Emitter& out) {
+    return reshape_edit.emit(out, sites_.at(node).node->inputs[1]);
   });
 }
 
-std::unique_ptr<Trial> Trial::with_freed(const Suspect& suspect, const std::string& stuck) const {
+std::unique_ptr<RebatchTrial> RebatchTrial::with_freed(const SuspectConstant& suspect,
+                                                       const std::string& stuck) const {
   return with_input(suspect.node, suspect.input, stuck, true,
-                    [&](Emitter& out) { return suspect.reading.emit(out, batch_); });
+                    [&](Emitter& out) { return suspect.pattern.emit(out, batch_); });
 }
 
-std::unique_ptr<Trial> Trial::with_loose_hints() const {
-  Draft changed = draft_;
+std::unique_ptr<RebatchTrial> RebatchTrial::with_loose_hints() const {
+  GraphDraft changed = draft_;
   if (!loosen_shape_hints(changed, batch_.old_size())) return nullptr;
-  return std::make_unique<Trial>(std::move(changed), axes_, batch_.old_size());
+  return std::make_unique<RebatchTrial>(std::move(changed), axes_, batch_.old_size());
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

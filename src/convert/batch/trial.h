@@ -4,37 +4,38 @@
 #include "convert/batch/constants.h"
 #include "convert/batch/reshapes.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 // A constant input of a node that may hold the old batch size.
-struct Suspect {
+struct SuspectConstant {
   std::string node;
   size_t input = 0;
-  Reading reading;
+  BatchPattern pattern;
   // Whether other nodes compute the constant. To replace it would cost their weights' names.
   bool is_computed = false;
 };
 
-class Trial {
+class RebatchTrial {
  public:
-  Trial(Draft draft, std::vector<InputAxis> axes, int64_t old_size);
-  Trial(const Trial&) = delete;
-  Trial& operator=(const Trial&) = delete;
+  RebatchTrial(GraphDraft draft, std::vector<InputAxis> axes, int64_t old_size);
+  RebatchTrial(const RebatchTrial&) = delete;
+  RebatchTrial& operator=(const RebatchTrial&) = delete;
 
-  const Draft& draft() const { return draft_; }
+  const GraphDraft& draft() const { return draft_; }
   // The nodes that insist on the old size, in the order that they run, once for each demand.
   const std::vector<std::string>& stuck() const { return stuck_; }
   size_t fault_count() const { return lowered_.graph().faults().size(); }
   bool runs_before(const std::string& first, const std::string& second) const;
-  std::optional<BatchPlace> place_in_output(size_t index) const;
+  std::optional<BatchLayout> place_in_output(size_t index) const;
 
   // What the sizes that `node` gets come from, the nearest first.
-  std::vector<Suspect> suspects_of(const std::string& node) const;
+  std::vector<SuspectConstant> suspects_of(const std::string& node) const;
 
   // Each is null if there is no such edit.
-  std::unique_ptr<Trial> with_reshape_freed(const std::string& node) const;
-  std::unique_ptr<Trial> with_freed(const Suspect& suspect, const std::string& stuck) const;
-  std::unique_ptr<Trial> with_loose_hints() const;
+  std::unique_ptr<RebatchTrial> with_reshape_freed(const std::string& node) const;
+  std::unique_ptr<RebatchTrial> with_freed(const SuspectConstant& suspect,
+                                           const std::string& stuck) const;
+  std::unique_ptr<RebatchTrial> with_loose_hints() const;
 
  private:
   struct Site {
@@ -45,26 +46,27 @@ class Trial {
   Program lower_at(const ReportedDim& batch) const;
   void index();
   void find_stuck();
-  std::optional<Suspect> find_divisor(const Origin& origin) const;
+  std::optional<SuspectConstant> find_divisor(const Origin& origin) const;
   // Null for a list, a handle, or a variable of a loop.
   Value value_of(const std::string& node, size_t input) const;
   bool may_hold_old_size(Value value) const;
   std::vector<std::string> sources_of(const std::string& tensor) const;
   bool bind_batch_size(Emitter& out, const std::string& node, const std::string& stuck,
                        bool is_in_loop) const;
-  std::unique_ptr<Trial> with_input(const std::string& node, size_t input, const std::string& stuck,
-                                    bool needs_batch_size, FunctionRef<Wire(Emitter&)> emit) const;
+  std::unique_ptr<RebatchTrial> with_input(const std::string& node, size_t input,
+                                           const std::string& stuck, bool needs_batch_size,
+                                           FunctionRef<TensorRef(Emitter&)> emit) const;
 
-  Draft draft_;
+  GraphDraft draft_;
   std::vector<InputAxis> axes_;
   Program lowered_;
   BatchSize batch_;
   std::unordered_map<std::string, Site> sites_;
   std::unordered_map<std::string, OriginId> origins_;
   std::unordered_map<std::string, std::string> callers_;  // by each argument of their functions
-  std::map<std::string, Reshaping> reshapings_;
-  std::map<std::string, Suspect> divisors_;
+  std::map<std::string, ReshapeEdit> reshape_edits_;
+  std::map<std::string, SuspectConstant> divisors_;
   std::vector<std::string> stuck_;
 };
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -17,7 +17,7 @@ bool is_tfjs(Format format) {
   return format == Format::kTfjsGraphModel || format == Format::kTfjsLayersModel;
 }
 
-void require_sense(const ConvertOptions& how) {
+void require_valid_options(const ConvertOptions& how) {
   const auto require = [&](bool holds, std::string_view subject, std::string_view formats) {
     if (!holds)
       fail(Code::kUsage, "{} is for {}, not for {}", subject, formats, name_of(how.format));
@@ -53,18 +53,18 @@ void add_metadata(Converted& converted, const ConvertOptions& how) {
 }
 
 // A conversion may lose something, such as precision, that only the source has.
-void spare_source(const ModelFile& source, const fs::path& path, Format format) {
-  const std::vector<fs::path> files = files_in_the_way(format, path);
+void refuse_to_overwrite_source(const ModelFile& source, const fs::path& path, Format format) {
+  const std::vector<fs::path> files = files_to_replace(format, path);
   if (files.empty()) return;
   std::error_code missing;
-  const bool is_its_folder = ModelPlace(format, path).is_whole_folder &&
+  const bool is_its_folder = ModelLocation(format, path).is_whole_folder &&
                              fs::equivalent(files.front().parent_path(), source.path, missing);
   if (!is_its_folder && !fs::equivalent(files.front(), source.path, missing)) return;
-  blame(path.string(), Code::kUsage, "the result would overwrite {}, where the source lies",
-        path.string());
+  fail_with_cause(path.string(), Code::kUsage,
+                  "the result would overwrite {}, where the source lies", path.string());
 }
 
-void verify_conversion(const diagnose::Question& source, const Converted& converted,
+void verify_conversion(const checking::BoundModel& source, const Converted& converted,
                        const ModelFile& written, const ConvertOptions& how, Conversion& result) {
   if (result.report.verdict() != Verdict::kOk) return;
   // Quantising is meant to change the outputs, so the conversion is judged without it.
@@ -75,8 +75,8 @@ void verify_conversion(const diagnose::Question& source, const Converted& conver
   std::ranges::move(verification.findings, std::back_inserter(result.report.findings));
   // Running it here cannot show these, since the engine takes branches as TensorFlow does.
   if (written.format == Format::kTfjsGraphModel) {
-    std::ranges::move(rewriting::find_misread_branches(*written.as<tensorflow::Document>(),
-                                                       lower(written, converted.part)),
+    std::ranges::move(converting::find_misread_branches(*written.as<tensorflow::Document>(),
+                                                        lower(written, converted.part)),
                       std::back_inserter(result.report.findings));
   }
   result.difference = verification.difference;
@@ -85,25 +85,25 @@ void verify_conversion(const diagnose::Question& source, const Converted& conver
 
 Conversion convert_or_throw(const ModelFile& source, const fs::path& path,
                             const ConvertOptions& how, const Options& part) {
-  require_sense(how);
-  spare_source(source, path, how.format);
-  const diagnose::Question question(source, part);
+  require_valid_options(how);
+  refuse_to_overwrite_source(source, path, how.format);
+  const checking::BoundModel bound_model(source, part);
   // A graph may work at a new batch size only once it is converted.
-  Report before = analyse(question);
+  Report before = analyse(bound_model);
   if (before.verdict() == Verdict::kError && !holds_layers(source.format)) {
-    const Report own = analyse(diagnose::Question(source, at_own_batch(question, part)));
+    const Report own = analyse(checking::BoundModel(source, at_own_batch(bound_model, part)));
     if (own.verdict() != Verdict::kError) before = own;
   }
   if (before.verdict() == Verdict::kError) return {before};
 
   Converted converted =
-      convert_model(source, {how.format, how.keras_version, question.declared().options(),
+      convert_model(source, {how.format, how.keras_version, bound_model.declared().options(),
                              how.skips_op_check, how.keeps_debug_ops, how.includes_optimizer});
   add_metadata(converted, how);
   StagedModel staged(converted.model, path, Overwrite{how.overwrites}, how.storage);
 
   const ModelFile written = staged.read();
-  Conversion result{analyse(diagnose::Question(
+  Conversion result{analyse(checking::BoundModel(
       written, {.signature = converted.part.signature, .tags = converted.part.tags}))};
   std::vector<Finding>& findings = result.report.findings;
   findings.insert(findings.end(), converted.notes.begin(), converted.notes.end());
@@ -113,16 +113,16 @@ Conversion convert_or_throw(const ModelFile& source, const fs::path& path,
                          [](const Finding& found) { return found.code == Code::kTrainingMode; });
   }
   if (result.report.verdict() != Verdict::kError) {
-    const diagnose::NewShapes shapes(question, converted.model, converted.part);
+    const checking::NewShapes shapes(bound_model, converted.model, converted.part);
     std::optional<Finding> unmet = shapes.find_limit();
     if (!unmet && how.verifies) unmet = shapes.find_wrong_batch(how.threads);
     if (unmet) findings.push_back(*unmet);
   }
   if (how.verifies) {
-    const Options compared = converted.is_rebatched ? at_own_batch(question, part) : part;
-    verify_conversion(diagnose::Question(source, compared), converted, written, how, result);
+    const Options compared = converted.is_rebatched ? at_own_batch(bound_model, part) : part;
+    verify_conversion(checking::BoundModel(source, compared), converted, written, how, result);
   }
-  diagnose::settle(findings);
+  checking::normalize_findings(findings);
   result.is_written = result.report.verdict() != Verdict::kError;
   if (result.is_written && !how.is_dry_run) staged.commit();
   return result;
@@ -135,7 +135,7 @@ Conversion convert_file(const ModelFile& source, const fs::path& path, const Con
   try {
     return convert_or_throw(source, path, how, part);
   } catch (const Error& error) {
-    return {diagnose::report_failure(source, error)};
+    return {checking::report_failure(source, error)};
   }
 }
 

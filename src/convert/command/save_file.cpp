@@ -20,7 +20,7 @@ std::vector<std::string> list_ops(const ModelFile& model) {
 // Whether the newest Keras would compute with other ops than the one that wrote the file.
 bool has_changed_in_meaning(const ModelFile& model) {
   if (model.format != Format::kKerasH5 && model.format != Format::kKerasV3) return false;
-  const ModelFile consumed = diagnose::as_consumed(model);
+  const ModelFile consumed = checking::as_loaded_by_newest_keras(model);
   if (consumed.as<keras::Document>()->keras_version == model.as<keras::Document>()->keras_version)
     return false;
   try {
@@ -37,7 +37,7 @@ void renew(ModelFile& model, const ConvertOptions& how, Conversion& result) {
   try {
     Converted renewed = convert_model(model, ConversionTarget{model.format});
     const Verification verification =
-        verify(diagnose::Question(model, {}), {renewed.model}, how.threads);
+        verify(checking::BoundModel(model, {}), {renewed.model}, how.threads);
     if (!verification.findings.empty()) throw Error(verification.findings);
     result.difference = verification.difference;
     findings = std::move(renewed.notes);

@@ -7,18 +7,18 @@
 #include "core/ops/math/segment.h"
 #include "engine/passes/matching.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
-Wires inputs_of(Emitter& out, const Node& node) {
-  Wires inputs;
-  for (const Value input : node.inputs) inputs.push_back(out.wire(input));
+TensorRefs inputs_of(Emitter& out, const Node& node) {
+  TensorRefs inputs;
+  for (const Value input : node.inputs) inputs.push_back(out.tensor_ref(input));
   return inputs;
 }
 
-Wire unary(Emitter& out, Node& node, const ops::Unary& op) {
+TensorRef unary(Emitter& out, Node& node, const ops::Unary& op) {
   using enum ops::Unary::Function;
-  const Wire x = out.wire(node.inputs[0]);
+  const TensorRef x = out.tensor_ref(node.inputs[0]);
   if (op.function == kNot) {
     return x.dtype == DType::kBool ? out.add_untyped("LogicalNot", {x}, {}, x.dtype)
                                    : out.add("Invert", {x});
@@ -30,28 +30,28 @@ Wire unary(Emitter& out, Node& node, const ops::Unary& op) {
   return out.add(op.name(), {x});
 }
 
-Wire prelu(Emitter& out, const Node& node) {
-  const Wire x = out.wire(node.inputs[0]);
-  const std::optional<float> slope = compiler::constant_number(node.inputs[1]);
+TensorRef prelu(Emitter& out, const Node& node) {
+  const TensorRef x = out.tensor_ref(node.inputs[0]);
+  const std::optional<float> slope = passes::constant_number(node.inputs[1]);
   if (slope && node.inputs[1].rank() <= node.inputs[0].rank()) {
     return out.add("LeakyRelu", {x}, {{"alpha", double{*slope}}});
   }
-  const Wire slopes = out.wire(node.inputs[1]);
+  const TensorRef slopes = out.tensor_ref(node.inputs[1]);
   if (out.is_for_tfjs()) return out.add("Prelu", {x, slopes});
-  const Wire below = out.add("Minimum", {x, out.number(x.dtype, 0)});
+  const TensorRef below = out.add("Minimum", {x, out.number(x.dtype, 0)});
   return out.add("AddV2", {out.add("Relu", {x}), out.add("Mul", {below, slopes})});
 }
 
-Wire logical(Emitter& out, const Wires& in, std::string_view name) {
+TensorRef logical(Emitter& out, const TensorRefs& in, std::string_view name) {
   if (in[0].dtype != DType::kBool) return out.add(fmt::format("Bitwise{}", name), in);
   if (name == "Xor") return out.add("NotEqual", in);
   return out.add_untyped(fmt::format("Logical{}", name), in, {}, DType::kBool);
 }
 
-Wire binary(Emitter& out, Node& node, const ops::Binary& op) {
+TensorRef binary(Emitter& out, Node& node, const ops::Binary& op) {
   using enum ops::Binary::Function;
   if (op.function == kPrelu) return prelu(out, node);
-  const Wires in = inputs_of(out, node);
+  const TensorRefs in = inputs_of(out, node);
   switch (op.function) {
     case kAdd:
       return out.add(in[0].dtype == DType::kString ? "Add" : "AddV2", in);
@@ -70,78 +70,79 @@ Wire binary(Emitter& out, Node& node, const ops::Binary& op) {
   }
 }
 
-Wire compare(Emitter& out, Node& node, const ops::Compare& op) {
+TensorRef compare(Emitter& out, Node& node, const ops::Compare& op) {
   return out.add(op.name(), inputs_of(out, node), {}, DType::kBool);
 }
 
-Wire select(Emitter& out, Node& node, const ops::Select&) {
+TensorRef select(Emitter& out, Node& node, const ops::Select&) {
   const DType dtype = node.output().dtype();
   return out.add("SelectV2", inputs_of(out, node), {{"T", dtype}}, dtype);
 }
 
-Wire cast(Emitter& out, Node& node, const ops::Cast& op) {
-  return out.cast(out.wire(node.inputs[0]), op.to);
+TensorRef cast(Emitter& out, Node& node, const ops::Cast& op) {
+  return out.cast(out.tensor_ref(node.inputs[0]), op.to);
 }
 
 // In the order of Reduce::Function.
 constexpr std::array<std::string_view, 7> kReductions = {"Sum", "Mean", "Prod", "Min",
                                                          "Max", "All",  "Any"};
 
-Wire reduced(Emitter& out, ops::Reduce::Function function, const Wire& x, const ops::Axes& axes) {
+TensorRef reduced(Emitter& out, ops::Reduce::Function function, const TensorRef& x,
+                  const ops::Axes& axes) {
   Attributes attributes = {{"keep_dims", true}};
   if (x.dtype != DType::kBool) attributes["T"] = x.dtype;
   return out.add_untyped(kReductions[static_cast<size_t>(function)], {x, out.integers(axes)},
                          std::move(attributes), x.dtype);
 }
 
-Wire reduce(Emitter& out, Node& node, const ops::Reduce& op) {
-  return reduced(out, op.function, out.wire(node.inputs[0]), op.axes);
+TensorRef reduce(Emitter& out, Node& node, const ops::Reduce& op) {
+  return reduced(out, op.function, out.tensor_ref(node.inputs[0]), op.axes);
 }
 
-Wire arg_extreme(Emitter& out, Node& node, const ops::ArgExtreme& op) {
+TensorRef arg_extreme(Emitter& out, Node& node, const ops::ArgExtreme& op) {
   Shape shape = node.inputs[0].shape();
   shape.erase(shape.begin() + op.axis);
-  const Wire found =
-      out.add(op.name(), {out.wire(node.inputs[0]), out.size(op.axis)}, {}, DType::kInt64);
+  const TensorRef found =
+      out.add(op.name(), {out.tensor_ref(node.inputs[0]), out.size(op.axis)}, {}, DType::kInt64);
   return out.reshape(found, shape, node.output().shape());
 }
 
-Wire arg_sort(Emitter& out, Node& node, const ops::ArgSort& op) {
-  const Wire x = out.wire(node.inputs[0]);
-  const Wire best = out.add("TopKV2", {op.descending ? x : out.add("Neg", {x}), out.size(op.count)},
-                            {{"sorted", true}});
+TensorRef arg_sort(Emitter& out, Node& node, const ops::ArgSort& op) {
+  const TensorRef x = out.tensor_ref(node.inputs[0]);
+  const TensorRef best = out.add(
+      "TopKV2", {op.descending ? x : out.add("Neg", {x}), out.size(op.count)}, {{"sorted", true}});
   return best.output(1, DType::kInt32);
 }
 
-Wire cumulative(Emitter& out, Node& node, const ops::Cumulative& op) {
+TensorRef cumulative(Emitter& out, Node& node, const ops::Cumulative& op) {
   return out.add(op.function == ops::Cumulative::Function::kSum ? "Cumsum" : "Cumprod",
-                 {out.wire(node.inputs[0]), out.size(op.axis)},
+                 {out.tensor_ref(node.inputs[0]), out.size(op.axis)},
                  {{"exclusive", op.order.exclusive}, {"reverse", op.order.reversed}});
 }
 
-Wire segment(Emitter& out, Node& node, const ops::Segment& op) {
-  const Wires in = inputs_of(out, node);
+TensorRef segment(Emitter& out, Node& node, const ops::Segment& op) {
+  const TensorRefs in = inputs_of(out, node);
   return out.add(fmt::format("UnsortedSegment{}", kReductions[static_cast<size_t>(op.function)]),
                  {in[0], in[1], out.size(op.count)}, {{"Tindices", in[1].dtype}});
 }
 
-Wire softmax(Emitter& out, Node& node, const ops::Softmax& op) {
+TensorRef softmax(Emitter& out, Node& node, const ops::Softmax& op) {
   return out.add(op.name(), inputs_of(out, node));
 }
 
-Wires normalize(Emitter& out, Node& node, const ops::Normalize& op) {
+TensorRefs normalize(Emitter& out, Node& node, const ops::Normalize& op) {
   constexpr auto kMean = ops::Reduce::Function::kMean;
-  const Wire x = out.wire(node.inputs[0]);
-  const Wire mean = reduced(out, kMean, x, op.axes);
-  const Wire centred = out.add("Sub", {x, mean});
-  const Wire variance = reduced(out, kMean, out.add("Square", {centred}), op.axes);
-  const Wire factor =
+  const TensorRef x = out.tensor_ref(node.inputs[0]);
+  const TensorRef mean = reduced(out, kMean, x, op.axes);
+  const TensorRef centred = out.add("Sub", {x, mean});
+  const TensorRef variance = reduced(out, kMean, out.add("Square", {centred}), op.axes);
+  const TensorRef factor =
       out.add("Rsqrt", {out.add("AddV2", {variance, out.number(x.dtype, op.epsilon)})});
   return {out.add("Mul", {centred, factor}), mean, variance};
 }
 
-Wire matmul(Emitter& out, Node& node, const ops::MatMul& op) {
-  Wires in = inputs_of(out, node);
+TensorRef matmul(Emitter& out, Node& node, const ops::MatMul& op) {
+  TensorRefs in = inputs_of(out, node);
   const Shape& result = node.output().shape();
   if (result.size() == 2) {
     return out.add("MatMul", in,
@@ -158,7 +159,7 @@ Wire matmul(Emitter& out, Node& node, const ops::MatMul& op) {
   return out.add("BatchMatMulV2", in, {{"adj_x", op.transpose_a}, {"adj_y", op.transpose_b}});
 }
 
-Wire random(Emitter& out, Node& node, const ops::Random& op) {
+TensorRef random(Emitter& out, Node& node, const ops::Random& op) {
   // In the order of Random::Distribution.
   constexpr std::array<std::string_view, 3> kOps = {"RandomUniform", "RandomStandardNormal",
                                                     "TruncatedNormal"};
@@ -191,4 +192,4 @@ void add_arithmetic_rules(Rules& rules) {
   rules.add(unary);
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

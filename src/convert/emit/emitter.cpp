@@ -1,15 +1,15 @@
 #include "convert/emit/emitter.h"
 
 #include "core/base/elements.h"
+#include "core/ir/builtin_ops.h"
 #include "core/ir/origin.h"
 #include "core/ir/rewrite.h"
-#include "core/ir/structure.h"
 #include "core/ops/array/movement.h"
 #include "core/ops/control/assertion.h"
 #include "core/ops/control/state.h"
 #include "engine/passes/rewrites/rewrites.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 const Rules& all_rules() {
@@ -34,7 +34,7 @@ std::string name_of_constant(Value value) {
 }  // namespace
 
 void Emitter::bind(Value value, const std::string& tensor) {
-  bind(value, Wire{tensor, value.dtype(), scopes_.size() - 1});
+  bind(value, TensorRef{tensor, value.dtype(), scopes_.size() - 1});
 }
 
 void Emitter::bind_size(const Dim& size, Value value, int axis, const std::string& tensor) {
@@ -43,10 +43,10 @@ void Emitter::bind_size(const Dim& size, Value value, int axis, const std::strin
   symbols_[symbol] = {value, {symbol, value.index(), false, axis}};
 }
 
-void Emitter::bind(Value value, Wire wire) {
-  if (!value.is_opaque()) wire.shape = declared_sizes(value.shape());
-  wires_[value.id()] = std::move(wire);
-  for (const Definition& definition : value.node().definitions) {
+void Emitter::bind(Value value, TensorRef tensor_ref) {
+  if (!value.is_opaque()) tensor_ref.shape = declared_sizes(value.shape());
+  tensor_refs_[value.id()] = std::move(tensor_ref);
+  for (const SymbolDefinition& definition : value.node().definitions) {
     if (definition.output == value.index()) symbols_[definition.symbol] = {value, definition};
   }
 }
@@ -70,99 +70,100 @@ void Emitter::emit(const Block& block) {
 void Emitter::emit(Node& node) {
   const Rules::Rule* rule = all_rules().find(*node.op);
   if (!rule) fail_to_emit(node.op->name());
-  const Wires outputs = (*rule)(*this, node);
+  const TensorRefs outputs = (*rule)(*this, node);
   for (int i = 0; i < std::ssize(outputs); ++i) bind(node.output(i), outputs[i]);
 }
 
-Wire Emitter::wire(Value value) {
-  const auto known = wires_.find(value.id());
-  if (known != wires_.end()) return known->second;
+TensorRef Emitter::tensor_ref(Value value) {
+  const auto known = tensor_refs_.find(value.id());
+  if (known != tensor_refs_.end()) return known->second;
   if (value.node().as<ops::Broadcast>()) {
     // Folded, it would be stored at its full size.
-    return add("BroadcastTo", {wire(value.node().inputs[0]), sizes(value.shape())});
+    return add("BroadcastTo", {tensor_ref(value.node().inputs[0]), sizes(value.shape())});
   }
   if (product(value.shape()) == 1) return constant(value.constant());
-  return wires_[value.id()] =
+  return tensor_refs_[value.id()] =
              add_constant(0, name_of_constant(value), StoredTensor(value.constant()));
 }
 
-Wire Emitter::add(std::string_view op, const Wires& inputs, Attributes attributes, DType result) {
+TensorRef Emitter::add(std::string_view op, const TensorRefs& inputs, Attributes attributes,
+                       DType result) {
   attributes.try_emplace("T", type_attribute(type_number(inputs.front().dtype)));
   return add_untyped(op, inputs, std::move(attributes),
                      result == DType::kUnknown ? inputs.front().dtype : result);
 }
 
-Wire Emitter::add_untyped(std::string_view op, const Wires& inputs, Attributes attributes,
-                          DType result) {
+TensorRef Emitter::add_untyped(std::string_view op, const TensorRefs& inputs, Attributes attributes,
+                               DType result) {
   NodeDef node{draft_.claim(prefix_ + std::string(op)), std::string(op), {}, std::move(attributes)};
-  for (const Wire& input : inputs) node.inputs.push_back(local(input).tensor);
+  for (const TensorRef& input : inputs) node.inputs.push_back(local(input).tensor);
   return {scopes_.back().nodes->emplace_back(std::move(node)).name, result, scopes_.size() - 1};
 }
 
-Wire Emitter::table(const ops::LookupTable& table) {
+TensorRef Emitter::table(const ops::LookupTable& table) {
   const std::string name = draft_.add_table(*scopes_.back().nodes, prefix_ + "table", table);
   return {name, DType::kUnknown, scopes_.size() - 1};
 }
 
-Wire Emitter::add_constant(size_t depth, std::string_view name, StoredTensor value) {
+TensorRef Emitter::add_constant(size_t depth, std::string_view name, StoredTensor value) {
   const DType dtype = value.dtype();
   const Extents extents = value.extents();
   return {draft_.add_constant(*scopes_[depth].nodes, name, std::move(value)), dtype, depth,
           extents};
 }
 
-Wire Emitter::constant(const Tensor& value) {
+TensorRef Emitter::constant(const Tensor& value) {
   return add_constant(scopes_.size() - 1, prefix_ + "Const", StoredTensor(value));
 }
 
-Wire Emitter::number(DType dtype, double value) { return constant(make_scalar(dtype, value)); }
+TensorRef Emitter::number(DType dtype, double value) { return constant(make_scalar(dtype, value)); }
 
-Wire Emitter::integers(const std::vector<int64_t>& values) {
+TensorRef Emitter::integers(const std::vector<int64_t>& values) {
   return constant(make_integers(DType::kInt32, {std::ssize(values)}, values));
 }
 
-Wire Emitter::cast(const Wire& x, DType to) {
+TensorRef Emitter::cast(const TensorRef& x, DType to) {
   return x.dtype == to ? x : add_untyped("Cast", {x}, {{"SrcT", x.dtype}, {"DstT", to}}, to);
 }
 
-Wire Emitter::reshape(Value x, const Shape& to) {
+TensorRef Emitter::reshape(Value x, const Shape& to) {
   const std::optional<Extents> extents = static_extents(to);
-  if (!x.is_constant() || !extents || x.shape() == to) return reshape(wire(x), x.shape(), to);
+  if (!x.is_constant() || !extents || x.shape() == to) return reshape(tensor_ref(x), x.shape(), to);
   return add_constant(0, name_of_constant(x), StoredTensor(x.constant().reshaped(*extents)));
 }
 
-Wire Emitter::add_argument(size_t depth, DType dtype) {
+TensorRef Emitter::add_argument(size_t depth, DType dtype) {
   Function& function = *scopes_[depth].function;
   function.arguments.push_back({draft_.claim("argument"), type_number(dtype)});
   return {function.arguments.back().tensor, dtype, depth};
 }
 
-Wires Emitter::begin_body(Function& function, const Wires& variables) {
+TensorRefs Emitter::begin_body(Function& function, const TensorRefs& variables) {
   scopes_.push_back({&function.nodes, &function});
-  Wires arguments;
-  for (const Wire& variable : variables)
+  TensorRefs arguments;
+  for (const TensorRef& variable : variables)
     arguments.push_back(add_argument(scopes_.size() - 1, variable.dtype));
   return arguments;
 }
 
-Wires Emitter::end_body() {
-  Wires captured = std::move(scopes_.back().captured);
+TensorRefs Emitter::end_body() {
+  TensorRefs captured = std::move(scopes_.back().captured);
   scopes_.pop_back();
   return captured;
 }
 
-Wire Emitter::local(Wire wire) {
-  while (wire.depth + 1 < scopes_.size()) {
-    Scope& inner = scopes_[wire.depth + 1];
-    const auto [argument, is_new] = inner.arguments.try_emplace(wire.tensor);
+TensorRef Emitter::local(TensorRef tensor_ref) {
+  while (tensor_ref.depth + 1 < scopes_.size()) {
+    Scope& inner = scopes_[tensor_ref.depth + 1];
+    const auto [argument, is_new] = inner.arguments.try_emplace(tensor_ref.tensor);
     if (is_new) {
-      inner.captured.push_back(wire);
-      argument->second = add_argument(wire.depth + 1, wire.dtype);
-      argument->second.shape = wire.shape;
+      inner.captured.push_back(tensor_ref);
+      argument->second = add_argument(tensor_ref.depth + 1, tensor_ref.dtype);
+      argument->second.shape = tensor_ref.shape;
     }
-    wire = argument->second;
+    tensor_ref = argument->second;
   }
-  return wire;
+  return tensor_ref;
 }
 
 int64_t type_number(DType dtype) {
@@ -178,22 +179,22 @@ void fail_to_emit(std::string_view what) {
   fail(Code::kUnsupportedOp, "Trueshape cannot write {} in TensorFlow's ops", what);
 }
 
-Draft emit_program(const Program& program, Consumer consumer) {
+GraphDraft emit_program(const Program& program, Consumer consumer) {
   Graph& graph = program.graph();
   remove_dead_nodes(graph);
-  if (rewrite(graph, [](Node& node) { return compiler::sink_transpose(node); }))
+  if (rewrite(graph, [](Node& node) { return passes::sink_transpose(node); }))
     remove_dead_nodes(graph);
 
-  Draft draft(program, consumer);
+  GraphDraft draft(program, consumer);
   Emitter emitter(draft, draft.nodes);
   for (size_t i = 0; i < draft.inputs.size(); ++i)
     emitter.bind(program.inputs()[i].value, draft.inputs[i].node);
   emitter.emit(graph.main());
   for (size_t i = 0; i < draft.outputs.size(); ++i) {
-    draft.set_output(i, emitter.wire(graph.main().results[i]).tensor);
+    draft.set_output(i, emitter.tensor_ref(graph.main().results[i]).tensor);
   }
   draft.prune();
   return draft;
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -6,30 +6,30 @@
 
 #include "convert/graph/draft.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 // A tensor of the graph being written.
-struct Wire {
+struct TensorRef {
   std::string tensor;
   DType dtype = DType::kUnknown;
   size_t depth = 0;               // how many loops it lies within
   protobuf::DeclaredShape shape;  // where it is at hand
 
   // Another output of the same node.
-  Wire output(int port, DType type) const {
+  TensorRef output(int port, DType type) const {
     return {tensor_of(node_of(tensor), port), type, depth};
   }
 };
 
-using Wires = std::vector<Wire>;
+using TensorRefs = std::vector<TensorRef>;
 
 class Emitter {
  public:
   // The names of the nodes that stand for no core node start with `prefix`.
-  Emitter(Draft& draft, Nodes& nodes, std::string prefix = {})
+  Emitter(GraphDraft& draft, Nodes& nodes, std::string prefix = {})
       : draft_(draft), scopes_{{&nodes}}, prefix_(std::move(prefix)) {}
 
-  Draft& draft() const { return draft_; }
+  GraphDraft& draft() const { return draft_; }
   bool is_for_tfjs() const { return draft_.consumer == Consumer::kTfjs; }
 
   // Says which tensor of the current body holds `value`.
@@ -39,66 +39,67 @@ class Emitter {
   // Its parameters must be bound. A node that TensorFlow has no ops for is `unsupported-op`.
   void emit(const Block& block);
   // A value that is bound, emitted or constant.
-  Wire wire(Value value);
+  TensorRef tensor_ref(Value value);
 
   // For an op whose attribute T is the type of its first input, and by default of its result.
-  Wire add(std::string_view op, const Wires& inputs, Attributes attributes = {},
-           DType result = DType::kUnknown);
+  TensorRef add(std::string_view op, const TensorRefs& inputs, Attributes attributes = {},
+                DType result = DType::kUnknown);
   // For any other.
-  Wire add_untyped(std::string_view op, const Wires& inputs, Attributes attributes, DType result);
-  Wire table(const ops::LookupTable& table);
+  TensorRef add_untyped(std::string_view op, const TensorRefs& inputs, Attributes attributes,
+                        DType result);
+  TensorRef table(const ops::LookupTable& table);
 
-  Wire constant(const Tensor& value);
-  Wire number(DType dtype, double value);
-  Wire integers(const std::vector<int64_t>& values);
-  Wire cast(const Wire& x, DType to);
+  TensorRef constant(const Tensor& value);
+  TensorRef number(DType dtype, double value);
+  TensorRef integers(const std::vector<int64_t>& values);
+  TensorRef cast(const TensorRef& x, DType to);
   // As an int32 scalar and an int32 vector, computed from the shapes of tensors where need be.
-  Wire size(const Dim& dim);
-  Wire sizes(const Shape& sizes);
-  Wire reshape(const Wire& x, const Shape& from, const Shape& to);
-  Wire reshape(Value x, const Shape& to);
+  TensorRef size(const Dim& dim);
+  TensorRef sizes(const Shape& sizes);
+  TensorRef reshape(const TensorRef& x, const Shape& from, const Shape& to);
+  TensorRef reshape(Value x, const Shape& to);
 
   // Until end_body(), nodes go into `function`. Its arguments are `variables` under the names that
   // are returned, and then whatever it reads from outside, which end_body() returns.
-  Wires begin_body(Function& function, const Wires& variables);
-  Wires end_body();
+  TensorRefs begin_body(Function& function, const TensorRefs& variables);
+  TensorRefs end_body();
   // A tensor as the current body sees it.
-  Wire local(Wire wire);
+  TensorRef local(TensorRef tensor_ref);
 
  private:
   struct Scope {
     Nodes* nodes = nullptr;
     Function* function = nullptr;
-    Wires captured;
-    std::map<std::string, Wire> arguments;  // by the captured tensor
-    std::map<const void*, Wire> sizes;      // by expression or atom
+    TensorRefs captured;
+    std::map<std::string, TensorRef> arguments;  // by the captured tensor
+    std::map<const void*, TensorRef> sizes;      // by expression or atom
   };
 
   // Where a symbol's value can be read.
   struct Source {
     Value value;
-    Definition definition;
+    SymbolDefinition definition;
   };
 
   void emit(Node& node);
-  void bind(Value value, Wire wire);
-  Wire add_constant(size_t depth, std::string_view name, StoredTensor value);
-  Wire add_argument(size_t depth, DType dtype);
-  Wire size_of_atom(const Atom& atom);
-  Wire size_of_symbol(SymbolId symbol);
+  void bind(Value value, TensorRef tensor_ref);
+  TensorRef add_constant(size_t depth, std::string_view name, StoredTensor value);
+  TensorRef add_argument(size_t depth, DType dtype);
+  TensorRef size_of_atom(const Atom& atom);
+  TensorRef size_of_symbol(SymbolId symbol);
 
-  Draft& draft_;
+  GraphDraft& draft_;
   std::deque<Scope> scopes_;
-  std::unordered_map<int, Wire> wires_;  // by the value's id
+  std::unordered_map<int, TensorRef> tensor_refs_;  // by the value's id
   std::map<SymbolId, Source> symbols_;
   std::string prefix_;  // the name of the current node's origin, and a slash
 };
 
 // With zeros, unless there is a `filler`.
-Wire padded(Emitter& out, const Wire& x, const Shape& before, const Shape& after,
-            const std::optional<Wire>& filler = {});
-Wire gathered(Emitter& out, const Wire& table, const Wire& indices, int axis = 0,
-              int batch_rank = 0);
+TensorRef padded(Emitter& out, const TensorRef& x, const Shape& before, const Shape& after,
+                 const std::optional<TensorRef>& filler = {});
+TensorRef gathered(Emitter& out, const TensorRef& table, const TensorRef& indices, int axis = 0,
+                   int batch_rank = 0);
 
 // A DataType, where a list is a variant.
 int64_t type_number(DType dtype);
@@ -109,13 +110,13 @@ bool tfjs_can_multiply(const Shape& a, const Shape& b);
 // How each core op is written.
 class Rules {
  public:
-  using Rule = std::function<Wires(Emitter&, Node&)>;
+  using Rule = std::function<TensorRefs(Emitter&, Node&)>;
 
-  // `Result` is a Wire, or Wires for an op with several outputs.
+  // `Result` is a TensorRef, or TensorRefs for an op with several outputs.
   template <class T, class Result>
   void add(Result (*rule)(Emitter&, Node&, const T&)) {
     rules_[typeid(T)] = [rule](Emitter& out, Node& node) {
-      return Wires{rule(out, node, *node.as<T>())};
+      return TensorRefs{rule(out, node, *node.as<T>())};
     };
   }
 
@@ -135,6 +136,6 @@ void add_window_rules(Rules& rules);
 [[noreturn]] void fail_to_emit(std::string_view what);
 
 // The whole of a program that has no faults.
-Draft emit_program(const Program& program, Consumer consumer);
+GraphDraft emit_program(const Program& program, Consumer consumer);
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

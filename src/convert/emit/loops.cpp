@@ -2,7 +2,7 @@
 #include "convert/emit/emitter.h"
 #include "core/ops/control/scan.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 // Where the loop's variables are: the count of steps done, the count wanted, then the states and
@@ -16,28 +16,30 @@ struct Places {
   size_t first_state = done + 2;
 };
 
-Function& add_function(Draft& draft, std::string_view name) {
+Function& add_function(GraphDraft& draft, std::string_view name) {
   return draft.functions.emplace_back(Function{draft.claim(name)});
 }
 
 // Returns what the body reads from outside, which it hands on as further variables.
-Wires emit_body(Emitter& out, Node& node, const ops::Scan& op, const Wires& first, Function& body) {
+TensorRefs emit_body(Emitter& out, Node& node, const ops::Scan& op, const TensorRefs& first,
+                     Function& body) {
   const Block& block = node.blocks[0];
-  Wires next = out.begin_body(body, first);
+  TensorRefs next = out.begin_body(body, first);
   const Places at(out);
-  const Wire done = next[at.done];
+  const TensorRef done = next[at.done];
   next[at.done] = out.add("AddV2", {done, out.size(1)});
   if (at.done > 0) next[0] = out.add("AddV2", {next[0], out.size(1)});
-  const Wire place = op.is_reversed ? out.add("Sub", {next[at.steps], next[at.done]}) : done;
+  const TensorRef place = op.is_reversed ? out.add("Sub", {next[at.steps], next[at.done]}) : done;
   for (size_t i = 0; i < block.parameters.size(); ++i) {
-    const Wire given = i < op.state_count ? next[at.first_state + i]
-                                          : gathered(out, out.wire(node.inputs[i]), place);
+    const TensorRef given = i < op.state_count
+                                ? next[at.first_state + i]
+                                : gathered(out, out.tensor_ref(node.inputs[i]), place);
     out.bind(block.parameters[i], given.tensor);
   }
   out.emit(block);
   for (size_t i = 0; i < block.results.size(); ++i) {
-    const Wire result = out.wire(block.results[i]);
-    Wire& variable = next[at.first_state + i];
+    const TensorRef result = out.tensor_ref(block.results[i]);
+    TensorRef& variable = next[at.first_state + i];
     variable = i < op.state_count
                    ? out.local(result)
                    : out.add_untyped("TensorListSetItem", {variable, done, result},
@@ -51,26 +53,26 @@ Wires emit_body(Emitter& out, Node& node, const ops::Scan& op, const Wires& firs
   return out.end_body();
 }
 
-void emit_condition(Emitter& out, const Wires& variables, Function& condition) {
+void emit_condition(Emitter& out, const TensorRefs& variables, Function& condition) {
   const Places at(out);
-  const Wires now = out.begin_body(condition, variables);
-  const Wire goes_on = out.add("Less", {now[at.done], now[at.steps]}, {}, DType::kBool);
+  const TensorRefs now = out.begin_body(condition, variables);
+  const TensorRef goes_on = out.add("Less", {now[at.done], now[at.steps]}, {}, DType::kBool);
   out.draft().add_result(condition, {goes_on.tensor, type_number(DType::kBool)});
   out.end_body();
 }
 
-Wires scan(Emitter& out, Node& node, const ops::Scan& op) {
+TensorRefs scan(Emitter& out, Node& node, const ops::Scan& op) {
   const Values& results = node.blocks[0].results;
-  const Wire steps = out.size(op.steps);
+  const TensorRef steps = out.size(op.steps);
   const Places at(out);
-  Wires variables = {out.size(0), steps};
+  TensorRefs variables = {out.size(0), steps};
   if (at.done > 0) variables.insert(variables.begin(), {out.size(0), out.size(-1)});
   std::vector<protobuf::DeclaredShape> shapes(variables.size(), Extents());
   for (size_t i = 0; i < results.size(); ++i) {
     const Extents sizes = declared_sizes(results[i].shape());
     shapes.emplace_back(i < op.state_count ? sizes : Extents());
     if (i < op.state_count) {
-      variables.push_back(out.wire(node.inputs[i]));
+      variables.push_back(out.tensor_ref(node.inputs[i]));
       continue;
     }
     variables.push_back(out.add_untyped(
@@ -86,19 +88,20 @@ Wires scan(Emitter& out, Node& node, const ops::Scan& op) {
   while (shapes.size() < variables.size()) shapes.push_back(variables[shapes.size()].shape);
   if (!out.is_for_tfjs()) body.argument_shapes = condition.argument_shapes = shapes;
   std::vector<int64_t> types;
-  for (const Wire& variable : variables) types.push_back(type_number(variable.dtype));
-  const Wire loop = out.add_untyped("While", variables,
-                                    {{"T", types_attribute(types)},
-                                     {"output_shapes", shapes_attribute(shapes)},
-                                     {"cond", function_attribute(condition.name)},
-                                     {"body", function_attribute(body.name)}},
-                                    DType::kInt32);
+  for (const TensorRef& variable : variables) types.push_back(type_number(variable.dtype));
+  const TensorRef loop = out.add_untyped("While", variables,
+                                         {{"T", types_attribute(types)},
+                                          {"output_shapes", shapes_attribute(shapes)},
+                                          {"cond", function_attribute(condition.name)},
+                                          {"body", function_attribute(body.name)}},
+                                         DType::kInt32);
 
-  Wires outputs;
+  TensorRefs outputs;
   for (size_t i = 0; i < results.size(); ++i) {
     const DType dtype = results[i].dtype();
     const size_t port = at.first_state + i;
-    Wire& result = outputs.emplace_back(loop.output(static_cast<int>(port), variables[port].dtype));
+    TensorRef& result =
+        outputs.emplace_back(loop.output(static_cast<int>(port), variables[port].dtype));
     if (i < op.state_count) continue;
     result = out.add_untyped("TensorListStack", {result, out.sizes(results[i].shape())},
                              {{"element_dtype", dtype},
@@ -114,4 +117,4 @@ Wires scan(Emitter& out, Node& node, const ops::Scan& op) {
 
 void add_loop_rules(Rules& rules) { rules.add(scan); }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

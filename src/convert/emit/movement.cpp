@@ -5,39 +5,39 @@
 #include "core/ops/core.h"
 #include "core/ops/routine.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 template <class T>
-Wire pass_on(Emitter& out, Node& node, const T&) {
-  return out.wire(node.inputs[0]);
+TensorRef pass_on(Emitter& out, Node& node, const T&) {
+  return out.tensor_ref(node.inputs[0]);
 }
 
-Wire reshape(Emitter& out, Node& node, const ops::Reshape&) {
+TensorRef reshape(Emitter& out, Node& node, const ops::Reshape&) {
   Value x = node.inputs[0];
   while (x.node().as<ops::Reshape>() && !x.is_constant()) x = x.node().inputs[0];
   return out.reshape(x, node.output().shape());
 }
 
-Wire transpose(Emitter& out, Node& node, const ops::Transpose& op) {
-  return out.add("Transpose", {out.wire(node.inputs[0]), out.integers(op.order)});
+TensorRef transpose(Emitter& out, Node& node, const ops::Transpose& op) {
+  return out.add("Transpose", {out.tensor_ref(node.inputs[0]), out.integers(op.order)});
 }
 
-Wire broadcast(Emitter& out, Node& node, const ops::Broadcast& op) {
-  return out.add("BroadcastTo", {out.wire(node.inputs[0]), out.sizes(op.shape)});
+TensorRef broadcast(Emitter& out, Node& node, const ops::Broadcast& op) {
+  return out.add("BroadcastTo", {out.tensor_ref(node.inputs[0]), out.sizes(op.shape)});
 }
 
-Wire concat(Emitter& out, Node& node, const ops::Concat& op) {
-  Wires parts;
-  for (const Value part : node.inputs) parts.push_back(out.wire(part));
+TensorRef concat(Emitter& out, Node& node, const ops::Concat& op) {
+  TensorRefs parts;
+  for (const Value part : node.inputs) parts.push_back(out.tensor_ref(part));
   if (parts.size() == 1) return parts[0];
   parts.push_back(out.size(op.axis));
   return out.add("ConcatV2", parts, {{"N", std::ssize(node.inputs)}});
 }
 
 // A region whose steps are all positive. Axes that it takes to their end need no size.
-Wire slice_forwards(Emitter& out, Value x, const ops::Region& region) {
-  if (region.size == x.shape()) return out.wire(x);
+TensorRef slice_forwards(Emitter& out, Value x, const ops::Region& region) {
+  if (region.size == x.shape()) return out.tensor_ref(x);
   const bool is_strided = std::ranges::count(region.step, 1) < x.rank();
   Shape limits;
   int64_t open_ends = 0;
@@ -47,13 +47,13 @@ Wire slice_forwards(Emitter& out, Value x, const ops::Region& region) {
     open_ends |= int64_t{is_open} << axis;
     limits.push_back(is_open ? -1 : is_strided ? end : region.size[axis]);
   }
-  const Wires in = {out.wire(x), out.sizes(region.begin), out.sizes(limits)};
+  const TensorRefs in = {out.tensor_ref(x), out.sizes(region.begin), out.sizes(limits)};
   if (!is_strided) return out.add("Slice", in, {{"Index", DType::kInt32}});
   return out.add("StridedSlice", {in[0], in[1], in[2], out.integers(region.step)},
                  {{"Index", DType::kInt32}, {"end_mask", open_ends}});
 }
 
-Wire slice(Emitter& out, Node& node, const ops::Slice& op) {
+TensorRef slice(Emitter& out, Node& node, const ops::Slice& op) {
   ops::Region region = op.region;
   ops::Axes reversed;
   for (int axis = 0; axis < std::ssize(region.step); ++axis) {
@@ -63,76 +63,77 @@ Wire slice(Emitter& out, Node& node, const ops::Slice& op) {
     step = -step;
     reversed.push_back(axis);
   }
-  const Wire part = slice_forwards(out, node.inputs[0], region);
+  const TensorRef part = slice_forwards(out, node.inputs[0], region);
   return reversed.empty() ? part : out.add("ReverseV2", {part, out.integers(reversed)});
 }
 
-Wire pad(Emitter& out, Node& node, const ops::Pad& op) {
+TensorRef pad(Emitter& out, Node& node, const ops::Pad& op) {
   const Value filler = node.inputs[1];
   const bool is_zero =
       filler.is_constant() && is_plain(filler.dtype()) && load<double>(filler.constant()) == 0;
-  return padded(out, out.wire(node.inputs[0]), op.before, op.after,
-                is_zero ? std::nullopt : std::optional(out.wire(filler)));
+  return padded(out, out.tensor_ref(node.inputs[0]), op.before, op.after,
+                is_zero ? std::nullopt : std::optional(out.tensor_ref(filler)));
 }
 
-Wire gather(Emitter& out, Node& node, const ops::Gather& op) {
-  const Wire table = out.wire(node.inputs[0]);
-  Wire indices = out.wire(node.inputs[1]);
+TensorRef gather(Emitter& out, Node& node, const ops::Gather& op) {
+  const TensorRef table = out.tensor_ref(node.inputs[0]);
+  TensorRef indices = out.tensor_ref(node.inputs[1]);
   if (indices.dtype != DType::kInt64) indices = out.cast(indices, DType::kInt32);
   return gathered(out, table, indices, op.axis, op.batch_rank);
 }
 
-Wire flat_index(Emitter& out, Node& node, const ops::FlatIndex& op) {
+TensorRef flat_index(Emitter& out, Node& node, const ops::FlatIndex& op) {
   Shape strides;
   for (size_t axis = 1; axis <= op.sizes.size(); ++axis)
     strides.push_back(product(std::span(op.sizes).subspan(axis)));
-  const Wire steps = out.add("Mul", {out.cast(out.wire(node.inputs[0]), DType::kInt64),
-                                     out.cast(out.sizes(strides), DType::kInt64)});
+  const TensorRef steps = out.add("Mul", {out.cast(out.tensor_ref(node.inputs[0]), DType::kInt64),
+                                          out.cast(out.sizes(strides), DType::kInt64)});
   return out.add("Sum", {steps, out.size(-1)});
 }
 
-Wire where(Emitter& out, Node& node, const ops::Where&) {
-  return out.add("Where", {out.wire(node.inputs[0])}, {}, DType::kInt64);
+TensorRef where(Emitter& out, Node& node, const ops::Where&) {
+  return out.add("Where", {out.tensor_ref(node.inputs[0])}, {}, DType::kInt64);
 }
 
-Wire lookup(Emitter& out, Node& node, const ops::Lookup& op) {
-  const Wire keys = out.cast(out.wire(node.inputs[0]), op.table->keys().dtype());
-  const Wire fallback = out.wire(node.inputs[1]);
+TensorRef lookup(Emitter& out, Node& node, const ops::Lookup& op) {
+  const TensorRef keys = out.cast(out.tensor_ref(node.inputs[0]), op.table->keys().dtype());
+  const TensorRef fallback = out.tensor_ref(node.inputs[1]);
   return out.add_untyped("LookupTableFindV2", {out.table(*op.table), keys, fallback},
                          {{"Tin", keys.dtype}, {"Tout", fallback.dtype}}, fallback.dtype);
 }
 
 // Routines are functions of Trueshape's own. Only the one that just checks can be left out.
-Wire routine(Emitter& out, Node& node, const ops::Routine& op) {
+TensorRef routine(Emitter& out, Node& node, const ops::Routine& op) {
   if (op.name() != "CheckIndices") fail_to_emit(op.name());
-  return out.wire(node.inputs[0]);
+  return out.tensor_ref(node.inputs[0]);
 }
 
-Wire sizes(Emitter& out, Node&, const ops::Sizes& op) {
+TensorRef sizes(Emitter& out, Node&, const ops::Sizes& op) {
   return out.cast(out.sizes(op.sizes), op.dtype);
 }
 
-Wire iota(Emitter& out, Node&, const ops::Iota& op) {
-  const Wires limits = {out.size(0), out.size(op.length), out.size(1)};
+TensorRef iota(Emitter& out, Node&, const ops::Iota& op) {
+  const TensorRefs limits = {out.size(0), out.size(op.length), out.size(1)};
   return out.cast(out.add_untyped("Range", limits, {{"Tidx", DType::kInt32}}, DType::kInt32),
                   op.dtype);
 }
 
 }  // namespace
 
-Wire padded(Emitter& out, const Wire& x, const Shape& before, const Shape& after,
-            const std::optional<Wire>& filler) {
+TensorRef padded(Emitter& out, const TensorRef& x, const Shape& before, const Shape& after,
+                 const std::optional<TensorRef>& filler) {
   Shape pairs;
   for (size_t axis = 0; axis < before.size(); ++axis)
     pairs.insert(pairs.end(), {before[axis], after[axis]});
   const Extents layout = {std::ssize(before), 2};
   const std::optional<Extents> known = static_extents(pairs);
-  const Wire amounts = known ? out.constant(make_integers(DType::kInt32, layout, *known))
-                             : out.add("Reshape", {out.sizes(pairs), out.integers(layout)});
+  const TensorRef amounts = known ? out.constant(make_integers(DType::kInt32, layout, *known))
+                                  : out.add("Reshape", {out.sizes(pairs), out.integers(layout)});
   return filler ? out.add("PadV2", {x, amounts, *filler}) : out.add("Pad", {x, amounts});
 }
 
-Wire gathered(Emitter& out, const Wire& table, const Wire& indices, int axis, int batch_rank) {
+TensorRef gathered(Emitter& out, const TensorRef& table, const TensorRef& indices, int axis,
+                   int batch_rank) {
   return out.add_untyped("GatherV2", {table, indices, out.size(axis)},
                          {{"Tparams", table.dtype},
                           {"Tindices", indices.dtype},
@@ -159,4 +160,4 @@ void add_movement_rules(Rules& rules) {
   rules.add(where);
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

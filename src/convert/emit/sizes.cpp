@@ -2,7 +2,7 @@
 #include "convert/emit/emitter.h"
 #include "core/base/elements.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 // The axes of size 1 that `longer` has beyond `shorter`, if that is all the difference.
@@ -23,30 +23,31 @@ std::optional<std::vector<int64_t>> spare_axes(const Shape& longer, const Shape&
 
 }  // namespace
 
-Wire Emitter::size_of_symbol(SymbolId symbol) {
+TensorRef Emitter::size_of_symbol(SymbolId symbol) {
   const auto& [value, definition] = symbols_.at(symbol);
-  const Wire list = definition.is_element
-                        ? cast(reshape(value, {product(value.shape())}), DType::kInt32)
-                        : add("Shape", {wire(value)}, {}, DType::kInt32);
+  const TensorRef list = definition.is_element
+                             ? cast(reshape(value, {product(value.shape())}), DType::kInt32)
+                             : add("Shape", {tensor_ref(value)}, {}, DType::kInt32);
   const int64_t at = definition.position;
   return add("StridedSlice", {list, integers({at}), integers({at + 1}), integers({1})},
              {{"Index", DType::kInt32}, {"shrink_axis_mask", 1}});
 }
 
-Wire Emitter::size_of_atom(const Atom& atom) {
+TensorRef Emitter::size_of_atom(const Atom& atom) {
   const auto known = scopes_.back().sizes.find(&atom);
   if (known != scopes_.back().sizes.end()) return known->second;
-  Wires in;
+  TensorRefs in;
   for (const Dim& operand : atom.operands) in.push_back(size(operand));
-  const auto choose = [&](std::string_view test, int64_t against, const Wire& a, const Wire& b) {
-    const Wire holds = add(test, {in[0], size(against)}, {}, DType::kBool);
+  const auto choose = [&](std::string_view test, int64_t against, const TensorRef& a,
+                          const TensorRef& b) {
+    const TensorRef holds = add(test, {in[0], size(against)}, {}, DType::kBool);
     return add("SelectV2", {holds, a, b}, {{"T", DType::kInt32}}, DType::kInt32);
   };
   const auto fold = [&](std::string_view op) {
     return std::accumulate(in.begin() + 1, in.end(), in[0],
-                           [&](const Wire& a, const Wire& b) { return add(op, {a, b}); });
+                           [&](const TensorRef& a, const TensorRef& b) { return add(op, {a, b}); });
   };
-  Wire& result = scopes_.back().sizes[&atom];
+  TensorRef& result = scopes_.back().sizes[&atom];
   switch (atom.kind) {
     case Atom::Kind::kSymbol:
       return result = size_of_symbol(atom.symbol);
@@ -64,13 +65,13 @@ Wire Emitter::size_of_atom(const Atom& atom) {
   return result;
 }
 
-Wire Emitter::size(const Dim& dim) {
+TensorRef Emitter::size(const Dim& dim) {
   if (dim.is_constant()) return constant(make_integers(DType::kInt32, {}, {dim.value()}));
   const auto known = scopes_.back().sizes.find(&dim.expression());
   if (known != scopes_.back().sizes.end()) return known->second;
-  std::optional<Wire> sum;
+  std::optional<TensorRef> sum;
   for (const auto& [coefficient, factors] : terms_of(dim)) {
-    std::optional<Wire> term;
+    std::optional<TensorRef> term;
     if (coefficient != 1 || factors.empty()) term = size(coefficient);
     for (const Atom* factor : factors) {
       term = term ? add("Mul", {*term, size_of_atom(*factor)}) : size_of_atom(*factor);
@@ -80,15 +81,15 @@ Wire Emitter::size(const Dim& dim) {
   return scopes_.back().sizes[&dim.expression()] = *sum;
 }
 
-Wire Emitter::sizes(const Shape& sizes) {
+TensorRef Emitter::sizes(const Shape& sizes) {
   if (const std::optional<Extents> extents = static_extents(sizes)) return integers(*extents);
-  Wires parts;
+  TensorRefs parts;
   for (const Dim& each : sizes) parts.push_back(size(each));
   return add("Pack", parts, {{"N", std::ssize(parts)}});
 }
 
 // Where it can, it does without reading any shape, which would stall a GPU.
-Wire Emitter::reshape(const Wire& x, const Shape& from, const Shape& to) {
+TensorRef Emitter::reshape(const TensorRef& x, const Shape& from, const Shape& to) {
   if (from == to) return x;
   Shape wanted = to;
   const auto is_free = [](const Dim& size) { return !size.is_constant(); };
@@ -97,11 +98,11 @@ Wire Emitter::reshape(const Wire& x, const Shape& from, const Shape& to) {
   } else if (const auto dropped = spare_axes(from, to)) {
     return add("Squeeze", {x}, {{"squeeze_dims", *dropped}});
   } else if (const auto added = spare_axes(to, from)) {
-    Wire expanded = x;
+    TensorRef expanded = x;
     for (const int64_t axis : *added) expanded = add("ExpandDims", {expanded, size(axis)});
     return expanded;
   }
   return add("Reshape", {x, sizes(wanted)});
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

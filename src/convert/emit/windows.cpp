@@ -7,7 +7,7 @@
 #include "core/ops/nn/pool.h"
 #include "core/ops/strided.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 // TensorFlow's ops have two or three spatial axes, so a single one gets another of size 1 before
@@ -48,10 +48,10 @@ class Geometry {
   }
 
   // `x`, lifted, with whatever padding the attributes cannot express.
-  Wire input(Emitter& out, Value x, const std::optional<Wire>& filler = {}) const {
+  TensorRef input(Emitter& out, Value x, const std::optional<TensorRef>& filler = {}) const {
     const Shape shape = lifted(x.shape());
-    Wire wire = out.reshape(x, shape);
-    if (!is_padded_by_hand()) return wire;
+    TensorRef tensor_ref = out.reshape(x, shape);
+    if (!is_padded_by_hand()) return tensor_ref;
     Shape before(shape.size());
     Shape after(shape.size());
     for (size_t axis = 1; const ops::Window& window : windows) {
@@ -61,17 +61,17 @@ class Geometry {
       after[axis] = window.same ? both - before[axis] : window.pad_after;
       ++axis;
     }
-    return padded(out, wire, before, after, filler);
+    return padded(out, tensor_ref, before, after, filler);
   }
 
-  Wire output(Emitter& out, const Wire& y, const Node& node) const {
-    const Shape& shape = *node.facts[0].type.shape;
+  TensorRef output(Emitter& out, const TensorRef& y, const Node& node) const {
+    const Shape& shape = *node.output_info[0].type.shape;
     return out.reshape(y, lifted(shape), shape);
   }
 
   // The kernel under `shape`, which is lifted. For an op that cannot dilate, it gets zeros between
   // its taps instead.
-  Wire kernel(Emitter& out, Value given, const Shape& shape, bool can_dilate) {
+  TensorRef kernel(Emitter& out, Value given, const Shape& shape, bool can_dilate) {
     const auto is_dense = [](const ops::Window& window) { return window.dilation == 1; };
     if (can_dilate || std::ranges::all_of(windows, is_dense)) return out.reshape(given, shape);
     if (!given.is_constant()) fail_to_emit("this dilated convolution");
@@ -94,16 +94,16 @@ class Geometry {
   bool is_lifted_;
 };
 
-Wires split_channels(Emitter& out, const Wire& x, int64_t last_axis, int64_t count) {
+TensorRefs split_channels(Emitter& out, const TensorRef& x, int64_t last_axis, int64_t count) {
   if (count == 1) return {x};
-  const Wire split =
+  const TensorRef split =
       out.add("Split", {out.size(last_axis), x}, {{"T", x.dtype}, {"num_split", count}}, x.dtype);
-  Wires parts;
+  TensorRefs parts;
   for (int port = 0; port < count; ++port) parts.push_back(split.output(port, x.dtype));
   return parts;
 }
 
-Wire conv(Emitter& out, Node& node, const ops::Conv& op) {
+TensorRef conv(Emitter& out, Node& node, const ops::Conv& op) {
   Geometry geometry(op.windows);
   Shape taps = geometry.lifted(node.inputs[1].shape(), 0);
   const int64_t last_axis = std::ssize(taps) - 1;
@@ -113,16 +113,16 @@ Wire conv(Emitter& out, Node& node, const ops::Conv& op) {
   // On a CPU, TensorFlow dilates only Conv2D. TensorFlow.js cannot both dilate and stride.
   const bool is_strided = std::ranges::max(geometry.list(&ops::Window::stride)) > 1;
   const bool can_dilate = out.is_for_tfjs() ? !is_strided : !is_depthwise && !geometry.is_3d();
-  const Wire kernel = geometry.kernel(out, node.inputs[1], taps, can_dilate);
-  const Wire x = geometry.input(out, node.inputs[0]);
+  const TensorRef kernel = geometry.kernel(out, node.inputs[1], taps, can_dilate);
+  const TensorRef x = geometry.input(out, node.inputs[0]);
   Attributes attributes = geometry.attributes();
   attributes["dilations"] = geometry.list(&ops::Window::dilation);
   if (is_depthwise)
     return geometry.output(out, out.add("DepthwiseConv2dNative", {x, kernel}, attributes), node);
 
   // TensorFlow.js has no groups, and TensorFlow has them only on some devices.
-  const Wires kernels = split_channels(out, kernel, last_axis, op.groups);
-  Wires parts = split_channels(out, x, last_axis, op.groups);
+  const TensorRefs kernels = split_channels(out, kernel, last_axis, op.groups);
+  TensorRefs parts = split_channels(out, x, last_axis, op.groups);
   for (size_t i = 0; i < parts.size(); ++i) {
     parts[i] = out.add(geometry.is_3d() ? "Conv3D" : "Conv2D", {parts[i], kernels[i]}, attributes);
   }
@@ -131,29 +131,30 @@ Wire conv(Emitter& out, Node& node, const ops::Conv& op) {
   return geometry.output(out, out.add("ConcatV2", parts, {{"N", op.groups}}), node);
 }
 
-Wire conv_transpose(Emitter& out, Node& node, const ops::ConvTranspose& op) {
+TensorRef conv_transpose(Emitter& out, Node& node, const ops::ConvTranspose& op) {
   Geometry geometry(op.forward.windows);
   if (op.forward.groups != 1 || geometry.is_padded_by_hand())
     fail_to_emit("this transposed convolution");
-  const Wire kernel =
+  const TensorRef kernel =
       geometry.kernel(out, node.inputs[1], geometry.lifted(node.inputs[1].shape(), 0), false);
   Attributes attributes = geometry.attributes();
   attributes["T"] = kernel.dtype;
-  const Wire y =
+  const TensorRef y =
       out.add(geometry.is_3d() ? "Conv3DBackpropInputV2" : "Conv2DBackpropInput",
               {out.sizes(geometry.lifted(op.shape)), kernel, geometry.input(out, node.inputs[0])},
               attributes, kernel.dtype);
   return geometry.output(out, y, node);
 }
 
-Wire pool(Emitter& out, Node& node, const ops::Pool& op) {
+TensorRef pool(Emitter& out, Node& node, const ops::Pool& op) {
   const Geometry geometry(op.windows);
   const bool is_max = op.function == ops::Pool::Function::kMax;
   if (std::ranges::max(geometry.list(&ops::Window::dilation)) > 1 ||
       (!is_max && geometry.is_padded_by_hand())) {
     fail_to_emit("this pooling");
   }
-  const Wire lowest = out.number(node.inputs[0].dtype(), -std::numeric_limits<double>::infinity());
+  const TensorRef lowest =
+      out.number(node.inputs[0].dtype(), -std::numeric_limits<double>::infinity());
   Attributes attributes = geometry.attributes();
   attributes["ksize"] = geometry.list(&ops::Window::size);
   const std::string name =
@@ -162,37 +163,37 @@ Wire pool(Emitter& out, Node& node, const ops::Pool& op) {
       out, out.add(name, {geometry.input(out, node.inputs[0], lowest)}, attributes), node);
 }
 
-Wire filter(Emitter& out, Value images, const Wire& size, const ops::Resampling& how) {
+TensorRef filter(Emitter& out, Value images, const TensorRef& size, const ops::Resampling& how) {
   // In the order of Resampling::Method.
   constexpr std::array<const char*, 8> kFilters = {"box",           "triangle", "keyscubic",
                                                    "mitchellcubic", "gaussian", "lanczos1",
                                                    "lanczos3",      "lanczos5"};
   constexpr DType kFloat = DType::kFloat32;
-  const Wire old_size = out.sizes({images.dim(1), images.dim(2)});
-  const Wire scale = out.add("RealDiv", {out.cast(size, kFloat), out.cast(old_size, kFloat)});
+  const TensorRef old_size = out.sizes({images.dim(1), images.dim(2)});
+  const TensorRef scale = out.add("RealDiv", {out.cast(size, kFloat), out.cast(old_size, kFloat)});
   const size_t index =
       static_cast<size_t>(how.method) - static_cast<size_t>(ops::Resampling::Method::kBox);
   return out.add("ScaleAndTranslate",
-                 {out.wire(images), size, scale, out.constant(Tensor(kFloat, {2}))},
+                 {out.tensor_ref(images), size, scale, out.constant(Tensor(kFloat, {2}))},
                  {{"kernel_type", kFilters[index]}, {"antialias", how.antialias}}, kFloat);
 }
 
-Wire resize(Emitter& out, Node& node, const ops::Resize& op) {
+TensorRef resize(Emitter& out, Node& node, const ops::Resize& op) {
   using Method = ops::Resampling::Method;
   using Grid = ops::Resampling::Grid;
   constexpr std::array<std::string_view, 4> kOps = {"ResizeNearestNeighbor", "ResizeBilinear",
                                                     "ResizeBicubic", "ResizeArea"};
   const ops::Resampling& how = op.resampling;
   const Value images = node.inputs[0];
-  const Wire size = out.sizes({op.height, op.width});
+  const TensorRef size = out.sizes({op.height, op.width});
   if (how.method >= Method::kBox) return out.cast(filter(out, images, size, how), images.dtype());
 
   Attributes attributes = {{"align_corners", how.grid == Grid::kAlignCorners}};
   if (how.method != Method::kArea) attributes["half_pixel_centers"] = how.grid == Grid::kHalfPixel;
   const DType result = how.method == Method::kNearest ? images.dtype() : DType::kFloat32;
-  return out.cast(
-      out.add(kOps[static_cast<size_t>(how.method)], {out.wire(images), size}, attributes, result),
-      images.dtype());
+  return out.cast(out.add(kOps[static_cast<size_t>(how.method)], {out.tensor_ref(images), size},
+                          attributes, result),
+                  images.dtype());
 }
 
 }  // namespace
@@ -204,4 +205,4 @@ void add_window_rules(Rules& rules) {
   rules.add(resize);
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -3,18 +3,19 @@
 #include <algorithm>
 #include <charconv>
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 protobuf::Message blank_value() { return protobuf::Message(tensorflow::schema()["AttrValue"]); }
 
-Endpoint endpoint_for(const Port& port, const Program& program, Draft::Naming naming,
-                      Draft& draft) {
+Endpoint endpoint_for(const Port& port, const Program& program, GraphDraft::Naming naming,
+                      GraphDraft& draft) {
   const std::string bare =
       port.name.substr(0, port.name.size() - (port.name.ends_with(":0") ? 2 : 0));
   // A signature's key stays as it is, but `--output y:0` only spells out `y`.
   const bool is_chosen = std::ranges::count(program.options().outputs, port.name) > 0;
-  const bool keeps_node = naming == Draft::Naming::kAsInSource && port_of(port.aliases.at(0)) == 0;
+  const bool keeps_node =
+      naming == GraphDraft::Naming::kAsInSource && port_of(port.aliases.at(0)) == 0;
   Endpoint endpoint{is_chosen ? bare : port.name,
                     draft.claim(keeps_node ? node_of(port.aliases[0]) : std::string_view(bare)),
                     port.value.type().dtype};
@@ -54,7 +55,7 @@ Nodes needed_in_order(Nodes nodes, const std::vector<std::string>& roots) {
   return sorted;
 }
 
-std::vector<std::string> roots_of(const Draft& draft) {
+std::vector<std::string> roots_of(const GraphDraft& draft) {
   std::vector<std::string> roots;
   for (const auto* endpoints : {&draft.inputs, &draft.outputs}) {
     for (const Endpoint& endpoint : *endpoints) roots.push_back(endpoint.node);
@@ -70,7 +71,8 @@ std::vector<std::string> roots_of(const Function& function) {
 
 }  // namespace
 
-Draft::Draft(const Program& program, Consumer consumer, Naming naming) : consumer(consumer) {
+GraphDraft::GraphDraft(const Program& program, Consumer consumer, Naming naming)
+    : consumer(consumer) {
   for (const Input& input : program.inputs()) {
     const Endpoint& added = inputs.emplace_back(endpoint_for(input, program, naming, *this));
     const Attributes type = {{"dtype", added.dtype}, {"shape", Attribute::of_shape(added.shape)}};
@@ -80,7 +82,7 @@ Draft::Draft(const Program& program, Consumer consumer, Naming naming) : consume
     outputs.push_back(endpoint_for(output, program, naming, *this));
 }
 
-std::string Draft::claim(std::string_view wanted) {
+std::string GraphDraft::claim(std::string_view wanted) {
   std::string stem(wanted.substr(std::min(wanted.find_first_not_of('_'), wanted.size())));
   for (char& letter : stem) {
     const bool is_valid = std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
@@ -93,11 +95,12 @@ std::string Draft::claim(std::string_view wanted) {
   return name;
 }
 
-std::string Draft::add_constant(Nodes& body, std::string_view name, StoredTensor value) {
+std::string GraphDraft::add_constant(Nodes& body, std::string_view name, StoredTensor value) {
   return body.emplace_back(constant_node(claim(name), std::move(value))).name;
 }
 
-std::string Draft::add_table(Nodes& body, std::string_view name, const ops::LookupTable& table) {
+std::string GraphDraft::add_table(Nodes& body, std::string_view name,
+                                  const ops::LookupTable& table) {
   const DType keys = table.keys().dtype();
   const DType values = table.values().dtype();
   NodeDef handle{claim(name), "HashTableV2", {}, {{"key_dtype", keys}, {"value_dtype", values}}};
@@ -107,26 +110,26 @@ std::string Draft::add_table(Nodes& body, std::string_view name, const ops::Look
   for (const auto& [part, tensor] :
        {std::pair("/keys", table.keys()), {"/values", table.values()}}) {
     const StoredTensor column(tensor.reshaped({tensor.size()}));
-    filler.inputs.push_back(add_constant(table_fillers, handle.name + part, column));
+    filler.inputs.push_back(add_constant(table_initializer_nodes, handle.name + part, column));
   }
-  table_fillers.insert(table_fillers.end(), {handle, filler});
+  table_initializer_nodes.insert(table_initializer_nodes.end(), {handle, filler});
   return body.emplace_back(std::move(handle)).name;
 }
 
-void Draft::add_result(Function& function, const Function::Port& result) {
+void GraphDraft::add_result(Function& function, const Function::Port& result) {
   const std::string name = claim(function.name + "/Identity");
   function.nodes.push_back(
       {name, "Identity", {result.tensor}, {{"T", type_attribute(result.type)}}});
   function.results.push_back({name, result.type});
 }
 
-void Draft::set_output(size_t index, std::string tensor, std::vector<std::string> controls) {
+void GraphDraft::set_output(size_t index, std::string tensor, std::vector<std::string> controls) {
   const Endpoint& output = outputs[index];
   controls.insert(controls.begin(), std::move(tensor));
   nodes.push_back({output.node, "Identity", std::move(controls), {{"T", output.dtype}}});
 }
 
-void Draft::for_each_body(FunctionRef<void(Nodes&, const std::set<std::string>&)> visit) {
+void GraphDraft::for_each_body(FunctionRef<void(Nodes&, const std::set<std::string>&)> visit) {
   const auto visit_with = [&](Nodes& body, const std::vector<std::string>& roots) {
     visit(body, {roots.begin(), roots.end()});
   };
@@ -134,7 +137,7 @@ void Draft::for_each_body(FunctionRef<void(Nodes&, const std::set<std::string>&)
   for (Function& function : functions) visit_with(function.nodes, roots_of(function));
 }
 
-void Draft::prune() {
+void GraphDraft::prune() {
   std::set<std::string> called;
   const auto prune_body = [&](Nodes& body, const std::vector<std::string>& roots) {
     body = needed_in_order(std::move(body), roots);
@@ -238,4 +241,4 @@ void redirect(Nodes& nodes, const Redirections& redirections) {
   }
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -9,7 +9,7 @@
 #include "core/ops/array/lookup.h"
 #include "frontends/tensorflow/flat_graph.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 using tensorflow::Attribute;
 using tensorflow::Attributes;
@@ -42,14 +42,14 @@ struct Function {
   std::vector<protobuf::DeclaredShape> argument_shapes;  // one for each, or none
 };
 
-class Draft {
+class GraphDraft {
  public:
   // Whether the nodes of inputs and outputs are called by their keys, or keep the names that they
   // had. TensorFlow.js takes either, so a program that was written for the source may use those.
   enum class Naming : uint8_t { kByKey, kAsInSource };
 
   // Reserves the names of the inputs and outputs of `program`, and adds its placeholders.
-  Draft(const Program& program, Consumer consumer, Naming naming = Naming::kByKey);
+  GraphDraft(const Program& program, Consumer consumer, Naming naming = Naming::kByKey);
 
   // A valid name like `wanted` that no other node, argument or function has. TensorFlow.js keeps
   // the constants of all functions in one table.
@@ -74,7 +74,7 @@ class Draft {
   std::vector<tensorflow::FunctionDef> kept_functions;
   std::vector<Endpoint> inputs;
   std::vector<Endpoint> outputs;
-  Nodes table_fillers;
+  Nodes table_initializer_nodes;
   // What the source's functions call the output of each op: "z" for Mul.
   std::map<std::string, std::string, std::less<>> output_arguments;
   int64_t producer = 1087;  // TensorFlow 2.9's
@@ -111,4 +111,4 @@ Positions positions_of(const Nodes& nodes);
 using Redirections = std::unordered_map<std::string, std::string>;
 void redirect(Nodes& nodes, const Redirections& redirections);
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

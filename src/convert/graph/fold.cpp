@@ -1,11 +1,11 @@
-#include "convert/graph/gates.h"
 #include "convert/graph/package.h"
 #include "convert/graph/passes.h"
+#include "convert/graph/run_conditions.h"
 #include "core/base/elements.h"
 #include "core/base/word_list.h"
 #include "frontends/tensorflow/op_table.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 // A constant may grow to this many elements by folding, or else to as many as it is made of.
@@ -19,7 +19,7 @@ int64_t static_size(Value value) {
 // The tensors of a draft that are the same in every run.
 class Constants {
  public:
-  explicit Constants(const Draft& draft) : lowered_(lower_draft(draft)) {
+  explicit Constants(const GraphDraft& draft) : lowered_(lower_draft(draft)) {
     for (const Origin& origin : lowered_.graph().origins()) {
       // The outputs of other nodes include lists and handles, which origins leave out.
       if (!tensorflow::op_table().find(origin.op) && !is_among(origin.op, "Const Identity"))
@@ -76,29 +76,30 @@ void take_sure_branches(Nodes& nodes, const Constants& constants) {
 
 }  // namespace
 
-void fold_constants(Draft& draft) {
+void fold_constants(GraphDraft& draft) {
   const Constants constants(draft);
   take_sure_branches(draft.nodes, constants);
   draft.prune();
 
   // Inside a branch or a loop, an edge also says whether a node runs, so it has to stay.
-  const Gates gates(draft.nodes);
+  const RunConditions run_conditions(draft.nodes);
   Nodes folded;
   std::unordered_map<std::string, std::string> names;
   std::set<std::string, std::less<>> needed;
   for (const Endpoint& output : draft.outputs) needed.insert(output.node);
   // From the last node back, so that only what is read gets computed.
   for (NodeDef& node : draft.nodes | std::views::reverse) {
-    if (!needed.contains(node.name) && gates.of(node.name).empty()) continue;
+    if (!needed.contains(node.name) && run_conditions.of(node.name).empty()) continue;
     std::erase_if(node.inputs, [&](const std::string& input) {
-      const NodeDef& source = *gates.source_of(input);
-      return is_control(input) && gates.of(input).empty() &&
+      const NodeDef& source = *run_conditions.source_of(input);
+      return is_control(input) && run_conditions.of(input).empty() &&
              !is_among(source.op, "Assert CheckNumerics If") &&
              !source.op.starts_with("TensorArray");
     });
     for (std::string& input : node.inputs) {
       const Value value = constants.find(input);
-      if (value && gates.source_of(input)->op != "Const" && gates.of(input).empty()) {
+      if (value && run_conditions.source_of(input)->op != "Const" &&
+          run_conditions.of(input).empty()) {
         std::string& name = names[input];
         if (name.empty())
           name = draft.add_constant(folded, input + "/folded", StoredTensor(value.constant()));
@@ -111,7 +112,7 @@ void fold_constants(Draft& draft) {
   draft.prune();
 }
 
-void drop_identities(Draft& draft) {
+void drop_identities(GraphDraft& draft) {
   draft.for_each_body([](Nodes& body, const std::set<std::string>& roots) {
     std::set<std::string, std::less<>> kept(roots.begin(), roots.end());
     for (const NodeDef& node : body) {
@@ -134,4 +135,4 @@ void drop_identities(Draft& draft) {
   draft.prune();
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -1,12 +1,12 @@
 #include "convert/graph/freeze.h"
 
-#include "convert/graph/gates.h"
+#include "convert/graph/run_conditions.h"
 #include "core/base/elements.h"
 #include "core/base/word_list.h"
 #include "frontends/tensorflow/boundary.h"
 #include "frontends/tensorflow/saved_state.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 using tensorflow::Edge;
@@ -31,7 +31,7 @@ using FrozenTypes = std::vector<std::optional<DType>>;
 struct Context {
   tensorflow::Library& library;
   tensorflow::SavedState& state;
-  Draft& draft;
+  GraphDraft& draft;
   bool keeps_debug_ops;
   int depth = 0;
 };
@@ -244,13 +244,14 @@ class BodyFreezer {
 std::string freeze_function(Context& context, const std::string& name, const FrozenTypes& frozen) {
   const tensorflow::Body& body = context.library.function(name);
   if (++context.depth > kDeepestFunction || std::ssize(frozen) != body.arity) {
-    blame(name, Code::kBadFile, "the function `{}` recurs, or is given the wrong arguments", name);
+    fail_with_cause(name, Code::kBadFile,
+                    "the function `{}` recurs, or is given the wrong arguments", name);
   }
   FlatGraph graph(context.library, body);
   const std::vector<Edge> results = graph.need_results();
   const int effects = graph.need_effects();
 
-  Draft& draft = context.draft;
+  GraphDraft& draft = context.draft;
   Function& function = draft.functions.emplace_back(Function{draft.claim(name)});
   BodyFreezer freezer(context, graph, function.nodes, frozen);
   const auto type_at = [&](Edge edge, const protobuf::Message& declared) {
@@ -275,7 +276,7 @@ std::string freeze_function(Context& context, const std::string& name, const Fro
   return function.name;
 }
 
-void learn_output_arguments(const tensorflow::FunctionDef& function, Draft& draft) {
+void learn_output_arguments(const tensorflow::FunctionDef& function, GraphDraft& draft) {
   const Positions positions = positions_of(function.nodes);
   const auto learn = [&](std::string_view tensor) {
     const size_t first = tensor.find(':');
@@ -291,8 +292,8 @@ void learn_output_arguments(const tensorflow::FunctionDef& function, Draft& draf
 
 }  // namespace
 
-Draft freeze(const tensorflow::Document& document, const Program& program, Consumer consumer,
-             bool keeps_debug_ops) {
+GraphDraft freeze(const tensorflow::Document& document, const Program& program, Consumer consumer,
+                  bool keeps_debug_ops) {
   const tensorflow::MetaGraphDef& meta_graph = select_meta_graph(document, program.options().tags);
   tensorflow::Library library(meta_graph.graph);
   tensorflow::SavedState state(document, meta_graph, library);
@@ -300,9 +301,9 @@ Draft freeze(const tensorflow::Document& document, const Program& program, Consu
   const FlatGraph& graph = boundary.graph();
 
   const bool is_from_tfjs = document.packaging == tensorflow::Packaging::kTfjs;
-  Draft draft(program, consumer,
-              is_from_tfjs && consumer == Consumer::kTfjs ? Draft::Naming::kAsInSource
-                                                          : Draft::Naming::kByKey);
+  GraphDraft draft(program, consumer,
+                   is_from_tfjs && consumer == Consumer::kTfjs ? GraphDraft::Naming::kAsInSource
+                                                               : GraphDraft::Naming::kByKey);
   if (!is_from_tfjs) draft.producer = meta_graph.graph.producer();
   for (const auto& function : meta_graph.graph.functions) learn_output_arguments(function, draft);
 
@@ -326,8 +327,8 @@ Draft freeze(const tensorflow::Document& document, const Program& program, Consu
     draft.set_output(i, std::move(tensor), {controls.begin(), controls.end()});
   }
   draft.prune();
-  if (!keeps_debug_ops) drop_idle_waits(draft);
+  if (!keeps_debug_ops) drop_redundant_control_edges(draft);
   return draft;
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

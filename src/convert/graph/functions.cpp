@@ -3,7 +3,7 @@
 #include "core/base/word_list.h"
 #include "frontends/tensorflow/output_names.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 // Of the ops that conversion itself adds, those whose output is not called "output".
@@ -30,7 +30,7 @@ constexpr std::pair<std::string_view, std::string_view> kOutputArguments[] = {
     {"values", "LookupTableFindV2"},
 };
 
-std::string_view only_output_of(std::string_view op, const Draft& draft) {
+std::string_view only_output_of(std::string_view op, const GraphDraft& draft) {
   if (const auto learnt = draft.output_arguments.find(op); learnt != draft.output_arguments.end()) {
     return learnt->second;
   }
@@ -47,7 +47,7 @@ void add_argument(protobuf::Message& signature, std::string_view list, const std
 
 }  // namespace
 
-tensorflow::FunctionDef define_function(const Function& function, const Draft& draft) {
+tensorflow::FunctionDef define_function(const Function& function, const GraphDraft& draft) {
   const Positions positions = positions_of(function.nodes);
   const auto spelt = [&](const std::string& tensor) {
     const auto found = positions.find(std::string(node_of(tensor)));
@@ -86,4 +86,4 @@ tensorflow::FunctionDef define_function(const Function& function, const Draft& d
   return defined;
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -2,9 +2,9 @@
 
 #include "convert/graph/draft.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 // One of the draft's functions as TensorFlow spells it, where a tensor is "node:argument:index".
-tensorflow::FunctionDef define_function(const Function& function, const Draft& draft);
+tensorflow::FunctionDef define_function(const Function& function, const GraphDraft& draft);
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -2,7 +2,7 @@
 #include "core/base/elements.h"
 #include "core/base/word_list.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 // The ops that a bias and an activation fuse into, and what TensorFlow.js calls the result.
@@ -23,7 +23,7 @@ struct Layer {
 
 class Fuser {
  public:
-  Fuser(Draft& draft, Nodes& body, const std::set<std::string>& roots)
+  Fuser(GraphDraft& draft, Nodes& body, const std::set<std::string>& roots)
       : draft_(draft), body_(body), roots_(roots), positions_(positions_of(body)) {
     for (const NodeDef& node : body) {
       for (const std::string& input : node.inputs)
@@ -197,7 +197,7 @@ class Fuser {
     node.attributes["num_args"] = std::ssize(node.inputs) - 2;
   }
 
-  Draft& draft_;
+  GraphDraft& draft_;
   Nodes& body_;
   const std::set<std::string>& roots_;
   Positions positions_;
@@ -206,7 +206,7 @@ class Fuser {
   Redirections replaced_;
 };
 
-void fuse_each(Draft& draft, void (Fuser::*find)(const NodeDef&)) {
+void fuse_each(GraphDraft& draft, void (Fuser::*find)(const NodeDef&)) {
   draft.for_each_body([&](Nodes& body, const std::set<std::string>& roots) {
     Fuser fuser(draft, body, roots);
     for (const NodeDef& node : body) (fuser.*find)(node);
@@ -217,9 +217,9 @@ void fuse_each(Draft& draft, void (Fuser::*find)(const NodeDef&)) {
 
 }  // namespace
 
-void fuse_layers(Draft& draft) {
+void fuse_layers(GraphDraft& draft) {
   if (draft.consumer == Consumer::kTfjs) fuse_each(draft, &Fuser::find_prelu);
   fuse_each(draft, &Fuser::find_layer);
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

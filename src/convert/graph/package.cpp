@@ -1,11 +1,11 @@
 #include "convert/graph/package.h"
 
 #include "convert/graph/functions.h"
-#include "convert/graph/thaw.h"
+#include "convert/graph/unfreeze.h"
 #include "frontends/tensorflow/interface.h"
 #include "frontends/tensorflow/lower.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 using protobuf::Message;
@@ -20,7 +20,7 @@ GraphDef graph_of(Nodes nodes, int64_t producer) {
   return graph;
 }
 
-GraphDef graph_of(const Draft& draft) {
+GraphDef graph_of(const GraphDraft& draft) {
   GraphDef graph = graph_of(draft.nodes, draft.producer);
   graph.functions = draft.kept_functions;
   for (const Function& function : draft.functions) {
@@ -54,7 +54,7 @@ void record_order(const tensorflow::SignatureDef::Tensors& listed, std::string_v
     add_collection(meta_graph, std::string(collection), "bytes_list", keys);
 }
 
-void add_signature(const Draft& draft, std::string_view name, MetaGraphDef& meta_graph) {
+void add_signature(const GraphDraft& draft, std::string_view name, MetaGraphDef& meta_graph) {
   tensorflow::SignatureDef signature = signature_of(draft.inputs, draft.outputs);
   record_order(signature.inputs, tensorflow::kInputOrder, meta_graph);
   record_order(signature.outputs, tensorflow::kOutputOrder, meta_graph);
@@ -71,12 +71,12 @@ void tag_for_serving(Document& document) {
 }
 
 // TensorFlow has the tables filled by the op that TensorFlow 1 calls `init_all_tables`.
-void add_table_fillers(Draft& draft, MetaGraphDef& meta_graph) {
-  if (draft.table_fillers.empty()) return;
+void add_table_initializer_nodes(GraphDraft& draft, MetaGraphDef& meta_graph) {
+  if (draft.table_initializer_nodes.empty()) return;
   Nodes& nodes = meta_graph.graph.nodes;
   const Positions present = positions_of(nodes);
   NodeDef all{draft.claim("init_all_tables"), "NoOp"};
-  for (const NodeDef& node : draft.table_fillers) {
+  for (const NodeDef& node : draft.table_initializer_nodes) {
     if (!present.contains(node.name)) nodes.push_back(node);
     if (node.op == "LookupTableImportV2") all.inputs.push_back('^' + node.name);
   }
@@ -88,27 +88,27 @@ void add_table_fillers(Draft& draft, MetaGraphDef& meta_graph) {
 
 }  // namespace
 
-Document package(Draft draft, Packaging packaging, std::string_view signature) {
+Document package(GraphDraft draft, Packaging packaging, std::string_view signature) {
   Document document(packaging);
   MetaGraphDef& meta_graph = document.meta_graphs.emplace_back();
   if (packaging == Packaging::kSavedModel || packaging == Packaging::kMetaGraph) {
-    document.checkpoint = thaw(draft, lower_draft(draft), meta_graph);
+    document.checkpoint = unfreeze(draft, lower_draft(draft), meta_graph);
   }
   meta_graph.graph = graph_of(draft);
   if (packaging != Packaging::kFrozenGraph) add_signature(draft, signature, meta_graph);
   if (packaging == Packaging::kSavedModel) tag_for_serving(document);
   if (packaging != Packaging::kTfjs) {
-    add_table_fillers(draft, meta_graph);
+    add_table_initializer_nodes(draft, meta_graph);
     return document;
   }
-  if (!draft.table_fillers.empty())
-    document.initializer = graph_of(draft.table_fillers, draft.producer);
+  if (!draft.table_initializer_nodes.empty())
+    document.initializer = graph_of(draft.table_initializer_nodes, draft.producer);
   document.metadata =
       Json::Object{{"format", "graph-model"}, {"convertedBy", "Trueshape " TRUESHAPE_VERSION}};
   return document;
 }
 
-Program lower_draft(const Draft& draft) {
+Program lower_draft(const GraphDraft& draft) {
   LowerOptions options;
   for (const Endpoint& output : draft.outputs) options.outputs.push_back(output.node);
   return tensorflow::lower(package(draft, Packaging::kFrozenGraph), options,
@@ -119,13 +119,13 @@ Document repackage(Document document, const Program& program, Packaging packagin
   document.packaging = packaging;
   // Nothing that lies beside it belongs to the result.
   document.path.clear();
-  document.companions = {};
+  document.side_files = {};
   document.meta_graphs = {select_meta_graph(document, program.options().tags)};
   if (packaging == Packaging::kSavedModel) tag_for_serving(document);
   MetaGraphDef& meta_graph = document.meta_graphs.front();
   if (select_signature(meta_graph, "") != nullptr) return document;
 
-  Draft named(program, Consumer::kTensorFlow);
+  GraphDraft named(program, Consumer::kTensorFlow);
   for (size_t i = 0; i < named.inputs.size(); ++i)
     named.inputs[i].node = program.inputs()[i].aliases.at(0);
   for (size_t i = 0; i < named.outputs.size(); ++i) {
@@ -135,4 +135,4 @@ Document repackage(Document document, const Program& program, Packaging packagin
   return document;
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

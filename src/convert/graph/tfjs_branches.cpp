@@ -1,14 +1,14 @@
 #include "convert/graph/tfjs_branches.h"
 
 #include "convert/graph/freeze.h"
-#include "convert/graph/gates.h"
 #include "convert/graph/package.h"
+#include "convert/graph/run_conditions.h"
 #include "core/base/elements.h"
 #include "core/base/places.h"
 #include "core/base/suggest.h"
 #include "core/base/word_list.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 // These take a list of tensors. TensorFlow.js counts what they wait for among those, unless it is
@@ -24,14 +24,14 @@ bool is_invariant_entry(const NodeDef& node) {
          node.find("is_constant")->flag();
 }
 
-class Gatekeeper {
+class BranchRewriter {
  public:
-  Gatekeeper(Draft& draft, const Nodes& body) : draft_(draft), gates_(body) {
+  BranchRewriter(GraphDraft& draft, const Nodes& body) : draft_(draft), run_conditions_(body) {
     for (const NodeDef& node : body) {
       if (is_invariant_entry(node)) invariants_[frame_of(node)].push_back(&node);
-      if (!gates_.starts_iteration(node)) continue;
+      if (!run_conditions_.starts_iteration(node)) continue;
       for (const std::string& input : node.inputs) {
-        const NodeDef* entry = gates_.source_of(input);
+        const NodeDef* entry = run_conditions_.source_of(input);
         if (entry && entry->op == "Enter") iterations_.try_emplace(frame_of(*entry), node.name);
       }
     }
@@ -39,7 +39,7 @@ class Gatekeeper {
 
   NodeDef mend(NodeDef node) {
     if (node.op == "Const") return node;
-    std::vector<std::string> waits = waits_of(node);
+    std::vector<std::string> waits = control_edges_of(node);
     wait_for_rounds(node, waits);
     if (node.op == "Enter" && !is_invariant_entry(node)) wait_for_invariants(node, waits);
     std::ranges::sort(waits);
@@ -47,20 +47,20 @@ class Gatekeeper {
     node.inputs.resize(data_inputs(node).size());
     if (node.op == "Merge") waits.clear();  // it would pass one of them on
 
-    GateSet passed;
+    RunConditionSet passed;
     for (const std::string& input : node.inputs) {
-      if (node.op != "Merge" && !is_constant(input)) passed.merge(gates_.of(input));
+      if (node.op != "Merge" && !is_constant(input)) passed.merge(run_conditions_.of(input));
     }
     for (std::string& input : node.inputs) {
-      if (!is_constant(input) || std::ranges::includes(passed, gates_.of(input))) continue;
-      if (node.op != "Merge") passed.merge(gates_.of(input));
-      const NodeDef& constant = *gates_.source_of(input);
-      input = add_gate(input, constant.find("dtype"), waits_of(constant));
+      if (!is_constant(input) || std::ranges::includes(passed, run_conditions_.of(input))) continue;
+      if (node.op != "Merge") passed.merge(run_conditions_.of(input));
+      const NodeDef& constant = *run_conditions_.source_of(input);
+      input = add_run_condition(input, constant.find("dtype"), control_edges_of(constant));
     }
 
     if (waits.empty()) return node;
     if (node.op == "ConcatV2") {  // whatever comes last is its axis
-      node.inputs.at(0) = add_gate(node.inputs.at(0), node.find("T"), std::move(waits));
+      node.inputs.at(0) = add_run_condition(node.inputs.at(0), node.find("T"), std::move(waits));
     } else if (is_among(node.op, kListTakers)) {
       added.push_back({draft_.claim(node.name + "/ready"), "NoOp", std::move(waits)});
       node.inputs.push_back('^' + added.back().name);
@@ -74,18 +74,20 @@ class Gatekeeper {
 
  private:
   bool is_constant(const std::string& input) const {
-    return gates_.source_of(input) != nullptr && gates_.source_of(input)->op == "Const";
+    return run_conditions_.source_of(input) != nullptr &&
+           run_conditions_.source_of(input)->op == "Const";
   }
 
   // TensorFlow.js offers what a loop reads from outside once, in the first round. So a node that
   // reads nothing else has to wait for each round.
   void wait_for_rounds(const NodeDef& node, std::vector<std::string>& waits) const {
-    GateSet gates;
-    for (const std::string& input : node.inputs) gates.merge(gates_.of(input));
-    for (const Gate& gate : gates) {
-      if (gate.kind == Gate::Kind::kFrame && iterations_.contains(gate.name) &&
-          !gates.contains({Gate::Kind::kIteration, gate.name}))
-        waits.push_back('^' + iterations_.at(gate.name));
+    RunConditionSet run_conditions;
+    for (const std::string& input : node.inputs) run_conditions.merge(run_conditions_.of(input));
+    for (const RunCondition& run_condition : run_conditions) {
+      if (run_condition.kind == RunCondition::Kind::kFrame &&
+          iterations_.contains(run_condition.name) &&
+          !run_conditions.contains({RunCondition::Kind::kIteration, run_condition.name}))
+        waits.push_back('^' + iterations_.at(run_condition.name));
     }
   }
 
@@ -93,66 +95,68 @@ class Gatekeeper {
   void wait_for_invariants(const NodeDef& entry, std::vector<std::string>& waits) {
     for (const NodeDef* invariant : invariants_[frame_of(entry)]) {
       wait_for_rounds(*invariant, waits);
-      std::ranges::move(waits_of(*invariant), std::back_inserter(waits));
+      std::ranges::move(control_edges_of(*invariant), std::back_inserter(waits));
       const std::string& tensor = invariant->inputs.at(0);
-      const NodeDef* source = gates_.source_of(tensor);
+      const NodeDef* source = run_conditions_.source_of(tensor);
       if (!source || is_among(source->op, "Const Placeholder")) continue;
-      if (gates_.of(tensor).empty()) waits.push_back('^' + source->name);
-      std::ranges::move(gates_.waits_for(tensor, draft_, added), std::back_inserter(waits));
+      if (run_conditions_.of(tensor).empty()) waits.push_back('^' + source->name);
+      std::ranges::move(run_conditions_.control_edges_for(tensor, draft_, added),
+                        std::back_inserter(waits));
     }
   }
 
   // A Switch runs when its inputs are alive, whichever way it takes.
-  std::vector<std::string> waits_of(const NodeDef& node) {
+  std::vector<std::string> control_edges_of(const NodeDef& node) {
     std::vector<std::string> waits;
     for (const std::string& wait : std::span(node.inputs).subspan(data_inputs(node).size())) {
-      const NodeDef* source = gates_.source_of(wait);
+      const NodeDef* source = run_conditions_.source_of(wait);
       if (!source || source->op != "Switch") {
         waits.push_back(wait);
         continue;
       }
       for (const std::string& input : data_inputs(*source))
-        std::ranges::move(gates_.waits_for(input, draft_, added), std::back_inserter(waits));
+        std::ranges::move(run_conditions_.control_edges_for(input, draft_, added),
+                          std::back_inserter(waits));
     }
     return waits;
   }
 
-  std::string add_gate(const std::string& tensor, const Attribute* type,
-                       std::vector<std::string> waits) {
+  std::string add_run_condition(const std::string& tensor, const Attribute* type,
+                                std::vector<std::string> waits) {
     waits.insert(waits.begin(), tensor);
-    NodeDef gate{draft_.claim(fmt::format("{}/gate", node_of(tensor))), "Identity",
-                 std::move(waits)};
-    if (type) gate.attributes["T"] = *type;
-    return added.emplace_back(std::move(gate)).name;
+    NodeDef run_condition{draft_.claim(fmt::format("{}/gate", node_of(tensor))), "Identity",
+                          std::move(waits)};
+    if (type) run_condition.attributes["T"] = *type;
+    return added.emplace_back(std::move(run_condition)).name;
   }
 
-  Draft& draft_;
-  Gates gates_;
+  GraphDraft& draft_;
+  RunConditions run_conditions_;
   // By the name of each loop: one of its Merges, and the Enters of what it reads from outside.
   std::map<std::string, std::string> iterations_;
   std::map<std::string, std::vector<const NodeDef*>> invariants_;
 };
 
-class BranchJudge {
+class BranchChecker {
  public:
-  BranchJudge(const Nodes& body, const Program& lowered)
+  BranchChecker(const Nodes& body, const Program& lowered)
       : meant_(body), taken_(body, Consumer::kTfjs) {
     for (const Origin& origin : lowered.graph().origins()) origins_[origin.name] = &origin;
   }
 
-  std::optional<Finding> judge(const NodeDef& node) const {
-    if (node.op == "Merge" && !meant_.starts_iteration(node)) return judge_merge(node);
-    const GateSet lost = lost_by(node.name);
-    const bool is_run_once = std::ranges::any_of(lost, [&](const Gate& gate) {
-      return gate.kind == Gate::Kind::kIteration &&
-             taken_.of(node.name).contains({Gate::Kind::kFrame, gate.name});
+  std::optional<Finding> check(const NodeDef& node) const {
+    if (node.op == "Merge" && !meant_.starts_iteration(node)) return check_merge(node);
+    const RunConditionSet lost = lost_by(node.name);
+    const bool is_run_once = std::ranges::any_of(lost, [&](const RunCondition& run_condition) {
+      return run_condition.kind == RunCondition::Kind::kIteration &&
+             taken_.of(node.name).contains({RunCondition::Kind::kFrame, run_condition.name});
     });
     if (!is_run_once && (node.op != "NextIteration" || lost.empty())) return std::nullopt;
     return fault(node, node.name, "so this does not run once in each round of its loop");
   }
 
  private:
-  std::optional<Finding> judge_merge(const NodeDef& merge) const {
+  std::optional<Finding> check_merge(const NodeDef& merge) const {
     const auto origin = origins_.find(merge.name);
     // One that is never reached does harm only through another Merge.
     if (origin == origins_.end()) return std::nullopt;
@@ -168,13 +172,13 @@ class BranchJudge {
     return std::nullopt;
   }
 
-  GateSet lost_by(const std::string& input) const {
-    GateSet lost = meant_.of(input);
-    for (const Gate& gate : taken_.of(input)) lost.erase(gate);
+  RunConditionSet lost_by(const std::string& input) const {
+    RunConditionSet lost = meant_.of(input);
+    for (const RunCondition& run_condition : taken_.of(input)) lost.erase(run_condition);
     return lost;
   }
 
-  // The constant through which `input` has lost a gate.
+  // The constant through which `input` has lost a run condition.
   const NodeDef& culprit_of(const std::string& input) const {
     const NodeDef* node = meant_.source_of(input);
     while (node->op != "Const") {
@@ -200,16 +204,16 @@ class BranchJudge {
         });
   }
 
-  Gates meant_;
-  Gates taken_;
+  RunConditions meant_;
+  RunConditions taken_;
   std::unordered_map<std::string, const Origin*> origins_;
 };
 
 }  // namespace
 
-void keep_nodes_in_their_branches(Draft& draft) {
+void keep_nodes_in_their_branches(GraphDraft& draft) {
   draft.for_each_body([&](Nodes& body, const std::set<std::string>&) {
-    Gatekeeper keeper(draft, body);
+    BranchRewriter keeper(draft, body);
     Nodes mended;
     for (const NodeDef& node : body) mended.push_back(keeper.mend(node));
     std::ranges::move(keeper.added, std::back_inserter(mended));
@@ -225,18 +229,18 @@ std::vector<Finding> find_misread_branches(const tensorflow::Document& document,
                 [&](const NodeDef& node) { has_switch |= node.op == "Switch"; });
   if (document.packaging != tensorflow::Packaging::kTfjs || !has_switch) return {};
 
-  Draft draft = freeze(document, program, Consumer::kTfjs, false);
+  GraphDraft draft = freeze(document, program, Consumer::kTfjs, false);
   const Program lowered = lower_draft(draft);
   std::vector<Finding> findings;
   std::set<std::string> culprits;
   draft.for_each_body([&](const Nodes& body, const std::set<std::string>&) {
-    const BranchJudge judge(body, lowered);
+    const BranchChecker checker(body, lowered);
     for (const NodeDef& node : body) {
-      const std::optional<Finding> finding = judge.judge(node);
+      const std::optional<Finding> finding = checker.check(node);
       if (finding && culprits.insert(finding->cause).second) findings.push_back(*finding);
     }
   });
   return findings;
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

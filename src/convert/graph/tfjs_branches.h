@@ -5,14 +5,14 @@
 
 #include "convert/graph/draft.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 // Makes each node run in TensorFlow.js exactly when it does in TensorFlow.
-void keep_nodes_in_their_branches(Draft& draft);
+void keep_nodes_in_their_branches(GraphDraft& draft);
 
 // Where TensorFlow.js would compute something else from a model of its own format than TensorFlow
 // and Trueshape do. `program` is lowered from the document.
 std::vector<Finding> find_misread_branches(const tensorflow::Document& document,
                                            const Program& program);
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

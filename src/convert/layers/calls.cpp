@@ -6,7 +6,7 @@
 #include "frontends/tensorflow/flat_graph.h"
 #include "frontends/tensorflow/op_table.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 using keras::Call;
@@ -92,7 +92,7 @@ Json keywords_to_json(const Argument& keywords, FunctionRef<Json(Source)> spell)
 
 }  // namespace
 
-void translate_call(Call& call, Crossing crossing, bool keeps_mode) {
+void translate_call(Call& call, GenerationChange generation_change, bool keeps_mode) {
   const Layer& layer = *call.layer;
   if (layer.is_input()) return;
   Argument given = std::exchange(call.keywords, {});
@@ -103,7 +103,7 @@ void translate_call(Call& call, Crossing crossing, bool keeps_mode) {
   const keras::CallProperties& properties = definition_of(layer).call;
   const std::vector<std::string_view> later = tensorflow::words_of(properties.later_parameters);
   if (call.arguments.empty() || call.arguments.size() > later.size() + 1) {
-    throw Error(lack_of(layer, "the way that it is called", crossing.to));
+    throw Error(unsupported_in(layer, "the way that it is called", generation_change.to));
   }
   for (size_t i = 1; i < call.arguments.size(); ++i)
     put(given, std::string(later[i - 1]), call.arguments[i]);
@@ -111,14 +111,14 @@ void translate_call(Call& call, Crossing crossing, bool keeps_mode) {
 
   for (size_t i = 0; i < given.keys.size(); ++i) {
     // Keras 3 writes down what the others pass on by themselves.
-    const bool is_implied = crossing.from == Generation::kKeras3 &&
+    const bool is_implied = generation_change.from == Generation::kKeras3 &&
                             is_among(given.keys[i], "mask query_mask value_mask key_mask");
     if (!is_implied && (keeps_mode || given.keys[i] != "training"))
       put(call.keywords, given.keys[i], given.items[i]);
   }
-  if (properties.is_recurrent) translate_states(call, crossing.to);
-  if (crossing.to == Generation::kTfjs && !call.keywords.flatten().empty()) {
-    throw Error(lack_of(layer, "tensors that are passed by keyword", crossing.to));
+  if (properties.is_recurrent) translate_states(call, generation_change.to);
+  if (generation_change.to == Generation::kTfjs && !call.keywords.flatten().empty()) {
+    throw Error(unsupported_in(layer, "tensors that are passed by keyword", generation_change.to));
   }
 }
 
@@ -217,4 +217,4 @@ Json WiringWriter::endpoints(const Argument& sources) const {
                  [&](Source source) { return reference(source, Place::kEndpoint); });
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -3,11 +3,11 @@
 
 #include "convert/layers/dialect.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 // Passes the same tensors in the way that the target's layer takes them. `keeps_mode` says
 // whether both sides obey a call's own `training`.
-void translate_call(keras::Call& call, Crossing crossing, bool keeps_mode);
+void translate_call(keras::Call& call, GenerationChange generation_change, bool keeps_mode);
 
 // The calls that the outputs need and then the other inputs, in the order that Keras finds them.
 std::vector<size_t> needed_calls(const keras::Wiring& wiring);
@@ -36,4 +36,4 @@ class WiringWriter {
   std::vector<int64_t> numbers_;  // of each call, among those of its layer
 };
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

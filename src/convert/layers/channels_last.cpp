@@ -3,7 +3,7 @@
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/layers/new_layer.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 using keras::Call;
@@ -172,4 +172,4 @@ Wiring put_channels_last(const Wiring& wiring, const Graph& lowered, std::deque<
   return Rewirer(wiring, lowered, storage).rewire();
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

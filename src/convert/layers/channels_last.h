@@ -5,7 +5,7 @@
 #include "convert/layers/dialect.h"
 #include "core/ir/graph.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 // Whether a layer within `model` works along an axis that is not the last.
 bool has_channels_first(const Layer& model);
@@ -15,4 +15,4 @@ bool has_channels_first(const Layer& model);
 keras::Wiring put_channels_last(const keras::Wiring& wiring, const Graph& lowered,
                                 std::deque<Layer>& storage);
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -7,7 +7,7 @@
 #include "train/objective/optimizer.h"
 #include "train/objective/saved_state.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 using keras::Document;
@@ -105,31 +105,34 @@ class Translator {
 
   void translate_settings() {
     const keras::Lowered lowered = lower(source_, {});
-    const std::vector<keras::Goal> goals = goals_of(original_, lowered.program.outputs());
+    const std::vector<keras::TrainingTarget> training_targets =
+        training_targets_of(original_, lowered.program.outputs());
     const size_t outputs = lowered.program.outputs().size();
     const bool is_tfjs = target_.generation == Generation::kTfjs;
     if (is_tfjs && !original_.loss_weights.is_null()) fail_lacking("its loss weights", target_);
 
     Json::Array losses(outputs);
-    for (const keras::Goal& goal : goals) losses[goal.output] = translate_loss(goal.loss, target_);
+    for (const keras::TrainingTarget& training_target : training_targets)
+      losses[training_target.output] = translate_loss(training_target.loss, target_);
     Json weights;
     if (!original_.loss_weights.is_null()) weights = Json::Array(outputs, 1.0);
-    for (const keras::Goal& goal : goals) {
-      if (!weights.is_null()) weights.as_array()[goal.output] = goal.weight;
+    for (const keras::TrainingTarget& training_target : training_targets) {
+      if (!weights.is_null()) weights.as_array()[training_target.output] = training_target.weight;
     }
     const Json loss =
         std::ranges::count(losses, losses.at(0)) == std::ssize(losses) ? losses[0] : losses;
     const Json optimizer = translate_optimizer();
-    target_.compile = Json::Object{{"loss", loss},
-                                   {"metrics", metrics_of(goals, outputs, &keras::Goal::metrics)},
-                                   {"loss_weights", weights}};
+    target_.compile = Json::Object{
+        {"loss", loss},
+        {"metrics", metrics_of(training_targets, outputs, &keras::TrainingTarget::metrics)},
+        {"loss_weights", weights}};
     if (!is_tfjs)
       target_.compile.member("weighted_metrics") =
-          metrics_of(goals, outputs, &keras::Goal::weighted_metrics);
+          metrics_of(training_targets, outputs, &keras::TrainingTarget::weighted_metrics);
     store_compilation(target_, {.optimizer = optimizer, .loss = loss});
   }
 
-  void translate_state(const WeightPlaces& places) {
+  void translate_state(const WeightIndexMap& places) {
     const keras::Optimizer before(original_.optimizer, source_.generation);
     const keras::Optimizer after(read_compilation(target_).optimizer, target_.generation);
     const std::optional<keras::OptimizerState> state = read_state(source_, before);
@@ -174,15 +177,15 @@ class Translator {
     Json wanted = without_tuples(original_.optimizer);
     if (keras::scales_loss(wanted)) wanted = Json(wanted["config"]["inner_optimizer"]);
     const keras::Optimizer optimizer(wanted, source_.generation);
-    if (optimizer.flavour() != keras::Flavour::kTfjs && wanted.is_object()) {
+    if (optimizer.family() != keras::OptimizerFamily::kTfjs && wanted.is_object()) {
       wanted.member("config") = settings_in_use(wanted["config"]);
     }
-    const bool stays_legacy =
-        optimizer.flavour() == keras::Flavour::kLegacy && target_.generation == Generation::kKeras2;
+    const bool stays_legacy = optimizer.family() == keras::OptimizerFamily::kLegacy &&
+                              target_.generation == Generation::kKeras2;
     const Json spelt = spell_optimizer(
-        wanted, stays_legacy ? optimizer.flavour() : native_flavour(target_), target_.keys);
+        wanted, stays_legacy ? optimizer.family() : native_optimizer_family(target_), target_.keys);
     const bool decays =
-        wanted["config"].contains("decay") && optimizer.flavour() == keras::Flavour::kLegacy;
+        wanted["config"].contains("decay") && optimizer.family() == keras::OptimizerFamily::kLegacy;
     const bool accumulates = optimizer.accumulation_steps() > 1;
     if (!can_store(target_, {.optimizer = spelt}) ||
         (target_.generation == Generation::kKeras3 ? decays : accumulates)) {
@@ -193,19 +196,19 @@ class Translator {
   }
 
   // A list, or with several outputs a list for each. TensorFlow.js has one list for all.
-  Json metrics_of(const std::vector<keras::Goal>& goals, size_t outputs,
-                  Json::Array keras::Goal::* which) {
+  Json metrics_of(const std::vector<keras::TrainingTarget>& training_targets, size_t outputs,
+                  Json::Array keras::TrainingTarget::* which) {
     Json::Array lists(outputs, Json::Array());
     bool has_any = false;
-    for (const keras::Goal& goal : goals) {
-      for (const Json& metric : goal.*which) {
+    for (const keras::TrainingTarget& training_target : training_targets) {
+      for (const Json& metric : training_target.*which) {
         const Json translated = translate_metric(metric, target_);
         if (translated.is_null()) {
           note(fmt::format("the metric {} is left out: {} lacks it", Spec(metric).name(),
                            name_of(target_.generation)));
           continue;
         }
-        lists[goal.output].as_array().push_back(translated);
+        lists[training_target.output].as_array().push_back(translated);
         has_any = true;
       }
     }
@@ -221,7 +224,7 @@ class Translator {
 
 }  // namespace
 
-void translate_compilation(const Document& source, const WeightPlaces& places, Document& target,
+void translate_compilation(const Document& source, const WeightIndexMap& places, Document& target,
                            std::vector<Finding>& notes) {
   if (source.compile.is_null()) return;
   Translator translator(source, target, notes);
@@ -234,4 +237,4 @@ void translate_compilation(const Document& source, const WeightPlaces& places, D
   }
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -12,7 +12,7 @@
 #include "frontends/keras/lower.h"
 #include "frontends/keras/release.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 using keras::Call;
@@ -73,14 +73,14 @@ class Writer {
   Writer(const keras::Document& source, Generation target, const LowerOptions& part,
          const MaskEdits& masks, Configuration& result)
       : source_(source),
-        crossing_{source.generation, target},
+        generation_change_{source.generation, target},
         part_(part),
         masks_(masks),
         result_(result) {}
 
   Layer& write_model(const Layer& model, const LowerOptions& part = {}) {
     Wiring wiring = part.outputs.empty() ? model.wiring : cut(source_, model.wiring, part.outputs);
-    if (crossing_.to == Generation::kTfjs && has_channels_first(model))
+    if (generation_change_.to == Generation::kTfjs && has_channels_first(model))
       wiring = put_channels_last(wiring, lowered(), result_.reworked);
     wiring = translate(model, std::move(wiring), part);
     // A Sequential cannot pass a mask by keyword.
@@ -102,7 +102,7 @@ class Writer {
       }
       return written;
     }
-    const WiringWriter spelling(wiring, crossing_.to);
+    const WiringWriter spelling(wiring, generation_change_.to);
     for (const Layer* layer : layers_in_order(wiring)) {
       Json& description = listed.emplace_back(describe(*layer));
       description.member("name") = layer->name;
@@ -126,7 +126,7 @@ class Writer {
     const auto cropping = std::ranges::find_if(layers, [](const Layer* layer) {
       return free_sizes_in_tfjs(layer->class_name) == FreeSizes::kMadeNegative;
     });
-    if (crossing_.to != Generation::kTfjs || cropping == layers.end()) return false;
+    if (generation_change_.to != Generation::kTfjs || cropping == layers.end()) return false;
     const auto& origins = lowered().origins();
     const auto crop = std::ranges::find_if(origins, [](const Origin& origin) {
       return free_sizes_in_tfjs(origin.op) == FreeSizes::kMadeNegative && !origin.outputs.empty() &&
@@ -138,26 +138,29 @@ class Writer {
              !origin.outputs[0].is_opaque() && origin.outputs[0].rank() == 4;
     });
     if (joins_images_later)
-      throw Error(lack_of(**cropping, "cropping and joining images of free size", crossing_.to));
+      throw Error(unsupported_in(**cropping, "cropping and joining images of free size",
+                                 generation_change_.to));
     return crop != origins.end();
   }
 
   // The needed calls, as calls of the target's layers.
   Wiring translate(const Layer& model, Wiring wiring, const LowerOptions& part) {
-    const bool keeps_modes = crossing_.to != Generation::kTfjs &&
-                             crossing_.from != Generation::kTfjs &&
+    const bool keeps_modes = generation_change_.to != Generation::kTfjs &&
+                             generation_change_.from != Generation::kTfjs &&
                              !keras::Release(source_).has(keras::trait::kOverridesCallsTraining);
-    std::map<const Layer*, Description> functions;
+    std::map<const Layer*, LayerDescription> functions;
     for (Call& call : wiring.calls) {
-      if (crossing_.is_idle()) break;
+      if (generation_change_.is_idle()) break;
       if (const auto substitute = substitute_function(call)) functions[call.layer] = *substitute;
-      if (call.layer->kind != Layer::Kind::kOperation) translate_call(call, crossing_, keeps_modes);
+      if (call.layer->kind != Layer::Kind::kOperation)
+        translate_call(call, generation_change_, keeps_modes);
     }
     std::vector<size_t> needed = needed_calls(wiring);
     std::ranges::sort(needed);
     // TensorFlow.js finds a weight by its layer's name alone, however the models nest.
     std::set<std::string> own_names;
-    std::set<std::string>& names = crossing_.to == Generation::kTfjs ? all_names_ : own_names;
+    std::set<std::string>& names =
+        generation_change_.to == Generation::kTfjs ? all_names_ : own_names;
 
     Wiring written;
     std::map<const Layer*, std::vector<const Layer*>> chains;
@@ -184,7 +187,7 @@ class Writer {
     }
     written.inputs = wiring.inputs.map(moved);
     written.outputs = wiring.outputs.map(moved);
-    return edit_masks(written, masks_, [&](const std::string& stem, Description description) {
+    return edit_masks(written, masks_, [&](const std::string& stem, LayerDescription description) {
       if (!description.config.contains("name"))
         description.config.member("name") = unused_name(stem, names);
       return add_layer(Layer::Kind::kBuiltIn, description);
@@ -197,23 +200,24 @@ class Writer {
     return name;
   }
 
-  const Layer* add_layer(Layer::Kind kind, const Description& description) {
+  const Layer* add_layer(Layer::Kind kind, const LayerDescription& description) {
     const auto& [class_name, config] = description;
     return &layers_.emplace_back(Layer{kind, config["name"].as_string(), class_name, config});
   }
 
   // The last takes the name, so that the names of outputs stay.
-  std::vector<const Layer*> add_chain(const Layer& source, std::vector<Description> descriptions,
+  std::vector<const Layer*> add_chain(const Layer& source,
+                                      std::vector<LayerDescription> descriptions,
                                       std::set<std::string>& names) {
     std::vector<const Layer*> chain;
-    for (Description& description : descriptions) {
+    for (LayerDescription& description : descriptions) {
       const std::string stem =
           valid_name(source.name) + (&description == &descriptions.back() ? "" : "_before");
       description.config.member("name") = unused_name(stem, names);
       // It is also how an .h5 file tells a layer from an operation of Keras 3.
       const bool is_stand_in =
           description.class_name != source.class_name || source.kind == Layer::Kind::kOperation;
-      if (!crossing_.is_idle() && is_stand_in && !source.is_model() &&
+      if (!generation_change_.is_idle() && is_stand_in && !source.is_model() &&
           !description.config.contains("trainable")) {
         description.config.member("trainable") = true;
       }
@@ -226,11 +230,11 @@ class Writer {
   }
 
   std::string valid_name(std::string name) const {
-    if (crossing_.to == Generation::kKeras3) std::ranges::replace(name, '/', '_');
+    if (generation_change_.to == Generation::kKeras3) std::ranges::replace(name, '/', '_');
     return name;
   }
 
-  std::vector<Description> descriptions_of(const Layer& layer, const LowerOptions& part = {}) {
+  std::vector<LayerDescription> descriptions_of(const Layer& layer, const LowerOptions& part = {}) {
     if (layer.is_input()) return {describe_input(layer, part)};
     if (layer.is_model()) {
       const Layer& written = write_model(layer);
@@ -239,23 +243,26 @@ class Writer {
     const keras::LayerDefinition& definition = definition_of(layer);
     const bool is_custom = !definition.has_expansion();
     const bool keeps_settings =
-        crossing_.is_idle() || is_custom || definition.versions.holds_python;
-    Json config = keeps_settings ? layer.config : translate_settings(layer, crossing_);
+        generation_change_.is_idle() || is_custom || definition.versions.holds_python;
+    Json config = keeps_settings ? layer.config : translate_settings(layer, generation_change_);
     write_parts(layer, config);
     // The generations differ on a layer inside a frozen model, so each layer says for itself.
     if (config.contains("trainable")) config.member("trainable") = layer.trainable;
-    if (crossing_.is_idle()) return {{layer.class_name, config}};
+    if (generation_change_.is_idle()) return {{layer.class_name, config}};
 
-    std::vector<Description> descriptions = substitutes_for(layer, std::move(config), crossing_);
+    std::vector<LayerDescription> descriptions =
+        substitutes_for(layer, std::move(config), generation_change_);
     const bool is_function = layer.kind == Layer::Kind::kOperation;
-    if (crossing_.to == Generation::kTfjs && !is_function &&
+    if (generation_change_.to == Generation::kTfjs && !is_function &&
         free_sizes_in_tfjs(descriptions.back().class_name) == FreeSizes::kLeftOpen) {
       fill_in_sizes(layer, descriptions.back().config.member("target_shape").as_array());
     }
 
-    if (!is_custom && (is_function || !has_class(crossing_.to, descriptions.back().class_name))) {
-      result_.lacks.push_back(lack_of(layer, is_function ? "this function" : "this layer",
-                                      crossing_.to, Code::kTargetOp));
+    if (!is_custom &&
+        (is_function || !has_class(generation_change_.to, descriptions.back().class_name))) {
+      result_.unsupported.push_back(unsupported_in(layer,
+                                                   is_function ? "this function" : "this layer",
+                                                   generation_change_.to, Code::kTargetOp));
     }
     return descriptions;
   }
@@ -280,7 +287,7 @@ class Writer {
     if (sizes.size() == 1) *open = *sizes.begin();
   }
 
-  Description describe_input(const Layer& input, const LowerOptions& part) const {
+  LayerDescription describe_input(const Layer& input, const LowerOptions& part) const {
     const InputDeclaration declared = keras::declare_input(input);
     Json shape;
     if (declared.shape) shape = Json::Array();
@@ -296,19 +303,19 @@ class Writer {
       }
     }
     DType dtype = declared.dtype;
-    if (crossing_.to == Generation::kTfjs)
+    if (generation_change_.to == Generation::kTfjs)
       dtype = is_float(dtype) ? DType::kFloat32 : is_integer(dtype) ? DType::kInt32 : dtype;
     const char* shape_key =
-        crossing_.to == Generation::kKeras3 ? "batch_shape" : "batch_input_shape";
+        generation_change_.to == Generation::kKeras3 ? "batch_shape" : "batch_input_shape";
     return {"InputLayer", Json::Object{{shape_key, shape},
                                        {"dtype", trueshape::name_of(dtype)},
                                        {"sparse", input.config["sparse"] == Json(true)}}};
   }
 
   Json describe_part(const Layer& part) {
-    std::vector<Description> descriptions = descriptions_of(part);
+    std::vector<LayerDescription> descriptions = descriptions_of(part);
     if (descriptions.size() != 1)
-      throw Error(lack_of(part, "it inside another layer", crossing_.to));
+      throw Error(unsupported_in(part, "it inside another layer", generation_change_.to));
     descriptions[0].config.member("name") = valid_name(part.name);
     return Json::Object{{"class_name", descriptions[0].class_name},
                         {"config", descriptions[0].config}};
@@ -319,7 +326,7 @@ class Writer {
     for (const char* list : {"cells", "layers"}) {
       if (config[list].is_array()) config.member(list) = Json::Array();
     }
-    if (crossing_.to == Generation::kTfjs) config.erase("backward_layer");
+    if (generation_change_.to == Generation::kTfjs) config.erase("backward_layer");
     for (const auto& [role, part] : layer.sublayers) {
       const std::string key = role == "forward_layer" ? "layer" : role;
       if (config[key].is_null()) continue;
@@ -334,7 +341,7 @@ class Writer {
   }
 
   const keras::Document& source_;
-  Crossing crossing_;
+  GenerationChange generation_change_;
   const LowerOptions& part_;
   const MaskEdits& masks_;
   Configuration& result_;
@@ -350,7 +357,7 @@ Configuration write_configuration(const keras::Document& source, const Layer& mo
                                   const MaskEdits& masks) {
   if (!model.is_model()) {
     throw Error(
-        lack_of(model, "a subclassed model, which is Python code", target, Code::kTargetOp));
+        unsupported_in(model, "a subclassed model, which is Python code", target, Code::kTargetOp));
   }
   Configuration result;
   Writer writer(source, target, part, masks, result);
@@ -358,4 +365,4 @@ Configuration write_configuration(const keras::Document& source, const Layer& mo
   return result;
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

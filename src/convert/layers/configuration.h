@@ -3,7 +3,7 @@
 
 #include "convert/layers/masks.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 // By a model of the source and a name within its translation, the layer whose weights go there.
 using LayerSources = std::map<std::pair<const Layer*, std::string>, const Layer*>;
@@ -14,7 +14,7 @@ struct Configuration {
   // Changed copies of the source's layers, which `sources` may point to.
   std::deque<Layer> reworked;
   // Layers that the target does not have.
-  std::vector<Finding> lacks;
+  std::vector<Finding> unsupported;
 };
 
 // Writes `model`, the outermost of `source`, anew from its layers and wiring, with the shapes and
@@ -23,4 +23,4 @@ Configuration write_configuration(const keras::Document& source, const Layer& mo
                                   Generation target, const LowerOptions& part,
                                   const MaskEdits& masks);
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -3,12 +3,12 @@
 
 #include "frontends/keras/translation.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
-using keras::Crossing;
-using keras::Description;
 using keras::Generation;
+using keras::GenerationChange;
 using keras::Layer;
+using keras::LayerDescription;
 using keras::WeightKeys;
 
 struct Dialect {
@@ -16,4 +16,4 @@ struct Dialect {
   WeightKeys keys = WeightKeys::kByLayer;
 };
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -9,7 +9,7 @@
 #include "frontends/tensorflow/flat_graph.h"
 #include "frontends/tensorflow/op_table.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 using keras::Call;
@@ -19,7 +19,7 @@ using keras::Wiring;
 // A step counts as padding only if all its features are this, the lowest of the half floats.
 constexpr double kNeverMasked = -65504;
 
-bool heeds_masks(std::string_view class_name) {
+bool uses_masks(std::string_view class_name) {
   return !keras::definition_of(class_name).masks.keywords.empty();
 }
 
@@ -43,7 +43,7 @@ std::map<std::string, bool> find_masked_layers(const Program& program) {
     const Origin& origin = graph.origins()[i];
     const bool is_known = is_masked[i] || (is_reached[i] && !origin.outputs.empty() &&
                                            !origin.outputs.front().is_opaque());
-    if (is_known && heeds_masks(origin.op)) layers[origin.name] |= is_masked[i];
+    if (is_known && uses_masks(origin.op)) layers[origin.name] |= is_masked[i];
   }
   return layers;
 }
@@ -100,7 +100,7 @@ class MaskEditor {
     }
   }
 
-  void replace(Call& call, const Description& equal) {
+  void replace(Call& call, const LayerDescription& equal) {
     const Layer*& replacement = shields_[call.layer];
     if (!replacement) replacement = make_("", equal);
     call.layer = replacement;
@@ -201,4 +201,4 @@ bool masks_its_outputs(const keras::Document& document, const LowerOptions& part
                              [](Value mask) { return static_cast<bool>(mask); });
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

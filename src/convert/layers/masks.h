@@ -7,7 +7,7 @@
 #include "core/base/function_ref.h"
 #include "core/ir/program.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
 // Layers by their names in the translation.
 struct MaskEdits {
@@ -26,7 +26,7 @@ void plan_mask_edits(const keras::Document& source, const LowerOptions& part,
                      const std::map<std::string, std::string>& source_names, MaskEdits& edits);
 
 // Makes a layer of the target. Unless its configuration has a name, it gets a new one from `stem`.
-using LayerMaker = FunctionRef<const Layer*(const std::string& stem, Description)>;
+using LayerMaker = FunctionRef<const Layer*(const std::string& stem, LayerDescription)>;
 
 // `wiring` is already in the target's terms.
 keras::Wiring edit_masks(const keras::Wiring& wiring, const MaskEdits& edits, LayerMaker make);
@@ -34,4 +34,4 @@ keras::Wiring edit_masks(const keras::Wiring& wiring, const MaskEdits& edits, La
 // Whether the loss of some output leaves padded steps out.
 bool masks_its_outputs(const keras::Document& document, const LowerOptions& part = {});
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -7,15 +7,15 @@
 #include "frontends/tensorflow/flat_graph.h"
 #include "frontends/tensorflow/op_table.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
-using keras::LackedSettings;
+using keras::UnsupportedSettings;
 
-constexpr std::string_view kAnyValue = LackedSettings::kAnyValue;
+constexpr std::string_view kAnyValue = UnsupportedSettings::kAnyValue;
 
 // The settings that a generation lacks in whichever layer they stand. A definition may add others.
-constexpr LackedSettings kLackedByAllLayers[] = {
+constexpr UnsupportedSettings kLackedByAllLayers[] = {
     {Generation::kKeras2, "autocast flash_attention lora_alpha use_cudnn", kAnyValue},
     {Generation::kKeras2, "lora_rank", "0"},
     {Generation::kKeras2,
@@ -36,8 +36,8 @@ constexpr LackedSettings kLackedByAllLayers[] = {
 };
 
 // Drops the settings that `lacking` does not have, on the way to `target`.
-void drop_lacked(const Layer& layer, Generation lacking, Generation target, Json& config) {
-  const auto drop = [&](const LackedSettings& lacked) {
+void drop_unsupported(const Layer& layer, Generation lacking, Generation target, Json& config) {
+  const auto drop = [&](const UnsupportedSettings& lacked) {
     if (lacked.generation != lacking) return;
     for (const std::string_view key : tensorflow::words_of(lacked.keys)) {
       const Json& value = config[key];
@@ -118,22 +118,22 @@ void translate_value(const Layer& layer, std::string_view key, Generation target
 
 }  // namespace
 
-Json translate_settings(const Layer& layer, Crossing crossing) {
-  const Generation target = crossing.to;
+Json translate_settings(const Layer& layer, GenerationChange generation_change) {
+  const Generation target = generation_change.to;
   Json config = without_tuples(layer.config);
   for (auto& [key, value] : config.as_object()) translate_value(layer, key, target, value);
   // TensorFlow.js writes null for what it was not told, where Keras has a default.
   std::erase_if(config.as_object(), [&](const auto& setting) {
     const bool is_unset =
-        crossing.from == Generation::kTfjs || setting.first.ends_with("_initializer") ||
+        generation_change.from == Generation::kTfjs || setting.first.ends_with("_initializer") ||
         setting.first.ends_with("_regularizer") || setting.first.ends_with("_constraint");
     return setting.second.is_null() && is_unset && setting.first != "merge_mode";
   });
   config.erase("batch_input_shape");  // an InputLayer has it
   if (!definition_of(layer).versions.needs_input_dim) config.erase("input_dim");
 
-  drop_lacked(layer, target, target, config);
-  if (target == Generation::kTfjs) drop_lacked(layer, Generation::kKeras2, target, config);
+  drop_unsupported(layer, target, target, config);
+  if (target == Generation::kTfjs) drop_unsupported(layer, Generation::kKeras2, target, config);
   return config;
 }
 
@@ -147,4 +147,4 @@ Json without_tuples(const Json& json) {
   return plain;
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -5,7 +5,7 @@
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/layers/new_layer.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 namespace new_layer = keras::new_layer;
@@ -20,10 +20,12 @@ std::string function_of(const Layer& layer) {
 
 }  // namespace
 
-std::vector<Description> substitutes_for(const Layer& layer, Json config, Crossing crossing) {
-  Description own{layer.class_name, std::move(config)};
+std::vector<LayerDescription> substitutes_for(const Layer& layer, Json config,
+                                              GenerationChange generation_change) {
+  LayerDescription own{layer.class_name, std::move(config)};
   const auto translate = definition_of(layer).versions.translate;
-  return translate ? translate(layer, std::move(own), crossing) : std::vector{std::move(own)};
+  return translate ? translate(layer, std::move(own), generation_change)
+                   : std::vector{std::move(own)};
 }
 
 std::vector<StoredTensor> weights_for(const keras::Document& source, const Layer& layer,
@@ -31,9 +33,9 @@ std::vector<StoredTensor> weights_for(const keras::Document& source, const Layer
   std::vector<StoredTensor> values;
   for (const keras::Weight& weight : layer.weights) {
     if (weight.stored.empty()) {
-      blame(layer.name, weight.optional ? Code::kUnsupportedOp : Code::kWeightMissing,
-            "`{}` ({}): {} holds no {} for it", layer.name, layer.class_name, source.file_name,
-            weight.name);
+      fail_with_cause(layer.name, weight.optional ? Code::kUnsupportedOp : Code::kWeightMissing,
+                      "`{}` ({}): {} holds no {} for it", layer.name, layer.class_name,
+                      source.file_name, weight.name);
     }
     values.push_back(source.weights[weight.stored.front()].tensor);
   }
@@ -47,7 +49,7 @@ bool has_class(Generation generation, std::string_view class_name) {
   return !versions.holds_python && versions.only_in.value_or(generation) == generation;
 }
 
-std::optional<Description> substitute_function(keras::Call& call) {
+std::optional<LayerDescription> substitute_function(keras::Call& call) {
   const std::string function = function_of(*call.layer);
   std::vector<keras::Nested<keras::Source>> operands = call.arguments;
   if (!call.keywords["y"].is_none()) operands.push_back(call.keywords["y"]);
@@ -68,4 +70,4 @@ std::optional<Description> substitute_function(keras::Call& call) {
                 : new_layer::rescaling(commutes ? number : 1 / number);
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

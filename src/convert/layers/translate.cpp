@@ -8,7 +8,7 @@
 #include "frontends/keras/release.h"
 #include "frontends/keras/tfjs_masks.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
 std::string version_of(Generation generation) {
@@ -70,8 +70,8 @@ void sign(keras::Document& document) {
 // A translation before its training settings are added.
 struct Translation {
   keras::Document document;
-  WeightPlaces places;
-  std::vector<Finding> lacks;
+  WeightIndexMap places;
+  std::vector<Finding> unsupported;
   // By a layer's new name, its name in the source.
   std::map<std::string, std::string> source_names;
 };
@@ -84,13 +84,15 @@ bool keeps_configuration(const keras::Document& source, const Layer& model, Dial
 }
 
 Translation translate_layers(const keras::Document& source, const Layer& model, Dialect target,
-                             const LowerOptions& part, const MaskEdits& masks, bool allows_lacks) {
+                             const LowerOptions& part, const MaskEdits& masks,
+                             bool allows_unsupported) {
   const bool is_kept = keeps_configuration(source, model, target, part, masks);
   if (is_kept && source.keys == target.keys) return {source};
   Configuration configuration =
       is_kept ? Configuration{source.model}
               : write_configuration(source, model, target.generation, part, masks);
-  if (!configuration.lacks.empty() && !allows_lacks) throw Error(std::move(configuration.lacks));
+  if (!configuration.unsupported.empty() && !allows_unsupported)
+    throw Error(std::move(configuration.unsupported));
 
   const bool keeps_version =
       source.generation == target.generation && !source.keras_version.empty();
@@ -107,8 +109,9 @@ Translation translate_layers(const keras::Document& source, const Layer& model, 
   if (target.keys == source.keys && source.metadata.contains("userDefinedMetadata")) {
     document.metadata.member("userDefinedMetadata") = source.metadata["userDefinedMetadata"];
   }
-  WeightPlaces places = move_weights(source, model, configuration.sources, document);
-  Translation translation{std::move(document), std::move(places), std::move(configuration.lacks)};
+  WeightIndexMap places = move_weights(source, model, configuration.sources, document);
+  Translation translation{std::move(document), std::move(places),
+                          std::move(configuration.unsupported)};
   for (const auto& [place, layer] : configuration.sources)
     translation.source_names[place.second] = layer->name;
   return translation;
@@ -145,20 +148,21 @@ void warn_of_unmasked_loss(const keras::Document& source, keras::Document result
 }  // namespace
 
 keras::Document translate(const keras::Document& source, Dialect target, const LowerOptions& part,
-                          bool allows_lacks, std::vector<Finding>& notes) {
+                          bool allows_unsupported, std::vector<Finding>& notes) {
   const keras::Architecture architecture(source);
   const Layer& model = architecture.model();
   const bool has_masks = keras::makes_masks(model);
   MaskEdits masks;
-  Translation translation = translate_layers(source, model, target, part, masks, allows_lacks);
+  Translation translation =
+      translate_layers(source, model, target, part, masks, allows_unsupported);
   // An edit may change what later layers are handed. There are only so many layers to edit.
-  while (has_masks && translation.lacks.empty()) {
+  while (has_masks && translation.unsupported.empty()) {
     const MaskEdits tried = masks;
     plan_mask_edits(source, part, translation.document, translation.source_names, masks);
     if (masks == tried) break;
-    translation = translate_layers(source, model, target, part, masks, allows_lacks);
+    translation = translate_layers(source, model, target, part, masks, allows_unsupported);
   }
-  for (Finding& lack : translation.lacks) {
+  for (Finding& lack : translation.unsupported) {
     lack.severity = Severity::kWarning;
     notes.push_back(std::move(lack));
   }
@@ -173,4 +177,4 @@ keras::Document translate(const keras::Document& source, Dialect target, const L
   return std::move(document);
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -4,10 +4,11 @@
 #include "convert/layers/dialect.h"
 #include "core/ir/program.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 
-// Throws if the target lacks a layer or a setting, but with `allows_lacks` only notes a layer.
+// Throws if the target lacks a layer or a setting, but with `allows_unsupported` only notes a
+// layer.
 keras::Document translate(const keras::Document& source, Dialect target, const LowerOptions& part,
-                          bool allows_lacks, std::vector<Finding>& notes);
+                          bool allows_unsupported, std::vector<Finding>& notes);
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -3,12 +3,12 @@
 #include "convert/layers/substitutes.h"
 #include "frontends/keras/binding.h"
 
-namespace trueshape::rewriting {
+namespace trueshape::converting {
 namespace {
 
-class Mover {
+class WeightMover {
  public:
-  Mover(const keras::Document& source, const LayerSources& sources, keras::Document& target)
+  WeightMover(const keras::Document& source, const LayerSources& sources, keras::Document& target)
       : source_(source), sources_(sources), target_(target) {}
 
   // Notes which layer of the source `written`, and each layer within it, stands for.
@@ -38,7 +38,7 @@ class Mover {
       for (const keras::Weight& weight : layer->weights) {
         for (const std::string& path : weight.paths) add(weight, "", path);
       }
-      add_surplus(*layer, "");
+      add_extra_weights(*layer, "");
     }
   }
 
@@ -51,14 +51,14 @@ class Mover {
         const std::string scope = layer == outer ? outer->name : outer->name + '/' + layer->name;
         add(*weight, outer->name, fmt::format("{}/{}{}", scope, weight->name, ending));
       }
-      for (const Layer* layer : layers_within(*outer)) add_surplus(*layer, outer->name);
+      for (const Layer* layer : layers_within(*outer)) add_extra_weights(*layer, outer->name);
     }
   }
 
   // TensorFlow.js names a weight after the scopes that are open while it is built.
   void key_by_name(const Layer& layer, const std::string& scope) {
     for (const keras::Weight& weight : layer.weights) add(weight, "", scope + '/' + weight.name);
-    add_surplus(layer, "");
+    add_extra_weights(layer, "");
     int cells = 0;
     for (const auto& [role, part] : layer.sublayers) {
       key_by_name(*part, layer.is_model()           ? part->name
@@ -68,7 +68,7 @@ class Mover {
     }
   }
 
-  WeightPlaces places;
+  WeightIndexMap places;
 
  private:
   struct Moved {
@@ -77,9 +77,9 @@ class Mover {
   };
 
   [[noreturn]] static void fail_to_move(const Layer& layer, std::string_view what) {
-    blame(layer.name, Code::kUnsupportedOp,
-          "`{}` ({}): Trueshape cannot move its {} to this format", layer.name, layer.class_name,
-          what);
+    fail_with_cause(layer.name, Code::kUnsupportedOp,
+                    "`{}` ({}): Trueshape cannot move its {} to this format", layer.name,
+                    layer.class_name, what);
   }
 
   void add(const keras::Weight& weight, const std::string& group, std::string name) {
@@ -89,10 +89,10 @@ class Mover {
   }
 
   // The weights of a class that Trueshape does not know keep their names.
-  void add_surplus(const Layer& written, const std::string& group) {
+  void add_extra_weights(const Layer& written, const std::string& group) {
     const auto original = originals_.find(&written);
     if (original == originals_.end() || written.is_model()) return;
-    for (const size_t place : original->second->surplus) {
+    for (const size_t place : original->second->extra_weights) {
       if (source_.keys == WeightKeys::kByPath || target_.keys == WeightKeys::kByPath)
         fail_to_move(written, "weights");
       const keras::StoredWeight& weight = source_.weights[place];
@@ -122,10 +122,10 @@ class Mover {
 
 }  // namespace
 
-WeightPlaces move_weights(const keras::Document& source, const Layer& model,
-                          const LayerSources& sources, keras::Document& target) {
+WeightIndexMap move_weights(const keras::Document& source, const Layer& model,
+                            const LayerSources& sources, keras::Document& target) {
   const keras::Architecture written(target);
-  Mover mover(source, sources, target);
+  WeightMover mover(source, sources, target);
   mover.pair(written.model(), model);
   if (target.keys == WeightKeys::kByPath) mover.key_by_path(written.model());
   if (target.keys == WeightKeys::kByLayer) mover.key_by_layer(written.model());
@@ -133,4 +133,4 @@ WeightPlaces move_weights(const keras::Document& source, const Layer& model,
   return std::move(mover.places);
 }
 
-}  // namespace trueshape::rewriting
+}  // namespace trueshape::converting

@@ -5,7 +5,7 @@
 #include <unordered_set>
 
 #include "core/autodiff/control.h"
-#include "core/autodiff/parts.h"
+#include "core/autodiff/slice_gradients.h"
 #include "core/ir/demands.h"
 #include "core/ir/rewrite.h"
 #include "core/ops/control/list_gradient.h"
@@ -113,7 +113,7 @@ Values operands_of(const Node& node) {
 
 Value add_gradients(Value a, Value b) {
   if (a.dtype() == DType::kList) return ops::add_lists(a, b);
-  const Value joined = join_placed_parts(a, b);
+  const Value joined = concat_slice_gradients(a, b);
   return joined ? joined : a + b;
 }
 

@@ -82,14 +82,14 @@ std::vector<bool> Loop::states_between(Inputs sources, Inputs output_gradients) 
     if (output_gradients[i]) matters.add(i < state_count_ ? body_.parameters[i] : body_.results[i]);
   }
 
-  for (bool is_news = true; std::exchange(is_news, false);) {
+  for (bool has_new_finding = true; std::exchange(has_new_finding, false);) {
     for (Node* node : body_.nodes) depends.spread(operands_of(*node), node->outputs());
     for (Node* node : body_.nodes | std::views::reverse) {
       matters.spread(node->outputs(), operands_of(*node));
     }
     for (size_t i = 0; i < state_count_; ++i) {
-      if (depends.has(body_.results[i]) && depends.add(body_.parameters[i])) is_news = true;
-      if (matters.has(body_.parameters[i]) && matters.add(body_.results[i])) is_news = true;
+      if (depends.has(body_.results[i]) && depends.add(body_.parameters[i])) has_new_finding = true;
+      if (matters.has(body_.parameters[i]) && matters.add(body_.results[i])) has_new_finding = true;
     }
   }
   std::vector<bool> between(state_count_);
@@ -99,11 +99,11 @@ std::vector<bool> Loop::states_between(Inputs sources, Inputs output_gradients) 
   return between;
 }
 
-Loop::History Loop::remember(const Values& values) {
-  return node_.as<ops::Scan>() ? remember_in_scan(values) : remember_in_while(values);
+Loop::History Loop::record_history(const Values& values) {
+  return node_.as<ops::Scan>() ? record_in_scan(values) : record_in_while(values);
 }
 
-Loop::History Loop::remember_in_scan(const Values& values) {
+Loop::History Loop::record_in_scan(const Values& values) {
   ops::Scan scan = *node_.as<ops::Scan>();
   Values& results = node_.blocks[0].results;
   History history = {scan.steps};
@@ -125,7 +125,7 @@ Loop::History Loop::remember_in_scan(const Values& values) {
 
 // Appends each value to a list of its own in every step. If the number of steps is not known, one
 // extra list counts them.
-Loop::History Loop::remember_in_while(const Values& values) {
+Loop::History Loop::record_in_while(const Values& values) {
   Graph& graph = *node_.graph;
   Block& test = node_.blocks[0];
   Block& body = node_.blocks[1];
@@ -181,7 +181,7 @@ void Loop::extend(std::shared_ptr<const Op> op) {
   const Graph::Cursor cursor(*node_.graph, elsewhere, node_.origin);
   const Node& extended = node_.graph->add(std::move(op), node_.inputs);
   node_.op = extended.op;
-  node_.facts = extended.facts;
+  node_.output_info = extended.output_info;
   node_.first_value = extended.first_value;
 }
 

@@ -25,11 +25,11 @@ class Loop {
   };
   // Makes the loop record `values` in every step, and returns them stacked along a new first axis.
   // The node gains outputs, so its values get new ids.
-  History remember(const Values& values);
+  History record_history(const Values& values);
 
  private:
-  History remember_in_scan(const Values& values);
-  History remember_in_while(const Values& values);
+  History record_in_scan(const Values& values);
+  History record_in_while(const Values& values);
   std::optional<Dim> counted_steps(Value goes_on) const;
   void extend(std::shared_ptr<const Op> op);
 

@@ -24,7 +24,8 @@ bool has_static_shape(Value value) { return static_extents(value.shape()).has_va
 bool sums_over_batch(const Node& node) {
   if (!std::ranges::all_of(node.inputs, has_static_shape)) return false;
   if (const auto* product = node.as<ops::MatMul>()) {
-    return product->transpose_a && !product->transpose_b && node.facts[0].type.shape->size() == 2;
+    return product->transpose_a && !product->transpose_b &&
+           node.output_info[0].type.shape->size() == 2;
   }
   if (const auto* spread = node.as<ops::GatherGradient>()) {
     return spread->forward.axis == 0 && spread->forward.batch_rank == 0;
@@ -196,7 +197,7 @@ class BackwardLoop {
       if (!contains(remembered_, value)) remembered_.push_back(value);
     }
     for (const Value value : remembered_) require_fixed_shape(value);
-    history_ = loop_.remember(remembered_);
+    history_ = loop_.record_history(remembered_);
 
     Block prologue = graph_.build_block([&] {
       for (const Value value : fetched) substitutes[value.id()] = fetch(value);
@@ -222,7 +223,7 @@ class BackwardLoop {
   Values size_sources() const {
     Values sources;
     for (Node* node : loop_.body().nodes) {
-      for (const Definition& definition : node->definitions) {
+      for (const SymbolDefinition& definition : node->definitions) {
         const Value source = node->output(definition.output);
         if (definition.is_element && !contains(sources, source)) sources.push_back(source);
       }
@@ -233,7 +234,7 @@ class BackwardLoop {
   // Adds a parameter that holds `value` from the matching forward step and defines the same sizes.
   Value fetch(Value value) {
     const Value parameter = graph_.parameter(value.type());
-    for (Definition definition : value.node().definitions) {
+    for (SymbolDefinition definition : value.node().definitions) {
       if (std::exchange(definition.output, 0) != value.index()) continue;
       parameter.node().definitions.push_back(definition);
     }
@@ -286,7 +287,7 @@ class BackwardLoop {
     std::vector<SymbolId> symbols;
     for (const Dim& size : value.shape()) size.collect_symbols(symbols);
     for (const Node* node : inner_) {
-      for (const Definition& definition : node->definitions) {
+      for (const SymbolDefinition& definition : node->definitions) {
         if (std::ranges::count(symbols, definition.symbol) == 0) continue;
         fail(Code::kUnsupportedOp,
              "the gradient of a loop whose shapes change from step to step is not supported");

@@ -2,7 +2,7 @@
 
 #include <unordered_map>
 
-#include "core/ir/structure.h"
+#include "core/ir/builtin_ops.h"
 #include "core/ops/array/source.h"
 
 namespace trueshape::autodiff {

@@ -5,7 +5,7 @@
 namespace trueshape {
 namespace {
 
-thread_local const Borrowing* innermost_borrowing = nullptr;
+thread_local const BorrowScope* innermost_borrow_scope = nullptr;
 
 }  // namespace
 
@@ -14,7 +14,7 @@ void BorrowedFiles::add(const File& file) {
   files_.insert(&file);
 }
 
-void BorrowedFiles::give_back(const File& file) {
+void BorrowedFiles::stop_watching(const File& file) {
   const std::scoped_lock lock(mutex_);
   if (!changed_ && file.has_changed()) changed_ = file.name();
   files_.erase(&file);
@@ -31,7 +31,7 @@ void BorrowedFiles::require_unchanged() {
                .help = "try again, once whatever writes it has finished"});
 }
 
-void BorrowedFiles::put_off(const Bytes& bytes, std::function<void()> verify) {
+void BorrowedFiles::defer_checksum(const Bytes& bytes, std::function<void()> verify) {
   const std::scoped_lock lock(mutex_);
   unverified_.emplace(bytes.data(), Unverified{bytes, std::move(verify)});
 }
@@ -49,35 +49,35 @@ void BorrowedFiles::verify_around(const Bytes& part) {
   verified = unverified_.extract(std::prev(next));
 }
 
-Borrowing::Borrowing(BorrowedFiles::Purpose purpose)
-    : Borrowing(std::make_shared<BorrowedFiles>(purpose)) {}
+BorrowScope::BorrowScope(BorrowedFiles::Purpose purpose)
+    : BorrowScope(std::make_shared<BorrowedFiles>(purpose)) {}
 
-Borrowing::Borrowing(std::shared_ptr<BorrowedFiles> files)
-    : files_(std::move(files)), outer_(std::exchange(innermost_borrowing, this)) {}
+BorrowScope::BorrowScope(std::shared_ptr<BorrowedFiles> files)
+    : files_(std::move(files)), outer_(std::exchange(innermost_borrow_scope, this)) {}
 
-Borrowing::~Borrowing() { innermost_borrowing = outer_; }
+BorrowScope::~BorrowScope() { innermost_borrow_scope = outer_; }
 
-std::shared_ptr<BorrowedFiles> Borrowing::current() {
-  return innermost_borrowing ? innermost_borrowing->files_ : nullptr;
+std::shared_ptr<BorrowedFiles> BorrowScope::current() {
+  return innermost_borrow_scope ? innermost_borrow_scope->files_ : nullptr;
 }
 
 void require_unchanged_files() {
-  if (const auto files = Borrowing::current()) files->require_unchanged();
+  if (const auto files = BorrowScope::current()) files->require_unchanged();
 }
 
 void verify_checksum(const Bytes& bytes, std::function<void()> verify) {
   // A checksum of this many bytes takes only a tenth of a millisecond.
   constexpr size_t kFew = 1 << 20;
-  const auto files = Borrowing::current();
+  const auto files = BorrowScope::current();
   if (files && files->purpose() == BorrowedFiles::Purpose::kChecking && bytes.size() > kFew) {
-    files->put_off(bytes, std::move(verify));
+    files->defer_checksum(bytes, std::move(verify));
   } else {
     verify();
   }
 }
 
 void verify_before_use(const Bytes& part) {
-  if (const auto files = Borrowing::current()) files->verify_around(part);
+  if (const auto files = BorrowScope::current()) files->verify_around(part);
 }
 
 }  // namespace trueshape

@@ -36,11 +36,11 @@ class BorrowedFiles {
 
   void add(const File& file);
   // Records whether the file has changed so far, and ignores any later change to it.
-  void give_back(const File& file);
+  void stop_watching(const File& file);
   // Throws a `bad-file` finding if a file has changed while it was borrowed.
   void require_unchanged();
 
-  void put_off(const Bytes& bytes, std::function<void()> verify);
+  void defer_checksum(const Bytes& bytes, std::function<void()> verify);
   void verify_around(const Bytes& part);
 
  private:
@@ -57,21 +57,21 @@ class BorrowedFiles {
 };
 
 // While an object of this class exists, its thread borrows the files that it opens.
-class Borrowing {
+class BorrowScope {
  public:
-  explicit Borrowing(BorrowedFiles::Purpose purpose);
+  explicit BorrowScope(BorrowedFiles::Purpose purpose);
   // Continues earlier work that borrowed `files`. If that is null, files are copied.
-  explicit Borrowing(std::shared_ptr<BorrowedFiles> files);
-  Borrowing(const Borrowing&) = delete;
-  Borrowing& operator=(const Borrowing&) = delete;
-  ~Borrowing();
+  explicit BorrowScope(std::shared_ptr<BorrowedFiles> files);
+  BorrowScope(const BorrowScope&) = delete;
+  BorrowScope& operator=(const BorrowScope&) = delete;
+  ~BorrowScope();
 
   // Null if this thread borrows nothing.
   static std::shared_ptr<BorrowedFiles> current();
 
  private:
   std::shared_ptr<BorrowedFiles> files_;
-  const Borrowing* outer_;
+  const BorrowScope* outer_;
 };
 
 // Throws if a file that this thread has borrowed has changed. Call it before giving a result.

@@ -36,7 +36,7 @@ Bytes Bytes::slice(uint64_t offset) const {
 }
 
 void Bytes::raise(const std::string& message) const {
-  blame(file_name(), Code::kBadFile, "{}: {}", file_name(), message);
+  fail_with_cause(file_name(), Code::kBadFile, "{}: {}", file_name(), message);
 }
 
 ByteReader::ByteReader(Bytes bytes, uint64_t position) : bytes_(std::move(bytes)) {

@@ -27,15 +27,15 @@ template <class... Args>
 
 // Throws an Error that blames `cause`, the thing that the user should change.
 template <class... Args>
-[[noreturn]] void blame(std::string_view cause, Code code, fmt::format_string<Args...> format,
-                        Args&&... args) {
+[[noreturn]] void fail_with_cause(std::string_view cause, Code code,
+                                  fmt::format_string<Args...> format, Args&&... args) {
   detail::raise(code, cause, format, fmt::make_format_args(args...));
 }
 
 // The same for an option. The message must not name it, since each interface has its own name.
 template <class... Args>
-[[noreturn]] void blame(OptionId cause, Code code, fmt::format_string<Args...> format,
-                        Args&&... args) {
+[[noreturn]] void fail_with_cause(OptionId cause, Code code, fmt::format_string<Args...> format,
+                                  Args&&... args) {
   detail::raise_about(code, cause, format, fmt::make_format_args(args...));
 }
 

@@ -22,7 +22,7 @@ std::filesystem::path path_within(const std::filesystem::path& folder, std::stri
   return folder / std::filesystem::path(name).lexically_normal();
 }
 
-void reject_stand_in(const Bytes& file) {
+void reject_failed_download(const Bytes& file) {
   std::string start(file.view().substr(0, 256));
   start.erase(0, start.find_first_not_of(" \t\r\n"));
   std::ranges::transform(start, start.begin(), [](unsigned char c) { return std::tolower(c); });

@@ -15,6 +15,6 @@ bool leaves_folder(std::string_view name);
 std::filesystem::path path_within(const std::filesystem::path& folder, std::string_view name);
 
 // Fails if `file` is what a failed download leaves: a web page or a Git LFS pointer.
-void reject_stand_in(const Bytes& file);
+void reject_failed_download(const Bytes& file);
 
 }  // namespace trueshape

@@ -57,11 +57,11 @@ class Mappings {
     return mappings;
   }
 
-  // `is_spoilt` is null for a file that nothing else can write.
-  void add(char* start, size_t size, std::atomic<bool>* is_spoilt) {
+  // `is_truncated` is null for a file that nothing else can write.
+  void add(char* start, size_t size, std::atomic<bool>* is_truncated) {
     const std::scoped_lock lock(mutex_);
-    mappings_[start] = {size, is_spoilt};
-    if (!is_spoilt || borrowed_++ > 0 || is_handler_set()) return;
+    mappings_[start] = {size, is_truncated};
+    if (!is_truncated || borrowed_++ > 0 || is_handler_set()) return;
     struct sigaction action{};
     action.sa_sigaction = on_bus_error;
     action.sa_flags = SA_SIGINFO;
@@ -70,9 +70,9 @@ class Mappings {
 
   void unmap(char* start) {
     const std::scoped_lock lock(mutex_);
-    const auto [size, is_spoilt] = mappings_.extract(start).mapped();
+    const auto [size, is_truncated] = mappings_.extract(start).mapped();
     munmap(start, size);
-    if (is_spoilt && --borrowed_ == 0 && is_handler_set())
+    if (is_truncated && --borrowed_ == 0 && is_handler_set())
       sigaction(SIGBUS, &earlier_action_, nullptr);
   }
 
@@ -85,14 +85,14 @@ class Mappings {
  private:
   struct Mapping {
     size_t size;
-    std::atomic<bool>* is_spoilt;
+    std::atomic<bool>* is_truncated;
   };
 
   // From the page where some bytes start to the end of their mapping.
   struct Pages {
     char* start;
     size_t size;
-    std::atomic<bool>* is_spoilt;
+    std::atomic<bool>* is_truncated;
   };
 
   std::optional<Pages> pages_around(const char* data, size_t size) const {
@@ -101,7 +101,7 @@ class Mappings {
     const auto& [start, mapping] = *std::prev(next);
     if (std::greater<>()(data + size, start + mapping.size)) return std::nullopt;
     const size_t offset = (data - start) / page_size_ * page_size_;
-    return Pages{start + offset, mapping.size - offset, mapping.is_spoilt};
+    return Pages{start + offset, mapping.size - offset, mapping.is_truncated};
   }
 
   static bool is_handler_set() {
@@ -115,8 +115,8 @@ class Mappings {
   bool patch(const void* address) {
     const std::scoped_lock lock(mutex_);
     const std::optional<Pages> pages = pages_around(static_cast<const char*>(address), 1);
-    if (!pages || !pages->is_spoilt) return false;
-    *pages->is_spoilt = true;
+    if (!pages || !pages->is_truncated) return false;
+    *pages->is_truncated = true;
     return mmap(pages->start, pages->size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1,
                 0) != MAP_FAILED;
   }
@@ -180,7 +180,7 @@ class OpenFile {
     if (descriptor_.number() > kMostKept) descriptor_.close();
   }
 
-  char* map(std::atomic<bool>* is_spoilt) const { return map(descriptor_, is_spoilt); }
+  char* map(std::atomic<bool>* is_truncated) const { return map(descriptor_, is_truncated); }
 
   Bytes own_mapping(char* start) const {
     return {name_, {start, size()}, std::shared_ptr<char>(start, [](char* mapped) {
@@ -200,10 +200,10 @@ class OpenFile {
   }
 
  private:
-  char* map(const Descriptor& file, std::atomic<bool>* is_spoilt) const {
+  char* map(const Descriptor& file, std::atomic<bool>* is_truncated) const {
     void* start = mmap(nullptr, size(), PROT_READ, MAP_PRIVATE, file.number(), 0);
     if (start == MAP_FAILED) fail_to_read();
-    Mappings::all().add(static_cast<char*>(start), size(), is_spoilt);
+    Mappings::all().add(static_cast<char*>(start), size(), is_truncated);
     return static_cast<char*>(start);
   }
 
@@ -248,7 +248,7 @@ class OpenFile {
   }
 
   [[noreturn]] void fail(std::string_view reason) const {
-    blame(name_, Code::kBadFile, "{}: {}", name_, reason);
+    fail_with_cause(name_, Code::kBadFile, "{}: {}", name_, reason);
   }
   [[noreturn]] void fail_to_read() const { fail(std::generic_category().message(errno)); }
   [[noreturn]] void fail_as_changed() const { fail("it was changed while it was being read"); }
@@ -258,29 +258,29 @@ class OpenFile {
   struct stat status_{};
 };
 
-class Loan final : public BorrowedFiles::File {
+class BorrowedFile final : public BorrowedFiles::File {
  public:
-  Loan(OpenFile file, const std::shared_ptr<BorrowedFiles>& borrower)
+  BorrowedFile(OpenFile file, const std::shared_ptr<BorrowedFiles>& borrower)
       : file_(std::move(file)),
         borrower_(borrower),
-        bytes_(file_.own_mapping(file_.map(&is_spoilt_))) {
+        bytes_(file_.own_mapping(file_.map(&is_truncated_))) {
     file_.close_if_descriptors_are_scarce();
     borrower->add(*this);
   }
-  Loan(const Loan&) = delete;
-  Loan& operator=(const Loan&) = delete;
-  ~Loan() override {
-    if (const auto borrower = borrower_.lock()) borrower->give_back(*this);
+  BorrowedFile(const BorrowedFile&) = delete;
+  BorrowedFile& operator=(const BorrowedFile&) = delete;
+  ~BorrowedFile() override {
+    if (const auto borrower = borrower_.lock()) borrower->stop_watching(*this);
   }
 
   std::string_view contents() const { return bytes_.view(); }
   const std::string& name() const override { return file_.name(); }
-  bool has_changed() const override { return is_spoilt_ || file_.has_changed(); }
+  bool has_changed() const override { return is_truncated_ || file_.has_changed(); }
 
  private:
   OpenFile file_;
   std::weak_ptr<BorrowedFiles> borrower_;
-  std::atomic<bool> is_spoilt_ = false;
+  std::atomic<bool> is_truncated_ = false;
   Bytes bytes_;
 };
 
@@ -292,7 +292,7 @@ Bytes map_file(const std::filesystem::path& path) {
   OpenFile file(path);
   if (file.size() == 0) return {file.name(), std::string()};
   if (kMappingCopies) return file.own_mapping(file.map(nullptr));
-  const std::shared_ptr<BorrowedFiles> borrower = Borrowing::current();
+  const std::shared_ptr<BorrowedFiles> borrower = BorrowScope::current();
   if (!borrower || borrower->purpose() == BorrowedFiles::Purpose::kTraining ||
       file.size() <= kAsQuickToCopy) {
     if (std::optional<Bytes> copy = file.copy()) return std::move(*copy);
@@ -303,8 +303,8 @@ Bytes map_file(const std::filesystem::path& path) {
                  .cause = file.name(),
                  .help = "set TMPDIR to a folder that has twice as much free"});
   }
-  const auto loan = std::make_shared<const Loan>(std::move(file), borrower);
-  return {loan->name(), loan->contents(), loan};
+  const auto borrowed = std::make_shared<const BorrowedFile>(std::move(file), borrower);
+  return {borrowed->name(), borrowed->contents(), borrowed};
 }
 
 void release_file_pages(const void* data, size_t size) {

@@ -23,10 +23,10 @@ OutputFile::OutputFile(fs::path path)
   if (!fs::status_known(old)) fail_to_write(path_, error);
   // Renaming over a device or a pipe would replace it rather than write to it.
   if (fs::exists(old) && !fs::is_regular_file(old)) {
-    blame(path_.string(), Code::kBadFile, "cannot write {}: it is not a regular file",
-          path_.string());
+    fail_with_cause(path_.string(), Code::kBadFile, "cannot write {}: it is not a regular file",
+                    path_.string());
   }
-  const auto lock = Temporary::hold();
+  const auto lock = TemporaryPath::hold();
   file_ = std::fopen(temporary_.path().string().c_str(), "wbx");
   if (!file_) fail_to_write(path_, last_error());
   // Set the permissions before writing, since the new contents may be as private as the old.
@@ -62,7 +62,7 @@ void write_file(const fs::path& path, std::string_view contents) {
 void make_folder(const fs::path& path) {
   std::error_code error;
   // Without the lock, this could recreate a temporary folder that the exiting process just removed.
-  const auto lock = Temporary::hold();
+  const auto lock = TemporaryPath::hold();
   if (!path.empty()) fs::create_directories(path, error);
   if (error) fail_to_write(path, error);
 }
@@ -80,7 +80,8 @@ fs::path follow_links(const fs::path& path) {
 }
 
 void fail_to_write(const fs::path& path, const std::error_code& error) {
-  blame(path.string(), Code::kBadFile, "cannot write {}: {}", path.string(), error.message());
+  fail_with_cause(path.string(), Code::kBadFile, "cannot write {}: {}", path.string(),
+                  error.message());
 }
 
 }  // namespace trueshape

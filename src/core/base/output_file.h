@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <string_view>
 
-#include "core/base/temporary.h"
+#include "core/base/temporary_path.h"
 
 namespace trueshape {
 
@@ -29,7 +29,7 @@ class OutputFile {
  private:
   std::filesystem::path path_;
   std::filesystem::path target_;  // where its links lead
-  Temporary temporary_;
+  TemporaryPath temporary_;
   std::FILE* file_ = nullptr;
   uint64_t size_ = 0;
 };

@@ -40,7 +40,7 @@ OutputFolder::OutputFolder(const fs::path& path)
   if (!is_folder(path_) && fs::exists(path_, error))
     fail_to_write(path_, std::make_error_code(std::errc::not_a_directory));
   if (error) fail_to_write(path_, error);
-  const auto lock = Temporary::hold();
+  const auto lock = TemporaryPath::hold();
   fs::create_directory(temporary_.path(), error);
   // The new files get their permissions only at the end, so the folder is private until then. Not
   // every file system has permissions.
@@ -51,40 +51,40 @@ OutputFolder::OutputFolder(const fs::path& path)
   if (error) fail_to_write(path_, error);
 }
 
-void OutputFolder::commit(const std::vector<std::string>& leaving,
-                          const std::vector<std::string>& arriving) {
+void OutputFolder::commit(const std::vector<std::string>& outgoing,
+                          const std::vector<std::string>& incoming) {
   require_unchanged_files();
   // Look again, since another process may have created the folder in the meantime.
   if (!is_folder(path_)) {
     move_all({{staging_, path_}});
     return;
   }
-  const std::vector<Move> moves = plan(leaving, arriving);
+  const std::vector<Move> moves = plan(outgoing, incoming);
   if (moves.size() > 1) {
     std::string journal;
-    for (const auto* names : {&leaving, &arriving}) {
+    for (const auto* names : {&outgoing, &incoming}) {
       for (const std::string& name : *names) journal += name + '\0';
     }
     write_file(temporary_.path() / kJournal, journal);
   }
   move_all(moves);
-  for (const std::string& name : leaving) remove_empty_folders(path_, name);
+  for (const std::string& name : outgoing) remove_empty_folders(path_, name);
 }
 
-std::vector<OutputFolder::Move> OutputFolder::plan(const std::vector<std::string>& leaving,
-                                                   const std::vector<std::string>& arriving) const {
-  const std::set<std::string_view> replaced(arriving.begin(), arriving.end());
+std::vector<OutputFolder::Move> OutputFolder::plan(const std::vector<std::string>& outgoing,
+                                                   const std::vector<std::string>& incoming) const {
+  const std::set<std::string_view> replaced(incoming.begin(), incoming.end());
   std::vector<Move> moves;
   // A single file is replaced by one atomic rename, so the old one need not be moved away first.
-  if (leaving != arriving || arriving.size() > 1) {
-    for (const std::string& name : leaving) {
+  if (outgoing != incoming || incoming.size() > 1) {
+    for (const std::string& name : outgoing) {
       moves.push_back({replaced.contains(name) ? follow_links(path_ / name) : path_ / name,
                        temporary_.path() / "old" / name});
     }
   }
-  for (const std::string& name : arriving) {
+  for (const std::string& name : incoming) {
     // A file with a new name inherits the permissions of the first outgoing file.
-    if (!leaving.empty()) os::copy_access(path_ / leaving.front(), staging_ / name);
+    if (!outgoing.empty()) os::copy_access(path_ / outgoing.front(), staging_ / name);
     os::copy_access(path_ / name, staging_ / name);
     moves.push_back({staging_ / name, follow_links(path_ / name)});
   }
@@ -93,7 +93,7 @@ std::vector<OutputFolder::Move> OutputFolder::plan(const std::vector<std::string
 }
 
 void OutputFolder::move_all(const std::vector<Move>& moves) const {
-  const auto lock = Temporary::hold();
+  const auto lock = TemporaryPath::hold();
   for (size_t done = 0; done < moves.size(); ++done) {
     std::error_code error;
     fs::rename(moves[done].from, moves[done].to, error);
@@ -104,11 +104,11 @@ void OutputFolder::move_all(const std::vector<Move>& moves) const {
   }
 }
 
-std::vector<std::string> OutputFolder::left_by_kills(const fs::path& path) {
+std::vector<std::string> OutputFolder::interrupted_moves(const fs::path& path) {
   std::vector<std::string> names;
   std::error_code absent;
   for (const fs::path& entry : fs::directory_iterator(path, absent)) {
-    if (!Temporary::is_one(entry) || !fs::is_regular_file(entry / kJournal, absent)) continue;
+    if (!TemporaryPath::is_one(entry) || !fs::is_regular_file(entry / kJournal, absent)) continue;
     const Bytes journal = os::map_file(entry / kJournal);
     for (size_t start = 0; start < journal.size(); start += names.back().size() + 1)
       names.emplace_back(until_zero(journal.view().substr(start)));

@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/temporary.h"
+#include "core/base/temporary_path.h"
 
 namespace trueshape {
 
@@ -21,10 +21,10 @@ class OutputFolder {
   // Removes the `outgoing` files from the folder and then moves the `incoming` ones in, each in the
   // order given. So a killed process never leaves a mix of old and new files. A new file inherits
   // the permissions of the one that it replaces, and if that is a link, its target is replaced.
-  void commit(const std::vector<std::string>& leaving, const std::vector<std::string>& arriving);
+  void commit(const std::vector<std::string>& outgoing, const std::vector<std::string>& incoming);
 
   // The names that a commit() into the folder `path` was moving when its process was killed.
-  static std::vector<std::string> left_by_kills(const std::filesystem::path& path);
+  static std::vector<std::string> interrupted_moves(const std::filesystem::path& path);
 
  private:
   struct Move {
@@ -32,12 +32,12 @@ class OutputFolder {
     std::filesystem::path to;
   };
 
-  std::vector<Move> plan(const std::vector<std::string>& leaving,
-                         const std::vector<std::string>& arriving) const;
+  std::vector<Move> plan(const std::vector<std::string>& outgoing,
+                         const std::vector<std::string>& incoming) const;
   void move_all(const std::vector<Move>& moves) const;
 
   std::filesystem::path path_;
-  Temporary temporary_;
+  TemporaryPath temporary_;
   std::filesystem::path staging_;
 };
 

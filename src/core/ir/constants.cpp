@@ -15,11 +15,11 @@ constexpr int64_t kMostTrackedElements = 64;
 // Larger constants are worked out again when needed rather than kept, to save memory.
 constexpr int64_t kLargestRemembered = 4096;
 
-Fact& fact_of(Value value) { return value.node().facts[value.index()]; }
+ValueInfo& fact_of(Value value) { return value.node().output_info[value.index()]; }
 
 Types types_of(const Node& node) {
   Types types;
-  for (const Fact& fact : node.facts) types.push_back(fact.type);
+  for (const ValueInfo& fact : node.output_info) types.push_back(fact.type);
   return types;
 }
 
@@ -27,7 +27,8 @@ void compute_outputs(Node& node) {
   std::vector<Tensor> inputs;
   for (const Value input : node.inputs) inputs.push_back(fact_of(input).computed);
   std::vector<Tensor> outputs = evaluate_op(*node.op, std::move(inputs), types_of(node));
-  for (int i = 0; i < node.output_count(); ++i) node.facts[i].computed = std::move(outputs[i]);
+  for (int i = 0; i < node.output_count(); ++i)
+    node.output_info[i].computed = std::move(outputs[i]);
 }
 
 // A float is tracked only if it is a short binary fraction, so that arithmetic on it is exact.
@@ -44,7 +45,7 @@ std::optional<Element> as_ratio(double value) {
 void learn_elements(Value value, Elements elements) {
   if (std::ranges::none_of(elements, [](const auto& element) { return element.has_value(); }))
     return;
-  Fact& fact = fact_of(value);
+  ValueInfo& fact = fact_of(value);
   const auto is_whole_constant = [](const std::optional<Element>& element) {
     return element && element->numerator.is_constant() && element->denominator == 1;
   };
@@ -66,18 +67,18 @@ void learn_elements(Value value, Elements elements) {
 }
 
 bool has_static_outputs(const Node& node) {
-  return std::ranges::all_of(node.facts, [](const Fact& fact) {
+  return std::ranges::all_of(node.output_info, [](const ValueInfo& fact) {
     return fact.type.shape && std::ranges::all_of(*fact.type.shape, &Dim::is_constant);
   });
 }
 
 // Floats are tracked only downstream of sizes, so that no weight is read needlessly.
 bool may_carry_sizes(const Node& node) {
-  if (node.output_count() != 1 || !tracked_element_count(node.facts[0].type)) return false;
+  if (node.output_count() != 1 || !tracked_element_count(node.output_info[0].type)) return false;
   if (std::ranges::any_of(node.inputs, [](Value in) { return fact_of(in).elements.has_value(); })) {
     return true;
   }
-  return !is_float(node.facts[0].type.dtype) && !node.facts[0].is_constant;
+  return !is_float(node.output_info[0].type.dtype) && !node.output_info[0].is_constant;
 }
 
 }  // namespace
@@ -142,14 +143,14 @@ Tensor compute_constant(Value value) {
   }
   Tensor result = fact_of(value).computed;
   for (Node* node : computed) {
-    for (Fact& fact : node->facts) {
+    for (ValueInfo& fact : node->output_info) {
       if (fact.computed.size() > kLargestRemembered) fact.computed = {};
     }
   }
   return result;
 }
 
-void propagate_knowledge(Node& node) {
+void propagate_constants(Node& node) {
   const bool foldable = node.op->purity() == Op::Purity::kPure &&
                         std::ranges::all_of(node.inputs, &Value::is_constant);
   // Where sizes depend on data and the data is constant, compute them now.
@@ -159,10 +160,10 @@ void propagate_knowledge(Node& node) {
   if (sized_by_constants) {
     for (const Value input : node.inputs) fact_of(input).computed = input.constant();
     compute_outputs(node);
-    for (Fact& fact : node.facts) fact.type.shape = to_shape(fact.computed.extents());
+    for (ValueInfo& fact : node.output_info) fact.type.shape = to_shape(fact.computed.extents());
     node.definitions.clear();
   }
-  for (Fact& fact : node.facts) fact.is_constant = foldable && has_static_outputs(node);
+  for (ValueInfo& fact : node.output_info) fact.is_constant = foldable && has_static_outputs(node);
 
   // The elements of a constant are tracked too if they are sizes, so that they keep their lineage.
   if (may_carry_sizes(node) || (node.inputs.empty() && node.output_count() == 1)) {
@@ -189,8 +190,8 @@ std::optional<Elements> move_elements(const Node& node, int data_inputs) {
     std::iota(numbers.begin(), numbers.end(), static_cast<int32_t>(pool.size()));
     pool.insert(pool.end(), elements->begin(), elements->end());
   }
-  const Tensor moved =
-      evaluate_op(*node.op, std::move(inputs), {{DType::kInt32, node.facts[0].type.shape}})[0];
+  const Tensor moved = evaluate_op(*node.op, std::move(inputs),
+                                   {{DType::kInt32, node.output_info[0].type.shape}})[0];
   Elements result;
   for (const int32_t position : moved.values<int32_t>()) result.push_back(pool[position]);
   return result;

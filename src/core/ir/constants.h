@@ -8,7 +8,7 @@ namespace trueshape {
 
 // Works out whether a new node's outputs are constant, and their elements if they hold sizes. Its
 // types must already be inferred.
-void propagate_knowledge(Node& node);
+void propagate_constants(Node& node);
 
 Tensor compute_constant(Value value);
 

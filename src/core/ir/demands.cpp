@@ -1,6 +1,6 @@
 #include "core/ir/demands.h"
 
-#include "core/ir/structure.h"
+#include "core/ir/builtin_ops.h"
 
 namespace trueshape {
 namespace {
@@ -84,12 +84,12 @@ Shape broadcast_shapes(Graph& graph, const Shape& a, const Shape& b) {
 Tensor require_constant(Value x, std::string_view role) {
   if (x.is_constant()) return x.constant();
   // A value that depends only on the inputs' sizes becomes a constant once those are given.
-  const std::optional<Elements>& elements = x.node().facts[x.index()].elements;
+  const std::optional<Elements>& elements = x.node().output_info[x.index()].elements;
   const bool follows_inputs = elements && std::ranges::all_of(*elements, [](const auto& element) {
                                 return element && (element->numerator.is_constant() ||
                                                    element->numerator.lineage.input_axes);
                               });
-  if (x.is_opaque() || x.node().follows_opaque) throw Unknown();
+  if (x.is_opaque() || x.node().follows_opaque) throw TypeNotKnown();
   fail(Code::kUnsupportedOp, "{} must be a constant, but it depends on {}", role,
        follows_inputs ? "the size of an input; give the inputs' shapes" : "data");
 }

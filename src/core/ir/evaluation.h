@@ -11,7 +11,7 @@
 namespace trueshape {
 
 class ThreadPool;
-namespace kernels {
+namespace cpu {
 class Workspace;
 }
 
@@ -23,7 +23,7 @@ struct Environment {
   std::vector<Tensor*> variables;
   // These three are null while constants are folded.
   ThreadPool* threads = nullptr;
-  kernels::Workspace* workspace = nullptr;
+  cpu::Workspace* workspace = nullptr;
   std::mt19937_64* random = nullptr;
 
   // Aligned memory that lasts until the op returns. It only grows, so a steady run allocates none.

@@ -4,9 +4,9 @@
 #include <utility>
 
 #include "core/base/memory_limit.h"
+#include "core/ir/builtin_ops.h"
 #include "core/ir/constants.h"
 #include "core/ir/origin.h"
-#include "core/ir/structure.h"
 
 namespace trueshape {
 namespace {
@@ -54,7 +54,7 @@ Graph::Cursor::~Cursor() {
 }
 
 Node& Graph::add(std::shared_ptr<const Op> op, Values inputs, std::vector<Block> blocks) {
-  if (std::ranges::any_of(inputs, &Value::is_opaque)) throw Unknown();
+  if (std::ranges::any_of(inputs, &Value::is_opaque)) throw TypeNotKnown();
   Node node{.graph = this,
             .op = std::move(op),
             .inputs = std::move(inputs),
@@ -67,15 +67,15 @@ Node& Graph::add(std::shared_ptr<const Op> op, Values inputs, std::vector<Block>
     if (type.shape) {
       validate(*type.shape);
       for (Dim& dim : *type.shape) {
-        if (dim.lineage.made_by == 0) dim.lineage.made_by = origin_;
+        if (dim.lineage.origin == 0) dim.lineage.origin = origin_;
       }
     }
-    node.facts.push_back({.type = std::move(type)});
+    node.output_info.push_back({.type = std::move(type)});
   }
   node.first_value = std::exchange(value_count_, value_count_ + node.output_count());
   Node& added = nodes_.emplace_back(std::move(node));
   define_symbols(added);
-  propagate_knowledge(added);
+  propagate_constants(added);
   define_symbols(added);
   block_->nodes.push_back(&added);
   return added;
@@ -90,7 +90,7 @@ void Graph::define_symbols(Node& node) {
     node.definitions.push_back({*symbol, output, is_element, position});
   };
   for (int output = 0; output < node.output_count(); ++output) {
-    const Fact& fact = node.facts[output];
+    const ValueInfo& fact = node.output_info[output];
     for (int axis = 0; fact.type.shape && axis < std::ssize(*fact.type.shape); ++axis) {
       define((*fact.type.shape)[axis], output, false, axis);
     }
@@ -126,11 +126,11 @@ std::optional<Values> Graph::expand(Origin origin, FunctionRef<Values()> build) 
   const Cursor cursor(*this, *block_, origins_.size() - 1);
   try {
     return entry.outputs = build();
-  } catch (const Conflict& conflict) {
+  } catch (const RefutedDemand& conflict) {
     record({conflict.finding(), origin_, conflict.refuted});
   } catch (const Error& error) {
     for (const Finding& finding : error.findings()) record({finding, origin_});
-  } catch (const Unknown&) {
+  } catch (const TypeNotKnown&) {
     return std::nullopt;  // a consequence of something that has been reported
   }
   return std::nullopt;
@@ -161,25 +161,26 @@ void Graph::forget_since(Mark mark) {
   for (size_t id = mark.origins; id < origins_.size(); ++id) origins_[id].outputs.clear();
 }
 
-void Graph::require(const Condition& condition, const char* complaint, Code code) {
+void Graph::require(const Condition& condition, const char* message_format, Code code) {
   const std::optional<bool> verdict = decide(condition);
   if (verdict == true) return;
-  const Require demand(condition, complaint, code);
-  if (verdict == false) throw Conflict(demand.complain(condition.left, condition.right), condition);
+  const Require demand(condition, message_format, code);
+  if (verdict == false)
+    throw RefutedDemand(demand.make_finding(condition.left, condition.right), condition);
   add(demand, {});
 }
 
-Dim Graph::require_equal(const Dim& a, const Dim& b, const char* complaint) {
-  require({a, Condition::Relation::kEqual, b}, complaint);
+Dim Graph::require_equal(const Dim& a, const Dim& b, const char* message_format) {
+  require({a, Condition::Relation::kEqual, b}, message_format);
   return a.complexity() <= b.complexity() ? a : b;
 }
 
-void Graph::require_at_least(const Dim& a, const Dim& b, const char* complaint) {
-  require({a, Condition::Relation::kAtLeast, b}, complaint);
+void Graph::require_at_least(const Dim& a, const Dim& b, const char* message_format) {
+  require({a, Condition::Relation::kAtLeast, b}, message_format);
 }
 
-Dim Graph::require_multiple(const Dim& a, const Dim& b, const char* complaint) {
-  require({a, Condition::Relation::kMultiple, b}, complaint);
+Dim Graph::require_multiple(const Dim& a, const Dim& b, const char* message_format) {
+  require({a, Condition::Relation::kMultiple, b}, message_format);
   return floor_div(a, b);
 }
 

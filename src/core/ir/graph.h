@@ -48,9 +48,9 @@ struct Fault {
 };
 
 // Graph::require throws this when it proves that a demand cannot be met.
-class Conflict : public Error {
+class RefutedDemand : public Error {
  public:
-  Conflict(Finding finding, Condition refuted) : Error(std::move(finding)), refuted(refuted) {}
+  RefutedDemand(Finding finding, Condition refuted) : Error(std::move(finding)), refuted(refuted) {}
 
   Condition refuted;
 };
@@ -90,12 +90,13 @@ class Graph {
   // node. `message_format` is a literal that says what is wrong if the demand is not met, with {0}
   // and {1} for the two sizes.
 
-  void require(const Condition& condition, const char* complaint, Code code = Code::kShapeMismatch);
+  void require(const Condition& condition, const char* message_format,
+               Code code = Code::kShapeMismatch);
   // Returns the simpler of the two.
-  Dim require_equal(const Dim& a, const Dim& b, const char* complaint);
-  void require_at_least(const Dim& a, const Dim& b, const char* complaint);
+  Dim require_equal(const Dim& a, const Dim& b, const char* message_format);
+  void require_at_least(const Dim& a, const Dim& b, const char* message_format);
   // Returns a / b.
-  Dim require_multiple(const Dim& a, const Dim& b, const char* complaint);
+  Dim require_multiple(const Dim& a, const Dim& b, const char* message_format);
 
   // Returns a new symbol for a size that is known only at run time. The next node that has it in
   // its outputs defines it.

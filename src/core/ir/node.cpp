@@ -31,28 +31,28 @@ Graph& Value::graph() const { return *node_->graph; }
 
 int Value::id() const { return node_->first_value + index_; }
 
-const Type& Value::type() const { return node_->facts[index_].type; }
+const Type& Value::type() const { return node_->output_info[index_].type; }
 
 DType Value::dtype() const {
-  if (type().dtype == DType::kUnknown) throw Unknown();
+  if (type().dtype == DType::kUnknown) throw TypeNotKnown();
   return type().dtype;
 }
 
 const Shape& Value::shape() const {
-  if (is_opaque()) throw Unknown();
+  if (is_opaque()) throw TypeNotKnown();
   return *type().shape;
 }
 
 int Value::resolve_axis(int64_t axis) const { return trueshape::resolve_axis(axis, rank()); }
 
-bool Value::is_constant() const { return node_->facts[index_].is_constant; }
+bool Value::is_constant() const { return node_->output_info[index_].is_constant; }
 
 Tensor Value::constant() const { return is_constant() ? compute_constant(*this) : Tensor(); }
 
 std::optional<Elements> Value::elements() const {
   const std::optional<int64_t> count = tracked_element_count(type());
   if (!count) return std::nullopt;
-  if (const auto& known = node_->facts[index_].elements) return known;
+  if (const auto& known = node_->output_info[index_].elements) return known;
   return is_constant() ? elements_of(constant()) : Elements(*count);
 }
 

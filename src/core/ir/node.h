@@ -20,7 +20,7 @@ struct Block {
 };
 
 // What analysis knows of one output.
-struct Fact {
+struct ValueInfo {
   Type type;
   bool is_constant = false;
   Tensor computed;  // the constant, if it has been worked out
@@ -28,7 +28,7 @@ struct Fact {
 };
 
 // A symbol that gets its value when a node has run.
-struct Definition {
+struct SymbolDefinition {
   SymbolId symbol = 0;
   int output = 0;
   bool is_element = false;  // whether `position` indexes the output's elements or its axes
@@ -39,15 +39,15 @@ struct Node {
   Graph* graph = nullptr;
   std::shared_ptr<const Op> op;
   Values inputs;
-  std::vector<Fact> facts;
+  std::vector<ValueInfo> output_info;
   std::vector<Block> blocks;  // of control flow: Branch, While and Scan
-  std::vector<Definition> definitions;
+  std::vector<SymbolDefinition> definitions;
   OriginId origin = 0;
   int first_value = 0;
   // Whether the node is downstream of an opaque value. Missing information is not reported there.
   bool follows_opaque = false;
 
-  int output_count() const { return static_cast<int>(facts.size()); }
+  int output_count() const { return static_cast<int>(output_info.size()); }
   Value output(int index = 0) { return {*this, index}; }
   Values outputs();
 

@@ -49,7 +49,7 @@ std::string printed_size(const std::optional<Element>& element) {
 
 // A constant that is stored is read, but none is computed, so that printing stays cheap.
 Tensor known_constant(Value value) {
-  const Fact& fact = value.node().facts[value.index()];
+  const ValueInfo& fact = value.node().output_info[value.index()];
   if (!fact.is_constant || !value.node().inputs.empty()) return fact.computed;
   try {
     return value.constant();
@@ -60,7 +60,7 @@ Tensor known_constant(Value value) {
 
 // What is known of a small value's elements: numbers, or expressions over sizes.
 std::vector<std::string> printed_elements(Value value) {
-  const Fact& fact = value.node().facts[value.index()];
+  const ValueInfo& fact = value.node().output_info[value.index()];
   double count = 1;
   for (const Dim& size : value.shape()) {
     if (!size.is_constant()) return {};

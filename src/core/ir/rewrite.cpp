@@ -4,7 +4,7 @@
 #include <ranges>
 #include <utility>
 
-#include "core/ir/structure.h"
+#include "core/ir/builtin_ops.h"
 
 namespace trueshape {
 namespace {

@@ -22,7 +22,7 @@ struct Type {
 // Thrown when code asks for the shape or dtype of a value that has none. Graph::expand catches it
 // and makes the results opaque in turn. So no rule has to handle unknown ranks, and the
 // consequences of a fault are not reported as further findings.
-struct Unknown : std::exception {};
+struct TypeNotKnown : std::exception {};
 
 // An element of a small tensor whose value is known as an expression over sizes.
 struct Element {

@@ -21,8 +21,8 @@ Symbols& symbols_of(const Dim& a, const Dim& b) {
 // Gives `result` the lineage of both operands. An operation that leaves a size unchanged, such as
 // adding zero, also leaves its origin unchanged.
 Dim derived(Dim result, const Dim& a, const Dim& b) {
-  const uint32_t made_by = result == a ? a.lineage.made_by : result == b ? b.lineage.made_by : 0;
-  result.lineage = {a.lineage.input_axes | b.lineage.input_axes, made_by};
+  const uint32_t origin = result == a ? a.lineage.origin : result == b ? b.lineage.origin : 0;
+  result.lineage = {a.lineage.input_axes | b.lineage.input_axes, origin};
   return result;
 }
 

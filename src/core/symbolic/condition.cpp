@@ -96,11 +96,11 @@ std::optional<bool> decide(const Condition& condition) {
       return decide_equal(left, right);
     case Relation::kMultiple:
       return decide_equal(floor_mod(left, right), 0);
-    case Relation::kStretches:
+    case Relation::kBroadcastsTo:
       return either(decide_equal(left, right), decide_equal(left, 1));
     case Relation::kBroadcast:
       if (left == right || left == 1 || right == 1) return true;
-      return either(decide({left, Relation::kStretches, right}), decide_equal(right, 1));
+      return either(decide({left, Relation::kBroadcastsTo, right}), decide_equal(right, 1));
     case Relation::kAtLeast:
       if (provably_at_least(left, right)) return true;
       return provably_at_least(right - 1, left) ? std::optional(false) : std::nullopt;
@@ -120,7 +120,7 @@ bool Condition::holds(Bindings bindings) const {
       return floor_mod(Dim(a), Dim(b)) == 0;
     case Relation::kBroadcast:
       return a == b || a == 1 || b == 1;
-    case Relation::kStretches:
+    case Relation::kBroadcastsTo:
       return a == b || a == 1;
   }
   return false;
@@ -145,7 +145,7 @@ std::string to_string(const Condition& condition) {
       return fmt::format("{} >= {}", left, right);
     case Relation::kMultiple:
       return fmt::format("{} % {} == 0", grouped(left), grouped(right));
-    case Relation::kStretches:
+    case Relation::kBroadcastsTo:
       return fmt::format("{} in (1, {})", left, right);
     case Relation::kBroadcast:
       if (left.is_constant()) return fmt::format("{} in (1, {})", right, left);

@@ -7,11 +7,11 @@ namespace trueshape {
 
 struct Condition {
   enum class Relation : uint8_t {
-    kEqual,      // left == right
-    kAtLeast,    // left >= right
-    kMultiple,   // left % right == 0
-    kBroadcast,  // left == right, or one of them is 1
-    kStretches,  // left == right, or left is 1
+    kEqual,         // left == right
+    kAtLeast,       // left >= right
+    kMultiple,      // left % right == 0
+    kBroadcast,     // left == right, or one of them is 1
+    kBroadcastsTo,  // left == right, or left is 1
   };
 
   Dim left;

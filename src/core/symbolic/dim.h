@@ -23,7 +23,7 @@ struct Lineage {
   // A bit for each axis of the model's inputs that the size was computed from.
   uint32_t input_axes = 0;
   // The origin that last computed the size. It is zero until Graph::add fills it in.
-  uint32_t made_by = 0;
+  uint32_t origin = 0;
 };
 
 class Dim {

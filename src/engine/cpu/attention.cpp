@@ -7,7 +7,7 @@
 #include "engine/cpu/convolution/strips.h"
 #include "engine/cpu/normalization.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 void multiply_packed(const Rows& left, const PanelLayout& layout, const float* packed,
@@ -54,4 +54,4 @@ void attend(Workspace& workspace, const Attention& attention,
                 key_layout.size() + value_layout.size() + kQueriesAtOnce * keys, run_task);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

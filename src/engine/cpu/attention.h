@@ -5,7 +5,7 @@
 #include "engine/cpu/epilogue.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 struct Attention {
   int64_t heads = 0;
@@ -30,4 +30,4 @@ struct Attention {
 void attend(Workspace& workspace, const Attention& attention,
             FunctionRef<Attention::Head(int64_t index)> head_at);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

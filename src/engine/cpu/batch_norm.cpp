@@ -8,7 +8,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 // Rows are taken a few at a time, so that a vector of channels loads its constants once for all.
@@ -193,11 +193,11 @@ HWY_FLATTEN void differentiate_rows(BatchNorm norm, Range rows, const float* dy,
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 Cycles cost_of(const BatchNorm& norm) { return static_cast<double>(norm.rows) * norm.channels / 2; }
@@ -257,5 +257,5 @@ void batch_norm_input_gradient(Workspace& workspace, const BatchNorm& norm, cons
   });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

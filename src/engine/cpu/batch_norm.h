@@ -5,7 +5,7 @@
 
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // clamp((x - mean) / sqrt(variance + epsilon) * scale + offset). The backward pass works all of
 // that out again from x, so nothing else is kept for it.
@@ -35,4 +35,4 @@ void batch_norm_weight_gradients(Workspace& workspace, const BatchNorm& norm, co
 void batch_norm_input_gradient(Workspace& workspace, const BatchNorm& norm, const float* dy,
                                const float* weight_gradients, float* dx);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

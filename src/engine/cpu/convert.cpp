@@ -2,7 +2,7 @@
 
 #include "core/base/half.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 using Converter = void (*)(Range, const void*, void*);
@@ -23,12 +23,12 @@ void convert_range(Range range, const void* input, void* output) {
 }
 
 template <class From, class To>
-To plainly(From value) {
+To convert_scalar(From value) {
   return static_cast<To>(value);
 }
 
 template <class From, class To = float>
-constexpr Converter kPlain = convert_range<From, To, plainly<From, To>>;
+constexpr Converter kPlain = convert_range<From, To, convert_scalar<From, To>>;
 
 Converter find_converter(DType from, DType to) {
   using enum DType;
@@ -56,4 +56,4 @@ void convert(Workspace& workspace, DType from, DType to, int64_t count, const vo
                        [&](Range range) { converter(range, input, output); });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

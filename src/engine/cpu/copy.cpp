@@ -7,7 +7,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 // Each round deals the even elements to the first half of the square and the odd ones to the
@@ -80,16 +80,16 @@ void copy_rows(View source, int64_t rows, int64_t columns, const float* scales, 
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 void copy_rows(View source, int64_t rows, int64_t columns, const float* scales, float* to,
                int64_t to_stride) {
   TRUESHAPE_DISPATCH(copy_rows)(source, rows, columns, scales, to, to_stride);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

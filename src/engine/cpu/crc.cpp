@@ -9,7 +9,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
@@ -29,7 +29,7 @@ uint32_t folded_crc(const CrcKind& kind, std::string_view bytes, uint32_t so_far
   constexpr size_t kBlock = 16 * kVectors;
   // For fewer, finding the two factors takes longer than folding saves.
   constexpr size_t kWorthwhile = 8 << 10;
-  if (bytes.size() < kWorthwhile) return kind.plainly(bytes, so_far);
+  if (bytes.size() < kWorthwhile) return kind.scalar(bytes, so_far);
 
   const hn::Full128<uint64_t> words;
   const hn::Full128<uint8_t> octets;
@@ -55,27 +55,27 @@ uint32_t folded_crc(const CrcKind& kind, std::string_view bytes, uint32_t so_far
   uint64_t last[2 * kVectors];
   TRUESHAPE_UNROLL
   for (int i = 0; i < kVectors; ++i) hn::StoreU(block[i], words, last + 2 * i);
-  return kind.plainly(bytes, kind.plainly({reinterpret_cast<const char*>(last), kBlock}, ~0U));
+  return kind.scalar(bytes, kind.scalar({reinterpret_cast<const char*>(last), kBlock}, ~0U));
 }
 
 #else
 
 uint32_t folded_crc(const CrcKind& kind, std::string_view bytes, uint32_t so_far) {
-  return kind.plainly(bytes, so_far);
+  return kind.scalar(bytes, so_far);
 }
 
 #endif
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 uint32_t crc(const CrcKind& kind, std::string_view bytes, uint32_t so_far) {
   return TRUESHAPE_DISPATCH(folded_crc)(kind, bytes, so_far);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

@@ -6,7 +6,7 @@
 #include "engine/cpu/copy.h"
 #include "engine/cpu/gemm.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // Shares the loops' matrices out among tasks: by rows or, if those are few, by columns.
@@ -114,4 +114,4 @@ void fill(Workspace& workspace, const float* value, int64_t count, float* output
   run_elementwise(workspace, kCopy, {&count, 1}, {&input, 1}, output);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -6,7 +6,7 @@
 #include "engine/cpu/loops.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // Fills the dense `output` of these extents. The inputs come from Strided::broadcast, and are
 // changed.
@@ -25,4 +25,4 @@ void scatter_strided(Workspace& workspace, std::span<const int64_t> extents, con
 // The first `count` elements of `output` become *value.
 void fill(Workspace& workspace, const float* value, int64_t count, float* output);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

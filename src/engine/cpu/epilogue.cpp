@@ -1,6 +1,6 @@
 #include "engine/cpu/epilogue.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 void finish(const Epilogue& epilogue, const Region& region, int64_t rows, int64_t columns) {
   if (!epilogue.formula) return;
@@ -12,4 +12,4 @@ void finish(const Epilogue& epilogue, const Region& region, int64_t rows, int64_
   run(*epilogue.formula, inputs, rows, columns, region.data, region.stride);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

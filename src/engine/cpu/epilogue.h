@@ -6,7 +6,7 @@
 
 #include "engine/cpu/formula.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // What a kernel does to its result, a matrix of pixels by channels, before that leaves the cache:
 // formula(clamp(result + bias + residual)). All but the formula happens in registers.
@@ -35,4 +35,4 @@ struct Region {
 // Runs the epilogue's formula, if it has one, on `region` in place.
 void finish(const Epilogue& epilogue, const Region& region, int64_t rows, int64_t columns);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

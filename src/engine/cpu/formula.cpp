@@ -9,7 +9,7 @@
 #include "engine/cpu/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 // Room for the results of all steps on one tile: half of the smallest first-level cache.
@@ -170,16 +170,16 @@ void run(const Formula& formula, const Views& inputs, int64_t rows, int64_t colu
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 void run(const Formula& formula, const Views& inputs, int64_t rows, int64_t columns, float* out,
          int64_t out_stride) {
   TRUESHAPE_DISPATCH(run)(formula, inputs, rows, columns, out, out_stride);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

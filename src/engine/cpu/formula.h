@@ -8,7 +8,7 @@
 
 #include "engine/cpu/view.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // Of operands x, y and z, and constants p. Truth is 1 or 0.
 enum class Operation : uint8_t {
@@ -69,4 +69,4 @@ using Views = std::array<View, Formula::kMaxInputs>;
 void run(const Formula& formula, const Views& inputs, int64_t rows, int64_t columns, float* out,
          int64_t out_stride);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

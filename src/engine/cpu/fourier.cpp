@@ -16,7 +16,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 struct Numbers {
@@ -81,11 +81,11 @@ void run_stage(FourierStage stage) {
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // A butterfly takes the square of its radix. Beyond this, Bluestein's two transforms cost less.
@@ -247,5 +247,5 @@ void fourier(Workspace& workspace, const FourierTransform& transform, int64_t ro
   });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

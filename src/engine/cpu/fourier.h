@@ -2,7 +2,7 @@
 
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 struct FourierTransform {
   int64_t length = 0;
@@ -15,4 +15,4 @@ struct FourierTransform {
 void fourier(Workspace& workspace, const FourierTransform& transform, int64_t rows,
              const float* input, float* output);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

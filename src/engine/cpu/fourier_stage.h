@@ -4,7 +4,7 @@
 #include <complex>
 #include <cstdint>
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 using Root = std::complex<float>;
 
@@ -29,4 +29,4 @@ struct FourierStage {
   int64_t root_step = 0;
 };
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -10,7 +10,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 // A tile's sums, one row of the panel and one broadcast must fit the vector registers: 6 x 4 of 32,
@@ -254,11 +254,11 @@ void multiply(const Rows& left, const Panel& right, const Epilogue& epilogue, co
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 TileShape tile_shape() { return TRUESHAPE_DISPATCH(tile_shape)(); }
 
@@ -266,5 +266,5 @@ void multiply(const Rows& left, const Panel& right, const Epilogue& epilogue, co
   TRUESHAPE_DISPATCH(multiply)(left, right, epilogue, out);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

@@ -13,7 +13,7 @@
 #include "engine/cpu/view.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // The current SIMD target's register tile.
 struct TileShape {
@@ -96,4 +96,4 @@ class PanelLayout {
 void pack(Workspace& workspace, const PanelLayout& layout, View source, const float* scales,
           float* packed);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

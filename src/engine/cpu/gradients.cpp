@@ -7,7 +7,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 HWY_FLATTEN void layer_norm_row(const LayerNorm& norm, const float* x, const float* dy, float* dx) {
@@ -103,11 +103,11 @@ HWY_FLATTEN void spread_line(const PoolGradient& pool, int64_t line, Range chann
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 void layer_norm_gradient(Workspace& workspace, const LayerNorm& norm, int64_t rows, const float* x,
                          const float* dy, float* dx) {
@@ -143,5 +143,5 @@ void pool_gradient(Workspace& workspace, const PoolGradient& pool, float* dx) {
   });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

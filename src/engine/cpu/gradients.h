@@ -5,7 +5,7 @@
 #include "engine/cpu/reduction.h"
 #include "engine/cpu/window.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // For a norm without scale or offset. `dx` may be `dy`.
 void layer_norm_gradient(Workspace& workspace, const LayerNorm& norm, int64_t rows, const float* x,
@@ -22,4 +22,4 @@ struct PoolGradient {
 // Of equal largest elements in a window, the first takes it all.
 void pool_gradient(Workspace& workspace, const PoolGradient& pool, float* dx);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 Strided Strided::broadcast(const float* data, std::span<const int64_t> extents, int rank) {
   Strided result = {data};
@@ -45,4 +45,4 @@ View Loops::matrix(const Strided& input, int64_t index) const {
   return {data, input.strides[rank_ - 2], input.strides[rank_ - 1]};
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

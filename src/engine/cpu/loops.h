@@ -6,7 +6,7 @@
 
 #include "engine/cpu/formula.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 constexpr int kMaxRank = 8;
 using Strides = std::array<int64_t, kMaxRank>;
@@ -42,4 +42,4 @@ class Loops {
   Strides extents_ = {};
 };
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

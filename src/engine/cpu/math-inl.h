@@ -12,7 +12,7 @@
 #endif
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 
 constexpr hn::RebindToSigned<Floats> kIntegers;
 constexpr float kInfinity = std::numeric_limits<float>::infinity();
@@ -148,7 +148,7 @@ HWY_INLINE Vector erf(Vector x) {
   return clamp(ratio, splat(-1), splat(1));
 }
 
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -8,7 +8,7 @@
 #include "engine/cpu/gemm.h"
 #include "engine/cpu/partial_sums.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // One panel of a pass stays in the first-level cache, and a block of left rows in the second.
@@ -201,4 +201,4 @@ void matmul(Workspace& workspace, const MatMul& sizes,
   }
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

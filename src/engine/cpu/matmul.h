@@ -5,7 +5,7 @@
 #include "engine/cpu/epilogue.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 struct MatMul {
   int64_t batch = 1;
@@ -24,4 +24,4 @@ struct MatMul {
 void matmul(Workspace& workspace, const MatMul& sizes,
             FunctionRef<MatMul::Operands(int64_t index)> operands, const Epilogue& epilogue);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -11,7 +11,7 @@
 #include "engine/cpu/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 // With kByLane, each lane is a softmax of its own, down `count` / kLanes vectors.
@@ -88,11 +88,11 @@ void normalize_row(const LayerNorm& norm, const float* input, float* output) {
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 void softmax_rows(const float* input, int64_t rows, int64_t length, bool logarithm, float* output) {
   TRUESHAPE_DISPATCH(softmax_rows)(input, rows, length, logarithm, output);
@@ -116,5 +116,5 @@ void normalize(Workspace& workspace, const LayerNorm& norm, const float* input, 
   });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

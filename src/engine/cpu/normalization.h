@@ -3,7 +3,7 @@
 #include "engine/cpu/reduction.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // Along the last axis, on the calling thread. The output may be the input.
 void softmax_rows(const float* input, int64_t rows, int64_t length, bool logarithm, float* output);
@@ -22,4 +22,4 @@ struct LayerNorm {
 void normalize(Workspace& workspace, const LayerNorm& norm, const float* input, int64_t rows,
                float* output);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

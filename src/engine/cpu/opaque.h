@@ -1,6 +1,6 @@
 #pragma once
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // Hides where a value came from. That keeps the compiler from hoisting dozens of addresses or tests
 // out of an unrolled loop and onto the stack.
@@ -10,4 +10,4 @@ template <class T>
   return value;
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -4,7 +4,7 @@
 #include "engine/cpu/copy.h"
 #include "engine/cpu/gemm.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 PanelLayout::PanelLayout(int64_t depth, int64_t columns, int64_t groups)
     : depth_(depth), groups_(groups), group_columns_(columns / groups) {
@@ -52,4 +52,4 @@ void pack(Workspace& workspace, const PanelLayout& layout, View source, const fl
   });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

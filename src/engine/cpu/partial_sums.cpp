@@ -5,7 +5,7 @@
 
 #include "engine/cpu/reduction.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // A power of two, since most machines' threads divide that evenly.
@@ -31,4 +31,4 @@ void PartialSums::add_up() const {
   if (chunks_ > 1) reduce(workspace_, Reduction::kSum, {1, chunks_, floats_}, partials_, result_);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -2,7 +2,7 @@
 
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // A small result that sums over a long axis, as a weight's gradient sums over all pixels. Threads
 // take chunks of that axis, each with a result of its own. The chunks do not depend on the number
@@ -28,4 +28,4 @@ class PartialSums {
   float* partials_;
 };
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

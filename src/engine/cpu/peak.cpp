@@ -5,7 +5,7 @@
 
 #include "engine/cpu/gemm.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 double measure_peak_flops(Workspace& workspace) {
   using Clock = std::chrono::steady_clock;
@@ -31,4 +31,4 @@ double measure_peak_flops(Workspace& workspace) {
   return 2 * products / std::chrono::duration<double>(best).count();
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -5,7 +5,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr hn::RebindToUnsigned<Floats> kWords;
@@ -30,11 +30,11 @@ void draw_range(uint64_t key, int64_t first, Range range, float* output) {
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 void draw_uniform(Workspace& workspace, uint64_t key, int64_t count, float* output, int64_t first) {
   workspace.run_ranges(count, count, [&](Range range) {
@@ -42,5 +42,5 @@ void draw_uniform(Workspace& workspace, uint64_t key, int64_t count, float* outp
   });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

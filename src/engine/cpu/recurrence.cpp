@@ -5,7 +5,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 // A tile of one row has too few sums to keep the multipliers busy, so this splits the depth.
@@ -35,11 +35,11 @@ void multiply_row(const float* row, int64_t depth, const Panel& panel, float* ou
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // Some rows, and the units of some panels.
@@ -76,8 +76,8 @@ class Share {
       views[i++] =
           View{first_row(input, done), input.row_stride, input.column_stride}.at(0, units_.begin);
     }
-    kernels::run(instruction.formula, views, rows_.size(), units_.size(),
-                 first_row(instruction.output, done) + units_.begin, instruction.output.row_stride);
+    cpu::run(instruction.formula, views, rows_.size(), units_.size(),
+             first_row(instruction.output, done) + units_.begin, instruction.output.row_stride);
   }
 
   void run_product(const Recurrence::Instruction& instruction, int64_t done) const {
@@ -157,5 +157,5 @@ void run(Workspace& workspace, const Recurrence& recurrence, std::span<float* co
   });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

@@ -11,7 +11,7 @@
 #include "engine/cpu/formula.h"
 #include "engine/cpu/gemm.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 struct Recurrence {
   // Where a matrix lies in each step.
@@ -53,4 +53,4 @@ struct Recurrence {
 
 void run(Workspace& workspace, const Recurrence& recurrence, std::span<float* const> buffers);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

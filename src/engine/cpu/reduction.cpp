@@ -10,7 +10,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 struct Sum {
@@ -116,11 +116,11 @@ auto* line_pooler(Reduction reduction) {
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // Reduces each of `chunks` parts of the axis by itself, giving [outer, chunks, inner].
@@ -172,5 +172,5 @@ void pool(Workspace& workspace, Reduction reduction, const Window& window, int64
       });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

@@ -4,7 +4,7 @@
 #include "engine/cpu/window.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // A NaN among the elements makes any of these NaN.
 enum class Reduction : uint8_t { kSum, kMean, kMax, kMin };
@@ -24,4 +24,4 @@ void reduce(Workspace& workspace, Reduction reduction, const AroundAxis& shape, 
 void pool(Workspace& workspace, Reduction reduction, const Window& window, int64_t channels,
           const float* input, float* output);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

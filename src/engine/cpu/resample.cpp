@@ -7,11 +7,11 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 // Computes `outputs` along an axis whose items are `size` floats each.
-void blend(const Samples& samples, Range outputs, int64_t size, const float* from, float* to) {
+void blend(const ResampleTaps& samples, Range outputs, int64_t size, const float* from, float* to) {
   const int64_t taps = samples.taps;
   for (int64_t output = outputs.begin; output < outputs.end; ++output, to += size) {
     const int64_t* indices = &samples.indices[output * taps];
@@ -28,7 +28,7 @@ void blend(const Samples& samples, Range outputs, int64_t size, const float* fro
 
 // Computes a whole line, from one that can be read a vector beyond its end. A pixel that is shorter
 // than a vector is stored as a whole one while there is room, and the next overwrites the excess.
-void blend_pixels(const Samples& samples, int64_t size, const float* from, float* to) {
+void blend_pixels(const ResampleTaps& samples, int64_t size, const float* from, float* to) {
   const int64_t taps = samples.taps;
   const int64_t count = samples.output();
   const int64_t quick = size < kLanes ? std::max<int64_t>(count - kLanes / size, 0) : 0;
@@ -44,14 +44,14 @@ void blend_pixels(const Samples& samples, int64_t size, const float* from, float
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
-void resample(Workspace& workspace, int64_t batch, const Samples& height, const Samples& width,
-              int64_t channels, const float* input, float* output) {
+void resample(Workspace& workspace, int64_t batch, const ResampleTaps& height,
+              const ResampleTaps& width, int64_t channels, const float* input, float* output) {
   const int64_t lines = batch * height.output();
   const int64_t input_line = width.input * channels;
   const Cycles cost =
@@ -69,5 +69,5 @@ void resample(Workspace& workspace, int64_t batch, const Samples& height, const 
   });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

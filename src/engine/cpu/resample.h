@@ -4,11 +4,11 @@
 
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // Along one axis, output i is the sum over j < taps of weights[i * taps + j] times the input at
 // indices[i * taps + j].
-struct Samples {
+struct ResampleTaps {
   int64_t input = 0;
   int64_t taps = 0;
   std::span<const int64_t> indices;
@@ -18,7 +18,7 @@ struct Samples {
 };
 
 // Resizes channels-last images.
-void resample(Workspace& workspace, int64_t batch, const Samples& height, const Samples& width,
-              int64_t channels, const float* input, float* output);
+void resample(Workspace& workspace, int64_t batch, const ResampleTaps& height,
+              const ResampleTaps& width, int64_t channels, const float* input, float* output);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

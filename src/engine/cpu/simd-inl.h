@@ -26,14 +26,14 @@
 #include "engine/cpu/simd_target.h"
 
 #ifndef TRUESHAPE_DISPATCH
-#define TRUESHAPE_DISPATCH(function)                                                        \
-  ::trueshape::kernels::dispatch(&HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), \
-                                 HWY_CHOOSE_AVX3(function))
+#define TRUESHAPE_DISPATCH(function)                                                    \
+  ::trueshape::cpu::dispatch(&HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), \
+                             HWY_CHOOSE_AVX3(function))
 
 // Loops over a register tile must vanish, or the tile would live in memory.
 #define TRUESHAPE_UNROLL _Pragma("GCC unroll 32")
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 template <class Function>
 Function dispatch(Function baseline, decltype(baseline) avx2, decltype(baseline) avx512) {
@@ -42,7 +42,7 @@ Function dispatch(Function baseline, decltype(baseline) avx2, decltype(baseline)
   return target != SimdTarget::kBaseline && avx2 ? avx2 : baseline;
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif
 
 #if defined(TRUESHAPE_SIMD_INL) == defined(HWY_TARGET_TOGGLE)
@@ -53,7 +53,7 @@ Function dispatch(Function baseline, decltype(baseline) avx2, decltype(baseline)
 #endif
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 
 namespace hn = hwy::HWY_NAMESPACE;
 
@@ -206,7 +206,7 @@ HWY_INLINE void prefetch(uintptr_t address) {
   __builtin_prefetch(reinterpret_cast<const void*>(address), 0, 2);
 }
 
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

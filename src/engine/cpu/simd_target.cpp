@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <utility>
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 SimdTarget& chosen_target() {
@@ -48,4 +48,4 @@ ScopedSimdTarget::ScopedSimdTarget(SimdTarget target)
 
 ScopedSimdTarget::~ScopedSimdTarget() { chosen_target() = previous_; }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

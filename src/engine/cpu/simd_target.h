@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // kBaseline is what the compiler assumes of every processor: NEON, WebAssembly SIMD or scalar code.
 enum class SimdTarget : uint8_t { kBaseline, kAvx2, kAvx512 };
@@ -31,4 +31,4 @@ class ScopedSimdTarget {
   SimdTarget previous_;
 };
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

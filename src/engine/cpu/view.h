@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // A matrix of floats to read. A stride of zero repeats a row or a column.
 struct View {
@@ -16,4 +16,4 @@ struct View {
   View transposed() const { return {data, column_stride, row_stride}; }
 };
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -6,7 +6,7 @@
 #include "core/base/integers.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // How a window slides along one spatial axis.
 struct Axis {
@@ -65,4 +65,4 @@ struct Window {
   bool is_planar() const { return depth.is_pointwise() && depth.input == 1; }
 };
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

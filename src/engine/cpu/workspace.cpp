@@ -5,7 +5,7 @@
 #include "core/base/integers.h"
 #include "core/base/tensor_access.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // Starting and ending a parallel loop moves a few cache lines between cores: about a microsecond.
@@ -53,4 +53,4 @@ void Workspace::run_ranges(int64_t count, Cycles cost, FunctionRef<void(Range)> 
   pool_->parallel_for(tasks, [&](int64_t task, int) { body(Range::part(count, task, tasks)); });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

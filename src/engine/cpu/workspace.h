@@ -7,7 +7,7 @@
 #include "core/base/function_ref.h"
 #include "core/base/thread_pool.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // Work is estimated in cycles of one core, to within a small factor.
 using Cycles = double;
@@ -77,4 +77,4 @@ class Workspace {
   Buffer shared_;
 };
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -8,7 +8,7 @@
 #include "core/ops/math/logic.h"
 #include "core/ops/math/unary.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 bool is_replaceable(Node& node) {
   return node.output_count() > 0 && node.definitions.empty() && !node.output().is_constant() &&
@@ -17,7 +17,8 @@ bool is_replaceable(Node& node) {
 
 bool works_in(const Node& node, DType dtype) {
   return std::ranges::all_of(node.inputs, [&](Value in) { return in.type().dtype == dtype; }) &&
-         std::ranges::all_of(node.facts, [&](const Fact& out) { return out.type.dtype == dtype; });
+         std::ranges::all_of(node.output_info,
+                             [&](const ValueInfo& out) { return out.type.dtype == dtype; });
 }
 
 bool is_elementwise(const Node& node) {
@@ -70,4 +71,4 @@ void Uses::record(const Block& block, std::vector<const Block*>& homes) {
   for (const Value result : block.results) uses_[result.id()].emplace_back();
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -7,7 +7,7 @@
 #include "core/ir/graph.h"
 #include "core/ops/math/binary.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // Whether a node is computed at run time, has inputs and outputs of known rank, and defines no
 // size. Passes leave all other nodes alone.
@@ -77,4 +77,4 @@ class Uses {
   std::vector<std::vector<Use>> uses_;
 };
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -10,7 +10,7 @@
 namespace trueshape {
 
 void optimize(Graph& graph, ThreadPool& threads, const std::function<void(Graph&)>& claim) {
-  kernels::Workspace workspace(threads);
+  cpu::Workspace workspace(threads);
   const auto run = [&](std::string_view name, const auto& pass, auto&... arguments) {
     pass(graph, arguments...);
     print_graph_after(name, graph);
@@ -20,17 +20,17 @@ void optimize(Graph& graph, ThreadPool& threads, const std::function<void(Graph&
     print_graph_after(name, graph);
   };
   run("remove-dead-nodes", remove_dead_nodes);
-  apply("widen-halves", compiler::widen_halves);
-  apply("sink-transposes", compiler::sink_transpose);
-  apply("fold-gradient-padding", compiler::fold_gradient_padding);
-  apply("recast-convolutions", compiler::recast_convolution);
-  run("fuse-normalization", compiler::fuse_normalization);
-  apply("simplify", compiler::simplify);
-  run("recompute-activations", compiler::recompute_activations);
-  run("fuse-recurrences", compiler::fuse_recurrences, workspace);
+  apply("widen-halves", passes::widen_half_floats);
+  apply("sink-transposes", passes::sink_transpose);
+  apply("fold-gradient-padding", passes::fold_gradient_padding);
+  apply("recast-convolutions", passes::lower_to_faster_convolution);
+  run("fuse-normalization", passes::fuse_normalization);
+  apply("simplify", passes::simplify);
+  run("recompute-activations", passes::recompute_activations);
+  run("fuse-recurrences", passes::fuse_recurrences, workspace);
   if (claim) run("claim", claim);
-  run("fuse", compiler::fuse, workspace);
-  run("update-in-place", compiler::update_in_place);
+  run("fuse", passes::fuse, workspace);
+  run("update-in-place", passes::update_in_place);
 }
 
 }  // namespace trueshape

@@ -41,7 +41,7 @@ struct Step {
   OriginId origin = 0;
   std::vector<Operand> inputs;
   std::vector<int> outputs;
-  std::vector<Definition> definitions;
+  std::vector<SymbolDefinition> definitions;
   std::vector<int> targets;
   // The transient slots that nothing needs after this step.
   std::vector<int> releases;

@@ -2,7 +2,7 @@
 
 #include <stdexcept>
 
-#include "core/ir/structure.h"
+#include "core/ir/builtin_ops.h"
 #include "core/ops/control/control.h"
 
 namespace trueshape {
@@ -72,7 +72,7 @@ class Scheduler {
   Step move_to(const Values& targets) {
     Step step{.kind = Step::Kind::kMove};
     for (const Value target : targets) {
-      for (Definition definition : target.node().definitions) {
+      for (SymbolDefinition definition : target.node().definitions) {
         if (definition.output != target.index()) continue;
         definition.output = static_cast<int>(step.outputs.size());
         step.definitions.push_back(definition);

@@ -130,7 +130,7 @@ void Frame::fit_extents(int slot) {
 }
 
 void Frame::define_sizes(const Step& step) {
-  for (const Definition& definition : step.definitions) {
+  for (const SymbolDefinition& definition : step.definitions) {
     const Tensor& output = slots_[step.outputs[definition.output]];
     environment_.sizes[definition.symbol] = definition.is_element
                                                 ? load<int64_t>(output, definition.position)

@@ -42,7 +42,7 @@ class Frame {
   const Plan& plan_;
   std::shared_ptr<std::byte> arena_;
   std::vector<Tensor> slots_;
-  kernels::Workspace workspace_;
+  cpu::Workspace workspace_;
   Environment environment_;
   BufferPool pool_;
   int position_ = 0;

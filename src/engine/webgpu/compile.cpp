@@ -6,32 +6,32 @@
 #include "engine/passes/rewrites/rewrites.h"
 #include "engine/webgpu/kernels.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 namespace {
 
-using compiler::Chains;
-using compiler::CompiledFormula;
-using compiler::Fusion;
-using compiler::is_one_of;
+using passes::Chains;
+using passes::CompiledFormula;
+using passes::Fusion;
+using passes::is_one_of;
 
 template <class T, class... Others>
-Value add_one_of(Node& node, Ending ending) {
+Value add_one_of(Node& node, Epilogue epilogue) {
   if constexpr (sizeof...(Others) > 0) {
-    if (!node.as<T>()) return add_one_of<Others...>(node, std::move(ending));
+    if (!node.as<T>()) return add_one_of<Others...>(node, std::move(epilogue));
   }
-  return add_kernel(*node.as<T>(), node, std::move(ending));
+  return add_kernel(*node.as<T>(), node, std::move(epilogue));
 }
 
-Ending ending_of(const CompiledFormula& compiled, Value result) {
-  if (compiled.inputs.empty()) return Ending::plain(result.type());
-  return {compiled.formula,
-          compiler::values_of({compiled.inputs.begin() + 1, compiled.inputs.end()}), result.type()};
+Epilogue epilogue_of(const CompiledFormula& compiled, Value result) {
+  if (compiled.inputs.empty()) return Epilogue::plain(result.type());
+  return {compiled.formula, passes::values_of({compiled.inputs.begin() + 1, compiled.inputs.end()}),
+          result.type()};
 }
 
 void fuse_kernel(Fusion& fusion, Chains& chains, Node& node) {
   Value result = node.output();
   // A kernel addresses its results by flat index, so it can absorb any reshape.
-  for (compiler::Use use; (use = fusion.free_use(result)) && is_one_of<ops::Reshape>(*use.node);) {
+  for (passes::Use use; (use = fusion.free_use(result)) && is_one_of<ops::Reshape>(*use.node);) {
     fusion.take(*use.node);
     result = use.node->output();
   }
@@ -50,13 +50,13 @@ void fuse_kernel(Fusion& fusion, Chains& chains, Node& node) {
   fusion.replace(result, node, [&node, compiled, result] {
     return add_one_of<ops::MatMul, ops::Conv, ops::ConvTranspose, ops::Pool, ops::Resize,
                       ops::Reduce, ops::Softmax, ops::Transpose, ops::Slice, ops::Broadcast,
-                      ops::Concat, ops::Pad>(node, ending_of(compiled, result));
+                      ops::Concat, ops::Pad>(node, epilogue_of(compiled, result));
   });
 }
 
-Reasons claim(Graph& graph, const Limits& limits) {
+CpuReasons claim(Graph& graph, const Limits& limits) {
   Placement placement = place(graph, limits);
-  gather_sides(graph, placement);
+  group_by_device(graph, placement);
 
   Fusion fusion(graph);
   for (const Node* node : fusion.nodes()) {
@@ -72,8 +72,8 @@ Reasons claim(Graph& graph, const Limits& limits) {
   for (const Chains::Chain& chain : chains.all()) {
     if (chain.empty()) continue;
     const Value result = chain.back()->output();
-    fusion.replace(result, *chain.back(), [compiled = compiler::compile_formula(chain), result] {
-      return add_elementwise(compiled.inputs.front().value(), ending_of(compiled, result));
+    fusion.replace(result, *chain.back(), [compiled = passes::compile_formula(chain), result] {
+      return add_elementwise(compiled.inputs.front().value(), epilogue_of(compiled, result));
     });
   }
   fusion.apply();
@@ -82,10 +82,10 @@ Reasons claim(Graph& graph, const Limits& limits) {
 
 }  // namespace
 
-Plan compile(Program program, ThreadPool& threads, const Limits& limits, Reasons& reasons) {
-  rewrite(program.graph(), [](Node& node) { return compiler::spell_out_normalization(node); });
+Plan compile(Program program, ThreadPool& threads, const Limits& limits, CpuReasons& reasons) {
+  rewrite(program.graph(), [](Node& node) { return passes::decompose_normalization(node); });
   return trueshape::compile(std::move(program), threads,
                             [&](Graph& graph) { reasons.merge(claim(graph, limits)); });
 }
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

@@ -5,7 +5,7 @@
 
 #include "core/ir/op.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 
 // The number of buffers that every WebGPU device allows a shader. One of them holds the result.
 constexpr int kMostBuffers = 8;
@@ -25,4 +25,4 @@ struct Dispatch final : Op {
   std::array<int64_t, 2> workgroups = {};
 };
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

@@ -5,10 +5,10 @@
 
 #include <fmt/format.h>
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 namespace {
 
-using kernels::Formula;
+using cpu::Formula;
 
 // In the order of Operation, with {0}, {1} and {2} for the operands and {3} for the ramp of the
 // first.
@@ -48,7 +48,7 @@ constexpr std::string_view kExpressions[] = {
     "{0} * {1} + {2}",
     "select({1}, {2}, {0} == T())",
 };
-static_assert(std::size(kExpressions) == static_cast<size_t>(kernels::Operation::kSelect) + 1);
+static_assert(std::size(kExpressions) == static_cast<size_t>(cpu::Operation::kSelect) + 1);
 
 // Each function calls only those before it. None lets a value overflow, since a GPU may do anything
 // with infinities. Each propagates NaN, which WGSL's own `min` and `max` do not. The polynomials
@@ -149,4 +149,4 @@ std::string functions_for(std::string_view code) {
   return functions;
 }
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

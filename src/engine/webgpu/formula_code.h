@@ -7,15 +7,15 @@
 
 #include "engine/cpu/formula.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 
 // `number` must be finite: WGSL has no way to spell any other.
 std::string literal(float number);
 
 // Statements that compute the formula from these expressions, and leave the result in `result`.
-std::string formula_code(const kernels::Formula& formula, std::span<const std::string> inputs);
+std::string formula_code(const cpu::Formula& formula, std::span<const std::string> inputs);
 
 // Returns the definitions of the helper functions that `code` calls.
 std::string functions_for(std::string_view code);
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

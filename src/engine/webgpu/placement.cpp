@@ -11,41 +11,41 @@
 #include "engine/passes/rewrites/windows.h"
 #include "engine/webgpu/kernels.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 namespace {
 
-using compiler::is_one_of;
+using passes::is_one_of;
 
 // An index has to fit an i32, with room to spare for the threads that round a dispatch up.
 constexpr int64_t kMostElements = int64_t{1} << 30;
 
 // Within these limits, no position that a window reaches can overflow and wrap into the image.
 bool can_slide(const ops::Windows& windows) {
-  return windows.size() <= 3 && compiler::is_modestly_padded(windows) &&
+  return windows.size() <= 3 && passes::is_modestly_padded(windows) &&
          std::ranges::all_of(windows, [](const ops::Window& one) { return one.stride <= 1 << 10; });
 }
 
 // Whether the node's constants are finite. A formula may write them into the shader, and WGSL has
 // no literal for infinity or NaN.
 bool has_finite_numbers(const Node& node) {
-  if (const auto clamp = compiler::as_clamp(node))
+  if (const auto clamp = passes::as_clamp(node))
     return std::isfinite(clamp->low) || std::isfinite(clamp->high) || clamp->low < clamp->high;
   return is_one_of<ops::Select>(node) || std::ranges::all_of(node.inputs, [](Value input) {
-           return is_literal(input) || !compiler::constant_number(input);
+           return is_literal(input) || !passes::constant_number(input);
          });
 }
 
 bool has_kernel(const Node& node) {
   if (const auto* conv = node.as<ops::Conv>()) return can_slide(conv->windows);
   if (const auto* pool = node.as<ops::Pool>()) return can_slide(pool->windows);
-  if (const auto* reduce = node.as<ops::Reduce>()) return gpu::has_kernel(*reduce);
+  if (const auto* reduce = node.as<ops::Reduce>()) return webgpu::has_kernel(*reduce);
   if (const auto* transposed = node.as<ops::ConvTranspose>())
     return transposed->forward.groups == 1 && can_slide(transposed->forward.windows);
   if (const auto* slice = node.as<ops::Slice>())
     return static_extents(slice->region.begin).has_value();
   if (const auto* pad = node.as<ops::Pad>()) return static_extents(pad->before).has_value();
-  if (compiler::fits_in_formula(node))
-    return node.facts[0].type.shape->size() <= kernels::kMaxRank && has_finite_numbers(node);
+  if (passes::fits_in_formula(node))
+    return node.output_info[0].type.shape->size() <= cpu::kMaxRank && has_finite_numbers(node);
   return is_one_of<ops::MatMul, ops::Resize, ops::Softmax, ops::Transpose, ops::Broadcast,
                    ops::Concat, ops::Reshape>(node);
 }
@@ -55,7 +55,7 @@ class Placer {
   explicit Placer(const Limits& limits) : limits_(limits) {}
 
   void place(Node& node) {
-    const std::string_view reason = objection_to(node);
+    const std::string_view reason = reason_to_stay_on_cpu(node);
     if (reason.empty()) {
       placement.on_gpu.insert(&node);
     } else if (!node.as<ops::Reshape>()) {
@@ -74,9 +74,9 @@ class Placer {
   }
 
   // Returns an empty text if the node should run on the GPU.
-  std::string_view objection_to(Node& node) const {
+  std::string_view reason_to_stay_on_cpu(Node& node) const {
     constexpr std::string_view kNoKernel = "there is no GPU kernel for it";
-    if (!compiler::is_replaceable(node) || node.output_count() != 1) return kNoKernel;
+    if (!passes::is_replaceable(node) || node.output_count() != 1) return kNoKernel;
     Values values = node.inputs;
     values.push_back(node.output());
     int64_t most = 0;
@@ -111,7 +111,7 @@ Placement place(Graph& graph, const Limits& limits) {
   return std::move(placer.placement);
 }
 
-void gather_sides(Graph& graph, const Placement& placement) {
+void group_by_device(Graph& graph, const Placement& placement) {
   // Each node gets a turn. The CPU runs the even turns and the GPU the odd ones.
   std::unordered_map<const Node*, int> turns;
   int latest_on_cpu = 0;
@@ -139,4 +139,4 @@ void gather_sides(Graph& graph, const Placement& placement) {
   std::ranges::stable_sort(graph.main().nodes, {}, [&](const Node* node) { return turns[node]; });
 }
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

@@ -7,7 +7,7 @@
 
 #include "core/ir/graph.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 
 struct Limits {
   // The size limit of one buffer. The default is what every device allows.
@@ -19,11 +19,11 @@ struct Limits {
 };
 
 // Maps each of the user's layers or nodes that has work left on the CPU to the reason for that.
-using Reasons = std::map<std::string, std::string_view>;
+using CpuReasons = std::map<std::string, std::string_view>;
 
 struct Placement {
   std::unordered_set<const Node*> on_gpu;
-  Reasons reasons;
+  CpuReasons reasons;
 };
 
 // Only nodes of the main block with static shapes go to the GPU.
@@ -31,6 +31,6 @@ Placement place(Graph& graph, const Limits& limits);
 
 // Reorders the main block so that work moves between CPU and GPU as seldom as possible, since each
 // read back takes about a millisecond. The CPU's nodes keep their order.
-void gather_sides(Graph& graph, const Placement& placement);
+void group_by_device(Graph& graph, const Placement& placement);
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

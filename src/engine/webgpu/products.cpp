@@ -3,7 +3,7 @@
 #include "core/base/integers.h"
 #include "engine/webgpu/kernels.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 namespace {
 
 // A thread takes more rows only if at least this many threads remain.
@@ -86,11 +86,11 @@ fn times(x: f32, w: T) -> T { return x * w; }
 
 // `kernel` is [taps..., inputs / groups, outputs].
 Value add_convolution(std::string_view label, const ops::Conv& op, Node& node, Value kernel,
-                      Ending ending) {
+                      Epilogue epilogue) {
   const Value image = node.inputs[0];
   const Extents sizes = extents_of(kernel);
   const int64_t columns = sizes.back();
-  Shader shader(std::move(ending), columns / op.groups % 4 == 0);
+  Shader shader(std::move(epilogue), columns / op.groups % 4 == 0);
   if (node.as<ops::Conv>()) {
     declare_windows(shader, op.windows, image, node.output());
   } else {
@@ -123,14 +123,14 @@ std::string matrix_code(Value operand, const Extents& batch) {
 
 }  // namespace
 
-Value add_kernel(const ops::MatMul& op, Node& node, Ending ending) {
+Value add_kernel(const ops::MatMul& op, Node& node, Epilogue epilogue) {
   const Value left = op.transpose_a ? transposed_matrices(node.inputs[0]) : node.inputs[0];
   const Value right = op.transpose_b ? transposed_matrices(node.inputs[1]) : node.inputs[1];
   Extents batch = extents_of(node.output());
   const int64_t rows = batch.end()[-2];
   const int64_t columns = batch.back();
   batch.resize(batch.size() - 2);
-  Shader shader(std::move(ending), columns % 4 == 0);
+  Shader shader(std::move(epilogue), columns % 4 == 0);
   shader.define("TAPS", 1);
   shader.define("NOWHERE", -1);
   shader.declare(fmt::format(R"(
@@ -144,17 +144,17 @@ fn right_start(matrix: u32, tap: u32) -> u32 {{ return ({}) * DEPTH * COLUMNS; }
                                          left.dim(-1).value(), columns});
 }
 
-Value add_kernel(const ops::Conv& op, Node& node, Ending ending) {
+Value add_kernel(const ops::Conv& op, Node& node, Epilogue epilogue) {
   const Value kernel = node.inputs[1];
   if (kernel.dim(-2) == 1 && kernel.dim(-1) == op.groups)
-    return add_depthwise(op, node, std::move(ending));
-  return add_convolution("Conv", op, node, kernel, std::move(ending));
+    return add_depthwise(op, node, std::move(epilogue));
+  return add_convolution("Conv", op, node, kernel, std::move(epilogue));
 }
 
 // The convolution must have only one group.
-Value add_kernel(const ops::ConvTranspose& op, Node& node, Ending ending) {
+Value add_kernel(const ops::ConvTranspose& op, Node& node, Epilogue epilogue) {
   return add_convolution("ConvTranspose", op.forward, node, transposed_matrices(node.inputs[1]),
-                         std::move(ending));
+                         std::move(epilogue));
 }
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

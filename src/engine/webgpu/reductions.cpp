@@ -2,7 +2,7 @@
 #include "core/base/integers.h"
 #include "engine/webgpu/kernels.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 namespace {
 
 using Function = ops::Reduce::Function;
@@ -11,9 +11,9 @@ using Function = ops::Reduce::Function;
 constexpr int64_t kEnoughThreads = 32768;
 
 // Reduces the middle axis of a tensor that is seen as [outer, length, inner].
-class Teams {
+class WorkgroupReduction {
  public:
-  Teams(Shader& shader, Value x, int64_t begin, int64_t end) : shader_(shader) {
+  WorkgroupReduction(Shader& shader, Value x, int64_t begin, int64_t end) : shader_(shader) {
     const Extents extents = extents_of(x);
     const int64_t length = element_count(std::span(extents).subspan(begin, end - begin));
     const int64_t strips = element_count(std::span(extents).subspan(end)) / shader.lanes();
@@ -100,24 +100,24 @@ bool has_kernel(const ops::Reduce& op) {
   return !op.axes.empty() && op.axes.back() - op.axes.front() + 1 == std::ssize(op.axes);
 }
 
-Value add_kernel(const ops::Reduce& op, Node& node, Ending ending) {
+Value add_kernel(const ops::Reduce& op, Node& node, Epilogue epilogue) {
   const Value x = node.inputs[0];
   const int64_t end = op.axes.back() + 1;
-  Shader shader(std::move(ending), end < x.rank() && x.dim(-1).value() % 4 == 0);
-  Teams teams(shader, x, op.axes.front(), end);
+  Shader shader(std::move(epilogue), end < x.rank() && x.dim(-1).value() % 4 == 0);
+  WorkgroupReduction teams(shader, x, op.axes.front(), end);
   teams.declare_fold("total", "x", fold_of(op.function));
-  return std::move(shader).add(
-      *node.graph, op.name(), teams.threads(),
-      fmt::format(R"({}
+  return std::move(shader).add(*node.graph, op.name(), teams.threads(),
+                               fmt::format(R"({}
   let value = total(run, member, T()){};
   if (wanted == run && first == 0) {{ store(run * LANES, value); }})",
-                  Teams::kStart, op.function == Function::kMean ? " / f32(LENGTH)" : ""));
+                                           WorkgroupReduction::kStart,
+                                           op.function == Function::kMean ? " / f32(LENGTH)" : ""));
 }
 
-Value add_kernel(const ops::Softmax& op, Node& node, Ending ending) {
+Value add_kernel(const ops::Softmax& op, Node& node, Epilogue epilogue) {
   const Value x = node.inputs[0];
-  Shader shader(std::move(ending), false);
-  Teams teams(shader, x, x.rank() - 1, x.rank());
+  Shader shader(std::move(epilogue), false);
+  WorkgroupReduction teams(shader, x, x.rank() - 1, x.rank());
   teams.declare_fold("largest", "x", "max(a, b)");
   teams.declare_fold("total", "exp(x - given)", "a + b");
   return std::move(shader).add(
@@ -129,7 +129,7 @@ Value add_kernel(const ops::Softmax& op, Node& node, Ending ending) {
     let x = element(run, i) - shift;
     store(run * LENGTH + i, {});
   }})",
-                  Teams::kStart, op.logarithmic ? "x - log(sum)" : "exp(x) / sum"));
+                  WorkgroupReduction::kStart, op.logarithmic ? "x - log(sum)" : "exp(x) / sum"));
 }
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

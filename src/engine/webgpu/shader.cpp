@@ -6,7 +6,7 @@
 #include "engine/passes/matching.h"
 #include "engine/webgpu/formula_code.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 namespace {
 
 // The number of workgroups that every device allows along one side of a dispatch.
@@ -41,11 +41,11 @@ std::string offset_code(const Extents& extents, const ops::Layout& layout) {
 Extents extents_of(Value value) { return static_extents(value.shape()).value(); }
 
 bool is_literal(Value value) {
-  const std::optional<float> number = compiler::constant_number(value);
+  const std::optional<float> number = passes::constant_number(value);
   return number && std::isfinite(*number);
 }
 
-bool is_readable_in_fours(const Extents& extents, const ops::Layout& layout) {
+bool is_readable_as_vec4(const Extents& extents, const ops::Layout& layout) {
   if (extents.empty() || extents.back() % 4 != 0) return false;
   if (layout.strides.back() != 1) return layout.strides.back() == 0;
   for (size_t axis = 0; axis + 1 < extents.size(); ++axis) {
@@ -54,10 +54,10 @@ bool is_readable_in_fours(const Extents& extents, const ops::Layout& layout) {
   return layout.offset % 4 == 0;
 }
 
-Shader::Shader(Ending ending, bool is_in_fours)
-    : ending_(std::move(ending)),
-      extents_(static_extents(*ending_.type.shape).value()),
-      lanes_(is_in_fours && !extents_.empty() && extents_.back() % 4 == 0 ? 4 : 1) {
+Shader::Shader(Epilogue epilogue, bool is_vec4)
+    : epilogue_(std::move(epilogue)),
+      extents_(static_extents(*epilogue_.type.shape).value()),
+      lanes_(is_vec4 && !extents_.empty() && extents_.back() % 4 == 0 ? 4 : 1) {
   declare(lanes_ == 4 ? "alias T = vec4f; alias Bits = vec4u; alias Truth = vec4<bool>;\n"
                       : "alias T = f32; alias Bits = u32; alias Truth = bool;\n");
   define("LANES", lanes_);
@@ -74,7 +74,7 @@ void Shader::bind(std::string_view name, Value value, std::string_view element_t
 }
 
 std::string Shader::read(Value value, const Extents& extents, const ops::Layout& layout) {
-  if (is_literal(value)) return literal(*compiler::constant_number(value));
+  if (is_literal(value)) return literal(*passes::constant_number(value));
   const std::string name = fmt::format("operand{}", buffers_.size());
   const bool is_repeated = extents.empty() || layout.strides.back() == 0;
   bind(name, value, is_repeated ? "f32" : "T");
@@ -89,8 +89,9 @@ std::string Shader::read_broadcast(Value value, const Extents& extents) {
 
 std::string Shader::store_function() {
   std::vector<std::string> inputs = {"value"};
-  for (const Value operand : ending_.operands) inputs.push_back(read_broadcast(operand, extents_));
-  const std::string code = formula_code(ending_.formula, inputs);
+  for (const Value operand : epilogue_.operands)
+    inputs.push_back(read_broadcast(operand, extents_));
+  const std::string code = formula_code(epilogue_.formula, inputs);
   return fmt::format(R"(@group(0) @binding({}) var<storage, read_write> results: array<T>;
 fn store(index: u32, value: T) {{
 {}  results[index / LANES] = result;
@@ -104,7 +105,7 @@ Value Shader::add(Graph& graph, std::string_view label, int64_t threads, std::st
   const std::string store = store_function();
   Dispatch op;
   op.label = label;
-  op.type = ending_.type;
+  op.type = epilogue_.type;
   op.workgroups = {ceil_div(groups, rows), rows};
   op.source = fmt::format(R"({}{}
 @compute @workgroup_size({})
@@ -128,4 +129,4 @@ Value Shader::add_for_each(Graph& graph, std::string_view label, std::string_vie
   return std::move(*this).add(graph, label, size / lanes_, start + std::string(code));
 }
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

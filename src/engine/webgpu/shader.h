@@ -5,20 +5,20 @@
 #include "engine/cpu/formula.h"
 #include "engine/webgpu/dispatch.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 
 // The threads of a workgroup.
 constexpr int64_t kGroupSize = 64;
 
 // The elementwise work that a kernel does on each result before storing it.
-struct Ending {
+struct Epilogue {
   // If it has no steps, the result is stored unchanged.
-  kernels::Formula formula;
+  cpu::Formula formula;
   // The formula's inputs after the first, which is the kernel's result.
   Values operands;
   Type type;  // of the result
 
-  static Ending plain(Type type) { return {.type = std::move(type)}; }
+  static Epilogue plain(Type type) { return {.type = std::move(type)}; }
 };
 
 Extents extents_of(Value value);
@@ -34,7 +34,7 @@ bool is_literal(Value value);
 class Shader {
  public:
   // `is_vec4` says that the kernel can compute four neighbouring elements at once.
-  Shader(Ending ending, bool is_in_fours);
+  Shader(Epilogue epilogue, bool is_vec4);
 
   int64_t lanes() const { return lanes_; }
 
@@ -53,7 +53,7 @@ class Shader {
  private:
   std::string store_function();
 
-  Ending ending_;
+  Epilogue epilogue_;
   Extents extents_;
   int64_t lanes_;
   Values buffers_;
@@ -61,6 +61,6 @@ class Shader {
 };
 
 // Whether Shader::read can fetch four elements at once.
-bool is_readable_in_fours(const Extents& extents, const ops::Layout& layout);
+bool is_readable_as_vec4(const Extents& extents, const ops::Layout& layout);
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

@@ -3,11 +3,11 @@
 #include "core/base/elements.h"
 #include "core/base/fail.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 
 StagedRun::StagedRun(std::shared_ptr<Executable> executable)
     : executable_(std::move(executable)),
-      timetable_(executable_->plan()),
+      gpu_schedule_(executable_->plan()),
       frame_(executable_->take_frame()) {}
 
 void StagedRun::start(std::span<const Tensor> inputs) {
@@ -16,11 +16,11 @@ void StagedRun::start(std::span<const Tensor> inputs) {
 }
 
 std::optional<int> StagedRun::advance() {
-  if (next_stage_ == timetable_.stages.size()) {
+  if (next_stage_ == gpu_schedule_.stages.size()) {
     frame_->run_until(static_cast<int>(plan().steps.size()));
     return std::nullopt;
   }
-  frame_->run_until(timetable_.stages[next_stage_].position);
+  frame_->run_until(gpu_schedule_.stages[next_stage_].position);
   return next_stage_++;
 }
 
@@ -34,7 +34,7 @@ std::vector<Tensor> StagedRun::contents(std::span<const Transfer> transfers) {
 }
 
 void StagedRun::accept(std::span<const Tensor> downloads) {
-  const std::vector<Transfer>& transfers = timetable_.stages.at(next_stage_ - 1).downloads;
+  const std::vector<Transfer>& transfers = gpu_schedule_.stages.at(next_stage_ - 1).downloads;
   const auto bytes_of = [](const Tensor& tensor) {
     return static_cast<int64_t>(tensor.byte_size());
   };
@@ -46,4 +46,4 @@ void StagedRun::accept(std::span<const Tensor> downloads) {
   }
 }
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "engine/runtime/executable.h"
-#include "engine/webgpu/timetable.h"
+#include "engine/webgpu/gpu_schedule.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 
 // Runs the CPU's part of a plan, and stops at each stage so that the caller can run it on the GPU.
 // Nothing here waits for a GPU, since a browser cannot block.
@@ -12,7 +12,7 @@ class StagedRun {
   explicit StagedRun(std::shared_ptr<Executable> executable);
 
   const Plan& plan() const { return executable_->plan(); }
-  const Timetable& timetable() const { return timetable_; }
+  const GpuSchedule& gpu_schedule() const { return gpu_schedule_; }
 
   void start(std::span<const Tensor> inputs);
   // Runs up to the next stage and returns its number. If none is left, it runs to the end and
@@ -26,9 +26,9 @@ class StagedRun {
 
  private:
   std::shared_ptr<Executable> executable_;
-  Timetable timetable_;
+  GpuSchedule gpu_schedule_;
   std::unique_ptr<Frame> frame_;
   size_t next_stage_ = 0;
 };
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

@@ -2,12 +2,12 @@
 #include "engine/passes/tuned/tuned_op.h"
 #include "engine/webgpu/kernels.h"
 
-namespace trueshape::gpu {
+namespace trueshape::webgpu {
 namespace {
 
-Shader shader_over_channels(Value image, Ending ending) {
+Shader shader_over_channels(Value image, Epilogue epilogue) {
   const int64_t channels = image.dim(-1).value();
-  Shader shader(std::move(ending), channels % 4 == 0);
+  Shader shader(std::move(epilogue), channels % 4 == 0);
   shader.bind("image", image);
   shader.define("STRIPS", channels / shader.lanes());
   return shader;
@@ -35,7 +35,7 @@ std::string window_code(std::string_view fold, std::string_view result) {
 
 void declare_windows(Shader& shader, const ops::Windows& windows, Value wide, Value narrow,
                      bool is_transposed) {
-  kernels::Window window = compiler::slide_over(windows, extents_of(wide));
+  cpu::Window window = passes::slide_over(windows, extents_of(wide));
   const std::array axes = {&window.depth, &window.height, &window.width};
   for (size_t i = 0; i < windows.size(); ++i)
     axes[3 - windows.size() + i]->output = narrow.dim(i + 1).value();
@@ -45,7 +45,7 @@ void declare_windows(Shader& shader, const ops::Windows& windows, Value wide, Va
     shader.declare("fn source(pixel: u32, tap: u32) -> u32 { return pixel; }\n");
     return;
   }
-  using kernels::Axis;
+  using cpu::Axis;
   const auto define = [&](std::string_view name, int64_t Axis::* size) {
     shader.declare(fmt::format("const {} = vec3u({}, {}, {});\n", name, window.depth.*size,
                                window.height.*size, window.width.*size));
@@ -71,16 +71,16 @@ fn source(pixel: u32, tap: u32) -> u32 {{
                                            : "let at = place * STRIDE + reach - PADDING;"));
 }
 
-Value add_depthwise(const ops::Conv& op, Node& node, Ending ending) {
-  Shader shader = shader_over_channels(node.inputs[0], std::move(ending));
+Value add_depthwise(const ops::Conv& op, Node& node, Epilogue epilogue) {
+  Shader shader = shader_over_channels(node.inputs[0], std::move(epilogue));
   shader.bind("weights", node.inputs[1]);
   declare_windows(shader, op.windows, node.inputs[0], node.output());
   return std::move(shader).add_for_each(
       *node.graph, "Depthwise", window_code("total + x * weights[tap * STRIPS + strip]", "total"));
 }
 
-Value add_kernel(const ops::Pool& op, Node& node, Ending ending) {
-  Shader shader = shader_over_channels(node.inputs[0], std::move(ending));
+Value add_kernel(const ops::Pool& op, Node& node, Epilogue epilogue) {
+  Shader shader = shader_over_channels(node.inputs[0], std::move(epilogue));
   declare_windows(shader, op.windows, node.inputs[0], node.output());
   return std::move(shader).add_for_each(
       *node.graph, op.name(),
@@ -90,7 +90,7 @@ Value add_kernel(const ops::Pool& op, Node& node, Ending ending) {
 }
 
 // The CPU computes which pixels make each result, so the shader holds no position as a float.
-Value add_kernel(const ops::Resize& op, Node& node, Ending ending) {
+Value add_kernel(const ops::Resize& op, Node& node, Epilogue epilogue) {
   const Extents from = extents_of(node.inputs[0]);
   const Extents to = extents_of(node.output());
   const ops::Taps down = taps_for(op.resampling, from[1], to[1]);
@@ -105,7 +105,7 @@ Value add_kernel(const ops::Resize& op, Node& node, Ending ending) {
     }
   }
 
-  Shader shader = shader_over_channels(node.inputs[0], std::move(ending));
+  Shader shader = shader_over_channels(node.inputs[0], std::move(epilogue));
   shader.bind("indices", ops::constant(*node.graph, indices), "u32");
   shader.bind("weights", ops::constant(*node.graph, weights), "f32");
   shader.define("FROM_HEIGHT", from[1]);
@@ -130,4 +130,4 @@ Value add_kernel(const ops::Resize& op, Node& node, Ending ending) {
   store(index, total);)");
 }
 
-}  // namespace trueshape::gpu
+}  // namespace trueshape::webgpu

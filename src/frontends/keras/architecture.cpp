@@ -78,7 +78,7 @@ class LayerReader {
     layer.build_config = description["build_config"];
     const bool is_frozen = config["trainable"] == Json(false);
     layer.trainable = may_train && !is_frozen;
-    layer.adapts = !is_frozen || generation_ == Generation::kTfjs;
+    layer.updates_statistics = !is_frozen || generation_ == Generation::kTfjs;
     // Nothing is trained in a model that is frozen as a whole.
     if (freezes_by_outer_layer_ || depth == 0) may_train = layer.trainable;
     if (layer.is_model()) {
@@ -180,8 +180,9 @@ Architecture::Architecture(const Document& document) {
   try {
     LayerReader(layers_, document).read(document.model, true, 0);
   } catch (const Error& error) {
-    blame(document.file_name, Code::kBadFile, "{}: the model's configuration is damaged: {}",
-          document.file_name, error.what());
+    fail_with_cause(document.file_name, Code::kBadFile,
+                    "{}: the model's configuration is damaged: {}", document.file_name,
+                    error.what());
   }
   assign_paths(layers_.front(), document.generation);
   bind_weights(document, layers_.front());

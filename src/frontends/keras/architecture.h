@@ -67,11 +67,11 @@ struct Layer {
   // Whether its weights are trained, which may also depend on the layers around it.
   bool trainable = true;
   // Whether it renews its statistics in training, as a batch norm does.
-  bool adapts = true;
+  bool updates_statistics = true;
 
   std::vector<Weight> weights;  // its own, in the order that Keras creates them
   // Stored weights that are this layer's but none of `weights`, as those of a custom layer.
-  std::vector<size_t> surplus;
+  std::vector<size_t> extra_weights;
   // A recurrent layer has a cell, and attention has projections, though the file lists neither.
   // Those have the configuration of the layer around them.
   std::vector<Sublayer> sublayers;

@@ -97,9 +97,9 @@ bool is_in_order(const std::vector<Slot>& slots, const std::vector<Candidate>& c
 }
 
 // Hands each stored weight of a layer to one slot. A nested model may have thousands.
-class Unclaimed {
+class UnboundWeights {
  public:
-  explicit Unclaimed(const std::vector<Candidate>& all) : all_(all), is_taken_(all.size()) {
+  explicit UnboundWeights(const std::vector<Candidate>& all) : all_(all), is_taken_(all.size()) {
     for (size_t i = all.size(); i-- > 0;) {
       of_sort_[all[i].sort].push_back(i);
       for (const std::string_view scope : all[i].scopes) naming_[scope].push_back(i);
@@ -160,11 +160,11 @@ void bind_group(const Document& document, Layer& layer, const Places& places) {
     return;
   }
   // A name that places a weight inside the layer counts for more than the order.
-  Unclaimed unclaimed(candidates);
+  UnboundWeights unclaimed(candidates);
   for (Slot& slot : slots) unclaimed.fill_by_name(slot);
   for (Slot& slot : slots) unclaimed.fill_in_order(slot);
   for (size_t i = 0; i < candidates.size(); ++i) {
-    if (!unclaimed.is_taken(i)) layer.surplus.push_back(candidates[i].place);
+    if (!unclaimed.is_taken(i)) layer.extra_weights.push_back(candidates[i].place);
   }
 }
 
@@ -199,7 +199,7 @@ void bind_by_name(const Document& document, Layer& model) {
   for (const auto& [role, layer] : model.sublayers) {
     bind_group(document, *layer, groups[layer]);
   }
-  model.surplus = groups[nullptr];
+  model.extra_weights = groups[nullptr];
 }
 
 // Takes from `unbound` what belongs to `layer` and the layers within it.
@@ -216,7 +216,7 @@ void take_paths(Layer& layer, std::map<std::string, size_t>& unbound,
   const std::string folder = layer.path.empty() ? "" : canonical_path(layer.path) + '/';
   auto entry = unbound.lower_bound(folder);
   while (entry != unbound.end() && entry->first.starts_with(folder)) {
-    layer.surplus.push_back(entry->second);
+    layer.extra_weights.push_back(entry->second);
     entry = unbound.erase(entry);
   }
 }

@@ -4,7 +4,7 @@
 
 namespace trueshape::keras {
 
-// Finds each weight of `model` among the document's, and fills in `stored` and `surplus`.
+// Finds each weight of `model` among the document's, and fills in `stored` and `extra_weights`.
 void bind_weights(const Document& document, Layer& model);
 
 // A key of a .keras file in the one spelling that all versions and systems agree on.

@@ -34,7 +34,7 @@ std::optional<Place> search(Json& model, const std::string& name) {
 
 Place place_of(Document& document, const std::string& name) {
   const std::optional<Place> place = search(document.model, name);
-  if (!place) blame(name, Code::kBadFile, "the model has no layer named `{}`", name);
+  if (!place) fail_with_cause(name, Code::kBadFile, "the model has no layer named `{}`", name);
   return *place;
 }
 
@@ -112,14 +112,14 @@ Json reading(const std::string& layer, Json like) {
 
 }  // namespace
 
-std::vector<const Layer*> way_back(const Layer& model, size_t output) {
+std::vector<const Layer*> layers_behind_output(const Layer& model, size_t output) {
   std::vector<const Layer*> way;
   walk_back(model, output, way);
   return way;
 }
 
 const Layer* find_head(const Layer& model, size_t output) {
-  for (const Layer* layer : way_back(model, output)) {
+  for (const Layer* layer : layers_behind_output(model, output)) {
     if (weights_within(*layer).empty()) continue;
     if (definition_of(*layer).call.is_time_distributed) layer = layer->sublayers.front().layer;
     return definition_of(*layer).axes.width_setting.empty() ? nullptr : layer;
@@ -141,7 +141,7 @@ void resize_head(Document& document, size_t output, int64_t units) {
   const Architecture architecture(document);
   const Layer& head = *find_head(architecture.model(), output);
   const std::string_view key = definition_of(head).axes.width_setting;
-  for (const Layer* layer : way_back(architecture.model(), output)) {
+  for (const Layer* layer : layers_behind_output(architecture.model(), output)) {
     Json& config = place_of(document, layer->name).config();
     follow_head(config["layer"].is_object() ? config.member("layer").member("config") : config,
                 head.config.at(key).as_integer(), units);

@@ -8,7 +8,7 @@ namespace trueshape::keras {
 
 // The layers on the way from an output back to an input, through nested models and by the first
 // operand of each.
-std::vector<const Layer*> way_back(const Layer& model, size_t output);
+std::vector<const Layer*> layers_behind_output(const Layer& model, size_t output);
 
 // The last layer with weights before an output, if it is Dense or a convolution, and otherwise
 // null.

@@ -36,18 +36,19 @@ void require_stored_shape(Graph& graph, std::string_view name, const Extents& st
 }
 
 // Constants among the tensors count too.
-void gather_signals(const LayerCall& call, const Operand& operand, std::vector<Signal>& signals) {
+void gather_masked_values(const LayerCall& call, const Operand& operand,
+                          std::vector<MaskedValue>& masked_values) {
   if (operand.is_none()) return;
   if (operand.items.empty())
-    signals.push_back(operand.leaf ? *operand.leaf : Signal{tensor_of(call, operand)});
-  for (const Operand& item : operand.items) gather_signals(call, item, signals);
+    masked_values.push_back(operand.leaf ? *operand.leaf : MaskedValue{tensor_of(call, operand)});
+  for (const Operand& item : operand.items) gather_masked_values(call, item, masked_values);
 }
 
-std::vector<Signal> signals_of(const LayerCall& call) {
-  std::vector<Signal> signals;
-  gather_signals(call, call.argument(0, "inputs"), signals);
-  if (signals.empty()) fail(Code::kBadFile, "it is called without a tensor");
-  return signals;
+std::vector<MaskedValue> masked_values_of(const LayerCall& call) {
+  std::vector<MaskedValue> masked_values;
+  gather_masked_values(call, call.argument(0, "inputs"), masked_values);
+  if (masked_values.empty()) fail(Code::kBadFile, "it is called without a tensor");
+  return masked_values;
 }
 
 // The module of a user's own function is "builtins", null or the user's, depending on the release.
@@ -74,8 +75,8 @@ void fail_unsupported(std::string message) {
   });
 }
 
-Result::Result(const std::vector<Signal>& signals) {
-  for (const Signal& signal : signals) items.push_back({signal});
+Result::Result(const std::vector<MaskedValue>& masked_values) {
+  for (const MaskedValue& masked_value : masked_values) items.push_back({masked_value});
 }
 
 LayerCall::LayerCall(Lowering& lowering, const Layer& layer, const Arguments& arguments,
@@ -108,18 +109,19 @@ const Operand& LayerCall::argument(size_t position, std::string_view keyword) co
   return position < positional.size() ? positional[position] : arguments_->keywords[keyword];
 }
 
-std::vector<Signal> LayerCall::inputs() const {
-  std::vector<Signal> signals = signals_of(*this);
-  for (Signal& signal : signals) signal.value = autocast(signal.value, dtype());
-  return signals;
+std::vector<MaskedValue> LayerCall::inputs() const {
+  std::vector<MaskedValue> masked_values = masked_values_of(*this);
+  for (MaskedValue& masked_value : masked_values)
+    masked_value.value = autocast(masked_value.value, dtype());
+  return masked_values;
 }
 
 Value LayerCall::raw_input() const {
-  const std::vector<Signal> signals = signals_of(*this);
-  if (signals.size() > 1) {
-    fail(Code::kShapeMismatch, "it takes one tensor, but is given {}", signals.size());
+  const std::vector<MaskedValue> masked_values = masked_values_of(*this);
+  if (masked_values.size() > 1) {
+    fail(Code::kShapeMismatch, "it takes one tensor, but is given {}", masked_values.size());
   }
-  return signals.front().value;
+  return masked_values.front().value;
 }
 
 Value LayerCall::input() const { return autocast(raw_input(), dtype()); }
@@ -130,11 +132,11 @@ Value LayerCall::float_input() const {
 }
 
 Value LayerCall::mask() const {
-  if (const std::vector<Signal> given = keyword("mask").flatten(); !given.empty()) {
+  if (const std::vector<MaskedValue> given = keyword("mask").flatten(); !given.empty()) {
     return given.front().value;
   }
-  const std::vector<Signal> signals = argument(0, "inputs").flatten();
-  return signals.empty() ? Value() : signals.front().mask;
+  const std::vector<MaskedValue> masked_values = argument(0, "inputs").flatten();
+  return masked_values.empty() ? Value() : masked_values.front().mask;
 }
 
 Value LayerCall::mask_after_steps(Value mask) const {
@@ -221,7 +223,7 @@ Value LayerCall::activate(Value x, std::string_view key) const {
   if (activation.is_null()) return x;
   if (activation.is_string()) return keras::activate(x, activation.as_string(), release());
   if (activation["class_name"] != Json("function")) {
-    return invoke(sublayer(key), {{Signal{x}}}).flatten().at(0).value;
+    return invoke(sublayer(key), {{MaskedValue{x}}}).flatten().at(0).value;
   }
   if (!is_from_framework(activation) || !activation["config"].is_string()) {
     fail_unsupported(fmt::format("its activation {} is Python code, which Trueshape never runs",

@@ -11,12 +11,12 @@ namespace trueshape::keras {
 class Lowering;
 
 // A tensor between layers.
-struct Signal {
+struct MaskedValue {
   Value value;
   Value mask;  // booleans that say which steps count, or null if all do
 };
 
-using Operand = Nested<Signal>;
+using Operand = Nested<MaskedValue>;
 
 struct Arguments {
   std::vector<Operand> positional;
@@ -24,11 +24,11 @@ struct Arguments {
   Mode mode;
 };
 
-// Lets an expansion return a Value, a Signal, a list of Signals or any Operand.
+// Lets an expansion return a Value, a MaskedValue, a list of MaskedValues or any Operand.
 struct Result : Operand {
-  Result(Value value) : Operand{Signal{value}} {}
-  Result(Signal signal) : Operand{signal} {}
-  Result(const std::vector<Signal>& signals);
+  Result(Value value) : Operand{MaskedValue{value}} {}
+  Result(MaskedValue masked_value) : Operand{masked_value} {}
+  Result(const std::vector<MaskedValue>& masked_values);
   Result(Operand operand) : Operand(std::move(operand)) {}
 };
 
@@ -56,7 +56,7 @@ class LayerCall {
   const Operand& argument(size_t position, std::string_view keyword) const;
   const Operand& keyword(std::string_view name) const { return arguments_->keywords[name]; }
   // The tensors of the first argument. As in Keras, floats are cast to dtype().
-  std::vector<Signal> inputs() const;
+  std::vector<MaskedValue> inputs() const;
   // The first argument, which must be one tensor.
   Value input() const;
   // The same, in its own dtype.

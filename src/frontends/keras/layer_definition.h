@@ -24,12 +24,12 @@ constexpr bool never(const Layer&) { return false; }
 
 // Builds what one call of a layer computes, from core ops. The last form is given the number of
 // spatial axes, which is the digit in a name such as "Conv2DTranspose".
-using Expansion = std::variant<std::monostate,                             //
-                               Value (*)(const LayerCall&),                //
-                               Signal (*)(const LayerCall&),               //
-                               std::vector<Signal> (*)(const LayerCall&),  //
-                               Operand (*)(const LayerCall&),              //
-                               Result (*)(const LayerCall&),               //
+using Expansion = std::variant<std::monostate,                                  //
+                               Value (*)(const LayerCall&),                     //
+                               MaskedValue (*)(const LayerCall&),               //
+                               std::vector<MaskedValue> (*)(const LayerCall&),  //
+                               Operand (*)(const LayerCall&),                   //
+                               Result (*)(const LayerCall&),                    //
                                Value (*)(const LayerCall&, int rank)>;
 
 // A layer within another, before it is read.
@@ -55,7 +55,7 @@ struct MaskProperties {
   // Conversion then sees to it that the layer gets the masks that it had, and no others.
   Words keywords;
   // A layer that computes the same as this one does without a mask, if its settings allow one.
-  std::optional<Description> (*unmasked_equal)(const Layer& layer) = nullptr;
+  std::optional<LayerDescription> (*unmasked_equal)(const Layer& layer) = nullptr;
   // It masks the steps whose features all equal its "mask_value".
   bool marks_padding = false;
   // Some releases delete the masks of its inputs; see trait::kAttentionErasesInputMasks.
@@ -112,7 +112,7 @@ struct ArchiveProperties {
 
 // Settings that a generation does not have. Conversion drops them if they are off, and otherwise
 // refuses the layer. TensorFlow.js also lacks all that Keras 2 lacks.
-struct LackedSettings {
+struct UnsupportedSettings {
   // For `neutral`, where no value changes the result.
   static constexpr std::string_view kAnyValue = "*";
 
@@ -130,14 +130,15 @@ struct VersionProperties {
   bool holds_python = false;
   // Its "input_dim" is a setting of its own, and not an old way to declare the model's input.
   bool needs_input_dim = false;
-  LackedSettings lacked[3];
+  UnsupportedSettings lacked[3];
   // Settings that early releases of Keras 3 wrote to no effect, and that the newest refuses.
   Words retired_settings;
   // The layers, one after another, that compute the same in another generation. `own` is the layer
   // with the usual changes to its settings. Only a layer without weights may become several.
-  Descriptions (*translate)(const Layer& layer, Description own, Crossing crossing) = nullptr;
+  LayerDescriptions (*translate)(const Layer& layer, LayerDescription own,
+                                 GenerationChange generation_change) = nullptr;
   // Changes the values of its weights to suit that translation.
-  void (*translate_weights)(const Layer& layer, Crossing crossing,
+  void (*translate_weights)(const Layer& layer, GenerationChange generation_change,
                             std::vector<StoredTensor>& weights) = scale_for_activation;
 };
 
@@ -152,7 +153,7 @@ enum class FreeSizes : uint8_t {
 // Where TensorFlow.js's class of the same name behaves in its own way.
 struct TfjsProperties {
   // The mask of all its outputs, given that some input has one. Without this, they have none.
-  Value (*output_mask)(const Layer& layer, const std::vector<Signal>& inputs) = nullptr;
+  Value (*output_mask)(const Layer& layer, const std::vector<MaskedValue>& inputs) = nullptr;
   // It uses whichever mask was last handed to any layer; see tfjs_masks.h.
   bool takes_shared_mask = false;
   // Whether its results may differ from those of Keras, which `check` then finds by running both.

@@ -170,7 +170,7 @@ class ModelLowering {
   }
 
   void add_input(size_t call, InputDeclaration declared) {
-    results_[call] = {Signal{lowered_.program.add_input(std::move(declared))}};
+    results_[call] = {MaskedValue{lowered_.program.add_input(std::move(declared))}};
   }
 
   void add_own_outputs() {
@@ -178,7 +178,7 @@ class ModelLowering {
     const std::vector<std::string> keys = keys_of(wiring_.outputs);
     for (size_t i = 0; i < sources.size(); ++i) {
       const std::string& layer_name = wiring_.calls[sources[i].call].layer->name;
-      for (const Signal& output : gather({sources[i]}, results_).flatten()) {
+      for (const MaskedValue& output : gather({sources[i]}, results_).flatten()) {
         if (keys[i].empty()) {
           add_output({layer_name}, output);
         } else {
@@ -192,20 +192,20 @@ class ModelLowering {
     const Operand* result =
         request.call ? &*results_[*request.call] : lowering_.first_result(*request.layer);
     // A nested model that failed as a whole has called none of its layers.
-    const Operand found = result ? *result : Operand{Signal{lowering_.graph().opaque()}};
-    const std::vector<Signal> outputs = found.flatten();
+    const Operand found = result ? *result : Operand{MaskedValue{lowering_.graph().opaque()}};
+    const std::vector<MaskedValue> outputs = found.flatten();
     if (!request.index || (found.leaf && found.leaf->value.is_opaque())) {
-      for (const Signal& output : outputs) add_output({request.name}, output);
+      for (const MaskedValue& output : outputs) add_output({request.name}, output);
     } else if (*request.index < outputs.size()) {
       add_output({request.name}, outputs[*request.index]);
     } else {
-      blame(request.name, Code::kOutputName, "there is no `{}`: `{}` has {}", request.name,
-            request.layer->name, count_of(std::ssize(outputs), "output"));
+      fail_with_cause(request.name, Code::kOutputName, "there is no `{}`: `{}` has {}",
+                      request.name, request.layer->name, count_of(std::ssize(outputs), "output"));
     }
   }
 
   // Further outputs of one layer are numbered, as Keras does it: "lstm", "lstm_1".
-  void add_output(Port port, Signal output) {
+  void add_output(Port port, MaskedValue output) {
     const std::string stem = port.name;
     while (!output_names_.insert(port.name).second)
       port.name = fmt::format("{}_{}", stem, ++last_numbers_[stem]);
@@ -233,9 +233,9 @@ class ModelLowering {
 
 Lowered lower(const Document& document, LowerOptions options) {
   if (Release(document).has(trait::kHasKeras1Configuration)) {
-    blame(document.file_name, Code::kUnsupportedOp,
-          "{} is from Keras {}; load it in Keras 2 and save it again", document.file_name,
-          document.keras_version);
+    fail_with_cause(document.file_name, Code::kUnsupportedOp,
+                    "{} is from Keras {}; load it in Keras 2 and save it again", document.file_name,
+                    document.keras_version);
   }
   return lower(document, std::make_unique<Architecture>(document), std::move(options));
 }
@@ -243,8 +243,8 @@ Lowered lower(const Document& document, LowerOptions options) {
 Lowered lower(const Document& document, std::unique_ptr<const Architecture> architecture,
               LowerOptions options) {
   Lowered lowered{.program = Program(std::move(options)), .architecture = std::move(architecture)};
-  if (std::optional<Finding> novelty = Release(document).novelty(document.file_name)) {
-    lowered.program.graph().note(std::move(*novelty));
+  if (std::optional<Finding> note_if_newer = Release(document).note_if_newer(document.file_name)) {
+    lowered.program.graph().note(std::move(*note_if_newer));
   }
   try {
     ModelLowering(document, lowered).run();

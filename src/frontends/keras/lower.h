@@ -17,7 +17,7 @@ struct LoweredWeight {
 };
 
 // An output of a layer that has an activity regulariser.
-struct Activity {
+struct RegularizedOutput {
   Json regularizer;
   Value output;
 };
@@ -29,7 +29,7 @@ struct Lowered {
   Values output_masks;
   // In the order of `weights_within`, so the trainable ones are in the order of optimizer state.
   std::vector<LoweredWeight> weights;
-  std::vector<Activity> activities;
+  std::vector<RegularizedOutput> activities;
   // The tensors that Keras 2's `model.add_loss` was given. Each adds its mean to the loss.
   Values added_losses;
 };

@@ -17,7 +17,7 @@ constexpr int64_t kMostCalls = 500'000;
 
 Values values_of(const Operand& operand) {
   Values values;
-  for (const Signal& signal : operand.flatten()) values.push_back(signal.value);
+  for (const MaskedValue& masked_value : operand.flatten()) values.push_back(masked_value.value);
   return values;
 }
 
@@ -43,21 +43,21 @@ void restore_rank(const Layer& layer, Operand& input) {
 }
 
 // A nested model treats its arguments as an outermost one treats its data.
-Operand conform(Signal signal, const Layer& input) {
+Operand conform(MaskedValue masked_value, const Layer& input) {
   const InputDeclaration declared = declare_input(input);
-  Value& x = signal.value;
-  if (x.is_opaque() || !declared.shape) return {signal};
+  Value& x = masked_value.value;
+  if (x.is_opaque() || !declared.shape) return {masked_value};
   const int spare = x.rank() - static_cast<int>(declared.shape->size());
   if (spare == 1 && x.dim(-1) == 1) x = ops::squeeze(x, {-1});
   if (spare == -1 && declared.shape->back() == 1) x = ops::expand_dims(x, -1);
   x = ops::cast(x, declared.dtype);
-  return {signal};
+  return {masked_value};
 }
 
 Operand select(const Source& source, const Lowering::Results& results) {
   const Operand& result = *results[source.call];
   if (!source.index || (result.leaf && result.leaf->value.is_opaque())) return result;
-  const std::vector<Signal> outputs = result.flatten();
+  const std::vector<MaskedValue> outputs = result.flatten();
   if (*source.index >= outputs.size()) {
     fail(Code::kBadFile, "output {} is read from a layer that has {}", *source.index,
          count_of(std::ssize(outputs), "output"));
@@ -106,7 +106,7 @@ Operand Lowering::invoke(const Layer& layer, const Arguments& arguments) {
     return values_of(result);
   });
   scopes_.pop_back();
-  if (!expanded) result = {Signal{graph().opaque(origin)}};
+  if (!expanded) result = {MaskedValue{graph().opaque(origin)}};
   first_results_.try_emplace(&layer, result);
   return result;
 }
@@ -141,8 +141,9 @@ std::vector<size_t> Lowering::order_of(const Wiring& wiring) {
 
 Operand Lowering::given(const Call& call, const Nested<Source>& sources,
                         const Results& results) const {
-  return gather(sources, results).map([&](const Signal& signal) {
-    if (!signal.mask || std::ranges::count(unmasked_, signal.value) == 0) return signal;
+  return gather(sources, results).map([&](const MaskedValue& masked_value) {
+    if (!masked_value.mask || std::ranges::count(unmasked_, masked_value.value) == 0)
+      return masked_value;
     if (!release_.has(trait::kRecordsMasksOfCalls)) {
       Finding warning = release_.warning(
           fmt::format("gives `{}` no mask for a tensor that a MultiHeadAttention has read",
@@ -151,7 +152,7 @@ Operand Lowering::given(const Call& call, const Nested<Source>& sources,
       warning.at = warning.cause = call.layer->name;
       warn(std::move(warning));
     }
-    return Signal{signal.value};
+    return MaskedValue{masked_value.value};
   });
 }
 
@@ -163,7 +164,7 @@ const Operand* Lowering::first_result(const Layer& layer) const {
 Operand Lowering::expand_model(const Layer& model, const Arguments& arguments) {
   const Wiring& wiring = model.wiring;
   if (arguments.positional.empty()) fail(Code::kBadFile, "it is called without inputs");
-  const std::vector<Signal> given = arguments.positional.front().flatten();
+  const std::vector<MaskedValue> given = arguments.positional.front().flatten();
   const std::vector<Source> inputs = wiring.inputs.flatten();
   Results results(wiring.calls.size());
   if (given.size() == inputs.size()) {
@@ -171,7 +172,7 @@ Operand Lowering::expand_model(const Layer& model, const Arguments& arguments) {
       results[inputs[i].call] = conform(given[i], *wiring.calls[inputs[i].call].layer);
     }
   } else if (given.size() == 1 && given.front().value.is_opaque()) {
-    throw Unknown();
+    throw TypeNotKnown();
   } else if (model.kind == Layer::Kind::kSequential) {
     results.front() = arguments.positional.front();
   } else {
@@ -189,13 +190,13 @@ Operand Lowering::expand_layer(const Layer& layer, const Arguments& arguments) {
   Settings::Keys asked;
   const LayerCall call(*this, layer, arguments, asked);
   const Operand result = expand(definition, call);
-  call.config.reject_the_rest();
+  call.config.reject_unread();
 
   const Json& regularizer = call.config["activity_regularizer"];
   const Mask mask = definition.masks.output;
   const bool keeps_mask = mask == Mask::kKept ||
                           (mask == Mask::kKeptIfScaling && release_.has(trait::kScalingKeepsMasks));
-  return result.map([&](Signal output) {
+  return result.map([&](MaskedValue output) {
     if (!output.mask && keeps_mask) output.mask = call.mask();
     if (!regularizer.is_null()) call.regularize(output.value, regularizer);
     return output;
@@ -210,8 +211,8 @@ void Lowering::require_weights(const Layer& layer) const {
       fail(Code::kWeightMissing, "{} holds no {} for it", document_.file_name, weight.name);
     }
   }
-  if (!layer.surplus.empty()) {
-    const StoredWeight& spare = document_.weights[layer.surplus.front()];
+  if (!layer.extra_weights.empty()) {
+    const StoredWeight& spare = document_.weights[layer.extra_weights.front()];
     fail(Code::kWeightShape, "the file holds a weight for it that it has no place for: {} {}",
          spare.name, spare.tensor.extents());
   }
@@ -232,8 +233,9 @@ LoweredWeight& Lowering::variable(OwnedWeight owner, const Shape& shape) {
   if (found != variables_.end()) return found->second;
 
   Variable variable{.key = unique_key(owner), .trainable = owner.trainable()};
-  variable.changes = lowered_.program.options().training &&
-                     (owner.layer->trainable || (!owner.weight->learnt && owner.layer->adapts));
+  variable.changes =
+      lowered_.program.options().training &&
+      (owner.layer->trainable || (!owner.weight->learnt && owner.layer->updates_statistics));
   if (owner.weight->stored.empty()) {
     const Extents extents = static_extents(shape).value();
     variable.initial = {DType::kFloat32, extents, [=] { return Tensor(DType::kFloat32, extents); }};

@@ -78,7 +78,7 @@ Finding Release::warning(std::string_view quirk, std::string help) const {
           .help = std::move(help)};
 }
 
-std::optional<Finding> Release::novelty(const std::string& file_name) const {
+std::optional<Finding> Release::note_if_newer(const std::string& file_name) const {
   const Version known = newest_of(generation_);
   if (version_ <= known) return std::nullopt;
   return Finding{.code = Code::kKerasVersion,

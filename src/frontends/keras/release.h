@@ -27,7 +27,7 @@ class Release {
   // the release's name: "ignores the mask".
   Finding warning(std::string_view quirk, std::string help) const;
   // A note, if it is newer than any in the table of traits.
-  std::optional<Finding> novelty(const std::string& file_name) const;
+  std::optional<Finding> note_if_newer(const std::string& file_name) const;
 
  private:
   Generation generation_;

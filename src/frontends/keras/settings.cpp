@@ -114,7 +114,7 @@ void Settings::reject(std::string_view key) const {
        (*this)[key].dump().substr(0, kLongestQuote));
 }
 
-void Settings::reject_the_rest() const {
+void Settings::reject_unread() const {
   for (const auto& [key, value] : config_->as_object()) {
     if (!is_off(value) && !asked_->contains(key) && !is_common(key)) reject(key);
   }

@@ -41,7 +41,7 @@ class Settings {
   // Throws `unsupported-op`, naming the setting and its value.
   [[noreturn]] void reject(std::string_view key) const;
   // Rejects any setting that is on and was never asked for.
-  void reject_the_rest() const;
+  void reject_unread() const;
 
  private:
   const Json* config_;

@@ -9,14 +9,14 @@
 namespace trueshape::keras {
 namespace {
 
-std::vector<Signal> signals_in(const Arguments& arguments) {
+std::vector<MaskedValue> masked_values_in(const Arguments& arguments) {
   return Operand{.items = arguments.positional}.flatten();
 }
 
-bool has_mask(const Signal& signal) { return static_cast<bool>(signal.mask); }
+bool has_mask(const MaskedValue& masked_value) { return static_cast<bool>(masked_value.mask); }
 
 // All of a layer's outputs get it, its states too.
-Value mask_after(const Layer& layer, const std::vector<Signal>& inputs) {
+Value mask_after(const Layer& layer, const std::vector<MaskedValue>& inputs) {
   const auto output_mask = definition_of(layer).tfjs.output_mask;
   return output_mask && std::ranges::any_of(inputs, has_mask) ? output_mask(layer, inputs)
                                                               : Value();
@@ -85,7 +85,7 @@ void TfjsMasks::repeat(const Call& call, const std::vector<std::optional<Operand
     share_mask_of(gather(operands, results).flatten());
 }
 
-void TfjsMasks::share_mask_of(const std::vector<Signal>& inputs) {
+void TfjsMasks::share_mask_of(const std::vector<MaskedValue>& inputs) {
   if (std::ranges::none_of(inputs, has_mask)) return;
   keywords_ = {.exist = true, .mask = inputs.front().mask, .has_states = keywords_.has_states};
 }
@@ -93,23 +93,25 @@ void TfjsMasks::share_mask_of(const std::vector<Signal>& inputs) {
 Operand TfjsMasks::apply(const Layer& layer, Arguments arguments,
                          FunctionRef<Operand(const Arguments&)> expand) {
   if (inlined_.contains(&layer)) return expand(arguments);
-  const std::vector<Signal> inputs = signals_in(arguments);
+  const std::vector<MaskedValue> inputs = masked_values_in(arguments);
   share_mask_of(inputs);
   for (Operand& operand : arguments.positional)
-    operand = operand.map([](const Signal& signal) { return Signal{signal.value}; });
+    operand = operand.map(
+        [](const MaskedValue& masked_value) { return MaskedValue{masked_value.value}; });
   if (!inputs.empty()) hand_over(layer, arguments);
   Operand result = layer.is_model() || definition_of(layer).call.is_time_distributed
                        ? enter(layer, [&] { return expand(arguments); })
                        : expand(arguments);
   if (makes_mask(layer)) return result;
   const Value mask = mask_after(layer, inputs);
-  return result.map([&](const Signal& signal) { return Signal{signal.value, mask}; });
+  return result.map(
+      [&](const MaskedValue& masked_value) { return MaskedValue{masked_value.value, mask}; });
 }
 
 void TfjsMasks::hand_over(const Layer& layer, Arguments& arguments) {
   const LayerDefinition& definition = definition_of(layer);
   const bool is_recurrent = definition.call.is_recurrent;
-  const std::vector<Signal> inputs = signals_in(arguments);
+  const std::vector<MaskedValue> inputs = masked_values_in(arguments);
   if (is_recurrent && keywords_.exist) {
     if (keywords_.has_states) fail_in_tfjs("it is handed the initial state of an earlier layer");
     keywords_.has_states = inputs.size() > 1;
@@ -129,7 +131,7 @@ void TfjsMasks::hand_over(const Layer& layer, Arguments& arguments) {
                                "TensorFlow.js hands it another layer's mask, of {0} steps for {1}");
   }
   arguments.keywords.keys.emplace_back("mask");
-  arguments.keywords.items.push_back({Signal{mask}});
+  arguments.keywords.items.push_back({MaskedValue{mask}});
 }
 
 // What lies inside gets keywords of its own if there are none yet.

@@ -36,7 +36,7 @@ class TfjsMasks {
     bool has_states = false;
   };
 
-  void share_mask_of(const std::vector<Signal>& inputs);
+  void share_mask_of(const std::vector<MaskedValue>& inputs);
   void hand_over(const Layer& layer, Arguments& arguments);
   Operand enter(const Layer& layer, FunctionRef<Operand()> expand);
 

@@ -14,7 +14,7 @@ std::string_view name_of(Generation generation) {
   return generation == Generation::kKeras2 ? "Keras 2" : "Keras 3";
 }
 
-Finding lack_of(const Layer& layer, std::string_view what, Generation target, Code code) {
+Finding unsupported_in(const Layer& layer, std::string_view what, Generation target, Code code) {
   const Format graph = target == Generation::kTfjs ? Format::kTfjsGraphModel : Format::kSavedModel;
   return at_layer(layer.name, layer.class_name,
                   {.code = code,
@@ -24,7 +24,7 @@ Finding lack_of(const Layer& layer, std::string_view what, Generation target, Co
 
 void reject_setting(const Layer& layer, std::string_view key, const Json& value,
                     Generation target) {
-  throw Error(lack_of(layer, fmt::format("{}={:.60}", key, value.dump()), target));
+  throw Error(unsupported_in(layer, fmt::format("{}={:.60}", key, value.dump()), target));
 }
 
 std::optional<int64_t> sole_axis(const Layer& layer) {
@@ -38,9 +38,10 @@ bool ends_in_softmax(const Layer& layer) {
   return activation == Json("softmax") || activation == Json("log_softmax");
 }
 
-double activation_gain(const Layer& layer, Crossing crossing, std::string_view key) {
-  const bool to_keras3 = crossing.to == Generation::kKeras3;
-  const bool changes_slope = (crossing.from == Generation::kKeras3) != to_keras3;
+double activation_gain(const Layer& layer, GenerationChange generation_change,
+                       std::string_view key) {
+  const bool to_keras3 = generation_change.to == Generation::kKeras3;
+  const bool changes_slope = (generation_change.from == Generation::kKeras3) != to_keras3;
   if (!changes_slope || layer.config[key] != Json("hard_sigmoid")) return 1;
   return to_keras3 ? 6.0 / 5 : 5.0 / 6;
 }
@@ -60,9 +61,9 @@ void scale_weights(std::span<StoredTensor> weights, const std::vector<double>& g
   }
 }
 
-void scale_for_activation(const Layer& layer, Crossing crossing,
+void scale_for_activation(const Layer& layer, GenerationChange generation_change,
                           std::vector<StoredTensor>& weights) {
-  scale_weights(weights, {activation_gain(layer, crossing)});
+  scale_weights(weights, {activation_gain(layer, generation_change)});
 }
 
 }  // namespace trueshape::keras

@@ -7,7 +7,7 @@
 namespace trueshape::keras {
 
 // A change of generation.
-struct Crossing {
+struct GenerationChange {
   Generation from = Generation::kKeras2;
   Generation to = Generation::kKeras2;
 
@@ -15,18 +15,18 @@ struct Crossing {
 };
 
 // A layer in the target's terms, without its name.
-struct Description {
+struct LayerDescription {
   std::string class_name;
   Json config = Json::Object();
 };
-using Descriptions = std::vector<Description>;
+using LayerDescriptions = std::vector<LayerDescription>;
 
 // "Keras 3", "TensorFlow.js".
 std::string_view name_of(Generation generation);
 
 // That `target` has no equal of `what`, which is such as "its class" or "groups=4".
-Finding lack_of(const Layer& layer, std::string_view what, Generation target,
-                Code code = Code::kTargetConfig);
+Finding unsupported_in(const Layer& layer, std::string_view what, Generation target,
+                       Code code = Code::kTargetConfig);
 // Throws that `target` has no equal of this setting with this value.
 [[noreturn]] void reject_setting(const Layer& layer, std::string_view key, const Json& value,
                                  Generation target);
@@ -39,13 +39,14 @@ bool ends_in_softmax(const Layer& layer);
 
 // `hard_sigmoid` has slope 1/6 in Keras 3 and 1/5 elsewhere. This is the factor on the input of the
 // activation under `key` that makes up for that. It is 1 for every other activation.
-double activation_gain(const Layer& layer, Crossing crossing, std::string_view key = "activation");
+double activation_gain(const Layer& layer, GenerationChange generation_change,
+                       std::string_view key = "activation");
 
 // Splits the last axis of each weight into equal runs, and multiplies each run by its gain.
 void scale_weights(std::span<StoredTensor> weights, const std::vector<double>& gains);
 
 // Multiplies all the weights by the gain of the layer's activation.
-void scale_for_activation(const Layer& layer, Crossing crossing,
+void scale_for_activation(const Layer& layer, GenerationChange generation_change,
                           std::vector<StoredTensor>& weights);
 
 }  // namespace trueshape::keras

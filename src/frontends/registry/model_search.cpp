@@ -30,20 +30,22 @@ std::vector<SearchStep> search_steps() {
 
 // Models of one file are looked for by name, so that a large folder need not be read.
 bool is_named_as_model(std::string_view name) {
-  bool has_ending = false;
+  bool has_extension = false;
   for (const ModelFormat& format : known_formats()) {
     if (std::ranges::count(format.side_files, name) > 0) return false;
     if (!is_one_file(format.layout)) continue;
-    for (const std::string_view ending : format.endings) has_ending |= name.ends_with(ending);
+    for (const std::string_view extension : format.extensions)
+      has_extension |= name.ends_with(extension);
   }
-  return has_ending;
+  return has_extension;
 }
 
 std::string only_model(const Folder& folder, const FileNames& names) {
   if (names.size() == 1) return names.front();
   const std::string path = folder.path().string();
-  blame(path, Code::kBadFile, "{} holds {} models; {}name one, such as {}", path, names.size(),
-        folder.is_on_disk() ? "" : "unpack it and ", (folder.path() / names.front()).string());
+  fail_with_cause(path, Code::kBadFile, "{} holds {} models; {}name one, such as {}", path,
+                  names.size(), folder.is_on_disk() ? "" : "unpack it and ",
+                  (folder.path() / names.front()).string());
 }
 
 }  // namespace

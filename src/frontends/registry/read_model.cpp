@@ -21,7 +21,7 @@ class ModelReader {
     std::error_code error;
     if (fs::is_directory(path, error)) return read_folder(Folder(path));
     if (!path.has_filename())
-      blame(path.string(), Code::kBadFile, "{}: no such folder", path.string());
+      fail_with_cause(path.string(), Code::kBadFile, "{}: no such folder", path.string());
     const Folder folder(path.parent_path());
     const std::string name = path.filename().string();
     for (const ModelFormat& format : known_formats()) {
@@ -52,8 +52,9 @@ class ModelReader {
     }
     const std::vector<std::string> inner = folder.list().folders;
     if (inner.size() == 1) return read_folder(folder.inner(inner.front()));
-    blame(path, Code::kBadFile,
-          "{} holds no saved_model.pb, model.json, config.json, checkpoint or other model", path);
+    fail_with_cause(
+        path, Code::kBadFile,
+        "{} holds no saved_model.pb, model.json, config.json, checkpoint or other model", path);
   }
 
   ModelFile read_file(const Folder& parent, const std::string& name) {
@@ -62,7 +63,7 @@ class ModelReader {
     const fs::path path = file.file_name();
     if (file.size() == 0) file.fail("the file is empty");
     reject_utf16(file);
-    reject_stand_in(file);
+    reject_failed_download(file);
     // Archives come first, since the HDF5 file in one may begin where HDF5 allows a file to.
     if (Folder::is_archive(file)) {
       reject_foreign_model(file);

@@ -6,7 +6,7 @@
 #include "core/base/os.h"
 #include "core/base/output_file.h"
 #include "core/base/suggest.h"
-#include "frontends/registry/occupant.h"
+#include "frontends/registry/existing_model.h"
 #include "frontends/registry/read_model.h"
 #include "io/containers/folder.h"
 
@@ -16,13 +16,14 @@ namespace {
 namespace fs = std::filesystem;
 
 // An empty file, such as mktemp makes, holds nothing to lose.
-bool is_only_an_empty_file(const ModelPlace& place, std::span<const std::string> names) {
+bool is_only_an_empty_file(const ModelLocation& place, std::span<const std::string> names) {
   std::error_code absent;
   return names.size() == 1 && fs::file_size(place.folder / names.front(), absent) == 0;
 }
 
 // A copy of an asset may stay where it is. Weights do not count, since training will change them.
-bool is_there_already(const std::string& name, const fs::path& staging, const ModelPlace& place) {
+bool is_there_already(const std::string& name, const fs::path& staging,
+                      const ModelLocation& place) {
   const fs::path& folder = place.folder;
   std::error_code absent;
   const auto is_start = [&](std::string_view start) { return name.starts_with(start); };
@@ -46,7 +47,7 @@ std::optional<fs::path> obstacle_to(const fs::path& folder, const fs::path& name
 }
 
 // Written through, the main file would describe new weights to the old ones beside its target.
-void require_together(const ModelPlace& place, std::span<const std::string> names) {
+void require_together(const ModelLocation& place, std::span<const std::string> names) {
   const auto leads_out = [&](const std::string& name) {
     const fs::path link = place.folder / name;
     std::error_code absent;
@@ -93,15 +94,15 @@ ModelFile StagedModel::read() const { return read_model(staged_path()); }
 
 // The main file is the first to leave and the last to arrive, so that nothing loads in between.
 StagedModel::Exchange StagedModel::plan() const {
-  Exchange exchange{.leaving = occupant_of(place_)};
-  if (overwrite_ == Overwrite::kNo && !exchange.leaving.empty() &&
-      !is_only_an_empty_file(place_, exchange.leaving)) {
+  Exchange exchange{.outgoing = existing_model_files(place_)};
+  if (overwrite_ == Overwrite::kNo && !exchange.outgoing.empty() &&
+      !is_only_an_empty_file(place_, exchange.outgoing)) {
     throw Error(
         {.message = fmt::format("{} exists already", place_.path.string()),
          .cause = place_.path.string(),
          .suggestions = {suggest("{} replaces it", action::SetOption{OptionId::kOverwrite})}});
   }
-  const std::set<std::string> replaceable(exchange.leaving.begin(), exchange.leaving.end());
+  const std::set<std::string> replaceable(exchange.outgoing.begin(), exchange.outgoing.end());
   for (const std::string& name : Folder(folder_.staging()).files_under("")) {
     const std::optional<fs::path> obstacle = obstacle_to(place_.folder, name);
     const std::string_view extras = place_.format.extras_folder;
@@ -117,25 +118,25 @@ StagedModel::Exchange StagedModel::plan() const {
                      .cause = obstacle->string(),
                      .help = "move that away, or write somewhere else"});
       }
-      exchange.leaving.push_back(name);
+      exchange.outgoing.push_back(name);
     }
-    exchange.arriving.push_back(name);
+    exchange.incoming.push_back(name);
   }
-  require_together(place_, exchange.arriving);
-  std::ranges::stable_partition(exchange.arriving,
+  require_together(place_, exchange.incoming);
+  std::ranges::stable_partition(exchange.incoming,
                                 [&](const std::string& name) { return name != place_.main_file; });
   return exchange;
 }
 
 // The plan is made anew, since verifying a model takes long enough for the folder to change.
 void StagedModel::commit() {
-  const auto [leaving, arriving] = plan();
-  folder_.commit(leaving, arriving);
+  const auto [outgoing, incoming] = plan();
+  folder_.commit(outgoing, incoming);
 }
 
-std::vector<fs::path> files_in_the_way(Format format, const fs::path& path) {
-  const ModelPlace place(format, path);
-  const std::vector<std::string> names = occupant_of(place);
+std::vector<fs::path> files_to_replace(Format format, const fs::path& path) {
+  const ModelLocation place(format, path);
+  const std::vector<std::string> names = existing_model_files(place);
   if (is_only_an_empty_file(place, names)) return {};
   std::vector<fs::path> files;
   files.reserve(names.size());

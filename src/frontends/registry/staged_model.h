@@ -3,7 +3,7 @@
 
 #include "core/base/output_folder.h"
 #include "frontends/model_file.h"
-#include "frontends/registry/model_place.h"
+#include "frontends/registry/model_location.h"
 #include "trueshape/weight_storage.h"
 
 namespace trueshape {
@@ -23,21 +23,21 @@ class StagedModel {
 
  private:
   struct Exchange {
-    std::vector<std::string> leaving;
-    std::vector<std::string> arriving;
+    std::vector<std::string> outgoing;
+    std::vector<std::string> incoming;
   };
 
   Exchange plan() const;
   // What the format's writer is given.
   std::filesystem::path staged_path() const;
 
-  ModelPlace place_;
+  ModelLocation place_;
   Overwrite overwrite_;
   OutputFolder folder_;
 };
 
 // The files that writing a model of this format to `path` would replace, the main one first.
-std::vector<std::filesystem::path> files_in_the_way(Format format,
+std::vector<std::filesystem::path> files_to_replace(Format format,
                                                     const std::filesystem::path& path);
 
 }  // namespace trueshape

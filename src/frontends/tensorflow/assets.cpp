@@ -106,7 +106,7 @@ std::vector<Asset> assets_of(const MetaGraphDef& meta_graph) {
 }
 
 // `fingerprint.pb` is left out, since it would not be true of a model that is written back.
-Folder read_companions(const Document& document, const Folder& home) {
+Folder read_side_files(const Document& document, const Folder& home) {
   // Beside a model of any other format, `assets` may be a whole site's.
   if (document.packaging != Packaging::kSavedModel)
     return reads_text_files(document) ? home.snapshot(home.files_under("assets")) : Folder();
@@ -119,13 +119,13 @@ Folder read_companions(const Document& document, const Folder& home) {
 }
 
 Bytes open_asset(const Document& document, std::string_view path) {
-  return document.companions.open(
+  return document.side_files.open(
       fmt::format("assets/{}", path.substr(path.find_last_of("/\\") + 1)));
 }
 
 std::pair<Tensor, Tensor> read_vocabulary(const Bytes& file, const OpCall& settings,
                                           DType key_dtype, DType value_dtype) {
-  reject_stand_in(file);
+  reject_failed_download(file);
   std::vector<std::string_view> lines = lines_of(file);
   if (const int64_t size = settings.integer("vocab_size", -1); size >= 0) {
     if (size > std::ssize(lines))

@@ -14,8 +14,8 @@ struct Asset {
 
 std::vector<Asset> assets_of(const MetaGraphDef& meta_graph);
 
-// What Document::companions is for a model that lies in `home`.
-Folder read_companions(const Document& document, const Folder& home);
+// What Document::side_files is for a model that lies in `home`.
+Folder read_side_files(const Document& document, const Folder& home);
 
 // Wherever `path` once led, the file is looked for only in the model's assets/ folder.
 Bytes open_asset(const Document& document, std::string_view path);

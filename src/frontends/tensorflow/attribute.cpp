@@ -1,7 +1,7 @@
 #include "frontends/tensorflow/attribute.h"
 
 #include "frontends/tensorflow/schema.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape::tensorflow {
 namespace {

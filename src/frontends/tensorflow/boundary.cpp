@@ -164,8 +164,8 @@ void Boundary::need_outputs() {
       const std::string known =
           listed_outputs_.empty() ? quoted_names(guess_outputs(meta_graph_.graph), std::identity())
                                   : quoted_names(listed_outputs_, &SignatureTensor::key);
-      blame(name, Code::kOutputName, "the graph has no tensor `{}`; its outputs are {}", name,
-            known);
+      fail_with_cause(name, Code::kOutputName, "the graph has no tensor `{}`; its outputs are {}",
+                      name, known);
     }
     outputs_.push_back(
         {graph_.need(*place), {name, {tensor_name(graph_.node_at(*place), place->port)}}});

@@ -5,7 +5,7 @@
 #include "frontends/tensorflow/lower.h"
 #include "frontends/tensorflow/saved_functions.h"
 #include "frontends/tensorflow/weights.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 #include "trueshape/report.h"
 
 namespace trueshape::tensorflow {
@@ -80,8 +80,8 @@ void Document::store_weights(std::span<const TrainedWeight> trained, const Lower
 StoredContents Document::contents() const {
   StoredContents stored;
   for (const MetaGraphDef& each : meta_graphs) stored.encoded_graphs += encode(each.graph).encode();
-  for (const std::string& name : companions.files_under("assets"))
-    stored.files.push_back(companions.open(name));
+  for (const std::string& name : side_files.files_under("assets"))
+    stored.files.push_back(side_files.open(name));
   if (checkpoint) {
     for (const auto& [name, tensor] : checkpoint->tensors) stored.weights.push_back(tensor);
   }

@@ -94,7 +94,7 @@ struct Document final : ModelDocument {
   // The variables, unless the model came without a checkpoint.
   std::optional<checkpoint::Bundle> checkpoint;
   // Assets, and what else a loader reads beside the graphs and the variables.
-  Folder companions;
+  Folder side_files;
 
   // Of a TensorFlow.js model: the graph that fills its tables.
   std::optional<GraphDef> initializer;

@@ -26,7 +26,7 @@ void index_nodes(Body& body, const std::vector<NodeDef>& nodes) {
   body.positions.reserve(nodes.size());
   for (const NodeDef& node : nodes) {
     if (!body.positions.emplace(node.name, body.positions.size()).second) {
-      blame(node.name, Code::kBadFile, "two nodes are called `{}`", node.name);
+      fail_with_cause(node.name, Code::kBadFile, "two nodes are called `{}`", node.name);
     }
   }
 }
@@ -48,7 +48,7 @@ std::span<const std::string> used_inputs(const NodeDef& node) {
 }
 
 [[noreturn]] void fail_missing(std::string_view tensor) {
-  blame(tensor, Code::kBadFile, "the graph uses `{}`, but has no such node", tensor);
+  fail_with_cause(tensor, Code::kBadFile, "the graph uses `{}`, but has no such node", tensor);
 }
 
 }  // namespace
@@ -173,9 +173,9 @@ std::optional<int> FlatGraph::callee_at(Place place) {
   const auto [found, is_new] = outer.callees.try_emplace(place.node, calls_.size());
   if (is_new) {
     if (outer.depth == kDeepestCall) {
-      blame(body->function->name(), Code::kBadFile,
-            "calls of the function `{}` are nested over {} deep", body->function->name(),
-            kDeepestCall);
+      fail_with_cause(body->function->name(), Code::kBadFile,
+                      "calls of the function `{}` are nested over {} deep", body->function->name(),
+                      kDeepestCall);
     }
     calls_.push_back(
         {body, {place.call, place.node}, outer.depth + 1, std::vector(body->nodes->size(), -1)});
@@ -199,7 +199,8 @@ Edge FlatGraph::edge_named(int call, std::string_view tensor) {
     if (call == 0) return {position};
     const NodeDef& caller = node_at(calls_[call].caller);
     if (position >= std::ssize(caller.inputs) || is_control(caller.inputs[position])) {
-      blame(caller.name, Code::kBadFile, "`{}` gives its function too few arguments", caller.name);
+      fail_with_cause(caller.name, Code::kBadFile, "`{}` gives its function too few arguments",
+                      caller.name);
     }
     tensor = caller.inputs[position];
     call = calls_[call].caller.call;

@@ -6,7 +6,7 @@
 #include "frontends/tensorflow/boundary.h"
 #include "frontends/tensorflow/saved_functions.h"
 #include "frontends/tensorflow/saved_state.h"
-#include "frontends/tensorflow/walker.h"
+#include "frontends/tensorflow/vertex_lowering.h"
 #include "frontends/tensorflow/warnings.h"
 #include "trueshape/report.h"
 
@@ -66,8 +66,8 @@ class Importer {
   void walk(Program& program, Lowering& lowering) {
     const FlatGraph& flat = boundary_.graph();
 
-    Walker walker(lowering, flat, flow_,
-                  is_frozen() ? find_frozen_weights(library_, flat) : WeightRoles());
+    VertexLowering walker(lowering, flat, flow_,
+                          is_frozen() ? find_frozen_weights(library_, flat) : WeightRoles());
     for (const Boundary::Input& input : boundary_.inputs())
       walker.bind(input.vertex, {program.add_input(declare(input))});
     for (const auto& [vertex, tensor] : boundary_.constants())
@@ -81,7 +81,7 @@ class Importer {
     merge_repeated_faults(program.graph());
   }
 
-  Value fetch(Walker& walker, Lowering& lowering, const Boundary::Output& output) const {
+  Value fetch(VertexLowering& walker, Lowering& lowering, const Boundary::Output& output) const {
     Graph& graph = lowering.graph();
     const Guards guards = flow_.guards_of(output.edge);
     const Operand operand = walker.operand(output.edge);
@@ -120,8 +120,8 @@ class Importer {
       if (feed.name == input.derive_from) declared.dtype = feed.dtype;
     }
     if (declared.dtype == DType::kUnknown) {
-      blame(declared.name, Code::kUnsupportedOp,
-            "the type of the input `{}` is unknown or not supported", declared.name);
+      fail_with_cause(declared.name, Code::kUnsupportedOp,
+                      "the type of the input `{}` is unknown or not supported", declared.name);
     }
     return declared;
   }
@@ -133,7 +133,7 @@ class Importer {
   Library library_;
   SavedState state_;
   Boundary boundary_;
-  Flow flow_;
+  V1ControlFlow flow_;
 };
 
 bool has_errors(const Program& program) {
@@ -146,7 +146,7 @@ bool has_errors(const Program& program) {
 
 Program lower(const Document& document, const LowerOptions& options) {
   Program program = lower(document, options, SizeGuess::kAboveOne);
-  if (!rests_on_a_guess(program) || !has_errors(program)) return program;
+  if (!assumes_sizes_above_one(program) || !has_errors(program)) return program;
   // The errors may be the guess's own, as in a graph that squeezes out a batch of one.
   program = lower(document, options, SizeGuess::kFirstIsOne);
   if (!has_errors(program)) return program;
@@ -160,8 +160,8 @@ Program lower(const Document& document, const LowerOptions& options, SizeGuess g
     return Importer(document, exposed ? *exposed : stored, options, guess).lower();
   } catch (const Lowering::TooLarge&) {
     const std::string file = document.path.string();
-    blame(file, Code::kBadFile,
-          "{}: its functions recur, or its loops and branches nest too deeply", file);
+    fail_with_cause(file, Code::kBadFile,
+                    "{}: its functions recur, or its loops and branches nest too deeply", file);
   }
 }
 

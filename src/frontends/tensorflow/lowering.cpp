@@ -2,7 +2,7 @@
 
 #include "core/ops/control/state.h"
 #include "frontends/tensorflow/saved_state.h"
-#include "frontends/tensorflow/walker.h"
+#include "frontends/tensorflow/vertex_lowering.h"
 
 namespace trueshape::tensorflow {
 namespace {
@@ -31,7 +31,7 @@ struct Lowering::Routine {
   std::vector<Edge> results;
   int effects = 0;
   FlatGraph graph;
-  Flow flow;
+  V1ControlFlow flow;
 };
 
 Lowering::Lowering(Graph& graph, Library& library, SavedState& state,
@@ -71,7 +71,7 @@ Operands Lowering::call(const std::string& function, const Operands& arguments) 
     fail(Code::kInvalidOp, "the function `{}` takes {}, not {}", function,
          count_of(routine->arity, "argument"), arguments.size());
   }
-  Walker walker(*this, routine->graph, routine->flow);
+  VertexLowering walker(*this, routine->graph, routine->flow);
   for (int i = 0; i < std::ssize(arguments); ++i) walker.bind(i, {arguments[i]});
   walker.run(routine->effects);
   Operands results;
@@ -79,14 +79,14 @@ Operands Lowering::call(const std::string& function, const Operands& arguments) 
   return results;
 }
 
-Operand Lowering::settled(const Operand& operand) {
+Operand Lowering::read_if_variable(const Operand& operand) {
   const auto* handle = std::get_if<Handle>(&operand);
   if (!handle || !is_reference(*handle->maker)) return operand;
   return ops::read_variable(graph_, variable(*handle));
 }
 
 Value Lowering::tensor(const Operand& operand) {
-  if (const Operand now = settled(operand); const auto* value = std::get_if<Value>(&now))
+  if (const Operand now = read_if_variable(operand); const auto* value = std::get_if<Value>(&now))
     return *value;
   const auto* handle = std::get_if<Handle>(&operand);
   fail(

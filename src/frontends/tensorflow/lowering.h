@@ -5,9 +5,9 @@
 #include <memory>
 #include <set>
 
-#include "frontends/tensorflow/flow.h"
 #include "frontends/tensorflow/operand.h"
 #include "frontends/tensorflow/squeeze.h"
+#include "frontends/tensorflow/v1_control_flow.h"
 
 namespace trueshape::tensorflow {
 
@@ -35,7 +35,7 @@ class Lowering {
   // A tensor, or the present value of a TensorFlow 1 variable.
   Value tensor(const Operand& operand);
   // `operand` itself, unless it is such a variable.
-  Operand settled(const Operand& operand);
+  Operand read_if_variable(const Operand& operand);
 
   VariableId variable(Handle handle);
   void write(Handle handle, Value value);

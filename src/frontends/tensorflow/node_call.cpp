@@ -24,7 +24,7 @@ template <class T>
 const T& operand_as(const Operand& operand, int index, std::string_view wanted) {
   if (const T* found = std::get_if<T>(&operand)) return *found;
   if (const auto* tensor = std::get_if<Value>(&operand); tensor && tensor->is_opaque())
-    throw Unknown();
+    throw TypeNotKnown();
   fail(Code::kUnsupportedOp, "input {} cannot be traced to one {}", index, wanted);
 }
 

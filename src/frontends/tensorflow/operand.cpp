@@ -41,11 +41,11 @@ bool is_opaque(const Operand& operand) {
 
 // What is known of an operand that is `a` or `b`. An opaque one comes from a fault, and says
 // nothing.
-Operand either(const Operand& a, const Operand& b, SymbolId first_inner) {
+Operand merge_list_types(const Operand& a, const Operand& b, SymbolId first_inner) {
   if (is_opaque(a) || is_opaque(b)) return is_opaque(a) ? b : a;
   if (a.index() != b.index()) return Unusable();
   if (const auto* list = std::get_if<ops::List>(&a)) {
-    return ops::either(*list, std::get<ops::List>(b), first_inner);
+    return ops::merge_list_types(*list, std::get<ops::List>(b), first_inner);
   }
   return std::holds_alternative<Handle>(a) && a != b ? Unusable() : a;
 }
@@ -72,7 +72,7 @@ Operands branch_operands(Value index, const std::vector<std::function<Operands()
              results.size());
       }
       for (size_t i = 0; i < results.size(); ++i)
-        (*joined)[i] = either((*joined)[i], results[i], first_inner);
+        (*joined)[i] = merge_list_types((*joined)[i], results[i], first_inner);
       return carriers_of(results, index);
     });
   }
@@ -101,7 +101,7 @@ Operands loop_operands(Graph& graph, const Operands& first,
     const Operands before = assumed;
     Values results = carriers_of(next, filler);
     for (size_t i = 0; i < next.size(); ++i) {
-      if (!is_opaque(assumed[i])) assumed[i] = either(assumed[i], next[i], first_inner);
+      if (!is_opaque(assumed[i])) assumed[i] = merge_list_types(assumed[i], next[i], first_inner);
       if (carrier_of(assumed[i], {}) == Value()) results[i] = current[i];
     }
     // After a pass on the first values, in which a list changed, there is another pass anyway.

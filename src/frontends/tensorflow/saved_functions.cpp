@@ -43,17 +43,18 @@ std::optional<ConcreteFunction> choose(std::vector<ConcreteFunction> all, const 
 std::vector<Leaf> tensor_specs_among(std::vector<Leaf> leaves, const std::string& attribute) {
   if (std::ranges::any_of(leaves,
                           [](const Leaf& leaf) { return leaf.value.has("type_spec_value"); })) {
-    blame(attribute, Code::kUnsupportedOp,
-          "`{}` takes or gives sparse or ragged tensors, which only a signature can", attribute);
+    fail_with_cause(attribute, Code::kUnsupportedOp,
+                    "`{}` takes or gives sparse or ragged tensors, which only a signature can",
+                    attribute);
   }
   std::erase_if(leaves, [](const Leaf& leaf) { return !leaf.value.has("tensor_spec_value"); });
   return leaves;
 }
 
 // Adds to a graph the nodes that call one of its functions, and the signature that names them.
-class Caller {
+class SignatureBuilder {
  public:
-  Caller(const Document& document, MetaGraphDef& meta_graph, ConcreteFunction function)
+  SignatureBuilder(const Document& document, MetaGraphDef& meta_graph, ConcreteFunction function)
       : meta_graph_(meta_graph),
         function_(std::move(function)),
         objects_(saved_objects(meta_graph)),
@@ -120,8 +121,8 @@ class Caller {
       const std::vector<std::string> makers = traces_of(object_at(child.integer("node_id")));
       if (!makers.empty()) return add_node("resource", makers.front(), {});
     }
-    blame(function_.attribute, Code::kUnsupportedOp,
-          "`{}` captures an object of a kind that is not supported", function_.attribute);
+    fail_with_cause(function_.attribute, Code::kUnsupportedOp,
+                    "`{}` captures an object of a kind that is not supported", function_.attribute);
   }
 
   const Message& object_at(size_t id) const {
@@ -173,7 +174,7 @@ std::optional<MetaGraphDef> expose_function(const Document& document,
   const std::optional<ConcreteFunction> function = choose(concrete_functions(meta_graph), name);
   if (!function) return std::nullopt;
   MetaGraphDef exposed = meta_graph;
-  SignatureDef signature = Caller(document, exposed, *function).add_call();
+  SignatureDef signature = SignatureBuilder(document, exposed, *function).add_call();
   exposed.signatures.emplace(name.empty() ? kDefaultSignature : name, std::move(signature));
   return exposed;
 }

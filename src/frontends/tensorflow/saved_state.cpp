@@ -6,7 +6,7 @@
 #include "frontends/tensorflow/assets.h"
 #include "frontends/tensorflow/objects.h"
 #include "frontends/tensorflow/partition.h"
-#include "frontends/tensorflow/walker.h"
+#include "frontends/tensorflow/vertex_lowering.h"
 
 namespace trueshape::tensorflow {
 namespace {
@@ -75,13 +75,13 @@ struct SavedState::Setup {
   std::map<Edge, Tensor> restored_names;
   Graph scratch;
   Lowering lowering;
-  std::optional<Flow> flow;
+  std::optional<V1ControlFlow> flow;
 
   StoredTensor evaluate(Edge edge) {
     const Lowering::Nesting nesting(lowering,
                                     false);  // an initial value may come from other variables
     if (!flow) flow.emplace(flat);
-    Walker walker(lowering, flat, *flow);
+    VertexLowering walker(lowering, flat, *flow);
     for (const auto& [vertex, name] : assets)
       walker.bind(vertex, {ops::constant(scratch, make_strings({}, {name}))});
     const Value value = walker.tensor(edge);
@@ -133,7 +133,7 @@ void SavedState::add_setup(Library& library, const std::vector<std::string>& roo
   }
 }
 
-std::optional<CheckpointPlace> SavedState::restored_from(Filler filler, int input) {
+std::optional<CheckpointLocation> SavedState::restored_from(Initializer filler, int input) {
   const FlatGraph& flat = filler.setup->flat;
   const Edge source = flat.source_of(flat[filler.vertex].inputs[input]);
   const Vertex& restore = flat[source.vertex];
@@ -149,10 +149,10 @@ std::optional<CheckpointPlace> SavedState::restored_from(Filler filler, int inpu
     }
     return list.data<std::string>()[source.port];
   };
-  return CheckpointPlace{listed(1), listed(2)};
+  return CheckpointLocation{listed(1), listed(2)};
 }
 
-StoredTensor SavedState::read_checkpoint(const CheckpointPlace& place) const {
+StoredTensor SavedState::read_checkpoint(const CheckpointLocation& place) const {
   if (!document_.checkpoint) {
     const std::filesystem::path& path = document_.path;
     const std::filesystem::path index =
@@ -163,8 +163,8 @@ StoredTensor SavedState::read_checkpoint(const CheckpointPlace& place) const {
       fail(Code::kWeightMissing,
            "the graph is not frozen: the file holds no value for this variable");
     }
-    blame(index.string(), Code::kWeightMissing, "its value is in the checkpoint, but {} is missing",
-          index.string());
+    fail_with_cause(index.string(), Code::kWeightMissing,
+                    "its value is in the checkpoint, but {} is missing", index.string());
   }
   const auto found = document_.checkpoint->tensors.find(place.key);
   if (found == document_.checkpoint->tensors.end())
@@ -172,7 +172,7 @@ StoredTensor SavedState::read_checkpoint(const CheckpointPlace& place) const {
   return place.slice.empty() ? found->second : read_partition(found->second, place.slice);
 }
 
-StoredTensor SavedState::operand_of(Filler filler, int input) {
+StoredTensor SavedState::operand_of(Initializer filler, int input) {
   const std::vector<Edge>& inputs = filler.setup->flat[filler.vertex].inputs;
   if (input >= std::ssize(inputs)) fail(Code::kInvalidOp, "its initialiser has too few inputs");
   if (const auto place = restored_from(filler, input)) return read_checkpoint(*place);
@@ -193,17 +193,17 @@ bool SavedState::is_missed_by_saver(const std::string& variable_key) {
   return captured_->contains(variable_key);
 }
 
-std::optional<CheckpointPlace> SavedState::place_of(const std::string& variable_key) {
-  if (is_missed_by_saver(variable_key)) return CheckpointPlace{captured_->at(variable_key)};
+std::optional<CheckpointLocation> SavedState::place_of(const std::string& variable_key) {
+  if (is_missed_by_saver(variable_key)) return CheckpointLocation{captured_->at(variable_key)};
   const auto filler = fillers_.find(variable_key);
   // Without a saver, the one that TensorFlow would make goes by names.
-  return filler == fillers_.end() ? CheckpointPlace{variable_key}
+  return filler == fillers_.end() ? CheckpointLocation{variable_key}
                                   : restored_from(filler->second, 1);
 }
 
 Variable SavedState::variable(const NodeDef& node) {
   const std::string key = resource_key(node);
-  const std::optional<CheckpointPlace> place = place_of(key);
+  const std::optional<CheckpointLocation> place = place_of(key);
   const StoredTensor value = place ? read_checkpoint(*place) : operand_of(fillers_.at(key), 1);
   require_declared_type(node, value);
   if (!trainable_) trainable_ = trainable_names(document_, meta_graph_);
@@ -225,7 +225,7 @@ std::pair<Tensor, Tensor> SavedState::table_contents(const NodeDef& node) {
   const Attribute* value_dtype = node.find("value_dtype");
   const auto found = fillers_.find(resource_key(node));
   if (found != fillers_.end()) {
-    const Filler filler = found->second;
+    const Initializer filler = found->second;
     const NodeDef& initializer = *filler.setup->flat[filler.vertex].node;
     const Tensor first = operand_of(filler, 1).read();
     if (!initializer.op.starts_with("InitializeTableFromTextFile"))

@@ -21,7 +21,7 @@ inline bool is_reference(const NodeDef& node) {
 }
 
 // Where in a checkpoint a variable lies.
-struct CheckpointPlace {
+struct CheckpointLocation {
   std::string key;
   // Empty, or for a part of a partitioned variable the whole shape and the part: "6 4 0,3:-".
   std::string slice;
@@ -34,7 +34,7 @@ class SavedState {
 
   // Its key is the name that it is shared by, which is normally its node's.
   Variable variable(const NodeDef& node);
-  std::optional<CheckpointPlace> place_of(const std::string& variable_key);
+  std::optional<CheckpointLocation> place_of(const std::string& variable_key);
   // Whether only the saved Python objects say where its value is. That is so where Keras 3's
   // variables were saved by `tf.saved_model.save`, whose saver restores twins of them.
   bool is_missed_by_saver(const std::string& variable_key);
@@ -43,16 +43,16 @@ class SavedState {
  private:
   struct Setup;
   // A node that fills a variable or a table.
-  struct Filler {
+  struct Initializer {
     Setup* setup = nullptr;
     int vertex = 0;
   };
 
   void follow_setup();
   void add_setup(Library& library, const std::vector<std::string>& roots);
-  static std::optional<CheckpointPlace> restored_from(Filler filler, int input);
-  StoredTensor operand_of(Filler filler, int input);
-  StoredTensor read_checkpoint(const CheckpointPlace& place) const;
+  static std::optional<CheckpointLocation> restored_from(Initializer filler, int input);
+  StoredTensor operand_of(Initializer filler, int input);
+  StoredTensor read_checkpoint(const CheckpointLocation& place) const;
   std::pair<Tensor, Tensor> table_contents(const NodeDef& node);
 
   const Document& document_;
@@ -60,7 +60,7 @@ class SavedState {
   Library& library_;
   std::optional<Library> initializer_;
   std::vector<std::unique_ptr<Setup>> setups_;
-  std::map<std::string, Filler> fillers_;
+  std::map<std::string, Initializer> fillers_;
   std::map<std::string, std::shared_ptr<const ops::LookupTable>> tables_;
   std::optional<std::set<std::string>> trainable_;
   std::optional<std::map<std::string, std::string>> captured_;  // checkpoint keys, by variable

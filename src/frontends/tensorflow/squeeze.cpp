@@ -30,7 +30,7 @@ Value squeeze_all(Value x, SizeGuess guess) {
     if (const std::optional<bool> is_one = decide({size, Condition::Relation::kEqual, 1})) {
       if (*is_one) axes.push_back(axis);
     } else if (x.node().follows_opaque) {
-      throw Unknown();
+      throw TypeNotKnown();
     } else if (!follows_a_free_input(graph, size)) {
       graph.require({max(size - 1, 1 - size), Condition::Relation::kAtLeast, 1},
                     "squeezing an axis whose size depends on data is not supported; name the axes",
@@ -51,7 +51,7 @@ Value squeeze_all(Value x, SizeGuess guess) {
                                         action::GiveShape{})}};
   if (guess == SizeGuess::kNone) {
     graph.note(std::move(doubt));
-    throw Unknown();
+    throw TypeNotKnown();
   }
   doubt.severity = Severity::kNote;
   doubt.suggestions = {suggest(
@@ -60,7 +60,7 @@ Value squeeze_all(Value x, SizeGuess guess) {
   return ops::squeeze(x, axes);
 }
 
-bool rests_on_a_guess(const Program& program) {
+bool assumes_sizes_above_one(const Program& program) {
   return std::ranges::any_of(program.graph().faults(), [](const Fault& fault) {
     return fault.finding.code == Code::kUnknownRank && fault.finding.severity == Severity::kNote;
   });

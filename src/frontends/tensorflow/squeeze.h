@@ -15,6 +15,6 @@ enum class SizeGuess : uint8_t {
 Value squeeze_all(Value x, SizeGuess guess);
 
 // Whether some of the program's shapes are true only for sizes above one.
-bool rests_on_a_guess(const Program& program);
+bool assumes_sizes_above_one(const Program& program);
 
 }  // namespace trueshape::tensorflow

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "io/containers/protobuf/spellings.h"
 #include "io/containers/protobuf/tensor_proto.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape::tensorflow {
 namespace {

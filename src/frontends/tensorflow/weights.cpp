@@ -9,16 +9,16 @@ namespace {
 
 StoredTensor replacement(const std::string& key, const StoredTensor& old, const Tensor& value) {
   if (old.dtype() != value.dtype() || old.extents() != value.extents()) {
-    blame(key, Code::kWeightShape, "`{}` is {} {}, and cannot take {} {}", key, old.dtype(),
-          old.extents(), value.dtype(), value.extents());
+    fail_with_cause(key, Code::kWeightShape, "`{}` is {} {}, and cannot take {} {}", key,
+                    old.dtype(), old.extents(), value.dtype(), value.extents());
   }
   return StoredTensor(value);
 }
 
-void replace_saved(Document& document, const std::string& key, const CheckpointPlace& place,
+void replace_saved(Document& document, const std::string& key, const CheckpointLocation& place,
                    const Tensor& value) {
   if (!document.checkpoint || !document.checkpoint->tensors.contains(place.key)) {
-    blame(key, Code::kWeightMissing, "the model has no weight `{}`", key);
+    fail_with_cause(key, Code::kWeightMissing, "the model has no weight `{}`", key);
   }
   StoredTensor& saved = document.checkpoint->tensors[place.key];
   if (place.slice.empty()) {
@@ -45,7 +45,7 @@ void replace_weights(Document& document, const std::map<std::string, Tensor>& va
     if (node && node->op == "Const") {
       Attribute& stored = node->attributes["value"];
       stored = replacement(key, stored.tensor(), value);
-    } else if (const std::optional<CheckpointPlace> place = state.place_of(key)) {
+    } else if (const std::optional<CheckpointLocation> place = state.place_of(key)) {
       // A variable that has no place is initialised anew on every load.
       replace_saved(document, key, *place, value);
     }

@@ -26,7 +26,7 @@ ModelFile read_model_json(const ModelSource& source) {
   Json json = Json::parse(file);
   if (json["modelTopology"].contains("node") || json["format"] == Json("graph-model")) {
     tensorflow::Document graph = read_tfjs_graph(folder, path, std::move(json));
-    graph.companions = read_companions(graph, folder);
+    graph.side_files = read_side_files(graph, folder);
     return {path, Format::kTfjsGraphModel, std::move(graph)};
   }
   if (json.contains("modelTopology") || json.contains("weightsManifest") ||
@@ -43,7 +43,7 @@ void write_with(const ModelDocument& model, const fs::path& path, const WeightSt
 
 // It does not parse the file.
 bool describes_model(const Folder& folder, const std::string& name) {
-  const Borrowing borrowing(BorrowedFiles::Purpose::kChecking);
+  const BorrowScope borrowing(BorrowedFiles::Purpose::kChecking);
   return unless_unreadable([&] {
     const Bytes file = folder.home_of(name).open(name);
     return is_json_object(file) && file.view().find("\"modelTopology\"") < file.size();
@@ -98,7 +98,7 @@ ModelFormat json_format(Format id, std::string_view name, decltype(ModelFormat::
       .read = read_model_json,
       .write = write,
       .layout = FileLayout::kFileWithParts,
-      .endings = {".json"},
+      .extensions = {".json"},
       .main_file = "model.json",
       .find_by_name = find_model_json,
       .find_by_content = find_descriptions,

@@ -19,8 +19,8 @@ const Quantization* choice_for(std::string_view name, std::span<const Quantizati
     if (!choice.patterns.empty() && std::ranges::none_of(choice.patterns, matches)) continue;
     const Quantization*& taken = choice.patterns.empty() ? general : named;
     if (taken && taken->dtype != choice.dtype) {
-      blame(name, Code::kUsage, "`{}` cannot be quantised to both {} and {}", name, taken->dtype,
-            choice.dtype);
+      fail_with_cause(name, Code::kUsage, "`{}` cannot be quantised to both {} and {}", name,
+                      taken->dtype, choice.dtype);
     }
     taken = &choice;
   }

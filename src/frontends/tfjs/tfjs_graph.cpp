@@ -4,7 +4,7 @@
 #include <unordered_map>
 
 #include "frontends/tfjs/tfjs_weights.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape {
 namespace {
@@ -23,7 +23,7 @@ StoredTensor as_declared(const StoredTensor& weight, const NodeDef& node) {
 }
 
 // Whether a constant has a type and a shape but no elements, which here does not mean zeros.
-bool is_hollow(const tensorflow::Attribute& value) {
+bool lacks_elements(const tensorflow::Attribute& value) {
   protobuf::Message tensor = value.message().message("tensor");
   const auto shape = protobuf::read_shape(tensor.message("tensor_shape"));
   const bool is_empty = shape && std::ranges::count(*shape, 0) > 0;
@@ -36,7 +36,7 @@ GraphDef read_graph(const Json& json, const Weights& weights, const std::string&
     if (node.op != "Const") return;
     if (const auto weight = weights.find(node.name); weight != weights.end()) {
       node.attributes["value"] = as_declared(weight->second, node);
-    } else if (is_hollow(node.attributes["value"])) {
+    } else if (lacks_elements(node.attributes["value"])) {
       node.attributes.erase("value");
     }
   });

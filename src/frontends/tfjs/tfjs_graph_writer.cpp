@@ -2,7 +2,7 @@
 
 #include "frontends/tfjs/tfjs_graph.h"
 #include "frontends/tfjs/tfjs_output.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape {
 namespace {
@@ -11,7 +11,7 @@ using protobuf::Message;
 using tensorflow::Attribute;
 
 // Only its type and shape, as the converter leaves a constant.
-Attribute hollow(const StoredTensor& value) {
+Attribute without_elements(const StoredTensor& value) {
   Message attribute(tensorflow::schema()["AttrValue"]);
   Message tensor = attribute.blank("tensor");
   tensor.add_integer("dtype", protobuf::number_of(value.dtype()));
@@ -27,7 +27,7 @@ class WeightList {
       if (node.op != "Const" || !node.find("value")) return;
       Attribute& value = node.attributes["value"];
       if (names_.insert(node.name).second) weights_.push_back({node.name, value.tensor()});
-      value = hollow(value.tensor());
+      value = without_elements(value.tensor());
     });
     return to_json(encode(graph));
   }

@@ -84,7 +84,7 @@ class Shards {
               needed - size_);
   }
 
-  void reject_stand_ins() const { std::ranges::for_each(files_, reject_stand_in); }
+  void reject_stand_ins() const { std::ranges::for_each(files_, reject_failed_download); }
 
  private:
   // The manifest gives no sizes, but writers make all shards except the last of one round size.
@@ -125,7 +125,7 @@ struct Spec {
     return *parsed;
   }
   [[noreturn]] void reject(std::string_view fault) const {
-    blame(name, Code::kBadFile, "the weight `{}` {}", name, fault);
+    fail_with_cause(name, Code::kBadFile, "the weight `{}` {}", name, fault);
   }
 
   std::string name;

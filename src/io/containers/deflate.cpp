@@ -72,7 +72,7 @@ uint32_t zlib_crc(std::string_view bytes, uint32_t so_far) {
 
 }  // namespace
 
-void refuse_bomb(const Bytes& file, uint64_t packed_size, uint64_t size) {
+void refuse_decompression_bomb(const Bytes& file, uint64_t packed_size, uint64_t size) {
   const uint64_t ratio = size / (packed_size + 1);
   if (ratio > (size > kSuspectSize ? kSuspectRatio : kBestRatio)) {
     file.fail("corrupt or past a limit: {} compressed bytes claim to unpack to {}", packed_size,
@@ -81,7 +81,7 @@ void refuse_bomb(const Bytes& file, uint64_t packed_size, uint64_t size) {
 }
 
 Bytes inflate(const Bytes& packed, uint64_t capacity, Framing framing) {
-  refuse_bomb(packed, packed.size(), capacity);
+  refuse_decompression_bomb(packed, packed.size(), capacity);
   const std::shared_ptr<std::byte> memory = allocate_aligned(capacity);
   Inflater inflater(packed, framing);
   const size_t size = inflater.read(memory.get(), capacity);
@@ -97,13 +97,13 @@ Bytes gunzip(const Bytes& file) {
   uint64_t size = 0;
   for (Inflater inflater(file, Framing::kGzip); !inflater.has_ended();) {
     size += inflater.read(scratch.data(), scratch.size());
-    refuse_bomb(file, file.size(), size);
+    refuse_decompression_bomb(file, file.size(), size);
   }
   return inflate(file, size, Framing::kGzip);
 }
 
 uint32_t zip_crc(std::string_view bytes, uint32_t so_far) {
-  return kernels::crc({0xedb88320, zlib_crc}, bytes, so_far);
+  return cpu::crc({0xedb88320, zlib_crc}, bytes, so_far);
 }
 
 }  // namespace trueshape

@@ -8,7 +8,7 @@ namespace trueshape {
 enum class Framing : uint8_t { kRaw, kZlib, kGzip };
 
 // Refuses to go on if `packed_size` bytes of `file` claim to unpack to an implausible `size`.
-void refuse_bomb(const Bytes& file, uint64_t packed_size, uint64_t size);
+void refuse_decompression_bomb(const Bytes& file, uint64_t packed_size, uint64_t size);
 
 // Unpacks to at most `capacity` bytes, aligned for any element type and named as `packed` is.
 Bytes inflate(const Bytes& packed, uint64_t capacity, Framing framing);

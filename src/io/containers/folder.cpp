@@ -94,7 +94,7 @@ bool Folder::can_open(std::string_view name) const {
 Bytes Folder::open(std::string_view name) const {
   const std::string file = path_within(path_, name).string();
   if (!is_on_disk()) {
-    if (!has(name)) blame(file, Code::kBadFile, "{}: No such file", file);
+    if (!has(name)) fail_with_cause(file, Code::kBadFile, "{}: No such file", file);
     const Bytes contents = archive_->entries.at(key_of(name))();
     return {file, contents.view(), contents.owner()};
   }

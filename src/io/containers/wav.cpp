@@ -35,19 +35,19 @@ FormatChunk read_format(const Bytes& chunk) {
   return format;
 }
 
-Sound read_samples(const Bytes& chunk, const FormatChunk& format) {
+Audio read_samples(const Bytes& chunk, const FormatChunk& format) {
   const auto frames = static_cast<int64_t>(chunk.size() / format.bytes_per_frame);
-  Sound sound = {Tensor(DType::kFloat32, {frames, format.channels}), format.rate};
+  Audio audio = {Tensor(DType::kFloat32, {frames, format.channels}), format.rate};
   ByteReader reader(chunk);
-  for (float& sample : sound.samples.mutable_values<float>()) {
+  for (float& sample : audio.samples.mutable_values<float>()) {
     sample = static_cast<float>(reader.read<int16_t>()) / kFullScale;
   }
-  return sound;
+  return audio;
 }
 
 }  // namespace
 
-Sound decode_wav(const Bytes& file) {
+Audio decode_wav(const Bytes& file) {
   if (file.size() < 12 || !file.view().starts_with("RIFF") || file.view().substr(8, 4) != "WAVE") {
     file.fail("not a WAV file");
   }
@@ -62,27 +62,27 @@ Sound decode_wav(const Bytes& file) {
   file.fail("it has no format, or no samples after it");
 }
 
-std::string encode_wav(const Sound& sound) {
+std::string encode_wav(const Audio& audio) {
   constexpr uint32_t kHeaderAfterSize = 36;
   constexpr int64_t kMostBytes = std::numeric_limits<uint32_t>::max() - kHeaderAfterSize;
-  const int64_t frame = sound.samples.extent(1) * kBits / 8;
-  const int64_t bytes = sound.samples.size() * kBits / 8;
-  if (frame < 1 || frame > std::numeric_limits<uint16_t>::max() || sound.rate < 1 ||
-      std::max(bytes, frame * sound.rate) > kMostBytes) {
-    fail(Code::kInvalidOp, "a WAV file cannot hold samples {} at {} Hz", sound.samples.extents(),
-         sound.rate);
+  const int64_t frame = audio.samples.extent(1) * kBits / 8;
+  const int64_t bytes = audio.samples.size() * kBits / 8;
+  if (frame < 1 || frame > std::numeric_limits<uint16_t>::max() || audio.rate < 1 ||
+      std::max(bytes, frame * audio.rate) > kMostBytes) {
+    fail(Code::kInvalidOp, "a WAV file cannot hold samples {} at {} Hz", audio.samples.extents(),
+         audio.rate);
   }
   std::string file = "RIFF";
   append_number<uint32_t>(file, kHeaderAfterSize + bytes);
   file += "WAVEfmt ";
   append_number<uint32_t>(file, sizeof(FormatChunk));
-  append_number(file, FormatChunk{.channels = static_cast<uint16_t>(sound.samples.extent(1)),
-                                  .rate = static_cast<uint32_t>(sound.rate),
-                                  .bytes_per_second = static_cast<uint32_t>(frame * sound.rate),
+  append_number(file, FormatChunk{.channels = static_cast<uint16_t>(audio.samples.extent(1)),
+                                  .rate = static_cast<uint32_t>(audio.rate),
+                                  .bytes_per_second = static_cast<uint32_t>(frame * audio.rate),
                                   .bytes_per_frame = static_cast<uint16_t>(frame)});
   file += "data";
   append_number<uint32_t>(file, bytes);
-  for (const float sample : sound.samples.values<float>()) {
+  for (const float sample : audio.samples.values<float>()) {
     const float level = std::isnan(sample) ? 0 : std::round(sample * kFullScale);
     append_number(file, static_cast<int16_t>(std::clamp(level, -kFullScale, kFullScale - 1)));
   }

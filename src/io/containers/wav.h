@@ -6,12 +6,12 @@
 
 namespace trueshape {
 
-struct Sound {
+struct Audio {
   Tensor samples;  // float32 [samples, channels], from -1 to 1
   int64_t rate = 0;
 };
 
-Sound decode_wav(const Bytes& file);
-std::string encode_wav(const Sound& sound);
+Audio decode_wav(const Bytes& file);
+std::string encode_wav(const Audio& audio);
 
 }  // namespace trueshape

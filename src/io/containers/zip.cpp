@@ -104,7 +104,7 @@ ZipArchive::ZipArchive(Bytes file) : file_(std::move(file)) {
     total_size += entry.size;
     if (!entry.name.ends_with('/')) entries_.push_back(std::move(entry));
   }
-  refuse_bomb(file_, file_.size(), total_size);
+  refuse_decompression_bomb(file_, file_.size(), total_size);
 }
 
 const ZipArchive::Entry* ZipArchive::find(std::string_view name) const {

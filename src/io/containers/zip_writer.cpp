@@ -110,7 +110,7 @@ void ZipWriter::add(std::string_view name, std::span<const std::string_view> pie
   std::string folders = fmt::format("/{}/", name);
   std::ranges::replace(folders, '\\', '/');
   if (folders.find("/../") != std::string::npos) {
-    blame(name, Code::kBadFile, "the name `{}` would lead out of a zip archive", name);
+    fail_with_cause(name, Code::kBadFile, "the name `{}` would lead out of a zip archive", name);
   }
   Entry entry{.name = name, .offset = file_.size()};
   for (const std::string_view piece : pieces) {

@@ -112,7 +112,7 @@ std::vector<Item> read_file(const Bytes& file) {
   if (ZipArchive::has_signature(file)) return read_archive(file);
   if (image_format_of(file.view())) return {unread(Item::Kind::kImage)};
   if (!looks_like_text(file.view())) return {unread(Item::Kind::kOther)};
-  reject_stand_in(file);
+  reject_failed_download(file);
   if (looks_like_json(unchecked_text(file).view())) {
     return read_json(Json::parse(decode_text(file)), file);
   }

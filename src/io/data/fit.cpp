@@ -31,13 +31,13 @@ Extents position_of(int64_t index, const Extents& extents) {
   return position;
 }
 
-bool takes_whole_file(const Item& item, const Wanted& wanted) {
+bool takes_whole_file(const Item& item, const TensorSpec& wanted) {
   if (wanted.dtype != DType::kString || item.kind == Item::Kind::kArray) return false;
-  if (item.kind == Item::Kind::kTable) return wanted.decoding == Wanted::Decoding::kBytes;
-  return item.kind == Item::Kind::kImage || wanted.decoding != Wanted::Decoding::kNone;
+  if (item.kind == Item::Kind::kTable) return wanted.decoding == TensorSpec::Decoding::kBytes;
+  return item.kind == Item::Kind::kImage || wanted.decoding != TensorSpec::Decoding::kNone;
 }
 
-Fitted as_encoded_bytes(const Item& item, const Wanted& wanted) {
+FittedTensor as_encoded_bytes(const Item& item, const TensorSpec& wanted) {
   const Extents ones(wanted.shape ? wanted.shape->size() : 0, 1);
   return {
       make_strings(ones, {std::string(item.file.view())}),
@@ -46,12 +46,12 @@ Fitted as_encoded_bytes(const Item& item, const Wanted& wanted) {
 
 }  // namespace
 
-Tensor fit_dtype(const Tensor& tensor, const Wanted& wanted, std::string_view source) {
+Tensor fit_dtype(const Tensor& tensor, const TensorSpec& wanted, std::string_view source) {
   const DType from = tensor.dtype();
   if (wanted.dtype == from || wanted.dtype == DType::kUnknown) return tensor;
   if (!is_plain(from) || !is_plain(wanted.dtype) || from == DType::kComplex64) {
-    blame(source, Code::kInputDtype, "`{}` takes {}, but {} holds {}", wanted.name, wanted.dtype,
-          source, from);
+    fail_with_cause(source, Code::kInputDtype, "`{}` takes {}, but {} holds {}", wanted.name,
+                    wanted.dtype, source, from);
   }
   Tensor converted = tensor.cast(wanted.dtype);
   if (always_fits(from, wanted.dtype)) return converted;
@@ -61,14 +61,15 @@ Tensor fit_dtype(const Tensor& tensor, const Wanted& wanted, std::string_view so
       if (survived(value, converted, i)) continue;
       const std::string shown = from == DType::kFloat32 ? fmt::to_string(static_cast<float>(value))
                                                         : fmt::to_string(value);
-      blame(source, Code::kInputDtype, "`{}` takes {}, which cannot hold the {} {} at {} of {}",
-            wanted.name, wanted.dtype, from, shown, position_of(i, tensor.extents()), source);
+      fail_with_cause(source, Code::kInputDtype,
+                      "`{}` takes {}, which cannot hold the {} {} at {} of {}", wanted.name,
+                      wanted.dtype, from, shown, position_of(i, tensor.extents()), source);
     }
   });
   return converted;
 }
 
-Fitted fit(const Item& item, const Wanted& wanted, const PixelScale& scale) {
+FittedTensor fit(const Item& item, const TensorSpec& wanted, const PixelScale& scale) {
   if (takes_whole_file(item, wanted)) return as_encoded_bytes(item, wanted);
   if (item.kind == Item::Kind::kOther) refuse_other(item);
   if (item.kind == Item::Kind::kImage) return fit_image(item, wanted, scale);

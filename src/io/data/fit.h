@@ -9,7 +9,7 @@
 namespace trueshape::data {
 
 // An input or a label, as the model declares it. With kUnknown, any type will do.
-struct Wanted {
+struct TensorSpec {
   // What the model does with strings.
   enum class Decoding : uint8_t {
     kNone,
@@ -23,7 +23,7 @@ struct Wanted {
   Decoding decoding = Decoding::kNone;
 };
 
-struct Fitted {
+struct FittedTensor {
   Tensor tensor;
   // One line that tells the user what was done; empty if nothing worth telling was.
   std::string note;
@@ -31,10 +31,10 @@ struct Fitted {
 
 // Gives `item` the wanted type and, for an image or a table, the wanted shape. An array keeps its
 // shape: the checker says best what is wrong with that.
-Fitted fit(const Item& item, const Wanted& wanted, const PixelScale& scale = {});
+FittedTensor fit(const Item& item, const TensorSpec& wanted, const PixelScale& scale = {});
 
 // Converts where that loses nothing that matters; otherwise an `input-dtype` finding names the
 // offending value and blames `source`.
-Tensor fit_dtype(const Tensor& tensor, const Wanted& wanted, std::string_view source);
+Tensor fit_dtype(const Tensor& tensor, const TensorSpec& wanted, std::string_view source);
 
 }  // namespace trueshape::data

@@ -54,14 +54,14 @@ std::optional<Frame> frame_of(const Extents& s) {
   return std::nullopt;
 }
 
-Frame require_frame(const Item& item, const Wanted& wanted) {
+Frame require_frame(const Item& item, const TensorSpec& wanted) {
   if (!wanted.shape) return {};
   const Extents sizes = sizes_of(wanted.shape);
   const std::optional<Frame> frame = frame_of(sizes);
   if (!frame || std::ranges::count(sizes, 0) > 0) {
-    blame(item.source, Code::kInputShape,
-          "{} is an image, but `{}` takes {}, which is not the shape of one", item.source,
-          wanted.name, to_string(wanted.shape));
+    fail_with_cause(item.source, Code::kInputShape,
+                    "{} is an image, but `{}` takes {}, which is not the shape of one", item.source,
+                    wanted.name, to_string(wanted.shape));
   }
   return *frame;
 }
@@ -89,7 +89,7 @@ std::string_view name_of_channels(int64_t channels) {
 
 }  // namespace
 
-Fitted fit_image(const Item& item, const Wanted& wanted, const PixelScale& scale) {
+FittedTensor fit_image(const Item& item, const TensorSpec& wanted, const PixelScale& scale) {
   const Frame frame = require_frame(item, wanted);
   const ImageHeader header = read_image_header(item.file);
   std::vector<std::string> steps = {fmt::format("{} x {} {} {}", header.height, header.width,

@@ -49,7 +49,7 @@ std::string describe_columns(const csv::Table& table) {
 
 }  // namespace
 
-Fitted fit_table(const Item& item, const Wanted& wanted) {
+FittedTensor fit_table(const Item& item, const TensorSpec& wanted) {
   const bool takes_words = wanted.dtype == DType::kString;
   const csv::Table table =
       takes_words ? csv::read_words(item.file, wanted.name, takes_one_column(wanted.shape))

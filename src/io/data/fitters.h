@@ -5,8 +5,8 @@
 
 namespace trueshape::data {
 
-Fitted fit_image(const Item& item, const Wanted& wanted, const PixelScale& scale);
-Fitted fit_table(const Item& item, const Wanted& wanted);
+FittedTensor fit_image(const Item& item, const TensorSpec& wanted, const PixelScale& scale);
+FittedTensor fit_table(const Item& item, const TensorSpec& wanted);
 
 constexpr int64_t kFree = -1;
 

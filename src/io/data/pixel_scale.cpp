@@ -10,8 +10,8 @@ PixelScale PixelScale::parse(std::string_view text) {
   const auto high =
       colon == std::string_view::npos ? std::nullopt : csv::parse_number(text.substr(colon + 1));
   if (!low || !high || low->value == high->value) {
-    blame(OptionId::kPixelScale, Code::kUsage,
-          "a scale for pixels is LOW:HIGH, such as 0:1 or -1:1, not `{}`", text);
+    fail_with_cause(OptionId::kPixelScale, Code::kUsage,
+                    "a scale for pixels is LOW:HIGH, such as 0:1 or -1:1, not `{}`", text);
   }
   return {low->value, high->value};
 }

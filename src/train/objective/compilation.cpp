@@ -113,27 +113,28 @@ Compilation read_compilation(const Document& document) {
               identified(with_plain_accuracy(stored["weighted_metrics"]), Usage::kMetric)};
 }
 
-std::vector<Goal> goals_of(const Compilation& compilation, std::span<const Port> outputs) {
+std::vector<TrainingTarget> training_targets_of(const Compilation& compilation,
+                                                std::span<const Port> outputs) {
   const Json::Array losses = shares_of(compilation.loss, outputs);
   if (std::ranges::all_of(losses, &Json::is_null)) return {};
   const Json::Array weights = shares_of(compilation.loss_weights, outputs);
   const Json::Array metrics = shares_of_metrics(compilation.metrics, outputs, compilation.release);
   const Json::Array weighted_metrics =
       shares_of_metrics(compilation.weighted_metrics, outputs, compilation.release);
-  std::vector<Goal> goals;
+  std::vector<TrainingTarget> targets;
   for (size_t i = 0; i < outputs.size(); ++i) {
     if (losses[i].is_null()) continue;
-    goals.push_back({i, losses[i], weights[i].is_null() ? 1 : weights[i].as_number(),
-                     flatten(metrics[i]), flatten(weighted_metrics[i])});
+    targets.push_back({i, losses[i], weights[i].is_null() ? 1 : weights[i].as_number(),
+                       flatten(metrics[i]), flatten(weighted_metrics[i])});
   }
-  return goals;
+  return targets;
 }
 
-Flavour native_flavour(const Document& document) {
-  if (document.generation == Generation::kTfjs) return Flavour::kTfjs;
-  if (document.generation == Generation::kKeras3) return Flavour::kKeras3;
-  return Release(document).has(trait::kDefaultsToLegacyOptimizers) ? Flavour::kLegacy
-                                                                   : Flavour::kKeras2;
+OptimizerFamily native_optimizer_family(const Document& document) {
+  if (document.generation == Generation::kTfjs) return OptimizerFamily::kTfjs;
+  if (document.generation == Generation::kKeras3) return OptimizerFamily::kKeras3;
+  return Release(document).has(trait::kDefaultsToLegacyOptimizers) ? OptimizerFamily::kLegacy
+                                                                   : OptimizerFamily::kKeras2;
 }
 
 Json spell_loss(const Json& wanted, WeightKeys keys) {
@@ -167,8 +168,9 @@ bool can_store(const Document& document, const Compilation& compilation) {
     return false;
   }
   const Optimizer optimizer(compilation.optimizer, document.generation);
-  if (is_tfjs) return optimizer.flavour() == Flavour::kTfjs;
-  return optimizer.rule().since != Flavour::kKeras3 || document.generation == Generation::kKeras3;
+  if (is_tfjs) return optimizer.family() == OptimizerFamily::kTfjs;
+  return optimizer.rule().since != OptimizerFamily::kKeras3 ||
+         document.generation == Generation::kKeras3;
 }
 
 void store_compilation(Document& document, const Compilation& compilation) {
@@ -176,7 +178,8 @@ void store_compilation(Document& document, const Compilation& compilation) {
   if (stored.is_null()) {
     stored = Json::Object{{"loss", {}}, {"metrics", {}}, {"loss_weights", {}}};
     // Keras up to 2.3 insists on this one.
-    if (native_flavour(document) == Flavour::kLegacy) stored.member("sample_weight_mode");
+    if (native_optimizer_family(document) == OptimizerFamily::kLegacy)
+      stored.member("sample_weight_mode");
   } else if (stored["loss"] != compilation.loss) {
     for (const char* key : {"metrics", "weighted_metrics"}) {
       if (stored.contains(key)) stored.member(key) = with_plain_accuracy(stored[key]);

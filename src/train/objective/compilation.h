@@ -18,7 +18,7 @@ struct Compilation {
 };
 
 // What is asked of one output that has a loss.
-struct Goal {
+struct TrainingTarget {
   size_t output = 0;
   Json loss;
   double weight = 1;
@@ -29,10 +29,11 @@ struct Goal {
 Compilation read_compilation(const Document& document);
 
 // Shares lists and dictionaries out among the outputs.
-std::vector<Goal> goals_of(const Compilation& compilation, std::span<const Port> outputs);
+std::vector<TrainingTarget> training_targets_of(const Compilation& compilation,
+                                                std::span<const Port> outputs);
 
-// The flavour of the optimizers in the version that wrote the document.
-Flavour native_flavour(const Document& document);
+// The family of the optimizers in the version that wrote the document.
+OptimizerFamily native_optimizer_family(const Document& document);
 
 // A user's loss, or list or dictionary of losses, as the document would have it.
 Json spell_loss(const Json& wanted, WeightKeys keys);

@@ -34,7 +34,7 @@ Value cross_table(Value row, Value column, int64_t rows, int64_t columns, Value 
 }
 
 // `passed` says how many of `thresholds` ascending thresholds each prediction exceeds.
-Value threshold_table(const Comparison& pair, Value passed, int64_t thresholds) {
+Value threshold_table(const LabelledOutput& pair, Value passed, int64_t thresholds) {
   const Value is_positive = cast(not_equal(pair.labels, 0), passed.dtype());
   return cross_table(is_positive, passed, 2, thresholds + 1, pair.weights);
 }
@@ -51,8 +51,8 @@ Curve curve_of(Sums table) {
   return curve;
 }
 
-Comparison of_chosen_class(Comparison pair, const Settings& config) {
-  pair = line_up(pair);
+LabelledOutput of_chosen_class(LabelledOutput pair, const Settings& config) {
+  pair = match_ranks(pair);
   require_label_shape(pair.labels, pair.predictions.shape());
   if (config.has("top_k")) {
     const Value least = take(top_k(pair.predictions, config.size("top_k")).values, -1, -1);
@@ -66,8 +66,8 @@ Comparison of_chosen_class(Comparison pair, const Settings& config) {
 }
 
 template <auto Figure>
-Measurement at_thresholds(const Comparison& given, const Settings& config) {
-  const Comparison pair = of_chosen_class(given, config);
+Measurement at_thresholds(const LabelledOutput& given, const Settings& config) {
+  const LabelledOutput pair = of_chosen_class(given, config);
   const Json& stated = config["thresholds"];
   Json::Array thresholds = stated.is_array() ? stated.as_array() : Json::Array{stated};
   if (stated.is_null()) thresholds = {config.has("top_k") ? -0.5 : 0.5};
@@ -89,7 +89,7 @@ Measurement at_thresholds(const Comparison& given, const Settings& config) {
 }
 
 // For thresholds that are spread evenly from 0 to 1. The first `always` are passed by anything.
-Measurement over_unit_interval(const Comparison& pair, const Settings& config, double always,
+Measurement over_unit_interval(const LabelledOutput& pair, const Settings& config, double always,
                                const std::function<double(const Curve&)>& result) {
   constexpr int64_t kMostThresholds = 10'000;
   const int64_t count = config.size("num_thresholds", 200);
@@ -108,8 +108,8 @@ double precision_recall_area(const Counts& low, const Counts& high) {
                high.hits + high.misses);
 }
 
-Measurement area_under_curve(const Comparison& given, const Settings& config) {
-  Comparison pair = of_chosen_class(given, config);
+Measurement area_under_curve(const LabelledOutput& given, const Settings& config) {
+  LabelledOutput pair = of_chosen_class(given, config);
   if (config.flag("from_logits")) pair.predictions = sigmoid(pair.predictions);
   const std::string kind = config.text("curve", "ROC");
   if (kind != "ROC" && kind != "PR") config.reject("curve");
@@ -129,7 +129,7 @@ Measurement area_under_curve(const Comparison& given, const Settings& config) {
 }
 
 // The best `figure` among the thresholds at which `held` reaches the setting `key`.
-Measurement best_where(const Comparison& pair, const Settings& config, std::string_view key,
+Measurement best_where(const LabelledOutput& pair, const Settings& config, std::string_view key,
                        double (Counts::*held)() const, double (Counts::*figure)() const) {
   const auto least = static_cast<float>(config.number(key));
   return over_unit_interval(of_chosen_class(pair, config), config, 0, [=](const Curve& curve) {
@@ -141,7 +141,7 @@ Measurement best_where(const Comparison& pair, const Settings& config, std::stri
   });
 }
 
-Measurement f_score(const Comparison& pair, const Settings& config) {
+Measurement f_score(const LabelledOutput& pair, const Settings& config) {
   const Value p = pair.predictions;
   require_rank(p, 2, "the predictions");
   require_label_shape(pair.labels, p.shape());
@@ -178,7 +178,7 @@ Measurement f_score(const Comparison& pair, const Settings& config) {
 }
 
 // The mean over the chosen classes that occur at all. Labels and predictions are class numbers.
-Measurement overlap(Comparison pair, int64_t classes, const Settings& config) {
+Measurement overlap(LabelledOutput pair, int64_t classes, const Settings& config) {
   constexpr int64_t kMostClasses = 4096;
   if (classes > kMostClasses) config.reject("num_classes");
   if (product(pair.labels.shape()) != product(pair.predictions.shape())) {
@@ -210,8 +210,8 @@ Measurement overlap(Comparison pair, int64_t classes, const Settings& config) {
 }
 
 template <bool kOneHot>
-Measurement class_overlap(const Comparison& given, const Settings& config) {
-  Comparison pair = given;
+Measurement class_overlap(const LabelledOutput& given, const Settings& config) {
+  LabelledOutput pair = given;
   const int64_t axis = config.integer("axis", -1);
   const auto best = [&](Value x) { return cast(argmax(x, axis), x.dtype()); };
   if (!config.flag("sparse_y_true", !kOneHot)) pair.labels = best(pair.labels);
@@ -219,14 +219,14 @@ Measurement class_overlap(const Comparison& given, const Settings& config) {
   return overlap(pair, config.size("num_classes"), config);
 }
 
-Measurement binary_overlap(const Comparison& given, const Settings& config) {
-  Comparison pair = given;
+Measurement binary_overlap(const LabelledOutput& given, const Settings& config) {
+  LabelledOutput pair = given;
   pair.predictions =
       cast(greater_equal(pair.predictions, config.number("threshold", 0.5)), pair.labels.dtype());
   return overlap(pair, 2, config);
 }
 
-using Pair = const Comparison&;
+using Pair = const LabelledOutput&;
 using Config = const Settings&;
 
 constexpr auto kConfusionMetrics = std::to_array<MetricRule>({

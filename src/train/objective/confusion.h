@@ -7,7 +7,7 @@ namespace trueshape::keras {
 
 struct MetricRule {
   std::string_view name;
-  Measurement (*measure)(const Comparison& pair, const Settings& config);
+  Measurement (*measure)(const LabelledOutput& pair, const Settings& config);
 };
 
 std::span<const MetricRule> confusion_metrics();

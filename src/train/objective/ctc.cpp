@@ -102,7 +102,7 @@ struct Alignments final : Op {
 
 }  // namespace
 
-Scores ctc_loss(const Comparison& pair, const Settings&) {
+Scores ctc_loss(const LabelledOutput& pair, const Settings&) {
   const Value logits = pair.predictions;
   if (logits.rank() != 3 || pair.labels.rank() != 2) {
     fail(Code::kLabelShape,
@@ -115,7 +115,8 @@ Scores ctc_loss(const Comparison& pair, const Settings&) {
   graph.require_at_least(logits.dim(1), 1, "it needs at least {1} step, but is given {0}");
   const Value logarithms = ops::log_softmax(logits);
   const Values found = graph.add(Alignments(), {logarithms, pair.labels}).outputs();
-  return ops::squeeze(with_slope(found[0], logits, ops::exp(logarithms) - found[1]), {1, 2});
+  return ops::squeeze(with_custom_gradient(found[0], logits, ops::exp(logarithms) - found[1]),
+                      {1, 2});
 }
 
 }  // namespace trueshape::keras

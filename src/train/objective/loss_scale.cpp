@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/ops/control/state.h"
-#include "train/objective/comparison.h"
+#include "train/objective/labelled_output.h"
 
 namespace trueshape::keras {
 namespace {
@@ -22,11 +22,12 @@ bool has_mixed_float16_policy(const Json& json) {
 
 LossScale::LossScale(const Optimizer& optimizer, const OptimizerState& resumed, Graph& graph)
     : scaling_(optimizer.loss_scaling()),
-      may_fall_below_one_(optimizer.flavour() == Flavour::kKeras3) {
+      may_fall_below_one_(optimizer.family() == OptimizerFamily::kKeras3) {
   if (scaling_.is_dynamic()) {
-    scale_ =
-        remember(graph, resumed, std::string(kLossScaleKey), DType::kFloat32, {}, scaling_.initial);
-    good_steps_ = remember(graph, resumed, std::string(kGoodStepsKey), DType::kInt64, {}, 0);
+    scale_ = add_optimizer_variable(graph, resumed, std::string(kLossScaleKey), DType::kFloat32, {},
+                                    scaling_.initial);
+    good_steps_ =
+        add_optimizer_variable(graph, resumed, std::string(kGoodStepsKey), DType::kInt64, {}, 0);
   } else if (scaling_.initial != 1) {
     scale_.old = ops::scalar(graph, DType::kFloat32, scaling_.initial);
   }
@@ -70,10 +71,11 @@ Json with_implied_scaling(const Json& optimizer, const Document& document) {
 
 Json with_loss_scaling(const Json& optimizer, const Document& document) {
   if (scales_loss(optimizer)) return optimizer;
-  const Flavour flavour = flavour_of(optimizer, document.generation);
-  Json wrapper = Json::Object{
-      {"class_name", flavour == Flavour::kKeras2 ? "LossScaleOptimizerV3" : "LossScaleOptimizer"},
-      {"config", Json::Object{{"inner_optimizer", optimizer}}}};
+  const OptimizerFamily family = optimizer_family_of(optimizer, document.generation);
+  Json wrapper =
+      Json::Object{{"class_name", family == OptimizerFamily::kKeras2 ? "LossScaleOptimizerV3"
+                                                                     : "LossScaleOptimizer"},
+                   {"config", Json::Object{{"inner_optimizer", optimizer}}}};
   if (document.keys == WeightKeys::kByPath) {
     wrapper.member("module") = "keras.optimizers";
     wrapper.member("registered_name") = nullptr;

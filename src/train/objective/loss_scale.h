@@ -3,7 +3,7 @@
 
 #pragma once
 
-#include "train/objective/remembered.h"
+#include "train/objective/optimizer_variable.h"
 
 namespace trueshape::keras {
 
@@ -20,8 +20,8 @@ class LossScale {
  private:
   LossScaling scaling_;
   bool may_fall_below_one_;
-  Remembered scale_;
-  Remembered good_steps_;
+  OptimizerVariable scale_;
+  OptimizerVariable good_steps_;
 };
 
 // Whether `model.compile` would wrap the optimizer of this model in one that scales the loss.

@@ -3,52 +3,52 @@
 #include <array>
 #include <numbers>
 
+#include "train/objective/crossentropy.h"
 #include "train/objective/ctc.h"
-#include "train/objective/entropies.h"
 
 namespace trueshape::keras {
 namespace {
 
 using namespace ops;
 
-Value error_of(const Comparison& pair) { return pair.predictions - pair.labels; }
+Value error_of(const LabelledOutput& pair) { return pair.predictions - pair.labels; }
 
-Scores squared_error(const Comparison& pair, const Settings&) {
+Scores squared_error(const LabelledOutput& pair, const Settings&) {
   return mean(square(error_of(pair)), {-1});
 }
 
-Scores absolute_error(const Comparison& pair, const Settings&) {
+Scores absolute_error(const LabelledOutput& pair, const Settings&) {
   return mean(abs(error_of(pair)), {-1});
 }
 
-Scores percentage_error(const Comparison& pair, const Settings&) {
+Scores percentage_error(const LabelledOutput& pair, const Settings&) {
   return 100 * mean(abs(error_of(pair) / maximum(abs(pair.labels), kEpsilon)), {-1});
 }
 
-Scores logarithmic_error(const Comparison& pair, const Settings&) {
+Scores logarithmic_error(const LabelledOutput& pair, const Settings&) {
   const auto logarithm = [](Value x) { return log(maximum(x, kEpsilon) + 1); };
   return mean(square(logarithm(pair.predictions) - logarithm(pair.labels)), {-1});
 }
 
-Scores cosine_similarity(const Comparison& pair, const Settings& config) {
+Scores cosine_similarity(const LabelledOutput& pair, const Settings& config) {
   const Axes axes = config.integers("axis", -1);
   return -sum(l2_normalize(pair.labels, axes) * l2_normalize(pair.predictions, axes), axes);
 }
 
-Scores huber(const Comparison& pair, const Settings& config) {
+Scores huber(const LabelledOutput& pair, const Settings& config) {
   const double delta = config.number("delta", 1);
   const Value size = abs(error_of(pair));
   return mean(select(less_equal(size, delta), square(size) * 0.5, (size - delta / 2) * delta),
               {-1});
 }
 
-Scores log_cosh(const Comparison& pair, const Settings&) {
+Scores log_cosh(const LabelledOutput& pair, const Settings&) {
   const Value error = error_of(pair);
   return mean(error + softplus(error * -2) - std::numbers::ln2, {-1});
 }
 
 // Keras takes a batch of nothing but zeros and ones for minus and plus ones.
-Value hinge_margins(const Comparison& pair) {
+Value hinge_margins(const LabelledOutput& pair) {
   Value y = pair.labels;
   if (pair.release.generation() != Generation::kTfjs) {
     const Value is_bit = logical_or(equal(y, 0), equal(y, 1));
@@ -57,29 +57,31 @@ Value hinge_margins(const Comparison& pair) {
   return maximum(1 - y * pair.predictions, 0);
 }
 
-Scores hinge(const Comparison& pair, const Settings&) { return mean(hinge_margins(pair), {-1}); }
+Scores hinge(const LabelledOutput& pair, const Settings&) {
+  return mean(hinge_margins(pair), {-1});
+}
 
-Scores squared_hinge(const Comparison& pair, const Settings&) {
+Scores squared_hinge(const LabelledOutput& pair, const Settings&) {
   return mean(square(hinge_margins(pair)), {-1});
 }
 
-Scores categorical_hinge(const Comparison& pair, const Settings&) {
+Scores categorical_hinge(const LabelledOutput& pair, const Settings&) {
   const Value right = sum(pair.labels * pair.predictions, {-1});
   const Value wrong = reduce(Reduce::Function::kMax, (1 - pair.labels) * pair.predictions, {-1});
   return maximum(wrong - right + 1, 0);
 }
 
-Scores divergence(const Comparison& pair, const Settings&) {
+Scores divergence(const LabelledOutput& pair, const Settings&) {
   const Value y = clip(pair.labels, kEpsilon, 1);
   return sum(y * log(y / clip(pair.predictions, kEpsilon, 1)), {-1});
 }
 
-Scores poisson(const Comparison& pair, const Settings&) {
+Scores poisson(const LabelledOutput& pair, const Settings&) {
   return mean(pair.predictions - pair.labels * log(pair.predictions + kEpsilon), {-1});
 }
 
 // A loss that `rule` works out from sums over the axes that the settings name, or else over all.
-Scores overlap(const Comparison& pair, const Settings& config,
+Scores overlap(const LabelledOutput& pair, const Settings& config,
                FunctionRef<Value(FunctionRef<Value(Value)> area)> rule) {
   bool is_pooled = false;
   Scores scores = rule([&](Value x) {
@@ -91,14 +93,14 @@ Scores overlap(const Comparison& pair, const Settings& config,
   return scores;
 }
 
-Scores dice(const Comparison& pair, const Settings& config) {
+Scores dice(const LabelledOutput& pair, const Settings& config) {
   return overlap(pair, config, [&](auto area) {
     return 1 - 2 * area(pair.labels * pair.predictions) /
                    (area(pair.labels) + area(pair.predictions) + kEpsilon);
   });
 }
 
-Scores tversky(const Comparison& pair, const Settings& config) {
+Scores tversky(const LabelledOutput& pair, const Settings& config) {
   const Value y = pair.labels;
   const Value p = pair.predictions;
   double for_spare = config.number("alpha", 0.5);
@@ -128,7 +130,7 @@ Value log_sum_exp_where(Value condition, Value x) {
 }
 
 // Pulls the embeddings of one group together, and pushes the others apart.
-Scores circle(const Comparison& pair, const Settings& config) {
+Scores circle(const LabelledOutput& pair, const Settings& config) {
   const double gamma = config.number("gamma", 80);
   const double margin = config.number("margin", 0.4);
   if (pair.share)
@@ -184,18 +186,18 @@ constexpr auto kLosses = std::to_array<LossRule>({
 void require_fitting(Value weights, Value losses) {
   const int spare = weights.rank() - std::max(losses.rank(), 1);
   if (spare <= 0 || (spare == 1 && weights.dim(-1) == 1)) return;
-  blame(OptionId::kSampleWeights, Code::kShapeMismatch,
-        "it gives losses {}, which cannot take weights {}", to_string(reported(losses.shape())),
-        to_string(reported(weights.shape())));
+  fail_with_cause(OptionId::kSampleWeights, Code::kShapeMismatch,
+                  "it gives losses {}, which cannot take weights {}",
+                  to_string(reported(losses.shape())), to_string(reported(weights.shape())));
 }
 
-Value reduce_scores(const Scores& scores, const Comparison& pair, const Settings& config) {
+Value reduce_scores(const Scores& scores, const LabelledOutput& pair, const Settings& config) {
   const std::string reduction = config.text("reduction", "auto");
   if (pair.weights) require_fitting(pair.weights, scores.values);
   const Value mask = both_masks(pair.mask, scores.mask, scores.values.dtype());
   const Value weights = weigh(mask, pair.weights);
   const Value weighted = weigh(scores.values, weights);
-  const std::optional<Share> share = scores.is_pooled && !weights ? std::nullopt : pair.share;
+  const std::optional<BatchShard> share = scores.is_pooled && !weights ? std::nullopt : pair.share;
   const auto overall = [&](Value part) { return sum_over_ranks(part, share); };
   if (reduction == "sum") return overall(total(weighted));
   if (reduction == "mean_with_sample_weight") {
@@ -213,28 +215,28 @@ Value reduce_scores(const Scores& scores, const Comparison& pair, const Settings
 
 }  // namespace
 
-Scores LossRule::operator()(const Comparison& pair, const Settings& config) const {
+Scores LossRule::operator()(const LabelledOutput& pair, const Settings& config) const {
   if (labels == kClassNumbers || labels == kClassSequence || labels == kGroups) {
     return score(pair, config);
   }
-  const Comparison lined_up = line_up(pair);
+  const LabelledOutput lined_up = match_ranks(pair);
   if (labels == kTargets) require_broadcast(lined_up);
   return score(lined_up, config);
 }
 
 const LossRule* find_loss(const Spec& spec) { return spec.find_in(kLosses); }
 
-Spec resolve_shorthand(const Spec& spec, const Comparison& pair) {
+Spec resolve_shorthand(const Spec& spec, const LabelledOutput& pair) {
   if (spec.is_instance() || (spec.key() != "accuracy" && spec.key() != "crossentropy")) return spec;
   return Spec(fmt::format("{}{}", kind_of_classifier(pair), spec.key()));
 }
 
-Value batch_loss(const Spec& spec, const Comparison& pair) {
+Value batch_loss(const Spec& spec, const LabelledOutput& pair) {
   const LossRule* rule = find_loss(spec);
   if (!rule) spec.fail_unknown("loss");
   const Settings config = spec.config();
   const Value loss = reduce_scores((*rule)(pair, config), pair, config);
-  config.reject_the_rest();
+  config.reject_unread();
   return loss;
 }
 

@@ -1,7 +1,7 @@
 // Keras's losses, as expansions into the core.
 #pragma once
 
-#include "train/objective/comparison.h"
+#include "train/objective/labelled_output.h"
 
 namespace trueshape::keras {
 
@@ -17,21 +17,21 @@ struct LossRule {
 
   std::string_view name;
   Labels labels = Labels::kTargets;
-  Scores (*score)(const Comparison& pair, const Settings& config) = nullptr;
+  Scores (*score)(const LabelledOutput& pair, const Settings& config) = nullptr;
   Trait availability = trait::and_tfjs(trait::since({}));
 
   bool exists_in(const Release& release) const { return release.has(availability); }
   // Lines the labels up as the rule needs them, and scores each sample.
-  Scores operator()(const Comparison& pair, const Settings& config) const;
+  Scores operator()(const LabelledOutput& pair, const Settings& config) const;
 };
 
 // Null if Keras has no such loss.
 const LossRule* find_loss(const Spec& spec);
 
 // "crossentropy" and "accuracy" are short for the one of their kind that suits the shapes.
-Spec resolve_shorthand(const Spec& spec, const Comparison& pair);
+Spec resolve_shorthand(const Spec& spec, const LabelledOutput& pair);
 
 // The loss of a batch, as a scalar: masked, weighted and reduced.
-Value batch_loss(const Spec& spec, const Comparison& pair);
+Value batch_loss(const Spec& spec, const LabelledOutput& pair);
 
 }  // namespace trueshape::keras

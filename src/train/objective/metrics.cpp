@@ -18,23 +18,23 @@ Value matches(Value a, Value b) { return cast(equal(a, b), a.dtype()); }
 
 Value best_class(Value scores) { return cast(argmax(scores, -1), scores.dtype()); }
 
-Value exact_accuracy(const Comparison& pair, const Settings&) {
-  const Comparison same = line_up(pair);
+Value exact_accuracy(const LabelledOutput& pair, const Settings&) {
+  const LabelledOutput same = match_ranks(pair);
   return matches(same.labels, same.predictions);
 }
 
-Value binary_accuracy(const Comparison& pair, const Settings& config) {
-  const Comparison same = line_up(pair);
+Value binary_accuracy(const LabelledOutput& pair, const Settings& config) {
+  const LabelledOutput same = match_ranks(pair);
   const Value says_yes = greater(same.predictions, config.number("threshold", 0.5));
   return matches(same.labels, cast(says_yes, same.labels.dtype()));
 }
 
-Value categorical_accuracy(const Comparison& pair, const Settings&) {
+Value categorical_accuracy(const LabelledOutput& pair, const Settings&) {
   require_min_rank(pair.labels, 2, "one-hot labels");
   return matches(best_class(pair.labels), best_class(pair.predictions));
 }
 
-Value sparse_accuracy(const Comparison& pair, const Settings&) {
+Value sparse_accuracy(const LabelledOutput& pair, const Settings&) {
   Value labels = pair.labels;
   if (labels.rank() == pair.predictions.rank() && labels.dim(-1) == 1) {
     labels = squeeze(labels, {-1});
@@ -49,18 +49,18 @@ Value is_among_best(Value numbers, Value scores, const Settings& config) {
   return cast(less(better, config.number("k", 5)), scores.dtype());
 }
 
-Value top_k_accuracy(const Comparison& pair, const Settings& config) {
+Value top_k_accuracy(const LabelledOutput& pair, const Settings& config) {
   require_label_shape(pair.labels, pair.predictions.shape());
   return is_among_best(best_class(pair.labels), pair.predictions, config);
 }
 
-Value sparse_top_k_accuracy(const Comparison& pair, const Settings& config) {
+Value sparse_top_k_accuracy(const LabelledOutput& pair, const Settings& config) {
   return is_among_best(class_numbers(pair), pair.predictions, config);
 }
 
 struct Accuracy {
   std::string_view name;
-  Value (*score)(const Comparison&, const Settings&);
+  Value (*score)(const LabelledOutput&, const Settings&);
 };
 
 constexpr auto kAccuracies = std::to_array<Accuracy>({
@@ -72,8 +72,8 @@ constexpr auto kAccuracies = std::to_array<Accuracy>({
     {"top_k_categorical_accuracy", top_k_accuracy},
 });
 
-Measurement root_mean_squared_error(const Comparison& pair, const Settings&) {
-  const Comparison same = line_up(pair);
+Measurement root_mean_squared_error(const LabelledOutput& pair, const Settings&) {
+  const LabelledOutput same = match_ranks(pair);
   return {weighted_mean(square(same.predictions - same.labels), same.weights).sums,
           [](Sums sums) { return std::sqrt(ratio(sums[0], sums[1])); }};
 }
@@ -84,8 +84,8 @@ double explained_share(Sums sums) {
   return sums[3] == 0 ? 1 : ratio(variance_of(sums) - sums[3], variance_of(sums));
 }
 
-Measurement r2_score(const Comparison& pair, const Settings& config) {
-  const Comparison same = line_up(pair);
+Measurement r2_score(const LabelledOutput& pair, const Settings& config) {
+  const LabelledOutput same = match_ranks(pair);
   require_rank(same.predictions, 2, "the predictions");
   require_label_shape(same.labels, same.predictions.shape());
   const std::string aggregation = config.text("class_aggregation", "uniform_average");
@@ -127,12 +127,12 @@ const MetricRule* find_metric_class(const Spec& spec) {
   return rule ? rule : spec.find_in(confusion_metrics());
 }
 
-Measurement mean_of(const Scores& scores, const Comparison& pair) {
+Measurement mean_of(const Scores& scores, const LabelledOutput& pair) {
   const Value mask = both_masks(pair.mask, scores.mask, pair.labels.dtype());
   return weighted_mean(scores.values, weigh(mask, pair.weights));
 }
 
-Measurement measure_resolved(const Spec& spec, Comparison pair) {
+Measurement measure_resolved(const Spec& spec, LabelledOutput pair) {
   const Settings config = spec.config();
   if (const Accuracy* accuracy = spec.find_in(kAccuracies)) {
     return mean_of(accuracy->score(pair, config), pair);
@@ -184,10 +184,10 @@ bool is_known_metric(const Spec& spec) {
          find_loss(spec) != nullptr || find_metric_class(spec) != nullptr;
 }
 
-Measurement measure(const Spec& spec, const Comparison& pair) {
+Measurement measure(const Spec& spec, const LabelledOutput& pair) {
   const Spec resolved = resolve_shorthand(spec, pair);
   Measurement measurement = measure_resolved(resolved, pair);
-  resolved.config().reject_the_rest();
+  resolved.config().reject_unread();
   return measurement;
 }
 

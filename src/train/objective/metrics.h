@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "train/objective/comparison.h"
+#include "train/objective/labelled_output.h"
 
 namespace trueshape::keras {
 
@@ -23,7 +23,7 @@ Measurement for_each_part(Value sums, const std::function<std::vector<double>(Su
 
 bool is_known_metric(const Spec& spec);
 
-Measurement measure(const Spec& spec, const Comparison& pair);
+Measurement measure(const Spec& spec, const LabelledOutput& pair);
 
 // The mean of `values`, with weights that may be null.
 Measurement weighted_mean(Value values, Value weights);

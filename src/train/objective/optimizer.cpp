@@ -82,9 +82,9 @@ std::string slot_key(std::string_view slot, std::string_view weight) {
 }
 
 Optimizer::Optimizer(const Json& description, Generation generation)
-    : flavour_(flavour_of(without_loss_scaling(description), generation)),
-      spec_(flavour_ == Flavour::kTfjs ? from_tfjs(description)
-                                       : without_loss_scaling(description)),
+    : family_(optimizer_family_of(without_loss_scaling(description), generation)),
+      spec_(family_ == OptimizerFamily::kTfjs ? from_tfjs(description)
+                                              : without_loss_scaling(description)),
       rule_(find_update_rule(spec_)) {
   if (!rule_) spec_.fail_unknown("optimizer");
   const Settings settings = config();
@@ -100,11 +100,11 @@ Optimizer::Optimizer(const Json& description, Generation generation)
 }
 
 SlotGroups Optimizer::slots() const {
-  SlotGroups groups = rule_->slots(config(), flavour_);
+  SlotGroups groups = rule_->slots(config(), family_);
   if (accumulation_steps() > 1) groups.insert(groups.begin(), {SlotRule{kAccumulatorSlot}});
   if (averages_weights()) groups.insert(groups.begin(), {SlotRule{kAverageSlot}});
   // The older optimizers store one kind of slot after another, but for Ftrl.
-  if (flavour_ >= Flavour::kKeras2 || rule_->name == "Ftrl") return groups;
+  if (family_ >= OptimizerFamily::kKeras2 || rule_->name == "Ftrl") return groups;
   SlotGroups one_by_one;
   for (const std::vector<SlotRule>& group : groups) {
     for (const SlotRule& slot : group) one_by_one.push_back({slot});
@@ -119,7 +119,7 @@ std::optional<Extents> Optimizer::slot_extents(const SlotRule& slot, std::string
   if (slot.form != kRows && slot.form != kColumns) return extents;
   // Keras 3 saves a number in their place.
   if (extents.size() < 2)
-    return flavour_ == Flavour::kKeras3 ? Extents() : std::optional<Extents>();
+    return family_ == OptimizerFamily::kKeras3 ? Extents() : std::optional<Extents>();
   extents.erase(extents.end() - (slot.form == kRows ? 1 : 2));
   return extents;
 }
@@ -138,12 +138,12 @@ Json without_loss_scaling(const Json& description) {
   return scales_loss(description) ? description["config"]["inner_optimizer"] : description;
 }
 
-Flavour flavour_of(const Json& description, Generation generation) {
+OptimizerFamily optimizer_family_of(const Json& description, Generation generation) {
   const Json& config = description["config"];
-  if (config.contains("learningRate")) return Flavour::kTfjs;
-  if (generation == Generation::kKeras3) return Flavour::kKeras3;
+  if (config.contains("learningRate")) return OptimizerFamily::kTfjs;
+  if (generation == Generation::kKeras3) return OptimizerFamily::kKeras3;
   const bool is_new = description.is_string() || config["is_legacy_optimizer"] == Json(false);
-  return is_new ? Flavour::kKeras2 : Flavour::kLegacy;
+  return is_new ? OptimizerFamily::kKeras2 : OptimizerFamily::kLegacy;
 }
 
 Json with_learning_rate(Json description, double rate) {
@@ -159,10 +159,11 @@ Json with_learning_rate(Json description, double rate) {
   return description;
 }
 
-Json spell_optimizer(const Json& wanted, Flavour flavour, WeightKeys keys) {
+Json spell_optimizer(const Json& wanted, OptimizerFamily family, WeightKeys keys) {
   const Optimizer optimizer(wanted, Generation::kKeras3);
-  if (optimizer.flavour() == Flavour::kTfjs) {
-    return flavour == Flavour::kTfjs ? wanted : spell_optimizer(from_tfjs(wanted), flavour, keys);
+  if (optimizer.family() == OptimizerFamily::kTfjs) {
+    return family == OptimizerFamily::kTfjs ? wanted
+                                            : spell_optimizer(from_tfjs(wanted), family, keys);
   }
   const UpdateRule& rule = optimizer.rule();
   Json config = without_loss_scaling(wanted)["config"];
@@ -172,17 +173,18 @@ Json spell_optimizer(const Json& wanted, Flavour flavour, WeightKeys keys) {
           ? instance_in("keras.optimizers.schedules", Spec(rate).name(), rate["config"])
           : rate;
   config.erase("lr");
-  if (flavour == Flavour::kTfjs && rule.since == flavour) {
+  if (family == OptimizerFamily::kTfjs && rule.since == family) {
     if (const Json own = to_tfjs(rule.name, config); !own.is_null()) return own;
   }
-  const bool is_legacy = rule.since <= Flavour::kLegacy && !config.contains("weight_decay") &&
-                         (flavour == Flavour::kLegacy || config.contains("decay") ||
+  const bool is_legacy = rule.since <= OptimizerFamily::kLegacy &&
+                         !config.contains("weight_decay") &&
+                         (family == OptimizerFamily::kLegacy || config.contains("decay") ||
                           config["is_legacy_optimizer"] == Json(true));
   config.erase("is_legacy_optimizer");
-  const bool is_keras2 = flavour != Flavour::kKeras3 && !is_legacy;
+  const bool is_keras2 = family != OptimizerFamily::kKeras3 && !is_legacy;
   if (is_keras2) config.member("is_legacy_optimizer") = false;
   if (keys == WeightKeys::kByPath) {
-    const bool is_shelved = is_legacy && flavour != Flavour::kKeras3;
+    const bool is_shelved = is_legacy && family != OptimizerFamily::kKeras3;
     return instance_in(is_shelved ? "keras.optimizers.legacy" : "keras.optimizers", rule.name,
                        config);
   }

@@ -37,7 +37,7 @@ class Optimizer {
   Optimizer(const Json& description, Generation generation);
 
   const UpdateRule& rule() const { return *rule_; }
-  Flavour flavour() const { return flavour_; }
+  OptimizerFamily family() const { return family_; }
   // Under Keras's names, also for an optimizer of TensorFlow.js.
   Settings config() const { return spec_.config(); }
 
@@ -56,7 +56,7 @@ class Optimizer {
   bool suits_muon(std::string_view weight, const Extents& extents) const;
 
  private:
-  Flavour flavour_;
+  OptimizerFamily family_;
   Spec spec_;
   const UpdateRule* rule_;
   Json rate_;
@@ -68,12 +68,12 @@ bool scales_loss(const Json& description);
 
 // The optimizer inside that wrapper, or else the description itself.
 Json without_loss_scaling(const Json& description);
-Flavour flavour_of(const Json& description, Generation generation);
+OptimizerFamily optimizer_family_of(const Json& description, Generation generation);
 // The same description with a constant learning rate.
 Json with_learning_rate(Json description, double rate);
 
-// A user's name or description, as a file with these weight keys and this flavour would have it.
-// If the flavour has no such optimizer, the result is of the next one that does.
-Json spell_optimizer(const Json& wanted, Flavour flavour, WeightKeys keys);
+// A user's name or description, as a file with these weight keys and this family would have it.
+// If the family has no such optimizer, the result is of the next one that does.
+Json spell_optimizer(const Json& wanted, OptimizerFamily family, WeightKeys keys);
 
 }  // namespace trueshape::keras

@@ -1,6 +1,6 @@
 #include "train/objective/penalties.h"
 
-#include "train/objective/comparison.h"
+#include "train/objective/labelled_output.h"
 
 namespace trueshape::keras {
 namespace {

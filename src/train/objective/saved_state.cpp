@@ -33,26 +33,26 @@ void add_slots(const Document& document, const Optimizer& optimizer, std::vector
 }
 
 std::vector<Entry> layout_of(const Document& document, const Optimizer& optimizer) {
-  const Flavour flavour = optimizer.flavour();
+  const OptimizerFamily family = optimizer.family();
   std::vector<Entry> entries = {{std::string(kIterationsKey), "iter",
-                                 flavour == Flavour::kTfjs ? DType::kInt32 : DType::kInt64}};
-  if (flavour == Flavour::kKeras3 && !optimizer.has_schedule()) {
+                                 family == OptimizerFamily::kTfjs ? DType::kInt32 : DType::kInt64}};
+  if (family == OptimizerFamily::kKeras3 && !optimizer.has_schedule()) {
     entries.push_back({.key = std::string(kRateKey),
                        .name = "learning_rate",
                        .initial = optimizer.rate().as_number()});
   }
   const Entry product{.key = std::string(kProductKey), .name = "momentum_cache", .initial = 1};
   const bool is_nadam = optimizer.rule().name == "Nadam";
-  if (is_nadam && flavour == Flavour::kLegacy) entries.push_back(product);
+  if (is_nadam && family == OptimizerFamily::kLegacy) entries.push_back(product);
   add_slots(document, optimizer, entries);
-  if (is_nadam && flavour == Flavour::kKeras3) entries.push_back(product);
+  if (is_nadam && family == OptimizerFamily::kKeras3) entries.push_back(product);
   return entries;
 }
 
 // Of the optimizer that scales the loss. Keras 2 saves none of its variables.
 std::vector<Entry> layout_of_wrapper(const Optimizer& optimizer) {
   const LossScaling& scaling = optimizer.loss_scaling();
-  if (!scaling.is_dynamic() || optimizer.flavour() != Flavour::kKeras3) return {};
+  if (!scaling.is_dynamic() || optimizer.family() != OptimizerFamily::kKeras3) return {};
   return {{.name = "loss_scale_optimizer/iteration", .dtype = DType::kInt64},
           {.name = "loss_scale_optimizer/learning_rate"},
           {.key = std::string(kGoodStepsKey),
@@ -90,7 +90,7 @@ std::optional<OptimizerState> read_state(const Document& document, const Optimiz
   std::vector<Entry> entries = layout_of_wrapper(optimizer);
   std::ranges::move(layout_of(document, optimizer), std::back_inserter(entries));
   // The oldest optimizers may lack the count of steps, or have stand-ins for unused slots.
-  const bool is_legacy = optimizer.flavour() == Flavour::kLegacy;
+  const bool is_legacy = optimizer.family() == OptimizerFamily::kLegacy;
   if (is_legacy && !is_scalar(stored.front())) entries.erase(entries.begin());
   if (stored.size() < entries.size() || (stored.size() > entries.size() && !is_legacy)) {
     const bool never_ran = std::ranges::all_of(stored, is_scalar);
@@ -122,7 +122,8 @@ void store_state(Document& document, const Optimizer& optimizer, const Optimizer
     }
   }
   // TensorFlow.js throws if it is given state for its Adamax.
-  if (optimizer.flavour() == Flavour::kTfjs && optimizer.rule().name == "Adamax") list.clear();
+  if (optimizer.family() == OptimizerFamily::kTfjs && optimizer.rule().name == "Adamax")
+    list.clear();
   document.optimizer_state = std::move(list);
 }
 

@@ -111,7 +111,7 @@ Value scheduled_rate(const Json& schedule, Value step) {
   const Schedule* rule = spec.find_in(kSchedules);
   if (!rule) spec.fail_unknown("schedule");
   const Value rate = rule->rate(step, spec.config());
-  spec.config().reject_the_rest();
+  spec.config().reject_unread();
   return rate;
 }
 

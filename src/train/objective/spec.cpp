@@ -47,7 +47,8 @@ Spec::Spec(const Json& description) {
 }
 
 void Spec::fail_unknown(std::string_view kind) const {
-  blame(name_, Code::kUnsupportedOp, "the {} `{}` is not one of Keras's own", kind, name_);
+  fail_with_cause(name_, Code::kUnsupportedOp, "the {} `{}` is not one of Keras's own", kind,
+                  name_);
 }
 
 std::string Spec::key_of(std::string_view name) {

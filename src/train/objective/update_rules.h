@@ -10,7 +10,7 @@
 namespace trueshape::keras {
 
 // The families of optimizers. They differ in where epsilon goes and in how state is laid out.
-enum class Flavour : uint8_t { kTfjs, kLegacy, kKeras2, kKeras3 };
+enum class OptimizerFamily : uint8_t { kTfjs, kLegacy, kKeras2, kKeras3 };
 
 // Something that an optimizer remembers of each weight.
 struct SlotRule {
@@ -29,11 +29,11 @@ struct SlotRule {
 using SlotGroups = std::vector<std::vector<SlotRule>>;
 
 // The scalars of one step.
-struct Clock {
+struct StepScalars {
   Value rate;
   Value step;  // 1 in the first
   Settings config;
-  Flavour flavour;
+  OptimizerFamily family;
   // Multiplies a remembered product, which starts at 1, by a factor and returns the old one.
   FunctionRef<Value(Value factor)> extend_product;
   int64_t weight_count = 0;
@@ -41,10 +41,10 @@ struct Clock {
 };
 
 // One weight's part in a step.
-struct Turn {
+struct ParameterState {
   Value weight;
   Value gradient;
-  // Of the gradient's elements, unless it has several for one place; see descent.cpp.
+  // Of the gradient's elements, unless it has several for one place; see apply_gradients.cpp.
   Value squares;
   Value magnitudes;
   bool suits_muon = false;
@@ -54,16 +54,16 @@ struct Turn {
 };
 
 // Returns the new weight.
-using Update = std::function<Value(const Turn&)>;
+using Update = std::function<Value(const ParameterState&)>;
 
 struct UpdateRule {
   std::string_view name;
   double default_rate = 0;
-  // The first flavour to have it.
-  Flavour since = Flavour::kTfjs;
-  SlotGroups (*slots)(const Settings& config, Flavour flavour) = nullptr;
+  // The first family to have it.
+  OptimizerFamily since = OptimizerFamily::kTfjs;
+  SlotGroups (*slots)(const Settings& config, OptimizerFamily family) = nullptr;
   // Computes what all weights share.
-  Update (*prepare)(const Clock& clock) = nullptr;
+  Update (*prepare)(const StepScalars& scalars) = nullptr;
   double default_weight_decay = 0;
 };
 

@@ -44,7 +44,8 @@ Mpi::Mpi() : library_(os::load_library(kMpiLibrary)) {
   int granted = 0;
   call("MPI_Init_thread", Handle(), Handle(), kMpiThreadSerialized, &granted);
   if (granted < kMpiThreadSerialized)
-    blame(kMpiLibrary, Code::kBadFile, "{} was built without support for threads", kMpiLibrary);
+    fail_with_cause(kMpiLibrary, Code::kBadFile, "{} was built without support for threads",
+                    kMpiLibrary);
 }
 
 void Mpi::sum(Tensor& numbers) const {

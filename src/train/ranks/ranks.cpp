@@ -26,9 +26,9 @@ int number_from_mpirun(const char* variable, int otherwise) {
 
 // Open MPI moves data only while it is being called, so sums that are to go on beside other work
 // get a thread of their own.
-class Ranks::Courier {
+class Ranks::MpiThread {
  public:
-  Courier() {
+  MpiThread() {
     std::thread([this] { serve(); }).detach();
   }
 
@@ -73,33 +73,33 @@ Ranks& Ranks::world() {
 void Ranks::join() {
   const int count = number_from_mpirun("OMPI_COMM_WORLD_SIZE", 1);
   if (count <= 1) return;
-  courier_ = new Courier();
+  mpi_thread_ = new MpiThread();
   index_ = number_from_mpirun("OMPI_COMM_WORLD_RANK", 0);
-  neighbours_ = std::max(1, number_from_mpirun("OMPI_COMM_WORLD_LOCAL_SIZE", 1));
+  local_rank_count_ = std::max(1, number_from_mpirun("OMPI_COMM_WORLD_LOCAL_SIZE", 1));
   count_ = count;
 }
 
 int Ranks::cores() const {
-  if (neighbours_ == 1) return os::usable_cores();
+  if (local_rank_count_ == 1) return os::usable_cores();
   // Ranks that mpirun has bound to cores of their own have their part already.
-  const auto fair = static_cast<int>(std::thread::hardware_concurrency()) / neighbours_;
+  const auto fair = static_cast<int>(std::thread::hardware_concurrency()) / local_rank_count_;
   return std::clamp(fair, 1, os::usable_cores());
 }
 
 void Ranks::sum(Tensor& numbers) {
-  if (courier_) courier_->idle_mpi().sum(numbers);
+  if (mpi_thread_) mpi_thread_->idle_mpi().sum(numbers);
 }
 
 void Ranks::start_sum(std::shared_ptr<Tensor> numbers) {
-  if (courier_) courier_->post(std::move(numbers));
+  if (mpi_thread_) mpi_thread_->post(std::move(numbers));
 }
 
 void Ranks::await_sums() {
-  if (courier_) courier_->idle_mpi();
+  if (mpi_thread_) mpi_thread_->idle_mpi();
 }
 
 bool Ranks::any(bool holds) {
-  if (!courier_) return holds;
+  if (!mpi_thread_) return holds;
   float votes = holds ? 1 : 0;
   Tensor view = Tensor::view(DType::kFloat32, {}, &votes, nullptr);
   sum(view);
@@ -107,7 +107,7 @@ bool Ranks::any(bool holds) {
 }
 
 std::optional<Finding> Ranks::first_finding(const std::optional<Finding>& own) {
-  if (!courier_) return own;
+  if (!mpi_thread_) return own;
   constexpr float kNone = -1;
   Tensor all(DType::kFloat32, {count_});
   const std::span<float> codes = all.mutable_values<float>();
@@ -120,13 +120,13 @@ std::optional<Finding> Ranks::first_finding(const std::optional<Finding>& own) {
   Finding finding = root == index_ ? own.value_or(Finding()) : Finding();
   finding.code = static_cast<Code>(static_cast<int>(*first));
   for (std::string* text : {&finding.message, &finding.at, &finding.cause, &finding.help})
-    courier_->idle_mpi().broadcast(*text, root);
+    mpi_thread_->idle_mpi().broadcast(*text, root);
   if (root > 0) finding.message += fmt::format(" (on rank {})", root);
   return finding;
 }
 
 void Ranks::fail_together(FunctionRef<void()> work) {
-  if (!courier_) {
+  if (!mpi_thread_) {
     work();
     return;
   }
@@ -138,14 +138,14 @@ void Ranks::fail_together(FunctionRef<void()> work) {
   }
   fault = first_finding(fault);
   if (!fault) return;
-  call_off();
+  mark_training_over();
   throw Error(std::move(*fault));
 }
 
-std::optional<Finding> Ranks::first_difference(std::span<const Term> terms) {
+std::optional<Finding> Ranks::first_difference(std::span<const Setting> terms) {
   std::string all;
-  for (const Term& term : terms) all += fmt::format("{}:{}", term.value.size(), term.value);
-  courier_->idle_mpi().broadcast(all, 0);
+  for (const Setting& term : terms) all += fmt::format("{}:{}", term.value.size(), term.value);
+  mpi_thread_->idle_mpi().broadcast(all, 0);
   std::string_view rest = all;
   for (const auto& [subject, value] : terms) {
     const size_t colon = rest.find(':');
@@ -164,11 +164,11 @@ std::optional<Finding> Ranks::first_difference(std::span<const Term> terms) {
   return std::nullopt;
 }
 
-void Ranks::roll_call(std::span<const Term> terms) {
-  if (!courier_) return;
+void Ranks::synchronize_start(std::span<const Setting> terms) {
+  if (!mpi_thread_) return;
   std::optional<Finding> fault = first_finding(std::nullopt);
   if (!fault) fault = first_finding(first_difference(terms));
-  stage_ = fault ? Stage::kCalledOff : Stage::kTraining;
+  stage_ = fault ? Stage::kTrainingOver : Stage::kTraining;
   if (fault) throw Error(std::move(*fault));
 }
 
@@ -177,8 +177,8 @@ bool Ranks::leave(const std::optional<Finding>& fault) {
   return !fault || stage_ != Stage::kTraining;
 }
 
-void Ranks::disband() {
-  if (courier_) courier_->idle_mpi().finalize();
+void Ranks::finalize() {
+  if (mpi_thread_) mpi_thread_->idle_mpi().finalize();
 }
 
 }  // namespace trueshape

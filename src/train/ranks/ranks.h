@@ -16,7 +16,7 @@ namespace trueshape {
 class Ranks {
  public:
   // Something that all ranks must have alike: {"the batch size", "32"}.
-  struct Term {
+  struct Setting {
     std::string subject;
     std::string value;
   };
@@ -43,33 +43,33 @@ class Ranks {
   // If `work` throws an Error on any rank, this throws it on all, so that none is left waiting.
   void fail_together(FunctionRef<void()> work);
   // All ranks know that the training is over, so each may leave with a fault of its own.
-  void call_off() {
-    if (courier_) stage_ = Stage::kCalledOff;
+  void mark_training_over() {
+    if (mpi_thread_) stage_ = Stage::kTrainingOver;
   }
 
   // Waits until each rank is ready to train or has left, and throws if any has left or has other
   // terms than rank 0.
-  void roll_call(std::span<const Term> terms);
+  void synchronize_start(std::span<const Setting> terms);
   // Ends this rank's part, because it has finished or because of `fault`. Returns false if the
   // others cannot be told, since they are training: then the process must exit, and mpirun ends
   // them.
   bool leave(const std::optional<Finding>& fault);
   // Waits until all ranks have left.
-  void disband();
+  void finalize();
 
  private:
-  class Courier;
+  class MpiThread;
 
   Ranks() = default;
 
-  std::optional<Finding> first_difference(std::span<const Term> terms);
+  std::optional<Finding> first_difference(std::span<const Setting> terms);
 
   int index_ = 0;
   int count_ = 1;
-  int neighbours_ = 1;  // the ranks on this machine, this one included
-  enum class Stage : uint8_t { kPreparing, kTraining, kCalledOff } stage_ = Stage::kPreparing;
+  int local_rank_count_ = 1;  // the ranks on this machine, this one included
+  enum class Stage : uint8_t { kPreparing, kTraining, kTrainingOver } stage_ = Stage::kPreparing;
   // Never destroyed: when a rank fails, its thread may be waiting for the others.
-  Courier* courier_ = nullptr;
+  MpiThread* mpi_thread_ = nullptr;
 };
 
 }  // namespace trueshape

@@ -34,7 +34,7 @@ class LargeFile : public testing::Test {
 
 TEST_F(LargeFile, IsCopiedUnlessItIsBorrowed) {
   const Bytes in_memory = os::map_file(path_);
-  const Borrowing borrowing(kTraining);
+  const BorrowScope borrowing(kTraining);
   limit_memory(kSize / 2);
   const Bytes on_disk = os::map_file(path_);
   limit_memory(SIZE_MAX);
@@ -48,7 +48,7 @@ TEST_F(LargeFile, IsCopiedUnlessItIsBorrowed) {
 }
 
 TEST_F(LargeFile, CutShortWhileBorrowedIsAFindingAndNoSignal) {
-  const Borrowing borrowing(kComputing);
+  const BorrowScope borrowing(kComputing);
   const Bytes file = os::map_file(path_);
   resize_file(path_, 1);
   EXPECT_FALSE(is_intact(file));
@@ -56,7 +56,7 @@ TEST_F(LargeFile, CutShortWhileBorrowedIsAFindingAndNoSignal) {
 }
 
 TEST_F(LargeFile, OverwrittenWhileBorrowedLetsNothingBeWritten) {
-  const Borrowing borrowing(kComputing);
+  const BorrowScope borrowing(kComputing);
   {
     const Bytes file = os::map_file(path_);
     fill('b');
@@ -68,7 +68,7 @@ TEST_F(LargeFile, OverwrittenWhileBorrowedLetsNothingBeWritten) {
 }
 
 TEST_F(LargeFile, MayBeReplacedWhileBorrowedAndChangedAfterwards) {
-  const Borrowing borrowing(kComputing);
+  const BorrowScope borrowing(kComputing);
   const Bytes file = os::map_file(path_);
   write_file(path_, std::string(kSize, 'b'));
   os::map_file(path_);
@@ -81,7 +81,7 @@ TEST_F(LargeFile, LeavesOtherBusErrorsToTheirHandler) {
   static volatile std::sig_atomic_t caught = 0;
   const auto earlier = std::signal(SIGBUS, [](int) { caught = 1; });
   {
-    const Borrowing borrowing(kComputing);
+    const BorrowScope borrowing(kComputing);
     const Bytes file = os::map_file(path_);
     std::raise(SIGBUS);
   }
@@ -91,7 +91,7 @@ TEST_F(LargeFile, LeavesOtherBusErrorsToTheirHandler) {
 
 TEST_F(LargeFile, HasItsChecksumTestedByACheckOnlyOnceItIsUsed) {
   int tests = 0;
-  const Borrowing borrowing(kChecking);
+  const BorrowScope borrowing(kChecking);
   const Bytes file = os::map_file(path_);
   verify_checksum(file.slice(10, kSize - 20), [&] { ++tests; });
   verify_before_use(file.slice(0, 10));

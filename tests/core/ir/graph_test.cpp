@@ -1,5 +1,5 @@
+#include "core/ir/builtin_ops.h"
 #include "core/ir/program.h"
-#include "core/ir/structure.h"
 #include "core/ops/core.h"
 #include "core/ops/nn/pool.h"
 #include "support/findings.h"
@@ -31,8 +31,8 @@ TEST_F(GraphTest, SizesRememberWhereTheyCameFrom) {
       layer("pool", [&] { return pool(Pool::Function::kMax, image_, Windows(2, {2, 2})); });
   const Value flat = layer("flat", [&] { return reshape(pooled, {pooled.dim(0), -1}); });
   EXPECT_EQ(flat.dim(1).lineage.input_axes, 0b1111);
-  EXPECT_EQ(graph_.origins()[flat.dim(1).lineage.made_by].name, "flat");
-  EXPECT_EQ(graph_.origins()[flat.dim(0).lineage.made_by].name, "image");
+  EXPECT_EQ(graph_.origins()[flat.dim(1).lineage.origin].name, "flat");
+  EXPECT_EQ(graph_.origins()[flat.dim(0).lineage.origin].name, "image");
 }
 
 TEST_F(GraphTest, OneCauseGivesOneFinding) {

@@ -154,8 +154,8 @@ TEST_P(GradientTest, TunedEqualsReferenceOnEverySimdTarget) {
     }
   };
   expect_same(true, "with free sizes");
-  for (const kernels::SimdTarget target : kernels::supported_simd_targets()) {
-    const kernels::ScopedSimdTarget chosen(target);
+  for (const cpu::SimdTarget target : cpu::supported_simd_targets()) {
+    const cpu::ScopedSimdTarget chosen(target);
     expect_same(false, name_of(target));
   }
 }

@@ -143,7 +143,7 @@ const OpCases kSetCases({
      {0, 1, 0, 2}},
     {"PositionsLacking",
      {whole({4, 5, 6, 5}), whole({5})},
-     [](Inputs in) { return positions_lacking(in[0], in[1]); },
+     [](Inputs in) { return set_difference_positions(in[0], in[1]); },
      {2},
      {0, 2}},
     {"Bucketize",

@@ -29,8 +29,8 @@ TEST_P(OpTest, InferredShapeIsTheComputedOne) {
 }
 
 TEST_P(OpTest, TunedEqualsReferenceOnEverySimdTarget) {
-  for (const kernels::SimdTarget target : kernels::supported_simd_targets()) {
-    const kernels::ScopedSimdTarget chosen(target);
+  for (const cpu::SimdTarget target : cpu::supported_simd_targets()) {
+    const cpu::ScopedSimdTarget chosen(target);
     const Tensor tuned = run_tuned(row_.make_program(operands_), inputs_)[0];
     EXPECT_LE(relative_error(tuned, expected_), row_.tolerance) << name_of(target);
   }

@@ -67,8 +67,9 @@ Value recurrence(Inputs in) {
 Value convolutional_recurrence(Inputs in) {
   return ops::scan(in[0].dim(0), {{ops::take(in[0], 0, 0)}, {in[0]}}, false,
                    [&](const Scanned& now) {
-                     const Value drive = ops::conv(now.states[0], in[1], {{.same = true}});
-                     return Scanned{{ops::tanh(drive + now.sequences[0])}, {}};
+                     const Value input_projection =
+                         ops::conv(now.states[0], in[1], {{.same = true}});
+                     return Scanned{{ops::tanh(input_projection + now.sequences[0])}, {}};
                    })
       .states[0];
 }

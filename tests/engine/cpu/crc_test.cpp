@@ -7,7 +7,7 @@
 
 #include "engine/cpu/simd_target.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 template <uint32_t kPolynomial>
@@ -31,11 +31,11 @@ TEST(Crc, IsThePlainOneAtAnyLengthAndAddress) {
       for (const size_t size : {0, 8191, 8192, 8193, 8319, 8320, 19'999}) {
         const std::string_view part = std::string_view(bytes).substr(size % 2, size);
         const uint32_t so_far = random();
-        EXPECT_EQ(crc(kind, part, so_far), kind.plainly(part, so_far)) << size;
+        EXPECT_EQ(crc(kind, part, so_far), kind.scalar(part, so_far)) << size;
       }
     }
   }
 }
 
 }  // namespace
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -19,8 +19,8 @@ TEST(TunedElementwise, MatchesEachFunctionOverItsWholeRange) {
         kSoftplus, kRelu, kRelu6, kElu}) {
     const BuildOne build = [&](Inputs in) { return unary(function, in[0]); };
     const Tensor expected = run_reference(program_of(inputs, build), inputs)[0];
-    for (const kernels::SimdTarget target : kernels::supported_simd_targets()) {
-      const kernels::ScopedSimdTarget chosen(target);
+    for (const cpu::SimdTarget target : cpu::supported_simd_targets()) {
+      const cpu::ScopedSimdTarget chosen(target);
       ASSERT_EQ(steps_of(inputs, build), "Elementwise");
       const Tensor actual = run_tuned(program_of(inputs, build), inputs)[0];
       for (int64_t i = 0; i < expected.size(); ++i) {

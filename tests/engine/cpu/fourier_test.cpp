@@ -8,7 +8,7 @@
 #include "engine/cpu/simd_target.h"
 #include "support/graphs.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // The transform of each row of [rows, length, 2] by its definition, in double precision.
@@ -62,4 +62,4 @@ TEST(Fourier, RecoversARealSignalFromHalfItsSpectrum) {
 }
 
 }  // namespace
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -7,29 +7,29 @@ namespace trueshape::ops {
 namespace {
 
 // From one step of the sequence, the states, the kernel and the bias, gives the next states.
-using Cell = Values (*)(Value drive, const Values& states, Value kernel, Value bias);
+using Cell = Values (*)(Value input_projection, const Values& states, Value kernel, Value bias);
 
-Values simple(Value drive, const Values& states, Value kernel, Value bias) {
-  return {tanh(matmul(states[0], kernel) + drive + bias), states[1]};
+Values simple(Value input_projection, const Values& states, Value kernel, Value bias) {
+  return {tanh(matmul(states[0], kernel) + input_projection + bias), states[1]};
 }
 
-Values lstm(Value drive, const Values& states, Value kernel, Value bias) {
-  const Values z = split_evenly(matmul(states[0], kernel) + drive + bias, -1, 4);
+Values lstm(Value input_projection, const Values& states, Value kernel, Value bias) {
+  const Values z = split_evenly(matmul(states[0], kernel) + input_projection + bias, -1, 4);
   const Value memory = sigmoid(z[1]) * states[1] + sigmoid(z[0]) * tanh(z[2]);
   return {sigmoid(z[3]) * tanh(memory), memory};
 }
 
-Values gru(Value drive, const Values& states, Value kernel, Value bias) {
+Values gru(Value input_projection, const Values& states, Value kernel, Value bias) {
   const Values h = split_evenly(matmul(states[0], kernel) + bias, -1, 3);
-  const Values in = split_evenly(drive, -1, 3);
+  const Values in = split_evenly(input_projection, -1, 3);
   const Value update = sigmoid(in[0] + h[0]);
   return {update * states[0] + (1 - update) * tanh(in[2] + sigmoid(in[1] + h[1]) * h[2]),
           states[0]};
 }
 
 // The second product reads all that the first has made.
-Values two_products(Value drive, const Values& states, Value kernel, Value bias) {
-  const Value hidden = softsign(matmul(states[0], kernel) + drive + bias);
+Values two_products(Value input_projection, const Values& states, Value kernel, Value bias) {
+  const Value hidden = softsign(matmul(states[0], kernel) + input_projection + bias);
   return {tanh(matmul(hidden, kernel, false, true)), states[1]};
 }
 

@@ -169,7 +169,7 @@ TEST(RandomModels, PredictAndTrainAsTheReferenceDoes) {
     if (asked) fmt::print(stderr, "\rmodel {} ", seed);
     const RandomModel model = random_model(seed);
     Dice dice(~seed);
-    const kernels::ScopedSimdTarget target(dice.among(kernels::supported_simd_targets()));
+    const cpu::ScopedSimdTarget target(dice.among(cpu::supported_simd_targets()));
     ThreadPool& threads = dice.one_in(4) ? three_threads : one_thread;
     const bool frees_batch = dice.one_in(6);
     for (const Pass pass : {Pass::kEvaluate, Pass::kTrain}) {

@@ -7,7 +7,7 @@
 #include "fuzz/driver/tree_mutator.h"
 #include "fuzz/tar_writer.h"
 #include "fuzz/targets.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape::fuzz {
 namespace {

@@ -1,5 +1,5 @@
-#include "io/containers/protobuf/spellings.h"
 #include "io/containers/protobuf/tensor_proto.h"
+#include "io/containers/protobuf/text_formats.h"
 #include "support/findings.h"
 
 namespace trueshape::protobuf {

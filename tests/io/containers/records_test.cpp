@@ -24,10 +24,10 @@ std::string example_with(const std::string& key, const std::string& feature) {
 }
 
 TEST(Wav, ReadsWhatItWritesPastAChunkOfOddSize) {
-  const Sound sound = decode_wav({"a.wav", stereo_file().insert(36, "LIST\1\0\0\0x\0"s)});
-  EXPECT_EQ(sound.rate, 8000);
-  EXPECT_THAT(sound.samples.extents(), ElementsAre(2, 2));
-  EXPECT_THAT(load_all<double>(sound.samples), ElementsAre(0.5, -1, 32767.0 / 32768, 0));
+  const Audio audio = decode_wav({"a.wav", stereo_file().insert(36, "LIST\1\0\0\0x\0"s)});
+  EXPECT_EQ(audio.rate, 8000);
+  EXPECT_THAT(audio.samples.extents(), ElementsAre(2, 2));
+  EXPECT_THAT(load_all<double>(audio.samples), ElementsAre(0.5, -1, 32767.0 / 32768, 0));
 }
 
 TEST(Wav, RefusesEveryFileThatIsCutShort) {

@@ -14,8 +14,8 @@ namespace {
 
 using Dims = std::vector<ReportedDim>;
 
-Fitted fit_fixture(const std::string& name, DType dtype, const ReportedShape& shape,
-                   const PixelScale& scale = {}) {
+FittedTensor fit_fixture(const std::string& name, DType dtype, const ReportedShape& shape,
+                         const PixelScale& scale = {}) {
   return fit(read_file(fixture(name))[0], {"photo", dtype, shape}, scale);
 }
 
@@ -64,7 +64,7 @@ TEST(Image, HoldsAPngsChunksToTheirChecksums) {
 }
 
 TEST(FitImage, ResizesAndScalesAsTensorFlowDoes) {
-  const Fitted fitted =
+  const FittedTensor fitted =
       fit_fixture("rgba.png", DType::kFloat32, Dims{"batch", 7, 16, 3}, PixelScale::parse("-1:1"));
   const Tensor expected = arrays_in(fixture("fitted.expected.npz")).at("resized");
   EXPECT_THAT(load_all<double>(fitted.tensor),

@@ -100,7 +100,7 @@ Types Broadcast::infer(Graph& graph, Inputs in) const {
   }
   for (size_t back = 1; back <= from.size(); ++back) {
     graph.require(
-        {from[from.size() - back], Condition::Relation::kStretches, shape[shape.size() - back]},
+        {from[from.size() - back], Condition::Relation::kBroadcastsTo, shape[shape.size() - back]},
         "a size of {0} cannot be broadcast to {1}");
   }
   return {{in[0].dtype(), shape}};

@@ -84,7 +84,7 @@ Distinct distinct_rows(Value x) {
   return {out[0], out[1]};
 }
 
-Value positions_lacking(Value x, Value others) {
+Value set_difference_positions(Value x, Value others) {
   require_rank(x, 1, "the values");
   require_rank(others, 1, "the values to remove");
   require_same_dtype(Values{x, others});

@@ -13,7 +13,7 @@ struct Distinct {
 Distinct distinct_rows(Value x);
 
 // The int64 positions in the vector `x` of the values that the vector `others` lacks.
-Value positions_lacking(Value x, Value others);
+Value set_difference_positions(Value x, Value others);
 
 enum class SetOperation : uint8_t { kUnion, kIntersection, kDifference };
 

@@ -14,7 +14,7 @@ Shape read(Value x, bool may_be_negative) {
   std::optional<Elements> elements = x.elements();
   if (!elements && x.is_constant()) return to_shape(load_all<int64_t>(x.constant()));
   if (!elements) {
-    if (x.node().follows_opaque) throw Unknown();
+    if (x.node().follows_opaque) throw TypeNotKnown();
     fail(Code::kUnsupportedOp, "the number of sizes in a tensor of shape {} depends on data",
          x.shape());
   }

@@ -17,7 +17,7 @@ namespace {
 constexpr int64_t kBeyondAnyAxis = (int64_t{1} << 31) - 1;
 
 // Where one end of a Python slice lands, within [low, high].
-Dim land(const Dim& index, const Dim& length, const Dim& low, const Dim& high) {
+Dim clamp_slice_bound(const Dim& index, const Dim& length, const Dim& low, const Dim& high) {
   if (index.is_constant() && !length.is_constant()) {
     if (index.value() >= kBeyondAnyAxis) return high;
     if (index.value() <= -kBeyondAnyAxis) return low;
@@ -50,8 +50,12 @@ Region region_of(const Shape& shape, const std::vector<Range>& ranges) {
     const Dim& length = shape[axis];
     const Dim low = step > 0 ? 0 : -1;
     const Dim high = length + low;
-    const Dim begin = range.begin ? land(*range.begin, length, low, high) : step > 0 ? low : high;
-    const Dim end = range.end ? land(*range.end, length, low, high) : step > 0 ? high : low;
+    const Dim begin = range.begin ? clamp_slice_bound(*range.begin, length, low, high)
+                      : step > 0  ? low
+                                  : high;
+    const Dim end = range.end  ? clamp_slice_bound(*range.end, length, low, high)
+                    : step > 0 ? high
+                               : low;
     const Dim span = step > 0 ? end - begin : begin - end;
     region.begin[axis] = begin;
     region.size[axis] = ceil_div(span == length ? length : max(span, 0), std::abs(step));

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "core/base/elements.h"
-#include "core/ir/structure.h"
+#include "core/ir/builtin_ops.h"
 #include "core/ops/array/movement.h"
 #include "core/ops/math/unary.h"
 
@@ -91,15 +91,15 @@ struct LoopVariable {
   // Takes in what one iteration made of `current`; returns whether that was news.
   bool learn(Value current, Value next) {
     if (next == current) return false;
-    bool is_news = !std::exchange(changes, true);
+    bool has_new_finding = !std::exchange(changes, true);
     size_changes.resize(first.rank());
-    if (next.is_opaque()) return is_news;
+    if (next.is_opaque()) return has_new_finding;
     require_compatible(current, next, "the iteration");
     for (int axis = 0; axis < next.rank(); ++axis) {
       if (size_changes[axis] || next.dim(axis) == current.dim(axis)) continue;
-      size_changes[axis] = is_news = true;
+      size_changes[axis] = has_new_finding = true;
     }
-    return is_news;
+    return has_new_finding;
   }
 };
 
@@ -138,12 +138,12 @@ class LoopBuilder {
     const Values next = std::exchange(body_.results, {});
     for (size_t i = 0; i < variables_.size(); ++i) {
       if (!variables_[i].changes) continue;
-      if (next[i].is_opaque() && !body_.always_fails) throw Unknown();
+      if (next[i].is_opaque() && !body_.always_fails) throw TypeNotKnown();
       inputs.push_back(variables_[i].first);
       types.push_back(variables_[i].type());
       body_.results.push_back(next[i]);
     }
-    if (test_.results.empty() && !test_.always_fails) throw Unknown();
+    if (test_.results.empty() && !test_.always_fails) throw TypeNotKnown();
     cut_at_failure(test_);
     cut_at_failure(body_);
     if (never_ends()) fail(Code::kInvalidOp, "the loop never ends: its condition is always true");

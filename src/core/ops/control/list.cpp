@@ -161,7 +161,7 @@ List expect_items(List list, const std::optional<PartialShape>& shape) {
   return list;
 }
 
-List either(List a, const List& b, SymbolId first_inner) {
+List merge_list_types(List a, const List& b, SymbolId first_inner) {
   if (a.dtype != b.dtype) fail(Code::kInvalidOp, "a list holds either {} or {}", a.dtype, b.dtype);
   const bool only_b_is_blank = b.is_blank && !a.is_blank;
   if (a.is_blank && !b.is_blank) a.item = b.item;

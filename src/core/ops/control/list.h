@@ -47,6 +47,6 @@ List expect_items(List list, const std::optional<PartialShape>& shape);
 
 // What is known of a list that is either `a` or `b`, under the handle of `a`. Symbols from
 // `first_inner` on belong to a block that has ended.
-List either(List a, const List& b, SymbolId first_inner);
+List merge_list_types(List a, const List& b, SymbolId first_inner);
 
 }  // namespace trueshape::ops

@@ -131,8 +131,8 @@ Value as_float32(Value x, int rank, std::string_view role) {
   return cast(x, DType::kFloat32);
 }
 
-Survivors add_suppression(Value geometry, Value scores, const SuppressionLimits& limits,
-                          Value sigma, const Routine::Body& body) {
+SelectedBoxes add_suppression(Value geometry, Value scores, const SuppressionLimits& limits,
+                              Value sigma, const Routine::Body& body) {
   Graph& graph = scores.graph();
   const Values inputs = {as_float32(geometry, 2, "the boxes"),
                          as_float32(scores, 1, "the scores"),
@@ -210,7 +210,7 @@ Types SuppressByClass::infer(Graph& graph, Inputs in) const {
   const Dim batch = graph.require_equal(boxes.dim(0), scores.dim(0),
                                         "there are boxes for {0} images, but scores for {1}");
   graph.require_equal(boxes.dim(1), scores.dim(1), "there are {0} boxes, but scores for {1}");
-  graph.require({boxes.dim(2), Condition::Relation::kStretches, scores.dim(2)},
+  graph.require({boxes.dim(2), Condition::Relation::kBroadcastsTo, scores.dim(2)},
                 "there are boxes for {0} classes, but scores for {1}");
   graph.require_equal(boxes.dim(3), kCorners, "a box has {1} coordinates, not {0}");
   return {{DType::kFloat32, Shape{batch, total, kCorners}},
@@ -236,13 +236,13 @@ void SuppressByClass::evaluate(Evaluation& call) const {
   }
 }
 
-Survivors suppress(Value boxes, Value scores, const SuppressionLimits& limits, Value sigma) {
+SelectedBoxes suppress(Value boxes, Value scores, const SuppressionLimits& limits, Value sigma) {
   require_rank(boxes, 2, "the boxes");
   boxes.graph().require_equal(boxes.dim(1), kCorners, "a box has {1} coordinates, not {0}");
   return add_suppression(boxes, scores, limits, sigma, select_boxes);
 }
 
-Survivors suppress_by_overlaps(Value overlaps, Value scores, const SuppressionLimits& limits) {
+SelectedBoxes suppress_by_overlaps(Value overlaps, Value scores, const SuppressionLimits& limits) {
   require_rank(overlaps, 2, "the overlaps");
   overlaps.graph().require_equal(overlaps.dim(0), overlaps.dim(1),
                                  "the overlaps must be square, not {0} by {1}");

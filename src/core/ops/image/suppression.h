@@ -14,15 +14,15 @@ struct SuppressionLimits {
 };
 
 // Best first; of equal scores, the lower index.
-struct Survivors {
+struct SelectedBoxes {
   Value indices;  // int32
   Value scores;
 };
 
 // For boxes [n, 4] and scores [n]. With a positive `sigma`, overlaps lower a score instead.
-Survivors suppress(Value boxes, Value scores, const SuppressionLimits& limits, Value sigma);
+SelectedBoxes suppress(Value boxes, Value scores, const SuppressionLimits& limits, Value sigma);
 // The same for a matrix [n, n] that says how much each two boxes overlap.
-Survivors suppress_by_overlaps(Value overlaps, Value scores, const SuppressionLimits& limits);
+SelectedBoxes suppress_by_overlaps(Value overlaps, Value scores, const SuppressionLimits& limits);
 
 // Suppresses within each class of each image, and keeps the `total` best of all classes.
 // Takes boxes [batch, n, 1 or classes, 4], scores [batch, n, classes] and the two thresholds. Gives

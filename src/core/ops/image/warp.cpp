@@ -188,7 +188,7 @@ Types Project::infer(Graph& graph, Inputs in) const {
   require_type(in[2], DType::kFloat32, "the fill value");
   require_rank(in[2], 0, "the fill value");
   graph.require_equal(in[1].dim(1), 8, "a transform has {1} numbers, not {0}");
-  graph.require({in[1].dim(0), Condition::Relation::kStretches, in[0].dim(0)},
+  graph.require({in[1].dim(0), Condition::Relation::kBroadcastsTo, in[0].dim(0)},
                 "there are {0} transforms for {1} images");
   return {sampled_type(in[0], in[0].dim(0), sampling)};
 }

@@ -138,7 +138,7 @@ std::optional<Element> ratio(const Dim& numerator, const Dim& denominator) {
 }
 
 // Beyond this, a constant is no size, and arithmetic on it might overflow where a tensor's wraps.
-bool is_modest(const Element& element) {
+bool is_plausible_size(const Element& element) {
   return Interval{-(int64_t{1} << 30), int64_t{1} << 30}.contains(element.numerator.value());
 }
 
@@ -225,7 +225,7 @@ std::optional<Elements> Binary::elements(const Node& node) const {
 
 std::optional<Element> combine_sizes(Operator function, const Element& a, const Element& b,
                                      DType dtype) {
-  if (!is_modest(a) || !is_modest(b) || is_unsigned(dtype)) return std::nullopt;
+  if (!is_plausible_size(a) || !is_plausible_size(b) || is_unsigned(dtype)) return std::nullopt;
   // Both over one denominator.
   const int64_t denominator = a.denominator * b.denominator;
   const Dim x = a.numerator * b.denominator;
@@ -260,7 +260,7 @@ std::optional<Element> combine_sizes(Operator function, const Element& a, const 
 
 std::optional<Elements> combine_elements(
     const Node& node, FunctionRef<std::optional<Element>(const Elements&)> combine) {
-  const Extents extents = *static_extents(*node.facts[0].type.shape);
+  const Extents extents = *static_extents(*node.output_info[0].type.shape);
   std::vector<Elements> inputs;
   std::vector<Layout> layouts;
   for (const Value input : node.inputs) {

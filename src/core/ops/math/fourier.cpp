@@ -29,16 +29,16 @@ Types Fourier::infer(Graph& graph, Inputs in) const {
 void Fourier::evaluate(Evaluation& call) const {
   const Tensor& x = call.input();
   if (x.size() == 0) return;
-  const auto transform = [&](kernels::Workspace& workspace) {
+  const auto transform = [&](cpu::Workspace& workspace) {
     const int64_t count = (is_inverse ? call.output() : x).extent(-1);
-    kernels::fourier(workspace, {count, is_inverse, is_real}, x.size() / x.extent(-1),
-                     x.data<float>(), call.output().mutable_data<float>());
+    cpu::fourier(workspace, {count, is_inverse, is_real}, x.size() / x.extent(-1), x.data<float>(),
+                 call.output().mutable_data<float>());
   };
-  if (kernels::Workspace* shared = call.environment().workspace) {
+  if (cpu::Workspace* shared = call.environment().workspace) {
     transform(*shared);
   } else {
     ThreadPool alone(1);
-    kernels::Workspace workspace(alone);
+    cpu::Workspace workspace(alone);
     transform(workspace);
   }
 }

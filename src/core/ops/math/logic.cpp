@@ -69,7 +69,8 @@ void Compare::evaluate(Evaluation& call) const {
 }
 
 std::optional<Elements> Compare::elements(const Node& node) const {
-  if (node.facts[0].is_constant || node.inputs[0].dtype() == DType::kUInt64) return std::nullopt;
+  if (node.output_info[0].is_constant || node.inputs[0].dtype() == DType::kUInt64)
+    return std::nullopt;
   return combine_elements(node, [&](const Elements& x) -> std::optional<Element> {
     const std::optional<bool> verdict =
         x[0] && x[1] ? decide_test(test, *x[0], *x[1]) : std::nullopt;

@@ -132,7 +132,7 @@ Values Reduce::gradient(Node& node, Inputs output_gradients) const {
 std::optional<Elements> Reduce::elements(const Node& node) const {
   const std::optional<Elements> parts = node.inputs[0].elements();
   const std::optional<Binary::Function> combine = pairwise(function);
-  if (!parts || parts->empty() || !combine || product(*node.facts[0].type.shape) != 1) {
+  if (!parts || parts->empty() || !combine || product(*node.output_info[0].type.shape) != 1) {
     return std::nullopt;
   }
   std::optional<Element> total = parts->front();
@@ -198,7 +198,7 @@ Value sum_to(Value x, const Shape& shape) {
   for (int axis = 0; axis < x.rank(); ++axis) {
     const Dim size = axis < added ? 1 : shape[axis - added];
     if (size == x.dim(axis)) continue;
-    x.graph().require({size, Condition::Relation::kStretches, x.dim(axis)},
+    x.graph().require({size, Condition::Relation::kBroadcastsTo, x.dim(axis)},
                       "a size of {1} is no broadcast of {0}");
     if (size == 1) stretched.push_back(axis);
     is_certain = is_certain && size.is_constant();

@@ -12,7 +12,7 @@ namespace {
 using Function = Unary::Function;
 
 // A function on each kind of number that it is defined for.
-struct Meaning {
+struct UnaryFunction {
   std::string_view name;
   double (*real)(double) = nullptr;
   Complex (*complex)(Complex) = nullptr;
@@ -21,7 +21,7 @@ struct Meaning {
 
 // For a formula that serves real and complex numbers alike.
 template <class Formula>
-constexpr Meaning analytic(std::string_view name, Formula formula) {
+constexpr UnaryFunction analytic(std::string_view name, Formula formula) {
   return {name, formula, formula};
 }
 
@@ -29,7 +29,7 @@ constexpr int64_t negate(int64_t x) { return static_cast<int64_t>(0 - static_cas
 constexpr int64_t unchanged(int64_t x) { return x; }
 
 // In the order of the enum. Comparisons are written so that NaN passes through.
-constexpr auto kMeanings = std::to_array<Meaning>({
+constexpr auto kMeanings = std::to_array<UnaryFunction>({
     {"Neg", [](double x) { return -x; }, [](Complex x) { return -x; }, negate},
     {"Abs", [](double x) { return std::abs(x); }, [](Complex x) { return Complex(std::abs(x)); },
      [](int64_t x) { return x < 0 ? negate(x) : x; }},
@@ -76,10 +76,12 @@ constexpr auto kMeanings = std::to_array<Meaning>({
 });
 static_assert(kMeanings.size() == static_cast<size_t>(Function::kConjugate) + 1);
 
-const Meaning& meaning_of(Function function) { return kMeanings[static_cast<size_t>(function)]; }
+const UnaryFunction& meaning_of(Function function) {
+  return kMeanings[static_cast<size_t>(function)];
+}
 
 bool accepts(Function function, DType dtype) {
-  const Meaning& meaning = meaning_of(function);
+  const UnaryFunction& meaning = meaning_of(function);
   if (dtype == DType::kBool) return function == Function::kNot;
   if (dtype == DType::kComplex64) return meaning.complex != nullptr;
   return is_float(dtype) ? meaning.real != nullptr
@@ -122,7 +124,7 @@ Types Unary::infer(Graph&, Inputs in) const {
 }
 
 void Unary::evaluate(Evaluation& call) const {
-  const Meaning& meaning = meaning_of(function);
+  const UnaryFunction& meaning = meaning_of(function);
   const Tensor& x = call.input();
   if (is_float(x.dtype())) {
     apply(meaning.real, x, call.output());

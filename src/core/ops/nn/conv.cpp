@@ -10,7 +10,7 @@ namespace {
 // The shape rule of all three ops: what `conv` gives for an input and a kernel of these shapes.
 Shape convolved_shape(Graph& graph, const Conv& conv, const Shape& input, const Shape& kernel) {
   if (conv.groups < 1) fail(Code::kInvalidOp, "there cannot be {} groups", conv.groups);
-  Shape shape = slide(graph, conv.windows, input);
+  Shape shape = windowed_shape(graph, conv.windows, input);
   graph.require_equal(input.back(), kernel.end()[-2] * conv.groups,
                       "it is given {0} channels but takes {1}");
   graph.require_multiple(kernel.back(), conv.groups, "{0} filters do not make {1} equal groups");
@@ -57,7 +57,7 @@ double count_flops(const Tensor& kernel, const Tensor& output) {
 
 int64_t kernel_size_along(Value kernel, int64_t axis) {
   if (kernel.dim(axis).is_constant()) return kernel.dim(axis).value();
-  if (kernel.node().follows_opaque) throw Unknown();
+  if (kernel.node().follows_opaque) throw TypeNotKnown();
   fail(Code::kUnsupportedOp, "the kernel's shape {} must be constant", kernel.shape());
 }
 
@@ -72,7 +72,7 @@ Conv with_kernel(Value kernel, Windows windows, int64_t groups) {
 }  // namespace
 
 std::string Conv::settings() const {
-  return fmt::format("{}, groups={}", to_string(windows), groups);
+  return fmt::format("{}, groups={}", describe(windows), groups);
 }
 
 Types Conv::infer(Graph& graph, Inputs in) const {

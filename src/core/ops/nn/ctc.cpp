@@ -18,7 +18,7 @@ double add_logs(double a, double b) {
 }
 
 // The log probabilities of the paths that spell a prefix, by how they end.
-struct Chances {
+struct PrefixScores {
   double in_blank = kImpossible;
   double in_label = kImpossible;
   double total = kImpossible;
@@ -28,8 +28,8 @@ struct Chances {
 struct Prefix {
   Prefix* parent = nullptr;
   int64_t label = -1;
-  Chances before;
-  Chances now;
+  PrefixScores before;
+  PrefixScores now;
   std::map<int64_t, Prefix*> children;
 
   bool is_in_beam() const { return now.total > kImpossible; }
@@ -51,7 +51,7 @@ class Beam {
     const std::vector<Prefix*> old = take_members();
     for (Prefix* prefix : old) prefix->before = prefix->now;
     for (Prefix* prefix : old) {
-      Chances& now = prefix->now;
+      PrefixScores& now = prefix->now;
       if (const Prefix* parent = prefix->parent) {
         if (parent->is_in_beam())
           now.in_label = add_logs(now.in_label, parent->chance_to_append(prefix->label));

@@ -7,11 +7,11 @@
 
 namespace trueshape::ops {
 
-std::string Pool::settings() const { return to_string(windows); }
+std::string Pool::settings() const { return describe(windows); }
 
 Types Pool::infer(Graph& graph, Inputs in) const {
   require_number(in[0], "the input");
-  return {{in[0].dtype(), slide(graph, windows, in[0].shape())}};
+  return {{in[0].dtype(), windowed_shape(graph, windows, in[0].shape())}};
 }
 
 void Pool::evaluate(Evaluation& call) const {
@@ -45,7 +45,7 @@ std::string PoolGradient::settings() const {
 }
 
 Types PoolGradient::infer(Graph& graph, Inputs in) const {
-  require_same_shape(graph, in[1].shape(), slide(graph, forward.windows, in[0].shape()));
+  require_same_shape(graph, in[1].shape(), windowed_shape(graph, forward.windows, in[0].shape()));
   return {{require_same_dtype(in), in[0].shape()}};
 }
 

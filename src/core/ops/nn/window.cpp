@@ -49,7 +49,7 @@ int64_t Window::padding_before(int64_t input) const {
   return std::max<int64_t>((ceil_div(input, stride) - 1) * stride + reach() - input, 0) / 2;
 }
 
-std::string to_string(const Windows& windows) {
+std::string describe(const Windows& windows) {
   Extents sizes;
   Extents strides;
   Extents dilations;
@@ -65,7 +65,7 @@ std::string to_string(const Windows& windows) {
                      fmt::join(paddings, ", "));
 }
 
-Shape slide(Graph& graph, const Windows& windows, Shape input) {
+Shape windowed_shape(Graph& graph, const Windows& windows, Shape input) {
   if (input.size() != windows.size() + 2) {
     fail(Code::kShapeMismatch, "the input must have rank {}, but its shape is {}",
          windows.size() + 2, input);

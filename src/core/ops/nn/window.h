@@ -24,10 +24,10 @@ struct Window {
 using Windows = std::vector<Window>;
 
 // "size=[3, 3], stride=[2, 2], dilation=[1, 1], padding=[same, 0:1]"
-std::string to_string(const Windows& windows);
+std::string describe(const Windows& windows);
 
 // The shape of `input` with each spatial size replaced by the number of windows that fit in it.
-Shape slide(Graph& graph, const Windows& windows, Shape input);
+Shape windowed_shape(Graph& graph, const Windows& windows, Shape input);
 
 // Visits each pair of a window and one of its taps that falls inside the input. Pixels are counted
 // row-major through the whole batch, and taps row-major through the window.

@@ -7,15 +7,16 @@
 #include "core/base/integers.h"
 #include "engine/cpu/convolution/patches.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // The expanding and depthwise stages, for any band of lines and any range of panels. Each panel's
 // expanded lines lie in a ring of their own, and are convolved while they are in the nearest cache.
-class Front {
+class ExpandDepthwiseStages {
  public:
   // No call will ask for more than `band_lines` lines or `rings` panels.
-  Front(const Bottleneck& stages, const Image& input, int64_t band_lines, int64_t rings)
+  ExpandDepthwiseStages(const Bottleneck& stages, const Image& input, int64_t band_lines,
+                        int64_t rings)
       : expand_(stages.expand),
         depthwise_(*stages.depthwise),
         input_(input),
@@ -105,7 +106,7 @@ void run_by_lines(Workspace& workspace, const Bottleneck& stages, const Image& i
   const int64_t band_lines = ceil_div(height, bands);
   const int64_t stride = round_up(channels, tile_shape().lanes);
   const Range panels = {0, PanelLayout(0, channels).panels()};
-  const Front front(stages, input, band_lines, panels.size());
+  const ExpandDepthwiseStages front(stages, input, band_lines, panels.size());
   const PackedConvolution* project = stages.project;
   const PanelLayout layout = project ? project->convolution.layout() : PanelLayout();
 
@@ -138,7 +139,7 @@ void run_by_channels(Workspace& workspace, const Bottleneck& stages, const Image
   const Range lines = {0, height.output};
   const int64_t pixels = height.output * width.output;
   const PanelLayout layout(0, depthwise.channels);
-  const Front front(stages, input, height.output, 1);
+  const ExpandDepthwiseStages front(stages, input, height.output, 1);
   const Region middle = {
       stages.project ? workspace.shared(batch * pixels * depthwise.channels) : output,
       depthwise.channels};
@@ -182,4 +183,4 @@ void run_bottleneck(Workspace& workspace, const Bottleneck& stages, const Image&
   }
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

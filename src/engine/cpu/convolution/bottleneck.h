@@ -5,7 +5,7 @@
 #include "engine/cpu/convolution/convolution.h"
 #include "engine/cpu/convolution/depthwise.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 struct PackedConvolution {
   Convolution convolution;
@@ -23,4 +23,4 @@ struct Bottleneck {
 void run_bottleneck(Workspace& workspace, const Bottleneck& stages, const Image& input,
                     float* output);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -8,11 +8,11 @@
 #include "engine/cpu/convolution/patches.h"
 #include "engine/cpu/copy.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // Bands are cut along the height, so whatever is long is moved there.
-Convolution upright(Convolution convolution, const Image& input) {
+Convolution with_long_axis_as_height(Convolution convolution, const Image& input) {
   Window& window = convolution.window;
   if (window.is_pointwise()) {
     const int64_t images = input.gate ? window.batch : 1;
@@ -135,7 +135,7 @@ Cycles Convolution::cost() const {
 void convolve(Workspace& workspace, const Convolution& convolution, const Image& input,
               const float* filter, const Epilogue& epilogue, float* output) {
   if (convolution.window.output_pixels() == 0) return;
-  const Convolution turned = upright(convolution, input);
+  const Convolution turned = with_long_axis_as_height(convolution, input);
   const auto& [batch, depth, height, width] = turned.window;
   const int64_t line = width.output * turned.output_channels;
   const int64_t plane = height.output * line;
@@ -149,4 +149,4 @@ void convolve(Workspace& workspace, const Convolution& convolution, const Image&
   convolve_bands(workspace, convolution, input, filter, epilogue, output);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -8,7 +8,7 @@
 #include "engine/cpu/window.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 struct Convolution {
   Window window;
@@ -55,4 +55,4 @@ void convolve(Workspace& workspace, const Convolution& convolution, const Image&
 void convolve(Workspace& workspace, const Convolution& convolution, const Image& input,
               const float* filter, const Epilogue& epilogue, const Pixels& output);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -6,7 +6,7 @@
 #include "engine/cpu/convolution/patches.h"
 #include "engine/cpu/partial_sums.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 constexpr int64_t kMostLines = 64;
@@ -84,4 +84,4 @@ void direct_filter_gradient(Workspace& workspace, const FilterGradient& operands
   sums.add_up();
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -3,7 +3,7 @@
 
 #include "engine/cpu/convolution/convolution.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // The operands of a filter's gradient: the convolution's input and the gradient of its output.
 struct FilterGradient {
@@ -22,4 +22,4 @@ void depthwise_filter_gradient(Workspace& workspace, const FilterGradient& opera
 void depthwise_input_gradient(Workspace& workspace, const Convolution& convolution,
                               const float* filter, const float* output_gradient, float* input);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -8,7 +8,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 // Outputs side by side in a tile. Eight sums keep two multipliers busy and leave room, even among
@@ -230,11 +230,11 @@ void depthwise_lines(const Depthwise& depthwise, const Lines& input, Range lines
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 Cycles Depthwise::cost() const {
   // It runs at about half a matrix product's rate.
@@ -246,5 +246,5 @@ void depthwise_lines(const Depthwise& depthwise, const Lines& input, Range lines
   TRUESHAPE_DISPATCH(depthwise_lines)(depthwise, input, lines, channels, out);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

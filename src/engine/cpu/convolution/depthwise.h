@@ -7,7 +7,7 @@
 #include "engine/cpu/window.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 struct Depthwise {
   static constexpr int64_t kLongestKernel = 256;
@@ -37,4 +37,4 @@ struct Lines {
 void depthwise_lines(const Depthwise& depthwise, const Lines& input, Range lines, int64_t channels,
                      const Region& out);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -7,7 +7,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 // Three taps of two vectors of channels keep both multipliers busy, and use whole cache lines.
@@ -72,11 +72,11 @@ HWY_FLATTEN void add_to_input_line(Axis width, int64_t channels, const float* ro
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 Cycles cost_of(const Convolution& convolution) {
@@ -139,5 +139,5 @@ void depthwise_input_gradient(Workspace& workspace, const Convolution& convoluti
       });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

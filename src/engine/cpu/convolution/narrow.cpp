@@ -7,7 +7,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 template <int kColumns>
@@ -65,16 +65,16 @@ void multiply_narrow(const Rows& left, const float* right, int64_t columns,
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 void multiply_narrow(const Rows& left, const float* right, int64_t columns,
                      const Epilogue& epilogue, const Region& out) {
   TRUESHAPE_DISPATCH(multiply_narrow)(left, right, columns, epilogue, out);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

@@ -4,7 +4,7 @@
 
 #include "engine/cpu/gemm.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 constexpr int64_t kMostNarrowColumns = 4;
 
@@ -12,4 +12,4 @@ constexpr int64_t kMostNarrowColumns = 4;
 void multiply_narrow(const Rows& left, const float* right, int64_t columns,
                      const Epilogue& epilogue, const Region& out);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

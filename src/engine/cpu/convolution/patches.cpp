@@ -4,7 +4,7 @@
 
 #include "engine/cpu/copy.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // Whether the taps of a line lie side by side in memory.
@@ -107,4 +107,4 @@ Rows Patches::rows(int64_t plane, Range lines, const float* scratch) const {
           .line_step = height.stride * line_stride_};
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

@@ -4,7 +4,7 @@
 
 #include "engine/cpu/convolution/convolution.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // A convolution's left operand, a band of output lines at a time. If the image needs padding,
 // joining or gating, the part under the band is first staged in scratch memory.
@@ -43,4 +43,4 @@ class Patches {
   std::array<int64_t, kMaxRuns> runs_;
 };
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

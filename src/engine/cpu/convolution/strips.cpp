@@ -7,7 +7,7 @@
 #include "engine/cpu/simd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 // Several source rows are read side by side, so that their fetches from memory overlap.
@@ -67,11 +67,11 @@ void pack_panels(const PanelLayout& layout, View source, float* packed) {
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 Rows pack_strips(View source, int64_t rows, int64_t depth, float* to) {
   return TRUESHAPE_DISPATCH(pack_strips)(source, rows, depth, to);
@@ -81,5 +81,5 @@ void pack_panels(const PanelLayout& layout, View source, float* packed) {
   TRUESHAPE_DISPATCH(pack_panels)(layout, source, packed);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

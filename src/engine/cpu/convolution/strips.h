@@ -3,7 +3,7 @@
 
 #include "engine/cpu/gemm.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // The height of a register tile beside the widest panel.
 constexpr int64_t kStripRows = 6;
@@ -15,4 +15,4 @@ Rows pack_strips(View source, int64_t rows, int64_t depth, float* to);
 // Fills the layout.size() floats at `packed`.
 void pack_panels(const PanelLayout& layout, View source, float* packed);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

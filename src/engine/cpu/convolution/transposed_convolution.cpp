@@ -5,7 +5,7 @@
 #include "core/base/integers.h"
 #include "engine/cpu/convolution/patches.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // Along one axis, the written positions p with (p + padding) % stride == remainder.
@@ -137,4 +137,4 @@ void convolve_transposed(Workspace& workspace, const Convolution& forward, const
   });
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

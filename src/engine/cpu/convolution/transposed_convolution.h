@@ -6,7 +6,7 @@
 
 #include "engine/cpu/convolution/convolution.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // These take the convolution that is transposed, in one group: they read its output and write its
 // input. Its filter is [depth, height, width, inputs, outputs].
@@ -24,4 +24,4 @@ void pack_transposed_filter(Workspace& workspace, const Convolution& forward, co
 void convolve_transposed(Workspace& workspace, const Convolution& forward, const Image& input,
                          const float* packed, const Epilogue& epilogue, float* output);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

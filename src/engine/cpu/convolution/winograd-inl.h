@@ -11,7 +11,7 @@
 #endif
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 
 // The transforms along one axis. They evaluate and interpolate polynomials at 0, 1, -1 and
 // infinity.
@@ -153,7 +153,7 @@ HWY_INLINE uint64_t pixels_inside(int64_t top, int64_t left, int64_t height, int
   return square;
 }
 
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #endif

@@ -7,7 +7,7 @@
 #include "core/base/integers.h"
 #include "engine/cpu/convolution/winograd_transforms.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 bool is_plain_three(const Axis& axis) {
@@ -150,4 +150,4 @@ bool convolve_winograd(Workspace& workspace, const Convolution& convolution, int
   return finite;
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

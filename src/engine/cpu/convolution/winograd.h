@@ -5,7 +5,7 @@
 
 #include "engine/cpu/convolution/convolution.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // The side of the output tile that suits `convolution`: 2, 4, or 0 if convolve() is better.
 int winograd_tile_for(const Convolution& convolution);
@@ -23,4 +23,4 @@ void pack_winograd_filter(Workspace& workspace, const Convolution& convolution, 
                                      const Image& input, const float* packed,
                                      const Epilogue& epilogue, float* output);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

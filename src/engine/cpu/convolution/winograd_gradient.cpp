@@ -13,7 +13,7 @@
 #include "engine/cpu/convolution/winograd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 constexpr int kSide = FourOutputs::kSide;
@@ -69,11 +69,11 @@ HWY_FLATTEN void transform_sums(const Points& from, int64_t rows, int64_t column
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 namespace {
 
 // A task sums over its chunk of the tiles for this many outputs. It transforms the input itself,
@@ -160,5 +160,5 @@ void winograd_filter_gradient(Workspace& workspace, const FilterGradient& operan
   sums.add_up();
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

@@ -7,7 +7,7 @@
 #include "engine/cpu/convolution/winograd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
-namespace trueshape::kernels::HWY_NAMESPACE {
+namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
 template <class F>
@@ -123,11 +123,11 @@ bool transform_output(const Tiling& tiling, Range tiles, const Points& from, int
 }
 
 }  // namespace
-}  // namespace trueshape::kernels::HWY_NAMESPACE
+}  // namespace trueshape::cpu::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
 
 #if HWY_ONCE
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 void transform_filter(int side, const float* filter, int64_t rows, int64_t filter_stride,
                       int64_t columns, const float* scales, const Points& to) {
@@ -143,5 +143,5 @@ bool transform_output(const Tiling& tiling, Range tiles, const Points& from, int
   return TRUESHAPE_DISPATCH(transform_output)(tiling, tiles, from, columns, epilogue, out);
 }
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu
 #endif

@@ -3,7 +3,7 @@
 
 #include "engine/cpu/convolution/convolution.h"
 
-namespace trueshape::kernels {
+namespace trueshape::cpu {
 
 // A convolution's output cut into square tiles, numbered through the whole batch.
 struct Tiling {
@@ -35,4 +35,4 @@ void transform_input(const Tiling& tiling, Range tiles, const Channels& input, c
 bool transform_output(const Tiling& tiling, Range tiles, const Points& from, int64_t columns,
                       const Epilogue& epilogue, const Region& out);
 
-}  // namespace trueshape::kernels
+}  // namespace trueshape::cpu

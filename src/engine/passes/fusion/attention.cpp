@@ -3,11 +3,11 @@
 #include "core/ops/math/matmul.h"
 #include "core/ops/nn/normalize.h"
 #include "engine/cpu/attention.h"
-#include "engine/passes/fusion/arrangement.h"
+#include "engine/passes/fusion/axis_order.h"
 #include "engine/passes/fusion/formulas.h"
 #include "engine/passes/tuned/tuned_op.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 struct Match {
@@ -46,11 +46,11 @@ std::optional<Match> match_from(const Fusion& fusion, Node& scores) {
 
 // Its inputs are the queries, the keys, the values, and then the formula's other operands.
 struct FusedAttention {
-  std::vector<Arrangement> inputs;
-  Arrangement out;
-  kernels::Formula formula;
+  std::vector<AxisOrder> inputs;
+  AxisOrder out;
+  cpu::Formula formula;
 
-  kernels::Attention sizes(const Evaluation& call) const {
+  cpu::Attention sizes(const Evaluation& call) const {
     const Batch batch(out, call.output());
     return {batch.size(),
             batch.rows(),
@@ -60,13 +60,13 @@ struct FusedAttention {
             formula.steps.empty() ? nullptr : &formula};
   }
 
-  void run(Evaluation& call, kernels::Workspace& workspace) const {
+  void run(Evaluation& call, cpu::Workspace& workspace) const {
     const Batch batch(out, call.output());
     attend(workspace, sizes(call), [&](int64_t index) {
       const auto matrix = [&](int input) {
         return batch.matrix(inputs[input], call.input(input), index);
       };
-      kernels::Attention::Head head = {matrix(0), matrix(1), matrix(2), batch.result(index)};
+      cpu::Attention::Head head = {matrix(0), matrix(1), matrix(2), batch.result(index)};
       for (int input = 3; input < call.input_count(); ++input)
         head.operands[input - 3] = matrix(input);
       return head;
@@ -95,7 +95,7 @@ void replace(Fusion& fusion, const Match& match) {
     }
   }
   TunedOp op("Attention",
-             [=](Evaluation& call, kernels::Workspace& workspace) { fused.run(call, workspace); });
+             [=](Evaluation& call, cpu::Workspace& workspace) { fused.run(call, workspace); });
   op.count_flops = [=](const Evaluation& call) { return 2 * fused.sizes(call).products(); };
   fusion.replace(result, *match.softmax, [=] {
     Values values = values_of(inputs);
@@ -113,4 +113,4 @@ void fuse_attention(Fusion& fusion) {
   }
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -9,10 +9,10 @@
 #include "engine/passes/fusion/formulas.h"
 #include "engine/passes/tuned/single_ops.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
-using kernels::Formula;
+using cpu::Formula;
 
 bool has_room_for(const Chains::Chain& chain, const Node& node, int most_tensors) {
   // At worst, each node takes two steps and all its operands but one are new.
@@ -39,12 +39,11 @@ bool is_readable_in_place(const ops::Slice& slice, Value result) {
 // For each input, the part of it that is read, or nothing for the whole.
 using Parts = std::vector<std::optional<ops::Region>>;
 
-kernels::Strided strided_input(const Evaluation& call, int index,
-                               const std::optional<ops::Region>& part) {
+cpu::Strided strided_input(const Evaluation& call, int index,
+                           const std::optional<ops::Region>& part) {
   const Tensor& tensor = call.input(index);
   const int rank = call.output().rank();
-  kernels::Strided input =
-      kernels::Strided::broadcast(tensor.data<float>(), tensor.extents(), rank);
+  cpu::Strided input = cpu::Strided::broadcast(tensor.data<float>(), tensor.extents(), rank);
   for (int axis = 0; part && axis < tensor.rank(); ++axis) {
     int64_t& stride = input.strides[rank - tensor.rank() + axis];
     input.data += call.resolve(part->begin[axis]) * stride;
@@ -56,8 +55,8 @@ kernels::Strided strided_input(const Evaluation& call, int index,
 Value build_chain(const CompiledFormula& compiled, const Parts& parts, Value result) {
   Values inputs = values_of(compiled.inputs);
   TunedOp op("Elementwise",
-             [parts, formula = compiled.formula](Evaluation& call, kernels::Workspace& workspace) {
-               std::array<kernels::Strided, Formula::kMaxInputs> strided;
+             [parts, formula = compiled.formula](Evaluation& call, cpu::Workspace& workspace) {
+               std::array<cpu::Strided, Formula::kMaxInputs> strided;
                for (int i = 0; i < formula.inputs; ++i)
                  strided[i] = strided_input(call, i, parts[i]);
                run_elementwise(workspace, formula, call.output().extents(),
@@ -77,8 +76,7 @@ Chains::Chains(Fusion& fusion, int most_tensors)
     : fusion_(fusion), chain_of_(fusion.value_count(), kNone) {
   for (Node* node : fusion.nodes() | std::views::reverse) {
     const Value value = node->output();
-    if (!fusion.is_free(*node) || !fits_in_formula(*node) || value.rank() > kernels::kMaxRank)
-      continue;
+    if (!fusion.is_free(*node) || !fits_in_formula(*node) || value.rank() > cpu::kMaxRank) continue;
     int index = sole_reader_index(value);
     if (index == kNone || chains_[index][0]->output().shape() != value.shape() ||
         !has_room_for(chains_[index], *node, most_tensors)) {
@@ -106,7 +104,7 @@ Chains::Chain* Chains::sole_reader(Value value) {
   return index == kNone || chains_[index].empty() ? nullptr : &chains_[index];
 }
 
-void Chains::fuse_the_rest() {
+void Chains::fuse_remaining() {
   for (const Chain& chain : chains_) {
     if (chain.empty()) continue;
     CompiledFormula compiled = compile_formula(chain);
@@ -125,4 +123,4 @@ void Chains::fuse_the_rest() {
   }
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -5,7 +5,7 @@
 #include "engine/cpu/formula.h"
 #include "engine/passes/fusion/fusion.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // Groups the elementwise nodes that no matcher has taken into chains, each of which one formula can
 // compute. All nodes of a chain have the same shape, and only the last is read from outside it.
@@ -14,7 +14,7 @@ class Chains {
   using Chain = std::vector<Node*>;  // in the order that they run
 
   // No chain reads more than `most_tensors` values other than constant numbers.
-  explicit Chains(Fusion& fusion, int most_tensors = kernels::Formula::kMaxInputs);
+  explicit Chains(Fusion& fusion, int most_tensors = cpu::Formula::kMaxInputs);
 
   const Fusion& fusion() const { return fusion_; }
   const std::vector<Chain>& all() const { return chains_; }
@@ -23,7 +23,7 @@ class Chains {
   Chain* sole_reader(Value value);
 
   // Replaces each chain that no other op has absorbed by a tuned op of its own.
-  void fuse_the_rest();
+  void fuse_remaining();
 
  private:
   static constexpr int kNone = -1;
@@ -35,4 +35,4 @@ class Chains {
   std::vector<int> chain_of_;  // by the id of a node's output
 };
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

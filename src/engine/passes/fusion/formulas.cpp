@@ -8,11 +8,11 @@
 #include "core/ops/math/unary.h"
 #include "engine/passes/tuned/single_ops.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
-using kernels::Operation;
-using enum kernels::Operation;
+using cpu::Operation;
+using enum cpu::Operation;
 
 template <class Key, size_t kSize>
 std::optional<Operation> look_up(const std::pair<Key, Operation> (&table)[kSize], Key key) {
@@ -89,8 +89,7 @@ class Builder {
       const Term& term = terms_[i];
       if (!needed[i] || term.input) continue;
       numbers[i] = compiled.formula.inputs + compiled.formula.steps.size();
-      kernels::Formula::Step step = {
-          term.operation, {}, {term.shift, term.low, term.high, term.scale}};
+      cpu::Formula::Step step = {term.operation, {}, {term.shift, term.low, term.high, term.scale}};
       // A step ignores its spare operands; repeating the first keeps them from affecting its
       // tiling.
       for (size_t k = 0; k < step.operands.size(); ++k)
@@ -189,7 +188,7 @@ class Builder {
 
 bool fits_in_formula(const Node& node) {
   const auto fits = [](DType dtype) { return dtype == DType::kFloat32 || dtype == DType::kBool; };
-  return fits(node.facts[0].type.dtype) &&
+  return fits(node.output_info[0].type.dtype) &&
          std::ranges::all_of(node.inputs, [&](Value input) { return fits(input.dtype()); }) &&
          (operation_of(node) || small_power(node));
 }
@@ -209,4 +208,4 @@ CompiledFormula compile_formula(std::span<Node* const> nodes, Use first) {
   return builder.finish(result, static_cast<bool>(first));
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -5,7 +5,7 @@
 #include "engine/cpu/formula.h"
 #include "engine/passes/matching.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // Whether a formula can do what the node does. Its values must be float32 or bool.
 bool fits_in_formula(const Node& node);
@@ -14,7 +14,7 @@ bool fits_in_formula(const Node& node);
 Value converted(Value value, DType to);
 
 struct CompiledFormula {
-  kernels::Formula formula;
+  cpu::Formula formula;
   std::vector<Use> inputs;
 };
 
@@ -22,4 +22,4 @@ struct CompiledFormula {
 // `first` is given, it becomes the formula's first input.
 CompiledFormula compile_formula(std::span<Node* const> nodes, Use first = {});
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -6,9 +6,9 @@
 #include "engine/passes/fusion/layers.h"
 #include "engine/passes/fusion/products.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
-void fuse(Graph& graph, kernels::Workspace& workspace) {
+void fuse(Graph& graph, cpu::Workspace& workspace) {
   // The matchers that save the most time run first, so that they get the first choice of nodes.
   Fusion fusion(graph);
   fuse_attention(fusion);
@@ -18,8 +18,8 @@ void fuse(Graph& graph, kernels::Workspace& workspace) {
   Chains chains(fusion);
   for (LayerMatch& layer : layers) absorb_chain(layer, chains);
   fuse_layers(fusion, layers, workspace);
-  chains.fuse_the_rest();
+  chains.fuse_remaining();
   fusion.apply();
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -3,9 +3,9 @@
 #include "core/ir/graph.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // Replaces groups of core ops, and single ones, by tuned ops. Weights are packed on `workspace`.
-void fuse(Graph& graph, kernels::Workspace& workspace);
+void fuse(Graph& graph, cpu::Workspace& workspace);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

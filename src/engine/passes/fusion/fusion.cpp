@@ -5,14 +5,14 @@
 #include "engine/passes/training/training.h"
 #include "engine/passes/tuned/single_ops.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 std::optional<TunedOp> tune_alone(Node& node) {
   if (node.as<ops::Cast>()) return tune_cast(node.inputs[0].dtype(), node.output().dtype());
   if (std::optional<TunedOp> op = tune_movement(node)) return op;
   if (std::optional<TunedOp> op = tune_gradient(node)) return op;
-  if (std::optional<TunedOp> op = tune_picking(node)) return op;
+  if (std::optional<TunedOp> op = tune_gather_or_random(node)) return op;
   return tune_arithmetic(node);
 }
 
@@ -62,4 +62,4 @@ Values values_of(const std::vector<Use>& uses) {
   return values;
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -6,7 +6,7 @@
 #include "engine/cpu/workspace.h"
 #include "engine/passes/matching.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // The state that the matchers share: which nodes are taken, and what will replace them. The graph
 // does not change until apply() is called.
@@ -54,4 +54,4 @@ class Fusion {
 
 Values values_of(const std::vector<Use>& uses);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

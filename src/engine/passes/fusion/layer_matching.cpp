@@ -11,7 +11,7 @@
 #include "engine/passes/fusion/layers.h"
 #include "engine/passes/rewrites/windows.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 using Kind = Layer::Kind;
@@ -31,15 +31,14 @@ std::optional<Layer> describe_conv(Node& node, const ops::Conv& conv, const Exte
   if (conv.windows.size() > 3 || !is_modestly_padded(conv.windows)) return std::nullopt;
   const int64_t inputs = kernel.end()[-2] * conv.groups;
   Layer layer = {Kind::kConv, conv.windows, conv.groups, inputs, kernel.back()};
-  const kernels::Convolution convolution =
-      layer.convolution(likely_extents(node.inputs[0].shape()));
+  const cpu::Convolution convolution = layer.convolution(likely_extents(node.inputs[0].shape()));
   if (node.as<ops::ConvTranspose>()) {
     layer.kind = Kind::kTransposed;
     std::swap(layer.input_channels, layer.output_channels);
     return can_transpose(convolution) ? std::optional(layer) : std::nullopt;
   }
   if (inputs > 1 && conv.groups == inputs && kernel.back() == inputs && conv.windows.size() <= 2 &&
-      kernels::Depthwise::supports(convolution.window)) {
+      cpu::Depthwise::supports(convolution.window)) {
     layer.kind = Kind::kDepthwise;
     return layer;
   }
@@ -48,7 +47,7 @@ std::optional<Layer> describe_conv(Node& node, const ops::Conv& conv, const Exte
       node.inputs[1].is_constant() || convolution.window.output_pixels() >= 1024;
   if (conv.windows.size() == 2 && reuses_weights)
     layer.winograd_tile = winograd_tile_for(convolution);
-  return kernels::Patches::can_describe(convolution) ? std::optional(layer) : std::nullopt;
+  return cpu::Patches::can_describe(convolution) ? std::optional(layer) : std::nullopt;
 }
 
 std::optional<Layer> describe(Node& node) {
@@ -72,27 +71,27 @@ std::optional<Layer> describe(Node& node) {
 // --- What follows it. ---
 
 // How an operand broadcasts against a result of `shape`, seen as rows of `channels` elements.
-enum class Spread : uint8_t { kOneNumber, kPerChannel, kPerElement, kOther };
+enum class BroadcastKind : uint8_t { kOneNumber, kPerChannel, kPerElement, kOther };
 
-Spread spread_of(Value operand, const Shape& shape, int64_t channels) {
-  if (has_one_element(operand)) return Spread::kOneNumber;
+BroadcastKind broadcast_kind_of(Value operand, const Shape& shape, int64_t channels) {
+  if (has_one_element(operand)) return BroadcastKind::kOneNumber;
   const Shape sizes = without_leading_ones(operand.shape());
   if (sizes.size() > shape.size() || !std::equal(sizes.rbegin(), sizes.rend(), shape.rbegin()))
-    return Spread::kOther;
-  if (product(sizes) == channels) return Spread::kPerChannel;
-  return product(sizes) == product(shape) ? Spread::kPerElement : Spread::kOther;
+    return BroadcastKind::kOther;
+  if (product(sizes) == channels) return BroadcastKind::kPerChannel;
+  return product(sizes) == product(shape) ? BroadcastKind::kPerElement : BroadcastKind::kOther;
 }
 
 // A finite constant's value for each channel.
 std::optional<std::vector<float>> per_channel(Value operand, const LayerMatch& match) {
   const int64_t channels = match.layer.output_channels;
-  const Spread spread = spread_of(operand, match.result.shape(), channels);
-  if (!operand.is_constant() || spread > Spread::kPerChannel) return std::nullopt;
+  const BroadcastKind spread = broadcast_kind_of(operand, match.result.shape(), channels);
+  if (!operand.is_constant() || spread > BroadcastKind::kPerChannel) return std::nullopt;
   const Tensor tensor = operand.constant();
   const std::span<const float> values = tensor.values<float>();
   if (!std::ranges::all_of(values, [](float x) { return std::isfinite(x); })) return std::nullopt;
-  return spread == Spread::kOneNumber ? std::vector(channels, values[0])
-                                      : std::vector(values.begin(), values.end());
+  return spread == BroadcastKind::kOneNumber ? std::vector(channels, values[0])
+                                             : std::vector(values.begin(), values.end());
 }
 
 bool fold_constant(LayerMatch& match, Use use, Function function) {
@@ -133,8 +132,7 @@ bool absorb(LayerMatch& match, Use use) {
     return true;
   }
   const auto* binary = node.as<ops::Binary>();
-  if (binary == nullptr || layer.low != kernels::Epilogue().low ||
-      layer.high != kernels::Epilogue().high)
+  if (binary == nullptr || layer.low != cpu::Epilogue().low || layer.high != cpu::Epilogue().high)
     return false;
   if (fold_constant(match, use, binary->function)) return true;
   if (binary->function != Function::kAdd || match.residual || layer.kind == Kind::kTransposed ||
@@ -208,14 +206,14 @@ void absorb_chain(LayerMatch& match, Chains& chains) {
   const CompiledFormula compiled =
       compile_formula(*chain, chains.fusion().uses().of(match.result)[0]);
   const int64_t channels = match.layer.output_channels;
-  const Spread widest =
-      match.layer.kind == Kind::kTransposed ? Spread::kPerChannel : Spread::kPerElement;
+  const BroadcastKind widest = match.layer.kind == Kind::kTransposed ? BroadcastKind::kPerChannel
+                                                                     : BroadcastKind::kPerElement;
   std::vector<Layer::Operand> operands;
   for (const Use input : compiled.inputs | std::views::drop(1)) {
-    const Spread spread = spread_of(input.value(), shape, channels);
+    const BroadcastKind spread = broadcast_kind_of(input.value(), shape, channels);
     if (spread > widest || input.value().dtype() != DType::kFloat32) return;
-    operands.push_back({Layer::kAbsent, spread == Spread::kPerElement ? channels : 0,
-                        spread == Spread::kOneNumber ? 0 : 1});
+    operands.push_back({Layer::kAbsent, spread == BroadcastKind::kPerElement ? channels : 0,
+                        spread == BroadcastKind::kOneNumber ? 0 : 1});
   }
   match.layer.formula = compiled.formula;
   match.layer.operands = std::move(operands);
@@ -224,4 +222,4 @@ void absorb_chain(LayerMatch& match, Chains& chains) {
   chain->clear();
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -6,7 +6,7 @@
 #include "engine/cpu/normalization.h"
 #include "engine/passes/tuned/tuned_op.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 void fuse_layer_norm(Fusion& fusion, Node& node, const ops::Normalize& normalize) {
@@ -31,12 +31,12 @@ void fuse_layer_norm(Fusion& fusion, Node& node, const ops::Normalize& normalize
   const int offset = absorb(ops::Binary::Function::kAdd);
 
   const auto epsilon = static_cast<float>(normalize.epsilon);
-  TunedOp op("LayerNorm", [=](Evaluation& call, kernels::Workspace& workspace) {
+  TunedOp op("LayerNorm", [=](Evaluation& call, cpu::Workspace& workspace) {
     const Tensor& x = call.input();
-    const kernels::LayerNorm norm = {extents_between(x, first_axis, x.rank()), epsilon,
-                                     scale != 0 ? floats_in(call, scale) : nullptr,
-                                     offset != 0 ? floats_in(call, offset) : nullptr};
-    kernels::normalize(workspace, norm, floats_in(call), x.size() / norm.length, floats_out(call));
+    const cpu::LayerNorm norm = {extents_between(x, first_axis, x.rank()), epsilon,
+                                 scale != 0 ? floats_in(call, scale) : nullptr,
+                                 offset != 0 ? floats_in(call, offset) : nullptr};
+    cpu::normalize(workspace, norm, floats_in(call), x.size() / norm.length, floats_out(call));
   });
   op.overwritable = 1;
   fusion.replace(result, node, [=] { return add_tuned(op, values_of(inputs), result); });
@@ -56,4 +56,4 @@ void fuse_layer_norms(Fusion& fusion) {
   }
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -7,7 +7,7 @@
 #include "core/ops/array/source.h"
 #include "core/ops/control/state.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 using Kind = Layer::Kind;
@@ -21,7 +21,7 @@ StoredTensor stored_form(Value weights) {
 }
 
 // Appends the layer's inputs to the op's, and packs its weights.
-Layer finish_layer(LayerMatch& match, Values& inputs, kernels::Workspace& workspace) {
+Layer finish_layer(LayerMatch& match, Values& inputs, cpu::Workspace& workspace) {
   const auto append = [&](Use use) {
     if (!use) return Layer::kAbsent;
     inputs.push_back(use.value());
@@ -44,10 +44,10 @@ Layer finish_layer(LayerMatch& match, Values& inputs, kernels::Workspace& worksp
 
 // One block for all the packed weights, in the order that they are read. Being large, it gets huge
 // pages, which are quicker both to fault in and to stream from.
-void allocate_weights(std::vector<LayerMatch>& matches, kernels::Workspace& workspace) {
+void allocate_weights(std::vector<LayerMatch>& matches, cpu::Workspace& workspace) {
   const auto bytes_of = [](const LayerMatch& match) {
     return match.weights().value().is_constant()
-               ? round_up(match.layer.packed_bytes(), kernels::kLineFloats * sizeof(float))
+               ? round_up(match.layer.packed_bytes(), cpu::kLineFloats * sizeof(float))
                : 0;
   };
   int64_t total = 0;
@@ -55,7 +55,7 @@ void allocate_weights(std::vector<LayerMatch>& matches, kernels::Workspace& work
   const std::shared_ptr<std::byte> block = allocate_aligned(total);
   // Touch the pages in parallel first. Otherwise the threads that pack one layer would all wait for
   // the system to clear the same page.
-  workspace.run_ranges(total / kHugePage, total, [&](kernels::Range pages) {
+  workspace.run_ranges(total / kHugePage, total, [&](cpu::Range pages) {
     for (int64_t page = pages.begin; page < pages.end; ++page) block.get()[page * kHugePage] = {};
   });
   std::byte* next = block.get();
@@ -83,14 +83,14 @@ bool feeds(const Fusion& fusion, const LayerMatch& first, const LayerMatch& seco
 }
 
 // A depthwise layer and the convolutions before and after it that are fused with it.
-struct Trio {
+struct BottleneckMatch {
   LayerMatch* expand = nullptr;
   LayerMatch* depthwise = nullptr;
   LayerMatch* project = nullptr;
 
   Value result() const { return (project ? project : depthwise)->result; }
 
-  Value build(kernels::Workspace& workspace) const {
+  Value build(cpu::Workspace& workspace) const {
     Values inputs;
     const auto finish = [&](LayerMatch* match) {
       return match ? std::optional(finish_layer(*match, inputs, workspace)) : std::nullopt;
@@ -105,12 +105,12 @@ struct Trio {
 
 }  // namespace
 
-void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, kernels::Workspace& workspace) {
+void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, cpu::Workspace& workspace) {
   allocate_weights(matches, workspace);
   // The layers that are not part of a bottleneck yet, and the node of the layer behind each result.
   std::map<const Node*, LayerMatch*> single;
   std::map<int, const Node*> computes;
-  std::vector<Trio> trios;
+  std::vector<BottleneckMatch> trios;
   for (LayerMatch& match : matches) {
     if (match.layer.kind == Kind::kDepthwise) {
       trios.push_back({.depthwise = &match});
@@ -125,13 +125,13 @@ void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, kernels::Work
   };
 
   // A layer between two depthwise layers is fused with the second, which then reads from the cache.
-  for (Trio& trio : trios) {
+  for (BottleneckMatch& trio : trios) {
     LayerMatch* before = plain_conv_at(computes[trio.depthwise->parts[0].value().id()]);
     if (!before || !feeds(fusion, *before, *trio.depthwise)) continue;
     trio.expand = before;
     single.erase(before->node);
   }
-  for (Trio& trio : trios) {
+  for (BottleneckMatch& trio : trios) {
     const LayerMatch& middle = *trio.depthwise;
     LayerMatch* after = plain_conv_at(fusion.uses().only(middle.result).node);
     if (after && feeds(fusion, middle, *after) &&
@@ -151,4 +151,4 @@ void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, kernels::Work
   }
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

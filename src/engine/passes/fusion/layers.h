@@ -6,7 +6,7 @@
 #include "engine/passes/fusion/chains.h"
 #include "engine/passes/tuned/layer.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // A matched Layer, whose inputs still refer to the graph.
 struct LayerMatch {
@@ -30,6 +30,6 @@ void absorb_chain(LayerMatch& match, Chains& chains);
 
 // Joins depthwise layers with their neighbours, and schedules the replacement of all layers. The
 // matches and the workspace must last until Fusion::apply().
-void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, kernels::Workspace& workspace);
+void fuse_layers(Fusion& fusion, std::vector<LayerMatch>& matches, cpu::Workspace& workspace);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

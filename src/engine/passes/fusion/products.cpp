@@ -2,25 +2,24 @@
 
 #include "core/ops/math/matmul.h"
 #include "engine/cpu/matmul.h"
-#include "engine/passes/fusion/arrangement.h"
+#include "engine/passes/fusion/axis_order.h"
 #include "engine/passes/tuned/tuned_op.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 struct Product {
-  Arrangement left;
-  Arrangement right;
-  Arrangement out;
+  AxisOrder left;
+  AxisOrder right;
+  AxisOrder out;
 
   int64_t depth(const Evaluation& call) const { return left.extent(call.input(0), -1); }
 
-  void run(Evaluation& call, kernels::Workspace& workspace) const {
+  void run(Evaluation& call, cpu::Workspace& workspace) const {
     const Batch batch(out, call.output());
     const auto operands = [&](int64_t index) {
-      return kernels::MatMul::Operands{batch.matrix(left, call.input(0), index),
-                                       batch.matrix(right, call.input(1), index),
-                                       batch.result(index)};
+      return cpu::MatMul::Operands{batch.matrix(left, call.input(0), index),
+                                   batch.matrix(right, call.input(1), index), batch.result(index)};
     };
     matmul(workspace, {batch.size(), batch.rows(), depth(call), batch.columns()}, operands, {});
   }
@@ -38,9 +37,8 @@ void fuse_products(Fusion& fusion) {
     const Product product = {read_through_transpose(fusion, inputs[0], matmul->transpose_a),
                              read_through_transpose(fusion, inputs[1], matmul->transpose_b),
                              write_through_transpose(fusion, result)};
-    TunedOp op("MatMul", [=](Evaluation& call, kernels::Workspace& workspace) {
-      product.run(call, workspace);
-    });
+    TunedOp op("MatMul",
+               [=](Evaluation& call, cpu::Workspace& workspace) { product.run(call, workspace); });
     op.count_flops = [=](const Evaluation& call) {
       return 2.0 * call.output().size() * product.depth(call);
     };
@@ -48,4 +46,4 @@ void fuse_products(Fusion& fusion) {
   }
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -2,10 +2,10 @@
 
 #include "engine/passes/fusion/fusion.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // Fuses the matrix products that are not dense layers with the transposes before and after them, so
 // that attention never has to copy its heads.
 void fuse_products(Fusion& fusion);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

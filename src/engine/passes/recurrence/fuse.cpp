@@ -11,7 +11,7 @@
 #include "engine/passes/matching.h"
 #include "engine/passes/recurrence/program.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 using Weights = RecurrenceProgram::Weights;
@@ -19,12 +19,11 @@ using Weights = RecurrenceProgram::Weights;
 constexpr size_t kMostBuffers = 64;
 
 int64_t floats_of(const Weights& weights) {
-  return round_up(weights.layout.size(), kernels::kLineFloats);
+  return round_up(weights.layout.size(), cpu::kLineFloats);
 }
 
-void pack(kernels::Workspace& workspace, const Weights& weights, const Tensor& matrix,
-          float* packed) {
-  const kernels::View stored = {matrix.data<float>(), matrix.extent(-1)};
+void pack(cpu::Workspace& workspace, const Weights& weights, const Tensor& matrix, float* packed) {
+  const cpu::View stored = {matrix.data<float>(), matrix.extent(-1)};
   pack(workspace, weights.layout, weights.is_transposed ? stored.transposed() : stored, nullptr,
        packed);
 }
@@ -36,7 +35,7 @@ struct FusedScan final : Op {
   double flops(const Evaluation&) const override { return 2 * program.recurrence.products(); }
 
   void evaluate(Evaluation& call) const override {
-    kernels::Workspace& workspace = *call.environment().workspace;
+    cpu::Workspace& workspace = *call.environment().workspace;
     int64_t floats = program.temporary_floats;
     for (const Weights& weights : program.weights) floats += floats_of(weights);
     std::array<float*, kMostBuffers> buffers = {
@@ -58,7 +57,7 @@ struct FusedScan final : Op {
   RecurrenceProgram program;  // with only those weights that change
 };
 
-std::optional<Values> fuse(Node& node, kernels::Workspace& workspace) {
+std::optional<Values> fuse(Node& node, cpu::Workspace& workspace) {
   const std::optional<GatedStep> step =
       node.as<ops::Scan>() && is_replaceable(node) ? split_into_gates(node) : std::nullopt;
   if (!step) return std::nullopt;
@@ -84,8 +83,8 @@ std::optional<Values> fuse(Node& node, kernels::Workspace& workspace) {
 
 }  // namespace
 
-void fuse_recurrences(Graph& graph, kernels::Workspace& workspace) {
+void fuse_recurrences(Graph& graph, cpu::Workspace& workspace) {
   if (rewrite(graph, [&](Node& node) { return fuse(node, workspace); })) remove_dead_nodes(graph);
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

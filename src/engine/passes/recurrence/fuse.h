@@ -3,10 +3,10 @@
 #include "core/ir/graph.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // Replaces each Scan that the recurrence kernel can run: those of simple, LSTM and GRU cells with
 // any activations and masks, and their gradients. Constant weights are packed on `workspace`.
-void fuse_recurrences(Graph& graph, kernels::Workspace& workspace);
+void fuse_recurrences(Graph& graph, cpu::Workspace& workspace);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

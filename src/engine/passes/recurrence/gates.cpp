@@ -3,12 +3,12 @@
 #include <algorithm>
 #include <set>
 
-#include "core/ir/structure.h"
+#include "core/ir/builtin_ops.h"
 #include "core/ops/control/scan.h"
 #include "core/ops/core.h"
 #include "engine/passes/fusion/formulas.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 class Splitter {
@@ -157,4 +157,4 @@ std::optional<GatedStep> split_into_gates(const Node& scan) {
   return Splitter(scan, *state).split();
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

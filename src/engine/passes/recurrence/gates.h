@@ -7,7 +7,7 @@
 
 #include "core/ir/graph.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 struct GatedStep {
   // A gate that is read from a parameter of the step, from a constant or from an outer value.
@@ -36,4 +36,4 @@ struct GatedStep {
 // and slices and concatenations of whole gates.
 std::optional<GatedStep> split_into_gates(const Node& scan);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

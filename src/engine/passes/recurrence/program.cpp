@@ -4,19 +4,19 @@
 #include <set>
 
 #include "core/base/integers.h"
-#include "core/ir/structure.h"
+#include "core/ir/builtin_ops.h"
 #include "core/ops/control/scan.h"
 #include "engine/passes/fusion/formulas.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
-using kernels::Formula;
-using kernels::Recurrence;
+using cpu::Formula;
+using cpu::Recurrence;
 using Place = Recurrence::Place;
 
 Recurrence::Instruction copy(const Place& from, const Place& to) {
-  return {.formula = {1, {{kernels::Operation::kCopy}}}, .inputs = {from}, .output = to};
+  return {.formula = {1, {{cpu::Operation::kCopy}}}, .inputs = {from}, .output = to};
 }
 
 // Assigns memory to every gate that must be stored, if possible directly at its final destination.
@@ -34,10 +34,10 @@ class Writer {
     for (const auto& [id, source] : step_.sources)
       places_[id] = gate_at(place_of_whole(source.whole), source.index);
     for (const auto& [id, product] : step_.products)
-      settle(product.gates, temporary(std::ssize(product.gates)));
+      pack_gates(product.gates, temporary(std::ssize(product.gates)));
     std::vector<Recurrence::Instruction> last;
     for (size_t i = step_.results.size(); i-- > 0;) {
-      std::ranges::move(settle(step_.results[i], place_of_result(static_cast<int>(i))),
+      std::ranges::move(pack_gates(step_.results[i], place_of_result(static_cast<int>(i))),
                         std::back_inserter(last));
     }
     place_the_rest();
@@ -65,7 +65,7 @@ class Writer {
   Place temporary(int64_t gates) {
     const Place place = {.offset = program_.temporary_floats, .row_stride = gates * step_.units};
     program_.temporary_floats +=
-        round_up(checked_multiply(step_.rows, place.row_stride), kernels::kLineFloats);
+        round_up(checked_multiply(step_.rows, place.row_stride), cpu::kLineFloats);
     return place;
   }
 
@@ -117,7 +117,7 @@ class Writer {
 
   // Places `gates` side by side in `whole`. Returns copy instructions for those that already have
   // another place.
-  std::vector<Recurrence::Instruction> settle(const Values& gates, const Place& whole) {
+  std::vector<Recurrence::Instruction> pack_gates(const Values& gates, const Place& whole) {
     std::vector<Recurrence::Instruction> copies;
     for (int64_t i = 0; i < std::ssize(gates); ++i) {
       const auto [entry, is_new] = places_.try_emplace(gates[i].id(), gate_at(whole, i));
@@ -191,7 +191,7 @@ class Writer {
     }
     if (!is_in_place) {
       left = temporary(std::ssize(product.left));
-      for (Recurrence::Instruction& instruction : settle(product.left, left))
+      for (Recurrence::Instruction& instruction : pack_gates(product.left, left))
         add(std::move(instruction));
     }
     if (!is_in_place ||
@@ -200,8 +200,8 @@ class Writer {
       fresh_.clear();
     }
     const int64_t gates = std::ssize(product.gates);
-    const kernels::PanelLayout layout(std::ssize(product.left) * step_.units, gates * step_.units,
-                                      gates);
+    const cpu::PanelLayout layout(std::ssize(product.left) * step_.units, gates * step_.units,
+                                  gates);
     program_.weights.push_back(
         {static_cast<int>(program_.inputs.size()), layout, product.is_transposed});
     add({.layout = layout,
@@ -226,4 +226,4 @@ RecurrenceProgram write_program(const Node& scan, const GatedStep& step) {
   return Writer(scan, step).write();
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

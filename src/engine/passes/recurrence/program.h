@@ -3,7 +3,7 @@
 #include "engine/cpu/recurrence.h"
 #include "engine/passes/recurrence/gates.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // A Scan as the recurrence kernel runs it. Its buffers are the temporaries, then the Scan's
 // outputs, and then `inputs`.
@@ -11,11 +11,11 @@ struct RecurrenceProgram {
   // An input that the kernel reads packed.
   struct Weights {
     int input = 0;
-    kernels::PanelLayout layout;
+    cpu::PanelLayout layout;
     bool is_transposed = false;
   };
 
-  kernels::Recurrence recurrence;
+  cpu::Recurrence recurrence;
   int64_t temporary_floats = 0;
   Values inputs;
   std::vector<Weights> weights;
@@ -23,4 +23,4 @@ struct RecurrenceProgram {
 
 RecurrenceProgram write_program(const Node& scan, const GatedStep& step);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -8,7 +8,7 @@
 #include "engine/passes/matching.h"
 #include "engine/passes/rewrites/rewrites.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 bool is_half(DType dtype) { return dtype == DType::kFloat16 || dtype == DType::kBFloat16; }
@@ -21,7 +21,7 @@ bool is_arithmetic(const Node& node) {
 
 }  // namespace
 
-std::optional<Values> widen_halves(Node& node) {
+std::optional<Values> widen_half_floats(Node& node) {
   const auto half = [](Value value) { return is_half(value.type().dtype); };
   if (std::ranges::none_of(node.inputs, half) || !is_replaceable(node) || !is_arithmetic(node)) {
     return std::nullopt;
@@ -36,4 +36,4 @@ std::optional<Values> widen_halves(Node& node) {
   return outputs;
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -9,7 +9,7 @@
 #include "engine/passes/rewrites/rewrites.h"
 #include "engine/passes/rewrites/windows.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 // Each rule returns what replaces the node's only output, or null.
@@ -110,7 +110,7 @@ Value simplified(Node& node) {
 
 }  // namespace
 
-std::optional<Values> spell_out_normalization(Node& node) {
+std::optional<Values> decompose_normalization(Node& node) {
   const auto* normalize = node.as<ops::Normalize>();
   if (!normalize || normalize->axes.empty() || !is_replaceable(node) ||
       !works_in(node, DType::kFloat32)) {
@@ -132,10 +132,10 @@ std::optional<Values> simplify(Node& node) {
     const ops::Axes& axes = normalize->axes;
     const bool is_served =
         axes.empty() || (is_one_run(axes) && axes.back() == node.output().rank() - 1);
-    return is_served ? std::nullopt : spell_out_normalization(node);
+    return is_served ? std::nullopt : decompose_normalization(node);
   }
   const Value replacement = simplified(node);
   return replacement ? std::optional(Values{replacement}) : std::nullopt;
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

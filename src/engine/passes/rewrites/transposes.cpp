@@ -5,7 +5,7 @@
 #include "engine/passes/matching.h"
 #include "engine/passes/rewrites/rewrites.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 using ops::Axes;
@@ -101,4 +101,4 @@ std::optional<Values> sink_transpose(Node& node) {
   return outputs;
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -4,7 +4,7 @@
 #include "core/ops/array/slice.h"
 #include "engine/passes/matching.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 std::optional<ops::Windows> windows_before_pad(Value padded, ops::Windows windows) {
   const auto* pad = made_by<ops::Pad>(padded);
@@ -39,4 +39,4 @@ bool is_modestly_padded(const ops::Windows& windows) {
   return pixels <= 1 << 18;
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

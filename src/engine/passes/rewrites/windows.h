@@ -5,7 +5,7 @@
 
 #include "core/ops/nn/window.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // If `padded` comes from a Pad that adds only zeros around the spatial axes, returns `windows` with
 // that padding folded in, for use on the Pad's input.
@@ -17,4 +17,4 @@ Value repeat_channels(Value x, int64_t times);
 // Whether the padding is small enough for the kernels, which write it out in memory.
 bool is_modestly_padded(const ops::Windows& windows);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

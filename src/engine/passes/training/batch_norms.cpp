@@ -10,11 +10,11 @@
 #include "engine/passes/matching.h"
 #include "engine/passes/tuned/tuned_op.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 using Function = ops::Binary::Function;
-using kernels::Workspace;
+using cpu::Workspace;
 
 // How much of a batch norm a tuned op covers.
 struct Stages {
@@ -22,11 +22,11 @@ struct Stages {
   float epsilon = 0;
   Use scale;
   Use offset;
-  float low = kernels::BatchNorm().low;
-  float high = kernels::BatchNorm().high;
+  float low = cpu::BatchNorm().low;
+  float high = cpu::BatchNorm().high;
 };
 
-using Kernel = void (*)(Workspace&, const kernels::BatchNorm&, const Evaluation&);
+using Kernel = void (*)(Workspace&, const cpu::BatchNorm&, const Evaluation&);
 
 // Adds a tuned op whose inputs are `first`, then x, and then whichever of the moments, the scale
 // and the offset exist. Without a `shape`, the output is shaped like the first input and may
@@ -240,4 +240,4 @@ void fuse_batch_norms(Graph& graph) {
   remove_dead_nodes(graph);
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

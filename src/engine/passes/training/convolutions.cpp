@@ -6,7 +6,7 @@
 #include "engine/passes/rewrites/windows.h"
 #include "engine/passes/training/training.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 using ops::Conv;
@@ -154,10 +154,10 @@ std::optional<Values> fold_gradient_padding(Node& node) {
                                : Value());
 }
 
-std::optional<Values> recast_convolution(Node& node) {
+std::optional<Values> lower_to_faster_convolution(Node& node) {
   if (!is_replaceable(node) || !works_in(node, DType::kFloat32)) return std::nullopt;
   const Value result = recast(node);
   return replacement(result && result.shape() == node.output().shape() ? result : Value());
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -13,11 +13,11 @@
 #include "engine/passes/rewrites/windows.h"
 #include "engine/passes/training/training.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
-using kernels::Convolution;
-using kernels::Workspace;
+using cpu::Convolution;
+using cpu::Workspace;
 
 Convolution convolution_of(const ops::Conv& conv, const Tensor& input, const Tensor& output) {
   return {slide_over(conv.windows, input.extents()), input.extent(-1), output.extent(-1),
@@ -39,8 +39,8 @@ void run_filter_gradient(const ops::Conv& conv, bool depthwise, Evaluation& call
     std::fill_n(floats_out(call), call.output().size(), 0.0F);
     return;
   }
-  const kernels::FilterGradient operands = {convolution_of(conv, call.input(0), call.input(1)),
-                                            floats_in(call, 0), floats_in(call, 1)};
+  const cpu::FilterGradient operands = {convolution_of(conv, call.input(0), call.input(1)),
+                                        floats_in(call, 0), floats_in(call, 1)};
   if (depthwise) {
     depthwise_filter_gradient(workspace, operands, floats_out(call));
   } else if (winograd_tile_for(operands.convolution) != 0) {
@@ -53,8 +53,8 @@ void run_filter_gradient(const ops::Conv& conv, bool depthwise, Evaluation& call
 std::optional<TunedOp> tune(const ops::ConvKernelGradient& gradient, const Shape& kernel) {
   const ops::Conv& conv = gradient.forward;
   if (conv.windows.size() > 3 || !is_modestly_padded(conv.windows)) return std::nullopt;
-  const kernels::Window any = slide_over(conv.windows, Extents(kernel.size(), 1));
-  if (!kernels::Patches::can_describe({.window = any, .groups = conv.groups})) return std::nullopt;
+  const cpu::Window any = slide_over(conv.windows, Extents(kernel.size(), 1));
+  if (!cpu::Patches::can_describe({.window = any, .groups = conv.groups})) return std::nullopt;
   const bool depthwise = is_depthwise(conv, kernel);
   TunedOp op(depthwise ? "DepthwiseFilterGradient" : "FilterGradient",
              [=](Evaluation& call, Workspace& workspace) {
@@ -81,7 +81,7 @@ std::optional<TunedOp> tune(const ops::PoolGradient& gradient) {
                  [pool = gradient.forward](Evaluation& call, Workspace& workspace) {
                    const bool is_max = pool.function == ops::Pool::Function::kMax;
                    pool_gradient(workspace,
-                                 {is_max ? kernels::Reduction::kMax : kernels::Reduction::kMean,
+                                 {is_max ? cpu::Reduction::kMax : cpu::Reduction::kMean,
                                   slide_over(pool.windows, call.input().extents()),
                                   call.input().extent(-1), floats_in(call, 0), floats_in(call, 1)},
                                  floats_out(call));
@@ -117,10 +117,10 @@ std::optional<TunedOp> tune(const ops::ResizeGradient& gradient, const Shape& re
   const ops::Taps width = transposed_taps(gradient.resampling, (*sizes)[1], (*sizes)[3]);
   return TunedOp(gradient.name(), [=](Evaluation& call, Workspace& workspace) {
     const Tensor& dy = call.input();
-    kernels::resample(workspace, dy.extent(0),
-                      {dy.extent(1), height.width, height.indices, height.weights},
-                      {dy.extent(2), width.width, width.indices, width.weights}, dy.extent(3),
-                      floats_in(call), floats_out(call));
+    cpu::resample(workspace, dy.extent(0),
+                  {dy.extent(1), height.width, height.indices, height.weights},
+                  {dy.extent(2), width.width, width.indices, width.weights}, dy.extent(3),
+                  floats_in(call), floats_out(call));
   });
 }
 
@@ -129,11 +129,11 @@ std::optional<TunedOp> tune(const ops::ResizeGradient& gradient, const Shape& re
 std::optional<TunedOp> tune_gradient(const Node& node) {
   if (!works_in(node, DType::kFloat32)) return std::nullopt;
   if (const auto* op = node.as<ops::ConvKernelGradient>())
-    return tune(*op, *node.facts[0].type.shape);
+    return tune(*op, *node.output_info[0].type.shape);
   if (const auto* op = node.as<ops::ConvTranspose>()) return tune(*op, node.inputs[1].shape());
   if (const auto* op = node.as<ops::PoolGradient>()) return tune(*op);
   if (const auto* op = node.as<ops::ResizeGradient>()) return tune(*op, node.inputs[0].shape());
   return std::nullopt;
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

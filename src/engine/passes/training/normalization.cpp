@@ -6,7 +6,7 @@
 #include "engine/passes/training/batch_norms.h"
 #include "engine/passes/training/training.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 bool covers_last_axes(const ops::Axes& axes, int rank) {
@@ -18,7 +18,7 @@ bool covers_last_axes(const ops::Axes& axes, int rank) {
 Value layer_norm_gradient(const ops::Normalize& normalize, Value dy, Value x) {
   const auto first_axis = static_cast<int>(normalize.axes.front());
   const auto epsilon = static_cast<float>(normalize.epsilon);
-  TunedOp op("LayerNormGradient", [=](Evaluation& call, kernels::Workspace& workspace) {
+  TunedOp op("LayerNormGradient", [=](Evaluation& call, cpu::Workspace& workspace) {
     const int64_t length = extents_between(call.output(), first_axis, call.output().rank());
     layer_norm_gradient(workspace, {length, epsilon}, call.output().size() / length,
                         floats_in(call, 1), floats_in(call, 0), floats_out(call));
@@ -49,4 +49,4 @@ void fuse_normalization(Graph& graph) {
     remove_dead_nodes(graph);
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

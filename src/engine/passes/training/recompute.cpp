@@ -5,7 +5,7 @@
 #include "engine/passes/fusion/formulas.h"
 #include "engine/passes/training/training.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 bool is_backward(const Node& node) {
@@ -71,4 +71,4 @@ void recompute_activations(Graph& graph) {
   if (rewrite(graph, [&](Node& node) { return recomputer(node); })) remove_dead_nodes(graph);
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

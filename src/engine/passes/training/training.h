@@ -5,13 +5,13 @@
 
 #include "engine/passes/tuned/tuned_op.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // Rules for rewrite(), in the order that they apply. The first folds padding into the backward
 // passes of convolutions. The second turns those passes, and pointwise convolutions with changing
 // weights, into ops that have faster kernels.
 std::optional<Values> fold_gradient_padding(Node& node);
-std::optional<Values> recast_convolution(Node& node);
+std::optional<Values> lower_to_faster_convolution(Node& node);
 
 // Gives Normalize and its gradient tuned ops, where the statistics of the batch are needed.
 void fuse_normalization(Graph& graph);
@@ -24,9 +24,9 @@ void recompute_activations(Graph& graph);
 std::optional<TunedOp> tune_gradient(const Node& node);
 
 // Tunes Gather, its gradient, and uniform random numbers.
-std::optional<TunedOp> tune_picking(const Node& node);
+std::optional<TunedOp> tune_gather_or_random(const Node& node);
 
 // Makes each tuned op that computes a variable's next value write it into the variable's memory.
 void update_in_place(Graph& graph);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -7,7 +7,7 @@
 #include "engine/passes/matching.h"
 #include "engine/passes/training/training.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
 // A tuned op fused with the WriteVariable of its result. It overwrites the variable, which is one
@@ -99,4 +99,4 @@ void update_in_place(Graph& graph) {
   if (std::ranges::any_of(graph.variables(), &Variable::changes)) update_block(graph.main());
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

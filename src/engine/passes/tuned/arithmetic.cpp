@@ -9,19 +9,19 @@
 #include "engine/passes/matching.h"
 #include "engine/passes/tuned/single_ops.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
-using kernels::Reduction;
-using kernels::Workspace;
+using cpu::Reduction;
+using cpu::Workspace;
 
 std::optional<TunedOp> tune(const ops::Pool& pool) {
   if (pool.windows.size() > 3) return std::nullopt;
   const Reduction reduction =
       pool.function == ops::Pool::Function::kMax ? Reduction::kMax : Reduction::kMean;
   return TunedOp(pool.name(), [=, windows = pool.windows](Evaluation& call, Workspace& workspace) {
-    kernels::pool(workspace, reduction, slide_over(windows, call.input().extents()),
-                  call.input().extent(-1), floats_in(call), floats_out(call));
+    cpu::pool(workspace, reduction, slide_over(windows, call.input().extents()),
+              call.input().extent(-1), floats_in(call), floats_out(call));
   });
 }
 
@@ -41,10 +41,10 @@ std::optional<TunedOp> tune(const ops::Reduce& reduce) {
   if (end - begin != std::ssize(reduce.axes)) return std::nullopt;
   return TunedOp(reduce.name(), [=](Evaluation& call, Workspace& workspace) {
     const Tensor& x = call.input();
-    kernels::reduce(workspace, *reduction,
-                    {extents_between(x, 0, begin), extents_between(x, begin, end),
-                     extents_between(x, end, x.rank())},
-                    floats_in(call), floats_out(call));
+    cpu::reduce(workspace, *reduction,
+                {extents_between(x, 0, begin), extents_between(x, begin, end),
+                 extents_between(x, end, x.rank())},
+                floats_in(call), floats_out(call));
   });
 }
 
@@ -52,8 +52,8 @@ TunedOp tune(const ops::Softmax& softmax) {
   TunedOp op(softmax.name(),
              [logarithm = softmax.logarithmic](Evaluation& call, Workspace& workspace) {
                const int64_t length = call.input().extent(-1);
-               kernels::softmax(workspace, floats_in(call), call.input().size() / length, length,
-                                logarithm, floats_out(call));
+               cpu::softmax(workspace, floats_in(call), call.input().size() / length, length,
+                            logarithm, floats_out(call));
              });
   op.overwritable = 1;
   return op;
@@ -69,7 +69,7 @@ class AxisTaps {
     }
   }
 
-  kernels::Samples samples(int64_t input, int64_t output, ops::Taps& storage) const {
+  cpu::ResampleTaps samples(int64_t input, int64_t output, ops::Taps& storage) const {
     const ops::Taps& taps = known_ ? *known_ : (storage = taps_for(resampling_, input, output));
     return {input, taps.width, taps.indices, taps.weights};
   }
@@ -104,11 +104,11 @@ std::optional<TunedOp> tune_arithmetic(const Node& node) {
 }
 
 std::optional<TunedOp> tune_cast(DType from, DType to) {
-  if (!kernels::can_convert(from, to)) return std::nullopt;
+  if (!cpu::can_convert(from, to)) return std::nullopt;
   return TunedOp("Cast", [=](Evaluation& call, Workspace& workspace) {
     convert(workspace, from, to, call.input().size(), call.input().data(),
             call.output().mutable_data());
   });
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -6,11 +6,11 @@
 #include "engine/cpu/copy.h"
 #include "engine/cpu/matmul.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
-using kernels::Convolution;
-using kernels::Workspace;
+using cpu::Convolution;
+using cpu::Workspace;
 using Kind = Layer::Kind;
 
 const float* data_or_null(const std::vector<float>& values) {
@@ -30,20 +30,19 @@ class Packing {
     const float* scales = data_or_null(layer_.scales);
     const int64_t columns = layer_.output_channels;
     if (layer_.kind == Kind::kDepthwise) {
-      kernels::copy_rows({weights, columns}, convolution_.window.taps(), columns, scales, packed,
-                         columns);
+      cpu::copy_rows({weights, columns}, convolution_.window.taps(), columns, scales, packed,
+                     columns);
     } else if (layer_.kind == Kind::kTransposed) {
       pack_transposed_filter(workspace, convolution_, weights, scales, packed);
     } else if (tile_ != 0) {
       pack_winograd_filter(workspace, convolution_, tile_, weights, scales, packed);
     } else {
-      kernels::pack(workspace, convolution_.layout(), weight_matrix(layer_, weights), scales,
-                    packed);
+      cpu::pack(workspace, convolution_.layout(), weight_matrix(layer_, weights), scales, packed);
     }
     return packed;
   }
 
-  static kernels::View weight_matrix(const Layer& layer, const float* weights) {
+  static cpu::View weight_matrix(const Layer& layer, const float* weights) {
     if (layer.weights_are_transposed) return {weights, 1, layer.input_channels};
     return {weights, layer.output_channels};
   }
@@ -64,22 +63,22 @@ class Packing {
 };
 
 // A layer's operands in one call.
-class Bound {
+class LayerOperands {
  public:
-  Bound(const Layer& layer, const Evaluation& call) : layer_(layer), call_(call) {
+  LayerOperands(const Layer& layer, const Evaluation& call) : layer_(layer), call_(call) {
     for (size_t i = 0; i < layer.operands.size(); ++i) {
       const Layer::Operand& operand = layer.operands[i];
       operands_[i] = {floats_in(call, operand.input), operand.row_stride, operand.column_stride};
     }
   }
 
-  kernels::Image image() {
+  cpu::Image image() {
     for (int i = 0; i < layer_.parts; ++i)
       parts_[i] = {floats_in(call_, i), call_.input(i).extent(-1)};
     return {std::span(parts_).first(layer_.parts), input_or_null(layer_.gate)};
   }
 
-  kernels::Epilogue epilogue() const {
+  cpu::Epilogue epilogue() const {
     return {.bias = data_or_null(layer_.bias),
             .residual = {input_or_null(layer_.residual), layer_.output_channels},
             .low = layer_.low,
@@ -104,8 +103,8 @@ class Bound {
 
   const Layer& layer_;
   const Evaluation& call_;
-  std::array<kernels::Channels, Layer::kMaxParts> parts_;
-  kernels::Views operands_;
+  std::array<cpu::Channels, Layer::kMaxParts> parts_;
+  cpu::Views operands_;
 };
 
 Convolution convolution_in(const Layer& layer, const Evaluation& call) {
@@ -124,16 +123,16 @@ double flops_of(const Convolution& convolution) {
 }
 
 void run_layer(const Layer& layer, Evaluation& call, Workspace& workspace) {
-  Bound bound(layer, call);
+  LayerOperands bound(layer, call);
   const Convolution convolution = convolution_in(layer, call);
-  const kernels::Image image = bound.image();
-  const kernels::Epilogue epilogue = bound.epilogue();
+  const cpu::Image image = bound.image();
+  const cpu::Epilogue epilogue = bound.epilogue();
   const float* changing = bound.changing_weights();
   float* output = floats_out(call);
   if (layer.kind == Kind::kDense && changing) {
-    const kernels::MatMul::Operands operands = {{floats_in(call), layer.input_channels},
-                                                Packing::weight_matrix(layer, changing),
-                                                {output, layer.output_channels}};
+    const cpu::MatMul::Operands operands = {{floats_in(call), layer.input_channels},
+                                            Packing::weight_matrix(layer, changing),
+                                            {output, layer.output_channels}};
     matmul(
         workspace, {1, convolution.window.batch, layer.input_channels, layer.output_channels},
         [&](int64_t) { return operands; }, epilogue);
@@ -161,14 +160,14 @@ class Bottleneck {
 
   void run(Evaluation& call, Workspace& workspace) const {
     const Shapes shapes = shapes_in(call);
-    Bound first(expand_ ? *expand_ : depthwise_, call);
-    const Bound middle(depthwise_, call);
-    const Bound last(project_ ? *project_ : depthwise_, call);
-    const kernels::PackedConvolution expand = {shapes.expand, first.packed(), first.epilogue()};
+    LayerOperands first(expand_ ? *expand_ : depthwise_, call);
+    const LayerOperands middle(depthwise_, call);
+    const LayerOperands last(project_ ? *project_ : depthwise_, call);
+    const cpu::PackedConvolution expand = {shapes.expand, first.packed(), first.epilogue()};
     const float* changing = middle.changing_weights();
-    const kernels::Depthwise depthwise = {shapes.depthwise.window, depthwise_.output_channels,
-                                          changing ? changing : middle.packed(), middle.epilogue()};
-    const kernels::PackedConvolution project = {shapes.project, last.packed(), last.epilogue()};
+    const cpu::Depthwise depthwise = {shapes.depthwise.window, depthwise_.output_channels,
+                                      changing ? changing : middle.packed(), middle.epilogue()};
+    const cpu::PackedConvolution project = {shapes.project, last.packed(), last.epilogue()};
     run_bottleneck(workspace,
                    {expand_ ? &expand : nullptr, &depthwise, project_ ? &project : nullptr},
                    first.image(), floats_out(call));
@@ -189,7 +188,7 @@ class Bottleneck {
   // Returns the convolution of `layer` on the output of `previous`. Only two-dimensional layers are
   // fused into a bottleneck.
   static Convolution following(const Convolution& previous, const Layer& layer) {
-    const kernels::Window& window = previous.window;
+    const cpu::Window& window = previous.window;
     return layer.convolution(std::array{window.batch, window.height.output, window.width.output});
   }
 
@@ -210,7 +209,7 @@ class Bottleneck {
 }  // namespace
 
 Convolution Layer::convolution(std::span<const int64_t> extents) const {
-  const kernels::Window window = slide_over(windows, extents);
+  const cpu::Window window = slide_over(windows, extents);
   if (kind == Kind::kTransposed) return {window, output_channels, input_channels, groups};
   return {window, input_channels, output_channels, groups};
 }
@@ -255,4 +254,4 @@ TunedOp tune_bottleneck(std::optional<Layer> expand, Layer depthwise,
   return op;
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

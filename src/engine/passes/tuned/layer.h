@@ -8,7 +8,7 @@
 #include "engine/cpu/convolution/bottleneck.h"
 #include "engine/passes/tuned/tuned_op.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // The members that refer to inputs hold indices into the tuned op's inputs.
 struct Layer {
@@ -42,17 +42,17 @@ struct Layer {
   std::vector<float> scales;  // of the output channels, folded into the weights; may be empty
   std::vector<float> bias;    // may be empty
   int residual = kAbsent;
-  float low = kernels::Epilogue().low;
-  float high = kernels::Epilogue().high;
-  kernels::Formula formula;  // may have no steps
+  float low = cpu::Epilogue().low;
+  float high = cpu::Epilogue().high;
+  cpu::Formula formula;  // may have no steps
   std::vector<Operand> operands;
 
   // For a transposed convolution, `extents` are those of the output, and the result is the forward
   // convolution that it is the transpose of.
-  kernels::Convolution convolution(std::span<const int64_t> extents) const;
+  cpu::Convolution convolution(std::span<const int64_t> extents) const;
   int64_t packed_bytes() const;
   // Packs `stored` into `packed`, which must already be allocated.
-  void pack_weights(kernels::Workspace& workspace, const StoredTensor& stored);
+  void pack_weights(cpu::Workspace& workspace, const StoredTensor& stored);
 };
 
 TunedOp tune_layer(Layer layer);
@@ -60,4 +60,4 @@ TunedOp tune_layer(Layer layer);
 // A depthwise layer with the layers around it, of which either or both may be missing.
 TunedOp tune_bottleneck(std::optional<Layer> expand, Layer depthwise, std::optional<Layer> project);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -4,11 +4,11 @@
 #include "engine/cpu/elementwise.h"
 #include "engine/passes/tuned/single_ops.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 namespace {
 
-using kernels::Strided;
-using kernels::Workspace;
+using cpu::Strided;
+using cpu::Workspace;
 
 Strided dense(const Tensor& tensor) {
   return Strided::broadcast(tensor.data<float>(), tensor.extents(), tensor.rank());
@@ -46,7 +46,7 @@ void run(const ops::Broadcast& /*broadcast*/, Evaluation& call, Workspace& works
 }
 
 void run(const ops::Concat& concat, Evaluation& call, Workspace& workspace) {
-  const kernels::Strides strides = dense(call.output()).strides;
+  const cpu::Strides strides = dense(call.output()).strides;
   float* place = floats_out(call);
   for (int i = 0; i < call.input_count(); ++i) {
     const Tensor& part = call.input(i);
@@ -56,7 +56,7 @@ void run(const ops::Concat& concat, Evaluation& call, Workspace& workspace) {
 }
 
 void run(const ops::Pad& pad, Evaluation& call, Workspace& workspace) {
-  const kernels::Strides strides = dense(call.output()).strides;
+  const cpu::Strides strides = dense(call.output()).strides;
   float* place = floats_out(call);
   fill(workspace, floats_in(call, 1), call.output().size(), place);
   for (int axis = 0; axis < call.input().rank(); ++axis)
@@ -78,12 +78,12 @@ std::optional<TunedOp> tune_one_of(const Node& node) {
 }  // namespace
 
 std::optional<TunedOp> tune_movement(const Node& node) {
-  const Type& type = node.facts[0].type;
+  const Type& type = node.output_info[0].type;
   if (!is_plain(type.dtype) || size_of(type.dtype) != sizeof(float) ||
-      type.shape->size() > kernels::kMaxRank) {
+      type.shape->size() > cpu::kMaxRank) {
     return std::nullopt;
   }
   return tune_one_of<ops::Transpose, ops::Slice, ops::Broadcast, ops::Concat, ops::Pad>(node);
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

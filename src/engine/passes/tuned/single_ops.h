@@ -5,7 +5,7 @@
 
 #include "engine/passes/tuned/tuned_op.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // Transpose, Slice, Broadcast, Concat and Pad, of any four-byte dtype.
 std::optional<TunedOp> tune_movement(const Node& node);
@@ -15,4 +15,4 @@ std::optional<TunedOp> tune_arithmetic(const Node& node);
 
 std::optional<TunedOp> tune_cast(DType from, DType to);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -3,7 +3,7 @@
 #include "core/base/integers.h"
 #include "core/ir/graph.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 void TunedOp::evaluate(Evaluation& call) const {
   if (call.output().size() > 0) run(call, *call.environment().workspace);
@@ -18,9 +18,9 @@ int64_t extents_between(const Tensor& tensor, int begin, int end) {
   return element_count(std::span(tensor.extents()).subspan(begin, end - begin));
 }
 
-kernels::Window slide_over(const ops::Windows& windows, std::span<const int64_t> extents) {
-  kernels::Window result = {.batch = extents[0]};
-  kernels::Axis* const axes[] = {&result.depth, &result.height, &result.width};
+cpu::Window slide_over(const ops::Windows& windows, std::span<const int64_t> extents) {
+  cpu::Window result = {.batch = extents[0]};
+  cpu::Axis* const axes[] = {&result.depth, &result.height, &result.width};
   for (size_t i = 0; i < windows.size(); ++i) {
     const ops::Window& window = windows[i];
     const int64_t input = extents[i + 1];
@@ -33,4 +33,4 @@ kernels::Window slide_over(const ops::Windows& windows, std::span<const int64_t>
   return result;
 }
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

@@ -7,12 +7,12 @@
 #include "engine/cpu/window.h"
 #include "engine/cpu/workspace.h"
 
-namespace trueshape::compiler {
+namespace trueshape::passes {
 
 // An op that calls kernels in place of one or more core ops. Their rules have already been run, so
 // it takes its type from the value that it replaces.
 struct TunedOp final : Op {
-  using Run = std::function<void(Evaluation&, kernels::Workspace&)>;
+  using Run = std::function<void(Evaluation&, cpu::Workspace&)>;
 
   TunedOp(std::string_view label, Run run) : label(label), run(std::move(run)) {}
 
@@ -48,6 +48,6 @@ int64_t extents_between(const Tensor& tensor, int begin, int end);
 
 // Converts up to three windows over a tensor of these extents to the kernels' form. The channel
 // axis is ignored.
-kernels::Window slide_over(const ops::Windows& windows, std::span<const int64_t> extents);
+cpu::Window slide_over(const ops::Windows& windows, std::span<const int64_t> extents);
 
-}  // namespace trueshape::compiler
+}  // namespace trueshape::passes

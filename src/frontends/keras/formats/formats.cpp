@@ -54,7 +54,7 @@ ModelFormat h5_format() {
         return {source.file.file_name(), Format::kKerasH5, read_keras_h5(source.file, source.part)};
       },
       .write = write_with<write_keras_h5>,
-      .endings = {".h5", ".hdf5"},
+      .extensions = {".h5", ".hdf5"},
       .rare_endings = {".hdf"},
   };
 }
@@ -70,7 +70,7 @@ ModelFormat v3_format() {
       },
       .write = write_with<write_keras_v3>,
       .layout = FileLayout::kFileOrUnpacked,
-      .endings = {".keras"},
+      .extensions = {".keras"},
       .main_file = "config.json",
       .constant_files = {"assets", "metadata.json"},
       .find_by_name = find_configuration_with_weights,

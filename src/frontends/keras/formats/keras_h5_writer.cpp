@@ -2,7 +2,7 @@
 #include <map>
 
 #include "core/base/elements.h"
-#include "frontends/keras/formats/keras_spelling.h"
+#include "frontends/keras/formats/config_upgrade.h"
 #include "frontends/keras/formats/keras_writers.h"
 #include "io/containers/hdf5/writer.h"
 
@@ -75,7 +75,7 @@ void write_keras_h5(const keras::Document& document, const std::filesystem::path
     if (root.attributes.contains(name))
       root["model_weights"].attributes[name] = root.attributes[name];
   }
-  root.attributes["model_config"] = text(spell_for_newest_keras(document).dump());
+  root.attributes["model_config"] = text(upgrade_for_newest_keras(document).dump());
   if (!document.compile.is_null())
     root.attributes["training_config"] = text(document.compile.dump());
   add_model_weights(root["model_weights"], document);

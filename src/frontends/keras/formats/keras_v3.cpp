@@ -58,7 +58,7 @@ void sort_by_number(std::vector<keras::StoredWeight>& weights) {
 }  // namespace
 
 void read_weights_by_path(const Bytes& file, keras::Document& document) {
-  reject_stand_in(file);
+  reject_failed_download(file);
   document.keys = keras::WeightKeys::kByPath;
   hdf5::Object::open(file).visit([&](const hdf5::Object& object) {
     if (!object.is_dataset()) return;

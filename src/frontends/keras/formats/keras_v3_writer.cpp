@@ -1,7 +1,7 @@
 #include "core/base/elements.h"
 #include "core/base/model_files.h"
 #include "core/base/output_file.h"
-#include "frontends/keras/formats/keras_spelling.h"
+#include "frontends/keras/formats/config_upgrade.h"
 #include "frontends/keras/formats/keras_writers.h"
 #include "io/containers/hdf5/writer.h"
 #include "io/containers/zip_writer.h"
@@ -35,7 +35,7 @@ hdf5::Node weights_tree(const keras::Document& document) {
 }
 
 Json configuration(const keras::Document& document) {
-  Json model = spell_for_newest_keras(document);
+  Json model = upgrade_for_newest_keras(document);
   if (!document.compile.is_null()) {
     model.member("compile_config") = document.compile;
   } else if (model["compile_config"] != Json(Json::Object())) {

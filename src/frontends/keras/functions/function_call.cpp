@@ -52,10 +52,10 @@ Value as_floats(Value x) {
 }
 
 Result list_of(const Values& values) {
-  std::vector<Signal> signals;
-  signals.reserve(values.size());
-  for (const Value value : values) signals.push_back({value});
-  return signals;
+  std::vector<MaskedValue> masked_values;
+  masked_values.reserve(values.size());
+  for (const Value value : values) masked_values.push_back({value});
+  return masked_values;
 }
 
 }  // namespace trueshape::keras

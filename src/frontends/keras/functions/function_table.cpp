@@ -121,10 +121,11 @@ Result FunctionTable::expand(const LayerCall& call, std::string_view name) const
   try {
     const Operand result = function.expansion(bound);
     const DType dtype = bound.result_dtype(DType::kUnknown);
-    bound.config.reject_the_rest();
+    bound.config.reject_unread();
     call.config.ignore_all();
     if (dtype == DType::kUnknown) return result;
-    return result.map([&](const Signal& output) { return Signal{ops::cast(output.value, dtype)}; });
+    return result.map(
+        [&](const MaskedValue& output) { return MaskedValue{ops::cast(output.value, dtype)}; });
   } catch (Error& error) {
     // Python takes arguments in many forms, so one that is not understood is no sign of damage.
     if (error.finding().code == Code::kBadFile) error.finding().code = Code::kUnsupportedOp;

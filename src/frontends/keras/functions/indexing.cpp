@@ -77,7 +77,7 @@ Value kept_by(Value x, Value mask, int axis) {
 }
 
 Value item(const FunctionCall& call) {
-  const std::optional<Signal>& key = call.operand("key").leaf;
+  const std::optional<MaskedValue>& key = call.operand("key").leaf;
   if (key && key->value.dtype() == DType::kBool) return kept_by(call["x"], key->value, 0);
   return Subscript(call).apply(call["x"]);
 }

@@ -10,8 +10,9 @@ namespace {
 Value activation(const LayerCall& call) { return call.activate(call.input()); }
 
 // It has no weights that could make up for another slope of `hard_sigmoid`.
-Descriptions translate_activation(const Layer& layer, Description own, Crossing crossing) {
-  const double gain = activation_gain(layer, crossing);
+LayerDescriptions translate_activation(const Layer& layer, LayerDescription own,
+                                       GenerationChange generation_change) {
+  const double gain = activation_gain(layer, generation_change);
   if (gain == 1) return {std::move(own)};
   return {new_layer::rescaling(gain), std::move(own)};
 }
@@ -24,16 +25,17 @@ Value relu(const LayerCall& call) {
 }
 
 // TensorFlow.js's ReLU has a ceiling, but neither a slope nor a threshold.
-Descriptions translate_relu(const Layer& layer, Description own, Crossing crossing) {
-  if (crossing.to != Generation::kTfjs) return {std::move(own)};
+LayerDescriptions translate_relu(const Layer& layer, LayerDescription own,
+                                 GenerationChange generation_change) {
+  if (generation_change.to != Generation::kTfjs) return {std::move(own)};
   const auto number = [&](const char* key) {
     return own.config[key].is_null() ? 0 : own.config[key].as_number();
   };
   const double slope = number("negative_slope");
   if (number("threshold") != 0 || (slope != 0 && !own.config["max_value"].is_null())) {
-    throw Error(lack_of(layer, "its threshold or slope", crossing.to));
+    throw Error(unsupported_in(layer, "its threshold or slope", generation_change.to));
   }
-  return {slope == 0 ? own : Description{"LeakyReLU", Json::Object{{"alpha", slope}}}};
+  return {slope == 0 ? own : LayerDescription{"LeakyReLU", Json::Object{{"alpha", slope}}}};
 }
 
 // Keras 3 renamed the setting.
@@ -42,8 +44,9 @@ Value leaky_relu(const LayerCall& call) {
   return ops::leaky_relu(call.input(), slope);
 }
 
-Descriptions translate_leaky_relu(const Layer&, Description own, Crossing crossing) {
-  const bool to_keras3 = crossing.to == Generation::kKeras3;
+LayerDescriptions translate_leaky_relu(const Layer&, LayerDescription own,
+                                       GenerationChange generation_change) {
+  const bool to_keras3 = generation_change.to == Generation::kKeras3;
   const char* old_key = to_keras3 ? "alpha" : "negative_slope";
   if (own.config.contains(old_key)) {
     const Json slope = own.config[old_key];
@@ -75,8 +78,9 @@ Value thresholded_relu(const LayerCall& call) {
   return ops::select(ops::greater(x, call.config.number("theta", 1)), x, 0);
 }
 
-Descriptions translate_thresholded_relu(const Layer&, Description own, Crossing crossing) {
-  if (crossing.to != Generation::kKeras3) return {std::move(own)};
+LayerDescriptions translate_thresholded_relu(const Layer&, LayerDescription own,
+                                             GenerationChange generation_change) {
+  if (generation_change.to != Generation::kKeras3) return {std::move(own)};
   return {{"ReLU", Json::Object{{"threshold", own.config["theta"]}}}};
 }
 
@@ -97,9 +101,9 @@ Value softmax(const LayerCall& call) {
 }
 
 // It keeps the layer's name, which may be that of an output.
-std::optional<Description> softmax_as_activation(const Layer& layer) {
+std::optional<LayerDescription> softmax_as_activation(const Layer& layer) {
   if (layer.config["axis"] != Json(-1)) return std::nullopt;
-  return Description{
+  return LayerDescription{
       "Activation",
       Json::Object{{"name", layer.name}, {"activation", "softmax"}, {"trainable", true}}};
 }

@@ -71,8 +71,8 @@ Value bahdanau_scores(const LayerCall& call, Value query, Value key) {
 }
 
 // The query, the value and perhaps the key, with the masks that the call gives them.
-std::vector<Signal> masked_inputs(const LayerCall& call) {
-  std::vector<Signal> inputs = call.inputs();
+std::vector<MaskedValue> masked_inputs(const LayerCall& call) {
+  std::vector<MaskedValue> inputs = call.inputs();
   if (inputs.size() != 2 && inputs.size() != 3) {
     fail(Code::kShapeMismatch, "it takes a query, a value and perhaps a key, but is given {}",
          count_of(std::ssize(inputs), "tensor"));
@@ -86,9 +86,9 @@ std::vector<Signal> masked_inputs(const LayerCall& call) {
 
 Result single_head(const LayerCall& call, Value (*score)(const LayerCall&, Value, Value)) {
   call.config.ignore({"use_scale"});
-  const std::vector<Signal> inputs = masked_inputs(call);
-  const Signal& query = inputs[0];
-  const Signal& value = inputs[1];
+  const std::vector<MaskedValue> inputs = masked_inputs(call);
+  const MaskedValue& query = inputs[0];
+  const MaskedValue& value = inputs[1];
   const Value scores = score(call, query.value, inputs.back().value);
   Value mask = expanded(value.mask, -2);
   if (call.config.flag("causal") || is_on(call.argument(4, "use_causal_mask"))) {
@@ -98,19 +98,19 @@ Result single_head(const LayerCall& call, Value (*score)(const LayerCall&, Value
   if (mask && call.release().has(trait::kAttentionZeroesMasked))
     weights = ops::select(both(mask, {}), weights, 0);
   weights = dropped(call, weights);
-  Signal output = {ops::matmul(weights, value.value), query.mask};
+  MaskedValue output = {ops::matmul(weights, value.value), query.mask};
   if (query.mask) output.value = ops::select(both(expanded(query.mask, -1), {}), output.value, 0);
   if (call.release().has(trait::kDropsMasksOfListedInputs)) output.mask = {};
   if (!is_on(call.argument(3, "return_attention_scores"))) return output;
-  return std::vector<Signal>{output, {weights}};
+  return std::vector<MaskedValue>{output, {weights}};
 }
 
 // --- MultiHeadAttention and GroupQueryAttention. ---
 
 struct HeadsCall {
-  Signal query;
-  Signal value;
-  Signal key;
+  MaskedValue query;
+  MaskedValue value;
+  MaskedValue key;
   Value attention_mask;
   bool returns_scores = false;
   bool is_causal = false;
@@ -123,13 +123,14 @@ HeadsCall heads_call(const LayerCall& call) {
     if (!argument.leaf) fail(Code::kBadFile, "it is called without a {}", name);
     const Value mask =
         takes_masks ? optional_tensor(call, call.argument(position + 3, name + "_mask")) : Value();
-    return Signal{ops::cast(argument.leaf->value, call.dtype()), mask ? mask : argument.leaf->mask};
+    return MaskedValue{ops::cast(argument.leaf->value, call.dtype()),
+                       mask ? mask : argument.leaf->mask};
   };
   const size_t next = takes_masks ? 6 : 3;
-  const Signal value = input(1, "value");
+  const MaskedValue value = input(1, "value");
   return {input(0, "query"),
           value,
-          call.argument(2, "key").is_none() ? Signal{value.value} : input(2, "key"),
+          call.argument(2, "key").is_none() ? MaskedValue{value.value} : input(2, "key"),
           optional_tensor(call, call.argument(next, "attention_mask")),
           is_on(call.argument(next + 1, "return_attention_scores")),
           is_on(call.argument(next + 3, "use_causal_mask"))};
@@ -246,9 +247,10 @@ Result attend(const LayerCall& call, const HeadsCall& in, const Heads& heads) {
                             {heads.query_count, heads.value_size},
                             [](Value y) { return ops::sigmoid(y); });
   }
-  const Signal output = {project(call.part("output_dense"), mixed, 2, heads.output), in.query.mask};
+  const MaskedValue output = {project(call.part("output_dense"), mixed, 2, heads.output),
+                              in.query.mask};
   if (!in.returns_scores) return output;
-  return std::vector<Signal>{output, {weights}};
+  return std::vector<MaskedValue>{output, {weights}};
 }
 
 Result multi_head_attention(const LayerCall& call) {
@@ -257,7 +259,7 @@ Result multi_head_attention(const LayerCall& call) {
   if (call.release().has(trait::kAttentionErasesInputMasks)) {
     // It reads the query's mask from the tensor, whatever `query_mask` says.
     in.query.mask = call.argument(0, "query").leaf->mask;
-    for (const Signal& x : {in.query, in.value, in.key}) {
+    for (const MaskedValue& x : {in.query, in.value, in.key}) {
       if (x.mask) call.erase_mask(x.value);
     }
   }
@@ -278,7 +280,7 @@ Result multi_head_attention(const LayerCall& call) {
 
 Result group_query_attention(const LayerCall& call) {
   const HeadsCall in = heads_call(call);
-  for (const Signal& x : {in.query, in.value, in.key}) require_rank(x.value, 3, "each input");
+  for (const MaskedValue& x : {in.query, in.value, in.key}) require_rank(x.value, 3, "each input");
   const int64_t size = call.config.size("head_dim");
   return attend(call, in,
                 {call.config.size("num_query_heads"),
@@ -305,8 +307,9 @@ SublayerSpecs projection_layers(const Layer& layer) {
 }
 
 // Keras 2 needs these settings to be there, even if they are null.
-Descriptions translate_multi_head_attention(const Layer&, Description own, Crossing crossing) {
-  if (crossing.to == Generation::kKeras2) {
+LayerDescriptions translate_multi_head_attention(const Layer&, LayerDescription own,
+                                                 GenerationChange generation_change) {
+  if (generation_change.to == Generation::kKeras2) {
     for (const char* key : {"query_shape", "key_shape", "value_shape"}) own.config.member(key);
   }
   return {std::move(own)};

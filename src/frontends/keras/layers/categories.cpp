@@ -108,7 +108,7 @@ Tensor cross_features(const ops::Tensors& features, int64_t bins) {
 Value hashed_crossing(const LayerCall& call) {
   const int64_t bins = call.config.size("num_bins");
   Values features;
-  for (const Signal& input : call.inputs()) {
+  for (const MaskedValue& input : call.inputs()) {
     if (input.value.dtype() != DType::kString) require_integer(input.value, "a feature");
     features.push_back(input.value);
     require_same_shape(call.graph(), features.front().shape(), input.value.shape());

@@ -96,11 +96,11 @@ Value gate(const LayerCall& call, Value x) {
 }
 
 // Gates in the order input, forget, candidate, output.
-Cell with_lstm_step(const LayerCall& call, Cell cell, const Projection& recur) {
+Cell with_lstm_step(const LayerCall& call, Cell cell, const Projection& run_rnn) {
   call.config.ignore({"unit_forget_bias"});
   cell.state_count = 2;
-  cell.step = [=](Value drive, const Values& states) {
-    const Values z = ops::split_evenly(recur(states[0]) + drive, -1, 4);
+  cell.step = [=](Value input_projection, const Values& states) {
+    const Values z = ops::split_evenly(run_rnn(states[0]) + input_projection, -1, 4);
     const Value kept = gate(call, z[1]) * states[1];
     const Value memory = kept + gate(call, z[0]) * squash(call, z[2]);
     return Values{gate(call, z[3]) * squash(call, memory), memory};
@@ -116,15 +116,15 @@ Value blend(Value update, Value old, Value candidate) {
 Cell gru_cell_reset_after(const LayerCall& call, Value x) {
   Cell cell = dense_cell(call, x, 3);
   Value recurrent_bias;
-  if (const Value bias = paired_bias(call, cell.drive.dim(-1))) {
-    cell.drive = cell.drive + ops::take(bias, 0, 0);
+  if (const Value bias = paired_bias(call, cell.input_projection.dim(-1))) {
+    cell.input_projection = cell.input_projection + ops::take(bias, 0, 0);
     recurrent_bias = ops::take(bias, 0, 1);
   }
-  const Projection recur = feedback(call, cell, recurrent_kernel(call, 3), 3);
-  cell.step = [=](Value drive, const Values& states) {
-    const Value inner = recur(states[0]);
+  const Projection run_rnn = feedback(call, cell, recurrent_kernel(call, 3), 3);
+  cell.step = [=](Value input_projection, const Values& states) {
+    const Value inner = run_rnn(states[0]);
     const Values h = ops::split_evenly(recurrent_bias ? inner + recurrent_bias : inner, -1, 3);
-    const Values in = ops::split_evenly(drive, -1, 3);
+    const Values in = ops::split_evenly(input_projection, -1, 3);
     const Value candidate = squash(call, in[2] + gate(call, in[1] + h[1]) * h[2]);
     return Values{blend(gate(call, in[0] + h[0]), states[0], candidate)};
   };
@@ -134,14 +134,14 @@ Cell gru_cell_reset_after(const LayerCall& call, Value x) {
 // The reset gate scales the state itself.
 Cell gru_cell_reset_before(const LayerCall& call, Value x) {
   Cell cell = dense_cell(call, x, 3);
-  cell.drive = add_bias(call, cell.drive);
+  cell.input_projection = add_bias(call, cell.input_projection);
   const Dim units = cell.state_shape.back();
   const Shape widths = {units * 2, units};
   const Values kernels = ops::split(recurrent_kernel(call, 3), 1, widths);
   const Projection to_gates = feedback(call, cell, kernels[0], 2);
   const Projection to_candidate = feedback(call, cell, kernels[1], 1);
-  cell.step = [=](Value drive, const Values& states) {
-    const Values in = ops::split(drive, -1, widths);
+  cell.step = [=](Value input_projection, const Values& states) {
+    const Values in = ops::split(input_projection, -1, widths);
     const Values z = ops::split_evenly(to_gates(states[0]) + in[0], -1, 2);
     const Value candidate = squash(call, to_candidate(gate(call, z[1]) * states[0]) + in[1]);
     return Values{blend(gate(call, z[0]), states[0], candidate)};
@@ -153,10 +153,10 @@ Cell gru_cell_reset_before(const LayerCall& call, Value x) {
 
 Cell simple_cell(const LayerCall& call, Value x) {
   Cell cell = dense_cell(call, x, 1);
-  cell.drive = add_bias(call, cell.drive);
-  const Projection recur = feedback(call, cell, recurrent_kernel(call, 1), 1);
-  cell.step = [=](Value drive, const Values& states) {
-    return Values{squash(call, recur(states[0]) + drive)};
+  cell.input_projection = add_bias(call, cell.input_projection);
+  const Projection run_rnn = feedback(call, cell, recurrent_kernel(call, 1), 1);
+  cell.step = [=](Value input_projection, const Values& states) {
+    return Values{squash(call, run_rnn(states[0]) + input_projection)};
   };
   return cell;
 }
@@ -168,8 +168,10 @@ Cell gru_cell(const LayerCall& call, Value x) {
 
 Cell lstm_cell(const LayerCall& call, Value x) {
   Cell cell = dense_cell(call, x, 4);
-  cell.drive = is_cudnn(call) ? cell.drive + ops::sum(paired_bias(call, cell.drive.dim(-1)), {0})
-                              : add_bias(call, cell.drive);
+  cell.input_projection =
+      is_cudnn(call)
+          ? cell.input_projection + ops::sum(paired_bias(call, cell.input_projection.dim(-1)), {0})
+          : add_bias(call, cell.input_projection);
   return with_lstm_step(call, cell, feedback(call, cell, recurrent_kernel(call, 4), 4));
 }
 
@@ -193,7 +195,7 @@ Cell conv_lstm_cell(const LayerCall& call, Value x) {
   const Projection project(call, "dropout", step_shape(x), kernel("kernel", x.dim(-1)), 4,
                            convolve_steps);
   Cell cell = {add_bias(call, project(x))};
-  cell.state_shape = step_shape(cell.drive);
+  cell.state_shape = step_shape(cell.input_projection);
   cell.state_shape.back() = filters;
   return with_lstm_step(
       call, cell, feedback(call, cell, kernel("recurrent_kernel", filters), 4, convolve_state));

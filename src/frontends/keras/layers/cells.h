@@ -11,11 +11,12 @@ namespace trueshape::keras {
 struct Cell {
   // What the input contributes to the gates, [steps, batch, ..., gates * units]. It does not depend
   // on the state, so it is computed for all steps at once.
-  Value drive;
+  Value input_projection;
   Shape state_shape;
   int state_count = 1;
-  // From one step of `drive` and the states, the next states. The first of them is the output.
-  std::function<Values(Value drive, const Values& states)> step;
+  // From one step of `input_projection` and the states, the next states. The first of them is the
+  // output.
+  std::function<Values(Value input_projection, const Values& states)> step;
 };
 
 // 1, 2 or 3 for a convolutional cell, and 0 for any other.

@@ -115,6 +115,8 @@ SublayerSpec implied_layer(const Layer& whole, std::string role, std::string_vie
   return {std::move(role), Json::Object{{"class_name", class_name}, {"config", std::move(config)}}};
 }
 
-Value first_mask(const Layer&, const std::vector<Signal>& inputs) { return inputs.front().mask; }
+Value first_mask(const Layer&, const std::vector<MaskedValue>& inputs) {
+  return inputs.front().mask;
+}
 
 }  // namespace trueshape::keras

@@ -61,11 +61,11 @@ SublayerSpec implied_layer(const Layer& whole, std::string role, std::string_vie
                            std::string name);
 
 // The mask of the first input.
-Value first_mask(const Layer& layer, const std::vector<Signal>& inputs);
+Value first_mask(const Layer& layer, const std::vector<MaskedValue>& inputs);
 
-constexpr std::string_view kAnyValue = LackedSettings::kAnyValue;
-constexpr LackedSettings kNoSeedInKeras2 = {Generation::kKeras2, "seed", kAnyValue};
-constexpr LackedSettings kNoDataFormatInKeras2 = {Generation::kKeras2, "data_format",
-                                                  R"("channels_last")"};
+constexpr std::string_view kAnyValue = UnsupportedSettings::kAnyValue;
+constexpr UnsupportedSettings kNoSeedInKeras2 = {Generation::kKeras2, "seed", kAnyValue};
+constexpr UnsupportedSettings kNoDataFormatInKeras2 = {Generation::kKeras2, "data_format",
+                                                       R"("channels_last")"};
 
 }  // namespace trueshape::keras

@@ -83,9 +83,9 @@ void separable_weights(WeightSpecs& specs) {
 }
 
 // The two kernels multiply, so only the second is scaled.
-void translate_separable_weights(const Layer& layer, Crossing crossing,
+void translate_separable_weights(const Layer& layer, GenerationChange generation_change,
                                  std::vector<StoredTensor>& weights) {
-  scale_weights(std::span(weights).subspan(1), {activation_gain(layer, crossing)});
+  scale_weights(std::span(weights).subspan(1), {activation_gain(layer, generation_change)});
 }
 
 Dim transposed_size(const Dim& size, const ops::Window& window, std::optional<int64_t> extra) {
@@ -137,7 +137,7 @@ Value locally_connected(const LayerCall& call, int rank) {
   if (is_channels_first(call)) call.config.reject("data_format");
   const Value x = with_rank(call.float_input(), rank + 2);
   const ops::Windows windows = kernel_windows(call, rank);
-  Shape shape = ops::slide(call.graph(), windows, x.shape());
+  Shape shape = ops::windowed_shape(call.graph(), windows, x.shape());
   const Dim positions = product(std::span(shape).subspan(1, rank));
   const Dim features = product(kernel_shape(windows, x.dim(-1), 1));
   const int64_t filters = call.config.size("filters");
@@ -153,7 +153,7 @@ Value locally_connected(const LayerCall& call, int rank) {
 
 // Keras 2 writes these for layers that make no use of them.
 constexpr Words kKernelSettings = "kernel_constraint kernel_initializer kernel_regularizer";
-constexpr LackedSettings kNoGroupsInKeras3 = {Generation::kKeras3, "groups", "1"};
+constexpr UnsupportedSettings kNoGroupsInKeras3 = {Generation::kKeras3, "groups", "1"};
 
 }  // namespace
 

@@ -47,8 +47,9 @@ void random_fourier_weights(WeightSpecs& specs) {
 
 Operand identity(const LayerCall& call) { return call.argument(0, "inputs"); }
 
-Descriptions translate_identity(const Layer&, Description own, Crossing crossing) {
-  if (crossing.to != Generation::kTfjs) return {std::move(own)};
+LayerDescriptions translate_identity(const Layer&, LayerDescription own,
+                                     GenerationChange generation_change) {
+  if (generation_change.to != Generation::kTfjs) return {std::move(own)};
   return {{"Activation", Json::Object{{"activation", "linear"}}}};
 }
 
@@ -56,7 +57,7 @@ Value lambda(const LayerCall&) {
   fail_unsupported("a Lambda holds Python code, which Trueshape never runs");
 }
 
-Signal masking(const LayerCall& call) {
+MaskedValue masking(const LayerCall& call) {
   const Value x = call.input();
   const Value differs = ops::not_equal(x, call.config.number("mask_value", 0));
   const Value counts = ops::reduce(ops::Reduce::Function::kAny, differs, {-1}, true);
@@ -105,7 +106,7 @@ Value stochastic_depth(const LayerCall& call) {
 }
 
 Value scaled_residual(const LayerCall& call) {
-  const std::vector<Signal> inputs = call.inputs();
+  const std::vector<MaskedValue> inputs = call.inputs();
   if (inputs.size() != 2) fail(Code::kShapeMismatch, "it takes 2 tensors, not {}", inputs.size());
   return inputs[0].value + inputs[1].value * call.config.number("scale");
 }

@@ -9,7 +9,7 @@ Value table_of(const LayerCall& call) {
                              {call.config.size("input_dim"), call.config.size("output_dim")});
 }
 
-Signal embedding(const LayerCall& call) {
+MaskedValue embedding(const LayerCall& call) {
   const Value table = table_of(call);
   // Not cast to the layer's dtype, which may be too narrow for the ids.
   const Value given = call.raw_input();
@@ -25,7 +25,7 @@ Signal embedding(const LayerCall& call) {
 }
 
 // Called in reverse, it scores vectors against every row.
-Signal reversible_embedding(const LayerCall& call) {
+MaskedValue reversible_embedding(const LayerCall& call) {
   call.config.ignore({"tie_weights", "reverse_dtype", "logit_soft_cap", "mask_zero"});
   const Value table = table_of(call);
   const Value untied = call.optional_weight("reverse_embeddings", {table.dim(1), table.dim(0)});

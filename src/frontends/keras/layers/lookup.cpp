@@ -166,8 +166,8 @@ Value text_vectorization(const LayerCall& call) {
   return encode(call, vocabulary, ops::reshape(ids, shape));
 }
 
-constexpr LackedSettings kNoOovMethodInKeras2 = {Generation::kKeras2, "oov_method",
-                                                 R"("floormod")"};
+constexpr UnsupportedSettings kNoOovMethodInKeras2 = {Generation::kKeras2, "oov_method",
+                                                      R"("floormod")"};
 
 }  // namespace
 

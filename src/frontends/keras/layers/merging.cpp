@@ -7,36 +7,36 @@ namespace trueshape::keras {
 namespace {
 
 using Function = ops::Binary::Function;
-using Signals = std::vector<Signal>;
+using MaskedValues = std::vector<MaskedValue>;
 
 // The inputs in one dtype: integers that meet floats become floats.
-Signals operands_of(const LayerCall& call) {
-  Signals inputs = call.inputs();
+MaskedValues operands_of(const LayerCall& call) {
+  MaskedValues inputs = call.inputs();
   if (call.release().has(trait::kDropsMasksOfListedInputs)) {
-    for (Signal& input : inputs) input.mask = {};
+    for (MaskedValue& input : inputs) input.mask = {};
   }
-  const auto is_real = [](const Signal& input) { return is_float(input.value.dtype()); };
+  const auto is_real = [](const MaskedValue& input) { return is_float(input.value.dtype()); };
   if (std::ranges::any_of(inputs, is_real)) {
-    for (Signal& input : inputs) input.value = ops::cast(input.value, call.dtype());
+    for (MaskedValue& input : inputs) input.value = ops::cast(input.value, call.dtype());
   }
   return inputs;
 }
 
-void require_two(const Signals& inputs) {
+void require_two(const MaskedValues& inputs) {
   if (inputs.size() != 2) fail(Code::kShapeMismatch, "it takes 2 tensors, not {}", inputs.size());
 }
 
 // Unlike NumPy, Keras lines a tensor of lower rank up with the batch, too.
-Signals aligned(Signals inputs) {
+MaskedValues aligned(MaskedValues inputs) {
   int rank = 0;
-  for (const Signal& input : inputs) rank = std::max(rank, input.value.rank());
+  for (const MaskedValue& input : inputs) rank = std::max(rank, input.value.rank());
   for (auto& [value, mask] : inputs) {
     while (value.rank() > 0 && value.rank() < rank) value = ops::expand_dims(value, 1);
   }
   return inputs;
 }
 
-Value merged_mask(const LayerCall& call, const Signals& inputs) {
+Value merged_mask(const LayerCall& call, const MaskedValues& inputs) {
   const bool by_any = call.release().has(trait::kMergesMasksByAny);
   Value merged;
   for (const auto& [value, mask] : inputs) {
@@ -48,8 +48,8 @@ Value merged_mask(const LayerCall& call, const Signals& inputs) {
 }
 
 // Leaves masked steps out of a product, a minimum and a maximum.
-Signal combine_unmasked(Function function, Signal a, Signal b) {
-  const auto unless_masked = [](const Signal& input, Value otherwise) {
+MaskedValue combine_unmasked(Function function, MaskedValue a, MaskedValue b) {
+  const auto unless_masked = [](const MaskedValue& input, Value otherwise) {
     if (!input.mask) return input.value;
     return ops::select(ops::expand_dims(input.mask, -1), input.value, otherwise);
   };
@@ -62,14 +62,14 @@ Signal combine_unmasked(Function function, Signal a, Signal b) {
   return {ops::binary(function, unless_masked(a, right), right), either};
 }
 
-Signal merge(const LayerCall& call, Function function) {
-  const Signals inputs = aligned(operands_of(call));
+MaskedValue merge(const LayerCall& call, Function function) {
+  const MaskedValues inputs = aligned(operands_of(call));
   const bool skips_masked = call.release().has(trait::kMergesMasksByAny) &&
                             function != Function::kAdd && function != Function::kSub;
-  Signal merged = inputs.front();
-  for (const Signal& next : std::span(inputs).subspan(1)) {
+  MaskedValue merged = inputs.front();
+  for (const MaskedValue& next : std::span(inputs).subspan(1)) {
     merged = skips_masked ? combine_unmasked(function, merged, next)
-                          : Signal{ops::binary(function, merged.value, next.value)};
+                          : MaskedValue{ops::binary(function, merged.value, next.value)};
   }
   if (skips_masked && function == Function::kMul && merged.mask) {
     merged.value = ops::select(ops::expand_dims(merged.mask, -1), merged.value, 0);
@@ -77,18 +77,18 @@ Signal merge(const LayerCall& call, Function function) {
   return {merged.value, merged_mask(call, inputs)};
 }
 
-Signal subtract(const LayerCall& call) {
+MaskedValue subtract(const LayerCall& call) {
   require_two(call.inputs());
   return merge(call, Function::kSub);
 }
 
-Signal average(const LayerCall& call) {
+MaskedValue average(const LayerCall& call) {
   const auto [total, mask] = merge(call, Function::kAdd);
   return {ops::cast(total, call.dtype()) / static_cast<double>(call.inputs().size()), mask};
 }
 
 // TensorFlow.js leaves the last mask out, and gives the result an axis too many.
-Value merged_mask_in_tfjs(const Layer&, const Signals& inputs) {
+Value merged_mask_in_tfjs(const Layer&, const MaskedValues& inputs) {
   Value mask = inputs.front().mask;
   for (size_t i = 1; i + 1 < inputs.size(); ++i) {
     if (!mask || !inputs[i].mask) fail_in_tfjs("only some of the inputs have a mask");
@@ -97,9 +97,9 @@ Value merged_mask_in_tfjs(const Layer&, const Signals& inputs) {
   return mask ? ops::expand_dims(mask, 0) : Value();
 }
 
-Value concatenated_mask(const LayerCall& call, const Signals& inputs, int axis) {
+Value concatenated_mask(const LayerCall& call, const MaskedValues& inputs, int axis) {
   if (std::ranges::none_of(inputs,
-                           [](const Signal& input) { return static_cast<bool>(input.mask); }))
+                           [](const MaskedValue& input) { return static_cast<bool>(input.mask); }))
     return {};
   const int last = inputs.front().value.rank() - 1;
   if (axis == last) return merged_mask(call, inputs);
@@ -111,16 +111,16 @@ Value concatenated_mask(const LayerCall& call, const Signals& inputs, int axis) 
   return ops::concat(masks, axis);
 }
 
-Signal concatenate(const LayerCall& call) {
-  const Signals inputs = operands_of(call);
+MaskedValue concatenate(const LayerCall& call) {
+  const MaskedValues inputs = operands_of(call);
   const int axis = inputs.front().value.resolve_axis(call.config.integer("axis", -1));
   Values parts;
-  for (const Signal& input : inputs) parts.push_back(input.value);
+  for (const MaskedValue& input : inputs) parts.push_back(input.value);
   const Value joined = ops::concat(parts, axis);
   return {joined, concatenated_mask(call, inputs, axis)};
 }
 
-Value concatenated_mask_in_tfjs(const Layer& layer, const Signals& inputs) {
+Value concatenated_mask_in_tfjs(const Layer& layer, const MaskedValues& inputs) {
   Values parts;
   for (const auto& [value, mask] : inputs) {
     parts.push_back(!mask ? ops::full(value.graph(), DType::kBool, value.shape(), 1)
@@ -139,7 +139,7 @@ Value concatenated_mask_in_tfjs(const Layer& layer, const Signals& inputs) {
 // For each sample, contracts one axis of each input. The result has the first's other axes, then
 // the second's.
 Value dot(const LayerCall& call) {
-  const Signals inputs = operands_of(call);
+  const MaskedValues inputs = operands_of(call);
   require_two(inputs);
   const std::vector<int64_t> axes = call.config.integers("axes");
   if (axes.empty() || axes.size() > 2) call.config.reject("axes");

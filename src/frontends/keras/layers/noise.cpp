@@ -38,8 +38,9 @@ Value spatial_dropout(const LayerCall& call, Value x) {
 }
 
 // TensorFlow.js has no SpatialDropout2D, but its Dropout can drop whole channels.
-Descriptions translate_spatial_dropout(const Layer&, Description own, Crossing crossing) {
-  if (crossing.to != Generation::kTfjs) return {std::move(own)};
+LayerDescriptions translate_spatial_dropout(const Layer&, LayerDescription own,
+                                            GenerationChange generation_change) {
+  if (generation_change.to != Generation::kTfjs) return {std::move(own)};
   const bool is_first = own.config["data_format"] == Json("channels_first");
   const Json noise = is_first ? Json::Array{{}, {}, 1, 1} : Json::Array{{}, 1, 1, {}};
   return {{"Dropout", Json::Object{{"rate", own.config["rate"]}, {"noise_shape", noise}}}};

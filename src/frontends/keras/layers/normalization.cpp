@@ -78,7 +78,8 @@ Value batch_normalization(const LayerCall& call) {
   PerFeature weights{call, x, axes_of(call, x)};
   if (weights.axes.size() > 1) weights.stored_shape = ones_except(x, weights.axes);
   const double epsilon = call.config.number("epsilon", 1e-3);
-  if (call.layer().adapts && call.training()) return normalize_by_batch(weights, epsilon);
+  if (call.layer().updates_statistics && call.training())
+    return normalize_by_batch(weights, epsilon);
   const Value gamma = weights("gamma");
   const Value beta = weights("beta");
   const Value mean = weights("moving_mean");
@@ -93,9 +94,10 @@ void batch_normalization_weights(WeightSpecs& specs) {
 }
 
 // Only Keras 2 has the other names, and takes a list of axes.
-Descriptions translate_batch_normalization(const Layer& layer, Description own, Crossing crossing) {
+LayerDescriptions translate_batch_normalization(const Layer& layer, LayerDescription own,
+                                                GenerationChange generation_change) {
   if (const Json axes = own.config["axis"]; axes.is_array()) {
-    if (axes.as_array().size() != 1) reject_setting(layer, "axis", axes, crossing.to);
+    if (axes.as_array().size() != 1) reject_setting(layer, "axis", axes, generation_change.to);
     own.config.member("axis") = axes.at(0);
   }
   return {{"BatchNormalization", std::move(own.config)}};
@@ -196,22 +198,23 @@ void standardization_weights(WeightSpecs& specs) {
 }
 
 // TensorFlow.js has no such layer, but a batch norm can hold adapted statistics along one axis.
-bool becomes_batch_norm(const Layer& layer, Crossing crossing) {
-  return crossing.to == Generation::kTfjs && !layer.weights.empty() &&
+bool becomes_batch_norm(const Layer& layer, GenerationChange generation_change) {
+  return generation_change.to == Generation::kTfjs && !layer.weights.empty() &&
          layer.config["invert"] != Json(true) && sole_axis(layer).has_value();
 }
 
-Descriptions translate_standardization(const Layer& layer, Description own, Crossing crossing) {
-  if (!becomes_batch_norm(layer, crossing)) return {std::move(own)};
+LayerDescriptions translate_standardization(const Layer& layer, LayerDescription own,
+                                            GenerationChange generation_change) {
+  if (!becomes_batch_norm(layer, generation_change)) return {std::move(own)};
   // A momentum of 1 holds the statistics still in training.
   const Json::Object config = {{"axis", *sole_axis(layer)}, {"epsilon", 0},   {"momentum", 1},
                                {"center", false},           {"scale", false}, {"trainable", false}};
   return {{"BatchNormalization", config}};
 }
 
-void translate_statistics(const Layer& layer, Crossing crossing,
+void translate_statistics(const Layer& layer, GenerationChange generation_change,
                           std::vector<StoredTensor>& weights) {
-  if (!becomes_batch_norm(layer, crossing)) return;
+  if (!becomes_batch_norm(layer, generation_change)) return;
   // Normalization divides by at least 1e-7.
   Tensor variance = weights[1].read().cast(DType::kFloat32).clone();
   for (float& value : variance.mutable_values<float>()) value = std::max(value, 1e-14F);

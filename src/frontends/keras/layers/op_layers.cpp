@@ -6,7 +6,7 @@
 #include "frontends/keras/layers/families.h"
 #include "frontends/tensorflow/document.h"
 #include "frontends/tensorflow/op_table.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape::keras {
 namespace {
@@ -38,7 +38,7 @@ DType constant_dtype(const tensorflow::NodeDef& node, const Tensor& constant) {
 Result graph_node(const LayerCall& call) {
   const tensorflow::NodeDef node = node_of(call);
   const Json& constants = call.config["constants"];
-  const std::vector<Signal> tensors = call.argument(0, "inputs").flatten();
+  const std::vector<MaskedValue> tensors = call.argument(0, "inputs").flatten();
   Values inputs;
   for (auto tensor = tensors.begin();;) {
     const Json& constant = constants[std::to_string(inputs.size())];

@@ -31,8 +31,9 @@ Value global_pooling(const LayerCall& call, int rank) {
 }
 
 // TensorFlow.js ignores "keepdims", so a Reshape puts the pooled axes back.
-Descriptions translate_global_pooling(const Layer&, Description own, Crossing crossing) {
-  if (crossing.to != Generation::kTfjs || own.config["keepdims"] != Json(true))
+LayerDescriptions translate_global_pooling(const Layer&, LayerDescription own,
+                                           GenerationChange generation_change) {
+  if (generation_change.to != Generation::kTfjs || own.config["keepdims"] != Json(true))
     return {std::move(own)};
   const bool is_first = own.config["data_format"] == Json("channels_first");
   Json::Array shape(own.class_name.ends_with("1D") ? 1 : 2, 1);

@@ -68,8 +68,8 @@ class GivenStates {
   bool empty() const { return count_ == 0; }
 
   Values take(const Cell& cell) {
-    Graph& graph = cell.drive.graph();
-    const DType dtype = cell.drive.dtype();
+    Graph& graph = cell.input_projection.graph();
+    const DType dtype = cell.input_projection.dtype();
     if (empty()) return Values(cell.state_count, ops::full(graph, dtype, cell.state_shape, 0));
     if (std::ssize(left_) < cell.state_count) fail_count("few");
     const auto first = is_last_cell_first_ ? left_.end() - cell.state_count : left_.begin();
@@ -98,7 +98,7 @@ class GivenStates {
   Value conformed(Value state, const Cell& cell) const {
     if (state.is_opaque()) state = with_rank(state, layout_.rank() - 1);
     require_rank(state, layout_.rank() - 1, "an initial state");
-    state = layout_.state_in(ops::cast(state, cell.drive.dtype()));
+    state = layout_.state_in(ops::cast(state, cell.input_projection.dtype()));
     for (int axis = 0; axis < state.rank(); ++axis) {
       state.graph().require_equal(state.dim(axis), cell.state_shape[axis],
                                   axis == 0 ? "an initial state has a batch of {0}, not {1}"
@@ -114,12 +114,12 @@ class GivenStates {
 };
 
 // The variables in which a stateful layer keeps a cell's states from one batch to the next.
-class Memory {
+class StatefulVariables {
  public:
-  Memory(const LayerCall& call, const Layer& owner, const Cell& cell) : call_(call) {
+  StatefulVariables(const LayerCall& call, const Layer& owner, const Cell& cell) : call_(call) {
     const std::optional<Extents> extents = static_extents(cell.state_shape);
     if (!call.config.flag("stateful") || !extents) return;  // with a free size, it is only checked
-    const DType dtype = cell.drive.dtype();
+    const DType dtype = cell.input_projection.dtype();
     const StoredTensor zeros(dtype, *extents, [=] { return Tensor(dtype, *extents); });
     for (int i = 0; i < cell.state_count; ++i) {
       variables_.push_back(call.graph().add_variable(
@@ -163,21 +163,21 @@ struct Pass {
   bool goes_backwards = false;
 };
 
-struct Course {
+struct RnnResult {
   Value outputs;  // in the order of the input's steps, if they were asked for
   Value last_output;
   Values states;
 };
 
-Course run_cell(const Cell& cell, Values states, const Pass& pass, bool keeps_outputs) {
+RnnResult run_cell(const Cell& cell, Values states, const Pass& pass, bool keeps_outputs) {
   const bool carries_output = pass.mask && pass.filler != Filler::kState;
   const size_t output_index = carries_output ? states.size() : 0;
-  ops::Scanned first = {std::move(states), {cell.drive}};
+  ops::Scanned first = {std::move(states), {cell.input_projection}};
   if (pass.mask) first.sequences.push_back(pass.mask);
   if (carries_output) first.states.push_back(ops::zeros_like(first.states[0]));
 
-  ops::Scanned last =
-      ops::scan(cell.drive.dim(0), first, pass.goes_backwards, [&](const ops::Scanned& now) {
+  ops::Scanned last = ops::scan(
+      cell.input_projection.dim(0), first, pass.goes_backwards, [&](const ops::Scanned& now) {
         Values next = cell.step(now.sequences[0], now.states);
         if (carries_output) next.push_back(next[0]);
         for (int i = 0; pass.mask && i < std::ssize(next); ++i) {
@@ -202,13 +202,13 @@ struct Feed {
 
 Feed feed_of(const LayerCall& call) {
   const std::string_view keyword = call.keyword("sequences").is_none() ? "inputs" : "sequences";
-  const std::vector<Signal> inputs = call.argument(0, keyword).flatten();
+  const std::vector<MaskedValue> inputs = call.argument(0, keyword).flatten();
   if (inputs.empty()) fail(Code::kBadFile, "it is called without a tensor");
   const Value mask = call.mask();
   Feed feed = {inputs[0].value, mask ? mask : inputs[0].mask};
-  std::vector<Signal> states(inputs.begin() + 1, inputs.end());
+  std::vector<MaskedValue> states(inputs.begin() + 1, inputs.end());
   if (states.empty()) states = call.argument(1, "initial_state").flatten();
-  for (const Signal& state : states) feed.states.push_back(state.value);
+  for (const MaskedValue& state : states) feed.states.push_back(state.value);
   feed.only_passes_mask_on = call.release().has(trait::kWithholdsMaskBesideStates) &&
                              !states.empty() && call.keyword("mask").flatten().empty();
   return feed;
@@ -225,7 +225,7 @@ Filler filler_of(const LayerCall& call, Role role, bool starts_at_zero) {
 }
 
 // The output, followed by the last states if the layer returns them.
-std::vector<Signal> recur(const LayerCall& call, const Feed& feed, Role role) {
+std::vector<MaskedValue> run_rnn(const LayerCall& call, const Feed& feed, Role role) {
   call.config.ignore({"use_cudnn"});
   const bool returns_sequences = call.config.flag("return_sequences");
   const bool returns_states = call.config.flag("return_state");
@@ -242,29 +242,29 @@ std::vector<Signal> recur(const LayerCall& call, const Feed& feed, Role role) {
 
   GivenStates given(call, feed.states, layout);
   const Value x = with_rank(feed.sequence, layout.rank(), call.dtype());
-  Course course = {layout.sequence_in(x)};
+  RnnResult rnn_result = {layout.sequence_in(x)};
   // TensorFlow.js may be handed a mask that is too long, and reads it from where it starts.
   if (pass.mask && call.generation() == Generation::kTfjs) {
-    const Dim steps = course.outputs.dim(0);
+    const Dim steps = rnn_result.outputs.dim(0);
     pass.mask =
         ops::narrow(pass.mask, 0, pass.goes_backwards ? pass.mask.dim(0) - steps : 0, steps);
   }
   Values last_states;
   for (const LayerCall& part : cells) {
-    require_rank(course.outputs, 3 + spatial_rank(part.layer()), "a cell's input");
-    const Cell cell = make_cell(part, ops::cast(course.outputs, part.dtype()));
-    const Memory memory(call, part.layer(), cell);
-    course = run_cell(cell, memory.recall(given.take(cell), !given.empty()), pass,
-                      returns_sequences || &part != &cells.back());
-    memory.keep(course.states);
-    given.put(course.states, last_states);
-    part.config.reject_the_rest();
+    require_rank(rnn_result.outputs, 3 + spatial_rank(part.layer()), "a cell's input");
+    const Cell cell = make_cell(part, ops::cast(rnn_result.outputs, part.dtype()));
+    const StatefulVariables memory(call, part.layer(), cell);
+    rnn_result = run_cell(cell, memory.recall(given.take(cell), !given.empty()), pass,
+                          returns_sequences || &part != &cells.back());
+    memory.keep(rnn_result.states);
+    given.put(rnn_result.states, last_states);
+    part.config.reject_unread();
   }
   given.require_all_taken();
 
-  std::vector<Signal> outputs = {{layout.state_out(course.last_output)}};
+  std::vector<MaskedValue> outputs = {{layout.state_out(rnn_result.last_output)}};
   if (returns_sequences) {
-    Value y = course.outputs;
+    Value y = rnn_result.outputs;
     if (zeroes_late) y = ops::select(ops::reverse(pass.mask, 0), y, 0);
     if (pass.goes_backwards != (role == Role::kBackwardHalf)) y = ops::reverse(y, 0);
     outputs[0] = {layout.sequence_out(y), call.mask_after_steps(feed.mask)};
@@ -275,12 +275,12 @@ std::vector<Signal> recur(const LayerCall& call, const Feed& feed, Role role) {
   return outputs;
 }
 
-Result one_or_list(const std::vector<Signal>& signals) {
-  return signals.size() == 1 ? Result(signals[0]) : Result(signals);
+Result one_or_list(const std::vector<MaskedValue>& masked_values) {
+  return masked_values.size() == 1 ? Result(masked_values[0]) : Result(masked_values);
 }
 
 Result recurrent(const LayerCall& call) {
-  return one_or_list(recur(call, feed_of(call), Role::kAlone));
+  return one_or_list(run_rnn(call, feed_of(call), Role::kAlone));
 }
 
 // One step of a cell that a model calls itself: its output, and then its states.
@@ -288,32 +288,33 @@ Result single_step(const LayerCall& call) {
   const std::vector<LayerCall> cells = cells_of(call);
   const Layout layout(call, cells.front());
   Values states;
-  for (const Signal& state : call.argument(1, "states").flatten()) states.push_back(state.value);
+  for (const MaskedValue& state : call.argument(1, "states").flatten())
+    states.push_back(state.value);
   GivenStates given(call, std::move(states), layout);
   Value x = layout.state_in(with_rank(call.float_input(), layout.rank() - 1));
   Values next_states;
   for (const LayerCall& part : cells) {
     require_rank(x, 2 + spatial_rank(part.layer()), "a cell's input");
     const Cell cell = make_cell(part, ops::expand_dims(x, 0));
-    const Values next = cell.step(ops::squeeze(cell.drive, {0}), given.take(cell));
+    const Values next = cell.step(ops::squeeze(cell.input_projection, {0}), given.take(cell));
     given.put(next, next_states);
     x = next[0];
   }
   given.require_all_taken();
-  std::vector<Signal> outputs = {{layout.state_out(x)}};
+  std::vector<MaskedValue> outputs = {{layout.state_out(x)}};
   for (const Value state : next_states) outputs.push_back({state});
   return outputs;
 }
 
-std::vector<Signal> run_half(const LayerCall& call, Feed feed, Role role) {
+std::vector<MaskedValue> run_half(const LayerCall& call, Feed feed, Role role) {
   const bool is_forward = role == Role::kForwardHalf;
   const LayerCall half = call.part(is_forward ? "forward_layer" : "backward_layer");
   const auto middle = feed.states.begin() + std::ssize(feed.states) / 2;
   feed.states =
       is_forward ? Values(feed.states.begin(), middle) : Values(middle, feed.states.end());
-  std::vector<Signal> outputs = recur(half, feed, role);
+  std::vector<MaskedValue> outputs = run_rnn(half, feed, role);
   if (const Json& regularizer = half.config["activity_regularizer"]; !regularizer.is_null()) {
-    for (const Signal& output : outputs) call.regularize(output.value, regularizer);
+    for (const MaskedValue& output : outputs) call.regularize(output.value, regularizer);
   }
   return outputs;
 }
@@ -330,8 +331,8 @@ Value merged(const LayerCall& call, Value a, Value b) {
 Result bidirectional(const LayerCall& call) {
   call.config.ignore({"layer"});
   const Feed feed = feed_of(call);
-  std::vector<Signal> outputs = run_half(call, feed, Role::kForwardHalf);
-  const std::vector<Signal> backward = run_half(call, feed, Role::kBackwardHalf);
+  std::vector<MaskedValue> outputs = run_half(call, feed, Role::kForwardHalf);
+  const std::vector<MaskedValue> backward = run_half(call, feed, Role::kBackwardHalf);
   outputs.insert(outputs.end(), backward.begin() + 1, backward.end());
   if (call.config.has("merge_mode")) {
     outputs[0].value = merged(call, outputs[0].value, backward[0].value);
@@ -370,28 +371,29 @@ SublayerSpecs both_directions(const Layer& layer) {
 }
 
 // TensorFlow.js and early Keras reset before and do not say so, and the default has changed since.
-Descriptions translate_gru(const Layer&, Description own, Crossing crossing) {
-  if (crossing.to != Generation::kTfjs && !own.config.contains("reset_after"))
+LayerDescriptions translate_gru(const Layer&, LayerDescription own,
+                                GenerationChange generation_change) {
+  if (generation_change.to != Generation::kTfjs && !own.config.contains("reset_after"))
     own.config.member("reset_after") = false;
   return {std::move(own)};
 }
 
-void translate_gru_weights(const Layer& layer, Crossing crossing,
+void translate_gru_weights(const Layer& layer, GenerationChange generation_change,
                            std::vector<StoredTensor>& weights) {
-  const double gates = activation_gain(layer, crossing, "recurrent_activation");
-  scale_weights(weights, {gates, gates, activation_gain(layer, crossing)});
+  const double gates = activation_gain(layer, generation_change, "recurrent_activation");
+  scale_weights(weights, {gates, gates, activation_gain(layer, generation_change)});
 }
 
-void translate_lstm_weights(const Layer& layer, Crossing crossing,
+void translate_lstm_weights(const Layer& layer, GenerationChange generation_change,
                             std::vector<StoredTensor>& weights) {
   // An LSTM also applies its activation to its memory, which no weight scales.
-  if (activation_gain(layer, crossing) != 1)
-    throw Error(lack_of(layer, "its `hard_sigmoid`", crossing.to));
-  const double gates = activation_gain(layer, crossing, "recurrent_activation");
+  if (activation_gain(layer, generation_change) != 1)
+    throw Error(unsupported_in(layer, "its `hard_sigmoid`", generation_change.to));
+  const double gates = activation_gain(layer, generation_change, "recurrent_activation");
   scale_weights(weights, {gates, gates, 1, gates});
 }
 
-Value sequence_mask_in_tfjs(const Layer& layer, const std::vector<Signal>& inputs) {
+Value sequence_mask_in_tfjs(const Layer& layer, const std::vector<MaskedValue>& inputs) {
   const Json& config =
       layer.config.contains("layer") ? layer.config["layer"]["config"] : layer.config;
   return config["return_sequences"] == Json(true) ? inputs.front().mask : Value();

@@ -8,8 +8,9 @@ namespace trueshape::keras {
 namespace {
 
 Operand map_tensors(const Operand& operand, FunctionRef<Value(Value)> function) {
-  return operand.map([&](const Signal& signal) {
-    return Signal{function(signal.value), signal.mask ? function(signal.mask) : Value()};
+  return operand.map([&](const MaskedValue& masked_value) {
+    return MaskedValue{function(masked_value.value),
+                       masked_value.mask ? function(masked_value.mask) : Value()};
   });
 }
 
@@ -18,7 +19,7 @@ Operand map_tensors(const Operand& operand, FunctionRef<Value(Value)> function) 
 bool must_go_step_by_step(const LayerCall& call, const Layer& inner) {
   return std::ranges::any_of(layers_within(inner), [&](const Layer* layer) {
     return layer->config["stateful"] == Json(true) ||
-           (definition_of(*layer).call.uses_batch_statistics && layer->adapts &&
+           (definition_of(*layer).call.uses_batch_statistics && layer->updates_statistics &&
             !call.release().has(trait::kTimeDistributedPoolsSteps) && call.training());
   });
 }
@@ -30,14 +31,15 @@ Operand step_by_step(const LayerCall& call, const Layer& inner, const Operand& i
   for (int64_t step = 0; step < steps; ++step) {
     result =
         call.invoke(inner, {map_tensors(inputs, [&](Value x) { return ops::take(x, 1, step); })});
-    const std::vector<Signal> signals = result.flatten();
-    outputs.resize(signals.size());
-    for (size_t i = 0; i < signals.size(); ++i) {
-      outputs[i].push_back(ops::expand_dims(signals[i].value, 1));
+    const std::vector<MaskedValue> masked_values = result.flatten();
+    outputs.resize(masked_values.size());
+    for (size_t i = 0; i < masked_values.size(); ++i) {
+      outputs[i].push_back(ops::expand_dims(masked_values[i].value, 1));
     }
   }
   size_t next = 0;
-  return result.map([&](const Signal&) { return Signal{ops::concat(outputs[next++], 1)}; });
+  return result.map(
+      [&](const MaskedValue&) { return MaskedValue{ops::concat(outputs[next++], 1)}; });
 }
 
 // Keras 2 passes on the inner layer's mask, or else what is left of the input's for whole steps.
@@ -62,7 +64,8 @@ Operand time_distributed(const LayerCall& call) {
       steps.is_constant() && steps != 0 && must_go_step_by_step(call, inner)
           ? step_by_step(call, inner, inputs, steps.value())
           : map_tensors(call.invoke(inner, {map_tensors(inputs, &ops::fold_steps)}), unfold);
-  return outputs.map([&](const Signal& y) { return Signal{y.value, output_mask(call, y.mask)}; });
+  return outputs.map(
+      [&](const MaskedValue& y) { return MaskedValue{y.value, output_mask(call, y.mask)}; });
 }
 
 }  // namespace

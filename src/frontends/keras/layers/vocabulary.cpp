@@ -71,7 +71,7 @@ Vocabulary::Vocabulary(const LayerCall& call, DType dtype, Json mask, Json unkno
 }
 
 Tensor Vocabulary::idf_weights(const LayerCall& call, int64_t depth) const {
-  for (const size_t place : call.layer().surplus) {
+  for (const size_t place : call.layer().extra_weights) {
     const StoredWeight& weight = call.document().weights[place];
     if (weight.name.ends_with("idf_weights") && weight.tensor.extents() == Extents{depth}) {
       return weight.tensor.read();

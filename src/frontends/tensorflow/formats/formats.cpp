@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/base/endings.h"
+#include "core/base/file_extensions.h"
 #include "core/base/output_file.h"
 #include "frontends/tensorflow/assets.h"
 #include "frontends/tensorflow/formats/meta_graph.h"
@@ -21,8 +21,8 @@ bool is_packaged_as(const Bytes& file) {
   return sniff(file) == kPackaging;
 }
 
-ModelFile with_companions(Format format, Document document, const ModelSource& source) {
-  document.companions = read_companions(document, source.folder);
+ModelFile with_side_files(Format format, Document document, const ModelSource& source) {
+  document.side_files = read_side_files(document, source.folder);
   return {source.file.file_name(), format, std::move(document)};
 }
 
@@ -31,14 +31,14 @@ void write_saved_model(const ModelDocument& model, const fs::path& folder, const
   make_folder(folder / "variables");
   write_file(folder / "saved_model.pb", write_proto(document));
   if (document.checkpoint) write_bundle(*document.checkpoint, folder / "variables" / "variables");
-  for (const std::string& name : document.companions.files_under("")) {
+  for (const std::string& name : document.side_files.files_under("")) {
     make_folder((folder / name).parent_path());
-    write_file(folder / name, document.companions.open(name).view());
+    write_file(folder / name, document.side_files.open(name).view());
   }
 }
 
 void write_frozen_graph(const ModelDocument& model, const fs::path& path, const WeightStorage&) {
-  const bool is_text = known_ending(path).ends_with("txt");
+  const bool is_text = known_extension(path).ends_with("txt");
   write_file(path, write_proto(dynamic_cast<const Document&>(model), is_text));
 }
 
@@ -121,7 +121,7 @@ ModelFormat saved_model_format() {
       .recognizes = is_packaged_as<Packaging::kSavedModel>,
       .read =
           [](const ModelSource& source) {
-            return with_companions(Format::kSavedModel,
+            return with_side_files(Format::kSavedModel,
                                    read_saved_model(source.folder, source.file), source);
           },
       .write = write_saved_model,
@@ -142,11 +142,11 @@ ModelFormat frozen_graph_format() {
       .recognizes = is_packaged_as<Packaging::kFrozenGraph>,
       .read =
           [](const ModelSource& source) {
-            return with_companions(Format::kFrozenGraph,
+            return with_side_files(Format::kFrozenGraph,
                                    read_proto(source.file, Packaging::kFrozenGraph), source);
           },
       .write = write_frozen_graph,
-      .endings = {".pb", ".pbtxt"},
+      .extensions = {".pb", ".pbtxt"},
       .rare_endings = {".pb.txt"},
   };
 }
@@ -158,12 +158,12 @@ ModelFormat meta_graph_format() {
       .recognizes = is_packaged_as<Packaging::kMetaGraph>,
       .read =
           [](const ModelSource& source) {
-            return with_companions(Format::kMetaGraph, read_meta_graph(source.folder, source.file),
+            return with_side_files(Format::kMetaGraph, read_meta_graph(source.folder, source.file),
                                    source);
           },
       .write = write_meta_graph,
       .layout = FileLayout::kPrefix,
-      .endings = {".meta", ".ckpt"},
+      .extensions = {".meta", ".ckpt"},
       .main_file = "model.meta",
       .find_by_content = find_latest_meta_graph,
       .main_file_for = find_meta_graph,

@@ -3,7 +3,7 @@
 #include "core/base/model_files.h"
 #include "frontends/tensorflow/formats/tensorflow_proto.h"
 #include "io/containers/checkpoint/bundle.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape {
 namespace {
@@ -32,8 +32,8 @@ std::optional<std::string> find_meta_graph(const Folder& folder) {
   std::erase_if(names, [](const std::string& name) { return !name.ends_with(".meta"); });
   if (names.size() > 1) {
     const std::string path = folder.path().string();
-    blame(path, Code::kUsage, "{} holds several checkpoints; name one of them: {}", path,
-          fmt::join(names, ", "));
+    fail_with_cause(path, Code::kUsage, "{} holds several checkpoints; name one of them: {}", path,
+                    fmt::join(names, ", "));
   }
   return names.empty() ? std::nullopt : std::optional(names.front());
 }

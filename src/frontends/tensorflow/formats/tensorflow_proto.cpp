@@ -5,7 +5,7 @@
 
 #include "core/base/borrowed_files.h"
 #include "core/base/model_files.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape::tensorflow {
 namespace {
@@ -77,7 +77,7 @@ std::optional<Packaging> sniff(const Bytes& file) {
 }
 
 Document read_proto(const Bytes& file, Packaging packaging) {
-  reject_stand_in(file);
+  reject_failed_download(file);
   verify_before_use(file);
   Document document(packaging, file.file_name());
   const protobuf::Type& type = type_of(packaging);

@@ -7,10 +7,10 @@
 namespace trueshape::tensorflow {
 namespace {
 
-Operands settled_operands(const NodeCall& call, int first) {
+Operands operands_with_variables_read(const NodeCall& call, int first) {
   Operands operands;
   for (int i = first; i < std::ssize(call.operands); ++i) {
-    operands.push_back(call.lowering.settled(call.operands[i]));
+    operands.push_back(call.lowering.read_if_variable(call.operands[i]));
   }
   return operands;
 }
@@ -23,7 +23,7 @@ Value truth_of(Value x) {
 }
 
 Operands call_one_of(const NodeCall& call, Value index, const std::vector<std::string>& functions) {
-  const Operands arguments = settled_operands(call, 1);
+  const Operands arguments = operands_with_variables_read(call, 1);
   std::vector<std::function<Operands()>> branches;
   branches.reserve(functions.size());
   for (const std::string& function : functions) {
@@ -58,11 +58,13 @@ Operands while_loop(const NodeCall& call) {
     return call.lowering.call(function_named(call, "body"), current);
   };
   const Lowering::Nesting nesting(call.lowering, true, /*is_loop=*/true);
-  return loop_operands(call.graph(), settled_operands(call, 0), condition, body);
+  return loop_operands(call.graph(), operands_with_variables_read(call, 0), condition, body);
 }
 
 // Only the side that is taken is ever asked for.
-Operands fork(const NodeCall& call) { return Operands(ways_of(call.node), call.operand(0)); }
+Operands fork(const NodeCall& call) {
+  return Operands(switch_output_count(call.node), call.operand(0));
+}
 
 // What is left of a Merge once a converter has cut away the side that is never taken.
 Operands lone_merge(const NodeCall& call) {
@@ -73,7 +75,7 @@ Operands lone_merge(const NodeCall& call) {
 
 // A loop without `back_prop` stops the gradients of all its variables, lists and handles too.
 Operands without_gradient(const NodeCall& call) {
-  Operand operand = call.lowering.settled(call.operand(0));
+  Operand operand = call.lowering.read_if_variable(call.operand(0));
   if (auto* tensor = std::get_if<Value>(&operand)) *tensor = ops::stop_gradient(*tensor);
   if (auto* list = std::get_if<ops::List>(&operand)) {
     list->handle = ops::stop_gradient(list->handle);

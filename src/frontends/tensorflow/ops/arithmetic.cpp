@@ -44,7 +44,7 @@ Value zero_where_zero(Value guard, Value result) {
 
 // Whether `x` holds a size that a run knows: one of the data that is fed, or one that is computed.
 bool holds_actual_size(Value x) {
-  const std::optional<Elements>& elements = x.node().facts[x.index()].elements;
+  const std::optional<Elements>& elements = x.node().output_info[x.index()].elements;
   return elements && std::ranges::any_of(*elements, [](const std::optional<Element>& element) {
            return element &&
                   element->numerator.is_constant() == (element->numerator.lineage.input_axes != 0);

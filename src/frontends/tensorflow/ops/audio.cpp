@@ -53,9 +53,9 @@ Values decode_audio(const OpCall& call) {
   const Types types = {{DType::kFloat32, Shape{size(count), size(channels)}},
                        {DType::kInt32, Shape{}}};
   return ops::routine("DecodeWav", {contents}, types, [=](const Tensors& in) {
-    const Sound sound = decode_wav({"the encoded sound", *in[0].data<std::string>(), nullptr});
-    return Tensors{fit_samples(sound.samples, count, channels),
-                   make_integers(DType::kInt32, {}, {sound.rate})};
+    const Audio audio = decode_wav({"the encoded sound", *in[0].data<std::string>(), nullptr});
+    return Tensors{fit_samples(audio.samples, count, channels),
+                   make_integers(DType::kInt32, {}, {audio.rate})};
   });
 }
 

@@ -24,8 +24,8 @@ ops::SuppressionLimits limits_of(const OpCall& call) {
 Values suppress(const OpCall& call) {
   const bool is_soft = call.op() == "NonMaxSuppressionV5";
   const ops::SuppressionLimits limits = limits_of(call);
-  const ops::Survivors kept = ops::suppress(with_rank(call[0], 2), with_rank(call[1], 1), limits,
-                                            is_soft ? call[5] : float_scalar(call, 0));
+  const ops::SelectedBoxes kept = ops::suppress(with_rank(call[0], 2), with_rank(call[1], 1),
+                                                limits, is_soft ? call[5] : float_scalar(call, 0));
   const Dim count = kept.indices.dim(0);
   const auto padded = [&](Value x) {
     if (!call.flag("pad_to_max_output_size")) return x;

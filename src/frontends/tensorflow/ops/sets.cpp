@@ -38,7 +38,7 @@ Values unique(const OpCall& call) {
 }
 
 Values difference(const OpCall& call) {
-  const Value positions = ops::positions_lacking(call[0], call[1]);
+  const Value positions = ops::set_difference_positions(call[0], call[1]);
   return {ops::gather(call[0], positions),
           ops::cast(positions, call.dtype("out_idx", DType::kInt32))};
 }

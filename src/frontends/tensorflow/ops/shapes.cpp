@@ -1,7 +1,7 @@
 // Ops that read a tensor's shape, or give it another.
 #include <algorithm>
 
-#include "core/ir/structure.h"
+#include "core/ir/builtin_ops.h"
 #include "core/ops/array/scatter.h"
 #include "core/ops/core.h"
 #include "frontends/tensorflow/ops/families.h"

@@ -75,7 +75,7 @@ ops::Windows padded_windows(const OpCall& call, const std::vector<int64_t>& stri
 
 Value unfold(Value x, const ops::Windows& windows, Value filler) {
   Graph& graph = x.graph();
-  Shape shape = ops::slide(graph, windows, x.shape());
+  Shape shape = ops::windowed_shape(graph, windows, x.shape());
   const int axes = static_cast<int>(windows.size());
   Shape before(x.rank());
   Shape after(x.rank());

@@ -119,7 +119,7 @@ void copy_slice(const Slice& slice, Tensor& whole) {
 class Reader {
  public:
   Reader(const Folder& folder, const std::string& prefix) : index_(folder.open(prefix + ".index")) {
-    reject_stand_in(index_);
+    reject_failed_download(index_);
     table_ = read_table(index_);
     const Message header(schema()["Header"], table_[""]);
     if (header.integer("big_endian") != 0) index_.fail("big-endian checkpoints are not supported");
@@ -150,7 +150,7 @@ class Reader {
     const Bytes& shard = shards_[shard_id];
     const int64_t end = checked_add(entry.integer("offset"), entry.integer("size"));
     if (end > static_cast<int64_t>(shard.size())) {
-      reject_stand_in(shard);
+      reject_failed_download(shard);
       shard.fail("cut short: it has {} bytes, and `{}` ends at {}", shard.size(), name, end);
     }
     return {name, shard.slice(entry.integer("offset"), entry.integer("size")),

@@ -43,7 +43,7 @@ uint32_t crc_by_tables(std::string_view bytes, uint32_t so_far) {
 }  // namespace
 
 uint32_t crc32c(std::string_view bytes, uint32_t so_far) {
-  return kernels::crc({kPolynomial, crc_by_tables}, bytes, so_far);
+  return cpu::crc({kPolynomial, crc_by_tables}, bytes, so_far);
 }
 
 uint32_t masked(uint32_t crc) { return std::rotr(crc, 15) + 0xa282ead8; }

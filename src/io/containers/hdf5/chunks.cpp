@@ -44,15 +44,16 @@ ChunkedStorage::ChunkedStorage(File file, std::string name, ArrayType type,
 // The file counts the bytes of an element as one more dimension.
 void ChunkedStorage::read_chunk_extents(Cursor& layout, int dimensions, size_t width) {
   constexpr uint64_t kLargest = std::numeric_limits<uint32_t>::max();
-  bool is_sound = dimensions > 1 && dimensions == type_.extents.size() + 1;
+  bool has_no_errors = dimensions > 1 && dimensions == type_.extents.size() + 1;
   chunk_size_ = type_.element_size;
-  for (int axis = 0; is_sound && axis < dimensions - 1; ++axis) {
+  for (int axis = 0; has_no_errors && axis < dimensions - 1; ++axis) {
     const uint64_t extent = layout.read_unsigned(width);
-    is_sound = extent > 0 && extent <= kLargest / chunk_size_;
+    has_no_errors = extent > 0 && extent <= kLargest / chunk_size_;
     chunk_size_ *= extent;
     chunk_extents_.push_back(extent);
   }
-  if (!is_sound) file_.bytes().fail("corrupt: the chunks of `{}` have an impossible shape", name_);
+  if (!has_no_errors)
+    file_.bytes().fail("corrupt: the chunks of `{}` have an impossible shape", name_);
   layout.skip(width);
 }
 
@@ -166,7 +167,8 @@ void ChunkedStorage::require_every_chunk() {
       std::ranges::adjacent_find(chunks_, {}, &Chunk::origin) != chunks_.end()) {
     file_.bytes().fail("part of `{}` is corrupt or was never written", name_);
   }
-  refuse_bomb(file_.bytes(), file_.bytes().size(), checked_multiply(chunks_.size(), chunk_size_));
+  refuse_decompression_bomb(file_.bytes(), file_.bytes().size(),
+                            checked_multiply(chunks_.size(), chunk_size_));
 }
 
 Bytes ChunkedStorage::unfilter(const Chunk& chunk) const {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "core/base/base64.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape::protobuf {
 namespace {
@@ -48,8 +48,8 @@ class Reader {
 
  private:
   [[noreturn]] void reject(const FieldType& field, const Json& value) const {
-    blame(file_name_, Code::kBadFile, "{}: {:.60} is no value for `{}`", file_name_, value.dump(),
-          camel_case(field.name));
+    fail_with_cause(file_name_, Code::kBadFile, "{}: {:.60} is no value for `{}`", file_name_,
+                    value.dump(), camel_case(field.name));
   }
 
   void add_entry(Message& message, const FieldType& field,

@@ -2,7 +2,7 @@
 #include <memory>
 
 #include "core/base/from_chars.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape::protobuf {
 

@@ -5,7 +5,7 @@
 
 #include "core/base/elements.h"
 #include "core/base/integers.h"
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape::protobuf {
 namespace {

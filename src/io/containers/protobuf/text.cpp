@@ -3,7 +3,7 @@
 #include <cctype>
 #include <charconv>
 
-#include "io/containers/protobuf/spellings.h"
+#include "io/containers/protobuf/text_formats.h"
 
 namespace trueshape::protobuf {
 namespace {

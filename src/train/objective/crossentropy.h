@@ -1,0 +1,20 @@
+// The losses that take predictions for probabilities, or for their logits.
+#pragma once
+
+#include "train/objective/labelled_output.h"
+
+namespace trueshape::keras {
+
+Scores binary_crossentropy(const LabelledOutput& pair, const Settings& config);
+Scores binary_focal_crossentropy(const LabelledOutput& pair, const Settings& config);
+Scores categorical_crossentropy(const LabelledOutput& pair, const Settings& config);
+Scores categorical_focal_crossentropy(const LabelledOutput& pair, const Settings& config);
+Scores sparse_categorical_crossentropy(const LabelledOutput& pair, const Settings& config);
+Scores sparse_focal_crossentropy(const LabelledOutput& pair, const Settings& config);
+Scores generalized_crossentropy(const LabelledOutput& pair, const Settings& config);
+
+// The function that has just made probabilities of some logits.
+enum class OutputActivation : uint8_t { kNone, kSigmoid, kSoftmax };
+OutputActivation output_activation_of(Value predictions);
+
+}  // namespace trueshape::keras

@@ -16,6 +16,8 @@ constexpr size_t kMostTrials = 48;
 struct Entry {
   std::string class_name;
   Json* config = nullptr;
+  // Nested models may each have a layer of this name. The entry is then for the first.
+  bool is_name_shared = false;
 };
 using Entries = std::map<std::string, Entry, std::less<>>;
 
@@ -23,7 +25,9 @@ void collect_entries(Json& layer, Entries& entries) {
   if (!layer["class_name"].is_string() || !layer["config"].is_object()) return;
   Json& config = layer.member("config");
   if (config["name"].is_string()) {
-    entries.emplace(config["name"].as_string(), Entry{layer["class_name"].as_string(), &config});
+    const auto [entry, is_new] = entries.emplace(config["name"].as_string(),
+                                                 Entry{layer["class_name"].as_string(), &config});
+    entry->second.is_name_shared = !is_new;
   }
   if (!config["layers"].is_array()) return;
   for (Json& inner : config.member("layers").as_array()) collect_entries(inner, entries);
@@ -132,8 +136,13 @@ void blame_layer_setting(const ModelFile& model, const Program& program, const F
     if (fixes_fault(document, program, fault)) {
       finding.code = Code::kShapeMismatch;
       blame_layer(finding, program.graph(), edit.layer);
-      finding.suggestions = {suggest(
-          "{}", action::ChangeSetting{edit.layer, edit.key, edit.value.dump(), original.dump()})};
+      // An action finds its layer by name, so only a person can follow advice on a shared name.
+      finding.suggestions = {
+          entries[edit.layer].is_name_shared
+              ? suggest("change the `{}` of the first layer named `{}` from {} to {}", edit.key,
+                        edit.layer, original.dump(), edit.value.dump())
+              : suggest("{}", action::ChangeSetting{edit.layer, edit.key, edit.value.dump(),
+                                                    original.dump()})};
       return;
     }
     setting = original;

@@ -53,7 +53,9 @@ void apply_suggestions(ModelFile& model, const FixOptions& options, Changes& cha
     if (!holds_layers(model.format) || chosen == finding.suggestions.end()) continue;
     for (const Action& repair : chosen->actions) {
       std::optional<Change> change = change_for(repair, options);
-      if (!change) continue;
+      // Several findings may have one cause, and so the same repair.
+      if (!change || std::ranges::count(changes, change->description, &Change::description) > 0)
+        continue;
       train::apply_repair(repair, model);
       changes.push_back(std::move(*change));
     }

@@ -24,11 +24,13 @@ void set_placeholders(tensorflow::GraphDef& graph, const Program& program) {
     NodeDef* node = Scope{&graph.nodes}.find(input.aliases.front());
     if (!is_reshaped(input)) continue;
     if (!node || !node->op.starts_with("Placeholder")) {
-      throw Error({.code = Code::kUsage,
-                   .message = fmt::format("`{}` is not a placeholder", input.name),
-                   .cause = input.name,
-                   .suggestions = {suggest("{} can cut the graph there",
-                                           action::Convert{Format::kFrozenGraph})}});
+      throw Error(
+          {.code = Code::kUsage,
+           .message = fmt::format("`{}` is not a placeholder", input.name),
+           .cause = input.name,
+           .suggestions = {suggest("{} can cut the graph there, given {}",
+                                   action::Convert{Format::kFrozenGraph},
+                                   action::GiveShape{input.name, reported(input.value.shape())})}});
     }
     node->attributes["shape"] = tensorflow::Attribute::of_shape(declared_shape(input.value));
   }

@@ -5,6 +5,7 @@ import pytest
 
 from support.cli import ROOT, data_arguments, predict, report, trueshape
 from support.faulty import constant, make_files, node, placeholder, write_graph
+from support.models import Layers
 
 IMAGES = np.random.default_rng(0).normal(2, 3, (4, 8, 8, 3)).astype("float32")
 
@@ -148,3 +149,22 @@ def test_layers_change_only_on_request(folder):
     assert "--change-layers" in trueshape(*command, status=1).stderr
     assert "needs training" in trueshape(*command, "--change-layers").stdout
     assert faults(folder / "fixed", *data) == []
+
+
+def test_one_repair_for_two_findings_is_made_once(tmp_path):
+    layers = Layers([8, 8, 2]).conv("a", 2, 2).add("Add", "sum", ["a", "x"])
+    model = layers.add("Concatenate", "both", ["a", "x"]).save(tmp_path / "m", ["sum", "both"])
+    printed = trueshape("fix", model, "--change-layers", "-o", tmp_path / "fixed").stdout
+    assert printed.count("change the `padding` of `a`") == 1
+
+
+def test_advice_on_a_name_that_two_layers_share_is_not_applied(tmp_path):
+    window = {"pool_size": [3, 3], "strides": [1, 1], "padding": "valid"}
+    inner = {"name": "pool", "batch_input_shape": [None, 8, 8, 2], **window}
+    layers = (
+        Layers([8, 8, 2]).add("MaxPooling2D", "pool", **window).add("Add", "sum", ["pool", "x"])
+    )
+    layers.add("Sequential", "v", ["x"], layers=[{"class_name": "MaxPooling2D", "config": inner}])
+    [finding] = report("check", layers.save(tmp_path / "m", ["sum", "v"]), status=1)["findings"]
+    assert "of the first layer named `pool`" in finding["help"]
+    assert finding["suggestions"][0]["actions"] == []

@@ -10,7 +10,7 @@ from PIL import Image
 from conformance.op_harness import STRING, execute, fixed, generator, ints
 
 FIXTURES = Path(__file__).parents[2] / "io" / "containers" / "fixtures"
-# A .npy file drops the zeros at the end of a string, so a WebP, which may end in one, gets this too.
+# A .npy file drops the zeros at the end of a string. A WebP may end in one, so it gets this too.
 END = b"!"
 FULL_FLOATS = [np.dtype("float32"), np.dtype("float64")]
 

@@ -7,10 +7,11 @@
 
 namespace trueshape {
 
-// Relative to a folder.
+// File names that are relative to a folder.
 using FileNames = std::vector<std::string>;
 
-// What cannot be read is not known to be a model's, and so is left alone.
+// Returns `read()`, or an empty result if it fails. A file that cannot be read is not known to
+// belong to a model, so it is left alone.
 template <class Read>
 auto unless_unreadable(const Read& read) -> decltype(read()) {
   try {
@@ -25,15 +26,15 @@ class FolderSurvey {
   explicit FolderSurvey(const std::filesystem::path& path);
 
   const Folder& folder() const { return folder_; }
-  // Those that lie directly in the folder.
+  // The files that are directly in the folder.
   const FileNames& files() const { return files_; }
 
   Bytes open(const std::string& name) const;
   // Null if the file is missing or is not JSON.
   Json json(const std::string& name) const;
 
-  // `main` followed by `parts`, or nothing if there is no such main file. A part is left out if it
-  // is missing or the model may not read it, as with a link that leads elsewhere.
+  // Returns `main` followed by `parts`, or nothing if the main file is missing. A part is left out
+  // if it is missing or may not be opened, such as a link that leads out of the folder.
   FileNames with_parts(const std::string& main, FileNames parts) const;
 
  private:

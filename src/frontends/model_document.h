@@ -16,7 +16,7 @@ struct LowerOptions;
 
 struct TrainedWeight {
   std::string key;  // of its variable in the lowered graph
-  // Its positions among the document's weights, if the front end's lowering tells them.
+  // The weight's indices among the document's weights, if the front end's lowering records them.
   std::vector<size_t> places;
   Tensor value;
 };
@@ -35,12 +35,12 @@ class ModelDocument {
  public:
   virtual ~ModelDocument() = default;
 
-  // The core graph. It has the inputs and outputs in the file's order, the weights as variables,
-  // and an origin for each layer or node. What is wrong or suspect in one of those, such as a
-  // stored shape that is untrue, is a fault of the graph. What is wrong with the options is thrown.
+  // Builds the core graph, with the inputs and outputs in the file's order, the weights as
+  // variables, and an origin for each layer or node. A problem in a layer or node, such as a wrong
+  // stored shape, is recorded as a fault of the graph. A problem with the options is thrown.
   virtual Program lower(const LowerOptions& options) const = 0;
 
-  // Takes the new values of weights of the graph that was lowered with these `options`.
+  // Stores new weight values. They come from the graph that was lowered with these `options`.
   virtual void store_weights(std::span<const TrainedWeight> trained,
                              const LowerOptions& options) = 0;
 
@@ -51,12 +51,12 @@ class ModelDocument {
 
   // For each graph that the file holds, the names of its signatures.
   virtual std::vector<std::vector<std::string>> signatures() const;
-  // What `inspect` lists of a file with signatures: each at its derived shapes.
+  // Describes each signature with its inferred shapes, for `inspect` to list.
   virtual std::vector<GraphInfo> describe_graphs() const;
   // The names under which the framework returns the outputs. Empty if it returns a list.
   virtual std::vector<std::string> output_keys() const;
 
-  // What else the file says of itself. It is written back as it is.
+  // The file's other metadata, which is written back unchanged.
   Json metadata;
 
  protected:

@@ -8,7 +8,7 @@
 
 namespace trueshape {
 
-// What a reader is asked for, since a Keras model's architecture and weights may lie in two files.
+// The part of a model to read. A Keras model's architecture and weights may be in two files.
 enum class Part : uint8_t { kWhole, kArchitecture, kWeights };
 
 struct ModelSource {
@@ -20,9 +20,9 @@ struct ModelSource {
 // What the path of a model stands for.
 enum class FileLayout : uint8_t {
   kFile,
-  kFileOrUnpacked,  // one file, or what that holds in a folder
+  kFileOrUnpacked,  // one file, or a folder with that file's unpacked contents
   kFileWithParts,   // a folder, or a main file of any name with its parts beside it
-  kPrefix,          // the start that the names of all its files share, or a folder
+  kPrefix,          // a prefix that all the model's file names share, or a folder
   kFolder,          // a folder, in which the names are fixed
 };
 
@@ -40,22 +40,23 @@ struct ModelFormat {
   // Whether programs give the inputs and take the outputs by position rather than by name.
   bool is_called_by_position = false;
 
-  // Looks only at the start of the file. It is null for a format that only its finders know.
+  // Looks only at the start of the file. Null for a format that only the `find_` functions detect.
   bool (*recognizes)(const Bytes& file) = nullptr;
-  // Formats that only parsing tells apart share this function, so the result says which it was.
+  // Formats that can be told apart only by parsing share one reader, so the result names the
+  // format.
   ModelFile (*read)(const ModelSource& source) = nullptr;
 
   // Writes into a folder that exists and is empty. `path` is the main file, or ends in a slash
   // where the model is a folder with fixed names. It is null for a format that is only read.
   void (*write)(const ModelDocument& document, const std::filesystem::path& path,
                 const WeightStorage& storage) = nullptr;
-  // Makes a document of a core graph that has no faults, so that every model converts to this
-  // format. The formats of Keras and TensorFlow have routes of their own, in src/convert.
+  // Builds a document from a core graph that has no faults, so that any model can be converted to
+  // this format. The Keras and TensorFlow formats have their own converters, in src/convert.
   AnyDocument (*from_program)(const Program& program) = nullptr;
 
   FileLayout layout = FileLayout::kFile;
-  // All of these name the format in a path to write to, and core/base/file_extensions.cpp must know
-  // them. A model of one file is also looked for in a folder by its usual endings.
+  // Any of these extensions selects the format in an output path, and core/base/file_extensions.cpp
+  // must list them all. The search for a single-file model in a folder uses only `extensions`.
   std::vector<std::string_view> extensions;
   std::vector<std::string_view> rare_endings;
 
@@ -63,14 +64,14 @@ struct ModelFormat {
 
   // The name that the main file has in a folder.
   std::string_view main_file;
-  // Files that lie beside it, and are no models whatever their endings say.
+  // Files beside the main file that are not models, whatever their extensions suggest.
   std::vector<std::string_view> side_files;
-  // How the names of the files that training never changes begin.
+  // The name prefixes of the files that training never changes.
   std::vector<std::string_view> constant_files;
   // A subfolder whose files belong to the model, though nothing in the model names them.
   std::string_view extras_folder;
 
-  // A folder is searched in these three rounds, in each of which every format has its turn.
+  // A folder is searched in these three rounds, and each round tries every format.
   Finder find_by_name = nullptr;
   Finder find_by_content = nullptr;
   Finder find_as_last_resort = nullptr;
@@ -78,8 +79,9 @@ struct ModelFormat {
   std::optional<std::string> (*main_file_for)(const Folder& folder,
                                               const std::string& name) = nullptr;
 
-  // The files that replacing a model removes, with the main file first, or none if there is no such
-  // model. One is for the model that the folder stands for, and the other for a named main file.
+  // These list the files to remove when a model is replaced: the main file first, or nothing if
+  // there is no such model. The first is for a model that is named by its folder, and the second
+  // for a model that is named by its main file.
   FileNames (*files_of_folder)(const FolderSurvey& survey) = nullptr;
   FileNames (*files_of_main)(const FolderSurvey& survey, const std::string& main) = nullptr;
 };

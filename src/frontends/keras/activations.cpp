@@ -22,8 +22,8 @@ Value glu(Value x) {
 
 Value sparse_plus(Value x) { return select(less(x, 1), square(relu(x + 1)) * 0.25, x); }
 
-// An element is in the support if it exceeds (the sum of those at least as large - 1) / their
-// number. Comparing all pairs spares a sort.
+// An element is in the support if it exceeds (sum - 1) / count, both taken over the elements that
+// are at least as large. Comparing all pairs avoids a sort.
 Value sparsemax(Value x, const Release& release) {
   const Value others = expand_dims(x, -2);
   const Value at_least = cast(greater_equal(others, expand_dims(x, -1)), x.dtype());
@@ -69,7 +69,8 @@ const Activations& activations() {
   return table;
 }
 
-// In an older model, such a name is that of the user's own function.
+// The activations that Keras 3 added or changed. In an older model, an added name refers to the
+// user's own function.
 const Activations& activations_of_keras3() {
   static const Activations table = {
       {"celu", elu},

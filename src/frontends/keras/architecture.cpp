@@ -16,8 +16,8 @@
 namespace trueshape::keras {
 namespace {
 
-// Far deeper than any real model. Wrappers can double the layers at each level, so the depth is
-// no bound on their number.
+// Both limits are far beyond any real model. The number of layers needs its own limit, because
+// wrappers can double it at each level of nesting.
 constexpr int kDeepestNesting = 32;
 constexpr size_t kMostLayers = 200'000;
 
@@ -37,8 +37,8 @@ bool is_operation(const Json& description, Generation generation) {
   if (generation != Generation::kKeras3) return false;
   const Json& module = description["module"];
   if (module.is_string()) return module.as_string().find(".ops") != std::string::npos;
-  // An .h5 file names no modules. The layers that share a name with a function say whether they
-  // are trainable.
+  // An .h5 file names no modules. Where a layer and a function share a name, only the layer has a
+  // "trainable" setting.
   return description.contains("inbound_nodes") && !description["config"].contains("trainable") &&
          is_function(description["class_name"].as_string());
 }
@@ -87,7 +87,7 @@ class LayerReader {
       layer.config = config;
     }
     if (layer.kind == Layer::Kind::kBuiltIn) read_weights_and_sublayers(layer, may_train, depth);
-    // Not before now, so that no layer can contain itself.
+    // The layer is registered only after its sublayers are read, so that it cannot contain itself.
     const Json& identity = description["shared_object_id"];
     if (identity.is_integer()) {
       shared_[identity.as_integer()] = &layer;
@@ -98,7 +98,8 @@ class LayerReader {
   }
 
  private:
-  // A .keras file marks each repetition of a layer with one id, but not its first appearance.
+  // Returns the layer that `description` repeats, or null. A .keras file gives the shared id only
+  // to the repetitions, so the first appearance is found by name.
   Layer* find_shared(const Json& description) {
     const Json& identity = description["shared_object_id"];
     if (!identity.is_integer()) return nullptr;

@@ -12,11 +12,11 @@ struct Layer;
 
 struct Weight {
   std::string name;       // "kernel", "moving_mean"
-  bool learnt = true;     // false for statistics, and for a kernel that LoRA holds still
+  bool learnt = true;     // false for statistics, and for a kernel that LoRA freezes
   bool optional = false;  // zeros stand in where the file does not hold it
   // Its keys in a .keras file of the document's generation: "layers/dense_1/vars/0".
   std::vector<std::string> paths;
-  // Its places in Document::weights: none if it is missing, several if the file repeats it.
+  // Its indices in Document::weights: none if it is missing, several if the file repeats it.
   std::vector<size_t> stored;
   // As the layer's configuration has them, or null.
   Json regularizer;
@@ -26,10 +26,10 @@ struct Weight {
 // Output `index` of call number `call` of a model.
 struct Source {
   size_t call = 0;
-  std::optional<size_t> index;  // empty in a Sequential, which hands on all outputs as they are
+  std::optional<size_t> index;  // empty in a Sequential, which passes on all outputs
 };
 
-// One use of a layer in a model. An InputLayer has one, without arguments.
+// One use of a layer in a model. An InputLayer has one call, without arguments.
 struct Call {
   const Layer* layer = nullptr;
   std::vector<Nested<Source>> arguments;
@@ -37,7 +37,7 @@ struct Call {
 };
 
 struct Wiring {
-  std::vector<Call> calls;  // each comes after those that it reads
+  std::vector<Call> calls;  // in topological order
   Nested<Source> inputs;
   Nested<Source> outputs;
 };
@@ -66,14 +66,15 @@ struct Layer {
   Json build_config;  // the shapes that it was built for, if the file has them
   // Whether its weights are trained, which may also depend on the layers around it.
   bool trainable = true;
-  // Whether it renews its statistics in training, as a batch norm does.
+  // Whether it updates its statistics in training, as a batch norm does.
   bool updates_statistics = true;
 
   std::vector<Weight> weights;  // its own, in the order that Keras creates them
-  // Stored weights that are this layer's but none of `weights`, as those of a custom layer.
+  // The indices of stored weights that belong to this layer but match none of `weights`, such as
+  // the weights of a custom layer.
   std::vector<size_t> extra_weights;
-  // A recurrent layer has a cell, and attention has projections, though the file lists neither.
-  // Those have the configuration of the layer around them.
+  // These include a recurrent layer's cell and an attention layer's projections, which the file
+  // does not list. Such implied sublayers have their parent's configuration.
   std::vector<Sublayer> sublayers;
   std::string path;  // its place in a .keras file: "layers/dense_1"
   Wiring wiring;     // of a model
@@ -91,8 +92,8 @@ struct OwnedWeight {
 
 class Architecture {
  public:
-  // A configuration that makes no sense is a `bad-file` finding. Missing weights are not a fault
-  // until a layer asks for them.
+  // An invalid configuration is a `bad-file` finding. A missing weight is not a fault until a layer
+  // asks for it.
   explicit Architecture(const Document& document);
   Architecture(const Architecture&) = delete;
   Architecture& operator=(const Architecture&) = delete;
@@ -107,8 +108,8 @@ class Architecture {
 // `layer` and all the layers within it, parents first. A shared layer comes once.
 std::vector<const Layer*> layers_within(const Layer& layer);
 
-// The weights of all those layers, the trainable ones first unless `layer` is frozen. That is their
-// order in an .h5 file, and the trainable ones are in the order of an optimizer's state.
+// The weights of `layers_within(layer)`, trainable ones first unless `layer` is frozen. This is
+// their order in an .h5 file, and the trainable ones are in the order of the optimizer's state.
 std::vector<OwnedWeight> weights_within(const Layer& layer);
 
 // "DepthwiseConv2D" becomes "depthwise_conv2d", and "ReLU" "re_lu", as in Keras.

@@ -10,10 +10,10 @@ namespace {
 
 constexpr size_t kNowhere = std::string_view::npos;
 
-// Places in Document::weights.
+// Indices into Document::weights.
 using Places = std::vector<size_t>;
 
-// A weight that waits for its tensor.
+// A layer's weight that has to be matched with a stored tensor.
 struct Slot {
   Weight* weight = nullptr;
   bool trainable = false;
@@ -33,7 +33,7 @@ void gather_slots(Layer& layer, std::vector<std::string_view> scopes,
     gather_slots(*sublayer.layer, scopes, seen, slots);
 }
 
-// In the order of `weights_within`.
+// The slots of `layer` and its sublayers, in the order of `weights_within`.
 std::vector<Slot> slots_of(Layer& layer) {
   std::unordered_set<const Layer*> seen;
   std::vector<Slot> slots;
@@ -49,15 +49,16 @@ std::string_view without_counter(std::string_view name) {
   return counted ? name.substr(0, last) : name;
 }
 
-// "block/conv/depthwise_kernel_1:0" is a "kernel", which is what Keras 3 calls that weight.
+// The kind of weight that a key names, as Keras 3 calls it. For example,
+// "block/conv/depthwise_kernel_1:0" gives "kernel".
 std::string_view sort_of(std::string_view key) {
   key = key.substr(key.rfind('/') + 1);
   key = without_counter(key.substr(0, key.find(':')));
   return key == "depthwise_kernel" ? "kernel" : key;
 }
 
-// Every run of whole folders in a key, outermost and longest first: a layer's name may have
-// slashes.
+// Every run of consecutive folders in a key, outermost and longest first. Runs are needed because a
+// layer's name may contain slashes.
 std::vector<std::string_view> scopes_in(std::string_view key) {
   constexpr size_t kMostFolders = 32;
   std::vector<size_t> starts = {0};
@@ -73,14 +74,15 @@ std::vector<std::string_view> scopes_in(std::string_view key) {
   return scopes;
 }
 
-// A stored weight that waits for its slot.
+// A stored weight that has to be matched with a slot.
 struct Candidate {
   size_t place = 0;
   std::string_view sort;
   std::vector<std::string_view> scopes;
 };
 
-// How many of the layers around a slot, below the outermost, a key names.
+// Counts the slot's enclosing layers that the candidate's key names, apart from the outermost layer
+// and recurrent cells.
 size_t closeness(const Slot& slot, const Candidate& candidate) {
   return std::count_if(slot.scopes.begin() + 1, slot.scopes.end(), [&](std::string_view scope) {
     return !scope.ends_with("_cell") &&
@@ -96,7 +98,8 @@ bool is_in_order(const std::vector<Slot>& slots, const std::vector<Candidate>& c
   });
 }
 
-// Hands each stored weight of a layer to one slot. A nested model may have thousands.
+// Assigns each stored weight of a layer to one slot. The candidates are indexed, because a nested
+// model may have thousands of them.
 class UnboundWeights {
  public:
   explicit UnboundWeights(const std::vector<Candidate>& all) : all_(all), is_taken_(all.size()) {
@@ -106,12 +109,13 @@ class UnboundWeights {
     }
   }
 
-  // With the first of the closest, of those that name a layer around the slot.
+  // Fills the slot with the first candidate of the highest closeness(), if that is above zero.
   void fill_by_name(Slot& slot) {
     const std::string_view sort = sort_of(slot.weight->name);
     size_t best = 0;
     size_t best_closeness = 0;
-    // One that names none of the inner layers is at most as close as there are layers left.
+    // Go outward from the innermost layer. A candidate that has not been seen yet has a closeness
+    // of at most `left`, so the search can stop early.
     for (size_t left = slot.scopes.size() - 1; left > 0 && left >= best_closeness; --left) {
       if (slot.scopes[left].ends_with("_cell")) continue;
       for (const size_t i : naming_[slot.scopes[left]]) {
@@ -141,7 +145,7 @@ class UnboundWeights {
 
   const std::vector<Candidate>& all_;
   std::vector<bool> is_taken_;
-  // Each lists candidates from the last to the first.
+  // The candidates by kind of weight and by scope. Each list runs from the last to the first.
   std::unordered_map<std::string_view, std::vector<size_t>> of_sort_;
   std::unordered_map<std::string_view, std::vector<size_t>> naming_;
 };
@@ -154,12 +158,13 @@ void bind_group(const Document& document, Layer& layer, const Places& places) {
     const std::string& key = document.weights[place].name;
     candidates.push_back({place, sort_of(key), scopes_in(key)});
   }
-  // Keras goes by position alone, so the names in an .h5 file may be stale or meaningless.
+  // Keras matches weights by position alone, so the names in an .h5 file may be stale or
+  // meaningless.
   if (document.keys == WeightKeys::kByLayer && is_in_order(slots, candidates)) {
     for (size_t i = 0; i < slots.size(); ++i) slots[i].weight->stored.push_back(places[i]);
     return;
   }
-  // A name that places a weight inside the layer counts for more than the order.
+  // Match first by the sublayer names in the keys, and then match the rest in order.
   UnboundWeights unclaimed(candidates);
   for (Slot& slot : slots) unclaimed.fill_by_name(slot);
   for (Slot& slot : slots) unclaimed.fill_in_order(slot);
@@ -178,7 +183,8 @@ void bind_by_layer(const Document& document, Layer& model) {
   }
 }
 
-// A key belongs to the outermost layer that it names, or to the layer around that one.
+// A key goes to the model's top-level layer that is, or contains, the first layer that the key
+// names.
 void bind_by_name(const Document& document, Layer& model) {
   std::unordered_map<std::string_view, const Layer*> owners;
   for (const auto& [role, layer] : model.sublayers) owners.emplace(layer->name, layer);
@@ -202,7 +208,7 @@ void bind_by_name(const Document& document, Layer& model) {
   model.extra_weights = groups[nullptr];
 }
 
-// Takes from `unbound` what belongs to `layer` and the layers within it.
+// Binds the weights of `layer` and its sublayers, and removes them from `unbound`.
 void take_paths(Layer& layer, std::map<std::string, size_t>& unbound,
                 std::unordered_set<const Layer*>& seen) {
   if (!seen.insert(&layer).second || layer.kind == Layer::Kind::kOperation) return;

@@ -6,7 +6,8 @@
 
 namespace trueshape::keras {
 
-// What a layer computes in, going by its "dtype": a name, or a policy such as mixed_float16.
+// The dtype that a layer computes in. Its "dtype" setting is a name, or a policy such as
+// mixed_float16.
 DType compute_dtype(const Layer& layer);
 
 // An InputLayer's name, dtype and shape.

@@ -12,8 +12,9 @@
 
 namespace trueshape::keras {
 
-// Whose meaning the configuration has. It is independent of the format: both Keras 2 and Keras 3
-// write .h5 and .keras files, and converters put the configurations of both into model.json.
+// The framework whose rules give the configuration its meaning. This is independent of the format:
+// Keras 2 and Keras 3 both write .h5 and .keras files, and converters put the configurations of
+// both into model.json.
 enum class Generation : uint8_t { kKeras2, kKeras3, kTfjs };
 
 // How the weights are keyed.
@@ -29,14 +30,14 @@ struct StoredWeight {
   StoredTensor tensor;
 };
 
-// A file that travels with the model, under its path in a .keras archive.
+// An extra file that is saved with the model, under its path in a .keras archive.
 struct Attachment {
   std::string path;
   Bytes contents;
 };
 
-// Its `metadata` is the other text attributes of an .h5 file, the metadata.json of a .keras file,
-// or model.json without configurations and manifest.
+// `metadata` holds the remaining text attributes of an .h5 file, the metadata.json of a .keras
+// file, or a model.json without its configurations and weight manifest.
 struct Document final : ModelDocument {
   Program lower(const LowerOptions& options) const override;
   void store_weights(std::span<const TrainedWeight> trained, const LowerOptions& options) override;
@@ -62,10 +63,11 @@ struct Document final : ModelDocument {
   std::vector<Attachment> attachments;
 };
 
-// Goes by the version if there is one, and otherwise by how the configuration is spelt.
+// Decides by the version if there is one, and otherwise by the style of the configuration.
 Generation generation_of(std::string_view keras_version, const Json& model);
 
-// For a file that describes a model and holds no weights. `lack` is such as "has no manifest".
+// Throws for a file that describes a model but holds no weights. `lack` is a phrase such as "has no
+// manifest".
 [[noreturn]] void fail_without_weights(const std::string& file_name, std::string_view lack);
 
 }  // namespace trueshape::keras

@@ -20,7 +20,7 @@ struct Place {
   Json& config() const { return description().member("config"); }
 };
 
-// Of several layers with this name, the last.
+// Finds a layer by name, also in nested models. If several have the name, it returns the last.
 std::optional<Place> search(Json& model, const std::string& name) {
   Json& config = model.member("config");
   if (!config.is_array() && !config["layers"].is_array()) return std::nullopt;
@@ -81,14 +81,15 @@ void renew(Document& document, const Weight& weight, int axis, int64_t size) {
   document.optimizer_state.clear();
 }
 
-// The shapes that these layers were built for no longer hold.
+// Removes "build_config" from the layer `first` and the later layers of its model, since the shapes
+// that they were built for may have changed.
 void forget_builds(Document& document, const std::string& first) {
   const Place place = place_of(document, first);
   for (Json& description : std::span(*place.list).subspan(place.index))
     description.erase("build_config");
 }
 
-// What follows a head has to follow its new size.
+// Adapts the head, or a layer after it, to the head's new number of units.
 void follow_head(Json& config, int64_t old_units, int64_t units) {
   if (units == 1 && config["activation"] == Json("softmax"))
     config.member("activation") = "sigmoid";
@@ -100,7 +101,8 @@ void follow_head(Json& config, int64_t old_units, int64_t units) {
   config.member("target_shape") = shape;
 }
 
-// The calls of a layer that reads nothing but the output of `layer`, spelt as `like` is.
+// Builds the "inbound_nodes" of a layer whose only input is the output of `layer`, in the same
+// syntax as `like`.
 Json reading(const std::string& layer, Json like) {
   Json& call = like.as_array().at(0);
   if (!call.contains("args"))

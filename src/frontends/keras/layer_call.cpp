@@ -35,7 +35,7 @@ void require_stored_shape(Graph& graph, std::string_view name, const Extents& st
   }
 }
 
-// Constants among the tensors count too.
+// Collects the tensors in `operand`, and turns its constants into tensors too.
 void gather_masked_values(const LayerCall& call, const Operand& operand,
                           std::vector<MaskedValue>& masked_values) {
   if (operand.is_none()) return;
@@ -98,7 +98,7 @@ bool LayerCall::training() const {
   return mode.training;
 }
 
-// A layer's dtype may also be that of the ids that it takes.
+// A layer may declare the dtype of the ids that it takes. It then computes in float32.
 DType LayerCall::dtype() const {
   const DType declared = compute_dtype(*layer_);
   return is_float(declared) ? declared : DType::kFloat32;

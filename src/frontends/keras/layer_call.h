@@ -44,9 +44,10 @@ class LayerCall {
   Generation generation() const { return document().generation; }
   bool is_keras3() const { return generation() == Generation::kKeras3; }
   Graph& graph() const;
-  // Ask only where it makes a difference: it warns if the mode is not the intended one.
+  // Whether the call is in training mode. Ask only where the answer matters, because this warns if
+  // the mode is not the intended one.
   bool training() const;
-  // What the layer computes in, which under mixed precision is not what its weights are stored in.
+  // The dtype that the layer computes in. Under mixed precision, its weights are stored in another.
   DType dtype() const;
 
   // --- Arguments. ---
@@ -59,23 +60,25 @@ class LayerCall {
   std::vector<MaskedValue> inputs() const;
   // The first argument, which must be one tensor.
   Value input() const;
-  // The same, in its own dtype.
+  // Like input(), but never cast.
   Value raw_input() const;
-  // The same, cast to dtype() even if it holds integers.
+  // Like input(), but cast to dtype() even if it holds integers.
   Value float_input() const;
   // The `mask` keyword, or else the mask of the first tensor. Null if there is neither.
   Value mask() const;
 
-  // What a recurrent layer or TimeDistributed hands on of a mask over its steps.
+  // The output mask of a recurrent layer or TimeDistributed: `mask`, or null with a warning in the
+  // releases that drop it.
   Value mask_after_steps(Value mask) const;
-  // Takes the mask off an input, for all the layers that read it after this one.
+  // Removes the mask from an input, for all the layers that read that tensor after this layer.
   void erase_mask(Value tensor) const;
 
-  // --- Weights. Their names are those that its definition gives. ---
+  // --- Weights, by the names that the layer's definition gives them. ---
 
   bool has_weight(std::string_view name) const;
-  // Cast to dtype(), or to `dtype`. It may be asked for inside a loop. Where a size that stems from
-  // the model's inputs differs from the stored one, the conflict is theirs and not the weight's.
+  // Returns the weight, cast to `dtype` or else to dtype(). This may be called inside a loop. If a
+  // size in `shape` comes from the model's inputs and differs from the stored size, the fault is
+  // blamed on the inputs and not on the weight.
   Value weight(std::string_view name, const Shape& shape, DType dtype = DType::kUnknown) const;
   // Null if the layer is configured not to have it.
   Value optional_weight(std::string_view name, const Shape& shape,
@@ -83,9 +86,10 @@ class LayerCall {
   // The weight, plus the product of its LoRA factors if it has any.
   Value adapted_weight(std::string_view name, const Shape& shape) const;
   const Extents& stored_shape(std::string_view name) const;
-  // For a weight that is really a setting.
+  // Reads the stored value now, for a weight that serves as a setting.
   Tensor read_weight(std::string_view name) const;
-  // Overwrites a weight that was asked for, such as a moving mean.
+  // Overwrites a weight, such as a moving mean. The expansion must have read it with weight()
+  // first.
   void update(std::string_view name, Value value) const;
 
   // --- Sublayers. ---
@@ -94,7 +98,7 @@ class LayerCall {
   // The same call as seen by a sublayer, for its settings and weights.
   LayerCall part(const Layer& sublayer) const;
   LayerCall part(std::string_view role) const { return part(sublayer(role)); }
-  // Calls another layer, which answers for its own faults: after one, the result is opaque.
+  // Calls another layer. A fault is recorded under that layer's name, and makes the result opaque.
   Operand invoke(const Layer& layer, std::vector<Operand> positional, Operand keywords = {}) const;
 
   // --- Results. ---
@@ -115,7 +119,8 @@ class LayerCall {
   Settings::Keys* asked_;
 };
 
-// For what a SavedModel would spell out, and the file does not.
+// Throws `unsupported-op` for a computation that the file does not describe, and suggests exporting
+// a SavedModel, which would describe it.
 [[noreturn]] void fail_unsupported(std::string message);
 
 }  // namespace trueshape::keras

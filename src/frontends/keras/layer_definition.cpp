@@ -24,7 +24,7 @@ DefinitionsByName index_definitions() {
 
 const LayerDefinition& default_definition(std::string_view class_name) {
   static constexpr LayerDefinition kLayer;
-  // By custom, a class that is named like a recurrent cell is called like one.
+  // By convention, a class whose name ends in "Cell" is called like a recurrent cell.
   static constexpr LayerDefinition kCell = {.call = {.later_parameters = "states"}};
   return class_name.ends_with("Cell") ? kCell : kLayer;
 }

@@ -51,10 +51,10 @@ enum class Mask : uint8_t {
 
 struct MaskProperties {
   Mask output = Mask::kDropped;
-  // If its result depends on masks, the keyword that passes the mask of each input in turn.
-  // Conversion then sees to it that the layer gets the masks that it had, and no others.
+  // If the layer's result depends on masks, the keyword that passes each input's mask, in input
+  // order. Conversion uses these to give the layer exactly the masks that it had before.
   Words keywords;
-  // A layer that computes the same as this one does without a mask, if its settings allow one.
+  // Returns a layer that ignores masks but otherwise computes the same, if the settings allow that.
   std::optional<LayerDescription> (*unmasked_equal)(const Layer& layer) = nullptr;
   // It masks the steps whose features all equal its "mask_value".
   bool marks_padding = false;
@@ -63,13 +63,13 @@ struct MaskProperties {
 };
 
 struct CallProperties {
-  // What Python calls the arguments after the first.
+  // The Python names of the call's parameters after the first.
   Words later_parameters = "mask";
   // It runs along a sequence, and may be given initial states.
   bool is_recurrent = false;
   // It applies its one sublayer to every step of a sequence.
   bool is_time_distributed = false;
-  // Keras 2 made it from a call of a function, whose arguments it takes.
+  // Keras 2 made the layer from a function call, and it takes that function's arguments.
   bool wraps_function = false;
   // In training, the result for one sample depends on the rest of the batch.
   bool uses_batch_statistics = false;
@@ -93,7 +93,7 @@ struct AxisProperties {
   bool flattens = false;
   // It only scales and shifts each channel, so a converter may fold it into the layer before it.
   bool scales_channels = false;
-  // It works along the last axis, and lets any number of others through.
+  // It works along the last axis, and accepts any number of leading axes.
   bool maps_last_axis = false;
   // The setting that gives the number of its outputs, if `fix` may change that to suit the labels.
   // That number must be the last size of each of its weights.
@@ -102,7 +102,7 @@ struct AxisProperties {
 
 // Where a .keras file puts a layer's weights, if not in the usual place.
 struct ArchiveProperties {
-  // The name of its Python class, if it is saved by another.
+  // The name of the layer's Python class, if the file saves it under another name.
   std::string_view python_class;
   // Its first weight is the first weight of the layer that it wraps.
   bool borrows_kernel = false;
@@ -113,12 +113,12 @@ struct ArchiveProperties {
 // Settings that a generation does not have. Conversion drops them if they are off, and otherwise
 // refuses the layer. TensorFlow.js also lacks all that Keras 2 lacks.
 struct UnsupportedSettings {
-  // For `neutral`, where no value changes the result.
+  // A value for `neutral` that means that the setting never changes the result.
   static constexpr std::string_view kAnyValue = "*";
 
   Generation generation = Generation::kKeras2;
   Words keys;
-  // In JSON, a value besides null and false that means off.
+  // The JSON text of a value that means off, besides null and false.
   std::string_view neutral;
 };
 
@@ -133,8 +133,8 @@ struct VersionProperties {
   UnsupportedSettings lacked[3];
   // Settings that early releases of Keras 3 wrote to no effect, and that the newest refuses.
   Words retired_settings;
-  // The layers, one after another, that compute the same in another generation. `own` is the layer
-  // with the usual changes to its settings. Only a layer without weights may become several.
+  // Returns a chain of layers that computes the same in another generation. `own` is the layer with
+  // the usual changes to its settings. Only a layer without weights may become several.
   LayerDescriptions (*translate)(const Layer& layer, LayerDescription own,
                                  GenerationChange generation_change) = nullptr;
   // Changes the values of its weights to suit that translation.
@@ -152,9 +152,10 @@ enum class FreeSizes : uint8_t {
 
 // Where TensorFlow.js's class of the same name behaves in its own way.
 struct TfjsProperties {
-  // The mask of all its outputs, given that some input has one. Without this, they have none.
+  // Returns the mask of all the layer's outputs, and is called only if some input has a mask. If
+  // this is null, the outputs have no mask.
   Value (*output_mask)(const Layer& layer, const std::vector<MaskedValue>& inputs) = nullptr;
-  // It uses whichever mask was last handed to any layer; see tfjs_masks.h.
+  // It uses the mask that was last passed to any layer; see tfjs_masks.h.
   bool takes_shared_mask = false;
   // Whether its results may differ from those of Keras, which `check` then finds by running both.
   LayerPredicate may_differ = never;
@@ -168,10 +169,11 @@ struct LayerDefinition {
   // The classes that it defines, as files name them.
   Words names;
   Expansion expand;
-  // Names its weights, in the order that Keras creates them. Their shapes are up to the expansion.
+  // Names the layer's weights, in the order that Keras creates them. The expansion gives their
+  // shapes.
   void (*weights)(WeightSpecs& specs) = nullptr;
   SublayerSpecs (*sublayers)(const Layer& layer) = activation_sublayers;
-  // One step, if a recurrent layer can use it as its cell; see layers/cells.h.
+  // Builds one step, if a recurrent layer can use this layer as its cell; see layers/cells.h.
   Cell (*cell)(const LayerCall& call, Value sequence) = nullptr;
 
   MaskProperties masks;
@@ -188,10 +190,10 @@ using LayerDefinitions = std::span<const LayerDefinition>;
 // A model, a custom layer and a class that Trueshape does not know get a definition that has only
 // the defaults, and so no expansion.
 const LayerDefinition& definition_of(const Layer& layer);
-// For where only the name is at hand, as in an Origin.
+// For callers that have only the class name, as in an Origin.
 const LayerDefinition& definition_of(std::string_view class_name);
 
-// Runs the expansion. Without one, the layer is an `unsupported-op` finding.
+// Runs the expansion. A layer that has no expansion is an `unsupported-op` finding.
 Result expand(const LayerDefinition& definition, const LayerCall& call);
 
 }  // namespace trueshape::keras

@@ -13,13 +13,13 @@ std::optional<DType> named_dtype(const Json& wrapper) {
   return name.is_string() ? parse_dtype(name.as_string()) : std::nullopt;
 }
 
-// An empty list is most often a shape.
+// The default dtype of an untyped constant. An empty list is int32, since it is usually a shape.
 DType untyped_dtype(const Tensor& tensor) {
   if (tensor.dtype() == DType::kInt64 || tensor.size() == 0) return DType::kInt32;
   return tensor.dtype() == DType::kFloat64 ? DType::kFloat32 : tensor.dtype();
 }
 
-// Each kind of number yields to those after it.
+// Ranks the kinds of dtype for promotion, in which the higher rank wins.
 int literal_kind(DType dtype) {
   if (dtype == DType::kBool) return 0;
   if (is_integer(dtype)) return 1;

@@ -16,8 +16,8 @@ namespace {
 struct Request {
   std::string name;
   const Layer* layer = nullptr;
-  const Layer* outermost = nullptr;  // the layer of the model itself that is, or holds, `layer`
-  std::optional<size_t> index;       // without one, all of the layer's outputs
+  const Layer* outermost = nullptr;  // the top-level layer that is, or contains, `layer`
+  std::optional<size_t> index;       // if empty, all of the layer's outputs
   std::optional<size_t> call;        // of a shared layer, if not its first
 };
 
@@ -128,7 +128,8 @@ class ModelLowering {
     return !call.layer->is_input() && feed_for(*call.layer) != nullptr;
   }
 
-  // Without requests or cuts that is everything, so that no added loss or unused input is lost.
+  // Marks the calls to lower. If no output is requested and no inner layer is fed, all calls are
+  // needed, so that no added loss or unused input is lost.
   void mark_needed(const std::vector<Request>& requests) {
     if (requests.empty() &&
         std::ranges::none_of(wiring_.calls, [&](const Call& call) { return is_cut(call); }))
@@ -222,11 +223,12 @@ class ModelLowering {
   std::vector<bool> needed_;
   Lowering::Results results_;
   std::unordered_map<std::string_view, const Feed*> feeds_;
-  // The outputs' keys and the model's own layers. These two are filled only if outputs are chosen.
+  // Lookup tables for the outputs' keys and the top-level layers. Both are filled only if the
+  // options choose outputs.
   std::unordered_map<std::string, Request> named_;
   std::unordered_map<const Layer*, size_t> first_calls_;
   std::unordered_set<std::string> output_names_;
-  std::unordered_map<std::string, int> last_numbers_;  // that each stem of a name has been given
+  std::unordered_map<std::string, int> last_numbers_;  // the last suffix of each name
 };
 
 }  // namespace
@@ -249,7 +251,8 @@ Lowered lower(const Document& document, std::unique_ptr<const Architecture> arch
   try {
     ModelLowering(document, lowered).run();
   } catch (Error& error) {
-    // What no layer answers for is the fault of the wiring or of an input's declaration.
+    // An error that no layer has recorded comes from the wiring or from an input's declaration, so
+    // the file is named as its cause.
     Finding& finding = error.finding();
     if (finding.cause.empty()) {
       finding.cause = document.file_name;

@@ -12,7 +12,7 @@ namespace trueshape::keras {
 struct LoweredWeight {
   OwnedWeight owner;  // has its regulariser, its constraint and its places in the document
   VariableId variable = 0;
-  // What the layers computed with, read once in the main block, in the dtype that it is stored in.
+  // The value that the layers compute with. It is read once in the main block, in the stored dtype.
   Value value;
 };
 
@@ -25,7 +25,7 @@ struct RegularizedOutput {
 struct Lowered {
   Program program;
   std::unique_ptr<const Architecture> architecture;
-  // One for each of the program's outputs: which of its steps count, or null if all do.
+  // The mask of each of the program's outputs, or null for an output without one.
   Values output_masks;
   // In the order of `weights_within`, so the trainable ones are in the order of optimizer state.
   std::vector<LoweredWeight> weights;
@@ -37,7 +37,8 @@ struct Lowered {
 // What is wrong with a layer becomes a fault of the graph, and the other layers are still lowered.
 // Outputs and feeds may name any layer: "dense", "block/dense" in a nested model, or "lstm:1".
 Lowered lower(const Document& document, LowerOptions options);
-// The same with the document's architecture, in which the caller may have frozen layers.
+// Like the above, but takes the document's architecture, in which the caller may have frozen
+// layers.
 Lowered lower(const Document& document, std::unique_ptr<const Architecture> architecture,
               LowerOptions options);
 

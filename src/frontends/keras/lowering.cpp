@@ -33,7 +33,8 @@ bool has_layer_that_erases_masks(const Layer& model) {
   });
 }
 
-// After a layer of unknown shape, the rank that the next was built for lets checking go on.
+// Gives an opaque input the rank that `layer` was built for, so that checking can resume after a
+// layer whose output shape is unknown.
 void restore_rank(const Layer& layer, Operand& input) {
   const Json& built = unwrapped(layer.build_config["input_shape"]);
   if (!input.leaf || !input.leaf->value.is_opaque() || !built.is_array()) return;
@@ -42,7 +43,8 @@ void restore_rank(const Layer& layer, Operand& input) {
   input.leaf->value = with_rank(input.leaf->value, static_cast<int>(built.as_array().size()));
 }
 
-// A nested model treats its arguments as an outermost one treats its data.
+// Fits an argument of a nested model to its InputLayer, as Keras does with a model's data: it adds
+// or removes a last axis of size 1, and casts.
 Operand conform(MaskedValue masked_value, const Layer& input) {
   const InputDeclaration declared = declare_input(input);
   Value& x = masked_value.value;
@@ -134,7 +136,7 @@ std::vector<size_t> Lowering::order_of(const Wiring& wiring) {
   if (tfjs_masks_) return tfjs_masks_->order_of(wiring);
   std::vector<size_t> order;
   if (may_erase_masks_) order = running_order(wiring);
-  // A call that has been made is passed over.
+  // Append all the calls. run() skips any call that it has already made.
   for (size_t i = 0; i < wiring.calls.size(); ++i) order.push_back(i);
   return order;
 }
@@ -205,7 +207,7 @@ Operand Lowering::expand_layer(const Layer& layer, const Arguments& arguments) {
 
 void Lowering::require_weights(const Layer& layer) const {
   if (layer.weights.empty()) return;
-  compute_dtype(layer);  // a quantised layer has other weights, and is unsupported, not damaged
+  compute_dtype(layer);  // reports a quantised layer as unsupported before its weights look damaged
   for (const Weight& weight : layer.weights) {
     if (weight.stored.empty() && !weight.optional) {
       fail(Code::kWeightMissing, "{} holds no {} for it", document_.file_name, weight.name);
@@ -218,7 +220,7 @@ void Lowering::require_weights(const Layer& layer) const {
   }
 }
 
-// "block/dense/kernel".
+// Returns a key such as "block/dense/kernel". A repeated key gets a suffix such as "#1".
 std::string Lowering::unique_key(OwnedWeight owner) {
   std::vector<std::string_view> names = scopes_;
   if (names.back() != owner.layer->name) names.push_back(owner.layer->name);

@@ -24,8 +24,8 @@ class Lowering {
   // Expands one call of a layer or nested model. After a fault, the result is one opaque tensor.
   Operand invoke(const Layer& layer, const Arguments& arguments);
 
-  // The result of each call of `wiring`. `results` comes with those of the inputs, and any other
-  // that it has already is kept. Only the calls that are `needed` are made.
+  // run() makes the `needed` calls of `wiring` and stores each result in `results`. The caller
+  // fills in the results of the inputs. Any result that is already there is kept.
   using Results = std::vector<std::optional<Operand>>;
   void run(const Wiring& wiring, const std::vector<bool>& needed, Mode mode, Results& results);
   // Null if the layer has not been called.
@@ -34,7 +34,7 @@ class Lowering {
   // The variable of a weight, made on first use. Zeros of `shape` stand in for an optional one.
   LoweredWeight& variable(OwnedWeight owner, const Shape& shape);
   LoweredWeight& variable(const Weight& weight) { return variables_.at(&weight); }
-  // Notes a finding about the layer that is being expanded, unless it has been noted.
+  // Records a finding about the layer that is being expanded, unless it is already recorded.
   void warn(Finding finding) const;
 
   // No layer that is called from now on sees a mask on this tensor.
@@ -66,7 +66,7 @@ class Lowering {
   std::optional<TfjsMasks> tfjs_masks_;  // if the model is one of TensorFlow.js and has masks
 };
 
-// What `sources` point at among `results`.
+// Looks up the tensors that `sources` refer to in `results`.
 Operand gather(const Nested<Source>& sources, const Lowering::Results& results);
 
 }  // namespace trueshape::keras

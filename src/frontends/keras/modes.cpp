@@ -12,7 +12,8 @@ std::optional<bool> own_training(const Call& call) {
   return own.is_bool() ? std::optional(own.as_bool()) : std::nullopt;
 }
 
-// A release that overrides a call's mode also stores a layer's default as if the user had given it.
+// Whether a stored `training` argument must have come from the user. The releases that override a
+// call's mode also store a layer's default mode as if the user had given it.
 bool has_no_default_mode(const Layer& layer) {
   return layer.is_model() || !definition_of(layer).call.has_default_mode;
 }

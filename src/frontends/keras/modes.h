@@ -11,7 +11,7 @@ namespace trueshape::keras {
 
 struct Mode {
   bool training = false;
-  // What the model's author asked for, which some releases of Keras do not deliver.
+  // The mode that the model's author asked for, which some releases of Keras do not apply.
   bool intended = false;
 };
 
@@ -19,7 +19,7 @@ class Modes {
  public:
   explicit Modes(Release release) : release_(release) {}
 
-  // One for each call of a model that is itself called in the `outer` mode.
+  // Returns the mode of each call in a model that is itself called in the `outer` mode.
   std::vector<Mode> of(const Wiring& wiring, Mode outer);
 
  private:

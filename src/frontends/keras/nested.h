@@ -9,8 +9,8 @@
 
 namespace trueshape::keras {
 
-// What Python passes to and from a layer: a tensor, a constant, or a list or dictionary of such.
-// A list or dictionary that holds no tensor at all is a constant.
+// What Python passes to and from a layer: a tensor, a constant, or a list or dictionary of these. A
+// list or dictionary that holds no tensor at all is a constant.
 template <class Leaf>
 struct Nested {
   std::optional<Leaf> leaf;

@@ -1,4 +1,4 @@
-// The keys of the variables in which stateful recurrent layers remember the last batch.
+// The keys of the variables in which stateful recurrent layers keep their states between batches.
 #pragma once
 
 #include <string>
@@ -6,7 +6,7 @@
 
 namespace trueshape::keras {
 
-// No weight's name has such a mark.
+// No weight's name contains this marker.
 constexpr std::string_view kRecurrentStateMark = "/state#";
 
 inline std::string recurrent_state_key(std::string_view layer_path, int number) {

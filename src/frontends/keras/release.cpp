@@ -17,8 +17,8 @@ std::string name_of(Version version) {
   return fmt::format("Keras {}.{}", version.major_number, version.minor_number);
 }
 
-// Up to 3.15, Keras 3 wrote down what it had filled in for the user: the shape that a Sequential
-// was built for, a call's lack of a mask, and the mode that a layer has by default.
+// Whether the configuration holds defaults that Keras 3 saved only up to 3.15: the shape that a
+// Sequential was built for, a call's null mask, or a layer's default training mode.
 bool records_defaults(const Json& description) {
   const Json& config = description["config"];
   if (config.contains("build_input_shape")) return true;
@@ -55,7 +55,7 @@ Release::Release(Generation generation)
 
 Release::Release(const Document& document) : Release(document.generation) {
   if (const std::optional<Version> stated = Version::parse(document.keras_version)) {
-    // Trueshape 0.1 put "3.0.0" on what it converted, with the meaning of 3.15.
+    // Trueshape 0.1 wrote "3.0.0" in the models that it converted, but they follow Keras 3.15.
     version_ = document.keras_version == "3.0.0" ? Version{3, 15} : *stated;
   } else if (generation_ == Generation::kKeras3 && records_defaults(document.model)) {
     version_ = {3, 15};

@@ -13,20 +13,20 @@ namespace trueshape::keras {
 
 class Release {
  public:
-  // The newest that is known of this generation.
+  // The newest known release of this generation.
   explicit Release(Generation generation = Generation::kKeras3);
-  // Goes by the document's version, or else by how its configuration is spelt.
+  // Uses the document's version, or else infers the release from the style of its configuration.
   explicit Release(const Document& document);
 
   Generation generation() const { return generation_; }
   bool has(const Trait& trait) const;
-  // As a file of Keras states it: "3.16.0".
+  // The version as a Keras file states it, such as "3.16.0".
   std::string version() const;
 
   // A warning that this release does something that its users are unlikely to want. `quirk` follows
   // the release's name: "ignores the mask".
   Finding warning(std::string_view quirk, std::string help) const;
-  // A note, if it is newer than any in the table of traits.
+  // Returns a note if this release is newer than any that the table of traits covers.
   std::optional<Finding> note_if_newer(const std::string& file_name) const;
 
  private:

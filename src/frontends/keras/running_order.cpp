@@ -15,7 +15,7 @@ std::vector<size_t> calls_read_by(const Call& call) {
   return calls;
 }
 
-// The calls that the outputs depend on, in the order that a depth-first search is done with them.
+// The calls that the outputs depend on, in depth-first post-order.
 std::vector<size_t> search_from_outputs(const Wiring& wiring) {
   struct Visit {
     size_t call = 0;
@@ -41,8 +41,8 @@ std::vector<size_t> search_from_outputs(const Wiring& wiring) {
 
 }  // namespace
 
-// Keras 3 runs first the calls that are farthest from the outputs. Of equally far ones, it runs
-// first those that it met first while it measured the distances.
+// Keras 3 starts with the calls that are farthest from the outputs. It breaks ties by the order in
+// which it reached the calls while it measured those distances.
 std::vector<size_t> running_order(const Wiring& wiring) {
   std::vector<size_t> order;
   std::vector<int> depths(wiring.calls.size(), -1);

@@ -5,7 +5,7 @@
 namespace trueshape::keras {
 namespace {
 
-// Those that every layer may have, and that are dealt with before or after its expansion.
+// Whether any layer may have this setting. Such settings are handled outside the expansion.
 bool is_common(std::string_view key) {
   static const Settings::Keys common = {
       "name",    "trainable", "dtype",     "batch_input_shape", "autocast",    "seed",

@@ -9,9 +9,9 @@
 
 namespace trueshape::keras {
 
-// A layer's configuration, typed. A setting that is missing, or of the wrong kind, is a finding.
-// Null counts as missing. Copies share the record of what was asked for, so that a setting which no
-// code has looked at can be reported instead of being ignored.
+// Typed access to a layer's configuration. A setting that is missing or of the wrong type is a
+// finding, and null counts as missing. Copies share a record of the keys that were read, so that an
+// unread setting can be reported instead of being ignored.
 class Settings {
  public:
   using Keys = std::set<std::string, std::less<>>;
@@ -20,7 +20,7 @@ class Settings {
 
   const Json& operator[](std::string_view key) const;
   bool has(std::string_view key) const { return !(*this)[key].is_null(); }
-  // For a setting whose None is not its default.
+  // Whether the setting is explicitly null. This is for settings whose default is not None.
   bool states_null(std::string_view key) const { return !has(key) && config_->contains(key); }
 
   bool flag(std::string_view key, bool fallback = false) const;
@@ -35,7 +35,7 @@ class Settings {
   std::vector<int64_t> sizes(std::string_view key, int count,
                              std::optional<int64_t> fallback = {}) const;
 
-  // For settings that make no difference to this call.
+  // Marks settings as read, because they make no difference to this call.
   void ignore(std::initializer_list<std::string_view> keys) const;
   void ignore_all() const;
   // Throws `unsupported-op`, naming the setting and its value.

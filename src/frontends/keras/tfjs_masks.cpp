@@ -15,7 +15,7 @@ std::vector<MaskedValue> masked_values_in(const Arguments& arguments) {
 
 bool has_mask(const MaskedValue& masked_value) { return static_cast<bool>(masked_value.mask); }
 
-// All of a layer's outputs get it, its states too.
+// The mask that all of a layer's outputs get, including its states.
 Value mask_after(const Layer& layer, const std::vector<MaskedValue>& inputs) {
   const auto output_mask = definition_of(layer).tfjs.output_mask;
   return output_mask && std::ranges::any_of(inputs, has_mask) ? output_mask(layer, inputs)
@@ -47,7 +47,7 @@ TfjsMasks::TfjsMasks(const Layer& model, bool training) : keywords_{.exist = tra
   }
 }
 
-// Deep first, from each output in turn, and from the last operand of a call to the first.
+// Searches depth first from each output in turn, and visits a call's operands from last to first.
 std::vector<size_t> TfjsMasks::order_of(const Wiring& wiring) {
   std::vector<size_t> order;
   std::vector<bool> is_made(wiring.calls.size());
@@ -79,7 +79,7 @@ std::vector<size_t> TfjsMasks::order_of(const Wiring& wiring) {
 
 void TfjsMasks::repeat(const Call& call, const std::vector<std::optional<Operand>>& results) {
   const Nested<Source> operands{.items = call.arguments};
-  // The operands of a cut are never made.
+  // If the user feeds this layer's output, its operands are never computed.
   const auto is_made = [&](Source source) { return results[source.call].has_value(); };
   if (std::ranges::all_of(operands.flatten(), is_made))
     share_mask_of(gather(operands, results).flatten());
@@ -134,7 +134,8 @@ void TfjsMasks::hand_over(const Layer& layer, Arguments& arguments) {
   arguments.keywords.items.push_back({MaskedValue{mask}});
 }
 
-// What lies inside gets keywords of its own if there are none yet.
+// Expands a nested model or a TimeDistributed. If there is no keywords object yet, the inner layers
+// get a temporary one.
 Operand TfjsMasks::enter(const Layer& layer, FunctionRef<Operand()> expand) {
   const Keywords outer = keywords_;
   keywords_.exist = true;

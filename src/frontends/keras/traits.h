@@ -1,5 +1,6 @@
-// The table of what differs between versions of Keras: each row is something that some of them do.
-// TensorFlow.js is listed where it takes the side of one. Its own quirks are with the layers.
+// The table of differences between Keras versions. Each trait is a behaviour that some versions
+// have. TensorFlow.js is marked where it shares a trait, and its own quirks are in the layers'
+// definitions.
 
 #pragma once
 
@@ -14,13 +15,14 @@ struct Version {
   int major_number = 0;
   int minor_number = 0;
 
-  // From such as "2.2.4-tf".
+  // Parses text such as "2.2.4-tf".
   static std::optional<Version> parse(std::string_view text);
 
   auto operator<=>(const Version&) const = default;
 };
 
-// The newest releases that have been compared with this table. Later ones are taken to be alike.
+// The newest releases that this table has been checked against. Later ones are assumed to behave
+// the same.
 constexpr Version kNewestKeras2 = {2, 22};
 constexpr Version kNewestKeras3 = {3, 16};
 
@@ -43,9 +45,9 @@ constexpr Trait kOfKeras3 = since({3, 0});
 // --- Files. ---
 
 constexpr Trait kHasKeras1Configuration = before({2, 0});
-// Later, `huber_loss` in a file is the name of a user's function.
+// `huber_loss` in a file means the Huber loss. In later releases it names a user's function.
 constexpr Trait kCallsHuberHuberLoss = before({2, 4});
-// Such as `logcosh` and `cosine_proximity`.
+// Old loss names, such as `logcosh` and `cosine_proximity`, are accepted.
 constexpr Trait kKnowsFormerLossNames = kOfKeras2;
 // "f1_score" stands for F1Score.
 constexpr Trait kFindsMetricClassesInSnakeCase = kOfKeras3;
@@ -61,29 +63,30 @@ constexpr Trait kFreezesByOuterLayer = and_tfjs(kOfKeras2);
 
 // --- Masks. ---
 
-// Recurrent layers, Bidirectional and TimeDistributed use a mask, but hand none on.
+// Recurrent layers, Bidirectional and TimeDistributed use a mask, but do not pass it on.
 constexpr Trait kSequenceLayersDropMasks = since({3, 16});
-// MultiHeadAttention deletes the masks from its inputs, for all layers that read those after it.
+// MultiHeadAttention deletes its inputs' masks, so later layers that read those tensors get none.
 constexpr Trait kAttentionErasesInputMasks = since({3, 8});
-// A call in a file names the mask that it was given, which then cannot be lost on the way.
+// The file records the mask that each call was given, so the mask cannot be lost.
 constexpr Trait kRecordsMasksOfCalls = between({3, 0}, {3, 16});
-// The merging layers and Attention hand no mask on.
+// The merging layers and Attention do not pass a mask on.
 constexpr Trait kDropsMasksOfListedInputs = between({3, 0}, {3, 4});
 // A layer gets its input's mask only if it is called with no other tensor.
 constexpr Trait kWithholdsMaskBesideStates = kOfKeras3;
 constexpr Trait kScalingKeepsMasks = kOfKeras3;
-// TimeDistributed hands on the mask of the layer inside it.
+// TimeDistributed passes on the mask of the layer inside it.
 constexpr Trait kTimeDistributedKeepsInnerMask = kOfKeras2;
-// A merged step counts if it does in any input, not only if it does in all. Products, minima and
-// maxima leave masked steps out.
+// A merged step is unmasked if it is unmasked in any input, and not only if it is in all. Multiply,
+// Minimum and Maximum skip masked steps.
 constexpr Trait kMergesMasksByAny = since({3, 4});
 // Softmax replaces a masked score. Otherwise it lowers the score by a large number.
 constexpr Trait kSoftmaxReplacesMasked = since({3, 13});
-// Its result is zero there, even where all of a row is masked.
+// Softmax gives zero at masked positions, even if a whole row is masked.
 constexpr Trait kSoftmaxZeroesMasked = since({3, 10});
-// The same in Attention and AdditiveAttention.
+// Attention and AdditiveAttention likewise give masked positions a weight of zero.
 constexpr Trait kAttentionZeroesMasked = since({3, 16});
-// Where it can, MultiHeadAttention uses dot_product_attention, which replaces and never zeroes.
+// Where it can, MultiHeadAttention uses dot_product_attention, which replaces masked scores but
+// does not zero their weights.
 constexpr Trait kAttentionHasShortcut = since({3, 7});
 constexpr Trait kAttentionTakesMaskOfEachInput = kOfKeras3;
 constexpr Trait kGroupNormIgnoresMasks = kOfKeras3;
@@ -98,13 +101,13 @@ constexpr Trait kSparsemaxMisplacesThreshold = between({3, 0}, {3, 16});
 constexpr Trait kFusesBatchNorm = kOfKeras2;
 // A batch norm inside TimeDistributed takes its statistics over all steps at once.
 constexpr Trait kTimeDistributedPoolsSteps = kOfKeras2;
-// A stateful layer's memory wins over the initial state that it is called with.
+// A stateful layer's saved states override the initial state that it is called with.
 constexpr Trait kPrefersRememberedStates = kOfKeras2;
 constexpr Trait kUnitNormClampsLength = kOfKeras3;  // not its square
 constexpr Trait kEmbeddingWrapsNegativeIds = kOfKeras3;
 constexpr Trait kFlipsBothWaysTogether = kOfKeras3;
-// Outside training, RandomCrop first scaled an image down, then cut it off centre, and now keeps
-// it.
+// Outside training, RandomCrop crops and resizes an image before 3.6, cuts it off centre in 3.6 and
+// 3.7, and leaves it unchanged from 3.8 on.
 constexpr Trait kRandomCropCutsInInference = between({3, 6}, {3, 8});
 constexpr Trait kRandomCropIdlesInInference = since({3, 8});
 // 1 // 0.1 is 9, as in NumPy, and not the floor of the rounded quotient.
@@ -125,12 +128,15 @@ constexpr Trait kFocalLossFindsLogits = kOfKeras2;
 // The penalty on a layer's activity is not divided by the size of the batch.
 constexpr Trait kSumsActivityOverBatch = between({3, 0}, {3, 14});
 constexpr Trait kSparesFrozenWeightsPenalties = kOfKeras3;
-// The loss of each output is a mean over batches, in which a short one counts as much as the rest.
+// The loss of each output is a mean over batches, in which a short batch counts as much as a full
+// one.
 constexpr Trait kAveragesOutputLossesByBatch = between({3, 0}, {3, 16});
-// There, a batch of another size than the first counts as one sample.
+// In the loss of each output, a batch whose size differs from the first batch's counts as one
+// sample.
 constexpr Trait kCountsOddBatchAsOneSample = since({3, 16});
 constexpr Trait kMasksConfusionMetrics = kOfKeras2;
-// A plain list of metrics has one for each output. Otherwise every output gets all.
+// A flat list of metrics has one metric for each output. Without this trait, every output gets all
+// the metrics.
 constexpr Trait kSharesMetricsOut = kOfKeras3;
 // `compile` in a .keras file can name the optimizer that scales the loss.
 constexpr Trait kLoadsLossScaleOptimizer = kOfKeras3;

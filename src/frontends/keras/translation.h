@@ -1,4 +1,4 @@
-// The terms in which a layer's definition says what the layer becomes in another generation.
+// Types and helpers with which a layer's definition translates the layer to another generation.
 #pragma once
 
 #include "core/base/fail.h"
@@ -14,7 +14,7 @@ struct GenerationChange {
   bool is_idle() const { return from == to; }
 };
 
-// A layer in the target's terms, without its name.
+// A layer as the target generation describes it, without its name.
 struct LayerDescription {
   std::string class_name;
   Json config = Json::Object();
@@ -24,21 +24,23 @@ using LayerDescriptions = std::vector<LayerDescription>;
 // "Keras 3", "TensorFlow.js".
 std::string_view name_of(Generation generation);
 
-// That `target` has no equal of `what`, which is such as "its class" or "groups=4".
+// A finding that `target` has no equivalent of `what`, such as "its class" or "groups=4".
 Finding unsupported_in(const Layer& layer, std::string_view what, Generation target,
                        Code code = Code::kTargetConfig);
-// Throws that `target` has no equal of this setting with this value.
+// Throws a finding that `target` has no equivalent of this setting with this value.
 [[noreturn]] void reject_setting(const Layer& layer, std::string_view key, const Json& value,
                                  Generation target);
 
 // The axis that a layer's "axis" names, if it names exactly one.
 std::optional<int64_t> sole_axis(const Layer& layer);
 
-// Softmax is the one activation that has an axis: the last, whatever the data format.
+// Whether the layer's activation is softmax. That is not elementwise: it works along the last axis,
+// whatever the data format.
 bool ends_in_softmax(const Layer& layer);
 
-// `hard_sigmoid` has slope 1/6 in Keras 3 and 1/5 elsewhere. This is the factor on the input of the
-// activation under `key` that makes up for that. It is 1 for every other activation.
+// Returns the factor on the input of the activation under `key` that keeps its result the same.
+// `hard_sigmoid` needs one, since its slope is 1/6 in Keras 3 and 1/5 elsewhere. The factor is 1
+// for every other activation.
 double activation_gain(const Layer& layer, GenerationChange generation_change,
                        std::string_view key = "activation");
 

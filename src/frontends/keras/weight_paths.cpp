@@ -7,7 +7,8 @@
 namespace trueshape::keras {
 namespace {
 
-// The Python attribute that holds a sublayer. Those of attention's projections are mostly private.
+// The Python attribute that holds a sublayer. Most attention projections have private attributes,
+// which start with an underscore.
 std::string attribute_of(const Layer& parent, const std::string& role, Generation generation) {
   const bool is_public = generation == Generation::kKeras3 && role != "gate_dense" &&
                          definition_of(parent).archive.has_public_projections;

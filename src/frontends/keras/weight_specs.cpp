@@ -24,7 +24,8 @@ WeightSpecs& WeightSpecs::lora() {
   if (!is_on("lora_rank")) return *this;
   weights_.front().learnt = false;
   const std::string adapted = weights_.front().name;
-  // They are optional, because a .keras file adds their product to the weight and leaves them out.
+  // The factors are optional, because a .keras file adds their product to the weight and omits
+  // them.
   for (const char* factor : {"a", "b"}) {
     weights_.push_back({.name = fmt::format("lora_{}_{}", adapted, factor), .optional = true});
   }

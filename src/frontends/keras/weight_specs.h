@@ -26,7 +26,7 @@ class WeightSpecs {
   WeightSpecs& statistics(std::initializer_list<const char*> names, bool are_present = true);
   // "bias", unless "use_bias" is off.
   WeightSpecs& bias() { return learnt("bias", is_on("use_bias", true)); }
-  // If "lora_rank" is set, the two factors that adapt the first weight and hold it still.
+  // If "lora_rank" is set, adds the two LoRA factors of the first weight, and freezes that weight.
   WeightSpecs& lora();
 
   // The weights, each with the regularizer and the constraint that the settings give it.

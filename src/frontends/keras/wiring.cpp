@@ -41,7 +41,7 @@ Argument reference_in(const Json& json, bool counts_from_zero) {
 }
 
 Argument read_argument(const Json& wrapped) {
-  // The wrappers of arrays and tensors stay, for they hold the dtype.
+  // Only tuples are unwrapped, because the wrappers of arrays and tensors hold the dtype.
   const Json& json = wrapped["class_name"] == Json("__tuple__") ? unwrapped(wrapped) : wrapped;
   if (json["class_name"] == Json("__keras_tensor__")) {
     return reference_in(unwrapped(json.at("config").at("keras_history")), true);
@@ -164,8 +164,9 @@ class WiringReader {
     return references;
   }
 
-  // A nested functional model counts its own definition as call zero. Whether a Sequential does
-  // depends on the version and on how it was built; it shows in a reference that is one too high.
+  // Works out whether references to a nested model number its calls from 1. A functional model
+  // counts its own definition as call zero. Whether a Sequential does so depends on the version and
+  // on how it was built, so that is detected from a reference that is one too high.
   void note(const Reference& reference) {
     const auto found = calls_.find(reference.layer);
     if (found == calls_.end() || reference.counts_from_zero) return;

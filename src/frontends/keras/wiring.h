@@ -8,7 +8,7 @@ namespace trueshape::keras {
 // of "inbound_nodes" are understood, whatever the generation.
 Wiring read_wiring(const Json& config, const std::vector<Sublayer>& layers);
 
-// The wiring of a Sequential: from `input` through each of `layers` that is no InputLayer.
+// The wiring of a Sequential: from `input` through each of `layers`, skipping InputLayers.
 Wiring chain(const Layer& input, const std::vector<Sublayer>& layers);
 
 }  // namespace trueshape::keras

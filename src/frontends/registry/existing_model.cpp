@@ -19,7 +19,7 @@ std::vector<FileNames> models_of(const FolderSurvey& survey) {
   std::vector<FileNames> models;
   decltype(ModelFormat::files_of_folder) previous = nullptr;
   for (const ModelFormat& format : known_formats()) {
-    // Neighbours that lie on the disk alike share this function.
+    // Adjacent formats with the same layout on disk share this function, so it is called only once.
     if (!format.files_of_folder || format.files_of_folder == previous) continue;
     previous = format.files_of_folder;
     if (FileNames files = previous(survey); !files.empty()) models.push_back(std::move(files));
@@ -43,7 +43,7 @@ FileNames model_files_in_folder(const ModelLocation& place) {
     if (std::ranges::none_of(models, is_its_main)) fail_as_hidden(place, place.folder / name);
   }
   if (models.empty()) return {};
-  // Of models that the user keeps side by side, only the one of this format is meant.
+  // If the folder holds several models, only the one in the format being written may be replaced.
   const std::string& first = models.front().front();
   if (models.size() > 1 && first != place.main_file) fail_as_hidden(place, place.folder / first);
   return models.front();
@@ -68,7 +68,7 @@ FileNames existing_model_files(const ModelLocation& place) {
   const BorrowScope glance(BorrowedFiles::Purpose::kChecking);
   FileNames names =
       place.is_whole_folder ? model_files_in_folder(place) : model_files_at_file(place);
-  // A replacement that was killed has left a part of the old model or of the new one.
+  // An interrupted replacement may have left a part of the old model or of the new one.
   if (names.empty()) {
     names = OutputFolder::interrupted_moves(place.folder);
     if (std::ranges::count(names, place.main_file) == 0) names.clear();

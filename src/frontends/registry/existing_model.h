@@ -8,11 +8,11 @@
 
 namespace trueshape {
 
-// The files of the model that lies at `place` now, in whatever format, with its main file first.
-// Names are relative to the place's folder. A file that the user has named counts whatever it
-// holds, and one that another model needs too never does.
+// The files of the model that is at `place` now, in any format, with its main file first. Names are
+// relative to the location's folder. A file that the user has named is included whatever it holds.
+// A file that another model also needs is never included.
 //
-// It is a `usage` finding if something that has to stay would hide a new model there.
+// It is a `usage` finding if a file that has to stay would be loaded instead of the new model.
 std::vector<std::string> existing_model_files(const ModelLocation& place);
 
 }  // namespace trueshape

@@ -12,8 +12,8 @@ bool has_at(std::string_view bytes, size_t offset, std::string_view mark) {
   return offset < bytes.size() && bytes.substr(offset).starts_with(mark);
 }
 
-// A ModelProto starts with its IR version, and goes on with its producer or its graph. So does a
-// SavedModel, whose version is 1.
+// An ONNX ModelProto starts with its IR version, followed by its producer or its graph. A
+// SavedModel starts in the same way, with version 1, so that case needs a closer look.
 bool is_onnx(const Bytes& file) {
   const std::string_view bytes = file.view();
   constexpr std::string_view kSecondFields = "\x12\x1a\x22\x28\x32\x3a";

@@ -17,7 +17,7 @@ bool has_extension(const ModelFormat& format, std::string_view extension) {
          std::ranges::count(format.rare_endings, extension) > 0;
 }
 
-// The first ending of each format that can be written.
+// The first extension of each format that can be written.
 std::vector<std::string_view> extensions_to_suggest() {
   std::vector<std::string_view> extensions;
   for (const ModelFormat& format : known_formats()) {
@@ -44,7 +44,7 @@ std::optional<Format> format_of_extension(const fs::path& path, bool has_layers)
   if (extension.empty()) return std::nullopt;
   std::optional<Format> named;
   for (const ModelFormat& format : known_formats()) {
-    // "saved_model.pb" is meant as the main file of a folder, whatever its ending says.
+    // "saved_model.pb" means the main file of a SavedModel, although ".pb" names another format.
     if (format.layout == FileLayout::kFolder && path.filename() == format.main_file)
       return format.id;
     if (has_extension(format, extension) && (!named || holds_layers(format.id) == has_layers))
@@ -82,7 +82,8 @@ ModelLocation::ModelLocation(Format id, fs::path given)
   if (format.layout == FileLayout::kPrefix && file.extension() != format.extensions.front())
     file += format.extensions.front();
   is_whole_folder = format.layout == FileLayout::kFolder;
-  // A model's other files go beside the link's target, unless that is a nameless blob in a cache.
+  // If the path is a link, the model is written beside its target. A model of several files makes
+  // an exception for a target with another extension, such as a blob in a cache.
   const fs::path target = follow_links(file);
   if (is_one_file(format.layout) || (!is_whole_folder && target.extension() == file.extension()))
     file = target;

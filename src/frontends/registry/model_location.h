@@ -9,12 +9,13 @@
 
 namespace trueshape {
 
-// The format that the ending of `path` names, if it has an ending. `.json` names the one of
-// TensorFlow.js's two that suits `has_layers`. An ending that no format has is a `usage` finding.
+// The format that the extension of `path` names, if it has an extension. For `.json`, `has_layers`
+// chooses between the two TensorFlow.js formats. An extension that no format has is a `usage`
+// finding.
 std::optional<Format> format_of_extension(const std::filesystem::path& path, bool has_layers);
 
 struct ModelLocation {
-  // A path whose ending names another format is a `usage` finding.
+  // A path whose extension names another format is a `usage` finding.
   ModelLocation(Format id, std::filesystem::path given);
 
   const ModelFormat& format;

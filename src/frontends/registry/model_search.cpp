@@ -28,7 +28,7 @@ std::vector<SearchStep> search_steps() {
   return steps;
 }
 
-// Models of one file are looked for by name, so that a large folder need not be read.
+// Single-file models are recognised by extension, so that a large folder need not be read.
 bool is_named_as_model(std::string_view name) {
   bool has_extension = false;
   for (const ModelFormat& format : known_formats()) {

@@ -1,4 +1,4 @@
-// Which of its files a user means by naming a folder.
+// Finds the model that a user means by naming a folder.
 #pragma once
 
 #include "frontends/model_format.h"

@@ -32,7 +32,7 @@ class ModelReader {
   }
 
  private:
-  // An archive can hold itself.
+  // This limit is needed because an archive can contain itself.
   static constexpr int kDeepestFolders = 16;
 
   ModelFile read_folder(const Folder& folder) {
@@ -64,7 +64,8 @@ class ModelReader {
     if (file.size() == 0) file.fail("the file is empty");
     reject_utf16(file);
     reject_failed_download(file);
-    // Archives come first, since the HDF5 file in one may begin where HDF5 allows a file to.
+    // Archives are tested first, because an HDF5 file inside one may start at an offset where HDF5
+    // allows its signature.
     if (Folder::is_archive(file)) {
       reject_foreign_model(file);
       ModelFile model = read_folder(Folder::of_archive(file));

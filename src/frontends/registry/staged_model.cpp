@@ -21,7 +21,8 @@ bool is_only_an_empty_file(const ModelLocation& place, std::span<const std::stri
   return names.size() == 1 && fs::file_size(place.folder / names.front(), absent) == 0;
 }
 
-// A copy of an asset may stay where it is. Weights do not count, since training will change them.
+// Whether an identical copy of a constant file, such as an asset, is already in place and can stay.
+// Weights never qualify, since training will change them.
 bool is_there_already(const std::string& name, const fs::path& staging,
                       const ModelLocation& place) {
   const fs::path& folder = place.folder;
@@ -32,7 +33,7 @@ bool is_there_already(const std::string& name, const fs::path& staging,
          os::map_file(staging / name).view() == os::map_file(folder / name).view();
 }
 
-// What stands where the file `name` has to go, or where a folder above it has to be.
+// The existing file or folder that blocks writing `name`, or creating a folder above it.
 std::optional<fs::path> obstacle_to(const fs::path& folder, const fs::path& name) {
   fs::path path = folder;
   for (const fs::path& step : name) {
@@ -46,7 +47,8 @@ std::optional<fs::path> obstacle_to(const fs::path& folder, const fs::path& name
   return path;
 }
 
-// Written through, the main file would describe new weights to the old ones beside its target.
+// Refuses a main file that links to another folder, unless all the files do. Writing through that
+// link would leave a new main file beside the other folder's old weights.
 void require_together(const ModelLocation& place, std::span<const std::string> names) {
   const auto leads_out = [&](const std::string& name) {
     const fs::path link = place.folder / name;
@@ -72,7 +74,7 @@ StagedModel::StagedModel(const ModelFile& model, const fs::path& path, Overwrite
   try {
     place_.format.write(*model.document, staged_path(), storage);
   } catch (Error& error) {
-    // The user knows nothing of the temporary folder.
+    // Replace the temporary folder in the finding with the user's folder.
     Finding& finding = error.finding();
     const std::string hidden = (folder_.staging() / "").string();
     for (std::string* text : {&finding.message, &finding.cause}) {
@@ -92,7 +94,7 @@ fs::path StagedModel::staged_path() const {
 
 ModelFile StagedModel::read() const { return read_model(staged_path()); }
 
-// The main file is the first to leave and the last to arrive, so that nothing loads in between.
+// The main file is removed first and added last, so that a half-replaced model never loads.
 StagedModel::Exchange StagedModel::plan() const {
   Exchange exchange{.outgoing = existing_model_files(place_)};
   if (overwrite_ == Overwrite::kNo && !exchange.outgoing.empty() &&
@@ -128,7 +130,7 @@ StagedModel::Exchange StagedModel::plan() const {
   return exchange;
 }
 
-// The plan is made anew, since verifying a model takes long enough for the folder to change.
+// The plan is made again, since the folder may have changed while the model was verified.
 void StagedModel::commit() {
   const auto [outgoing, incoming] = plan();
   folder_.commit(outgoing, incoming);

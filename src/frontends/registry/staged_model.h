@@ -1,4 +1,4 @@
-// The one way by which a model gets onto the disk.
+// Every model is written to disk through StagedModel.
 #pragma once
 
 #include "core/base/output_folder.h"
@@ -8,11 +8,12 @@
 
 namespace trueshape {
 
-// Whether a model that is in the way is replaced, or is a finding. Other files are never replaced.
+// Whether an existing model is replaced, or is reported as a finding. Other files are never
+// replaced.
 enum class Overwrite : bool { kNo, kYes };
 
-// A model that is written out of sight, where it can be read back before commit() puts it in place.
-// Whatever would keep it from there is a finding of the constructor already.
+// A model that is written to a temporary folder, where it can be read back before commit() moves it
+// into place. The constructor already reports anything that would block that move.
 class StagedModel {
  public:
   StagedModel(const ModelFile& model, const std::filesystem::path& path, Overwrite overwrite,
@@ -28,7 +29,7 @@ class StagedModel {
   };
 
   Exchange plan() const;
-  // What the format's writer is given.
+  // The path that the format's writer is given.
   std::filesystem::path staged_path() const;
 
   ModelLocation place_;

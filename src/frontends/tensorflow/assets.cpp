@@ -105,9 +105,10 @@ std::vector<Asset> assets_of(const MetaGraphDef& meta_graph) {
   return assets;
 }
 
-// `fingerprint.pb` is left out, since it would not be true of a model that is written back.
+// `fingerprint.pb` is left out, since it would not match a model that is written back.
 Folder read_side_files(const Document& document, const Folder& home) {
-  // Beside a model of any other format, `assets` may be a whole site's.
+  // Beside a model of another format, `assets` may belong to a whole website, so it is read only if
+  // the graph needs it.
   if (document.packaging != Packaging::kSavedModel)
     return reads_text_files(document) ? home.snapshot(home.files_under("assets")) : Folder();
   std::vector<std::string> names = home.files_under("assets");

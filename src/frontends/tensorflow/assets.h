@@ -14,10 +14,10 @@ struct Asset {
 
 std::vector<Asset> assets_of(const MetaGraphDef& meta_graph);
 
-// What Document::side_files is for a model that lies in `home`.
+// Builds Document::side_files for a model in the folder `home`.
 Folder read_side_files(const Document& document, const Folder& home);
 
-// Wherever `path` once led, the file is looked for only in the model's assets/ folder.
+// Looks for the file only in the model's assets/ folder, whatever folder `path` names.
 Bytes open_asset(const Document& document, std::string_view path);
 
 // The keys and values that InitializeTableFromTextFile, with these `settings`, reads from `file`.

@@ -52,7 +52,7 @@ Message Attribute::message() const {
 
 Bytes Attribute::encode() const { return tensor_ ? Bytes({}, message().encode()) : encoded_; }
 
-// Early writers leave a zero out, so an empty value is one of every kind.
+// Early writers omit a zero value, so an empty AttrValue is accepted as any kind.
 Message Attribute::holding(std::string_view field, std::string_view description) const {
   Message value = message();
   if (!value.has(field) && !value.fields().empty()) {

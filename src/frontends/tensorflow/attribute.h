@@ -13,7 +13,7 @@ namespace trueshape::tensorflow {
 
 using protobuf::DeclaredShape;
 
-// An AttrValue. It stays encoded until it is asked for, and so is written back as it came.
+// An AttrValue. It stays encoded until it is read, so it is written back unchanged.
 class Attribute {
  public:
   Attribute() = default;
@@ -31,7 +31,7 @@ class Attribute {
   Attribute(const std::vector<int64_t>& values);
   Attribute(const std::vector<std::string>& values);
   Attribute(const std::vector<DType>& values);
-  // The elements are read only if the attribute is encoded.
+  // The tensor's elements are not read until the attribute has to be encoded.
   Attribute(StoredTensor value);
   static Attribute of_shape(const DeclaredShape& shape);
 

@@ -55,7 +55,8 @@ Boundary::Boundary(const Document& document, const MetaGraphDef& meta_graph, Lib
   collect_inputs();
 }
 
-// A signature's key, a tensor of the graph, or one inside the functions that the signature calls.
+// Finds `name` as a signature's key, as a tensor of the graph, or as a tensor inside a called
+// function.
 std::optional<Boundary::Place> Boundary::locate(std::string_view name,
                                                 const std::vector<SignatureTensor>& listed,
                                                 const NameIndex& keys) {
@@ -92,7 +93,8 @@ InputDeclaration Boundary::declare(const NodeDef& node, int port,
   const bool is_early = document_.packaging != Packaging::kTfjs && node.op == "Placeholder" &&
                         meta_graph_.graph.producer() <= kLastWithoutScalarPlaceholders;
   if (is_early && own && own->empty()) own.reset();
-  // The placeholder is right. The signature's shape is only a guess for when there is no data.
+  // Prefer the placeholder's shape. The signature's shape is only a fallback for an input that is
+  // not fed.
   if (own || is_fed(input)) input.shape = own;
   return input;
 }
@@ -121,7 +123,7 @@ void Boundary::cut_feeds() {
   for (const Input& input : inputs_) taken.insert(input.vertex);
   for (const Feed& feed : options_.feeds) {
     const std::optional<Place> place = locate(feed.name, listed_inputs_, input_keys_);
-    if (!place) continue;  // whoever asked finds that no input answers to it
+    if (!place) continue;  // the caller reports a feed that matches no input
     const int vertex = graph_.cut(*place);
     if (!taken.insert(vertex).second) continue;
     const NodeDef& node = graph_.node_at(*place);
@@ -179,7 +181,7 @@ void Boundary::collect_inputs() {
     for (const Edge input : graph_[vertex].inputs) is_read[input.vertex] = true;
     for (const int control : graph_[vertex].controls) is_read[control] = true;
   }
-  // A signature that is used as it stands keeps even the inputs that it ignores.
+  // If the whole signature is used, even the inputs that nothing reads are kept.
   const bool is_whole =
       options_.outputs.empty() &&
       std::ranges::all_of(inputs_, [](const Input& input) { return input.derive_from.empty(); });

@@ -1,4 +1,4 @@
-// The inputs and outputs that a user's options ask of a graph, and the part of it between them.
+// The inputs and outputs that the user's options select in a graph, and the subgraph between them.
 #pragma once
 
 #include "core/ir/program.h"
@@ -12,7 +12,8 @@ class Boundary {
   struct Input {
     int vertex = 0;
     InputDeclaration declared;
-    // For a tensor in the middle of the graph, whose type nothing declares: a name to fetch it by.
+    // For a tensor in the middle of the graph, which has no declared type: the name under which to
+    // lower that tensor, so that its type can be inferred.
     std::string derive_from;
   };
 
@@ -28,7 +29,7 @@ class Boundary {
   // In the model's order.
   const std::vector<Input>& inputs() const { return inputs_; }
   const std::vector<Output>& outputs() const { return outputs_; }
-  // Vertices that the model itself gives a value: paths of assets, and defaults of a signature.
+  // Vertices whose values the model itself supplies: asset paths, and a signature's defaults.
   const std::map<int, StoredTensor>& constants() const { return constants_; }
   // Placeholders that stand for tables.
   const std::vector<int>& tables() const { return tables_; }

@@ -1,4 +1,4 @@
-// What a TensorFlow document answers through the interface of all documents.
+// The TensorFlow document's implementation of the ModelDocument interface.
 #include <set>
 
 #include "frontends/tensorflow/interface.h"
@@ -18,7 +18,7 @@ ReportedShape as_declared(const DeclaredShape& declared) {
   return shape;
 }
 
-// What the file declares stands in wherever nothing could be derived.
+// Uses the inferred dtypes and shapes, and falls back on the declared ones where inference failed.
 template <class Ports>
 std::vector<SignatureTensorInfo> describe(const std::vector<SignatureTensor>& listed,
                                           const Ports& ports) {
@@ -41,7 +41,7 @@ Program lower_signature(const Document& document, const MetaGraphDef& meta_graph
   try {
     return name == kInitSignature ? Program(options) : lower(document, options);
   } catch (const Error&) {
-    return Program(options);  // `check --signature` tells what is wrong with it
+    return Program(options);  // `check --signature` reports the error
   }
 }
 

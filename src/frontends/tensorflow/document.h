@@ -17,7 +17,7 @@
 namespace trueshape::tensorflow {
 
 struct NodeDef {
-  // Null if it has none.
+  // Null if the node has no such attribute.
   const Attribute* find(std::string_view attribute) const;
 
   std::string name;
@@ -45,7 +45,7 @@ struct GraphDef {
 
   std::vector<NodeDef> nodes;
   std::vector<FunctionDef> functions;
-  protobuf::Message rest{schema()["GraphDef"]};  // its library holds no functions
+  protobuf::Message rest{schema()["GraphDef"]};  // without the library's functions
 };
 
 struct SignatureDef {
@@ -69,10 +69,10 @@ struct MetaGraphDef {
 enum class Packaging : uint8_t { kSavedModel, kMetaGraph, kFrozenGraph, kTfjs };
 
 constexpr std::string_view kDefaultSignature = "serving_default";
-// Not for callers: its output is the op that a loader runs.
+// This signature is not for callers. Its output is the op that a loader runs.
 constexpr std::string_view kInitSignature = "__saved_model_init_op";
 
-// Of a TensorFlow.js model, `metadata` is model.json without the graphs and the manifest.
+// For a TensorFlow.js model, `metadata` is model.json without the graphs and the manifest.
 struct Document final : ModelDocument {
   explicit Document(Packaging packaging, std::filesystem::path path = {})
       : packaging(packaging), path(std::move(path)) {}
@@ -93,10 +93,10 @@ struct Document final : ModelDocument {
   protobuf::Message rest{schema()["SavedModel"]};
   // The variables, unless the model came without a checkpoint.
   std::optional<checkpoint::Bundle> checkpoint;
-  // Assets, and what else a loader reads beside the graphs and the variables.
+  // Assets, and any other files that a loader reads besides the graphs and the variables.
   Folder side_files;
 
-  // Of a TensorFlow.js model: the graph that fills its tables.
+  // For a TensorFlow.js model, the graph that fills its tables.
   std::optional<GraphDef> initializer;
 };
 

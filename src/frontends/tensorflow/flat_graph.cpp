@@ -10,7 +10,8 @@
 namespace trueshape::tensorflow {
 namespace {
 
-// A few functions that each call the next twice would otherwise take for ever to inline.
+// Without these limits, a few functions that each call the next twice would take exponential time
+// to inline.
 constexpr int kMostVertices = 2'000'000;
 constexpr int kDeepestCall = 200;
 
@@ -40,7 +41,7 @@ std::optional<int> parse_port(std::string_view digits) {
 
 bool is_control(std::string_view input) { return input.starts_with('^'); }
 
-// Nothing is printed, so what only a message needs is not needed.
+// Print ops print nothing here, so inputs that only feed a message are ignored.
 std::span<const std::string> used_inputs(const NodeDef& node) {
   const std::span inputs(node.inputs);
   if (node.op == "PrintV2" || is_among(node.op, kPipelineEnds)) return {};
@@ -189,7 +190,7 @@ int FlatGraph::cut(Place place) {
   return found->second;
 }
 
-// An argument of a call is the caller's tensor itself.
+// An argument of an inlined call resolves directly to the caller's tensor.
 Edge FlatGraph::edge_named(int call, std::string_view tensor) {
   while (true) {
     const auto& arguments = calls_[call].body->arguments;

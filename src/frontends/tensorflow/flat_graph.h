@@ -24,12 +24,12 @@ struct Vertex {
   enum class Kind : uint8_t {
     kNode,     // runs `node`
     kGiven,    // a function's argument or a cut: its value comes from outside
-    kForward,  // passes its inputs on, if it has any: the way into and out of a call
+    kForward,  // passes on its inputs, if any; used for entering and leaving a call
   };
 
-  // Whether it runs one of `ops`, which are names between spaces.
+  // Whether the vertex runs one of `ops`, a space-separated list of names.
   bool is(std::string_view ops) const;
-  // The vertices of its controls and inputs.
+  // Appends the vertices of its control edges and inputs.
   void append_sources(std::vector<int>& sources) const;
 
   Kind kind = Kind::kNode;
@@ -56,9 +56,9 @@ class Library {
 
   const GraphDef& graph() const { return graph_; }
   const Body& main() const { return main_; }
-  // One that is missing is a finding.
+  // A missing function is a finding.
   const Body& function(std::string_view name);
-  // What `node` calls, if it is a plain call.
+  // The body that `node` calls, or null if the node is not a plain function call.
   const Body* callee_of(const NodeDef& node);
 
  private:
@@ -67,12 +67,14 @@ class Library {
   std::unordered_map<std::string_view, Body> functions_;
 };
 
-// The ops that take a batch from an input pipeline. That is never run, so they need nothing.
+// The ops that take a batch from an input pipeline. Pipelines are never run, so the inputs of these
+// ops are ignored.
 constexpr std::string_view kPipelineEnds =
     "IteratorGetNext IteratorGetNextSync QueueDequeue QueueDequeueV2 QueueDequeueMany "
     "QueueDequeueManyV2 QueueDequeueUpTo QueueDequeueUpToV2";
 
-// Grows on demand, without recursion, so that its cost is linear in what is needed.
+// The graph grows on demand and without recursion, so its cost is linear in the nodes that are
+// needed.
 class FlatGraph {
  public:
   // A tensor of the outermost body or of a call inside it, whether or not it has a vertex yet.
@@ -89,16 +91,16 @@ class FlatGraph {
 
   // Finds "node" or "node:1" in the outermost body.
   std::optional<Place> find(std::string_view tensor) const;
-  // Finds a tensor in a function that the node at `caller` calls, however deeply. The names of
-  // the calls on the way may precede its own, as they do once a graph is frozen.
+  // Finds a tensor in a function that the node at `caller` calls, at any depth. The tensor's name
+  // may be prefixed with the names of the calls that lead to it, as in a frozen graph.
   std::optional<Place> find_within(Place caller, std::string_view tensor);
   const NodeDef& node_at(Place place) const;
 
-  // Makes the tensor a kGiven vertex, so that nothing before it is needed on its account. Cuts
-  // come before any call of need().
+  // Makes the tensor a kGiven vertex, so that its producers are not added for its sake. All cuts
+  // must be made before any call of need().
   int cut(Place place);
 
-  // Each adds all that its argument depends on.
+  // Each of these adds the requested vertices and everything that they depend on.
   Edge need(Place place);
   int need_run(Place place);
   std::vector<Edge> need_results();
@@ -106,7 +108,7 @@ class FlatGraph {
 
   int size() const { return static_cast<int>(vertices_.size()); }
   const Vertex& operator[](int vertex) const { return vertices_[vertex]; }
-  // The tensor that `edge` passes on through any identities and calls.
+  // Follows `edge` back through identities and calls to the tensor that produces its value.
   Edge source_of(Edge edge) const;
 
  private:
@@ -118,7 +120,7 @@ class FlatGraph {
     std::vector<int> vertices;   // by node, or -1
     std::map<int, int> callees;  // by node
     std::map<int, int> results;  // vertices, by port
-    int start = -1;              // the vertex that all of its nodes follow, if there is need of one
+    int start = -1;              // the vertex that precedes all its nodes, or -1 until needed
     int done = -1;               // the vertex that follows all of its effects
   };
 

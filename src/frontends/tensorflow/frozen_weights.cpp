@@ -10,7 +10,7 @@ constexpr std::string_view kLinear =
     "DepthwiseConv2dNative MatMul BatchMatMul BatchMatMulV2 BatchMatMulV3 Einsum _FusedConv2D "
     "_FusedMatMul FusedDepthwiseConv2dNative _FusedDepthwiseConv2dNative";
 constexpr std::string_view kBatchNorm = "FusedBatchNorm FusedBatchNormV2 FusedBatchNormV3";
-// What lies between a weight and its use without changing what it is.
+// Ops that may come between a weight and its use, and are looked through.
 constexpr std::string_view kTransparent =
     "Cast Enter ExpandDims Reshape Split StridedSlice Switch Transpose Unpack";
 constexpr int kMostTransparentSteps = 4;
@@ -68,7 +68,7 @@ class Finder {
     }
   }
 
-  // A recurrent layer's weights are the variables of its loop that the body passes on untouched.
+  // A recurrent layer's weights are the loop variables that the body passes on unchanged.
   void consider_loop(const Vertex& loop) {
     FlatGraph body(library_, library_.function(loop.node->find("body")->function()));
     const std::vector<Edge> results = body.need_results();
@@ -89,7 +89,8 @@ class Finder {
     return vertex;
   }
 
-  // A scale or a shift of a layer's output, as against the arithmetic before and after a network.
+  // Whether `edge` is a layer's output. A constant that scales or shifts such an output is a
+  // weight, unlike the constants of preprocessing and postprocessing.
   bool follows_layer(Edge edge) const {
     const Vertex& source = graph_[origin_of(edge)];
     const auto is_layer = [&](Edge input) {

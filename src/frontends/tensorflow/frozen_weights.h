@@ -1,4 +1,5 @@
-// Freezing turns variables into constants like any other. Their use tells them apart again.
+// Freezing turns variables into ordinary constants. This finds the weights again by how they are
+// used.
 #pragma once
 
 #include <unordered_map>

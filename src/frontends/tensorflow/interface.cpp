@@ -38,7 +38,8 @@ void add_tensor(const std::string& key, const Message& info,
   }
 }
 
-// JavaScript lists the keys that could index an array first, by their value, and then the others.
+// A sort key for JavaScript's order of object keys: array indices come first, in numeric order, and
+// then the other keys.
 uint32_t rank_in_javascript(std::string_view key) {
   uint32_t index = 0;
   std::from_chars(key.data(), key.data() + key.size(), index);
@@ -137,7 +138,7 @@ const SignatureDef* select_signature(const MetaGraphDef& meta_graph, const std::
   if (found != signatures.end()) return &found->second;
   std::vector<std::string> names = signature_names(meta_graph);
   if (name.empty() && !names.empty()) return &signatures.at(names.front());
-  // The graph of TensorFlow 2 holds nothing but calls of the signatures.
+  // A TensorFlow 2 graph holds only calls of its signatures, so it cannot be run without one.
   if (name.empty() && !meta_graph.rest.has("object_graph_def")) return nullptr;
   for (const ConcreteFunction& function : concrete_functions(meta_graph)) {
     if (std::ranges::count(names, function.attribute) == 0) names.push_back(function.attribute);
@@ -199,8 +200,8 @@ std::vector<std::string> guess_outputs(const GraphDef& graph) {
   spread(is_chore, readers);
   spread(follows_input, readers);
 
-  // The likelier a loose end is to be a result, the higher its rank. Those of the highest are
-  // taken.
+  // Rank each unread node by how likely it is to be an output, and return those of the highest
+  // rank.
   std::array<std::vector<std::string>, 4> ranked;
   for (int node = 0; node < std::ssize(nodes); ++node) {
     if (is_chore[node] ||

@@ -1,21 +1,22 @@
-// Which graph of a document is meant, and what its inputs and outputs are unless a user says.
+// Selects a document's graph and signature, and gives their default inputs and outputs.
 #pragma once
 
 #include "frontends/tensorflow/document.h"
 
 namespace trueshape::tensorflow {
 
-// With no tags, the only graph or else the one for serving.
+// With no tags, selects the only graph, or else the one for serving, or else the first.
 const MetaGraphDef& select_meta_graph(const Document& document,
                                       const std::vector<std::string>& tags);
 
-// Those that are for callers.
+// The names of the signatures that are for callers, without the internal ones.
 std::vector<std::string> signature_names(const MetaGraphDef& meta_graph);
 
 // With no name, the default signature or else the first. Null if the graph has none.
 const SignatureDef* select_signature(const MetaGraphDef& meta_graph, const std::string& name);
 
-// One tensor of a signature. A sparse or ragged one is several: "ids/indices", "ids/values".
+// One tensor of a signature. A sparse or ragged tensor becomes several, such as "ids/indices" and
+// "ids/values".
 struct SignatureTensor {
   std::string key;
   std::string tensor;
@@ -23,12 +24,13 @@ struct SignatureTensor {
   DeclaredShape shape;
 };
 
-// A signature is a map, and TensorFlow writes it in no order to rely on. So in its formats the
-// tensors are sorted by key, unless these collections of the meta graph list the keys.
+// A signature is a map, which TensorFlow writes in no reliable order. So in TensorFlow's formats
+// the tensors are sorted by key, unless these collections of the meta graph give the order.
 constexpr std::string_view kInputOrder = "signature_input_order";
 constexpr std::string_view kOutputOrder = "signature_output_order";
 
-// In the order that callers give and take them. For TensorFlow.js, that is the file's.
+// The tensors in the order that callers pass and receive them. For TensorFlow.js, that is the order
+// of the file.
 std::vector<SignatureTensor> inputs_of(const SignatureDef& signature,
                                        const MetaGraphDef& meta_graph, Packaging packaging);
 std::vector<SignatureTensor> outputs_of(const SignatureDef& signature,

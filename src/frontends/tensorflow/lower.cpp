@@ -13,7 +13,8 @@
 namespace trueshape::tensorflow {
 namespace {
 
-// What a node that cannot be lowered, such as the end of an input pipeline, says of one output.
+// Takes an output's dtype and shape from the attributes of a node that cannot be lowered, such as
+// the end of an input pipeline.
 void declare_from_attributes(const NodeDef& node, size_t port, InputDeclaration& input) {
   for (const char* name : {"output_types", "component_types", "Tout"}) {
     const std::vector<DType> dtypes =
@@ -96,7 +97,8 @@ class Importer {
     return fetched ? fetched->front() : graph.opaque();
   }
 
-  // A tensor that is cut has the type that it would have had.
+  // A fed tensor in the middle of the graph gets the type that it would have had if it were
+  // computed.
   InputDeclaration declare(const Boundary::Input& input) const {
     InputDeclaration declared = input.declared;
     if (!input.derive_from.empty()) {
@@ -147,7 +149,7 @@ bool has_errors(const Program& program) {
 Program lower(const Document& document, const LowerOptions& options) {
   Program program = lower(document, options, SizeGuess::kAboveOne);
   if (!assumes_sizes_above_one(program) || !has_errors(program)) return program;
-  // The errors may be the guess's own, as in a graph that squeezes out a batch of one.
+  // The guess itself may have caused the errors, as in a graph that squeezes out a batch of one.
   program = lower(document, options, SizeGuess::kFirstIsOne);
   if (!has_errors(program)) return program;
   return lower(document, options, SizeGuess::kNone);

@@ -6,10 +6,11 @@
 
 namespace trueshape::tensorflow {
 
-// Lowers what the chosen outputs need. A fault in a node is one of the graph's faults; what is
-// wrong with the options, or leaves no graph to speak of, is thrown.
+// Lowers the part of the graph that the chosen outputs need. A problem in a node is recorded as a
+// fault of the graph. A problem with the options, or one that prevents building any graph, is
+// thrown.
 Program lower(const Document& document, const LowerOptions& options);
-// With this guess, rather than the first that the model works with.
+// Like the above, but uses `guess` instead of trying each SizeGuess in turn.
 Program lower(const Document& document, const LowerOptions& options, SizeGuess guess);
 
 }  // namespace trueshape::tensorflow

@@ -20,7 +20,7 @@ FlatGraph flatten(Library& library, const std::string& name, std::vector<Edge>& 
 
 }  // namespace
 
-// A function, ready to be walked any number of times.
+// A function that is flattened once, and can then be lowered any number of times.
 struct Lowering::Routine {
   Routine(Library& library, const std::string& name)
       : arity(library.function(name).arity),

@@ -1,4 +1,4 @@
-// What the walks over one graph and its functions share.
+// The state that is shared while one graph and its functions are lowered.
 #pragma once
 
 #include <map>
@@ -18,8 +18,8 @@ class Lowering {
   // Not an Error, so that it ends the whole lowering and not just one node's.
   struct TooLarge : std::exception {};
 
-  // `changing` holds the keys of the variables that something is known to write. If `trains`, the
-  // trainable ones change too.
+  // `changing` holds the keys of the variables that are known to be written. If `trains` is set,
+  // the trainable variables change too.
   Lowering(Graph& graph, Library& library, SavedState& state, std::set<std::string> changing = {},
            bool trains = false, SizeGuess size_guess = SizeGuess::kNone);
   ~Lowering();
@@ -34,24 +34,26 @@ class Lowering {
 
   // A tensor, or the present value of a TensorFlow 1 variable.
   Value tensor(const Operand& operand);
-  // `operand` itself, unless it is such a variable.
+  // Reads `operand` if it is a TensorFlow 1 variable, and otherwise returns it unchanged.
   Operand read_if_variable(const Operand& operand);
 
   VariableId variable(Handle handle);
   void write(Handle handle, Value value);
-  // A constant of a frozen graph that training may move.
+  // Turns a constant of a frozen graph into a variable, so that training can update it.
   Value weight(const NodeDef& constant, bool trainable);
-  // A variable is taken for a constant until a write is met. If this has grown, lower again.
+  // The keys of the variables that are written. A variable is treated as a constant until a write
+  // is found, so the graph must be lowered again if this set has grown.
   const std::set<std::string>& changing() const { return changing_; }
 
   // Whether nodes are inside a loop, or a branch that may not be taken.
   bool is_in_block() const { return blocks_ > 0; }
   bool is_in_branch() const { return blocks_ > loops_; }
 
-  // Counts one node against the limit that keeps a hostile graph from taking for ever.
+  // Counts one node toward the limit that bounds the time spent on a malicious graph.
   void count_node();
 
-  // While it lives, nodes are inside a loop or a branch.
+  // While this object exists, nodes are lowered one level deeper, and in a loop or branch if
+  // `is_block` is set.
   class Nesting {
    public:
     Nesting(Lowering& lowering, bool is_block, bool is_loop = false);
@@ -80,7 +82,7 @@ class Lowering {
   std::map<std::string, std::unique_ptr<Routine>> routines_;
   int depth_ = 0;
   int blocks_ = 0;
-  int loops_ = 0;  // among those
+  int loops_ = 0;  // how many of `blocks_` are loops
   int64_t node_count_ = 0;
 };
 

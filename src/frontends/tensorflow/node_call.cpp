@@ -67,7 +67,8 @@ Operands expand_node(const NodeCall& call) {
   if (call.node.op == "Squeeze" && call.attributes.integers("squeeze_dims", {}).empty())
     return {squeeze_all(call.tensor(0), call.lowering.size_guess())};
   Values inputs;
-  // An unknown op is reported as such, whatever it is given.
+  // The inputs of an unknown op are not read, so that the error is about the op and not its
+  // operands.
   for (int i = 0; i < std::ssize(call.operands) && op_table().find(call.node.op); ++i) {
     inputs.push_back(call.tensor(i));
   }
@@ -79,7 +80,7 @@ Operands expand_node(const NodeCall& call) {
 std::vector<std::string_view> supported_ops() {
   std::vector<std::string_view> names = op_table().names();
   std::ranges::copy(node_table().names(), std::back_inserter(names));
-  // These are gone before any node is expanded.
+  // Inlining and the recovery of loops handle these ops, so they have no expansions.
   std::ranges::copy(words_of("Enter Exit PartitionedCall RefEnter RefExit StatefulPartitionedCall"),
                     std::back_inserter(names));
   std::ranges::copy(words_of(kTableInitializers), std::back_inserter(names));

@@ -1,4 +1,4 @@
-// The ops that are not plain: they take or give lists and handles, or call functions.
+// The ops that are not plain tensor ops: they take or return lists and handles, or call functions.
 #pragma once
 
 #include "frontends/tensorflow/lowering.h"
@@ -26,14 +26,14 @@ class NodeCall {
   Lowering& lowering;
   const NodeDef& node;
   const Operands& operands;
-  OpCall attributes;  // it has no inputs
+  OpCall attributes;  // used only for attributes, and has no inputs
 };
 
 class NodeTable {
  public:
   using Expansion = Operands (*)(const NodeCall&);
 
-  // `names` is a literal of one or more names between spaces.
+  // `names` is a string literal of space-separated op names.
   void add(std::string_view names, Expansion expansion);
   Expansion find(std::string_view op) const;
   std::vector<std::string_view> names() const;
@@ -42,7 +42,7 @@ class NodeTable {
   std::unordered_map<std::string_view, Expansion> expansions_;
 };
 
-// Each is a file in nodes/.
+// Each of these adds the ops that one file in nodes/ defines.
 void add_control_nodes(NodeTable& table);
 void add_list_nodes(NodeTable& table);
 void add_table_nodes(NodeTable& table);

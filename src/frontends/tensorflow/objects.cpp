@@ -24,7 +24,8 @@ std::vector<Message> saved_objects(const MetaGraphDef& meta_graph) {
   return meta_graph.rest.message("object_graph_def").messages("nodes");
 }
 
-// The model's objects and the checkpoint's are two graphs whose edges have the same names.
+// The model and the checkpoint each have an object graph. Their edges have the same names, so the
+// two are walked in step.
 std::vector<std::string> checkpoint_keys(const Document& document,
                                          const std::vector<Message>& objects) {
   const std::vector<Message> checkpointed = checkpointed_objects(document);
@@ -62,7 +63,7 @@ std::map<std::string, std::string> captured_checkpoint_keys(const Document& docu
     if (!call.op.ends_with("PartitionedCall") || !call.find("f")) continue;
     const auto found = captures.find(call.find("f")->function());
     if (found == captures.end()) continue;
-    // What a function has captured are its last arguments.
+    // A function's captured values are its last arguments.
     auto input = std::ranges::find_if(
         call.inputs, [](const std::string& each) { return each.starts_with('^'); });
     for (const size_t id : found->second | std::views::reverse) {

@@ -10,7 +10,7 @@ namespace trueshape::tensorflow {
 // SavedObject messages, by id. The first is the root. TensorFlow 1 has none.
 std::vector<protobuf::Message> saved_objects(const MetaGraphDef& meta_graph);
 
-// Where the checkpoint holds the value of each of `objects`; empty for those that have none.
+// The checkpoint key of each of `objects`, or an empty string for an object without a value.
 std::vector<std::string> checkpoint_keys(const Document& document,
                                          const std::vector<protobuf::Message>& objects);
 

@@ -48,7 +48,8 @@ class OpCall {
   // A type that Trueshape lacks is an `unsupported-op` finding.
   DType dtype(std::string_view name) const;
 
-  // Files leave out attributes that have their default, so give TensorFlow's as `fallback`.
+  // Files omit attributes that have their default value, so pass TensorFlow's default as
+  // `fallback`.
   bool flag(std::string_view name, bool fallback = false) const;
   int64_t integer(std::string_view name, int64_t fallback) const;
   double real(std::string_view name, double fallback) const;

@@ -6,7 +6,7 @@
 namespace trueshape::tensorflow {
 namespace {
 
-// Ops that would let a model reach outside itself.
+// Ops that would give a model access to files, the network or Python.
 bool is_forbidden(std::string_view op) {
   constexpr std::array kParts = {"PyFunc", "File", "Save", "Restore",
                                  "Reader", "Rpc",  "Send", "Recv"};

@@ -13,7 +13,7 @@ using Expansion = std::function<Values(const OpCall&)>;
 
 class OpTable {
  public:
-  // `names` is a literal of one or more names between spaces: "Add AddV2".
+  // `names` is a string literal of space-separated op names, such as "Add AddV2".
   void add(std::string_view names, const Expansion& expansion);
   void add(std::string_view names, std::function<Value(const OpCall&)> expansion);
 
@@ -28,7 +28,7 @@ class OpTable {
 // Every family in ops/, as ops/families.cpp lists them.
 const OpTable& op_table();
 
-// Needs no graph file. An op that the table lacks is an `unsupported-op` finding.
+// Expands one op without a graph file. An op that the table lacks is an `unsupported-op` finding.
 Values expand_op(Graph& graph, std::string_view op, Values inputs,
                  const Attributes& attributes = {});
 Values expand_op(const OpCall& call);

@@ -39,8 +39,8 @@ bool is_opaque(const Operand& operand) {
   return tensor != nullptr && tensor->is_opaque();
 }
 
-// What is known of an operand that is `a` or `b`. An opaque one comes from a fault, and says
-// nothing.
+// Describes an operand that may be either `a` or `b`. An opaque operand comes from a fault, and is
+// ignored.
 Operand merge_list_types(const Operand& a, const Operand& b, SymbolId first_inner) {
   if (is_opaque(a) || is_opaque(b)) return is_opaque(a) ? b : a;
   if (a.index() != b.index()) return Unusable();
@@ -50,7 +50,7 @@ Operand merge_list_types(const Operand& a, const Operand& b, SymbolId first_inne
   return std::holds_alternative<Handle>(a) && a != b ? Unusable() : a;
 }
 
-// Thrown to build a loop again, when its lists turn out to be more varied than was assumed.
+// Thrown to rebuild a loop when the types of its lists turn out to be wider than was assumed.
 struct Widened : std::exception {};
 
 }  // namespace
@@ -104,7 +104,8 @@ Operands loop_operands(Graph& graph, const Operands& first,
       if (!is_opaque(assumed[i])) assumed[i] = merge_list_types(assumed[i], next[i], first_inner);
       if (carrier_of(assumed[i], {}) == Value()) results[i] = current[i];
     }
-    // After a pass on the first values, in which a list changed, there is another pass anyway.
+    // No restart is needed in the pass over the initial values: if a list changed there, the loop
+    // makes another pass anyway.
     if (assumed != before && current != carriers) throw Widened();
     return results;
   };

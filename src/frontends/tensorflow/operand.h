@@ -1,4 +1,4 @@
-// What flows along the edges of a TensorFlow graph, and control flow over it.
+// The values on the edges of a TensorFlow graph, and branches and loops over those values.
 #pragma once
 
 #include <functional>
@@ -9,15 +9,16 @@
 
 namespace trueshape::tensorflow {
 
-// A variable, a table or a TensorArray, known by the node that makes it. Which one an edge carries
-// is settled while lowering, so no handle exists when the model runs.
+// A variable, a table or a TensorArray, identified by the node that creates it. Handles are
+// resolved during lowering, so none exists when the model runs.
 struct Handle {
   const NodeDef* maker = nullptr;
 
   bool operator==(const Handle&) const = default;
 };
 
-// What only gradients use, such as an Optional. Using it is `unsupported-op`; passing it on is not.
+// A value that only gradients use, such as an Optional. It may be passed on, but using it is an
+// `unsupported-op` finding.
 struct Unusable {
   bool operator==(const Unusable&) const = default;
 };
@@ -25,7 +26,7 @@ struct Unusable {
 using Operand = std::variant<Unusable, Value, ops::List, Handle>;
 using Operands = std::vector<Operand>;
 
-// ops::branch and ops::while_loop, which see only tensors, for operands of all kinds.
+// Versions of ops::branch and ops::while_loop that take any kind of operand, and not only tensors.
 Operands branch_operands(Value index, const std::vector<std::function<Operands()>>& branches);
 Operands loop_operands(Graph& graph, const Operands& first,
                        FunctionRef<Value(const Operands&)> condition,

@@ -10,7 +10,7 @@ namespace {
 
 struct Outputs {
   std::string_view ops;
-  // "name*attribute" is a list, as long as that attribute says or is.
+  // "name*attribute" is a list, whose length is that attribute's value or number of types.
   std::string_view arguments;
 };
 

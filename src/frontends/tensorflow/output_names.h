@@ -10,7 +10,8 @@ namespace trueshape::tensorflow {
 // arguments. This is the position among the node's outputs at which `argument` starts.
 std::optional<int64_t> first_output_of(const NodeDef& node, std::string_view argument);
 
-// The reverse, "argument:index", if the op has several output arguments.
+// The inverse: the name "argument:index" of the output at `position`, if the op has several output
+// arguments.
 std::optional<std::string> name_of_output(const NodeDef& node, int64_t position);
 
 }  // namespace trueshape::tensorflow

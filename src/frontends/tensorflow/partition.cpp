@@ -15,7 +15,7 @@ struct Partition {
 
 Partition parse(const std::string& spec, const Extents& whole) {
   std::string_view text = spec;
-  // Takes a field and the space, comma or colon after it. One that is no number gives -1.
+  // Consumes a field and the space, comma or colon after it. A field that is not a number gives -1.
   const auto next = [&] {
     const std::string_view field = text.substr(0, text.find_first_of(" ,:"));
     text.remove_prefix(std::min(field.size() + 1, text.size()));

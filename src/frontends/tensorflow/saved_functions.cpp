@@ -39,7 +39,7 @@ std::optional<ConcreteFunction> choose(std::vector<ConcreteFunction> all, const 
   return *std::ranges::min_element(all, {}, has_flag_set);
 }
 
-// The tensors among `leaves`. A None or a Python number takes no place in the graph.
+// The tensors among `leaves`. A None or a Python number is not an argument or result in the graph.
 std::vector<Leaf> tensor_specs_among(std::vector<Leaf> leaves, const std::string& attribute) {
   if (std::ranges::any_of(leaves,
                           [](const Leaf& leaf) { return leaf.value.has("type_spec_value"); })) {
@@ -93,7 +93,7 @@ class SignatureBuilder {
     return Message(schema()["TensorInfo"]).add("name", tensor);
   }
 
-  // TensorFlow lets no node's name start with an underscore, so these are free.
+  // TensorFlow forbids node names that start with an underscore, so these names cannot clash.
   std::string add_node(std::string_view name, std::string op, Attributes attributes,
                        std::vector<std::string> inputs = {}) {
     std::vector<NodeDef>& nodes = meta_graph_.graph.nodes;
@@ -105,7 +105,8 @@ class SignatureBuilder {
   // The tensor that stands for an object that the function has captured.
   std::string capture(size_t id) {
     const Message& object = object_at(id);
-    // A variable that the saver does not know is looked up by its name.
+    // A variable that the saver does not restore is looked up by its shared name, so that is set to
+    // the checkpoint key.
     if (object.has("variable"))
       return add_node(object.message("variable").text("name"), "VarHandleOp",
                       {{"shared_name", keys_[id]}});
@@ -139,7 +140,8 @@ class SignatureBuilder {
 }  // namespace
 
 std::string ConcreteFunction::prototype() const {
-  // A tuple of the positional arguments and a dictionary of those that have keywords.
+  // The input signature holds a tuple of positional arguments and a dictionary of keyword
+  // arguments.
   std::vector<std::string> parts;
   for (const Message& group :
        record.message("canonicalized_input_signature").message("tuple_value").messages("values")) {

@@ -17,9 +17,10 @@ struct ConcreteFunction {
 
 std::vector<ConcreteFunction> concrete_functions(const MetaGraphDef& meta_graph);
 
-// The graph with one more signature, `name`, which calls the function of that name as traced for
-// inference. With no name, it is the default signature, and calls `__call__` or the only function.
-// Nothing is returned if the graph has that signature already, or no such function.
+// Returns a copy of the graph with a new signature `name`, which calls the inference trace of the
+// function of that name. With no name, it adds the default signature, which calls `__call__` or the
+// only function. It returns nothing if the graph already has that signature, or has no such
+// function.
 std::optional<MetaGraphDef> expose_function(const Document& document,
                                             const MetaGraphDef& meta_graph,
                                             const std::string& name);

@@ -27,7 +27,8 @@ std::vector<std::string> table_initializers(const GraphDef& graph) {
   return names;
 }
 
-// What a loader runs after restoring. Tables get their contents even if the file names no such op.
+// The ops that a loader runs after restoring. Table initialisers are included even if the file does
+// not list them.
 std::vector<std::string> initializers(const MetaGraphDef& meta_graph) {
   std::vector<std::string> names = table_initializers(meta_graph.graph);
   const auto collection = [&](std::string_view key) {
@@ -65,7 +66,8 @@ void require_declared_type(const NodeDef& node, const StoredTensor& value) {
 
 }  // namespace
 
-// Some of the ops that run on loading, and a graph of their own in which to fold their operands.
+// Some of the ops that run on loading, and a scratch graph in which to constant-fold their
+// operands.
 struct SavedState::Setup {
   Setup(Library& library, SavedState& state)
       : flat(library, library.main()), lowering(scratch, library, state) {}
@@ -196,7 +198,7 @@ bool SavedState::is_missed_by_saver(const std::string& variable_key) {
 std::optional<CheckpointLocation> SavedState::place_of(const std::string& variable_key) {
   if (is_missed_by_saver(variable_key)) return CheckpointLocation{captured_->at(variable_key)};
   const auto filler = fillers_.find(variable_key);
-  // Without a saver, the one that TensorFlow would make goes by names.
+  // Without a saver, the key is the variable's name, as in TensorFlow's default saver.
   return filler == fillers_.end() ? CheckpointLocation{variable_key}
                                   : restored_from(filler->second, 1);
 }

@@ -1,6 +1,6 @@
-// The variables and tables of a graph as they are once it is loaded. TensorFlow gets there by
-// running the saver's restore op and the initialisers; these are followed here instead, and only
-// as far as each variable or table that is asked for needs.
+// The values of a graph's variables and tables after loading. TensorFlow sets them by running the
+// saver's restore op and the initialisers. Trueshape traces those ops instead, and evaluates only
+// what a requested variable or table needs.
 #pragma once
 
 #include <memory>
@@ -32,11 +32,11 @@ class SavedState {
   SavedState(const Document& document, const MetaGraphDef& meta_graph, Library& library);
   ~SavedState();
 
-  // Its key is the name that it is shared by, which is normally its node's.
+  // The variable's key is its shared name, which is normally the name of its node.
   Variable variable(const NodeDef& node);
   std::optional<CheckpointLocation> place_of(const std::string& variable_key);
-  // Whether only the saved Python objects say where its value is. That is so where Keras 3's
-  // variables were saved by `tf.saved_model.save`, whose saver restores twins of them.
+  // Whether only the saved object graph says where the variable's value is. This happens when
+  // `tf.saved_model.save` saves Keras 3 variables, because its saver restores duplicates of them.
   bool is_missed_by_saver(const std::string& variable_key);
   std::shared_ptr<const ops::LookupTable> table(const NodeDef& node);
 

@@ -5,7 +5,8 @@
 namespace trueshape::tensorflow {
 namespace {
 
-// Fields that Trueshape never reads are here too: the text format cannot skip what it cannot name.
+// Fields that Trueshape never reads are listed too, because the text format cannot skip unknown
+// fields.
 constexpr std::string_view kSchema =
     // Graphs
     R"(

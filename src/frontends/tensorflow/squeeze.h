@@ -5,11 +5,11 @@
 
 namespace trueshape::tensorflow {
 
-// What it takes a size to be that the inputs leave free.
+// What such a Squeeze assumes about a size that the inputs leave free.
 enum class SizeGuess : uint8_t {
-  kNone,        // the result is opaque, so that nothing is derived that some input would belie
-  kAboveOne,    // with a note that says so
-  kFirstIsOne,  // which becomes a requirement; the others are above one
+  kNone,        // nothing; the result is opaque, so no inferred shape can be wrong
+  kAboveOne,    // the size is above one, and a note says so
+  kFirstIsOne,  // the first is 1, which becomes a requirement; the others are above one
 };
 
 Value squeeze_all(Value x, SizeGuess guess);

@@ -12,7 +12,7 @@ using protobuf::Message;
 
 struct Container {
   std::string_view field;    // of StructuredValue
-  std::string_view members;  // of that
+  std::string_view members;  // the field that lists the members
   std::string_view brackets;
   bool has_keys;
 };

@@ -1,4 +1,5 @@
-// Which tensors are alive when, and so which Merges make up a conditional.
+// Works out under which conditions each tensor is alive, and from that which Merges form a
+// conditional.
 #include <algorithm>
 #include <numeric>
 #include <set>
@@ -25,7 +26,8 @@ bool are_distinct(std::vector<Guard> guards) {
   return std::ranges::adjacent_find(guards) == guards.end();
 }
 
-// For each input of a Merge, of the guards that are its own, the one that tells it from the rest.
+// For each input of a Merge, picks the guard that distinguishes it from the other inputs. `own`
+// holds the guards that each input has and the Merge does not.
 std::optional<std::vector<Guard>> deciding_guards(const std::vector<Guards>& own) {
   for (const Guard& candidate : own[0]) {
     std::vector<Guard> sides;
@@ -35,14 +37,14 @@ std::optional<std::vector<Guard>> deciding_guards(const std::vector<Guards>& own
     }
     if (sides.size() == own.size() && are_distinct(sides)) return sides;
   }
-  // Where a predicate is a constant, Grappler takes the guard off the side that is taken.
+  // If a predicate is a constant, Grappler removes the guard from the side that is taken.
   if (own.size() == 2 && own[0].size() + own[1].size() == 1) {
     std::vector<Guard> sides(2, both(own[0], own[1]).front());
     Guard& unguarded = sides[own[0].empty() ? 0 : 1];
     unguarded.port = 1 - unguarded.port;
     if (unguarded.ways == 2) return sides;
   }
-  // Without a common predicate, each input must have one to itself.
+  // Without a common predicate, each input must have exactly one guard, and these must differ.
   std::vector<Guard> sides;
   for (const Guards& guards : own) {
     if (guards.size() != 1) return std::nullopt;
@@ -123,7 +125,7 @@ void V1ControlFlow::find_conditionals(const std::vector<int>& order) {
   }
   for (const auto& [sides, results] : results_by_sides)
     add_conditionals({sides, results}, order, positions);
-  // Inner conditionals first, so that those around them step over their insides.
+  // Inner conditionals come first, so that outer ones can treat each of them as one step.
   std::vector<int> indices(conditionals_.size());
   std::iota(indices.begin(), indices.end(), 0);
   std::ranges::sort(indices, std::greater(), [&](int index) {
@@ -136,8 +138,9 @@ void V1ControlFlow::find_conditionals(const std::vector<int>& order) {
   }
 }
 
-// The same guards may decide several conditionals in a row. Merges belong together if equally many
-// of the others lie on the longest path to them, for then none depends on another.
+// The same guards may decide several conditionals in a row. Merges are grouped by how many other
+// such Merges lie on the longest path to them, since Merges with equal counts cannot depend on each
+// other.
 void V1ControlFlow::add_conditionals(const Conditional& all, const std::vector<int>& order,
                                      const std::vector<int>& positions) {
   const int first = positions[all.results.front().merge];

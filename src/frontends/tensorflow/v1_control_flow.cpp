@@ -107,7 +107,7 @@ void V1ControlFlow::add_exit(int exit, const std::map<int, std::pair<int, int>>&
   loop_by_exit_[exit] = loop;
 }
 
-// Every vertex after its prerequisites. A cycle is left for the walk over the graph to report.
+// The vertices in topological order. Cycles are left for VertexLowering to report.
 std::vector<int> V1ControlFlow::sorted() const {
   std::vector<int> order;
   std::vector<bool> is_seen(graph_.size());

@@ -1,7 +1,8 @@
-// TensorFlow 1's control flow, raised to loops and conditionals.
+// Recovers structured loops and conditionals from TensorFlow 1's control flow.
 //
-// There, a Switch sends a tensor down one of two edges, whatever is downstream of the other is
-// dead, and a Merge takes the input that is alive. A loop is a frame of such nodes with a cycle.
+// In TensorFlow 1, a Switch sends a tensor down one of two edges, and everything downstream of the
+// other edge is dead. A Merge takes the input that is alive. A loop is a frame of such nodes with a
+// cycle.
 #pragma once
 
 #include <map>
@@ -25,10 +26,12 @@ struct Loop {
   std::vector<int> outside;                // what must have run before it
 };
 
-// How many outputs a Switch has. A _SwitchN takes the last for any index that is out of range.
+// The number of outputs of a Switch. A _SwitchN uses its last output for an index that is out of
+// range.
 int switch_output_count(const NodeDef& fork);
 
-// A tensor is alive only if the Switches on a predicate take a certain one of their ways.
+// A condition for a tensor to be alive: the Switches on `predicate` take the output `port`, of
+// `ways` outputs in all.
 struct Guard {
   Edge predicate;
   int port = 0;
@@ -43,10 +46,10 @@ using Guards = std::vector<Guard>;
 struct Conditional {
   struct Result {
     int merge = 0;
-    std::vector<int64_t> inputs;  // which of its inputs each side gives
+    std::vector<int64_t> inputs;  // for each side, the index of its input to the Merge
   };
 
-  // Whether there is one predicate, whose value is the number of the side.
+  // Whether there is one predicate, whose value is the index of the side to take.
   bool is_by_index() const;
 
   Guards sides;
@@ -66,7 +69,7 @@ class V1ControlFlow {
   // What must run before `vertex`, when each loop and conditional counts as one step.
   std::vector<int> prerequisites(int vertex) const;
 
-  // Whether it is an Enter or a loop's Merge, from which the inside of a loop starts afresh.
+  // Whether `vertex` is an Enter or a loop's Merge, where each iteration of a loop starts.
   bool starts_iteration(int vertex) const;
 
   Guards guards_of(Edge edge) const;

@@ -48,7 +48,8 @@ void VertexLowering::settle(int vertex, std::optional<Operands> outputs) {
   slots_[vertex] = outputs ? Slot{State::kDone, std::move(*outputs)} : Slot{State::kFailed};
 }
 
-// With a stack of its own, since a chain of nodes may be as long as the graph.
+// This uses an explicit stack and not recursion, since a chain of nodes may be as long as the
+// graph.
 void VertexLowering::run(int vertex) {
   if (slots_[vertex].state >= State::kDone) return;
   std::vector<std::pair<int, bool>> stack{
@@ -118,7 +119,8 @@ void VertexLowering::lower_node(int vertex) {
   const Vertex& self = graph_[vertex];
   const NodeDef& node = *self.node;
   Operands inputs;
-  // Inside its loop such a node is bound, not run.
+  // Inside its loop, such a node is given a value by bind(). So it gets here only if it is
+  // requested from outside.
   const bool starts_iteration = flow_.starts_iteration(vertex);
   for (size_t i = 0; i < self.inputs.size() && !starts_iteration; ++i)
     inputs.push_back(operand(self.inputs[i]));

@@ -17,7 +17,7 @@ class VertexLowering {
   // Opaque if its node is at fault.
   Operand operand(Edge edge);
   Value tensor(Edge edge) { return lowering_.tensor(operand(edge)); }
-  // A bool scalar.
+  // Whether `guard` holds, as a bool scalar.
   Value holds(const Guard& guard);
 
  private:
@@ -29,7 +29,8 @@ class VertexLowering {
     OriginId origin = 0;  // of a single node
   };
 
-  // What is lowered while it lives belongs to a block, and is forgotten with it.
+  // Vertices that are lowered while a Scope exists belong to a block, and are forgotten when the
+  // Scope ends.
   class Scope;
 
   void lower(int vertex);

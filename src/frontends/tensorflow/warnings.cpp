@@ -10,7 +10,8 @@
 namespace trueshape::tensorflow {
 namespace {
 
-// A stored size may know more than can be derived, but it cannot fix what an input leaves free.
+// A stored size may be more specific than the inferred one, but must not fix a size that an input
+// leaves free.
 bool contradicts(int64_t stored, const Dim& derived) {
   if (stored < 0) return false;
   return derived.is_constant() ? derived.value() != stored
@@ -54,7 +55,8 @@ bool is_made_by(const Operand& operand, const Graph& graph, std::string_view par
          graph.origins()[value->node().origin].name.find(part) != std::string::npos;
 }
 
-// Dropout is `random >= rate`, or earlier `floor(keep + random)`. A rate that is fed can be zero.
+// Dropout is `random >= rate`, or `floor(keep + random)` in older graphs. Only a constant rate
+// counts, since a fed rate may be zero.
 bool drops_out(const NodeCall& call) {
   if (call.operands.size() != 2 || call.node.name.find("dropout") == std::string::npos)
     return false;
@@ -97,7 +99,8 @@ bool is_batch_mean(const NodeDef& node) {
 }
 
 void warn_about(const NodeCall& call, const Operands& outputs) {
-  // The first pass over a loop has narrower shapes, and a branch may be the one for training.
+  // Shapes are not compared in blocks, because the first pass over a loop has narrower shapes.
+  // Training mode is not reported in branches, because a branch may be meant for training.
   if (!call.lowering.is_in_block()) compare_stored_shapes(call, outputs);
   if (!call.lowering.is_in_branch()) notice_training_mode(call);
 }

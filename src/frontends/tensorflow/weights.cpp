@@ -46,7 +46,8 @@ void replace_weights(Document& document, const std::map<std::string, Tensor>& va
       Attribute& stored = node->attributes["value"];
       stored = replacement(key, stored.tensor(), value);
     } else if (const std::optional<CheckpointLocation> place = state.place_of(key)) {
-      // A variable that has no place is initialised anew on every load.
+      // Only variables in the checkpoint are replaced. Any other is initialised again on every
+      // load.
       replace_saved(document, key, *place, value);
     }
   }

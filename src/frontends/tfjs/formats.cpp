@@ -41,7 +41,7 @@ void write_with(const ModelDocument& model, const fs::path& path, const WeightSt
   kWrite(dynamic_cast<const Document&>(model), path, storage);
 }
 
-// It does not parse the file.
+// Looks for the key "modelTopology" without parsing the file.
 bool describes_model(const Folder& folder, const std::string& name) {
   const BorrowScope borrowing(BorrowedFiles::Purpose::kChecking);
   return unless_unreadable([&] {
@@ -88,7 +88,7 @@ FileNames files_of_description(const FolderSurvey& survey, const std::string& ma
   return survey.with_parts(main, {own.begin(), own.end()});
 }
 
-// The two formats lie on the disk alike.
+// The two formats have the same layout on disk.
 ModelFormat json_format(Format id, std::string_view name, decltype(ModelFormat::write) write) {
   return {
       .id = id,

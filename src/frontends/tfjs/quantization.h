@@ -14,7 +14,7 @@ struct Quantized {
   Json description;  // the manifest's "quantization"
 };
 
-// Empty if none of `choices` is for this name, or if the one that is cannot hold these values.
+// Empty if none of `choices` applies to this name, or if the chosen type cannot hold these values.
 std::optional<Quantized> quantize(std::string_view name, const Tensor& weight,
                                   std::span<const Quantization> choices);
 

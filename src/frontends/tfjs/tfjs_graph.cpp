@@ -22,7 +22,8 @@ StoredTensor as_declared(const StoredTensor& weight, const NodeDef& node) {
   return {dtype, weight.extents(), [=] { return weight.read().cast(dtype); }};
 }
 
-// Whether a constant has a type and a shape but no elements, which here does not mean zeros.
+// Whether a constant has a type and a shape but no elements. In TensorFlow.js, that means that the
+// value is missing, and not that it is all zeros.
 bool lacks_elements(const tensorflow::Attribute& value) {
   protobuf::Message tensor = value.message().message("tensor");
   const auto shape = protobuf::read_shape(tensor.message("tensor_shape"));

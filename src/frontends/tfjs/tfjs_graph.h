@@ -7,7 +7,7 @@
 
 namespace trueshape {
 
-// `model` is what the file `file_name` holds. The weight files lie in `folder`.
+// `model` is the parsed content of the file `file_name`. The weight files are in `folder`.
 tensorflow::Document read_tfjs_graph(const Folder& folder, const std::string& file_name,
                                      Json model);
 

@@ -10,7 +10,8 @@ namespace {
 using protobuf::Message;
 using tensorflow::Attribute;
 
-// Only its type and shape, as the converter leaves a constant.
+// An attribute with only the tensor's type and shape, which is how TensorFlow.js's converter stores
+// a constant.
 Attribute without_elements(const StoredTensor& value) {
   Message attribute(tensorflow::schema()["AttrValue"]);
   Message tensor = attribute.blank("tensor");
@@ -19,7 +20,7 @@ Attribute without_elements(const StoredTensor& value) {
   return Attribute(attribute.add("tensor", tensor));
 }
 
-// Moves the constants of graphs into one list, in which a name stands for one value.
+// Moves the constants of graphs into one list, which has each name only once.
 class WeightList {
  public:
   Json take_from(tensorflow::GraphDef graph) {

@@ -1,4 +1,4 @@
-// The layers models of TensorFlow.js, written by itself or converted from Keras.
+// TensorFlow.js layers models, whether saved by TensorFlow.js or converted from Keras.
 #pragma once
 
 #include "frontends/keras/formats/part.h"
@@ -6,8 +6,8 @@
 
 namespace trueshape {
 
-// `model_json` is what the file `file_name` holds, which may also be the text of Keras's `to_json`.
-// The weight files lie in `folder`.
+// `model_json` is the parsed content of the file `file_name`, which may also be the output of
+// Keras's `to_json`. The weight files are in `folder`.
 keras::Document read_tfjs_layers(const Folder& folder, const std::string& file_name,
                                  Json model_json, Part part = Part::kWhole);
 

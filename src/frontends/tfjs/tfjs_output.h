@@ -10,7 +10,7 @@ class TfjsOutput {
   // `path` is the .json file, beside which the weights go.
   TfjsOutput(std::filesystem::path path, WeightStorage storage);
 
-  // Returns the manifest's entry for them.
+  // Writes the weights' shards, and returns their entry for the manifest.
   Json write_group(std::span<const TfjsWeight> weights, std::string_view name = "group1") const;
   void commit(const Json& model) const;
 

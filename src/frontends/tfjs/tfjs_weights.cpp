@@ -26,7 +26,7 @@ std::string bare_name(const std::string& name) {
   return bare;
 }
 
-// The one file that a missing shard may have become, on its way through a browser or a server.
+// Finds a missing shard that a browser or a server has renamed, if exactly one file matches.
 std::optional<std::string> find_renamed(const Folder& folder, const std::string& name) {
   std::vector<std::string> files = folder.list().files;
   std::erase_if(files, [wanted = bare_name(name)](const std::string& file) {
@@ -58,10 +58,10 @@ class Shards {
   }
 
   int64_t size() const { return size_; }
-  // The manifest's name for a shard that was found under another, if there is one.
+  // The manifest's name for a shard that was found under another name, if there is such a shard.
   const std::optional<std::string>& renamed() const { return renamed_; }
 
-  // Copies only what straddles files.
+  // The bytes are copied only if they span several files.
   Bytes slice(int64_t offset, int64_t length) const {
     require(checked_add(offset, length));
     if (length == 0) return {};
@@ -87,7 +87,8 @@ class Shards {
   void reject_stand_ins() const { std::ranges::for_each(files_, reject_failed_download); }
 
  private:
-  // The manifest gives no sizes, but writers make all shards except the last of one round size.
+  // Guesses which shard is truncated. The manifest gives no sizes, but writers give all the shards
+  // except the last the same round size.
   const Bytes& short_file(int64_t missing) const {
     const size_t largest = std::ranges::max(files_, {}, &Bytes::size).size();
     for (const Bytes& file : std::span(files_).first(files_.size() - 1)) {
@@ -185,14 +186,16 @@ void read_manifest_group(const Json& group, const Folder& folder,
     weights.push_back({spec.name, StoredTensor(spec.dtype, spec.extents, read)});
     offset = checked_add(offset, length);
   }
-  // A likeness of names is not enough to go by.
+  // A similar name is not enough: a renamed shard is accepted only if the total size matches
+  // exactly.
   if (shards->renamed() && offset != shards->size()) fail_without_shard(folder, *shards->renamed());
   shards->require(offset);
-  // TensorFlow.js ignores bytes left over, but a web page can be longer than small weights.
+  // TensorFlow.js ignores extra bytes. But a web page that was downloaded in place of a shard can
+  // be longer than the weights, so check for that.
   if (offset < shards->size()) shards->reject_stand_ins();
 }
 
-// TensorFlow.js has one type of each kind.
+// TensorFlow.js has only one float type and one integer type.
 DType narrowed(DType dtype) {
   if (is_float(dtype)) return DType::kFloat32;
   return is_integer(dtype) ? DType::kInt32 : dtype;

@@ -18,8 +18,8 @@ struct TfjsWeight {
   StoredTensor tensor;  // dequantised when it is read
 };
 
-// The weights that `manifest`, a model.json's "weightsManifest", lists, in its order. The files in
-// `folder` are measured at once, and read only when a tensor is.
+// The weights that `manifest`, a model.json's "weightsManifest", lists, in its order. The sizes of
+// the files in `folder` are checked now, but numeric data is read only on demand.
 std::vector<TfjsWeight> read_tfjs_weights(const Json& manifest, const Folder& folder);
 
 // Writes `weights` to shards in `folder` whose names start with `stem`, and returns

@@ -11,7 +11,7 @@
 namespace trueshape {
 namespace {
 
-// Keras 3 finds an operation by its module. Those that are not listed are NumPy's.
+// Keras 3 finds an operation by its module. Operations that are not listed are in the numpy module.
 constexpr std::pair<std::string_view, std::string_view> kModulesOfOperations[] = {
     {"core",
      "Cast ConvertToTensor SaturateCast Scatter ScatterUpdate Slice SliceUpdate StopGradient "
@@ -81,15 +81,17 @@ class ConfigUpgrader {
       object.member("module") = module_of_operation(name);
       object.member("registered_name") = name;
     }
-    // The writer took no notice of a call's mode, and later releases do.
+    // The release that wrote the file ignored a call's `training`, but later releases would obey
+    // it.
     for (Json& call : object.member("inbound_nodes").as_array()) {
       if (overrides_modes_ && call["kwargs"]["training"].is_bool())
         call.member("kwargs").erase("training");
     }
   }
 
-  // Keras builds a Sequential, so that it can take weights, by its `build_config`. The reader of
-  // .h5 files knows none, and builds it if one of its layers names no module.
+  // Makes Keras build a Sequential on loading, so that the model can take its weights. Keras builds
+  // it from `build_config` in a .keras file. The .h5 reader ignores that, and builds the model if
+  // one of its layers names no module.
   void have_built(Json& model) const {
     Json::Array& layers = model.member("config").member("layers").as_array();
     if (layers.empty() || !layers.front().is_object()) return;

@@ -20,7 +20,7 @@ FileNames find_configuration(const Folder& folder) {
   return folder.has("config.json") ? FileNames{"config.json"} : FileNames();
 }
 
-// Many programs have a config.json, so it counts for more with Keras's weights beside it.
+// Many programs have a config.json, so it gets priority only if Keras's weights are beside it.
 FileNames find_configuration_with_weights(const Folder& folder) {
   return folder.has("model.weights.h5") ? find_configuration(folder) : FileNames();
 }
@@ -59,7 +59,8 @@ ModelFormat h5_format() {
   };
 }
 
-// A .keras file is a zip archive, which is read as a folder, so only its finders know this format.
+// A .keras file is a zip archive, which is read as a folder, so this format has finders but no
+// `recognizes`.
 ModelFormat v3_format() {
   return {
       .id = Format::kKerasV3,

@@ -33,7 +33,8 @@ void read_model_weights(const hdf5::Object& folder, keras::Document& document) {
   }
 }
 
-// What `save_weights` writes: the inside of an .h5 file's `model_weights`, or of a .keras file.
+// Reads a file from `save_weights`. It is laid out like the `model_weights` group of an .h5 file,
+// or like the weights in a .keras file.
 void read_bare_weights(const Bytes& file, const hdf5::Object& root, keras::Document& document) {
   if (!read_names(root, "layer_names").empty()) {
     read_model_weights(root, document);

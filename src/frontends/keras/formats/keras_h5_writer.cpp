@@ -10,7 +10,8 @@ namespace trueshape {
 namespace {
 
 constexpr std::string_view kTopLevelGroup = "top_level_model_weights";
-// What fits in one attribute. Keras reads a longer list from NAME0, NAME1 and so on.
+// The number of names that fit in one attribute. Keras reads a longer list from NAME0, NAME1 and so
+// on.
 constexpr size_t kNamesPerAttribute = 4000;
 
 Tensor text(std::string value) { return make_strings({}, {std::move(value)}); }
@@ -30,7 +31,7 @@ void set_names(hdf5::Node& group, const std::string& attribute,
   }
 }
 
-// Keras goes by position, so a name that is missing or taken may be replaced by any other.
+// Keras matches weights by position, so a missing or duplicate name can be replaced by any other.
 void add_weights(hdf5::Node& group, std::span<const keras::StoredWeight> weights) {
   std::vector<std::string> names;
   for (const keras::StoredWeight& weight : weights) {
@@ -70,7 +71,7 @@ void write_keras_h5(const keras::Document& document, const std::filesystem::path
   }
   if (!document.keras_version.empty())
     root.attributes["keras_version"] = text(document.keras_version);
-  // Keras looks for these two on the weights, and takes a file without them for one of Keras 1.
+  // Keras looks for these two attributes on the weights group. Without them, it assumes Keras 1.
   for (const char* name : {"keras_version", "backend"}) {
     if (root.attributes.contains(name))
       root["model_weights"].attributes[name] = root.attributes[name];

@@ -49,7 +49,7 @@ std::set<std::string> weight_files(Members& members) {
   return names;
 }
 
-// HDF5 lists "vars/10" before "vars/2".
+// HDF5 lists "vars/10" before "vars/2". A stable sort by length restores the numeric order.
 void sort_by_number(std::vector<keras::StoredWeight>& weights) {
   std::ranges::stable_sort(weights, {},
                            [](const keras::StoredWeight& weight) { return weight.name.size(); });

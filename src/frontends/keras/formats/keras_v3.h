@@ -6,10 +6,10 @@
 
 namespace trueshape {
 
-// `folder` is the archive, or the same unpacked.
+// `folder` is the archive, or a folder with its unpacked contents.
 keras::Document read_keras_v3(const Folder& folder, Part part = Part::kWhole);
 
-// Adds what an HDF5 file such as `model.weights.h5` holds.
+// Adds the weights in an HDF5 file such as `model.weights.h5` to the document.
 void read_weights_by_path(const Bytes& file, keras::Document& document);
 
 }  // namespace trueshape

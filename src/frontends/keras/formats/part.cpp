@@ -9,8 +9,9 @@
 namespace trueshape {
 namespace {
 
-// Keras numbers a layer's name anew each time that a script builds the model, so it pairs the
-// layers that have weights with an .h5 file's groups by their order.
+// Renames the weight groups after the model's layers. The numbers in layer names change each time
+// that a script builds the model, so Keras pairs the layers that have weights with an .h5 file's
+// groups by order.
 void rename_groups_in_order(keras::Document& document) {
   std::map<std::string, size_t> places;
   for (const keras::StoredWeight& weight : document.weights)

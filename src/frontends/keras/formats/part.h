@@ -8,8 +8,8 @@ namespace trueshape {
 
 [[noreturn]] void fail_without_architecture(const std::string& file_name);
 
-// The result is keyed as `weights` is, so it belongs in that file's format. It has no optimizer's
-// state.
+// Combines the two documents, and drops the optimizer's state. The result is keyed as `weights` is,
+// so it must be saved in that file's format.
 keras::Document join_parts(keras::Document architecture, keras::Document weights);
 
 }  // namespace trueshape

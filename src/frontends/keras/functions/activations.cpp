@@ -9,7 +9,7 @@ namespace {
 
 using namespace ops;
 
-// An activation that works along the last axis, applied along any.
+// Applies an activation that works along the last axis to the call's "axis".
 Value along_axis(const FunctionCall& call, std::string_view name) {
   const Value x = call.floats("x");
   const int64_t axis = call.config.integer("axis", -1);

@@ -1,5 +1,5 @@
-// One call of a function on a model's tensors: of TensorFlow in Keras 2 (TFOpLambda), or of
-// keras.ops in Keras 3. The two mostly agree, so one expansion serves both.
+// One call of a function on a model's tensors: a TensorFlow function in Keras 2 (TFOpLambda), or a
+// keras.ops function in Keras 3. The two mostly agree, so one expansion serves both.
 #pragma once
 
 #include <map>
@@ -11,8 +11,8 @@
 
 namespace trueshape::keras {
 
-// Arguments go by their parameter's name, whether they came by position, by keyword or in the
-// configuration. Constants can also be read from `config`, as the settings of a layer are.
+// Arguments are looked up by parameter name, whether they came by position, by keyword or in the
+// configuration. Constants can also be read from `config`, like the settings of a layer.
 class FunctionCall : public LayerCall {
  public:
   using Operands = std::map<std::string, Operand, std::less<>>;
@@ -20,30 +20,30 @@ class FunctionCall : public LayerCall {
   FunctionCall(const LayerCall& call, const Operands& operands)
       : LayerCall(call), operands_(&operands) {}
 
-  // None if it was not given.
+  // Returns None if the argument was not given.
   const Operand& operand(std::string_view name) const;
   bool has(std::string_view name) const { return !operand(name).is_none(); }
 
   Value operator[](std::string_view name) const { return tensor(name, DType::kUnknown); }
   Value tensor(std::string_view name, DType dtype) const;
-  // `fallback`, if it was not given.
+  // Uses `fallback` if the argument was not given.
   Value tensor(std::string_view name, DType dtype, double fallback) const;
   // Integers and booleans become float32.
   Value floats(std::string_view name) const;
-  // Several arguments, or the items of one, in one dtype.
+  // Promotes several arguments, or the items of one list argument, to a common dtype.
   Values together(std::initializer_list<std::string_view> names) const;
   Values list(std::string_view name) const {
     return promoted_tensors(*this, items_of(operand(name)));
   }
-  // Integers that may follow from the sizes of tensors.
+  // Reads an argument as integers, which may be expressions of tensor sizes.
   Shape integers(std::string_view name) const { return ops::read_integers((*this)[name]); }
 
-  // All the axes of `x`, if none are given.
+  // The axes in the "axis" argument, or all the axes of `x` if it is not given.
   ops::Axes axes(Value x) const;
   // The dtype that the caller asked for. Results are cast to it after the expansion.
   DType result_dtype(DType fallback) const;
 
-  // TensorFlow's op of this name, and its first output.
+  // Expands the TensorFlow op of this name, and returns its first output.
   Value op(std::string_view name, Values inputs,
            const tensorflow::Attributes& attributes = {}) const;
 

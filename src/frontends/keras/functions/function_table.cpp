@@ -24,7 +24,8 @@ std::string parameter_for(const std::string& keyword,
   return found == parameters.end() ? keyword : std::string(own_name(*found));
 }
 
-// As in Python. A node of keras.ops keeps some of its arguments in its configuration.
+// Binds arguments to parameters as Python does. A keras.ops node keeps some of its arguments in its
+// configuration.
 Operands bind_arguments(const LayerCall& call, std::span<const std::string_view> parameters) {
   Operands operands;
   const auto give = [&](const std::string& keyword, const Operand& operand) {
@@ -93,7 +94,8 @@ void FunctionTable::add(std::string_view names, std::function<Value(Value)> func
 }
 
 void FunctionTable::add(std::string_view names, std::function<Value(Value, Value)> function) {
-  // The first always comes by position, so the keyword "x" is the second, as in atan2(y, x).
+  // The first operand always comes by position, so the keyword "x" means the second, as in atan2(y,
+  // x).
   add(names, "first second|x|y|b|x2", [apply = std::move(function)](const FunctionCall& call) {
     const Values operands = call.together({"first", "second"});
     return apply(operands[0], operands[1]);
@@ -127,7 +129,8 @@ Result FunctionTable::expand(const LayerCall& call, std::string_view name) const
     return result.map(
         [&](const MaskedValue& output) { return MaskedValue{ops::cast(output.value, dtype)}; });
   } catch (Error& error) {
-    // Python takes arguments in many forms, so one that is not understood is no sign of damage.
+    // Python accepts arguments in many forms, so an unknown form is unsupported and not a damaged
+    // file.
     if (error.finding().code == Code::kBadFile) error.finding().code = Code::kUnsupportedOp;
     throw;
   }

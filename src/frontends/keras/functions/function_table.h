@@ -12,9 +12,10 @@ class FunctionTable {
  public:
   using Expansion = std::function<Result(const FunctionCall&)>;
 
-  // Both are literals of words between spaces. `names` are the classes of keras.ops, and
-  // TensorFlow's functions without "math.", "nn." and the like: "Sum reduce_sum". `parameters` are
-  // those that may come by position, in order, and those with several names: "x axis|dim".
+  // `names` and `parameters` are string literals of space-separated words. `names` has the classes
+  // of keras.ops, and TensorFlow's functions without prefixes such as "math.": "Sum reduce_sum".
+  // `parameters` lists, in order, the parameters that may come by position or that have aliases: "x
+  // axis|dim".
   void add(std::string_view names, std::string_view parameters, const Expansion& expansion);
   // For a function of `x` alone, or of `x` and `y` in one dtype.
   void add(std::string_view names, std::function<Value(Value)> function);
@@ -40,7 +41,7 @@ bool is_function(std::string_view class_name);
 // The expansion of a node of keras.ops, or of a layer that Keras 2 made from a function.
 Result expand_function(const LayerCall& call);
 
-// One for each of the other files here.
+// Each of these adds the functions that one file in this folder defines.
 void add_activation_functions(FunctionTable& table);
 void add_elementwise_functions(FunctionTable& table);
 void add_image_functions(FunctionTable& table);

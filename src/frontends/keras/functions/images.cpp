@@ -21,7 +21,7 @@ Value resized(const FunctionCall& call, Value images) {
   return resize_images(call, images, size[0], size[1]);
 }
 
-// TensorFlow 1's functions, which differ in their grid.
+// TensorFlow 1's resize functions, which sample on a different grid.
 FunctionTable::Expansion resized_by(std::string_view op) {
   return [op](const FunctionCall& call) {
     return call.op(op, {call["x"], call["size"]},
@@ -60,7 +60,8 @@ Value patches(const FunctionCall& call, Value images) {
                   {"padding", padding == "same" || padding == "SAME" ? "SAME" : "VALID"}});
 }
 
-// Of the margins at both ends of an axis and its size with them, any two are given.
+// Pads the images if kSign is 1, and crops them if it is -1. For each axis, the call gives any two
+// of the two margins and the target size.
 template <int kSign>
 Value with_margins(const FunctionCall& call, Value images) {
   Shape before(4);
@@ -108,7 +109,7 @@ FunctionTable::Expansion blocks_moved_by(std::string_view op) {
 void add_image_functions(FunctionTable& table) {
   table.add("Resize image.resize", "x interpolation|method", on_each_image<resized>);
   table.add("compat.v1.image.resize", "x", [](const FunctionCall& call) {
-    // It numbers its methods, unless it is given TensorFlow 2's names for them.
+    // The method is a number, or one of TensorFlow 2's names.
     const Json& method = call.config["method"];
     const bool is_nearest = method == Json(1) || method == Json("nearest");
     if (!is_nearest && !method.is_null() && method != Json(0) && method != Json("bilinear")) {

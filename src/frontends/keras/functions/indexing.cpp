@@ -66,7 +66,8 @@ class Subscript {
   std::map<std::string, int64_t> masks_;
 };
 
-// The mask covers the axes from `axis` on, which become one.
+// Selects the elements of `x` where `mask` is true. The mask's axes start at `axis`, and are merged
+// into one.
 Value kept_by(Value x, Value mask, int axis) {
   require_min_rank(x, axis + mask.rank(), "the input");
   Shape shape = x.shape();
@@ -101,7 +102,7 @@ Value gathered(const FunctionCall& call) {
   return call.op("GatherV2", {call["x"], call["indices"], axis}, {{"batch_dims", batch_rank}});
 }
 
-// Within each sample, the coordinates become positions in one axis.
+// gather_nd. With batch axes, each sample's coordinates are flattened to indices into one axis.
 Value gathered_by_coordinates(const FunctionCall& call) {
   const Value x = call["x"];
   const Value coordinates = call["indices"];
@@ -200,7 +201,7 @@ Value diagonal(const FunctionCall& call) {
       resolve_axes({call.config.integer("axis1", -2), call.config.integer("axis2", -1)}, x.rank());
   Axes order = other_axes(x, plane);
   order.insert(order.end(), plane.begin(), plane.end());
-  call.config.ignore({"padding_value", "align"});  // those are for several diagonals
+  call.config.ignore({"padding_value", "align"});  // these apply only to several diagonals
   const Value offset = size_scalar(call.graph(), call.config.integer("offset", 0));
   return call.op("MatrixDiagPartV3", {transpose(x, order), offset, zero(call.graph(), x.dtype())});
 }

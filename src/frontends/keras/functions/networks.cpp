@@ -103,7 +103,7 @@ Windows sliding(const FunctionCall& call, int rank) {
   return windows;
 }
 
-// Applies `function` to `x` with its channels last.
+// Applies the sliding-window function `kFunction` to the argument `x`, with its channels last.
 template <Value (*kFunction)(const FunctionCall&, Value, Windows)>
 Value slid(const FunctionCall& call) {
   const Value x = call["x"];
@@ -142,7 +142,7 @@ Value biased(const FunctionCall& call) {
                  {{"data_format", is_channels_first(call) ? "NCHW" : "NHWC"}});
 }
 
-// Null if it was not given.
+// The argument `name`, shaped to broadcast against `x`, or null if it was not given.
 Value per_feature(const FunctionCall& call, std::string_view name, Value x) {
   if (!call.has(name)) return {};
   return reshape(call.tensor(name, x.dtype()), ones_except(x, call.axes(x)));
@@ -182,7 +182,7 @@ Value locally_normalized(const FunctionCall& call) {
                   {"beta", call.config.number("beta", 0.5)}});
 }
 
-// All three are [batch, steps, heads, features].
+// Dot-product attention. The query, key and value are [batch, steps, heads, features].
 Value attended(const FunctionCall& call) {
   call.config.ignore({"flash_attention"});
   Graph& graph = call.graph();

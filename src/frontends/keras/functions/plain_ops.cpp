@@ -1,4 +1,4 @@
-// Functions that only hand their arguments to one of TensorFlow's ops.
+// Functions that only pass their arguments to one of TensorFlow's ops.
 #include "frontends/keras/functions/function_table.h"
 #include "frontends/tensorflow/op_table.h"
 

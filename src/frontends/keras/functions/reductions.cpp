@@ -1,4 +1,4 @@
-// Functions that fold, accumulate or sort along axes.
+// Functions that reduce, accumulate or sort along axes.
 #include <cmath>
 
 #include "core/ops/array/sort.h"
@@ -15,7 +15,7 @@ using Fold = Reduce::Function;
 constexpr std::string_view kParameters =
     "x axis|axes|dim|dimension|reduction_indices keepdims|keep_dims";
 
-// Gives the folded axes size 1.
+// A reduction that keeps the reduced axes, with size 1.
 using Statistic = Value (*)(const FunctionCall& call, Value x, const Axes& axes);
 
 Value without_folded(const FunctionCall& call, Value y, const Axes& axes) {
@@ -94,7 +94,7 @@ Value norm_of_order(Value x, const Axes& axes, double order) {
   return pow(sum(pow(abs(x), scalar_like(x, order)), axes, true), scalar_like(x, 1 / order));
 }
 
-// Of a matrix, only Frobenius's.
+// The only matrix norm that is supported is the Frobenius norm.
 Value norm(const FunctionCall& call, Value x, const Axes& axes) {
   const Json& order = call.config["ord"];
   if (order.is_null() || order == Json("euclidean") || order == Json("fro")) {
@@ -138,7 +138,7 @@ Value unit_length(const FunctionCall& call) {
   return x / maximum(norm_of_order(x, axes, order), epsilon);
 }
 
-// Without an axis, NumPy works on all the elements in a row.
+// The input and its axis. If no axis is given, Keras 3 flattens the input, as NumPy does.
 struct Along {
   explicit Along(const FunctionCall& call, int64_t fallback)
       : x(call["x"]), axis(call.config.integer("axis", fallback)) {

@@ -84,7 +84,8 @@ Value rolled(const FunctionCall& call) {
   return call.op("Roll", {x, broadcast_to(shift, axes.shape()), axes});
 }
 
-// NumPy makes up for a shape or a list of counts that is the shorter of the two.
+// If the rank and the number of counts differ, Keras 3 pads the shorter with leading 1s, as NumPy
+// does.
 Value tiled(const FunctionCall& call) {
   Value x = call["x"];
   Shape counts = call.integers("multiples");
@@ -130,7 +131,7 @@ Value on_top_of_each_other(const FunctionCall& call) {
   return parts.at(0).rank() == 1 ? stack(parts, 0) : concat(parts, 0);
 }
 
-// A list gives TensorFlow the sizes of the parts, and NumPy the places between them.
+// A list means the sizes of the parts in TensorFlow, but the split positions in NumPy and Keras 3.
 Result parts_of(const FunctionCall& call) {
   const Value x = call["x"];
   const int64_t axis = call.config.integer("axis", 0);

@@ -25,7 +25,7 @@ Result short_time_spectrum(const FunctionCall& call) {
   return list_of({real, imaginary});
 }
 
-// TensorFlow's is complex, and pads each frame at its end.
+// TensorFlow's STFT gives complex numbers, and pads each frame at its end.
 Value complex_short_time_spectrum(const FunctionCall& call) {
   const Value framed = frames(call);
   const int64_t width = framed.dim(-1).value();

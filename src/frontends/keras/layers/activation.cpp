@@ -9,7 +9,8 @@ namespace {
 
 Value activation(const LayerCall& call) { return call.activate(call.input()); }
 
-// It has no weights that could make up for another slope of `hard_sigmoid`.
+// An Activation has no weights to absorb a change in the slope of `hard_sigmoid`, so a Rescaling is
+// put before it.
 LayerDescriptions translate_activation(const Layer& layer, LayerDescription own,
                                        GenerationChange generation_change) {
   const double gain = activation_gain(layer, generation_change);
@@ -100,7 +101,7 @@ Value softmax(const LayerCall& call) {
   return call.release().has(trait::kSoftmaxZeroesMasked) ? ops::select(counts, y, 0) : y;
 }
 
-// It keeps the layer's name, which may be that of an output.
+// The replacement keeps the layer's name, which may be the name of an output.
 std::optional<LayerDescription> softmax_as_activation(const Layer& layer) {
   if (layer.config["axis"] != Json(-1)) return std::nullopt;
   return LayerDescription{

@@ -9,7 +9,7 @@
 namespace trueshape::keras {
 namespace {
 
-// --- Masks. A null one hides nothing. ---
+// --- Masks. A null mask hides nothing. ---
 
 Value both(Value a, Value b) {
   if (a) a = ops::cast(a, DType::kBool);
@@ -164,7 +164,7 @@ Value project(
   return ops::reshape(finish(y), std::move(shape));
 }
 
-// Each of the heads, which are on the second last axis, several times in a row.
+// Repeats each head consecutively until there are `heads`. They are on the second last axis.
 Value repeated_heads(Value x, const Dim& heads) {
   if (x.dim(-2) == heads) return x;
   Shape multiples(x.rank(), 1);
@@ -174,7 +174,8 @@ Value repeated_heads(Value x, const Dim& heads) {
   return ops::reshape(ops::tile(x, multiples), std::move(shape));
 }
 
-// Subscripts for projected tensors of [batch, ..., heads, size], of which some axes attend.
+// Einsum subscripts for projected tensors of shape [batch, ..., heads, size]. Attention runs over
+// the `attending` axes.
 struct Notation {
   Notation(int rank, const ops::Axes& attending) {
     for (int axis = 0; axis < rank; ++axis) target += static_cast<char>('A' + axis);
@@ -198,7 +199,7 @@ Value joint_softmax(Value x, int64_t count) {
   return ops::reshape(ops::softmax(ops::reshape(x, std::move(shape))), x.shape());
 }
 
-// Releases differ where a query may see no key: it weighs all alike, or none.
+// Releases differ if all the keys are masked for a query: the weights are either equal or zero.
 Value masked_softmax(const LayerCall& call, const HeadsCall& in, Value scores, int64_t axes) {
   const Release& release = call.release();
   const bool takes_shortcut = release.has(trait::kAttentionHasShortcut) &&
@@ -257,7 +258,7 @@ Result multi_head_attention(const LayerCall& call) {
   call.config.ignore({"query_shape", "key_shape", "value_shape"});
   HeadsCall in = heads_call(call);
   if (call.release().has(trait::kAttentionErasesInputMasks)) {
-    // It reads the query's mask from the tensor, whatever `query_mask` says.
+    // These releases read the query's mask from the tensor, and ignore `query_mask`.
     in.query.mask = call.argument(0, "query").leaf->mask;
     for (const MaskedValue& x : {in.query, in.value, in.key}) {
       if (x.mask) call.erase_mask(x.value);

@@ -14,7 +14,7 @@ struct Bounds {
   double high = 0;
 };
 
-// A pair, or one number `f` for (-f, f).
+// The setting is a pair, or one number `f` that means (-f, f).
 Bounds bounds_of(const LayerCall& call, std::string_view key, Bounds fallback = {}) {
   const Json& setting = call.config[key];
   if (setting.is_null()) return fallback;
@@ -54,7 +54,7 @@ Value contrast(const LayerCall& call, Value x) {
   return ops::clip((x - mean) * factor + mean, black, white);
 }
 
-// One number for each image.
+// Draws one uniform random number for each image.
 Value drawn(const LayerCall& call, Value images, Bounds bounds) {
   return ops::cast(uniform(call, {images.dim(0)}, bounds.low, bounds.high), DType::kFloat32);
 }
@@ -136,7 +136,7 @@ Value random_crop(const LayerCall& call) {
   });
 }
 
-// Without `augment`, the layer can be run but not trained through.
+// If `augment` is null, the layer is supported only outside training.
 Value augment_in_training(const LayerCall& call, Value (*augment)(const LayerCall&, Value)) {
   if (call.generation() == Generation::kTfjs) {
     fail(Code::kUnsupportedOp,

@@ -39,8 +39,8 @@ Value category_encoding(const LayerCall& call) {
   return encode_categories(call, ids, depth, compute_dtype(call.layer()));
 }
 
-// Keras 2 saves no boundaries that it adapted, but the summary of the data that they came from: a
-// row of ascending values, and a row of how many each stands for.
+// For an adapted layer, Keras 2 saves a summary of the data instead of the boundaries. The summary
+// has a row of ascending values, and a row of their counts.
 std::vector<double> boundaries_of_summary(const LayerCall& call) {
   const Extents& shape = call.stored_shape("summary");
   if (shape.size() != 2 || shape[0] != 2 || shape[1] == 0) {
@@ -89,7 +89,7 @@ Value hashing(const LayerCall& call) {
   return encode_categories(call, ids, bins, compute_dtype(call.layer()));
 }
 
-// As tf.sparse.cross_hashed: an integer is its own fingerprint.
+// Hashes as tf.sparse.cross_hashed does, where an integer is its own fingerprint.
 Tensor cross_features(const ops::Tensors& features, int64_t bins) {
   constexpr uint64_t kFirstFingerprint = 0xDECAFCAFFE;
   Tensor ids(DType::kInt64, features.front().extents());
@@ -123,7 +123,7 @@ Value hashed_crossing(const LayerCall& call) {
   return encode_categories(call, ids, bins, compute_dtype(call.layer()));
 }
 
-// It keeps a summary of the data only if it is to find its own boundaries.
+// The layer keeps a summary of the data only if it was given no boundaries.
 void discretization_weights(WeightSpecs& specs) {
   specs.statistics({"summary"}, specs.setting("bin_boundaries").is_null());
 }
@@ -146,7 +146,7 @@ std::string output_mode_of(const LayerCall& call) {
 }
 
 Value encode_categories(const LayerCall& call, Value ids, int64_t depth, DType dtype) {
-  call.config.ignore({"sparse"});  // the same numbers, stored otherwise
+  call.config.ignore({"sparse"});  // this changes only how the numbers are stored
   const std::string mode = output_mode_of(call);
   if (mode == "int") return ops::cast(ids, dtype);
   if (mode == "one_hot") {

@@ -11,7 +11,8 @@ Value one_hot_flags(Value ids, const Dim& depth);
 // The layer's "output_mode": "int", "one_hot", "multi_hot", "count" or "tf_idf".
 std::string output_mode_of(const LayerCall& call);
 
-// `ids` in that mode, where "tf_idf" is still a count. Ids of `depth` or more are left out.
+// Encodes `ids` in the layer's output mode. For "tf_idf" it returns the unweighted counts. Ids of
+// `depth` or more are left out.
 Value encode_categories(const LayerCall& call, Value ids, int64_t depth, DType dtype);
 
 // The bucket of each string or integer, by FarmHash, or by SipHash if the layer has a "salt".

@@ -18,7 +18,8 @@ double dropout_rate(const LayerCall& call, std::string_view key) {
   return rate > 0 && rate < 1 && call.training() ? rate : 0;
 }
 
-// Keras has two implementations of its cells. They differ only in how many masks dropout draws.
+// Whether dropout draws a separate mask for each gate. That is the only difference between Keras's
+// two implementations of its cells.
 bool drops_gates_apart(const LayerCall& call) {
   const bool is_first = call.config.integer("implementation", 2) == 1;
   return call.generation() != Generation::kTfjs &&
@@ -65,7 +66,7 @@ Value gate_kernel(const LayerCall& call, std::string_view name, const Dim& featu
   return ops::concat(std::move(parts), 1);
 }
 
-// A cell without its bias or its step.
+// Starts a cell with its input projection. The caller adds the bias and the step function.
 Cell dense_cell(const LayerCall& call, Value x, int gates) {
   const Value kernel = gate_kernel(call, "kernel", x.dim(-1), gates);
   return {Projection(call, "dropout", step_shape(x), kernel, gates)(x),
@@ -81,7 +82,7 @@ Projection feedback(const LayerCall& call, const Cell& cell, Value kernel, int g
   return {call, "recurrent_dropout", cell.state_shape, kernel, gates, std::move(multiply)};
 }
 
-// One row for the input's part of the gates, and one for the state's.
+// The bias as two rows: one for the input projection, and one for the recurrent projection.
 Value paired_bias(const LayerCall& call, const Dim& width) {
   if (is_cudnn(call)) return ops::reshape(call.weight("bias", {width * 2}), {2, width});
   return call.optional_weight("bias", {2, width});

@@ -14,8 +14,8 @@ struct Cell {
   Value input_projection;
   Shape state_shape;
   int state_count = 1;
-  // From one step of `input_projection` and the states, the next states. The first of them is the
-  // output.
+  // Computes the next states from one step of `input_projection` and the current states. The first
+  // state is also the output.
   std::function<Values(Value input_projection, const Values& states)> step;
 };
 

@@ -38,7 +38,7 @@ Value numbers_of(const LayerCall& call, std::string_view key, DType dtype);
 // TensorFlow's l2_normalize.
 Value l2_normalize(Value x, const ops::Axes& axes, double least_square = 1e-12);
 
-// Each element `count` times in a row.
+// Repeats each element `count` times along `axis`.
 Value repeat_elements(Value x, int axis, const Dim& count);
 
 // Uniform in [low, high).

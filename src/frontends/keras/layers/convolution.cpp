@@ -16,7 +16,8 @@ Shape kernel_shape(const ops::Windows& windows, const Dim& second_last, const Di
   return shape;
 }
 
-// What all convolutions do around `convolve`. The activation sees the user's order of axes.
+// Adds the data format, the bias and the activation around `convolve`. The activation is applied in
+// the user's order of axes.
 Value convolution(const LayerCall& call, Value x, int rank, FunctionRef<Value(Value)> convolve) {
   return call.activate(with_channels_last(
       call, x, rank, [&](Value input) { return add_bias(call, convolve(input)); }));
@@ -46,7 +47,7 @@ Value conv(const LayerCall& call, int rank) {
   return ops::reshape(y, batch);
 }
 
-// Keras 2 and TensorFlow.js store `groups` for layers that have none.
+// Keras 2 and TensorFlow.js also store `groups` for layers that do not support it.
 void require_one_group(const LayerCall& call) {
   if (call.config.size("groups", 1) != 1) call.config.reject("groups");
 }
@@ -82,7 +83,7 @@ void separable_weights(WeightSpecs& specs) {
   specs.learnt("depthwise_kernel").learnt("pointwise_kernel").bias();
 }
 
-// The two kernels multiply, so only the second is scaled.
+// The two kernels are applied in turn, so only the pointwise kernel and the bias are scaled.
 void translate_separable_weights(const Layer& layer, GenerationChange generation_change,
                                  std::vector<StoredTensor>& weights) {
   scale_weights(std::span(weights).subspan(1), {activation_gain(layer, generation_change)});

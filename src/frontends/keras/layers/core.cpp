@@ -8,7 +8,7 @@ Value dense(const LayerCall& call) {
   const Value x = call.float_input();
   const int64_t units = call.config.size("units");
   if (x.is_opaque()) {
-    // Its weights can be checked all the same.
+    // The kernel can be checked even though the input's shape is unknown.
     const Extents& stored = call.stored_shape("kernel");
     call.weight("kernel", {stored.empty() ? 0 : stored.front(), units});
   }
@@ -17,7 +17,8 @@ Value dense(const LayerCall& call) {
   return call.activate(add_bias(call, ops::matmul(x, kernel)));
 }
 
-// It computes with weights of -1, 0 and 1, and learns as if it had used the stored ones.
+// The forward pass uses weights of -1, 0 and 1, and gradients pass straight through to the stored
+// weights.
 Value ternary_dense(const LayerCall& call) {
   const Value x = call.float_input();
   require_min_rank(x, 2, "the input");

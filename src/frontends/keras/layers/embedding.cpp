@@ -11,7 +11,7 @@ Value table_of(const LayerCall& call) {
 
 MaskedValue embedding(const LayerCall& call) {
   const Value table = table_of(call);
-  // Not cast to the layer's dtype, which may be too narrow for the ids.
+  // The ids are not cast to the layer's dtype, which may be too narrow for them.
   const Value given = call.raw_input();
   require_number(given, "the ids");
   Value ids = given.dtype() == DType::kInt64 ? given : ops::cast(given, DType::kInt32);
@@ -24,7 +24,7 @@ MaskedValue embedding(const LayerCall& call) {
           call.config.flag("mask_zero") ? ops::not_equal(given, 0) : Value()};
 }
 
-// Called in reverse, it scores vectors against every row.
+// With `reverse=True`, the layer scores vectors against every row of the table.
 MaskedValue reversible_embedding(const LayerCall& call) {
   call.config.ignore({"tie_weights", "reverse_dtype", "logit_soft_cap", "mask_zero"});
   const Value table = table_of(call);

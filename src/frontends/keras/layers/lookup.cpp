@@ -41,7 +41,7 @@ int64_t depth_of(const LayerCall& call, const Vocabulary& vocabulary) {
   return call.config.flag("pad_to_max_tokens") ? call.config.size("max_tokens") : vocabulary.size();
 }
 
-// Outside "int" mode, the mask gets an id that is not counted.
+// Outside "int" mode, the mask token gets an out-of-range id, so that it is not counted.
 Value ids_of(const LayerCall& call, const Vocabulary& vocabulary, Value keys) {
   const auto id = [&](int64_t value) {
     return ops::size_scalar(call.graph(), value, DType::kInt64);

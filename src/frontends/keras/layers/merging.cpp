@@ -26,7 +26,8 @@ void require_two(const MaskedValues& inputs) {
   if (inputs.size() != 2) fail(Code::kShapeMismatch, "it takes 2 tensors, not {}", inputs.size());
 }
 
-// Unlike NumPy, Keras lines a tensor of lower rank up with the batch, too.
+// Unlike NumPy, Keras keeps the batch axes aligned: a tensor of lower rank gets its new axes after
+// the batch axis.
 MaskedValues aligned(MaskedValues inputs) {
   int rank = 0;
   for (const MaskedValue& input : inputs) rank = std::max(rank, input.value.rank());
@@ -87,7 +88,7 @@ MaskedValue average(const LayerCall& call) {
   return {ops::cast(total, call.dtype()) / static_cast<double>(call.inputs().size()), mask};
 }
 
-// TensorFlow.js leaves the last mask out, and gives the result an axis too many.
+// TensorFlow.js leaves out the last input's mask, and gives the result an extra leading axis.
 Value merged_mask_in_tfjs(const Layer&, const MaskedValues& inputs) {
   Value mask = inputs.front().mask;
   for (size_t i = 1; i + 1 < inputs.size(); ++i) {
@@ -136,8 +137,8 @@ Value concatenated_mask_in_tfjs(const Layer& layer, const MaskedValues& inputs) 
   }
 }
 
-// For each sample, contracts one axis of each input. The result has the first's other axes, then
-// the second's.
+// For each sample, contracts one axis of each input. The result has the remaining axes of the first
+// input, and then those of the second.
 Value dot(const LayerCall& call) {
   const MaskedValues inputs = operands_of(call);
   require_two(inputs);

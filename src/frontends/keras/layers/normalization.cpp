@@ -41,7 +41,8 @@ ops::Normalized normalize_unmasked(Value x, Value mask, const ops::Axes& axes, d
   return {(x - mean) * ops::rsqrt(variance + epsilon), mean, variance};
 }
 
-// Keras 2 then calls TensorFlow's fused op, which ignores masks and averages the unbiased variance.
+// Whether Keras 2 would call TensorFlow's fused op, which ignores masks and updates the moving
+// variance with the unbiased variance.
 bool is_fused(const PerFeature& weights) {
   const int rank = weights.x.rank();
   return weights.call.release().has(trait::kFusesBatchNorm) && (rank == 4 || rank == 5) &&
@@ -93,7 +94,7 @@ void batch_normalization_weights(WeightSpecs& specs) {
       .statistics({"moving_stddev", "renorm_mean", "renorm_stddev"}, specs.is_on("renorm"));
 }
 
-// Only Keras 2 has the other names, and takes a list of axes.
+// Only Keras 2 has the other class names for a batch norm, and only it takes a list of axes.
 LayerDescriptions translate_batch_normalization(const Layer& layer, LayerDescription own,
                                                 GenerationChange generation_change) {
   if (const Json axes = own.config["axis"]; axes.is_array()) {
@@ -153,7 +154,8 @@ Value unit_normalization(const LayerCall& call) {
                       call.release().has(trait::kUnitNormClampsLength) ? 1e-24 : 1e-12);
 }
 
-// In training, each call divides the wrapped kernel by its largest singular value, for good.
+// In training, each call overwrites the wrapped kernel with the kernel divided by its largest
+// singular value.
 Operand spectral_normalization(const LayerCall& call) {
   const Layer& wrapped = call.sublayer("layer");
   const int64_t iterations = call.config.size("power_iterations", 1);
@@ -206,7 +208,7 @@ bool becomes_batch_norm(const Layer& layer, GenerationChange generation_change) 
 LayerDescriptions translate_standardization(const Layer& layer, LayerDescription own,
                                             GenerationChange generation_change) {
   if (!becomes_batch_norm(layer, generation_change)) return {std::move(own)};
-  // A momentum of 1 holds the statistics still in training.
+  // A momentum of 1 keeps the statistics fixed in training.
   const Json::Object config = {{"axis", *sole_axis(layer)}, {"epsilon", 0},   {"momentum", 1},
                                {"center", false},           {"scale", false}, {"trainable", false}};
   return {{"BatchNormalization", config}};

@@ -17,8 +17,8 @@ tensorflow::NodeDef node_of(const LayerCall& call) {
   return tensorflow::decode_graph(from_json(type, graph, call.document().file_name)).nodes.at(0);
 }
 
-// The file keeps a constant's numbers but not its dtype. Floats are those of the op's data, and
-// integers are too unless they are axes, sizes or indices, which such ops give a type of their own.
+// The file keeps a constant's numbers but not its dtype. Floats take the op's data type, "T".
+// Integers do too, unless the op has a separate type attribute for axes, sizes or indices.
 DType constant_dtype(const tensorflow::NodeDef& node, const Tensor& constant) {
   const tensorflow::Attribute* data = node.find("T");
   if (!data || !is_plain(constant.dtype()) || constant.dtype() == DType::kBool) {

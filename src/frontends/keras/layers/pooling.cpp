@@ -22,7 +22,7 @@ Value global_pooling(const LayerCall& call, int rank) {
   const bool channels_first = is_channels_first(call);
   const ops::Axes axes = ops::axis_range(channels_first ? 2 : 1, rank + (channels_first ? 2 : 1));
   const bool keep_axes = call.config.flag("keepdims");
-  // Only GlobalAveragePooling1D heeds a mask, and not in TensorFlow.js.
+  // Only GlobalAveragePooling1D uses a mask, and not in TensorFlow.js.
   if (kFold != Fold::kMean || rank != 1 || !call.mask() || call.generation() == Generation::kTfjs) {
     return ops::reduce(kFold, x, axes, keep_axes);
   }

@@ -23,7 +23,8 @@ std::vector<LayerCall> cells_of(const LayerCall& call) {
   return cells;
 }
 
-// Cells work on [steps, batch, spatial axes..., features]. This converts from and to the user's.
+// Cells work on [steps, batch, spatial axes..., features]. This class converts between that layout
+// and the user's.
 class Layout {
  public:
   Layout(const LayerCall& call, const LayerCall& cell)
@@ -118,7 +119,7 @@ class StatefulVariables {
  public:
   StatefulVariables(const LayerCall& call, const Layer& owner, const Cell& cell) : call_(call) {
     const std::optional<Extents> extents = static_extents(cell.state_shape);
-    if (!call.config.flag("stateful") || !extents) return;  // with a free size, it is only checked
+    if (!call.config.flag("stateful") || !extents) return;  // a free size occurs only in checks
     const DType dtype = cell.input_projection.dtype();
     const StoredTensor zeros(dtype, *extents, [=] { return Tensor(dtype, *extents); });
     for (int i = 0; i < cell.state_count; ++i) {
@@ -127,7 +128,8 @@ class StatefulVariables {
     }
   }
 
-  // Given states win, but in Keras 2 only until there is something to remember.
+  // Chooses the initial states. Given states override the saved ones, except that Keras 2 prefers
+  // the saved states once any of them is nonzero.
   Values recall(Values states, bool are_given) const {
     if (variables_.empty() ||
         (are_given && !call_.release().has(trait::kPrefersRememberedStates))) {
@@ -154,7 +156,7 @@ class StatefulVariables {
   std::vector<VariableId> variables_;
 };
 
-// What a masked step outputs. It always leaves the states as they were.
+// What a masked step outputs. Such a step never changes the states.
 enum class Filler : uint8_t { kZero, kPreviousOutput, kState };
 
 struct Pass {
@@ -235,7 +237,8 @@ std::vector<MaskedValue> run_rnn(const LayerCall& call, const Feed& feed, Role r
                filler_of(call, role, feed.states.empty() && !call.config.flag("stateful")),
                call.config.flag("go_backwards")};
   call.config.ignore({"stateful", "unroll"});
-  // Unrolled, Keras zeroes the outputs afterwards, by a mask that it has not turned round.
+  // When it unrolls a backward pass, Keras zeroes the outputs afterwards with a mask that it has
+  // not reversed.
   const bool zeroes_late = pass.mask && pass.filler == Filler::kZero && pass.goes_backwards &&
                            returns_sequences && call.config.flag("unroll");
   if (zeroes_late) pass.filler = Filler::kPreviousOutput;
@@ -243,7 +246,8 @@ std::vector<MaskedValue> run_rnn(const LayerCall& call, const Feed& feed, Role r
   GivenStates given(call, feed.states, layout);
   const Value x = with_rank(feed.sequence, layout.rank(), call.dtype());
   RnnResult rnn_result = {layout.sequence_in(x)};
-  // TensorFlow.js may be handed a mask that is too long, and reads it from where it starts.
+  // TensorFlow.js may be passed a mask that is too long. It uses the first steps of the mask, or
+  // the last steps when it goes backwards.
   if (pass.mask && call.generation() == Generation::kTfjs) {
     const Dim steps = rnn_result.outputs.dim(0);
     pass.mask =
@@ -370,7 +374,8 @@ SublayerSpecs both_directions(const Layer& layer) {
   return {directed("forward", std::move(forward)), directed("backward", std::move(backward))};
 }
 
-// TensorFlow.js and early Keras reset before and do not say so, and the default has changed since.
+// TensorFlow.js and early Keras imply reset_after=False without storing it. The default has changed
+// since, so the setting is made explicit.
 LayerDescriptions translate_gru(const Layer&, LayerDescription own,
                                 GenerationChange generation_change) {
   if (generation_change.to != Generation::kTfjs && !own.config.contains("reset_after"))
@@ -386,7 +391,7 @@ void translate_gru_weights(const Layer& layer, GenerationChange generation_chang
 
 void translate_lstm_weights(const Layer& layer, GenerationChange generation_change,
                             std::vector<StoredTensor>& weights) {
-  // An LSTM also applies its activation to its memory, which no weight scales.
+  // An LSTM also applies its activation to the cell state, which no weight can rescale.
   if (activation_gain(layer, generation_change) != 1)
     throw Error(unsupported_in(layer, "its `hard_sigmoid`", generation_change.to));
   const double gates = activation_gain(layer, generation_change, "recurrent_activation");

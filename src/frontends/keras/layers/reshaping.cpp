@@ -27,7 +27,7 @@ Value reshape(const LayerCall& call) {
   }
   if (x.is_opaque()) return with_rank(x, static_cast<int>(shape.size()) + 1);
 
-  // Judged for one sample, so that a batch cannot make up for a wrong size.
+  // Sizes are checked for one sample, so that the batch size cannot hide a wrong size.
   const auto free = std::ranges::find(shape, Dim(-1));
   if (free == shape.end()) {
     call.graph().require_equal(sample_size(x), product(shape),
@@ -107,7 +107,7 @@ Value up_sampling(const LayerCall& call, int rank) {
   return with_channels_last(call, call.input(), rank, [&](Value x) {
     if (rank == 2) {
       ops::Resampling resampling = resampling_of(call, "nearest");
-      // The grids agree for the nearest pixel.
+      // TensorFlow.js samples on the legacy grid. For nearest-neighbour sampling, the grids agree.
       if (call.generation() == Generation::kTfjs &&
           resampling.method != ops::Resampling::Method::kNearest) {
         resampling.grid = ops::Resampling::Grid::kLegacy;

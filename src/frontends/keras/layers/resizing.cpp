@@ -62,7 +62,8 @@ Value center_crop_as_tfjs(Value images, int64_t height, int64_t width) {
   const Dim rows = images.dim(1);
   const Dim columns = images.dim(2);
   constexpr int64_t kLongestSide = 1 << 16;
-  // With free sizes only the shape matters, for a run is lowered anew.
+  // TensorFlow.js resizes an image that is too small. With free sizes only the result's shape
+  // matters, because a run lowers the model again with known sizes.
   if (!rows.is_constant() || !columns.is_constant() || rows.value() < height ||
       columns.value() < width) {
     return ops::resize(images, height, width, {.grid = Grid::kLegacy});
@@ -128,7 +129,8 @@ Value resize_images(const LayerCall& call, Value images, const Dim& height, cons
     images = ops::cast(images, DType::kFloat32);
   }
   if (call.generation() == Generation::kTfjs) {
-    // It never crops: it passes the setting's opposite as `alignCorners`.
+    // TensorFlow.js never crops. It passes the opposite of "crop_to_aspect_ratio" as
+    // `alignCorners`.
     resampling.grid = crops ? Grid::kLegacy : Grid::kAlignCorners;
   } else if (crops) {
     images = crop_to_aspect(images, height, width);

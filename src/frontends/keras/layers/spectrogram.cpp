@@ -94,7 +94,7 @@ Value mel_spectrogram(const LayerCall& call) {
   return ops::cast(ops::move_axis(x, -1, -2), call.dtype());
 }
 
-// From [signals, frames, frequencies] of both parts.
+// Computes the output that "mode" asks for. Both parts are [signals, frames, frequencies].
 Value in_mode(const LayerCall& call, Value real, Value imaginary) {
   const std::string mode = call.config.text("mode");
   if (!real || !imaginary) return real ? real : imaginary;
@@ -109,7 +109,7 @@ Value in_mode(const LayerCall& call, Value real, Value imaginary) {
   return mode == "log" ? ops::log(magnitude) : magnitude;
 }
 
-// Its kernels are weights, which hold the window and the scaling.
+// The layer's kernels are stored weights, which already include the window and the scaling.
 Value stft_spectrogram(const LayerCall& call) {
   call.config.ignore({"window", "periodic", "scaling", "fft_length"});
   const bool channels_first = is_channels_first(call);
@@ -141,7 +141,7 @@ void stft_weights(WeightSpecs& specs) {
 }  // namespace
 
 Spectrum spectrum_of(const LayerCall& call, Value x, bool centred) {
-  constexpr int64_t kLongest = 1 << 14;  // its kernel takes 1 GiB
+  constexpr int64_t kLongest = 1 << 14;  // at this length the kernel takes 1 GiB
   const int64_t length = call.config.size("fft_length");
   if (length > kLongest) call.config.reject("fft_length");
   require_min_rank(x, 1, "the input");

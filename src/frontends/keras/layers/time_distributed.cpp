@@ -14,8 +14,8 @@ Operand map_tensors(const Operand& operand, FunctionRef<Value(Value)> function) 
   });
 }
 
-// Steps can share one large batch, unless the layer carries something from one to the next. Batch
-// statistics are such a thing, except that Keras 2 takes them over all steps.
+// The steps can run as one large batch, unless the inner layer is stateful or uses batch
+// statistics. Keras 2 is an exception to the latter, since it takes the statistics over all steps.
 bool must_go_step_by_step(const LayerCall& call, const Layer& inner) {
   return std::ranges::any_of(layers_within(inner), [&](const Layer* layer) {
     return layer->config["stateful"] == Json(true) ||
@@ -42,7 +42,7 @@ Operand step_by_step(const LayerCall& call, const Layer& inner, const Operand& i
       [&](const MaskedValue&) { return MaskedValue{ops::concat(outputs[next++], 1)}; });
 }
 
-// Keras 2 passes on the inner layer's mask, or else what is left of the input's for whole steps.
+// Keras 2 passes on the inner layer's mask, or else the input's mask reduced to one flag per step.
 Value output_mask(const LayerCall& call, Value inner) {
   const Value outer = call.mask();
   if (!call.release().has(trait::kTimeDistributedKeepsInnerMask))

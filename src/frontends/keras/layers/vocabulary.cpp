@@ -55,7 +55,7 @@ Vocabulary::Vocabulary(const LayerCall& call, DType dtype, Json mask, Json unkno
   if (unknown_ids < 0 || unknown_ids > kMostUnknownIds) call.config.reject("num_oov_indices");
   first_token_id = first_unknown_id + unknown_ids;
 
-  // A path in place of the list is of the machine that saved the model, and is never opened.
+  // A path in place of the list refers to the machine that saved the model, and is never opened.
   const Json& listed = call.config["vocabulary"];
   Json::Array all = listed.is_array() ? listed.as_array() : read_asset(call, dtype);
   bool lists_special = std::ssize(all) >= first_token_id;

@@ -7,8 +7,8 @@ namespace trueshape::keras {
 // The tokens of a lookup layer, which numbers them from `first_token_id` on. Before those come the
 // id of the mask, if it has one, and the ids of unknown tokens.
 struct Vocabulary {
-  // From the configuration or, if it was adapted, from the assets of a .keras file. `mask_token`
-  // and `unknown_token` may be null.
+  // Reads the tokens from the configuration or, for an adapted layer, from the assets of a .keras
+  // file. `mask_token` and `unknown_token` may be null.
   Vocabulary(const LayerCall& call, DType dtype, Json mask_token, Json unknown_token);
 
   int64_t size() const { return first_token_id + tokens.size(); }

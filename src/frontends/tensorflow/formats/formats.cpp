@@ -106,7 +106,8 @@ FileNames meta_graph_files(const FolderSurvey& survey, const std::string& main) 
 
 FileNames checkpoint_folder_files(const FolderSurvey& survey) {
   FileNames names = meta_graph_files(survey, "model.meta");
-  // If the file `checkpoint` lists another one, it is the record of the user's own training.
+  // If the file `checkpoint` names another prefix, it records the user's own training and must
+  // stay.
   const auto latest = [&] { return latest_checkpoint(survey.folder()); };
   if (!names.empty() && unless_unreadable(latest) == "model") names.emplace_back("checkpoint");
   return names;

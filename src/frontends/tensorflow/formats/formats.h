@@ -5,7 +5,7 @@
 namespace trueshape::tensorflow {
 
 ModelFormat saved_model_format();
-// It is written as text if the name ends in "txt".
+// A frozen graph is written as text if the file's name ends in "txt".
 ModelFormat frozen_graph_format();
 ModelFormat meta_graph_format();
 

@@ -12,7 +12,7 @@ namespace fs = std::filesystem;
 
 }  // namespace
 
-// The file often holds a path on the machine that wrote it, so only the last part counts.
+// The file often holds a path on the machine that wrote it, so only the last component is used.
 std::optional<std::string> latest_checkpoint(const Folder& folder) {
   static const protobuf::Schema schema(R"(
 message CheckpointState { model_checkpoint_path 1 string  all_model_checkpoint_paths 2 string*
@@ -49,7 +49,8 @@ std::optional<std::string> find_meta_graph(const Folder& folder, const std::stri
 tensorflow::Document read_meta_graph(const Folder& folder, const Bytes& file) {
   auto document = read_proto(file, tensorflow::Packaging::kMetaGraph);
   std::optional<std::string> prefix = document.path.stem().string();
-  // A Saver that is told to write the graph once numbers only the checkpoints after it.
+  // A Saver may write the graph only once, so the checkpoint can have another prefix than the
+  // graph.
   if (!folder.has(*prefix + ".index")) prefix = latest_checkpoint(folder);
   if (prefix && folder.has(*prefix + ".index")) {
     document.checkpoint = checkpoint::read_bundle(folder, *prefix);

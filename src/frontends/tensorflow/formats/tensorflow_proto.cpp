@@ -12,7 +12,8 @@ namespace {
 
 using protobuf::Message;
 
-// As much as there is of the first length-delimited field `number`.
+// The first length-delimited field with this `number`, or as much of it as a truncated message
+// holds.
 std::string_view peek(std::string_view message, uint64_t number) {
   const auto take_varint = [&] {
     uint64_t value = 0;

@@ -1,4 +1,4 @@
-// The protobuf file, binary or text, at the heart of TensorFlow's three formats.
+// The protobuf file, binary or text, that holds the graphs in TensorFlow's three formats.
 #pragma once
 
 #include <optional>
@@ -7,14 +7,14 @@
 
 namespace trueshape::tensorflow {
 
-// Whether `file` starts as a SavedModel, a MetaGraphDef or a GraphDef does. It looks at a few
-// fields only, so it is cheap and knows a file that is cut short.
+// Detects whether `file` starts like a SavedModel, a MetaGraphDef or a GraphDef. It looks at only a
+// few fields, so it is cheap and also recognises a truncated file.
 std::optional<Packaging> sniff(const Bytes& file);
 
 // Reads `file` as a message of the type that `packaging` has.
 Document read_proto(const Bytes& file, Packaging packaging);
 
-// What read_proto() read.
+// Encodes the document as the message that read_proto() reads.
 std::string write_proto(const Document& document, bool as_text = false);
 
 }  // namespace trueshape::tensorflow

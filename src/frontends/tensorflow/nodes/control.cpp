@@ -61,7 +61,7 @@ Operands while_loop(const NodeCall& call) {
   return loop_operands(call.graph(), operands_with_variables_read(call, 0), condition, body);
 }
 
-// Only the side that is taken is ever asked for.
+// A Switch passes its input to every output, since a side is only evaluated if it is taken.
 Operands fork(const NodeCall& call) {
   return Operands(switch_output_count(call.node), call.operand(0));
 }
@@ -84,8 +84,8 @@ Operands without_gradient(const NodeCall& call) {
   return {operand};
 }
 
-// TensorFlow puts an assertion in a branch that is taken only if it fails, so there a condition
-// that is certain to be false says nothing of the model.
+// TensorFlow puts an assertion in a branch that is taken only if it fails. So inside a block, a
+// condition that is always false is not a fault of the model, and is only checked at run time.
 Operands assertion(const NodeCall& call) {
   Values operands{ops::reshape(call.tensor(0), {})};
   for (int i = 1; i < std::ssize(call.operands); ++i) operands.push_back(call.tensor(i));

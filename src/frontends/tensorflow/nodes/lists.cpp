@@ -1,5 +1,5 @@
 // TensorList and TensorArray. An array's contents travel as a list along its `flow` edge, which
-// orders its reads and writes; its handle only tells how it was made.
+// orders its reads and writes. Its handle only identifies the node that created it.
 #include "core/ops/core.h"
 #include "frontends/tensorflow/node_call.h"
 
@@ -37,7 +37,7 @@ Dim length_operand(const NodeCall& call, int index) {
 
 DType item_dtype(const NodeCall& call) { return call.attributes.dtype("element_dtype"); }
 
-// A list of lists or of resources only ever serves a gradient.
+// A list of lists or of resources is only ever used by gradients.
 bool serves_gradient(const NodeCall& call) {
   const int64_t type = call.attributes.attribute("element_dtype").message().integer("type");
   return type == protobuf::kVariantType || type == protobuf::kResourceType;
@@ -82,7 +82,7 @@ Operands stack(const NodeCall& call) {
   return {ops::stack_items(list)};
 }
 
-// Items may differ in their first size, whatever the op is told about it.
+// Items may differ in their first size, so the declared first size is ignored.
 Operands concat(const List& list, ItemShape shape) {
   if (shape && !shape->empty()) shape->front().reset();
   const Values results = ops::concat_items(ops::expect_items(list, shape));

@@ -10,7 +10,7 @@ std::shared_ptr<const ops::LookupTable> table_of(const NodeCall& call) {
   return call.lowering.state().table(*call.handle(0).maker);
 }
 
-// Filling it here blames the table itself for what is wrong with its contents.
+// The table is filled here, so that a fault in its contents is reported at the table's own node.
 Operands make_table(const NodeCall& call) {
   call.lowering.state().table(call.node);
   return {Handle{&call.node}};

@@ -1,4 +1,5 @@
-// Variables of both generations. A reference is read where it is used, a resource by a node.
+// Variables of TensorFlow 1 and 2. A reference variable is read wherever it is used, and a resource
+// variable is read by an explicit node.
 #include "core/ops/control/state.h"
 #include "core/ops/core.h"
 #include "frontends/tensorflow/node_call.h"
@@ -10,7 +11,8 @@ Value read(const NodeCall& call) {
   return ops::read_variable(call.graph(), call.lowering.variable(call.handle(0)));
 }
 
-// The ops on references give the reference again, and nothing reads the others' outputs.
+// Ops on reference variables output the reference. Ops on resources have no output, so the result
+// is unused for them.
 Operands write(const NodeCall& call, Value value) {
   call.lowering.write(call.handle(0), value);
   return {call.handle(0)};
@@ -74,7 +76,7 @@ Operands gather(const NodeCall& call) {
 }
 
 // A tf.random.Generator's variable is a 128-bit counter, the low half first, and a key. The op
-// gives it as it is, and moves the counter past the numbers that are about to be drawn.
+// returns the old state, and moves the counter past the numbers that are about to be drawn.
 Operands advance_generator(const NodeCall& call) {
   constexpr double kCountsPerNumber = 256;
   const Value old = read(call);

@@ -37,12 +37,13 @@ constexpr std::pair<std::string_view, Binary> kBinaryOps[] = {
     {"Prelu", Binary::kPrelu},       {"Sub", Binary::kSub},
 };
 
-// `result`, except that it is zero wherever `guard` is, even in place of a NaN.
+// `result`, but zero wherever `guard` is zero, even if `result` is NaN there.
 Value zero_where_zero(Value guard, Value result) {
   return ops::select(ops::equal(guard, 0), 0, result);
 }
 
-// Whether `x` holds a size that a run knows: one of the data that is fed, or one that is computed.
+// Whether `x` holds a size that TensorFlow knows only at run time: a size of the fed data, or a
+// computed size.
 bool holds_actual_size(Value x) {
   const std::optional<Elements>& elements = x.node().output_info[x.index()].elements;
   return elements && std::ranges::any_of(*elements, [](const std::optional<Element>& element) {
@@ -58,8 +59,9 @@ bool is_whole(Value x) {
 }
 
 // TensorFlow's optimiser turns a division by a constant into a product with its reciprocal. The
-// other rounding shows only in sizes that are floored later: tf.image.resize_with_pad would be a
-// pixel off for a third of all images. A whole quotient stays, as where TensorFlow folds it.
+// difference in rounding matters only for sizes that are floored later: tf.image.resize_with_pad
+// would be a pixel off for a third of all images. A whole quotient is kept, as where TensorFlow
+// folds it.
 Value divide(const OpCall& call) {
   const Value quotient = call[0] / call[1];
   const bool becomes_product = is_float(quotient.dtype()) && holds_actual_size(call[0]) &&
@@ -105,7 +107,7 @@ Value shift_distance(Value distance) {
 Value power_of_two(Value exponent) { return ops::pow(ops::scalar_like(exponent, 2), exponent); }
 
 Value shift_right(const OpCall& call) {
-  // In two steps, since a signed type cannot hold the largest of the divisors.
+  // Divide in two steps, since a signed type cannot hold the largest divisor.
   const Value distance = shift_distance(call[1]);
   const Value first = ops::minimum(distance, 1);
   const Value halved = ops::binary(Binary::kFloorDiv, call[0], power_of_two(first));

@@ -17,7 +17,7 @@ namespace {
 
 using ops::Tensors;
 
-// So that a file cannot ask for gigabytes of tables.
+// These limits stop a file from asking for gigabytes of tables.
 constexpr int64_t kWidestWindow = 1 << 22;
 constexpr int64_t kMostBands = 1 << 12;
 
@@ -30,7 +30,7 @@ int64_t bounded_attribute(const OpCall& call, std::string_view name, int64_t fal
   return value;
 }
 
-// Further channels repeat the last one, and further samples are silent.
+// Crops or pads the audio. Added channels repeat the last channel, and added samples are silent.
 Tensor fit_samples(const Tensor& samples, int64_t count, int64_t channels) {
   const int64_t had = samples.extent(1);
   Tensor result(DType::kFloat32,

@@ -18,7 +18,7 @@ Value cast(const OpCall& call) {
 }
 
 Value complex(const OpCall& call) {
-  // Asking for the type reports complex128 as unsupported.
+  // Reading "Tout" also reports complex128 as unsupported.
   return ops::cast(ops::make_complex(call[0], call[1]), call.dtype("Tout", DType::kComplex64));
 }
 

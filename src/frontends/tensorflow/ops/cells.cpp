@@ -42,7 +42,7 @@ Values lstm_step(const OpCall& call, Value x, Value cell, Value hidden) {
   return {input, next, forget, output, candidate, squashed, squashed * output};
 }
 
-// Only the first steps are run, and the outputs of the others are zero.
+// Only the given number of steps is run, and the outputs of the remaining steps are zero.
 Values lstm_sequence(const OpCall& call) {
   require_rank(call[1], 3, "the input");
   const Dim steps = size_operand(call[0], "the number of steps");

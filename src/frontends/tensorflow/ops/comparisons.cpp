@@ -19,7 +19,8 @@ bool cannot_broadcast(const Shape& a, const Shape& b) {
   return false;
 }
 
-// Python's == and != ask for a plain answer where the shapes do not fit.
+// Python's == and != turn off `incompatible_shape_error`, and get a scalar if the shapes cannot
+// broadcast.
 Value test_equality(const OpCall& call) {
   const bool wants_equal = call.op() == "Equal";
   if (!call.flag("incompatible_shape_error", true) &&

@@ -46,7 +46,7 @@ Value convolve(const OpCall& call) {
                                                          groups_of(x.dim(-1), kernel.dim(-2))));
 }
 
-// The newest convolution, which stands for the one of its kernel's rank.
+// The newest op, `Conv`, which is Conv2D or Conv3D depending on its kernel's rank.
 Value convolve_any_rank(const OpCall& call) {
   if (call.integer("batch_dims", 1) != 1)
     fail(Code::kUnsupportedOp, "only one batch axis is supported");
@@ -61,7 +61,7 @@ Value convolve_any_rank(const OpCall& call) {
   return convolve(OpCall(call.graph(), is_3d ? "Conv3D" : "Conv2D", call.inputs(), attributes));
 }
 
-// An op of TensorFlow.js alone, whose attributes are single numbers.
+// Conv1D exists only in TensorFlow.js, and its attributes are single numbers.
 Value convolve_1d(const OpCall& call) {
   const DataFormat format(call);
   const std::string padding = call.text("pad", call.text("padding", "valid"));
@@ -76,7 +76,7 @@ Value convolve_transposed(const OpCall& call) {
   Value kernel = kernel_operand(call);
   const Value x = format.to_core(with_rank(call[2], kernel.rank(), kernel.dtype()));
   Shape shape = shape_operand(call[0], "the shape of the result");
-  // Height and width alone will do.
+  // Conv2DBackpropInput also accepts a shape of only the height and the width.
   const bool is_spatial = call.op() == "Conv2DBackpropInput" && shape.size() == 2;
   shape = is_spatial ? joined({{x.dim(0)}, shape, {kernel.dim(-2)}}) : format.to_core(shape);
   call.graph().require_equal(std::ssize(shape), x.rank(),
@@ -86,7 +86,8 @@ Value convolve_transposed(const OpCall& call) {
     groups = ops::constant_size(kernel, -2, "the kernel");
     kernel = ops::reshape(kernel, {kernel.dim(0), kernel.dim(1), 1, kernel.dim(2) * kernel.dim(3)});
   }
-  // Sizes that the kernel fixes stay constants, though the graph may work them out from data.
+  // The channels and the batch size are known from the operands, even if the graph computes them
+  // from data.
   shape.back() = call.graph().require_equal(shape.back(), kernel.dim(-2) * groups,
                                             "the result has {0} channels but the kernel gives {1}");
   shape[0] = call.graph().require_equal(shape[0], x.dim(0),

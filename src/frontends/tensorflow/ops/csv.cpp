@@ -18,7 +18,7 @@ struct Dialect {
   std::vector<int64_t> columns;
 };
 
-// Both remove a cell from `line`, up to its separator.
+// These two functions remove one cell from `line`, up to its separator.
 std::string take_plain_cell(std::string_view& line, const Dialect& dialect) {
   const std::string_view cell = line.substr(0, line.find(dialect.separator));
   if (cell.find_first_of(dialect.has_quotes ? "\"\r\n" : "\r\n") != std::string_view::npos) {

@@ -7,7 +7,8 @@
 namespace trueshape::tensorflow {
 namespace {
 
-// Gives at least as many labellings of one sequence as the op outputs, the best first.
+// Returns the labellings of one sequence, best first. It must return at least as many as the op
+// outputs.
 using Decoder = std::function<std::vector<ops::Labelling>(const ops::Steps&)>;
 using Decoded = std::vector<std::vector<ops::Labelling>>;
 
@@ -79,7 +80,7 @@ Values decode_labellings(const OpCall& call, int64_t paths, const Decoder& decod
       ops::routine("DecodeCtc", {logits, call[1]}, std::move(types), [=](const ops::Tensors& in) {
         return as_outputs(decode_batch(decoder, in[0], in[1]), paths, in[0].dtype());
       });
-  // The size of the batch stays known to whatever makes the labels dense.
+  // Put the known batch size into each shape, so that an op that makes the labels dense can use it.
   for (Value& shape : std::span(outputs).subspan(2 * paths, paths)) {
     shape =
         ops::concat({ops::sizes(graph, {batch}, DType::kInt64), ops::narrow(shape, 0, 1, 1)}, 0);

@@ -16,10 +16,10 @@ using Keys = std::vector<std::string>;
 struct Feature {
   std::string key;
   DType dtype = DType::kUnknown;
-  // Each record has a multiple of this many values: exactly this many, if the feature is fixed.
+  // Each record has a multiple of this many values, or exactly this many if the feature is fixed.
   int64_t unit = 1;
   bool is_fixed = false;
-  // Among the parser's inputs, the values of a fixed feature for a record that lacks it.
+  // The index of the parser's input that holds a fixed feature's default values.
   int fallback = 0;
 };
 
@@ -37,7 +37,8 @@ Tensor values_of(const protobuf::Example& record, const Feature& feature, const 
   return values;
 }
 
-// For each feature, all its values and the splits of its units among the records.
+// Returns two tensors for each feature: its values, and the row splits that divide them among the
+// records.
 Tensors parse_records(const std::vector<Feature>& features, const Tensors& in) {
   std::vector<protobuf::Example> records;
   for (const std::string& bytes : in[0].values<std::string>()) {
@@ -73,7 +74,7 @@ class Parser {
     for (size_t i = 0; i < keys.size(); ++i) features_.push_back({keys[i], dtypes[i]});
   }
 
-  // A first size of -1 is as long as the longest record, and then `fallback` is the padding.
+  // A first size of -1 means the length of the longest record, and `fallback` is then the padding.
   void add_dense(const std::string& key, const Extents& shape, Value fallback) {
     const bool is_fixed = shape.empty() || shape[0] >= 0;
     const int64_t unit = element_count(std::span(shape).subspan(is_fixed ? 0 : 1));
@@ -85,7 +86,8 @@ class Parser {
     inputs_.push_back(fallback);
   }
 
-  // In the order that they were added, with values [units, unit].
+  // Returns the features in the order that they were added, each with values of shape [units,
+  // unit].
   std::vector<ops::Ragged> parse() const {
     const Dim records = product(inputs_[0].shape());
     Types types;
@@ -132,7 +134,8 @@ ops::Ragged list_feature(const ops::Ragged& rows) {
   return {ops::squeeze(rows.values, {1}), rows.splits};
 }
 
-// The last operands are the dense features' defaults. A single record gives no axis of records.
+// The last operands are the dense features' defaults. A scalar record gives results without a batch
+// axis.
 Values parse(const OpCall& call, const Keys& sparse, const Keys& dense, const Keys& ragged) {
   const Value records = call[0].is_opaque() ? with_rank(call[0], 1, DType::kString) : call[0];
   const std::vector<Extents> shapes = dense_shapes(call, dense.size());

@@ -7,7 +7,7 @@ namespace trueshape::tensorflow {
 namespace {
 
 Value fill(const OpCall& call) {
-  // A scalar passes for a vector of one size.
+  // A scalar is accepted as a shape of one axis.
   const Value sizes = call[0].rank() == 0 ? ops::reshape(call[0], {1}) : call[0];
   const Shape shape = shape_operand(sizes, "the shape");
   return ops::broadcast_to(lenient_scalar_operand(call[1], "the value"), shape);
@@ -39,7 +39,7 @@ Dim count_steps(Value span, Value step) {
     graph.require_at_least(distance, 0, kWrongWay);
     return ceil_div(distance, stride);
   }
-  // A step of zero gives what is not finite, which casts to the lowest integer.
+  // A step of zero gives an infinity or a NaN, which casts to the lowest integer and is rejected.
   const Value steps = span / step;
   const Value bounds = ops::stack({ops::floor(steps), ops::ceil(steps)}, 0);
   const Shape counts = ops::read_integers(ops::cast(bounds, DType::kInt64));

@@ -54,7 +54,7 @@ Value expand_fused(std::string_view first_op, const OpCall& call) {
   return x;
 }
 
-// What TensorFlow 1's optimize_for_inference leaves in networks that transfer style.
+// The fused ops that TensorFlow 1's optimize_for_inference leaves in style-transfer networks.
 Value pad_and_convolve(const OpCall& call) {
   Value x = call[0];
   if (call.op() == "FusedResizeAndPadConv2D") {

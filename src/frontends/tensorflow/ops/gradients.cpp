@@ -1,4 +1,5 @@
-// The ops of TensorFlow's own backward passes. Graphs serve them to compute saliency or forces.
+// The ops of TensorFlow's own backward passes. Inference graphs use them to compute saliency or
+// forces.
 #include "core/ops/core.h"
 #include "frontends/tensorflow/ops/families.h"
 #include "frontends/tensorflow/ops/operands.h"
@@ -84,7 +85,7 @@ Values broadcast_axes(const OpCall& call) {
     const Shape padded = joined({Shape(rank - own.size(), 1), own});
     Shape axes;
     for (size_t axis = 0; axis < rank && first != second; ++axis) {
-      // Summing over an axis of size 1 changes nothing, so only a stretched one must be known.
+      // A size must be a constant, to tell whether it is broadcast, unless both shapes share it.
       const size_t back = rank - axis;
       const bool is_shared = back <= std::min(first.size(), second.size()) &&
                              first.end()[-back] == second.end()[-back];

@@ -1,5 +1,5 @@
-// Ops that decode image files. As in TensorFlow, the bytes tell the format, and the op only tells
-// the form of the result.
+// Ops that decode image files. As in TensorFlow, the bytes decide the format, and the op decides
+// only the form of the result.
 #include "core/base/elements.h"
 #include "core/ops/core.h"
 #include "core/ops/routine.h"
@@ -20,7 +20,7 @@ struct Decoding {
     kOnlyOne,
     kFirst,
     kAll,       // the result has an axis of frames, whatever the format
-    kAllIfAny,  // only that of a GIF or a WebP has
+    kAllIfAny,  // only a GIF or a WebP gets an axis of frames
   } frames = Frames::kOnlyOne;
 };
 using Frames = Decoding::Frames;
@@ -75,7 +75,8 @@ Tensor decode_pixels(const Bytes& file, ImageFormat format, const Decoding& deco
   return pixels.reshaped({1, pixels.extent(0), pixels.extent(1), pixels.extent(2)});
 }
 
-// Floats run from 0 to 1, and 8 bits become the high ones of 16.
+// Converts pixels to `dtype`. Floats run from 0 to 1, and 8-bit values become the high byte of
+// 16-bit ones.
 Tensor widened(const Tensor& pixels, DType dtype) {
   if (pixels.dtype() == dtype) return pixels;
   Tensor wide = pixels.cast(dtype);

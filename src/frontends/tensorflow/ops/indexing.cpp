@@ -30,7 +30,7 @@ Value gather(const OpCall& call) {
   int64_t axis = call.input_count() > 2
                      ? constant_integer(scalar_operand(call[2], "the axis"), "the axis")
                      : 0;
-  // TensorFlow takes an axis of 0 for one that is not set.
+  // TensorFlow treats an axis of 0 as not set.
   if (axis == 0) axis = batch_rank;
   return ops::gather(call[0], call[1], axis,
                      static_cast<int>(std::clamp<int64_t>(batch_rank, -1, call[0].rank())));
@@ -63,7 +63,7 @@ Value scatter_into_zeros(const OpCall& call) {
   return scatter(Combine::kAdd, call, zeros, call[0], call[1]);
 }
 
-// Whole rows, whose indices wrap around. The input itself does not change.
+// Updates whole rows, whose indices wrap around. Despite the ops' names, the input does not change.
 Value update_rows(const OpCall& call) {
   require_rank(call[1], 1, "the indices");
   const Value count = ops::size_scalar(call.graph(), call[0].dim(0), call[1].dtype());

@@ -86,7 +86,7 @@ Values batch_norm(const OpCall& call) {
           unused};
 }
 
-// The first batch normalisation. The operands are x, mean, variance, offset and scale.
+// TensorFlow's oldest batch norm op. The operands are x, mean, variance, offset and scale.
 Value global_batch_norm(const OpCall& call) {
   const Value x = with_rank(call[0], 4);
   for (int i = 1; i < 5; ++i) require_same_shape(call.graph(), call[i].shape(), {x.dim(3)});

@@ -16,7 +16,7 @@ Value multiply_matrices(const OpCall& call) {
   return ops::matmul(a, call[1], call.flag("transpose_a"), call.flag("transpose_b"));
 }
 
-// The sparsity that it is told of is only a hint, and either matrix may be bfloat16.
+// The op's sparsity attributes are only hints, and either matrix may be bfloat16.
 Value multiply_sparse(const OpCall& call) {
   const Value a = ops::cast(call[0], DType::kFloat32);
   return multiply_matrices(call.as("MatMul", {a, ops::cast(call[1], DType::kFloat32)}));
@@ -59,7 +59,8 @@ Value band_part(const OpCall& call) {
 // The diagonals `lowest` to `highest` of matrices, which are packed as rows, the highest first.
 class Band {
  public:
-  // `k` is the operand that holds one diagonal or two, which the first versions of the ops lack.
+  // `k` is the index of the operand that names one diagonal or a range. The first versions of the
+  // ops lack that operand.
   Band(const OpCall& call, int k)
       : align_(
             call.op().ends_with("V3")
@@ -112,7 +113,7 @@ class Band {
     return ops::reshape(flat, x.shape());
   }
 
-  // The shape of the matrices that hold `packed`. Sizes of -1 are the least that will do.
+  // The shape of the matrices that hold `packed`. A size of -1 means the smallest size that fits.
   Shape unpacked_shape(Value packed, const Dim& rows, const Dim& columns) const {
     const int batch_rank = packed.rank() - (is_single() ? 1 : 2);
     require_min_rank(packed, is_single() ? 1 : 2, "the diagonals");

@@ -6,16 +6,17 @@
 
 namespace trueshape::tensorflow {
 
-// `x` as a scalar. Older ops also take a vector of one element for one.
+// `x` as a scalar. The lenient version also accepts a vector of one element, as older ops do.
 Value scalar_operand(Value x, std::string_view role);
 Value lenient_scalar_operand(Value x, std::string_view role);
 
-// These must be constants.
+// The operands of these functions must be constants.
 int64_t constant_integer(Value x, std::string_view role);
 // From a scalar or a vector.
 std::vector<int64_t> constant_integers(Value x, std::string_view role);
 
-// These may follow from the inputs' sizes, or from data. A size is never negative.
+// These operands may depend on the inputs' sizes, or on data. Sizes and shapes must not be
+// negative.
 Dim size_operand(Value x, std::string_view role);
 Dim integer_operand(Value x, std::string_view role);
 Shape shape_operand(Value x, std::string_view role);
@@ -30,7 +31,7 @@ Margins margins_operand(Value x, int axes, std::string_view role);
 
 void require_bool(Value x, std::string_view role);
 
-// Unless a result of `shape` is empty, there must be an integer in [low, high) to draw.
+// Requires [low, high) to hold an integer to draw, unless the result, of this `shape`, is empty.
 void require_choice_between(Value low, Value high, const Shape& shape);
 
 // The position of the attribute's text among `choices`. The first is the default.

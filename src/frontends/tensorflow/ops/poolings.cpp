@@ -42,7 +42,8 @@ Value pool(const OpCall& call) {
   return format.from_core(ops::pool(function_of(call), x, pool_windows(call)));
 }
 
-// The gradient of a maximum takes the input and the output, and that of a mean the input's shape.
+// The gradient op of max pooling takes the input and the output. That of average pooling takes the
+// input's shape.
 Value pool_gradient(const OpCall& call) {
   const DataFormat format(call);
   const Value dy = call[-1];
@@ -55,7 +56,7 @@ Value pool_gradient(const OpCall& call) {
   return format.from_core(call.graph().add(op, {format.to_core(x), format.to_core(dy)}).output());
 }
 
-// A window may instead lie along the channels, if the windows tile them.
+// MaxPool may also pool along the channels, if the windows tile them exactly.
 Value max_pool(const OpCall& call) {
   const DataFormat format(call);
   const std::vector<int64_t> sizes = format.to_core(sizes_of(call));

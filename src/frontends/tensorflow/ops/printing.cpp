@@ -25,7 +25,8 @@ std::string in_quotes(std::string_view text) {
   return result + '"';
 }
 
-// With the digits that the type always keeps if they tell the number, and otherwise with all.
+// Prints the type's guaranteed digits if they read back as the same number, and otherwise all its
+// digits.
 template <class T>
 std::string spell_real(T value) {
   std::string brief = fmt::format("{:.{}g}", value, std::numeric_limits<T>::digits10);

@@ -8,7 +8,7 @@
 namespace trueshape::tensorflow {
 namespace {
 
-// Each step is in the order and the precision of TensorFlow's, since results fall on ties.
+// Each step follows TensorFlow's order and precision, since values often fall on rounding ties.
 Value fake_quantize(const OpCall& call, Value x, Value low, Value high) {
   const int64_t bits = call.integer("num_bits", 8);
   if (bits < 2 || bits > 16) fail(Code::kInvalidOp, "cannot quantise to {} bits", bits);
@@ -23,7 +23,7 @@ Value fake_quantize(const OpCall& call, Value x, Value low, Value high) {
   const Value level = (clamped - nudged_low) * steps_per_unit - (zero_level - first);
   const Value has_no_range = ops::logical_and(ops::equal(low, 0), ops::equal(high, 0));
   const Value rounded = ops::select(has_no_range, 0, ops::floor(level + 0.5) * step);
-  // This adds zero, through which the gradient goes around the rounding.
+  // The second term is zero, and lets the gradient bypass the rounding.
   const Value passing = ops::select(has_no_range, 0, clamped);
   return ops::stop_gradient(rounded) + (passing - ops::stop_gradient(passing));
 }
@@ -66,7 +66,7 @@ Levels levels_of(int64_t bits, bool is_signed) {
   return is_signed ? Levels{-count / 2, count / 2 - 1} : Levels{0, count - 1};
 }
 
-// The size of a level, if zero stays zero and both ends of the range are to be reached.
+// The step between levels, if zero stays zero and the levels must cover both ends of the range.
 Value symmetric_step(Value low, Value high, Levels levels) {
   const Value step = high / levels.highest;
   return levels.lowest == 0 ? step : ops::maximum(step, low / levels.lowest);
@@ -88,7 +88,7 @@ Value dequantize(const OpCall& call) {
   }
   const Value step = (high - low) / (levels.highest - levels.lowest);
   if (mode == kMinFirst) {
-    // The range moves to a whole number of steps from zero, with ties away from it.
+    // The range moves to a whole number of steps from zero, with ties rounded away from zero.
     const Value moved = ops::sign(low) * ops::floor(ops::abs(low / step) + 0.5) * step;
     low = ops::select(ops::equal(step, 0), low, moved);
   }

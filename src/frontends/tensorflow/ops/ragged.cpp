@@ -35,7 +35,7 @@ Values splits_of_partitions(const OpCall& call) {
   return all;
 }
 
-// A size of -1 is whatever it takes, and so is every size if the shape is a scalar.
+// A size of -1 means as large as the data needs. A scalar shape means -1 for every axis.
 Value to_tensor(const OpCall& call) {
   const Values splits = splits_of_partitions(call);
   Value dense = call[1];

@@ -1,4 +1,4 @@
-// Ops that draw other numbers in each run, and the sampling of classes.
+// Ops that draw new random numbers in each run, and the sampling of classes.
 #include "core/ops/array/sort.h"
 #include "core/ops/core.h"
 #include "core/ops/math/cumulative.h"
@@ -30,7 +30,8 @@ Value draw_integers(const OpCall& call) {
   return ops::cast(ops::cast(offsets, DType::kInt64), low.dtype()) + low;
 }
 
-// A sample is the number of classes whose running total a random fraction has reached.
+// Samples by the inverse CDF: the class is the number of cumulative probabilities that a random
+// fraction reaches.
 Value draw_classes(const OpCall& call) {
   require_rank(call[0], 2, "the logits");
   call.graph().require_at_least(call[0].dim(1), 1, "there must be at least one class");

@@ -1,4 +1,4 @@
-// Ops that fold, accumulate or rank the elements along axes.
+// Ops that reduce, accumulate or rank the elements along axes.
 #include <utility>
 
 #include "core/ops/array/sort.h"

@@ -25,7 +25,7 @@ Value philox_number(const OpCall& call) {
   return ops::scalar(call.graph(), DType::kInt32, kPhilox);
 }
 
-// The first versions take a seed, and the second a key, a counter and a generator.
+// The original ops take a seed. The V2 ops take a key, a counter and a generator.
 ops::PhiloxState state_of(const OpCall& call) {
   if (!call.op().ends_with("V2")) return ops::philox_state(call[1]);
   const int64_t generator =

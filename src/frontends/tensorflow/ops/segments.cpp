@@ -1,4 +1,4 @@
-// Ops that fold rows into segments, and that count values.
+// Ops that reduce rows by segment, and ops that count values.
 #include "core/ops/array/ragged.h"
 #include "core/ops/array/sparse.h"
 #include "core/ops/core.h"
@@ -11,7 +11,7 @@ namespace {
 
 using Fold = ops::Reduce::Function;
 
-// The fold that the op's name spells. A mean is a sum at first.
+// The reduction that the op's name specifies. A mean starts as a sum.
 Fold fold_of(const OpCall& call) {
   if (call.op().ends_with("Prod")) return Fold::kProduct;
   if (call.op().ends_with("Min")) return Fold::kMin;
@@ -22,13 +22,13 @@ bool is_named(const OpCall& call, std::string_view part) {
   return call.op().find(part) != std::string_view::npos;
 }
 
-// As many as it takes to reach the largest id.
+// The number of segments, which is the largest id plus one.
 Dim segments_in(Value ids) {
   const Value last = ops::reduce(Fold::kMax, ops::cast(ids, DType::kInt64), {0});
   return ops::read_sizes(ops::maximum(last, -1) + 1)[0];
 }
 
-// For ids in order. An empty segment is 0, or 1 in a product.
+// Reduces segments whose ids are sorted. An empty segment gives 0, or 1 in a product.
 Value fold_sorted(const OpCall& call, Value data, Value ids, std::optional<Dim> given_count) {
   require_min_rank(data, 1, "the data");
   ops::require_indices(ids, 1, "the segment ids");
@@ -39,7 +39,7 @@ Value fold_sorted(const OpCall& call, Value data, Value ids, std::optional<Dim> 
   const Value divisors = ops::cast(ops::maximum(sizes, 1), data.dtype());
   if (is_named(call, "Mean")) return totals / divisors;
   if (is_named(call, "SqrtN")) return totals / ops::sqrt(divisors);
-  // Choosing by the sizes is also what makes a run check the order of the ids.
+  // Using `sizes` here also makes a run check that the ids are sorted.
   return ops::select(ops::greater(sizes, 0), totals, fold == Fold::kProduct ? 1 : 0);
 }
 

@@ -20,7 +20,8 @@ Values shapes_of(const OpCall& call) {
   return shapes;
 }
 
-// Stands in for the opaque `x` under `shape`, so that checking goes on. Negative sizes are free.
+// Replaces the opaque `x` with a value of this `shape`, so that checking can continue. Negative
+// sizes become free.
 Value assume_shape(Value x, Shape shape, DType dtype) {
   for (Dim& size : shape) {
     if (!provably_at_least(size, 0)) size = x.graph().fresh_size();
@@ -33,7 +34,7 @@ DType dtype_of_input(const OpCall& call) {
 }
 
 Value reshape(const OpCall& call) {
-  // A scalar passes for a vector of one size.
+  // A scalar is accepted as a shape of one axis.
   Shape shape =
       integers_operand(call[1].rank() == 0 ? ops::reshape(call[1], {1}) : call[1], "the shape");
   for (const Dim& size : shape) call.graph().require_at_least(size, -1, "a size cannot be {0}");
@@ -85,7 +86,7 @@ Value invert_permutation(const OpCall& call) {
   const Value positions = ops::iota(call.graph(), order.dim(0), order.dtype());
   const Value gaps = ops::full(call.graph(), order.dtype(), order.shape(), -1);
   const Value inverse = ops::scatter(ops::Scatter::Function::kReplace, gaps, order, positions);
-  // Gathering trips over the gap that a repeated element leaves.
+  // A repeated element leaves a -1 in `inverse`, which this gather rejects.
   return ops::gather(positions, inverse);
 }
 

@@ -11,7 +11,7 @@ namespace {
 int axes_of(const OpCall& call) {
   const int axes = call.op().ends_with('D') ? call.op().end()[-2] - '0' : 1;
   require_min_rank(call[0], axes, "the input");
-  // Asking for the type reports complex128 as unsupported.
+  // Reading "Tcomplex" reports complex128 as unsupported.
   call.dtype("Tcomplex", DType::kComplex64);
   return axes;
 }
@@ -34,7 +34,7 @@ Shape lengths_of(const OpCall& call) {
   return lengths;
 }
 
-// The start of each of the last axes. One that is empty counts as all zeros.
+// Crops the last axes to `sizes`. An empty axis is filled with zeros.
 Value cut_to(Value x, const Shape& sizes) {
   for (int64_t axis = -std::ssize(sizes); axis < 0; ++axis) {
     const Dim& size = sizes.end()[axis];

@@ -42,8 +42,8 @@ Value to_dense(const OpCall& call) {
                       shape);
 }
 
-// Gives the new indices; the old position of each value, with one past the end for a new one; which
-// rows were empty; and the new position of each old value.
+// Returns four tensors: the new indices, the old position of each value (one past the end for an
+// added value), which rows were empty, and the new position of each old value.
 Tensors plan_filling(const Tensors& in) {
   const auto* indices = in[0].data<int64_t>();
   const int64_t count = in[0].extent(0);
@@ -84,7 +84,7 @@ Values fill_empty_rows(const OpCall& call) {
   return results;
 }
 
-// It has no values to move.
+// SparseReshape takes no values, so dummy values stand in for them.
 Values sparse_reshape(const OpCall& call) {
   Graph& graph = call.graph();
   require_rank(call[0], 2, "the indices");

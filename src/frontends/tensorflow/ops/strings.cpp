@@ -49,7 +49,7 @@ Value substring(const OpCall& call) {
   return ops::substring(call[0], call[1], call[2], unit_of(call));
 }
 
-// Scalars join every element of the others, which have one shape.
+// Scalar inputs are broadcast. All the other inputs must have the same shape.
 Value join(const OpCall& call) {
   Shape shape = call[0].shape();
   for (const Value part : call.inputs()) {
@@ -145,7 +145,7 @@ Value from_base64(const OpCall& call) {
   });
 }
 
-// Each string as `length` bytes, cut off or made up with zeros.
+// Reads each string as `length` bytes, truncated or padded with zeros.
 Tensor numbers_in(const Tensor& strings, int64_t length, DType dtype, bool is_little_endian) {
   const auto width = static_cast<int64_t>(size_of(dtype));
   if (length % width != 0)

@@ -6,7 +6,7 @@
 
 namespace trueshape::tensorflow {
 
-// An op's `data_format`, and the way between it and the core's channels-last order.
+// An op's `data_format`, and conversions between it and the core's channels-last order.
 class DataFormat {
  public:
   explicit DataFormat(const OpCall& call);

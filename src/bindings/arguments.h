@@ -21,7 +21,7 @@ struct LabelledData {
   Samples samples() const { return {inputs, labels, weights}; }
 };
 
-// The packages give no difference at all where it is not finite.
+// Returns empty for a number that is not finite. The packages report such a difference as absent.
 std::optional<double> if_finite(std::optional<double> number);
 
 }  // namespace trueshape::bindings

@@ -118,7 +118,8 @@ Host::Value Call::answer(Host& host) {
   return host.make_object({&member, 1});
 }
 
-// It lets other exceptions pass, since a host may throw those of its own language.
+// Turns the engine's errors into a refusal. Other exceptions pass through, since a host may throw
+// those of its own language.
 void Call::attempt(FunctionRef<void()> step) {
   if (refusal_) return;
   try {

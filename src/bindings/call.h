@@ -19,12 +19,12 @@ struct CallEntry {
 };
 
 std::span<const CallEntry> python_calls();
-// Null if there is none of that name.
+// Null if no call has that name.
 const CallEntry* find_javascript_call(std::string_view name);
 
-// A call has three steps. The first and the last use the host's values, so they belong on the
-// host's thread, but any thread may run the second. No step throws an Error: once one has failed,
-// the answer is a refusal.
+// A call has three steps: the constructor, run() and answer(). The first and the last use the
+// host's values, so they belong on the host's thread, but any thread may call run(). No step throws
+// an Error: once one has failed, the answer is a refusal.
 class Call {
  public:
   Call(const CallEntry* entry, Host& host, Host::Value request);

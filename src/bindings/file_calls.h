@@ -8,9 +8,9 @@ namespace trueshape::bindings {
 
 struct WriteRequest {
   std::filesystem::path path;
-  // By default the one that the path's ending names.
+  // By default, the format that the path's extension names.
   std::optional<Format> format;
-  // If nothing names a format, `save` writes TensorFlow.js's rather than the model's own.
+  // If nothing names a format, `save` writes TensorFlow.js's format instead of the model's own.
   bool prefers_tfjs = false;
   std::optional<Count> keras_version;
   std::optional<std::string> quantize;
@@ -33,7 +33,7 @@ WriteResult convert(Context& context, const WriteRequest& request);
 
 struct DiffRequest {
   std::filesystem::path first;
-  // Without it, the first model is compared with itself in half floats.
+  // If this is absent, the first model is compared with itself in half floats.
   std::optional<std::filesystem::path> second;
   std::vector<Data> inputs;
   std::vector<std::string> outputs;

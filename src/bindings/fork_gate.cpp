@@ -35,8 +35,8 @@ void ForkGate::reopen_in_parent() {
   changed_.notify_all();
 }
 
-// Threads that the child lacks were waiting at the old one, so that can be neither used nor
-// destroyed.
+// The parent's other threads, which the child lacks, may have been waiting at the old gate. So that
+// gate can be neither used nor destroyed.
 void ForkGate::reopen_in_child() { current_gate() = new ForkGate(); }
 
 }  // namespace trueshape::bindings

@@ -6,8 +6,8 @@
 namespace trueshape::bindings {
 
 // A forked process has only the thread that forked. Whatever another thread was doing in the engine
-// would stay half done there, and its locks would stay held. So threads pass this gate on their way
-// in, and a fork waits until they are all outside.
+// would stay half done there, and its locks would stay held. So threads call enter() and leave()
+// around their use of the engine, and a fork waits until none is inside.
 class ForkGate {
  public:
   static ForkGate& shared();
@@ -15,7 +15,7 @@ class ForkGate {
   void enter();
   void leave();
 
-  // Before a fork. It returns once no thread is inside, and lets none enter.
+  // Call this before a fork. It returns once no thread is inside, and lets none enter.
   void close();
   void reopen_in_parent();
   static void reopen_in_child();

@@ -47,7 +47,7 @@ struct PendingGpuStage {
   int64_t plan = 0;
   int64_t stage = 0;
   std::vector<Tensor> uploads;
-  // Only if the plan is not among the caller's `known_plans`.
+  // Set only if the plan is not among the caller's `known_plans`.
   std::optional<GpuPlan> new_plan;
   TRUESHAPE_FIELDS(plan, stage, uploads, new_plan)
 };
@@ -64,7 +64,7 @@ struct BeginOnGpuRequest {
 GpuProgress begin_on_gpu(Context& context, const BeginOnGpuRequest& request);
 
 struct ResumeOnGpuRequest {
-  // Those of the last stage.
+  // The results of the stage that the GPU has just run.
   std::vector<Tensor> downloads;
   std::vector<int64_t> known_plans;
   TRUESHAPE_FIELDS(downloads, known_plans)
@@ -74,7 +74,7 @@ GpuProgress resume_on_gpu(Context& context, const ResumeOnGpuRequest& request);
 
 struct ListStepsRequest {
   PredictRequest prediction;
-  // Without them, there is no GPU.
+  // Absent if there is no GPU.
   std::optional<GpuLimits> limits;
   TRUESHAPE_FIELDS(prediction, limits)
 };
@@ -83,7 +83,7 @@ struct PlacedStep {
   std::string name;
   std::string kernel;
   bool is_on_gpu = false;
-  // Why it is not on the GPU, if there is one.
+  // Why the step is not on the GPU. Absent if there is no GPU.
   std::optional<std::string> reason;
   TRUESHAPE_FIELDS(name, kernel, is_on_gpu, reason)
 };
@@ -98,7 +98,7 @@ struct InferredOutput {
   TRUESHAPE_FIELDS(name, dtype, shape)
 };
 
-// The outputs that a prediction will have. There are none unless they are certain.
+// The outputs that a prediction will have. The list is empty unless they are known for certain.
 std::vector<InferredOutput> infer_outputs(Context& context, const PredictRequest& request);
 
 }  // namespace trueshape::bindings

@@ -16,13 +16,13 @@ class LiveModel;
 class Handle {
  public:
   Handle() = default;
-  // Another with the model and the objective that `original` has now.
+  // Makes a separate handle with the model and the objective that `original` has now.
   Handle(const Handle& original);
   Handle& operator=(const Handle&) = delete;
 
-  // Null if it has none.
+  // Null if the handle has no model.
   std::shared_ptr<LiveModel> model() const;
-  // Calls that are under way keep the old one.
+  // Calls that are under way keep the old model.
   void replace(std::shared_ptr<LiveModel> model);
 
   // Null unless the model was loaded only to be checked, which leaves its weights in their files.

@@ -10,8 +10,8 @@
 
 namespace trueshape::bindings {
 
-// Reads and makes the values of the language that calls the engine. python/module.cpp,
-// js/addon.cpp and js/wasm/exports.cpp each implement it, and none of them knows any one call.
+// Reads and makes the values of the language that calls the engine. python/module.cpp, js/addon.cpp
+// and js/wasm/exports.cpp each implement it, and none of them depends on any particular call.
 class Host {
  public:
   // One of the language's values. It is valid at least as long as the host that gave it lives.
@@ -37,9 +37,9 @@ class Host {
   // Findings give their advice in this interface's terms.
   report::Interface interface() const { return interface_; }
 
-  // Whether it is None, null or undefined.
+  // Whether the value is None, null or undefined.
   virtual bool is_absent(Value value) = 0;
-  // Whatever is none of the other kinds is an Object.
+  // Returns the value's content. A value that is none of the other kinds is an Object.
   virtual Content open(Value value) = 0;
   virtual Value item(Value list, size_t index) = 0;
   // Absent if the object has no such member.

@@ -17,9 +17,9 @@ class JavaScriptHost : public Host {
  protected:
   // Empty if the value is no typed array.
   virtual std::optional<size_t> byte_length(Value array) = 0;
-  // The typed array has exactly the bytes of such a tensor.
+  // The typed array must have exactly as many bytes as a tensor of this dtype and these extents.
   virtual Tensor read_typed_array(Value array, DType dtype, Extents extents) = 0;
-  // A copy. For a dtype other than float32 and int32, it is a Uint8Array.
+  // Copies the data to a new typed array: a Uint8Array, unless `dtype` is float32 or int32.
   virtual Value make_typed_array(DType dtype, const void* data, size_t bytes) = 0;
 
  private:

@@ -5,7 +5,7 @@
 namespace trueshape::bindings {
 namespace {
 
-// Each has its own threads and packed weights.
+// Each predictor has its own threads and packed weights, so few are kept.
 constexpr size_t kPredictorsKept = 8;
 
 }  // namespace
@@ -81,7 +81,8 @@ void LiveModel::compile(Objective objective) {
   } else {
     trainer_.emplace(now_.model, train::Pass::kTrain, objective, now_.fit, now_.options);
   }
-  // A new last layer is the model's own from here on.
+  // `classes` has replaced the last layer in the trainer's model. That model is adopted at the next
+  // sync, and `classes` is cleared so that the layer is not replaced again.
   has_stale_weights_ = std::exchange(objective.classes, std::nullopt).has_value();
   now_.objective = std::move(objective);
 }

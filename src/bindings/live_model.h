@@ -13,7 +13,7 @@ namespace trueshape::bindings {
 // may use it.
 class LiveModel {
  public:
-  // How it was loaded and compiled, with the weights of one moment.
+  // The model with its weights at one moment, and the settings it was loaded and compiled with.
   struct Snapshot {
     Model model;
     Options options;
@@ -24,32 +24,32 @@ class LiveModel {
   explicit LiveModel(Snapshot snapshot) : now_(std::move(snapshot)) {}
 
   Snapshot snapshot();
-  // With no `outputs`, for those that it was loaded with.
+  // If `outputs` is empty, these two use the outputs that the model was loaded with.
   std::shared_ptr<Predictor> predictor(const std::vector<std::string>& outputs);
   std::shared_ptr<GpuPredictor> gpu_predictor(const std::vector<std::string>& outputs,
                                               const std::optional<webgpu::Limits>& limits);
-  // Holds what makes a prediction while the GPU is at work on it, and returns what it held before.
+  // Stores the predictor that is waiting for the GPU, and returns the one that was stored before.
   std::shared_ptr<GpuPredictor> exchange_waiting(std::shared_ptr<GpuPredictor> predictor);
-  // Recurrent layers that are stateful start anew.
+  // Resets the states of stateful recurrent layers.
   void reset_states();
 
   // The optimizer starts anew, unless the objective leaves it as it was saved.
   void compile(Objective objective);
-  // From now on it only evaluates. It is for a copy, since it forgets any training under way.
+  // From now on the model only evaluates. Call this on a copy, as it drops any ongoing training.
   void begin_evaluation();
-  // These four are those of a Trainer.
+  // These four forward to the Trainer.
   Report check(const Samples& samples, train::Pass pass, std::optional<int64_t> batch_size);
   void begin_epochs(train::EpochRules rules);
   Trainer::PendingStage advance(bool stop);
   Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights);
-  // Sets it, if one is given, and returns it.
+  // Sets the learning rate if `wanted` is given, and returns the current rate.
   std::optional<double> learning_rate(std::optional<double> wanted);
 
-  // Whether the report has a finding that this has not been asked about before.
+  // Whether the report has a finding that no earlier call of this method has seen.
   bool has_new_finding(const Report& report);
 
  private:
-  // These need the mutex.
+  // The caller of these must hold the mutex.
   Options options_for(const std::vector<std::string>& outputs) const;
   void forget_plans();
   Trainer& trainer();
@@ -61,7 +61,7 @@ class LiveModel {
   std::optional<Trainer> trainer_;
   std::map<std::vector<std::string>, std::shared_ptr<Predictor>> predictors_;
   std::map<std::vector<std::string>, std::shared_ptr<GpuPredictor>> gpu_predictors_;
-  std::optional<webgpu::Limits> limits_;  // of those
+  std::optional<webgpu::Limits> limits_;  // those that `gpu_predictors_` were made for
   std::shared_ptr<GpuPredictor> waiting_;
   std::set<std::pair<Code, std::string>> told_;
 };

@@ -84,7 +84,8 @@ FixResult fix(Context& context, const FixRequest& request) {
   Fix repair = trueshape::fix(now.model, options);
   if (!repair.model) throw Refusal(std::move(repair.report));
 
-  // The shapes are written into the model, and a graph that was rewritten has only one signature.
+  // The repaired model has the shapes built in, so they are dropped from the options. A rewritten
+  // graph has only one signature, so the signature and tags are dropped if they no longer work.
   Options part = now.options;
   part.shapes.clear();
   if (repair.model->check(part).verdict() == Verdict::kError) part = {.outputs = part.outputs};

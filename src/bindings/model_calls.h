@@ -17,7 +17,7 @@ struct LoadRequest {
   std::vector<std::string> tags;
   std::optional<Bounded<1, kMostThreads>> threads;
   std::optional<Bounded<0>> seed;
-  // Leaves the weights in their files. Every call is then refused once one of those has changed.
+  // Leaves the weights in their files. Every call is refused once one of those files has changed.
   bool only_to_check = false;
   TRUESHAPE_FIELDS(path, shapes, outputs, signature, tags, threads, seed, only_to_check)
 };
@@ -40,7 +40,7 @@ struct InspectResult {
 InspectResult inspect(Context& context);
 
 struct CheckRequest {
-  // With labels, the check is of training.
+  // If there are labels, the model is checked for training.
   LabelledData data;
   std::optional<Target> target;
   // These replace the shapes that the model was loaded with.
@@ -57,7 +57,7 @@ struct Drawing {
   TRUESHAPE_FIELDS(report, layers)
 };
 
-// Checks, and gives the graph at the shapes that were checked.
+// Checks the model, and returns its graph at the shapes that were checked.
 Drawing draw(Context& context, const CheckRequest& request);
 
 struct PageRequest {

@@ -31,7 +31,7 @@ class Argument {
   Argument item(size_t index) const { return {host_, host_.item(value_, index), name_}; }
   Argument member(const char* name) const { return {host_, host_.member(value_, name), name}; }
 
-  // `wanted` completes "`name` is ...".
+  // Throws a `usage` finding, in which `wanted` completes the sentence "`name` is ...".
   [[noreturn]] void refuse(std::string_view wanted) const;
 
  private:
@@ -50,7 +50,7 @@ void unpack(const Argument& from, double& number);
 void unpack(const Argument& from, std::string& text);
 void unpack(const Argument& from, std::filesystem::path& path);
 void unpack(const Argument& from, Tensor& tensor);
-// These two come as their names.
+// A format and a target are passed as their names.
 void unpack(const Argument& from, Format& format);
 void unpack(const Argument& from, Target& target);
 // From a pair of a name and either a tensor or a path.

@@ -27,10 +27,10 @@ struct PredictResult {
 
 PredictResult predict(Context& context, const PredictRequest& request);
 
-// Recurrent layers that are stateful start anew.
+// Resets the states of stateful recurrent layers.
 void reset_states(Context& context);
 
-// The names under which `predict` of TensorFlow.js would return the outputs, if it would.
+// The keys that TensorFlow.js's `predict` would give the outputs, if it returns them by key.
 std::vector<std::string> output_keys(Context& context);
 
 }  // namespace trueshape::bindings

@@ -30,7 +30,7 @@ struct SamplesFirst {
 };
 
 // The packages cut arrays into batches along their first axis. If the labels have their samples on
-// another, this moves them there. Otherwise the result is empty.
+// another axis, this moves the samples to the first. Otherwise the result is empty.
 SamplesFirst put_samples_first(Context& context, const LabelledData& request);
 
 struct CheckSamplesRequest {
@@ -45,7 +45,7 @@ struct CheckSamplesResult {
   TRUESHAPE_FIELDS(warnings)
 };
 
-// Refuses samples that do not fit before the first step, where they are all known beforehand.
+// When all samples are known beforehand, this refuses any that do not fit before the first step.
 CheckSamplesResult check_samples(Context& context, const CheckSamplesRequest& request);
 
 struct BeginTrainingRequest {
@@ -93,13 +93,13 @@ struct PendingStage {
   TRUESHAPE_FIELDS(phase, epoch, figures)
 };
 
-// A phase goes as its name.
+// A phase is passed as its name.
 constexpr std::array kPhaseNames = {"ready", "training", "validating", "epoch_ended", "finished"};
 Host::Value pack(Host& host, train::Phase phase);
 
 PendingStage advance(Context& context, const AdvanceRequest& request);
 
-// There is none if the optimizer follows a schedule.
+// `rate` is empty if the optimizer follows a schedule.
 struct LearningRate {
   std::optional<double> rate;
   TRUESHAPE_FIELDS(rate)

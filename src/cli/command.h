@@ -1,4 +1,4 @@
-// What a command declares, and what it is given.
+// The description of a command and its options, and the parsed arguments that it is given.
 #pragma once
 
 #include <map>
@@ -17,10 +17,10 @@ struct Option {
   bool repeats = false;
 };
 
-// A command line that has been parsed. Each accessor makes a bad value a `usage` finding.
+// A parsed command line. The accessors throw a `usage` finding for a bad value.
 struct Arguments {
   bool has(std::string_view flag) const { return values.contains(flag); }
-  // In the order given; none if the flag is absent.
+  // The flag's values in the order given, or none if the flag is absent.
   const std::vector<std::string>& all(std::string_view flag) const;
   // Empty if the flag is absent.
   std::string text(std::string_view flag) const;
@@ -32,7 +32,7 @@ struct Arguments {
 };
 
 struct Command {
-  // With those that all commands take.
+  // The command's own options and those that all commands take.
   std::vector<Option> all_options() const;
 
   std::string_view name;

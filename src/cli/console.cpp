@@ -50,7 +50,7 @@ void Console::announce(std::string_view text) const {
 
 int Console::close(int status) const {
   if (write_error_ == 0) return status;
-  // Whoever closes a pipe has heard enough.
+  // A closed pipe gets no message, since its reader chose to stop reading.
   if (write_error_ != EPIPE) {
     const Finding finding{.message = fmt::format("cannot write what the command prints: {}",
                                                  std::generic_category().message(write_error_))};

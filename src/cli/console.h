@@ -16,22 +16,22 @@ class Console {
 
   bool is_json() const { return is_json_; }
 
-  // From now on it prints nothing. Under mpirun, rank 0 speaks for all.
+  // Stops all further printing. Under mpirun, only rank 0 prints.
   void silence() { is_silent_ = true; }
 
   // Text for people, which is left out with --json. Names in it must have been made printable.
   void print(std::string_view text) const;
 
-  // The same, for what the user must learn: it goes to stderr too if stdout has failed.
+  // Like print(), for text that the user must see: it goes to stderr too if stdout has failed.
   void announce(std::string_view text) const;
-  // Whatever --json says. A write that fails is remembered for close().
+  // Writes even with --json. A write that fails is remembered for close().
   void write(std::FILE* stream, std::string_view text) const;
 
   // Prints the findings and adjustments now, rather than at finish(), so that they come before
   // other text. None is printed twice.
   void show(const Report& report, std::FILE* stream = stderr);
 
-  // From any thread: ends the process with `finding`, unless the command has ended already.
+  // Ends the process with `finding`, unless the command has ended already. Any thread may call it.
   void halt(const Finding& finding);
 
   // Ends a command and returns its exit status. `extra` members follow the report's in the JSON.
@@ -48,7 +48,7 @@ class Console {
   bool has_ended_ = false;
   bool is_json_;
   bool is_silent_ = false;
-  mutable int write_error_ = 0;  // the first
+  mutable int write_error_ = 0;  // errno of the first write that failed
   std::set<std::string> shown_;
   std::optional<Finding> fault_;
 };

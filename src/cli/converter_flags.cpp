@@ -8,7 +8,7 @@ namespace {
 
 using NamedFormat = std::pair<std::string_view, Format>;
 
-// Each with the format that it becomes by default.
+// The values of --input_format, each with the format that it is converted to by default.
 constexpr NamedFormat kInputFormats[] = {
     {"tf_saved_model", Format::kTfjsGraphModel}, {"tf_frozen_model", Format::kTfjsGraphModel},
     {"tf_hub", Format::kTfjsGraphModel},         {"keras", Format::kTfjsLayersModel},

@@ -8,7 +8,8 @@ namespace trueshape::cli {
 
 std::vector<Option> with_converter_flags(std::vector<Option> own);
 
-// What --output_format says, or else what that tool makes of --input_format or of the source.
+// The format that --output_format names, or else tensorflowjs_converter's default for
+// --input_format or for the source's format.
 Format converter_format(const Arguments& arguments, Format source);
 
 void read_converter_flags(const Arguments& arguments, ConvertOptions& how, Options& part);

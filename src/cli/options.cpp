@@ -81,7 +81,7 @@ std::vector<Data> data_of(const Arguments& arguments, std::string_view flag) {
   for (const std::string& word : arguments.all(flag)) {
     const size_t equals = word.find('=');
     std::error_code unreadable;
-    // A path may have an equals sign of its own.
+    // The word is not split if it names an existing file, since a path may contain an equals sign.
     if (equals == std::string::npos || fs::exists(word, unreadable)) {
       all.push_back({"", fs::path(word)});
     } else {

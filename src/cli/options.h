@@ -18,15 +18,15 @@ constexpr Option kTo{"--to", "FORMAT",
                      "or tfjs_graph_model"};
 constexpr Option kThreads{"--threads", "N", "default: the cores that the process may use"};
 
-// Without spaces. An empty text has no parts.
+// The parts have no spaces. An empty text has no parts.
 std::vector<std::string> split_at_commas(std::string_view text);
 
-// --shape, --output, --signature and --tags, after a command's own options.
+// Appends --shape, --output, --signature and --tags to a command's own options.
 std::vector<Option> with_model_options(std::vector<Option> own);
-// Reads those, and --scale.
+// Reads the options that with_model_options() adds, and --scale.
 Options model_options(const Arguments& arguments);
 
-// MODEL, with --weights.
+// Loads the MODEL operand, with the weights of --weights if that is given.
 Model load_model(const Arguments& arguments);
 
 // The values of a flag that takes [NAME=]FILE.

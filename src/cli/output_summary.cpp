@@ -22,7 +22,7 @@ bool is_real(const Tensor& tensor) {
   return is_plain(tensor.dtype()) && tensor.dtype() != DType::kComplex64;
 }
 
-// Of the finite values.
+// The range of a tensor's finite values.
 struct Range {
   explicit Range(const Tensor& tensor) {
     for (int64_t i = 0; is_real(tensor) && i < tensor.size(); ++i) {

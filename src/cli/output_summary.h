@@ -6,7 +6,7 @@
 
 namespace trueshape::cli {
 
-// Its shape, its range or, if there are few, its values, and a classifier's top five.
+// Describes the output's shape, its range (or its values if few), and a classifier's top five.
 std::string describe_output(const NamedTensor& output);
 // Adds the range and the top five to an output's entry in a report.
 void add_output_summary(const Tensor& tensor, Json& entry);

@@ -16,15 +16,15 @@ struct ResultKind {
   bool (*is_one)(const Bytes& file);
 };
 
-// What `flag` says, or empty if it is absent. It throws if that file could not or may not be
-// written, so that the user learns of it before the work.
+// Returns the path that `flag` gives, or an empty one if the flag is absent. Throws if the file
+// cannot or must not be written, so that the user learns of that before the work is done.
 std::filesystem::path result_path(const Arguments& arguments, std::string_view flag,
                                   const ResultKind& kind);
 
-// What `flag` says, which without --force must not be a file that the command reads.
+// Returns the path that `flag` gives. Without --force, it must not be a file the command reads.
 std::filesystem::path output_path(const Arguments& arguments, std::string_view flag = "-o");
 
-// The one of --to, or else the one that the ending of `path` names, or else the model's own.
+// The format of --to, or else the one that the extension of `path` names, or else the model's own.
 Format output_format(const Arguments& arguments, const std::filesystem::path& path,
                      const Model& model);
 

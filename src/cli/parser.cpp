@@ -72,7 +72,7 @@ int Invocation::run(Console& console) const {
   } catch (const std::bad_alloc&) {
     fail_with_cause(subject, Code::kBadFile, "{}: there is not enough memory", subject);
   } catch (const std::exception&) {
-    require_unchanged_files();  // which would be the cause
+    require_unchanged_files();  // a changed file would be the real cause
     throw;
   }
 }
@@ -99,7 +99,7 @@ std::optional<Invocation> parse_command_line(std::span<const Command> commands,
   const auto command = std::ranges::find(commands, first, &Command::name);
   const bool is_known = command != commands.end();
   try {
-    std::ranges::reverse(words);  // as CLI11 wants them
+    std::ranges::reverse(words);  // CLI11 takes them in reverse
     app.parse(words);
   } catch (const CLI::Success& request) {
     std::ostringstream text;

@@ -14,7 +14,7 @@ struct Invocation {
   Arguments arguments;
 };
 
-// `words` are without the program's name. Gives nothing if they asked for help or the version,
+// `words` are without the program's name. Returns nothing if they asked for help or the version,
 // which has then been printed. A wrong command line is a `usage` finding.
 std::optional<Invocation> parse_command_line(std::span<const Command> commands,
                                              std::vector<std::string> words,

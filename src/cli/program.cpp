@@ -12,7 +12,7 @@
 namespace trueshape::cli {
 namespace {
 
-// Called `tensorflowjs_converter`, through a link or as a copy, it is `trueshape convert`.
+// If the program is named `tensorflowjs_converter`, by a link or a copy, it runs `convert`.
 std::vector<std::string> words_of(std::span<const std::string> line) {
   std::vector<std::string> words(line.begin() + 1, line.end());
   if (std::filesystem::path(line.front()).stem() != "tensorflowjs_converter") return words;

@@ -6,8 +6,8 @@
 
 namespace trueshape::cli {
 
-// One line on stderr that shows a training's loss, speed and time left. Unless that is a terminal,
-// it shows nothing.
+// One line on stderr that shows a training's loss, speed and time left. It shows nothing unless
+// stderr is a terminal.
 class ProgressBar {
  public:
   explicit ProgressBar(int64_t epochs);

@@ -1,4 +1,4 @@
-// The beginning and the end of a command that mpirun may have started several times over.
+// Joins and leaves the ranks, for a command that mpirun may have started as several processes.
 #pragma once
 
 #include "cli/console.h"
@@ -7,8 +7,8 @@ namespace trueshape::cli {
 
 void join_ranks(Console& console);
 
-// Returns this process's exit status. Rank 0's stands for all, since mpirun kills the rest as soon
-// as one fails.
+// Returns this process's exit status. Only rank 0 returns a failing status, since mpirun kills the
+// other ranks as soon as one fails.
 int leave_ranks(const Console& console, int status);
 
 }  // namespace trueshape::cli

@@ -17,7 +17,7 @@ extern "C" void note_signal(int number) {
   }
 }
 
-// Those of a crash are left out, since a program cannot go on after one.
+// The signals that end a process, except those of a crash, after which a program cannot go on.
 std::vector<int> ending_signals() {
   std::vector<int> numbers = {SIGHUP,  SIGINT,  SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2,  SIGPIPE,
                               SIGALRM, SIGTERM, SIGXCPU, SIGXFSZ, SIGPROF, SIGVTALRM};
@@ -34,7 +34,7 @@ SignalTrap::SignalTrap() {
   first_signal = repeated_signal = 0;
   for (const int number : ending_signals()) {
     earlier_handlers_.emplace_back(number, std::signal(number, note_signal));
-    // nohup, for one, has chosen so.
+    // A signal that was being ignored, as under nohup, stays ignored.
     if (earlier_handlers_.back().second == SIG_IGN) std::signal(number, SIG_IGN);
   }
 }

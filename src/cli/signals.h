@@ -5,7 +5,8 @@
 
 namespace trueshape::cli {
 
-// While it lives, the signals that would end the process are only noted. There is one at a time.
+// While a SignalTrap exists, the signals that would end the process are only recorded. Only one may
+// exist at a time.
 class SignalTrap {
  public:
   SignalTrap();
@@ -13,10 +14,10 @@ class SignalTrap {
   SignalTrap& operator=(const SignalTrap&) = delete;
   ~SignalTrap();
 
-  // A shell has its background jobs ignore Ctrl-C. This has even those take note of it.
+  // Records Ctrl-C even in a background job, which a shell starts with that signal ignored.
   static void trap_ignored_interrupts();
 
-  // The first that has come, or 0.
+  // The first signal that has arrived, or 0.
   static int first();
   // Ctrl-C or SIGTERM, if one has come after the first signal and since the last call, or 0.
   static int take_repeated();

@@ -10,7 +10,7 @@
 namespace trueshape::cli {
 namespace {
 
-// Commas separate names, but not the parts of JSON.
+// Splits the flag's values at commas, except for values that are JSON.
 std::vector<std::string> listed(const Arguments& arguments, std::string_view flag) {
   std::vector<std::string> all;
   for (const std::string& word : arguments.all(flag)) {

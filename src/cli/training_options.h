@@ -8,12 +8,12 @@ namespace trueshape::cli {
 
 constexpr Option kTrainingBatch{"--batch-size", "N", "samples at a time (the model's own, or 32)"};
 
-// The labels, the loss and the metrics, after a command's own options.
+// Appends the options for the labels, the loss and the metrics to a command's own options.
 std::vector<Option> with_label_options(std::vector<Option> own);
-// Those, and the optimizer and what it is to change.
+// Appends the label options, and those for the optimizer and for which weights it trains.
 std::vector<Option> with_training_options(std::vector<Option> own);
 
-// Whether any of those is given.
+// Whether the arguments have a training option, or a folder of labelled images as an input.
 bool asks_about_training(const Arguments& arguments);
 
 Samples samples_of(const Arguments& arguments);

@@ -23,7 +23,7 @@ fs::path real_name(const fs::path& path) {
       fs::weakly_canonical(fs::absolute(follow_links(path), unreadable), unreadable));
 }
 
-// Such a folder is more often a slip of the finger than one to be made.
+// A missing folder is more often a typo than a request to create it, so it is refused.
 void require_folder_for(const fs::path& path) {
   const fs::path folder = without_slash(path).parent_path();
   if (std::error_code unreadable; folder.empty() || fs::is_directory(folder, unreadable)) return;
@@ -31,7 +31,8 @@ void require_folder_for(const fs::path& path) {
                   path.string(), folder.string());
 }
 
-// The tag of a checkpoint's main file. It stops being true if anything else writes to that.
+// The tag that marks a checkpoint's main file. It holds the file's modification time, so it no
+// longer matches once anything else writes to the file.
 std::string checkpoint_tag(const fs::path& file) {
   std::error_code absent;
   return fmt::format(
@@ -44,7 +45,7 @@ bool is_earlier_checkpoint(const fs::path& path, Format format) {
   return !files.empty() && os::read_tag(files.front()) == checkpoint_tag(files.front());
 }
 
-// A name in `folder` that nothing has yet: "tuned.last-good.keras", then "tuned.last-good-2.keras".
+// An unused name in `folder`: "tuned.last-good.keras", then "tuned.last-good-2.keras".
 fs::path spare_name(const fs::path& folder, const fs::path& wanted, std::string_view mark,
                     Format format) {
   std::string stem = real_name(wanted).filename().string();
@@ -107,7 +108,7 @@ bool TrainingOutputs::is_checkpoint_the_output() const {
   return home(checkpoint_) == home(model_);
 }
 
-// Only the checkpoint may share a path, with the model that then replaces it.
+// Outputs need separate paths, except that the final model may replace the checkpoint.
 void TrainingOutputs::require_separate_paths() const {
   std::map<fs::path, std::string_view> flags;
   for (const auto& [flag, output] : {std::pair("-o", model_), {"--checkpoint", checkpoint_}}) {
@@ -159,7 +160,8 @@ void TrainingOutputs::keep_best(const Model& best) {
   if (!files.empty()) os::write_tag(files.front(), checkpoint_tag(files.front()));
 }
 
-// In the model's own format, which no conversion can refuse, and on another disk if need be.
+// Writes the model under a spare name: beside the output, or else in the current or the temporary
+// folder. It keeps the model's own format, so that no conversion can fail.
 fs::path TrainingOutputs::write_elsewhere(const Model& model, std::string_view mark,
                                           std::vector<Finding>& findings) const {
   fs::path beside = without_slash(model_.path).lexically_normal().parent_path();
@@ -173,7 +175,7 @@ fs::path TrainingOutputs::write_elsewhere(const Model& model, std::string_view m
 
 fs::path TrainingOutputs::finish(Training& training) {
   std::vector<Finding> findings = checkpoint_faults_;
-  // A training that did not get to its end replaces no model, whatever --force says.
+  // An unfinished training never overwrites a model, even with --force.
   const bool is_finished = training.end == End::kCompleted || training.end == End::kStoppedEarly;
   ModelOutput output = model_;
   output.overwrites &= is_finished;

@@ -6,23 +6,23 @@
 
 namespace trueshape::cli {
 
-// The files that `train` writes. What could keep one from being written is found before the first
-// step, and what goes wrong later never costs the weights.
+// The files that `train` writes. Obstacles to writing them are found before the first step, and a
+// later failure never loses the trained weights.
 class TrainingOutputs {
  public:
   // Throws if a path is taken, or cannot hold what is meant for it.
   TrainingOutputs(const Arguments& arguments, const Model& model, Console& console);
 
-  // Writes the untrained model as the trained one will be written, but puts nothing in place.
-  // Throws if that fails.
+  // Writes the untrained model as the trained one will be written, but does not move it to its
+  // destination. Throws if that fails.
   void dry_run(const Model& model) const;
 
   // Writes the checkpoint, if one is wanted. Training is to go on if that fails, so the finding is
   // only shown, and kept for finish().
   void keep_best(const Model& best);
 
-  // Writes the model, the history and the plot, and adds what went wrong to the training's report.
-  // Returns where the model is, or an empty path if no place would take it.
+  // Writes the model, the history and the plot, and adds any failures to the training's report.
+  // Returns the model's path, or an empty path if the model could not be written anywhere.
   std::filesystem::path finish(Training& training);
 
  private:

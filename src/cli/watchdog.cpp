@@ -13,13 +13,13 @@
 namespace trueshape::cli {
 namespace {
 
-// In this time a process can fill some tens of megabytes.
+// The interval is short because a process can fill some tens of megabytes even in this time.
 constexpr std::chrono::milliseconds kWatchInterval{5};
 
-// `timeout` and npm hand one signal on twice, so a second one counts only after this long.
+// `timeout` and npm deliver one signal twice, so a second signal counts only after this long.
 constexpr std::chrono::seconds kEcho{1};
-// A command that has not heard of a limit for this long, and far longer than it has ever been
-// silent, is stuck.
+// A command is taken to be stuck if it has not polled this long after a limit was passed, and that
+// is also far longer than any earlier gap between its polls.
 constexpr std::chrono::seconds kLeastPatience{30};
 
 Watchdog* current_watchdog = nullptr;
@@ -130,7 +130,7 @@ void Watchdog::handle_limits() {
   }
   if (!stop_reason_.limit) return;
   const auto patience = std::max<Clock::duration>(kLeastPatience, 3 * longest_silence_);
-  // Before its first question, it has nothing to save.
+  // A command that has never called should_stop() has nothing to save.
   const bool is_stuck = !last_asked_ || Clock::now() - limit_noticed_ > patience;
   if (is_stuck || (most_bytes_ && os::memory_in_use() / 2 > *most_bytes_))
     console_.halt(*stop_reason_.limit);

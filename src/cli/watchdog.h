@@ -14,8 +14,8 @@ namespace trueshape::cli {
 constexpr Option kMaxMemory{"--max-memory", "SIZE", "give up beyond this much memory: 512M, 4G"};
 constexpr Option kTimeout{"--timeout", "SECONDS", "give up after this long"};
 
-// While it lives, ends the process at --max-memory, at --timeout or at a signal, and first removes
-// what is half written. It works from a thread of its own, so that no loop needs to ask it.
+// While a Watchdog exists, it ends the process at --max-memory, at --timeout or at a signal, after
+// removing half-written files. It has its own thread, so that no loop needs to poll it.
 class Watchdog {
  public:
   // What has told a command to stop: a signal, or a limit.
@@ -29,21 +29,22 @@ class Watchdog {
   Watchdog& operator=(const Watchdog&) = delete;
   ~Watchdog();
 
-  // That of the command that is running.
+  // The watchdog of the command that is running.
   static Watchdog& current();
 
-  // For a command that has work to save. From now on it is left to stop itself, and is ended only
-  // if the user insists, or if it is past a limit and does not ask.
+  // For a command that has work to save. From now on the command polls should_stop() and stops
+  // itself. It is ended only by a repeated signal, or if it passes a limit and does not poll in
+  // time.
   void leave_to_command();
   bool should_stop();
-  // Once that work is over: what has stopped it, if anything. No limit ends the command after this.
+  // Returns what has stopped the command's work, if anything. No limit ends the command after this.
   StopReason take_stop_reason();
 
  private:
   using Clock = std::chrono::steady_clock;
 
   void watch();
-  // These need the mutex.
+  // The caller of these must hold the mutex.
   void handle_signals();
   void handle_limits();
   std::optional<Finding> passed_limit() const;

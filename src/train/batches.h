@@ -8,10 +8,10 @@ namespace trueshape::train {
 // Sets `order` to a permutation that depends only on its size and the seed, on every platform.
 void shuffle_order(std::span<int64_t> order, uint64_t seed);
 
-// A run of a dataset's samples.
+// A contiguous range of a dataset's samples.
 struct Split {
   static Split whole(const Dataset& dataset);
-  // Takes this share of the samples off its end. As in Keras, that comes before any shuffling.
+  // Removes and returns the last `share` of the samples. As in Keras, this precedes any shuffling.
   Split split_off_validation(double share);
 
   const Dataset* dataset = nullptr;
@@ -19,7 +19,7 @@ struct Split {
   int64_t count = 0;
 };
 
-// The wanted one, or the one that the model declares, or else Keras's.
+// Returns `wanted`, or else the batch size that the model declares, or else Keras's default.
 int64_t batch_size_for(const Dataset& dataset, std::optional<int64_t> wanted);
 
 }  // namespace trueshape::train

@@ -21,7 +21,7 @@ CompiledStep::CompiledStep(StepGraph step, State& state, ThreadPool& threads)
       weights(std::move(step.forward.weights)),
       plan(compile(std::move(step.forward.program), threads)),
       frame(plan, state, threads) {
-  // A saved metric that is not supported has no tally, and is left out.
+  // An unsupported metric from the file has no accumulator variable, and is left out.
   std::erase_if(series, [](const MetricSeries& each) { return each.key.empty(); });
 }
 

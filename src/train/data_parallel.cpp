@@ -13,15 +13,15 @@
 namespace trueshape::train {
 namespace {
 
-// A message this long spends more time on the wire than in latency, even among 64 machines, and
-// still leaves little for after the backward pass.
+// A message of this size takes longer to transfer than its latency, even among 64 machines. It is
+// still small enough that little remains to be sent once the backward pass has ended.
 constexpr size_t kBucketBytes = 4 << 20;
 
-// Gradients of one dtype that travel as one message.
+// Gradients of one dtype that are sent as one message.
 struct GradientBucket {
   std::vector<size_t> members;  // positions among the gradients
   std::shared_ptr<Tensor> numbers;
-  std::vector<Tensor> parts;  // of the numbers, one for each member
+  std::vector<Tensor> parts;  // views of `numbers`, one for each member
 };
 
 struct SendGradients final : Op {
@@ -60,8 +60,8 @@ struct ReceiveGradient final : Op {
   Tensor part;
 };
 
-// The last layers come first. That order owes nothing to the size of a rank's share, so all ranks
-// make the same buckets.
+// The last layers come first. That order does not depend on the size of a rank's shard, so all
+// ranks make the same buckets.
 std::vector<GradientBucket> make_buckets(const Values& gradients) {
   const auto extents_of = [&](size_t i) { return *static_extents(gradients[i].shape()); };
   std::vector<GradientBucket> buckets;
@@ -107,7 +107,7 @@ void hoist(Block& block, size_t count) {
   place_until(staying.size());
 }
 
-// Part of what a uniform Random would draw, without drawing the rest.
+// Draws this rank's slice of what a uniform Random op would draw, and skips the rest.
 struct RandomShare final : Op {
   RandomShare(Type type, int64_t skipped) : type(std::move(type)), skipped(skipped) {}
 
@@ -141,7 +141,8 @@ Values sum_gradients(Graph& graph, Values gradients, const ops::BatchShard& shar
     graph.add(SendGradients(bucket, share.is_idle), std::move(inputs));
   }
   hoist(graph.main(), buckets.size());
-  // An optimizer looks through this sum to an embedding's single lookups.
+  // Sparse gradients use a SumOverRanks op, through which the optimizer can still find the
+  // individual lookups of an embedding.
   for (size_t i = 0; i < gradients.size(); ++i) {
     if (gradients[i] && !dense[i]) gradients[i] = ops::sum_over_ranks(gradients[i], share);
   }

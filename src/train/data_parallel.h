@@ -1,12 +1,12 @@
-// What a step needs besides its sums when several ranks share each batch.
+// Exchanges gradients and divides up random numbers when several ranks share each batch.
 #pragma once
 
 #include "train/ranks/rank_ops.h"
 
 namespace trueshape::train {
 
-// The sums of all ranks' `gradients`, which are in the order of the forward pass; null ones stay
-// so. Each sets off as soon as it is known, and travels while the backward pass goes on.
+// Sums each gradient over all ranks; null gradients stay null. `gradients` are in the order of the
+// forward pass. Each is sent as soon as its bucket is complete, while the backward pass goes on.
 Values sum_gradients(Graph& graph, Values gradients, const ops::BatchShard& share);
 
 bool comes_from_other_ranks(const Op& op);

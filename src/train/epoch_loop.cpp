@@ -24,7 +24,7 @@ void EpochLoop::Patience::observe(double score) {
 EpochLoop::EpochLoop(StepDriver& driver, EpochRules rules)
     : trainer_(driver), rules_(std::move(rules)), plateau_{kPlateauMargin} {
   if (rules_.monitor.empty()) rules_.monitor = rules_.validates ? validated("loss") : "loss";
-  // A wrong name is refused now if a step has been compiled, and otherwise after the first epoch.
+  // An unknown monitor is refused now if a step has been compiled, or else after the first epoch.
   if (!driver.series().empty()) sign_of_monitor();
   if (rules_.reduce_on_plateau && !driver.learning_rate()) {
     throw Error(about_option(
@@ -38,7 +38,7 @@ EpochLoop::EpochLoop(StepDriver& driver, EpochRules rules)
 }
 
 Phase EpochLoop::advance(bool stop) {
-  // If a phase cannot be ended, the training is over.
+  // The phase is set to kFinished first, so that the training is over if anything below throws.
   switch (std::exchange(phase_, Phase::kFinished)) {
     case Phase::kReady:
       return phase_ = begin_epoch(stop);
@@ -107,7 +107,7 @@ Phase EpochLoop::end_epoch() {
 
 Phase EpochLoop::finish(Training::End end) {
   trainer_.finish_training();
-  // As in Keras, the best epoch is kept even if the epochs have run out before the patience.
+  // As in Keras, the best epoch's weights are restored even if early stopping never triggered.
   if (best_) trainer_.restore(*std::exchange(best_, std::nullopt));
   end_ = end;
   return Phase::kFinished;

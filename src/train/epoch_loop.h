@@ -27,7 +27,7 @@ struct EpochRules {
 
 class EpochLoop {
  public:
-  // The driver must outlive it. Throws if the rules do not suit the driver's task.
+  // The driver must outlive the loop. Throws if the rules do not suit the driver's task.
   EpochLoop(StepDriver& driver, EpochRules rules);
 
   // Ends the current phase and begins the next. Between epochs, `stop` ends the training as if the
@@ -38,12 +38,12 @@ class EpochLoop {
   void interrupt();
 
   Phase phase() const { return phase_; }
-  // Takes the steps of this phase. A validation's driver lasts only until the phase ends.
+  // The driver that takes this phase's steps. A validation's driver lasts only for that phase.
   StepDriver& driver() const { return validator_ ? *validator_ : trainer_; }
   const std::vector<Figures>& history() const { return history_; }
   // Whether the epoch that has just ended is the best so far, and has weights that can be kept.
   bool is_best_epoch() const;
-  // Why it has finished.
+  // Why the training has finished.
   Training::End end() const { return end_; }
 
  private:

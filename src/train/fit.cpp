@@ -64,7 +64,8 @@ class Fit {
     return {end, loop_.history(), driver_.model(), std::move(findings)};
   }
 
-  // Call it from a handler. It asks nothing of the other ranks, which may not know of the fault.
+  // Ends a failed training, and must be called from a catch block. It does not communicate with the
+  // other ranks, which may not know of the fault.
   Fitted break_off(std::vector<Finding> findings) {
     if (progress_.step == 0) throw;
     driver_.abandon();

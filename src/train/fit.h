@@ -12,19 +12,19 @@ struct Fitted {
   std::vector<Finding> findings;
 };
 
-// As FitOptions has them, but for documents.
+// The hooks of the same names in FitOptions, but they take a ModelFile.
 struct ModelHooks {
   FunctionRef<void(const ModelFile&)> on_ready;
   FunctionRef<void(const ModelFile&)> on_best;
 };
 
 // Feeds an EpochLoop, and calls the hooks. Both splits have passed the check, and `validation` may
-// be empty. Once a step has been taken, what goes wrong is no longer thrown: the result has the
-// finding, and the last good weights.
+// be empty. Errors after the first step are not thrown: the result then holds the finding and the
+// last good weights.
 Fitted fit(Task task, Split training, Split validation, const FitOptions& options,
            ModelHooks hooks);
 
-// The figures of one pass over `split`.
+// Returns the loss and the metrics of one pass over `split`.
 Figures evaluate(Task task, Split split, std::optional<int64_t> batch_size);
 
 }  // namespace trueshape::train

@@ -12,7 +12,7 @@
 namespace trueshape::train {
 namespace {
 
-// Tells which names the user has frozen, and which patterns have matched none.
+// Matches names against the user's patterns of what to freeze, and tracks unused patterns.
 class Freezer {
  public:
   explicit Freezer(std::span<const std::string> patterns)
@@ -28,7 +28,7 @@ class Freezer {
     return found;
   }
 
-  // A layer answers to its own name and to its path, "base/conv1".
+  // A pattern may match a layer's own name or its path, such as "base/conv1".
   void freeze_within(const keras::Layer& model, const std::string& scope, bool is_frozen,
                      bool stops_statistics) {
     for (const auto& [role, layer] : model.sublayers) {
@@ -58,7 +58,7 @@ class Freezer {
 
 Forward lower_layers(const keras::Document& document, Freezer freezer, LowerOptions options) {
   auto architecture = std::make_unique<keras::Architecture>(document);
-  // In TensorFlow.js, a frozen batch norm goes on adapting.
+  // In TensorFlow.js, a frozen batch norm still updates its moving statistics.
   freezer.freeze_within(architecture->model(), "", false,
                         document.generation != keras::Generation::kTfjs);
   freezer.require_all_used("layer");
@@ -85,7 +85,8 @@ Forward lower_layers(const keras::Document& document, Freezer freezer, LowerOpti
   return forward;
 }
 
-// A graph reads a variable wherever it likes, even inside a loop. A gradient needs one source.
+// A graph may read a variable many times, even inside a loop. A gradient is taken with respect to
+// one value, so all reads of a trained weight are redirected to one read at the start.
 void read_once(Graph& graph, std::span<Weight> weights) {
   std::vector<Node*>& nodes = graph.main().nodes;
   const auto earlier = std::ssize(nodes);
@@ -133,7 +134,7 @@ Forward lower_forward(const Task& task, LowerOptions options, Pass pass) {
 }
 
 bool matches_pattern(std::string_view name, std::string_view pattern) {
-  // On a mismatch, the last star takes one character more.
+  // On a mismatch, backtrack and let the last star match one more character.
   size_t star = std::string_view::npos;
   size_t resume = 0;
   size_t p = 0;

@@ -7,13 +7,13 @@
 namespace trueshape::train {
 
 struct Weight {
-  std::string name;  // what the optimizer knows it by
+  std::string name;  // the optimizer's name for this weight
   VariableId variable = 0;
-  Value value;  // all uses of it follow from this one
+  Value value;  // every use of the weight derives from this value
   bool is_trained = false;
   Json regularizer;
   Json constraint;
-  // Where a Keras document stores it.
+  // Where a Keras document stores this weight.
   std::vector<size_t> places;
 };
 

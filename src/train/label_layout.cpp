@@ -50,7 +50,8 @@ bool is_in_own_shape(const Extents& extents, const LabelLayout& layout, int64_t 
   return layout.steps ? size == samples * *layout.steps : size > samples && size % samples == 0;
 }
 
-// [samples, 1, ...] is no output's shape, unless both ways to read it are the same.
+// Whether mark_samples_first() gave the labels this shape, [samples, 1, ...]. An output can only
+// have such a shape if both readings of it are the same.
 bool is_marked(const Extents& extents, const LabelLayout& layout, int64_t samples) {
   return layout.axis > 0 && std::ssize(extents) > layout.axis + 1 && extents[0] == samples &&
          extents[1] == 1;
@@ -91,7 +92,7 @@ LabelLayouts find_label_layouts(const checking::BoundModel& bound_model) {
   const converting::BatchSize followed(free, axes, old_size);
   std::vector<std::optional<BatchLayout>> places;
   for (const Port& output : free.outputs()) places.push_back(followed.place_in(output.value));
-  // A graph that was built for one batch size may hold it in constants, which hide where it goes.
+  // A graph built for one batch size may hold that size in constants, which hide the batch axis.
   const auto* graph = bound_model.model().as<tensorflow::Document>();
   if (graph && batch.is_constant()) {
     try {
@@ -143,7 +144,7 @@ Value in_order_of(Value output, Value labels, const LabelLayout& layout) {
     column[0] = labels.dim(0);
     labels = ops::broadcast_to(ops::reshape(labels, column), leading);
   }
-  // Any other shape is for the loss to refuse.
+  // Any other shape is passed on unchanged, for the loss to refuse.
   if (labels.rank() < std::ssize(leading) ||
       !std::ranges::equal(leading, std::span(labels.shape()).first(leading.size())))
     return labels;

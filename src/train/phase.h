@@ -4,13 +4,13 @@
 
 namespace trueshape::train {
 
-// What an EpochLoop wants of its caller.
+// The phase of an EpochLoop, which tells the caller what to do next.
 enum class Phase : uint8_t {
-  kReady,       // nothing, since it has not begun
-  kTraining,    // the batches of one epoch
-  kValidating,  // the batches to validate on
-  kEpochEnded,  // a look at the epoch's figures
-  kFinished,    // nothing more, since its driver holds the result
+  kReady,       // the loop has not begun
+  kTraining,    // give the driver the batches of one epoch
+  kValidating,  // give the driver the validation batches
+  kEpochEnded,  // the epoch's figures can be read
+  kFinished,    // the loop is over, and its driver holds the result
 };
 
 }  // namespace trueshape::train

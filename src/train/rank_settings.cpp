@@ -7,7 +7,7 @@ namespace {
 
 using RankSettings = std::vector<Ranks::Setting>;
 
-// It has only to tell accidents apart.
+// A checksum. A CRC is enough, since it only has to detect accidental differences.
 class Fingerprint {
  public:
   Fingerprint& add(std::string_view bytes) {
@@ -100,7 +100,7 @@ void describe_data(Split split, std::string_view role, RankSettings& terms) {
                                       {"sample weights", &split.dataset->weights}}) {
     Fingerprint values;
     for (const Column& column : *columns) {
-      // Images are too slow to decode them all. The first shows how they are sized and scaled.
+      // Decoding every image would be too slow. The first shows how they are resized and scaled.
       values.add(to_string(column.shape))
           .add(column.load ? column.load(split.first) : column.array);
     }

@@ -5,8 +5,8 @@
 
 namespace trueshape::train {
 
-// All that decides the result of a training, for ranks to compare before they start. Ranks that
-// differed would sum the gradients of different models, or wait for each other for ever.
+// Everything that affects the result of a training, for ranks to compare before they start. Ranks
+// that differed would sum the gradients of different models, or deadlock.
 std::vector<Ranks::Setting> rank_settings_of(const Task& task, Split training, Split validation,
                                              int64_t batch_size, const FitOptions& options);
 

@@ -9,9 +9,10 @@
 namespace trueshape::train {
 namespace {
 
-// Copying the state costs less than a step, and going back repeats at most this many steps.
+// A snapshot costs less than a step, and a rollback repeats at most this many steps.
 constexpr size_t kStepsBetweenSnapshots = 256;
-// Batches are kept until they take this much, or as much as the state, whose copy replaces them.
+// Batches are logged until they take this much memory or as much as the state, whichever is more. A
+// new snapshot then replaces them.
 constexpr size_t kBatchBytesKept = 16 << 20;
 
 // From best to worst. A graph may well mask with infinities, so only NaN is always a fault.
@@ -21,7 +22,7 @@ Finiteness finiteness_of(const Tensor& tensor) {
   if (!is_float(tensor.dtype()) || !tensor.data()) return Finiteness::kFinite;
   const Tensor wide = tensor.dtype() == DType::kFloat64 ? tensor : tensor.cast(DType::kFloat32);
   const auto worst_of = [](auto numbers) {
-    // Without a branch in it, the usual case is one pass of vector instructions.
+    // Counting needs no branch, so the usual case is one pass of vector instructions.
     size_t finite = 0;
     for (const auto number : numbers) finite += std::isfinite(number) ? 1 : 0;
     if (finite == numbers.size()) return Finiteness::kFinite;
@@ -135,7 +136,7 @@ Rollback::Culprit Rollback::watch(size_t index) {
       after = std::max(after, finiteness_of(call.output(i)));
     if (after == Finiteness::kFinite) return;
     for (int i = 0; i < call.input_count(); ++i) {
-      // An input that the op has overwritten shows its result.
+      // Skip an input that the op has overwritten in place, since it now holds the result.
       if (call.input(i).data() != call.output().data())
         before = std::max(before, finiteness_of(call.input(i)));
     }
@@ -146,7 +147,7 @@ Rollback::Culprit Rollback::watch(size_t index) {
   };
   const StepObserver observer(inspect);
   repeat(index, &observer);
-  // What came from another rank is for that one to explain.
+  // A bad number that came from another rank is explained by that rank.
   std::optional<Finding> own;
   if (culprit && !comes_from_other_ranks(*culprit->op)) {
     const Origin& origin = log_[index].batch.step->plan.program.graph().origins()[culprit->origin];
@@ -171,7 +172,8 @@ Finding Rollback::roll_back() {
   Culprit culprit = watch(spoilt);
   const double loss = log_[spoilt].batch.step->series.front().value(*state_);
   if (spoilt < latest && std::isfinite(loss) && !is_non_finite()) culprit = watch(++spoilt);
-  // Weights that overflow are not good ones, but NaN in a batch says nothing against them.
+  // If the step itself overflowed, the weights that it started from are not good either. NaN in the
+  // batch is no fault of those weights, so they are kept.
   const size_t good = culprit.is_data ? spoilt : before(spoilt);
   rewind_to(good);
 

@@ -1,12 +1,12 @@
-// Going back from a loss that is not finite. Steps repeat exactly, so an occasional copy of the
-// state and a log of the steps since then are enough to reach any state in between.
+// Recovers from a loss that is not finite. Steps are deterministic, so an occasional snapshot of
+// the state and a log of the steps since then are enough to reach any state in between.
 #pragma once
 
 #include "train/compiled_step.h"
 
 namespace trueshape::train {
 
-// One step, in a form in which it can be taken again.
+// A compiled step and its batch, which together allow the step to be replayed.
 struct Batch {
   std::shared_ptr<CompiledStep> step;
   // Gives the step's parameters, with the same values each time.
@@ -17,7 +17,7 @@ struct Batch {
 
 // How far a training has come.
 struct Position {
-  int64_t epoch = 0;  // from 1, or 0 if no epoch has been begun
+  int64_t epoch = 0;  // counts from 1, and is 0 before the first epoch
   int64_t steps_in_epoch = 0;
   int64_t steps = 0;  // in all epochs
 };
@@ -31,11 +31,11 @@ bool is_finite(const State& state);
 // With several ranks, all must make the same calls, except for restore().
 class Rollback {
  public:
-  // The state must outlive it.
+  // The state must outlive this object.
   explicit Rollback(State& state) : state_(&state) {}
 
-  // Call it before each step. Now and then it copies the state, and it returns false if it then
-  // finds a number that is not finite.
+  // Call this before each step. Now and then it takes a snapshot of the state, and it returns false
+  // if the state then holds a number that is not finite.
   bool prepare();
   // Logs a step that has been taken from `position`, or an edit that has been made.
   void record(Batch batch, Position position);
@@ -43,17 +43,17 @@ class Rollback {
 
   // Whether the logged steps have left a number that is not finite in any rank's state.
   bool is_non_finite() const;
-  // The latest step has given a loss or weights that are not finite. Takes the state back to the
-  // last weights that are known to be good, and says which op began the fault.
+  // Call this when the latest step has given a loss or weights that are not finite. Takes the state
+  // back to the last weights that are known to be good, and says which op began the fault.
   Finding roll_back();
-  // Takes the state back to its last copy, without running anything.
+  // Takes the state back to its last snapshot, without running anything.
   void restore();
-  // Lets go of the copy and the log, and so of the way back.
+  // Frees the snapshot and the log. The steps so far can then no longer be rolled back.
   void forget();
 
  private:
   struct Entry {
-    std::vector<Edit> edits;  // that came before it
+    std::vector<Edit> edits;  // made just before this step
     Batch batch;
     Position position;
   };
@@ -67,11 +67,12 @@ class Rollback {
   void copy_state();
   void repeat(size_t index, const StepObserver* observer = nullptr);
   void rewind_to(size_t index);
-  // Repeats a step, and describes the first op that spoils a number.
+  // Repeats a step, and describes the first op that gives NaN or a new infinity.
   Culprit watch(size_t index);
 
   State* state_;
-  // The state before the first entry. There are no variables while they are the model's own.
+  // The snapshot: the state before the first entry. `variables_` is empty if that state still has
+  // the model's own values.
   std::map<std::string, Tensor, std::less<>> variables_;
   std::optional<std::mt19937_64> random_;
   std::vector<Entry> log_;

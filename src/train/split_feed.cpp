@@ -86,7 +86,8 @@ class SplitFeed::Buffers {
   std::shared_ptr<CompiledStep> step;
 
  private:
-  // Windows on one row of a column's array and one of its tensor, which slide without allocating.
+  // Views of one row of a column's array and one row of its batch tensor. They are moved from row
+  // to row without allocating.
   struct Rows {
     Tensor from;
     Tensor to;

@@ -5,11 +5,11 @@
 
 namespace trueshape::train {
 
-// Throws what a SplitFeed would, at a small part of its cost.
+// Throws the errors that constructing a SplitFeed would throw, at a small part of the cost.
 void require_steps(const Task& task, Pass pass, Split split, int64_t batch_size);
 
 // Gives a driver the batches of a split, epoch after epoch. It can gather any earlier batch again,
-// so the driver keeps no copies. The driver and the dataset must outlive it.
+// so the driver keeps no copies. The driver and the dataset must outlive the feed.
 class SplitFeed {
  public:
   // With a `seed`, each epoch has the samples in another order. Throws if a step cannot be built
@@ -19,7 +19,7 @@ class SplitFeed {
   SplitFeed& operator=(const SplitFeed&) = delete;
   ~SplitFeed();
 
-  // In each epoch.
+  // The number of steps in each epoch.
   int64_t steps() const { return (split_.count + batch_size_ - 1) / batch_size_; }
   // Has the driver take the next step. Allocates nothing unless images have to be decoded.
   Progress step();

@@ -18,7 +18,7 @@ using Phase = Origin::Phase;
 
 constexpr DType kReal = DType::kFloat32;
 
-// A free size that shares its name with one of the inputs' is that size.
+// Returns the symbol of this name, so that labels and inputs share the sizes that they name alike.
 Dim named_size(Graph& graph, const std::string& name) {
   Symbols& symbols = graph.symbols();
   for (SymbolId id = 0; id < symbols.count(); ++id) {
@@ -81,7 +81,7 @@ class StepBuilder {
   }
 
  private:
-  // Null after a fault.
+  // Runs `build` as an expansion in the loss phase. Returns null after a fault.
   Value expand(Origin origin, FunctionRef<Value()> build) {
     origin.phase = Phase::kLoss;
     const auto built = graph_.expand(std::move(origin), [&] { return Values{build()}; });
@@ -194,7 +194,7 @@ class StepBuilder {
                   std::string_view qualifier) {
     const keras::Spec spec(metric);
     const std::string stem = name_of_metric(spec);
-    // An .h5 file has the output's name in the metric's already.
+    // In an .h5 file, the metric's name already starts with the output's name.
     const std::string prefix = stem.starts_with(prefix_for(loss_term)) ? "" : prefix_for(loss_term);
     std::string name = prefix + stem;
     for (int n = 0; series_names_.contains(name); ++n) {
@@ -248,7 +248,7 @@ class StepBuilder {
     const Block forward = graph_.main();
     const keras::Optimizer optimizer(task_.compilation.optimizer, generation());
     const keras::LossScale scale(optimizer, task_.resumed, graph_);
-    // Every rank has the whole batch's loss, and their gradients are added up.
+    // Every rank holds the whole batch's loss and the gradients are summed, so divide by the ranks.
     Value seed = ops::scalar_like(step_.loss, share_ ? 1.0 / share_->active_ranks : 1);
     if (scale.factor()) seed = seed * scale.factor();
     Values gradients = autodiff::gradients(forward, Values{step_.loss}, Values{seed}, sources);

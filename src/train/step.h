@@ -9,23 +9,24 @@
 
 namespace trueshape::train {
 
-// The graph's parameters are the model's inputs, then labels, then weights. Those are float32.
+// The graph's parameters are the model's inputs, then the labels, then the sample weights. The
+// labels and the sample weights are float32.
 struct StepShapes {
   LowerOptions inputs;
   std::vector<ReportedShape> labels;   // for each training target
   std::vector<ReportedShape> weights;  // for each training target, or none
   // Set if the shapes are those of one rank's part of the batch.
   std::optional<ops::BatchShard> share;
-  // The samples of the whole batch, if the loop began with batches of another size.
+  // The number of samples in the whole batch, if the loop began with batches of another size.
   std::optional<int64_t> odd_size;
   LabelLayouts layouts;  // for each training target, or none
 };
 
 constexpr std::string_view kAccumulatorPrefix = "tally/";
 
-// A figure of the history.
+// The loss or one metric, as it is accumulated over an epoch and reported in the history.
 struct MetricSeries {
-  // Over the epoch so far. The value alone allocates nothing.
+  // These two cover the epoch so far. value() allocates nothing.
   double value(const State& state) const;
   Figure figure(const State& state) const;
 
@@ -48,7 +49,7 @@ struct StepGraph {
   Graph& graph() const { return forward.program.graph(); }
 
   Forward forward;
-  // Where the graph's faults stop being those of the forward pass.
+  // How many of the graph's first faults come from the forward pass.
   size_t forward_faults = 0;
   std::vector<LossTerm> loss_terms;
   std::vector<MetricSeries> series;  // the loss first
@@ -57,7 +58,7 @@ struct StepGraph {
   std::vector<size_t> unreached;
 };
 
-// What is wrong becomes a fault of the graph.
+// Builds the step. Errors are recorded as faults of the graph.
 StepGraph build_step(const Task& task, const StepShapes& shapes, Pass pass);
 
 }  // namespace trueshape::train

@@ -43,7 +43,8 @@ std::shared_ptr<CompiledStep> StepDriver::compile(const Dataset& dataset, BatchS
 double StepDriver::step(Batch batch) {
   const bool trains = pass_ == Pass::kTrain;
   if (trains && !rollback_.prepare()) roll_back();
-  // A batch that is refused halfway has changed no weight, and is not to be repeated.
+  // The step is logged only after it has run. A batch that is refused halfway has changed no
+  // weight, and must not be replayed.
   batch.step->frame.run(batch.tensors());
   const double loss = batch.step->series.front().value(state_);
   if (trains) rollback_.record(std::move(batch), position_);
@@ -161,7 +162,7 @@ void StepDriver::clear_variables(bool (*is_chosen)(std::string_view key)) {
 void StepDriver::roll_back() {
   Finding finding = rollback_.roll_back();
   position_ = {};
-  // The weights go back, but the rate stays as it was last set.
+  // The weights are rolled back, but the learning rate stays as it was last set.
   if (const std::optional<double> rate = learning_rate()) set_learning_rate(*rate);
   throw Divergence(std::move(finding));
 }

@@ -4,7 +4,7 @@
 
 namespace trueshape::train {
 
-// The loss or the weights stopped being finite. The driver has gone back to its last good weights.
+// The loss or the weights stopped being finite. The driver has rolled back to good weights.
 struct Divergence : Error {
   using Error::Error;
 };
@@ -20,13 +20,13 @@ class StepDriver {
     Json optimizer;
   };
 
-  // It uses the task's number of threads. The seed is for dropout and noise in training.
+  // Uses the task's number of threads. The seed is for dropout and noise in training.
   StepDriver(Task task, Pass pass, uint64_t seed = 0);
   StepDriver(const StepDriver&) = delete;
   StepDriver& operator=(const StepDriver&) = delete;
 
-  // Evaluates the weights as they are now, on the same threads. It serves for no later ones, since
-  // inference folds the weights into its plans.
+  // Returns a driver that evaluates the current weights on the same threads. It does not see later
+  // weights, since inference folds the weights into its plans.
   std::unique_ptr<StepDriver> make_evaluator() const;
   // Starts anew on another task. Steps that were compiled before must not be taken again.
   void replace_task(Task task);
@@ -36,43 +36,43 @@ class StepDriver {
   ThreadPool& threads() const { return *threads_; }
   const Position& position() const { return position_; }
 
-  // For the steps that are compiled from now on.
+  // Applies to the steps that are compiled from now on.
   void set_class_weights(const std::map<int64_t, double>& weights) {
     task_.class_weights = weights;
   }
-  // Throws if there can be no step for such batches.
+  // Throws if no step can be built for such batches.
   std::shared_ptr<CompiledStep> compile(const Dataset& dataset, BatchSize size);
 
-  // Returns the mean loss of the epoch so far. In training, it throws a Divergence if that is not
-  // finite. It looks at the weights only now and then, because that takes time.
+  // Takes a step, and returns the mean loss of the epoch so far. In training, throws a Divergence
+  // if that loss is not finite. The weights are checked only now and then, because that takes time.
   double step(Batch batch);
   // The loss and the metrics of the epoch so far. Both are empty until a step has been compiled.
   std::span<const MetricSeries> series() const;
   Figures figures() const;
 
-  // Counts the steps from 0 again, after so many epochs. It checks the weights first.
+  // Checks the weights, sets the epoch to `epochs_done`, and counts the steps from 0 again.
   void begin_training(int64_t epochs_done = 0);
-  // The loss and the metrics start anew.
+  // Resets the loss and the metrics.
   void begin_epoch();
-  // Each rank has the statistics of its own samples, such as batch norm's. This averages them.
+  // Averages statistics such as batch norm's over the ranks, which each saw only their own samples.
   void pool_statistics();
-  // Recurrent layers that are stateful start anew.
+  // Resets the states of stateful recurrent layers.
   void reset_states();
   // Checks the weights, and sets each to its running average if the optimizer keeps one.
   void finish_training();
 
-  // As the optimizer's settings state it. Empty if it follows a schedule.
+  // The rate as the optimizer's settings state it. Empty if the optimizer follows a schedule.
   std::optional<double> learning_rate() const;
   // The same, rounded to the type that the steps compute in.
   std::optional<double> learning_rate_in_use() const;
   void set_learning_rate(double rate);
 
   bool has_non_finite_weights() const { return rollback_.is_non_finite(); }
-  // Throws a Divergence if they are spoilt.
+  // Rolls back and throws a Divergence if the weights are not finite.
   void check_weights();
-  // Checks the weights, and lets go of the batches and the plans that were kept for going back.
+  // Checks the weights, and frees the batches and the plans that were kept for a rollback.
   void forget_steps();
-  // After any other error: makes the weights finite without asking anything of the other ranks.
+  // Makes the weights finite after an error other than a Divergence, without involving other ranks.
   void abandon();
 
   Snapshot snapshot() const { return {state_.variables, task_.compilation.optimizer}; }

@@ -3,7 +3,7 @@
 namespace trueshape::train {
 namespace {
 
-// Each holds all the activations of a step, so few are kept.
+// Each compiled step holds all of its activations, so few are kept.
 constexpr size_t kCompiledStepsKept = 8;
 
 }  // namespace
@@ -34,7 +34,7 @@ void StreamFeed::step(const Dataset& batch) {
   size_t bytes = 0;
   for (const Column* column : batch.columns()) {
     Tensor& tensor = tensors.emplace_back(column->array.cast(column->dtype));
-    // A training may repeat the step when the caller's array has changed or gone.
+    // Copy the array, since a rollback may replay the step after the caller changes or frees it.
     if (driver_.pass() == Pass::kTrain && tensor.dtype() == column->array.dtype())
       tensor = tensor.clone();
     bytes += tensor.byte_size();

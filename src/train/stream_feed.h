@@ -7,20 +7,20 @@
 namespace trueshape::train {
 
 // Gives a driver batches that come only once, and that may differ in shape. It compiles a step for
-// each new shape. The driver and the options must outlive it.
+// each new shape. The driver and the options must outlive the feed.
 class StreamFeed {
  public:
   StreamFeed(StepDriver& driver, const Options& options) : driver_(driver), options_(options) {}
 
   // Matches the arrays of a batch with the model's inputs and outputs.
   Dataset read(const Samples& batch);
-  // Whether it has a step for a batch of this shape, with the driver's current class weights.
+  // Whether a step has been compiled for this batch's shapes and the current class weights.
   bool has_step_for(const Dataset& batch) const;
   // Has the driver take a step. The caller's arrays are not kept.
   void step(const Dataset& batch);
 
  private:
-  // What a step is compiled for.
+  // The key of a compiled step: the shapes and the class weights that it was compiled for.
   struct Form {
     std::vector<ReportedShape> shapes;
     std::map<int64_t, double> class_weights;
@@ -38,12 +38,12 @@ class StreamFeed {
 
   StepDriver& driver_;
   const Options& options_;
-  // What was worked out for the latest batch serves for the next with the same names of inputs.
+  // Cached from the latest batch, and reused while the names of the inputs stay the same.
   std::vector<std::string> names_;
   std::shared_ptr<const checking::BoundModel> bound_model_;
   LabelLayouts layouts_;
-  std::optional<int64_t> first_size_;  // of a batch
-  std::list<Compiled> steps_;          // the last used first
+  std::optional<int64_t> first_size_;  // the size of the first batch
+  std::list<Compiled> steps_;          // the most recently used first
 };
 
 }  // namespace trueshape::train

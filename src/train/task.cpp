@@ -16,12 +16,12 @@ Json spell_for(const keras::Document* document, const Json& optimizer) {
   const keras::OptimizerFamily family = native_optimizer_family(*document);
   if (!keras::computes_in_mixed_float16(*document))
     return spell_optimizer(optimizer, family, document->keys);
-  // Inside the wrapper, it is spelt as in a .keras file.
+  // Inside the loss-scaling wrapper, the optimizer is serialised as in a .keras file.
   return with_loss_scaling(spell_optimizer(optimizer, family, keras::WeightKeys::kByPath),
                            *document);
 }
 
-// A name or JSON, in which `is_known` holds for everything that is named.
+// Parses an option's text, a name or JSON. Throws unless `is_known` accepts everything it names.
 Json parse_choice(const std::string& text, OptionId option, bool (*is_known)(const keras::Spec&)) {
   try {
     const bool is_json = text.starts_with('{') || text.starts_with('[');
@@ -56,7 +56,7 @@ void choose_metrics(Task& task, std::span<const std::string> chosen) {
     }
     all.push_back(choice);
   }
-  // One more level, so that the list is not taken for one metric for each output.
+  // The list is nested, so that it is not read as one metric for each output.
   task.compilation.metrics = Json::Array{Json(all)};
 }
 

@@ -6,7 +6,7 @@
 
 namespace trueshape::train {
 
-// A model with what it is to learn: its own compilation, as the user's objective changes it.
+// A model and how to train it: the model's own compilation, overridden by the user's objective.
 struct Task {
   ModelFile model;
   keras::Compilation compilation;
@@ -15,9 +15,9 @@ struct Task {
   bool has_chosen_metrics = false;
   std::vector<std::string> frozen;
   std::map<int64_t, double> class_weights;
-  // What the user should be told of how the model and the objective were combined.
+  // Notes for the user on how the model's settings and the objective were combined.
   std::vector<std::string> adjustments;
-  // For reading its data and for its steps. By default, the cores that the process may use.
+  // The threads that read the data and run the steps. By default, one for each usable core.
   std::optional<int> threads;
 };
 
@@ -26,7 +26,7 @@ enum class Pass : uint8_t { kTrain, kEvaluate };
 Task make_task(const ModelFile& model, const Objective& objective, Pass pass,
                std::optional<int> threads = {});
 
-// What `model.compile` takes if it is given none, as the document would have it. That may be null.
+// The default optimizer of `model.compile`, as the document would store it. `document` may be null.
 Json default_optimizer(const keras::Document* document);
 
 // Makes `loss`, a name or Keras's JSON, the task's loss.

@@ -29,7 +29,7 @@ ModelFile trained_model(const Task& task, const Program& step, std::span<const W
   std::vector<TrainedWeight> trained;
   for (const Weight& weight : weights) {
     const auto found = state.variables.find(key_of(weight, step));
-    if (found == state.variables.end()) continue;  // it never changes
+    if (found == state.variables.end()) continue;  // the weight never changes
     trained.push_back({key_of(weight, step), weight.places, found->second});
   }
   model.document->store_weights(trained, step.options());

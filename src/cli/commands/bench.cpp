@@ -19,7 +19,7 @@ constexpr double kBytesPerMb = 1 << 20;
 
 double gflops(const StepCost& cost) { return cost.flops / cost.ms / 1e6; }
 
-// The steps of each kernel as one, named after how many they are.
+// Sums the steps of each kernel into one entry, whose name is the number of steps.
 std::vector<StepCost> by_kernel(const std::vector<StepCost>& steps) {
   std::map<std::string, std::pair<StepCost, int64_t>> sums;
   for (const StepCost& step : steps) {

@@ -19,7 +19,8 @@ void write_html(const Model& model, const Options& options, const Report& report
                      (path.has_filename() ? path : path.parent_path()).filename().string(), page);
 }
 
-// As scripts find those of a SavedModel. Each says where it is among the model's results.
+// The outputs sorted by name, which is how scripts see a SavedModel's outputs. Each also has its
+// position among the model's results.
 Json outputs_by_key(const Report& report) {
   Json::Array outputs;
   for (size_t i = 0; i < report.outputs.size(); ++i)

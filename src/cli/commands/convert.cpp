@@ -21,7 +21,7 @@ std::filesystem::path destination_of(const Arguments& arguments) {
                              : std::filesystem::path(arguments.operands[1]);
 }
 
-// The name of a file says what is meant, where no flag does.
+// If no flag names a format, the destination's file name decides.
 Format chosen_format(const Arguments& arguments, const std::filesystem::path& destination,
                      const Model& model) {
   if (const std::optional<Format> chosen = target_format(arguments)) return *chosen;

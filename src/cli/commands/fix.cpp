@@ -46,7 +46,7 @@ int run_fix(const Arguments& arguments, Console& console) {
                            threads_of(arguments)};
   Fix result = fix(model, options);
   if (!result.model) return console.finish(result.report);
-  // How much memory the target will need is `check`'s news.
+  // Notes on how much memory the target needs are left for `check` to report.
   std::erase_if(result.report.findings, [](const Finding& finding) {
     return finding.code == Code::kTargetMemory && finding.severity == Severity::kNote;
   });

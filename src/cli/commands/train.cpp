@@ -14,7 +14,7 @@ namespace {
 
 using End = Training::End;
 
-// What a shell reports of a process that a signal has ended.
+// A shell reports a process that a signal has ended as this status plus the signal's number.
 constexpr int kSignalStatus = 128;
 
 FitOptions fit_options(const Arguments& arguments) {
@@ -49,7 +49,7 @@ int train(const Arguments& arguments, Console& console) {
   const Objective objective = objective_of(arguments);
   FitOptions fit = fit_options(arguments);
   const Model model = load_model(arguments);
-  // Of several ranks, the first writes.
+  // With several ranks, only rank 0 writes files.
   std::optional<TrainingOutputs> outputs;
   if (Ranks::world().index() == 0) outputs.emplace(arguments, model, console);
 
@@ -70,7 +70,7 @@ int train(const Arguments& arguments, Console& console) {
     console.print(fmt::format("epoch {}/{}  {}\n", progress.epoch, fit.epochs,
                               report::describe_figures(figures)));
   };
-  // All ranks have a say in whether an epoch is the best.
+  // Every rank needs this hook, since all ranks take part in deciding whether an epoch is the best.
   if (arguments.has("--checkpoint") || fit.early_stopping) {
     fit.on_best = [&](const Model& best) {
       if (outputs) outputs->keep_best(best);
@@ -91,7 +91,7 @@ int train(const Arguments& arguments, Console& console) {
                                        {"history", report::history_json(training.history)},
                                        {"ranks", Ranks::world().count()},
                                        {"model", written.empty() ? Json() : written.string()}});
-  // The signal may have gone to another rank.
+  // `signal` is 0 if the signal went to another rank.
   return is_interrupted && !limit ? kSignalStatus + signal : status;
 }
 

@@ -1,5 +1,5 @@
-// A plain function of tensors as an op. It serves the work that nothing differentiates, fuses or
-// rewrites: handling text, and working out the indices by which Gather then moves the data.
+// A plain function of tensors as an op. It is for work that is never differentiated, fused or
+// rewritten, such as handling text or computing the indices by which Gather then moves the data.
 #pragma once
 
 #include <functional>
@@ -10,7 +10,7 @@ namespace trueshape::ops {
 
 using Tensors = std::vector<Tensor>;
 
-// The function that adds a routine is its shape rule: it makes the demands and gives the types.
+// The function that adds a routine acts as its shape rule, making the demands and giving the types.
 struct Routine final : Op {
   // Returns new tensors, never an input. Sizes that it needs arrive as inputs, by ops::sizes.
   using Body = std::function<Tensors(const Tensors&)>;

@@ -1,4 +1,4 @@
-// Walking tensors by strides: what broadcasting, transposing, slicing and reducing all come to.
+// Walking tensors by strides, which broadcasting, transposing, slicing and reducing are built on.
 #pragma once
 
 #include <span>

@@ -23,7 +23,7 @@ struct Attention {
     Views operands;  // the formula's inputs after the scores
   };
 
-  // Multiply-adds in all.
+  // The total number of multiply-adds.
   double products() const { return static_cast<double>(heads) * queries * keys * (depth + width); }
 };
 

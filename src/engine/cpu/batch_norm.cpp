@@ -11,7 +11,8 @@ HWY_BEFORE_NAMESPACE();
 namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
-// Rows are taken a few at a time, so that a vector of channels loads its constants once for all.
+// Rows are taken a few at a time, so that the constants of a vector of channels are loaded once for
+// all of those rows.
 constexpr int64_t kRowsAtOnce = 8;
 
 // One vector of channels.
@@ -26,7 +27,7 @@ struct Channel {
   }
 };
 
-// Every task works these out for itself, into Channel's four vectors for each vector of channels.
+// The constants of each Channel, four vectors apiece, which every task computes in its own scratch.
 class ChannelTable {
  public:
   HWY_INLINE ChannelTable(const BatchNorm& norm, float* scratch) : data_(scratch) {
@@ -52,7 +53,7 @@ class ChannelTable {
 };
 
 // Calls `body(channel, first, end, lanes)` with the offsets of a few rows of each vector in turn.
-// That order hides the stream from the processor, so the next rows of `sources` are fetched ahead.
+// That order defeats the hardware prefetcher, so the next rows of `sources` are prefetched here.
 template <size_t kCount, class Body>
 HWY_INLINE void for_each_column(Range rows, int64_t channels, const float* const (&sources)[kCount],
                                 const Body& body) {
@@ -82,8 +83,8 @@ HWY_INLINE void add_terms(int64_t first, int64_t end, int64_t channels, float* s
   lanes.store(lanes.load(sums + channels) + weighted, sums + channels);
 }
 
-// Squares of differences from something near the mean lose little when the mean is taken off. This
-// is the mean of a few rows from all over.
+// Estimates the mean from a few rows spread over the batch. Summing squared differences from this
+// pivot avoids cancellation when the variance is computed.
 template <class Lanes>
 HWY_INLINE Vector pivot_of(const BatchNorm& norm, int64_t channel, const Lanes& lanes) {
   constexpr int64_t kSamples = 8;
@@ -137,7 +138,7 @@ HWY_FLATTEN void normalize_rows(BatchNorm norm, Range rows, float* scratch, floa
       });
 }
 
-// The gradient that gets through the clamp.
+// Zeroes the gradient where the result is at or beyond the clamp's bounds.
 class Gate {
  public:
   HWY_INLINE explicit Gate(const BatchNorm& norm)

@@ -1,4 +1,4 @@
-// Batch normalisation as it is trained: by the statistics of a matrix of pixels by channels.
+// Batch normalisation in training, which uses the statistics of a [pixels, channels] matrix.
 #pragma once
 
 #include <limits>
@@ -21,13 +21,14 @@ struct BatchNorm {
   const float* offset = nullptr;   // optional
 };
 
-// Needs only the sizes and x.
+// Computes the means and the variances. Only the sizes and `x` of `norm` need to be set.
 void batch_moments(Workspace& workspace, const BatchNorm& norm, float* moments);
 
 // The output may be x.
 void batch_norm(Workspace& workspace, const BatchNorm& norm, float* output);
 
-// Writes the gradient of the offset, and then that of the scale. None passes a clamp at its bounds.
+// Writes the gradient of the offset, and then that of the scale. Elements at or beyond the clamp's
+// bounds contribute nothing.
 void batch_norm_weight_gradients(Workspace& workspace, const BatchNorm& norm, const float* dy,
                                  float* gradients);
 

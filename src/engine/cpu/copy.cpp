@@ -10,7 +10,7 @@ HWY_BEFORE_NAMESPACE();
 namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
-// Each round deals the even elements to the first half of the square and the odd ones to the
+// Each round moves the even elements to the first half of the square and the odd ones to the
 // second. That rotates the bits of an element's index by one, until row and column have changed
 // places.
 HWY_INLINE void transpose_square([[maybe_unused]] Vector (&square)[kLanes]) {

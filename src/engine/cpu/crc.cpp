@@ -1,6 +1,6 @@
-// No library serves here. On an AMD EPYC, zlib checks 4 GB a second and lacks CRC-32C, and this
-// checks 12. ISA-L checks 22, but Debian has it only as a shared library, which adds 0.1 ms to
-// every start of the command, and its fast code is assembly that WebAssembly cannot use.
+// No library fits here. On an AMD EPYC, zlib checks 4 GB a second and lacks CRC-32C, while this
+// code checks 12 GB. ISA-L checks 22 GB, but Debian has it only as a shared library, which adds 0.1
+// ms to every start of the command, and its fast code is assembly that WebAssembly cannot use.
 
 #include "engine/cpu/crc.h"
 
@@ -14,7 +14,7 @@ namespace {
 
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
 
-// x to the `power`, modulo the polynomial, placed for a product of reversed numbers.
+// x to the `power`, modulo the polynomial, shifted for a carry-less product of bit-reversed values.
 uint64_t power_of_x(uint32_t polynomial, int power) {
   uint32_t remainder = 1U << 31;
   for (; power > 0; --power) remainder = (remainder >> 1) ^ ((remainder & 1) * polynomial);
@@ -27,7 +27,7 @@ uint32_t folded_crc(const CrcKind& kind, std::string_view bytes, uint32_t so_far
   // Enough independent products to hide their latency.
   constexpr int kVectors = 8;
   constexpr size_t kBlock = 16 * kVectors;
-  // For fewer, finding the two factors takes longer than folding saves.
+  // For fewer bytes, computing the two factors takes longer than folding saves.
   constexpr size_t kWorthwhile = 8 << 10;
   if (bytes.size() < kWorthwhile) return kind.scalar(bytes, so_far);
 

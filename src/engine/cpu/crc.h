@@ -12,8 +12,7 @@ struct CrcKind {
   uint32_t (*scalar)(std::string_view bytes, uint32_t so_far);
 };
 
-// What `kind.scalar` gives. It is several times as fast where the processor multiplies without
-// carries.
+// The same result as `kind.scalar`, several times as fast where there is a carry-less multiply.
 uint32_t crc(const CrcKind& kind, std::string_view bytes, uint32_t so_far);
 
 }  // namespace trueshape::cpu

@@ -38,7 +38,7 @@ constexpr int64_t kNarrow = 12;
 constexpr int64_t kJoinedRows = 32;
 
 // Rows of a few channels, as in a picture, would leave most lanes idle. Where the inputs allow,
-// this joins them into long rows, and returns how many it has done.
+// this joins them into long rows. Returns how many of the original rows it has computed.
 int64_t run_joined(const Formula& formula, Views inputs, int64_t rows, int64_t columns,
                    float* out) {
   if (columns > kNarrow || rows < 2 * kJoinedRows) return 0;

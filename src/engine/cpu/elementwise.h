@@ -8,8 +8,8 @@
 
 namespace trueshape::cpu {
 
-// Fills the dense `output` of these extents. The inputs come from Strided::broadcast, and are
-// changed.
+// Fills the dense `output` of these extents. The inputs come from Strided::broadcast, and their
+// strides are modified.
 void run_elementwise(Workspace& workspace, const Formula& formula, std::span<const int64_t> extents,
                      std::span<Strided> inputs, float* output);
 

@@ -5,7 +5,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/cpu/formula.cpp"
 #include "engine/cpu/simd-inl.h"
-// It builds on the vocabulary above.
+// This header must come after simd-inl.h, whose definitions it uses.
 #include "engine/cpu/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();

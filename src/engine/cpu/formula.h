@@ -10,7 +10,7 @@
 
 namespace trueshape::cpu {
 
-// Of operands x, y and z, and constants p. Truth is 1 or 0.
+// An operation on the operands x, y and z, with constants p. True is 1 and false is 0.
 enum class Operation : uint8_t {
   kCopy,
   kNegate,

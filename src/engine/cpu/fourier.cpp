@@ -88,10 +88,10 @@ HWY_AFTER_NAMESPACE();
 namespace trueshape::cpu {
 namespace {
 
-// A butterfly takes the square of its radix. Beyond this, Bluestein's two transforms cost less.
+// A butterfly's cost is the square of its radix. Beyond this, Bluestein's two transforms cost less.
 constexpr int64_t kLargestRadix = 31;
 
-// Empty if `length` has a larger prime factor.
+// Factors `length` into radices. Empty if it has a prime factor above kLargestRadix.
 std::vector<int64_t> radices_of(int64_t length) {
   std::vector<int64_t> radices;
   for (; length % 4 == 0; length /= 4) radices.push_back(4);
@@ -131,7 +131,7 @@ class Plan {
   // The rows that each plane must have.
   int64_t size() const { return size_; }
 
-  // Transforms the columns of `data`, and returns whichever of the two holds the result.
+  // Transforms the columns of `data`, and returns whichever of `data` and `spare` holds the result.
   Planes transform(Planes data, Planes spare, int64_t width) const {
     if (chirp_.empty()) return run_stages(data, spare, width);
     // Bluestein: the transform is a convolution with a chirp, which may be padded to any length.
@@ -191,7 +191,7 @@ std::shared_ptr<const Plan> plan_for(int64_t length) {
   return plans.emplace(length, std::make_shared<const Plan>(length)).first->second;
 }
 
-// How one side of a transform stores a row.
+// How the input or the output of a transform stores a row.
 struct RowForm {
   int64_t count;
   int64_t floats_each;
@@ -231,7 +231,7 @@ void fourier(Workspace& workspace, const FourierTransform& transform, int64_t ro
   RowForm to = {transform.is_real ? length / 2 + 1 : length, 2};
   if (transform.is_inverse) std::swap(from, to);
   const int64_t most_rows = std::clamp<int64_t>(kCacheFloats / (4 * plan->size()), 1, kLineFloats);
-  // The spare lines keep the planes from falling on the same sets of the cache.
+  // The five extra cache lines keep the planes from falling on the same sets of the cache.
   const int64_t plane = plan->size() * most_rows + 5 * kLineFloats;
   const Cycles cost = 8.0 * rows * plan->size();
   workspace.run(ceil_div(rows, most_rows), cost, 4 * plane, [&](int64_t task, Scratch& scratch) {

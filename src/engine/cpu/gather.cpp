@@ -64,7 +64,7 @@ void scatter_add_rows(Workspace& workspace, const GatherRows& gather, const floa
   const int64_t length = gather.table.length;
   const int64_t inner = gather.table.inner;
   const int64_t table_rows = gather.table.outer * length;
-  // A task owns some rows of the table, and skips the picks from all others.
+  // Each task writes its own rows of the table, and skips the indices that name other rows.
   workspace.run_ranges(table_rows, cost_of(gather) + table_rows * inner / 8.0, [&](Range rows) {
     std::fill(table + rows.begin * inner, table + rows.end * inner, 0.0F);
     for (int64_t outer = rows.begin / length; outer * length < rows.end; ++outer) {

@@ -1,4 +1,4 @@
-// Picking rows of a table by index, as an embedding does, and the gradient of that.
+// Gathering rows of a table by index, as an embedding does, and the gradient of that.
 #pragma once
 
 #include <optional>
@@ -20,11 +20,11 @@ struct GatherRows {
 // The elements may be of any four-byte type.
 void gather_rows(Workspace& workspace, const GatherRows& gather, const float* table, float* picked);
 
-// Each row of `table` becomes the sum of the rows that were picked from it.
+// Each row of `table` becomes the sum of the rows of `picked` whose index names it.
 void scatter_add_rows(Workspace& workspace, const GatherRows& gather, const float* picked,
                       float* table);
 
-// Of int32 or int64. Returns the first index outside [0, size), if there is one.
+// Copies int32 or int64 indices to `widened`. Returns the first index outside [0, size), if any.
 std::optional<int64_t> widen_indices(DType dtype, const void* indices, int64_t size,
                                      std::span<int64_t> widened);
 

@@ -38,7 +38,7 @@ struct Pass {
   float low;
   float high;
   Region out;
-  // While it multiplies, a pass fetches the weights that follow its own, a few bytes at each step.
+  // While it multiplies, a pass prefetches the weights after its own, a few bytes at each step.
   uintptr_t upcoming;
   int64_t upcoming_step;
   int64_t position_in_line = 0;
@@ -126,7 +126,7 @@ struct Tile {
         if (column == (kVectors - 1) * kLanes) addend += pass.addend.row_stride;
       });
     }
-    // Bounds compete with the multiplications for their units, so idle ones are skipped.
+    // Clamping uses the same execution units as multiplication, so infinite bounds are skipped.
     if (const float low = pass.low; low != Epilogue().low) {
       for_each([&](Vector& sum, int, int) HWY_ATTR { sum = at_least(sum, splat(low)); });
     }
@@ -142,7 +142,7 @@ struct Tile {
   }
 };
 
-// A panel's results are a narrow strip of the output, which processors do not fetch ahead.
+// A panel's results are a narrow strip of the output, which the hardware does not prefetch.
 template <int kRows, int kVectors>
 HWY_INLINE void prefetch_tile(const float* first, int64_t stride) {
   constexpr int kLines = ceil_div(kVectors * kLanes, kLineFloats);
@@ -166,7 +166,7 @@ HWY_NOINLINE HWY_FLATTEN void run_tiles(Pass& pass, int64_t tiles) {
   }
 }
 
-// Covers the rows with tiles of two neighbouring heights, so that none is much too short.
+// Covers the rows with tiles whose heights differ by at most one, so that none is very short.
 template <int kVectors>
 void run_pass(Pass& pass) {
   constexpr int kRows = rows_beside(kVectors);
@@ -199,7 +199,8 @@ void run_pass(Pass& pass) {
   kByWidth[(pass.right.columns - 1) / kLanes](pass);
 }
 
-// Several passes add up in the output. The first adds the bias and residual, and the last clamps.
+// Splits a deep product into passes that accumulate in the output. The first pass adds the bias and
+// the residual, and the last one clamps.
 void run_in_passes(const Pass& whole) {
   const Rows& left = whole.left;
   const int64_t runs = std::ssize(left.runs);

@@ -22,11 +22,11 @@ struct TileShape {
 };
 TileShape tile_shape();
 
-// The cost of so many multiply-adds, of which a core does two vectors a cycle.
+// The cost of this many multiply-adds. A core does two vectors of them in each cycle.
 inline Cycles multiply_cost(double products) { return products / (2 * tile_shape().lanes); }
 
-// The left operand. A row is the concatenation of equally long runs, as a convolution's patch is of
-// the image rows that it covers; and rows come in lines, as an image's pixels do.
+// The left operand. Each row consists of runs of equal length, such as the pieces of image rows
+// that make up a convolution's patch. Rows are grouped into lines, as an image's pixels are.
 struct Rows {
   static constexpr int64_t kOneRun[] = {0};
 
@@ -54,7 +54,7 @@ struct Panel {
 // out = epilogue(left * right), on the calling thread.
 void multiply(const Rows& left, const Panel& right, const Epilogue& epilogue, const Region& out);
 
-// Copies `rows` by `columns` of `source` to rows of `step` floats, filling them up with zeros.
+// Copies `rows` by `columns` of `source` to rows of `step` floats, padding them with zeros.
 // `scales`, unless null, holds a factor for each column.
 void pack_panel(View source, int64_t rows, int64_t columns, const float* scales, float* to,
                 int64_t step);

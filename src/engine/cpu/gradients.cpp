@@ -38,7 +38,7 @@ HWY_FLATTEN void layer_norm_row(const LayerNorm& norm, const float* x, const flo
   });
 }
 
-// The pixels of one window that miss the padding.
+// The pixels of one window that are not padding.
 struct Taps {
   int64_t first;
   int64_t counts[3];

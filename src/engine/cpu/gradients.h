@@ -19,7 +19,7 @@ struct PoolGradient {
   const float* dy = nullptr;
 };
 
-// Of equal largest elements in a window, the first takes it all.
+// If several elements of a window tie for the maximum, the first gets the whole gradient.
 void pool_gradient(Workspace& workspace, const PoolGradient& pool, float* dx);
 
 }  // namespace trueshape::cpu

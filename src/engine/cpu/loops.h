@@ -20,8 +20,8 @@ struct Strided {
   static Strided broadcast(const float* data, std::span<const int64_t> extents, int rank);
 };
 
-// The nested loops over a dense result, as few as the inputs allow and at least two: axes of size
-// one are dropped, and neighbours that every input runs straight through are merged.
+// The nested loops over a dense result, as few as the inputs allow and at least two. Axes of size
+// one are dropped, and adjacent axes are merged if every input steps through them evenly.
 class Loops {
  public:
   // The inputs' strides are changed to match.

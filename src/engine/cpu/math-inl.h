@@ -26,7 +26,7 @@ HWY_INLINE Vector polynomial(Vector x, float highest, Rest... rest) {
 }
 
 HWY_INLINE Vector round_to_even(Vector x) {
-  const Vector whole = splat(0x1p23F);  // from here on, floats have no fraction
+  const Vector whole = splat(0x1p23F);  // floats this large have no fraction
   return hn::IfThenElse(hn::Abs(x) < whole, hn::CopySignToAbs(hn::Abs(x) + whole - whole, x), x);
 }
 
@@ -73,8 +73,8 @@ HWY_INLINE Vector expm1(Vector x) {
 }
 
 HWY_INLINE Vector log(Vector x) {
-  // x = 2^n m, with m between the square roots of 1/2 and 2; then ln m = 2 atanh((m - 1) / (m +
-  // 1)).
+  // Writes x as 2^n m, with m between the square roots of 1/2 and 2. The logarithm of m is then
+  // computed as 2 atanh((m - 1) / (m + 1)).
   const auto subnormal = x < splat(std::numeric_limits<float>::min());
   const auto bits = hn::BitCast(kIntegers, hn::IfThenElse(subnormal, x * splat(0x1p23F), x));
   const auto n =
@@ -110,8 +110,8 @@ HWY_INLINE Vector times_sigmoid(Vector numerator, Vector x) {
 }
 
 HWY_INLINE Vector swish(Vector x) {
-  // The multipliers are the limit here, and clamping the bits as integers does without them. That
-  // loses a NaN, which the numerator still has.
+  // The multiply units are the bottleneck, so the bits are clamped as integers, which uses other
+  // units. That loses a NaN, but the numerator still has it.
   constexpr hn::RebindToUnsigned<Floats> kUnsigned;
   const auto above = hn::Min(hn::BitCast(kUnsigned, x), hn::BitCast(kUnsigned, splat(-89)));
   const auto within = hn::Min(hn::BitCast(kIntegers, above), hn::BitCast(kIntegers, splat(88)));
@@ -136,7 +136,7 @@ HWY_INLINE Vector erfc(Vector x) {
   return hn::IfThenElse(x < zeros(), splat(2) - tail, tail);
 }
 
-// A minimax ratio of polynomials, off by under 4e-7 of the result. At 4 it has just passed 1.
+// A minimax rational fit, with a relative error under 4e-7. It has just passed 1 at x = 4.
 HWY_INLINE Vector erf(Vector x) {
   const Vector y = clamp(x, splat(-4), splat(4));
   const Vector z = y * y;

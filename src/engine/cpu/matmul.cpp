@@ -14,11 +14,11 @@ namespace {
 // One panel of a pass stays in the first-level cache, and a block of left rows in the second.
 constexpr int64_t kPassDepth = 256;
 constexpr int64_t kBlockRows = 20 * kStripRows;
-// The left operand is read once for each so many columns.
+// The left operand is read once for each block of this many columns.
 constexpr int64_t kBlockColumns = 1024;
-// Below this many rows, packing a panel takes longer than reading it from where it lies.
+// Below this many rows, packing a panel takes longer than reading it in place.
 constexpr int64_t kWorthPacking = 16;
-// Steps of the depth that lie further apart than this would share too few sets of the cache.
+// With a stride along the depth larger than this, the reads would fall on too few cache sets.
 constexpr int64_t kFarApart = 192;
 
 // The part of one product that a task computes.
@@ -29,7 +29,7 @@ struct Box {
   int64_t columns;
 };
 
-// Each pass after the first adds to the output, and only the last finishes it.
+// Each pass after the first adds to the output, and only the last clamps and runs the formula.
 Epilogue epilogue_of_pass(Epilogue epilogue, const Region& out, bool is_first, bool is_last) {
   if (!is_last) epilogue = {.bias = epilogue.bias, .residual = epilogue.residual};
   if (!is_first) {
@@ -60,7 +60,7 @@ void run_pass(const Box& box, const Epilogue& epilogue, float* scratch) {
 
   const bool packs_left =
       left.row_stride == 1 && left.column_stride > kFarApart && layout.panels() > 1;
-  // A formula runs on whole rows, along which its other operands are fetched ahead.
+  // The formula runs afterwards on whole rows, so that the hardware prefetches its other operands.
   Epilogue in_registers = epilogue;
   in_registers.formula = nullptr;
   const int64_t block_rows =
@@ -169,7 +169,8 @@ bool is_empty(const Epilogue& epilogue) {
          epilogue.high == Epilogue().high;
 }
 
-// Pieces of a small output would each read the whole of one operand, so the depth is cut instead.
+// For a small output, splits the depth among the tasks. Splitting the output would make each piece
+// read the whole of one operand.
 void run_deep(Workspace& workspace, const Box& box) {
   constexpr int64_t kLeastDepth = 1024;
   const PartialSums sums(workspace, box.depth, kLeastDepth, box.rows * box.columns,

@@ -7,7 +7,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/cpu/normalization.cpp"
 #include "engine/cpu/simd-inl.h"
-// It builds on the vocabulary above.
+// This header must come after simd-inl.h, whose definitions it uses.
 #include "engine/cpu/math-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -47,8 +47,9 @@ void softmax_rows(const float* input, int64_t rows, int64_t length, bool logarit
     }
     return;
   }
-  // Rows shorter than a vector, such as a pixel's few classes, are turned to lie one in each lane.
-  // Taking each stage through several groups lets their long chains of instructions overlap.
+  // Rows shorter than a vector, such as a pixel's few classes, are transposed so that each lane
+  // holds one row. Taking each stage through several groups lets their long chains of instructions
+  // overlap.
   constexpr int64_t kGroups = 8;
   HWY_ALIGN float turned[kGroups][kLanes * kLanes] = {};
   for (; rows > 0; rows -= kGroups * kLanes) {

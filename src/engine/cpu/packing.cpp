@@ -19,7 +19,7 @@ int64_t PanelLayout::widest_step() const {
 }
 
 PanelLayout::Place PanelLayout::place(int64_t panel) const {
-  // Nearly equal panels: two of three vectors run faster than one of four and one of two.
+  // Panels are made nearly equal: widths of 3 + 3 vectors run faster than 4 + 2.
   const int64_t group = panel / group_panels_;
   const Range vectors = Range::part(group_vectors_, panel % group_panels_, group_panels_);
   const int64_t first = group * group_columns_;

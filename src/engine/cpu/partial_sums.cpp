@@ -8,7 +8,7 @@
 namespace trueshape::cpu {
 namespace {
 
-// A power of two, since most machines' threads divide that evenly.
+// Returns a power of two, since most machines' thread counts divide that evenly.
 int64_t count_chunks(int64_t length, int64_t least, int64_t floats) {
   constexpr int64_t kMostChunks = 32;
   constexpr int64_t kMostFloats = 1 << 19;

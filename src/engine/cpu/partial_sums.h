@@ -14,7 +14,7 @@ class PartialSums {
 
   int64_t chunks() const { return chunks_; }
   Range range(int64_t chunk) const { return Range::part(length_, chunk, chunks_); }
-  // Its contents are unspecified until the chunk's task has written them.
+  // A chunk's partial sum. Its contents are unspecified until the chunk's task has written them.
   float* of(int64_t chunk) const { return partials_ + chunk * floats_; }
 
   void add_up() const;

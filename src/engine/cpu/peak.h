@@ -4,8 +4,8 @@
 
 namespace trueshape::cpu {
 
-// The arithmetic operations a second of all the threads, on products that never leave the cache.
-// Measuring takes a few milliseconds.
+// Measures the floating-point operations per second of all threads together, on products that never
+// leave the cache. Measuring takes a few milliseconds.
 double measure_peak_flops(Workspace& workspace);
 
 }  // namespace trueshape::cpu

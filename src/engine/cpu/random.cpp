@@ -13,7 +13,7 @@ using Words = hn::Vec<decltype(kWords)>;
 
 HWY_INLINE Words word(uint64_t value) { return hn::Set(kWords, static_cast<uint32_t>(value)); }
 
-// The last step of MurmurHash3: each bit of the input turns each bit of the result half the time.
+// The last step of MurmurHash3: each bit of the input flips each bit of the result half the time.
 HWY_INLINE Words mixed(Words x) {
   x = hn::Mul(hn::Xor(x, hn::ShiftRight<16>(x)), word(0x85EBCA6B));
   x = hn::Mul(hn::Xor(x, hn::ShiftRight<13>(x)), word(0xC2B2AE35));

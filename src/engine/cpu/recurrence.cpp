@@ -42,7 +42,7 @@ HWY_AFTER_NAMESPACE();
 namespace trueshape::cpu {
 namespace {
 
-// Some rows, and the units of some panels.
+// One thread's share of the work: some rows, and the units of some panels.
 class Share {
  public:
   Share(const Recurrence& recurrence, std::span<float* const> buffers, Range rows, Range panels)
@@ -88,7 +88,8 @@ class Share {
     const bool is_one_row = recurrence_.rows == 1;
     const int64_t count = layout.columns() / recurrence_.units * panels_.size();
     for (int64_t i = 0; i < count; ++i) {
-      // One row waits for its weights. Going to and fro finds the latest ones still in cache.
+      // A single row is limited by loading the weights. Reversing the order of the panels on odd
+      // steps finds the most recently used ones still in cache.
       const int64_t index = is_one_row && done % 2 == 1 ? count - 1 - i : i;
       const PanelLayout::Place place = layout.place(index / panels_.size() * gate_.panels() +
                                                     panels_.begin + index % panels_.size());
@@ -131,7 +132,7 @@ double Recurrence::products() const {
 }
 
 void run(Workspace& workspace, const Recurrence& recurrence, std::span<float* const> buffers) {
-  // With this many rows, a thread can wait for weights that are not in its cache.
+  // With this many rows for each thread, loading weights that do not fit its cache is affordable.
   constexpr int64_t kManyRows = 12;
   const int64_t threads = workspace.threads();
   const int64_t panels = PanelLayout(0, recurrence.units).panels();

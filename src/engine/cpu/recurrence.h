@@ -1,9 +1,9 @@
 // A recurrent layer's whole loop, forwards or backwards, as one kernel.
 //
-// Everything in a step is a matrix of rows by units, or several of those side by side: the gates.
-// Formulas on them need nothing from other rows or units, and products nothing from other rows. So
-// a thread can take some rows through all the steps alone; or, if the rows are few, it can keep
-// some units, with their weights in its cache, and meet the others before each product.
+// Every value in a step is a matrix of rows by units, or several side by side for the gates. A
+// formula needs nothing from other rows or units, and a product needs nothing from other rows. So a
+// thread can take some rows through all the steps alone. If the rows are few, each thread instead
+// owns some units, keeps their weights in its cache, and waits for the others before each product.
 #pragma once
 
 #include <vector>
@@ -26,8 +26,8 @@ struct Recurrence {
     bool operator==(const Place&) const = default;
   };
 
-  // A formula of its inputs. Without one, it multiplies the first input by the second, which is
-  // packed in `layout`, with a group for each gate.
+  // Applies a formula to its inputs. If the formula is empty, it multiplies the first input by the
+  // second, which is packed in `layout` with a group for each gate.
   struct Instruction {
     Formula formula;
     PanelLayout layout;
@@ -47,7 +47,7 @@ struct Recurrence {
   std::vector<Stage> step;
   Stage after;
 
-  // Multiply-adds in all.
+  // The total number of multiply-adds.
   double products() const;
 };
 

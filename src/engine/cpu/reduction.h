@@ -19,8 +19,7 @@ struct AroundAxis {
 void reduce(Workspace& workspace, Reduction reduction, const AroundAxis& shape, const float* input,
             float* output);
 
-// By kMax, which here passes over NaN, or by kMean. The padding takes no part, not even in the
-// divisor.
+// Pools by kMax, which here ignores NaN, or by kMean. Padding is left out, even from the divisor.
 void pool(Workspace& workspace, Reduction reduction, const Window& window, int64_t channels,
           const float* input, float* output);
 

@@ -26,8 +26,9 @@ void blend(const ResampleTaps& samples, Range outputs, int64_t size, const float
   }
 }
 
-// Computes a whole line, from one that can be read a vector beyond its end. A pixel that is shorter
-// than a vector is stored as a whole one while there is room, and the next overwrites the excess.
+// Computes a whole line. `from` must be readable for one vector beyond its end. A pixel shorter
+// than a vector is stored as a whole vector while there is room, and the next overwrites the
+// excess.
 void blend_pixels(const ResampleTaps& samples, int64_t size, const float* from, float* to) {
   const int64_t taps = samples.taps;
   const int64_t count = samples.output();

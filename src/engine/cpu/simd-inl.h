@@ -1,16 +1,16 @@
-// Compiles the including file once per instruction set, and gives it the vector vocabulary.
+// Compiles the including file once per instruction set, and gives it the vector types and helpers.
 //
 // A kernel file defines HWY_TARGET_INCLUDE as its own path, includes this header, and puts its
 // vector code in namespace HWY_NAMESPACE. Under `#if HWY_ONCE` it defines the plain functions that
-// call it through TRUESHAPE_DISPATCH.
+// call that code through TRUESHAPE_DISPATCH.
 
 // Older x86 sets are too rare to be worth their compile time, and register tiles need vectors whose
 // size is known when compiling, which rules out SVE and RISC-V.
 #define HWY_DISABLED_TARGETS \
   (HWY_SSSE3 | HWY_SSE4 | HWY_SVE | HWY_SVE2 | HWY_SVE_256 | HWY_SVE2_128 | HWY_RVV)
 
-// Every AArch64 processor has NEON. If Highway could ask which one this is, it would compile for
-// the AES extension, which GCC does not extend to implicit constructors.
+// Every AArch64 processor has NEON, so dispatch is static. If Highway could detect the processor,
+// it would compile for the AES extension, which GCC does not apply to implicit constructors.
 #ifdef __aarch64__
 #define HWY_COMPILE_ONLY_STATIC
 #define TOOLCHAIN_MISS_SYS_AUXV_H
@@ -30,7 +30,7 @@
   ::trueshape::cpu::dispatch(&HWY_STATIC_DISPATCH(function), HWY_CHOOSE_AVX2(function), \
                              HWY_CHOOSE_AVX3(function))
 
-// Loops over a register tile must vanish, or the tile would live in memory.
+// Loops over a register tile must be fully unrolled, or the tile would live in memory.
 #define TRUESHAPE_UNROLL _Pragma("GCC unroll 32")
 
 namespace trueshape::cpu {
@@ -159,7 +159,7 @@ HWY_INLINE void for_each_vector(int64_t count, const Body& body) {
   }
 }
 
-// The same for a long body: it is compiled only once where masks cost nothing.
+// The same for a long body, which is compiled only once on AVX-512, where masks cost nothing.
 template <class Body>
 HWY_INLINE void for_each_vector_compact(int64_t count, const Body& body) {
   if constexpr (kIsAvx512) {

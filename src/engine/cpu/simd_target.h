@@ -19,7 +19,7 @@ std::vector<SimdTarget> supported_simd_targets();
 // The best supported target, unless the environment variable TRUESHAPE_SIMD names another of them.
 SimdTarget simd_target();
 
-// For tests. Weights packed under one target are of no use under another.
+// Switches the target in tests. Weights packed under one target cannot be used under another.
 class ScopedSimdTarget {
  public:
   explicit ScopedSimdTarget(SimdTarget target);

@@ -15,7 +15,7 @@ struct Axis {
   int64_t kernel = 1;
   int64_t stride = 1;
   int64_t dilation = 1;
-  int64_t padding = 0;  // before the first input; whatever `output` needs follows the last
+  int64_t padding = 0;  // before the first input; the padding at the end follows from `output`
 
   // The input position that tap `tap` of output `index` reads. It may lie in the padding.
   int64_t position(int64_t index, int64_t tap = 0) const {
@@ -31,7 +31,7 @@ struct Axis {
     return {std::clamp<int64_t>(first, 0, input),
             std::clamp<int64_t>(first + reach(outputs.size()), 0, input)};
   }
-  // The taps of output `index` that miss the padding.
+  // The taps of output `index` that do not fall in the padding.
   Range taps_inside(int64_t index) const {
     const int64_t first = position(index);
     if (dilation == 1) {
@@ -48,7 +48,7 @@ struct Axis {
   }
 };
 
-// A window sliding over a channels-last batch. Fewer than three axes leave the first ones at one.
+// A window sliding over a channels-last batch. With fewer than three axes, the first have size 1.
 struct Window {
   int64_t batch = 1;
   Axis depth;

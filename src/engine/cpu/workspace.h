@@ -18,7 +18,7 @@ constexpr int64_t kCacheFloats = 96 * 1024;
 // Regions of scratch memory begin on cache lines.
 constexpr int64_t kLineFloats = 16;
 
-// The `index`-th of `parts` nearly equal parts of [0, total).
+// A half-open range. part() gives the `index`-th of `parts` nearly equal parts of [0, total).
 struct Range {
   int64_t begin = 0;
   int64_t end = 0;
@@ -34,7 +34,7 @@ struct alignas(128) Scratch {
   static constexpr int64_t kNothing = -1;
 
   float* data = nullptr;
-  // What the thread's previous task left in `data`, so that the next need not prepare it again.
+  // Identifies what the thread's previous task left in `data`, so that the next task can reuse it.
   int64_t holds = kNothing;
 };
 

@@ -17,7 +17,7 @@ namespace {
 
 // Deflate spends at least two bits on 258 bytes.
 constexpr uint64_t kBestRatio = 1032;
-// Masks and fresh weights do pack well, so a high ratio is suspect only in something large.
+// Masks and untrained weights compress well, so a high ratio is suspect only in large data.
 constexpr uint64_t kSuspectSize = uint64_t{1} << 30;
 constexpr uint64_t kSuspectRatio = 200;
 
@@ -30,7 +30,7 @@ class Inflater {
  public:
   Inflater(const Bytes& packed, Framing framing)
       : packed_(packed), stream_{.next_in = reinterpret_cast<const Bytef*>(packed.data())} {
-    // zlib takes the framing with the size of the window.
+    // zlib encodes the framing in its window-bits argument.
     constexpr std::array kWindowBits = {-MAX_WBITS, MAX_WBITS, MAX_WBITS + 16};
     if (inflateInit2(&stream_, kWindowBits[static_cast<size_t>(framing)]) != Z_OK) {
       throw std::bad_alloc();
@@ -65,7 +65,7 @@ class Inflater {
 };
 
 uint32_t zlib_crc(std::string_view bytes, uint32_t so_far) {
-  // Given a null pointer, zlib starts afresh.
+  // Given a null pointer, zlib would reset the CRC.
   if (bytes.empty()) return so_far;
   return crc32_z(so_far, reinterpret_cast<const Bytef*>(bytes.data()), bytes.size());
 }

@@ -10,12 +10,12 @@
 
 namespace trueshape {
 
-// Names are relative, with forward slashes. They come from files, so one that leads out of the
+// Names are relative, with forward slashes. They come from files, so a name that leads out of the
 // folder, by `..` or by a link, is a `bad-file` finding. An archive is never unpacked onto the
 // disk.
 class Folder {
  public:
-  // Sorted, and without what is hidden or what macOS adds to an archive.
+  // Sorted names, without hidden files and the `__MACOSX` folder that macOS adds to archives.
   struct Listing {
     std::vector<std::string> files;
     std::vector<std::string> folders;
@@ -29,12 +29,12 @@ class Folder {
   static bool is_archive(const Bytes& file);
   static Folder of_archive(const Bytes& file);
 
-  // For messages. It leads through an archive as through a folder: "model.zip/variables".
+  // The path for messages. An archive appears in it as a folder: "model.zip/variables".
   const std::filesystem::path& path() const { return path_; }
   bool is_on_disk() const { return !bounds_.empty(); }
 
   bool has(std::string_view name) const;
-  // Whether it is a plain file that lies within the folder. No name makes this fail.
+  // Whether `name` is a plain file within the folder. This does not throw, whatever the name.
   bool can_open(std::string_view name) const;
   Bytes open(std::string_view name) const;
   Listing list() const;
@@ -42,10 +42,11 @@ class Folder {
   std::vector<std::string> files_under(std::string_view name) const;
 
   Folder inner(std::string_view name) const;
-  // This folder as the home of the model in the file `name`. If that is a link, as in a download
-  // cache, links to the files beside its target are followed too.
+  // Returns this folder, set up for reading the model in the file `name`. If that file is a link,
+  // as in a download cache, links to the files beside its target are followed too.
   Folder home_of(std::string_view name) const;
-  // Only the files `names`, as they are now. One that cannot be opened fails when it is asked for.
+  // Returns a folder of only the files `names`, as they are now. A file that cannot be opened fails
+  // only when it is asked for.
   Folder snapshot(const std::vector<std::string>& names) const;
 
  private:

@@ -7,7 +7,7 @@
 namespace trueshape {
 namespace {
 
-// One end alone might be an "n/a" among numbers.
+// Both ends are tested, since a string at only one end might be an "n/a" among numbers.
 bool starts_and_ends_with_text(const Json& lists) {
   const auto is_filled = [](const Json* json) {
     return json->is_array() && !json->as_array().empty();

@@ -13,8 +13,8 @@ namespace {
 
 constexpr size_t kDeepestNesting = 256;
 
-// Python writes these words for numbers that JSON cannot spell. The parser is given, in their
-// place, literals that no program writes; the builder knows them by their spelling.
+// Python writes these words for numbers that JSON cannot express. They are replaced before parsing
+// by literals that no program writes, which TreeBuilder recognises by their spelling.
 struct Spelling {
   std::string_view word;
   std::string_view stand_in;

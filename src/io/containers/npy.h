@@ -29,7 +29,7 @@ std::vector<NamedArray> read_npz(const Bytes& file);
 void write_npy(const std::filesystem::path& path, const Tensor& tensor);
 void write_npz(const std::filesystem::path& path, std::span<const NamedArray> arrays);
 
-// Whether one of those two wrote the file, rather than NumPy.
+// Whether write_npy() or write_npz() wrote the file, rather than NumPy.
 bool holds_written_arrays(const Bytes& file);
 
 }  // namespace trueshape

@@ -24,7 +24,7 @@ struct Header {
   char kind() const { return descr[1]; }
 };
 
-// The header is a Python dictionary with three keys. This gives the text from one's value on.
+// The header is a Python dictionary with three keys. Returns the text from the value of `key` on.
 std::string_view value_of(const Bytes& header, std::string_view key) {
   const std::string_view text = header.view();
   const size_t start = text.find_first_not_of(": ", text.find(':', text.find(key)));

@@ -13,7 +13,7 @@ namespace {
 // The header ends on a multiple of this, so that the elements can be used in place.
 constexpr int64_t kHeaderAlignment = 64;
 
-// A header may end either way, which tells a file of ours from one that NumPy has saved.
+// Both endings of a header are valid. Using our own tells our files from those that NumPy saved.
 constexpr std::string_view kNumpyEnd = "), }";
 constexpr std::string_view kOwnEnd = ")}  ";
 

@@ -21,7 +21,7 @@ uint64_t tar_number(const Bytes& file, std::string_view digits, int base) {
   return value;
 }
 
-// In octal, or from 8 GiB on in binary after a mark.
+// The size is in octal. From 8 GiB on, it is in binary after a 0x80 byte.
 uint64_t declared_size(const Bytes& file, std::string_view header) {
   const std::string_view field = header.substr(124, 12);
   if (field[0] != '\x80') return tar_number(file, field, 8);
@@ -30,7 +30,8 @@ uint64_t declared_size(const Bytes& file, std::string_view header) {
   return size;
 }
 
-// The sum of the header's bytes, with spaces in the sum's own place. Some writers sign the bytes.
+// The checksum is the sum of the header's bytes, with spaces in place of the checksum itself. Some
+// writers sum signed bytes.
 void verify_header(const Bytes& file, std::string_view header) {
   constexpr size_t kSumAt = 148;
   constexpr size_t kSumSize = 8;

@@ -29,8 +29,8 @@ class ZipArchive {
   const std::vector<Entry>& entries() const { return entries_; }
   const Entry* find(std::string_view name) const;
 
-  // An entry's contents, named "archive/entry". One that is not compressed is used in place. Its
-  // checksum is tested as verify_checksum says.
+  // Returns an entry's contents, named "archive/entry". An uncompressed entry is used in place, and
+  // verify_checksum() decides when its checksum is tested.
   Bytes read(const Entry& entry) const;
 
  private:

@@ -106,7 +106,7 @@ void ZipWriter::add(std::string_view name, std::span<const std::string_view> pie
   if (name.size() > kLongestName) {
     fail(Code::kBadFile, "the name `{}...` is too long for a zip archive", name.substr(0, 40));
   }
-  // A model chooses the names, and some programs would unpack such an entry anywhere.
+  // Names come from the model, and some programs would unpack a name with `..` outside the folder.
   std::string folders = fmt::format("/{}/", name);
   std::ranges::replace(folders, '\\', '/');
   if (folders.find("/../") != std::string::npos) {

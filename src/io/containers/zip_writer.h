@@ -14,7 +14,7 @@ class ZipWriter {
  public:
   explicit ZipWriter(std::filesystem::path path) : file_(std::move(path)) {}
 
-  // Whether the archive begins as those of this class do, and NumPy's do not.
+  // Whether this class, rather than NumPy, wrote the archive, judging by its first header.
   static bool has_written(std::string_view archive);
 
   // The entry's contents are the pieces, joined.

@@ -14,13 +14,13 @@ Value is_multiple_of(Value count, int64_t period) {
   return equal(binary(Binary::Function::kFloorMod, count + 1, scalar_like(count, period)), 0);
 }
 
-// A null condition always holds.
+// Selects `fresh` where the condition holds, and `old` elsewhere. A null condition always holds.
 Value only_where(Value condition, Value fresh, Value old) {
   return condition ? select(condition, fresh, old) : fresh;
 }
 
-// TensorFlow keeps the gradient of an embedding as a row for each lookup. So where Keras applies a
-// function to it, that comes before the rows for one id are added up.
+// Applies `function` to a gradient as Keras does. TensorFlow keeps the gradient of an embedding as
+// a row for each lookup, so the function is applied before the rows of one id are summed.
 Value map_lookups(Value gradient, FunctionRef<Value(Value)> function) {
   if (!is_sparse(gradient)) return function(gradient);
   const Node& node = gradient.node();
@@ -57,7 +57,7 @@ void clip_gradients(std::vector<WeightWithGradient>& trained_weights, const Sett
     squares = squares + squares_of(trained.gradient);
   const Value factor = shrinkage(squares, longest_of_all);
   for (WeightWithGradient& trained : trained_weights) {
-    // This product makes Keras 3 add the lookups up.
+    // In Keras 3, this multiplication sums a sparse gradient's lookups into a dense gradient.
     Value& gradient = trained.gradient;
     gradient = family == OptimizerFamily::kKeras3 ? gradient * factor : scaled(gradient, factor);
   }
@@ -101,7 +101,7 @@ class OptimizerStep {
                       return Values();
                     });
     }
-    // Only Keras 3 does not count a step that it has skipped.
+    // Keras 3 does not count a skipped step. The other families do.
     const Value is_counted = optimizer_.family() == OptimizerFamily::kKeras3 ? counts_ : Value();
     write_variable(iterations_.id, only_where(is_counted, iterations_.old + 1, iterations_.old));
     config_.reject_unread();
@@ -142,8 +142,8 @@ class OptimizerStep {
     return *static_extents(trained.weight.shape());
   }
 
-  // Most legacy optimizers leave alone the rows of an embedding that were not looked up. Null if
-  // all of the weight moves.
+  // Returns a mask of the elements to update, or null to update the whole weight. Most legacy
+  // optimizers do not change the rows of an embedding that were not looked up.
   Value lazily_moved(Value gradient) const {
     const std::string_view name = optimizer_.rule().name;
     const bool is_lazy = name == "RMSprop" ? config_.number("momentum", 0) != 0 : name != "Adam";
@@ -152,7 +152,7 @@ class OptimizerStep {
     return greater(map_lookups(gradient, [](Value rows) { return zeros_like(rows) + 1; }), 0);
   }
 
-  // The weights move only every so many steps, by the mean gradient of those.
+  // Gradient accumulation: the weights are updated every few steps, by those steps' mean gradient.
   void accumulate(std::vector<WeightWithGradient>& trained_weights) {
     const int64_t steps = optimizer_.accumulation_steps();
     is_due_ = is_multiple_of(iterations_.old, steps);
@@ -172,7 +172,7 @@ class OptimizerStep {
         optimizer_.has_schedule()
             ? scheduled_rate(stated, step)
             : add_optimizer_variable(std::string(kRateKey), dtype_, {}, stated.as_number()).old;
-    // Nadam has a use of its own for `decay`.
+    // Nadam gives `decay` a different meaning: it is the decay of the momentum schedule.
     if (optimizer_.family() >= OptimizerFamily::kKeras2 || optimizer_.rule().name == "Nadam")
       return rate;
     const double decay = config_.number("decay", 0);
@@ -204,7 +204,7 @@ class OptimizerStep {
     };
     const Value old = cast(trained.weight, dtype_);
     const bool suits_muon = optimizer_.suits_muon(trained.name, extents_of(trained));
-    // Only Keras 3 has not added up the lookups by now.
+    // Keras 3 applies the function to each lookup. The other families have summed them by now.
     const auto mapped = [&](Value (*function)(Value)) {
       const bool is_by_lookup = optimizer_.family() == OptimizerFamily::kKeras3;
       return is_by_lookup ? map_lookups(trained.gradient, function) : function(trained.gradient);
@@ -218,7 +218,7 @@ class OptimizerStep {
                                    slot};
     const Value moves = is_due_ ? is_due_ : lazily_moved(trained.gradient);
     Value fresh = only_where(moves, update(parameter), old);
-    // The legacy Nadam is lazy about the weight, but not about its slots.
+    // The legacy Nadam updates only the looked-up rows of a weight, but all rows of its slots.
     const Value remembers = optimizer_.rule().name == "Nadam" ? is_due_ : moves;
     for (const auto& [name, used] : slots) {
       write(used.memory, only_where(remembers, used.now, used.memory.old));
@@ -228,7 +228,7 @@ class OptimizerStep {
     write({trained.variable, trained.weight}, cast(fresh, trained.weight.dtype()));
   }
 
-  // Returns the weight, which now and then is set to its average.
+  // Updates the weight's moving average. Returns the weight, or the average if an overwrite is due.
   Value average(const WeightWithGradient& trained, Value old, Value fresh) const {
     const OptimizerVariable memory = add_optimizer_variable(kAverageSlot, trained);
     const Value first = optimizer_.family() == OptimizerFamily::kKeras3 ? fresh : old;
@@ -246,8 +246,8 @@ class OptimizerStep {
   Graph& graph_;
   DType dtype_;
   OptimizerVariable iterations_;
-  Value updates_;  // how often the weights have moved
-  Value is_due_;   // null if they move in every step
+  Value updates_;  // how many times the weights have been updated
+  Value is_due_;   // whether this step updates the weights; null if every step does
   Value counts_;   // whether no gradient has overflowed, or null if that is not tested
   Value rate_;
 };

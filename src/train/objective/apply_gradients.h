@@ -15,12 +15,12 @@ struct WeightWithGradient {
   Json constraint;
 };
 
-// Whether it is the gradient of an embedding, which TensorFlow keeps as a row for each lookup.
+// Whether this is the gradient of an embedding, which TensorFlow keeps as a row for each lookup.
 bool is_sparse(Value gradient);
 
-// Clips the gradients, decays, moves, averages and constrains the weights, and counts the step.
-// The optimizer's variables begin as `resumed` has them. The gradients are those of the scaled
-// loss.
+// Clips the gradients, applies weight decay, the update, averaging and constraints to the weights,
+// and counts the step. The optimizer's variables start from `resumed`. The gradients are those of
+// the scaled loss.
 void apply_gradients(const Optimizer& optimizer, std::vector<WeightWithGradient> trained_weights,
                      const OptimizerState& resumed, const LossScale& scale);
 

@@ -42,7 +42,7 @@ Json map_leaves(Json nested, FunctionRef<Json(const Json&)> change) {
   return nested;
 }
 
-// The part of a setting that is for each output: its entry in a list or a dictionary, or all.
+// Returns each output's part of a setting: its entry in a list or a dictionary, or else the whole.
 Json::Array shares_of(const Json& setting, std::span<const Port> outputs) {
   const Json& json = unwrapped(setting);
   if (is_dictionary(json)) {
@@ -78,7 +78,8 @@ Json::Array shares_of_metrics(const Json& setting, std::span<const Port> outputs
   return Json::Array(outputs.size(), json);
 }
 
-// An .h5 file records what "accuracy" meant for the labels of the time, which may have changed.
+// Restores plain "accuracy". An .h5 file records which kind of accuracy suited the labels when it
+// was saved, and the labels may have changed since.
 Json with_plain_accuracy(const Json& metrics) {
   return map_leaves(metrics, [](const Json& metric) {
     const Json& config = metric["config"];
@@ -177,7 +178,7 @@ void store_compilation(Document& document, const Compilation& compilation) {
   Json& stored = document.compile;
   if (stored.is_null()) {
     stored = Json::Object{{"loss", {}}, {"metrics", {}}, {"loss_weights", {}}};
-    // Keras up to 2.3 insists on this one.
+    // Keras up to 2.3 requires this key.
     if (native_optimizer_family(document) == OptimizerFamily::kLegacy)
       stored.member("sample_weight_mode");
   } else if (stored["loss"] != compilation.loss) {

@@ -1,4 +1,4 @@
-// What `model.compile` was told.
+// The arguments of Keras's `model.compile`: the optimizer, the losses and the metrics.
 #pragma once
 
 #include "core/ir/program.h"
@@ -7,7 +7,7 @@
 
 namespace trueshape::keras {
 
-// Each part is as a file has it, or null.
+// Each member is the JSON that a model file stores, or null.
 struct Compilation {
   Release release{Generation::kKeras3};
   Json optimizer;
@@ -17,7 +17,7 @@ struct Compilation {
   Json weighted_metrics;
 };
 
-// What is asked of one output that has a loss.
+// One output that has a loss, with that loss's weight and the output's metrics.
 struct TrainingTarget {
   size_t output = 0;
   Json loss;
@@ -28,14 +28,14 @@ struct TrainingTarget {
 
 Compilation read_compilation(const Document& document);
 
-// Shares lists and dictionaries out among the outputs.
+// Distributes the lists and dictionaries of losses, loss weights and metrics among the outputs.
 std::vector<TrainingTarget> training_targets_of(const Compilation& compilation,
                                                 std::span<const Port> outputs);
 
 // The family of the optimizers in the version that wrote the document.
 OptimizerFamily native_optimizer_family(const Document& document);
 
-// A user's loss, or list or dictionary of losses, as the document would have it.
+// Serialises a user's loss, or list or dictionary of losses, as the document would store it.
 Json spell_loss(const Json& wanted, WeightKeys keys);
 
 // Calls `visit` on each loss or metric in a list or dictionary of them.
@@ -43,7 +43,7 @@ void for_each_spec(const Json& nested, FunctionRef<void(const Spec&)> visit);
 
 // Whether the document's own framework could load it with this loss and this optimizer.
 bool can_store(const Document& document, const Compilation& compilation);
-// Stores those two. The document keeps its own metrics.
+// Stores the loss and the optimizer in the document, which keeps its own metrics.
 void store_compilation(Document& document, const Compilation& compilation);
 
 }  // namespace trueshape::keras

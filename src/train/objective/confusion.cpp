@@ -11,7 +11,7 @@ namespace {
 
 using namespace ops;
 
-// The decisions at one threshold, or for one class.
+// The true and false positives and negatives at one threshold, or for one class.
 struct Counts {
   double hits = 0;
   double false_alarms = 0;
@@ -33,7 +33,8 @@ Value cross_table(Value row, Value column, int64_t rows, int64_t columns, Value 
   return segment(Reduce::Function::kSum, amounts, cast(ids, DType::kInt64), rows * columns);
 }
 
-// `passed` says how many of `thresholds` ascending thresholds each prediction exceeds.
+// Counts the samples by label and by `passed`, which says how many of the `thresholds` ascending
+// thresholds each prediction exceeds.
 Value threshold_table(const LabelledOutput& pair, Value passed, int64_t thresholds) {
   const Value is_positive = cast(not_equal(pair.labels, 0), passed.dtype());
   return cross_table(is_positive, passed, 2, thresholds + 1, pair.weights);
@@ -88,7 +89,8 @@ Measurement at_thresholds(const LabelledOutput& given, const Settings& config) {
   });
 }
 
-// For thresholds that are spread evenly from 0 to 1. The first `always` are passed by anything.
+// Measures a curve at thresholds that are spread evenly from 0 to 1. Every prediction counts as
+// exceeding the first `always` thresholds.
 Measurement over_unit_interval(const LabelledOutput& pair, const Settings& config, double always,
                                const std::function<double(const Curve&)>& result) {
   constexpr int64_t kMostThresholds = 10'000;
@@ -99,7 +101,8 @@ Measurement over_unit_interval(const LabelledOutput& pair, const Settings& confi
   return {threshold_table(pair, bins, count), [=](Sums table) { return result(curve_of(table)); }};
 }
 
-// Davis and Goadrich: between two points, hits grow linearly with alarms.
+// The area between two points of a precision-recall curve. Following Davis and Goadrich, true
+// positives are taken to grow linearly with predicted positives.
 double precision_recall_area(const Counts& low, const Counts& high) {
   const double slope = ratio(low.hits - high.hits, low.alarms() - high.alarms());
   const double intercept = high.hits - slope * high.alarms();
@@ -177,7 +180,8 @@ Measurement f_score(const LabelledOutput& pair, const Settings& config) {
           }};
 }
 
-// The mean over the chosen classes that occur at all. Labels and predictions are class numbers.
+// Intersection over union, averaged over those of the chosen classes that occur. Labels and
+// predictions are class numbers.
 Measurement overlap(LabelledOutput pair, int64_t classes, const Settings& config) {
   constexpr int64_t kMostClasses = 4096;
   if (classes > kMostClasses) config.reject("num_classes");

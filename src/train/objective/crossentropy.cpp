@@ -7,8 +7,9 @@ namespace {
 
 using namespace ops;
 
-// Keras goes back to the input of a last sigmoid or softmax, whatever `from_logits` says. If that
-// is a layer's activation, it even does so where the loss calls for the other function.
+// Returns the logits, or null if there are only probabilities. Keras uses the input of a final
+// sigmoid or softmax, whatever `from_logits` says. If that function is a layer's activation, Keras
+// does so even when the loss expects the other of the two functions.
 Value logits_of(const LabelledOutput& pair, const Settings& config, OutputActivation expected) {
   const bool from_logits = config.flag("from_logits");
   const OutputActivation found = output_activation_of(pair.predictions);
@@ -34,7 +35,7 @@ Value smoothed(Value labels, const Settings& config, const Dim& classes) {
          smoothing / size_scalar(labels.graph(), classes, labels.dtype());
 }
 
-// TensorFlow's gradient takes each row of labels to sum to 1, whether it does or not.
+// TensorFlow's gradient assumes that each row of labels sums to 1, even if it does not.
 Value softmax_entropy(Value labels, Value logits, int64_t axis) {
   const Value logarithms = log_softmax(logits, axis);
   const Value entropy = -sum(labels * logarithms, {axis}, true);
@@ -65,7 +66,7 @@ Value smoothed_rows(const LabelledOutput& pair, const Settings& config, int64_t 
                   pair.labels.dim(pair.release.has(trait::kSmoothsAlongLastAxis) ? -1 : axis));
 }
 
-// From one-hot or smoothed labels.
+// The labels are one-hot or smoothed.
 Value focal_entropy(Value labels, Value probabilities, const Settings& config, int64_t axis) {
   const Value p = normalized(probabilities, axis);
   const Value focus = pow(1 - p, scalar_like(p, config.number("gamma", 2)));

@@ -1,4 +1,4 @@
-// The losses that take predictions for probabilities, or for their logits.
+// The cross-entropy losses, whose predictions are probabilities or logits.
 #pragma once
 
 #include "train/objective/labelled_output.h"
@@ -13,7 +13,7 @@ Scores sparse_categorical_crossentropy(const LabelledOutput& pair, const Setting
 Scores sparse_focal_crossentropy(const LabelledOutput& pair, const Settings& config);
 Scores generalized_crossentropy(const LabelledOutput& pair, const Settings& config);
 
-// The function that has just made probabilities of some logits.
+// The function, if any, that turned logits into the predictions as the model's last op.
 enum class OutputActivation : uint8_t { kNone, kSigmoid, kSoftmax };
 OutputActivation output_activation_of(Value predictions);
 

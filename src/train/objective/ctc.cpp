@@ -7,7 +7,7 @@
 namespace trueshape::keras {
 namespace {
 
-// The logarithm of zero, kept finite so that labels which cannot be spelt do not give NaN.
+// Stands for log(0). It is finite so that labels without any possible alignment do not give NaN.
 constexpr double kImpossible = -1e4;
 
 double add_logarithms(double a, double b) {
@@ -22,7 +22,7 @@ class Lattice {
     for (int64_t i = 0; i < labels.extent(1); ++i) states += label(i) == 0 ? 0 : 2;
   }
 
-  // Where the class of `state` at `step` lies among the predictions.
+  // The flat index in the predictions of the class of `state` at `step`.
   int64_t place(int64_t step, int64_t state) const {
     return (sample_ * steps + step) * logarithms_.extent(2) + class_of(state);
   }
@@ -30,7 +30,8 @@ class Lattice {
     return load<double>(logarithms_, place(step, state));
   }
 
-  // The log-probability of all paths from one end to each step and state, its emission included.
+  // Fills `table` with the log-probability of all paths from the start (or, backward, from the end)
+  // to each step and state. That includes the state's own emission.
   void sweep(bool is_backward, double* table) const {
     const int64_t ahead = is_backward ? -1 : 1;
     for (int64_t t = 0; t < steps; ++t) {
@@ -67,8 +68,8 @@ class Lattice {
   int64_t sample_;
 };
 
-// From log-probabilities and labels: each sample's loss, and the share of its alignments that emit
-// each class at each step.
+// Takes log-probabilities and labels. Gives each sample's loss, and the share of its alignments
+// that emit each class at each step.
 struct Alignments final : Op {
   std::string_view name() const override { return "CtcAlignments"; }
   Types infer(Graph&, Inputs in) const override {

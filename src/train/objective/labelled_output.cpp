@@ -82,7 +82,7 @@ Value class_numbers(const LabelledOutput& pair, int64_t axis) {
   if (labels.rank() == pair.predictions.rank() && labels.dim(axis) == 1) {
     labels = squeeze(labels, {axis});
   }
-  // Keras 2 only counts them if their rank is not the right one.
+  // Keras 2 reshapes labels of the wrong rank, as long as they have the right number of elements.
   if (pair.release.has(trait::kReshapesLabels) && labels.rank() != std::ssize(shape) &&
       product(labels.shape()) == product(shape)) {
     labels = reshape(labels, shape);

@@ -1,4 +1,4 @@
-// How labels meet predictions: what the losses and the metrics share.
+// Helpers that the losses and the metrics share for comparing labels with predictions.
 #pragma once
 
 #include "frontends/keras/layers/common.h"
@@ -13,7 +13,7 @@ struct LabelledOutput {
   Value labels;
   Value predictions;
   Value mask;     // which steps count, or null
-  Value weights;  // of the samples, or null
+  Value weights;  // the sample weights, or null
   Release release;
   // Set if these are only some samples of the batch, and other ranks have the rest.
   std::optional<ops::BatchShard> share;
@@ -25,10 +25,10 @@ struct Scores {
 
   Value values;
   Value mask;              // which of them count, or null
-  bool is_pooled = false;  // whether each is of the whole batch, and so the same on all ranks
+  bool is_pooled = false;  // whether the values cover the whole batch, so all ranks agree
 };
 
-// Adds or drops a last axis of size 1 where Keras does so to give both one rank.
+// Adds or drops a last axis of size 1, as Keras does to give labels and predictions the same rank.
 LabelledOutput match_ranks(LabelledOutput pair);
 
 // "binary_", "sparse_categorical_" or "categorical_": what Keras takes "accuracy" to mean.
@@ -36,23 +36,23 @@ std::string_view kind_of_classifier(const LabelledOutput& pair);
 
 // Demands that the labels have this shape.
 void require_label_shape(Value labels, const Shape& shape);
-// Demands that labels and predictions broadcast, and warns if either is stretched.
+// Demands that labels and predictions broadcast together, and warns if either has to be expanded.
 void require_broadcast(const LabelledOutput& pair);
 
 // The labels as one class number for each vector along `axis` of the predictions.
 Value class_numbers(const LabelledOutput& pair, int64_t axis = -1);
-// Rows of `count` numbers of the same dtype, with a 1 at each of the whole `numbers`.
+// One-hot rows of length `count` for the whole `numbers`, in the dtype of `numbers`.
 Value one_hot(Value numbers, const Dim& count);
 
-// The product of two sets of weights, of which either may be null. The one with fewer axes counts
-// for all positions on the last ones.
+// Multiplies values by weights, and either may be null. The operand with fewer axes gets axes of
+// size 1 at its end, so that it broadcasts.
 Value weigh(Value values, Value weights);
-// Ones where all of the given masks are set; null if both are.
+// Ones where every given mask is set, and zeros elsewhere. Null if both masks are null.
 Value both_masks(Value first, Value second, DType dtype);
 
 Value total(Value x);
 Value element_count(Value x);
-// Zero where the divisor is.
+// Gives zero where the divisor is zero.
 Value divide_or_zero(Value dividend, Value divisor);
 
 // `value`, whose derivative by `x` is taken to be `slope`. `value` broadcasts against `x`.

@@ -36,7 +36,7 @@ LossScale::LossScale(const Optimizer& optimizer, const OptimizerState& resumed, 
 Value LossScale::adapt_to(const Values& gradients) const {
   if (!scaling_.is_dynamic()) return {};
   const auto is_finite = [](Value size) {
-    return ops::less(size, std::numeric_limits<double>::infinity());  // which NaN is not
+    return ops::less(size, std::numeric_limits<double>::infinity());  // false for NaN too
   };
   const Value scale = scale_.old;
   Value size = ops::scalar_like(gradients.front(), 0);
@@ -55,7 +55,8 @@ bool computes_in_mixed_float16(const Document& document) {
   return document.generation != Generation::kTfjs && has_mixed_float16_policy(document.model);
 }
 
-// A .keras file holds the optimizer that `compile` was given. Only its state shows the wrapper.
+// A .keras file holds the optimizer that `compile` was given, without the loss-scaling wrapper.
+// Only the saved state shows that there was a wrapper.
 Json with_implied_scaling(const Json& optimizer, const Document& document) {
   if (!optimizer.is_object() || scales_loss(optimizer) || document.keys != WeightKeys::kByPath) {
     return optimizer;

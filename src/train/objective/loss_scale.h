@@ -26,9 +26,9 @@ class LossScale {
 
 // Whether `model.compile` would wrap the optimizer of this model in one that scales the loss.
 bool computes_in_mixed_float16(const Document& document);
-// The document's optimizer, with that wrapper where the file leaves it to be inferred.
+// Returns the optimizer inside a loss-scaling wrapper if the file implies one without stating it.
 Json with_implied_scaling(const Json& optimizer, const Document& document);
-// An optimizer that is spelt for the document, inside a wrapper with Keras's default settings.
+// Wraps a serialised optimizer in a loss-scaling optimizer with Keras's default settings.
 Json with_loss_scaling(const Json& optimizer, const Document& document);
 
 }  // namespace trueshape::keras

@@ -47,7 +47,7 @@ Scores log_cosh(const LabelledOutput& pair, const Settings&) {
   return mean(error + softplus(error * -2) - std::numbers::ln2, {-1});
 }
 
-// Keras takes a batch of nothing but zeros and ones for minus and plus ones.
+// If all the labels of a batch are 0 or 1, Keras converts them to -1 and 1.
 Value hinge_margins(const LabelledOutput& pair) {
   Value y = pair.labels;
   if (pair.release.generation() != Generation::kTfjs) {
@@ -80,7 +80,8 @@ Scores poisson(const LabelledOutput& pair, const Settings&) {
   return mean(pair.predictions - pair.labels * log(pair.predictions + kEpsilon), {-1});
 }
 
-// A loss that `rule` works out from sums over the axes that the settings name, or else over all.
+// An overlap loss, such as Dice. `rule` computes it with `area`, which sums over the axes that the
+// settings name, or else over all axes.
 Scores overlap(const LabelledOutput& pair, const Settings& config,
                FunctionRef<Value(FunctionRef<Value(Value)> area)> rule) {
   bool is_pooled = false;
@@ -107,7 +108,7 @@ Scores tversky(const LabelledOutput& pair, const Settings& config) {
   double for_missed = config.number("beta", 0.5);
   if (pair.release.has(trait::kTverskySwapsWeights) && for_spare != for_missed) {
     std::swap(for_spare, for_missed);
-    // Under an origin of its own, since a finding about the loss is taken to be about the labels.
+    // The warning gets its own origin, since findings at the loss's origin count as label faults.
     y.graph().expand({"tversky", "loss"}, [&] {
       y.graph().note(
           pair.release.warning("swaps `alpha` and `beta`", "Keras 3.16 has corrected it"));
@@ -152,7 +153,7 @@ Scores circle(const LabelledOutput& pair, const Settings& config) {
 }
 
 using enum LossRule::Labels;
-constexpr Trait kOfKeras = trait::since({});  // but not of TensorFlow.js
+constexpr Trait kOfKeras = trait::since({});  // in every Keras, but not in TensorFlow.js
 
 constexpr auto kLosses = std::to_array<LossRule>({
     {"binary_crossentropy", kYesOrNo, binary_crossentropy},
@@ -182,7 +183,8 @@ constexpr auto kLosses = std::to_array<LossRule>({
     {"tversky", kTargets, tversky, trait::kOfKeras3},
 });
 
-// Weights may have fewer axes than the losses, or a spare one, but must not multiply them.
+// Weights may have fewer axes than the losses, or one more of size 1. Any other extra axis would
+// broadcast the losses, and is refused.
 void require_fitting(Value weights, Value losses) {
   const int spare = weights.rank() - std::max(losses.rank(), 1);
   if (spare <= 0 || (spare == 1 && weights.dim(-1) == 1)) return;

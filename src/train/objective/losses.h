@@ -11,7 +11,7 @@ struct LossRule {
     kOneHot,         // a row of probabilities over the classes
     kYesOrNo,        // a probability for each prediction
     kClassNumbers,   // one for each row of predictions
-    kClassSequence,  // class numbers, with no steps of their own
+    kClassSequence,  // a sequence of class numbers, not aligned with the steps
     kGroups,         // any whole number for each sample
   };
 
@@ -21,14 +21,14 @@ struct LossRule {
   Trait availability = trait::and_tfjs(trait::since({}));
 
   bool exists_in(const Release& release) const { return release.has(availability); }
-  // Lines the labels up as the rule needs them, and scores each sample.
+  // Matches the labels to the predictions as the rule needs, and scores each sample.
   Scores operator()(const LabelledOutput& pair, const Settings& config) const;
 };
 
 // Null if Keras has no such loss.
 const LossRule* find_loss(const Spec& spec);
 
-// "crossentropy" and "accuracy" are short for the one of their kind that suits the shapes.
+// Resolves "crossentropy" or "accuracy" to the binary, sparse or categorical kind, by the shapes.
 Spec resolve_shorthand(const Spec& spec, const LabelledOutput& pair);
 
 // The loss of a batch, as a scalar: masked, weighted and reduced.

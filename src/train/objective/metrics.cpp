@@ -78,7 +78,7 @@ Measurement root_mean_squared_error(const LabelledOutput& pair, const Settings&)
           [](Sums sums) { return std::sqrt(ratio(sums[0], sums[1])); }};
 }
 
-// An output's sums are its weight, its labels, their squares, and its squared errors.
+// Each output has four sums: of the weights, the labels, the squared labels and the squared errors.
 double variance_of(Sums sums) { return sums[2] - sums[1] * ratio(sums[1], sums[0]); }
 double explained_share(Sums sums) {
   return sums[3] == 0 ? 1 : ratio(variance_of(sums) - sums[3], variance_of(sums));
@@ -120,7 +120,7 @@ constexpr auto kRegressionMetrics = std::to_array<MetricRule>({
     {"RootMeanSquaredError", root_mean_squared_error},
 });
 
-// These are only classes, so a function of the same name is somebody's own.
+// Keras has these metrics only as classes, so a function of the same name is the user's own.
 const MetricRule* find_metric_class(const Spec& spec) {
   if (!spec.is_instance() && spec.config().has("fn")) return nullptr;
   const MetricRule* rule = spec.find_in(kRegressionMetrics);

@@ -1,4 +1,4 @@
-// Keras's metrics. Each is some sums that grow batch by batch, and a function of those.
+// Keras's metrics. Each accumulates some sums batch by batch, and computes its result from them.
 #pragma once
 
 #include <functional>
@@ -10,15 +10,16 @@ namespace trueshape::keras {
 using Sums = std::span<const double>;
 
 struct Measurement {
-  // What one batch adds. Its shape does not depend on the batch.
+  // What one batch adds to the sums. The shape does not depend on the batch.
   Value sums;
   std::function<double(Sums)> result;
   bool lower_is_better = false;
-  // Only of a metric that has a number for each class or threshold. `result` is then their mean.
+  // Set only if the metric has a number for each class or threshold. `result` is then their mean.
   std::function<std::vector<double>(Sums)> each = {};
 };
 
-// Such a metric. As in Keras's logs, a list of one number is just that number.
+// Makes a metric with a number for each class or threshold. As in Keras's logs, a list of one
+// number is reported as just that number.
 Measurement for_each_part(Value sums, const std::function<std::vector<double>(Sums)>& each);
 
 bool is_known_metric(const Spec& spec);
@@ -31,7 +32,7 @@ Measurement weighted_mean(Value values, Value weights);
 // What Keras calls the metric in a history.
 std::string name_of_metric(const Spec& spec);
 
-// Zero where the divisor is.
+// Returns zero if the divisor is zero.
 inline double ratio(double dividend, double divisor) {
   return divisor == 0 ? 0 : dividend / divisor;
 }

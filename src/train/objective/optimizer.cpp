@@ -54,7 +54,7 @@ Json from_tfjs(const Json& description) {
   return Json::Object{{"class_name", name == "Momentum" ? "SGD" : name}, {"config", config}};
 }
 
-// Null if TensorFlow.js has no place for one of the settings.
+// Converts Keras's settings to TensorFlow.js's. Returns null if one of them has no counterpart.
 Json to_tfjs(std::string_view name, Json config) {
   if (name == "RMSprop") name = "RMSProp";
   if (name == "SGD" && config.contains("momentum")) name = "Momentum";
@@ -103,7 +103,7 @@ SlotGroups Optimizer::slots() const {
   SlotGroups groups = rule_->slots(config(), family_);
   if (accumulation_steps() > 1) groups.insert(groups.begin(), {SlotRule{kAccumulatorSlot}});
   if (averages_weights()) groups.insert(groups.begin(), {SlotRule{kAverageSlot}});
-  // The older optimizers store one kind of slot after another, but for Ftrl.
+  // The older optimizers, except Ftrl, store one kind of slot for all weights before the next kind.
   if (family_ >= OptimizerFamily::kKeras2 || rule_->name == "Ftrl") return groups;
   SlotGroups one_by_one;
   for (const std::vector<SlotRule>& group : groups) {
@@ -117,7 +117,7 @@ std::optional<Extents> Optimizer::slot_extents(const SlotRule& slot, std::string
   using enum SlotRule::Form;
   if (slot.form == kOutsideMuon && suits_muon(weight, extents)) return std::nullopt;
   if (slot.form != kRows && slot.form != kColumns) return extents;
-  // Keras 3 saves a number in their place.
+  // A weight with fewer than two axes has no row or column slots. Keras 3 saves scalars instead.
   if (extents.size() < 2)
     return family_ == OptimizerFamily::kKeras3 ? Extents() : std::optional<Extents>();
   extents.erase(extents.end() - (slot.form == kRows ? 1 : 2));

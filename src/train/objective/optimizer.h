@@ -26,19 +26,19 @@ using OptimizerState = std::map<std::string, StoredTensor, std::less<>>;
 
 struct LossScaling {
   double initial = 1;
-  int64_t growth_steps = 0;  // without an overflow, after which the scale doubles
+  int64_t growth_steps = 0;  // the scale doubles after this many steps without an overflow
 
   bool is_dynamic() const { return growth_steps > 0; }
 };
 
 class Optimizer {
  public:
-  // Throws `unsupported-op` if it is not one of Keras's own.
+  // Throws `unsupported-op` if the optimizer is not one of Keras's own.
   Optimizer(const Json& description, Generation generation);
 
   const UpdateRule& rule() const { return *rule_; }
   OptimizerFamily family() const { return family_; }
-  // Under Keras's names, also for an optimizer of TensorFlow.js.
+  // The settings under Keras's names, even for an optimizer of TensorFlow.js.
   Settings config() const { return spec_.config(); }
 
   // A number, or a schedule.
@@ -48,7 +48,7 @@ class Optimizer {
   bool averages_weights() const { return config().flag("use_ema"); }
   int64_t accumulation_steps() const { return config().size("gradient_accumulation_steps", 1); }
 
-  // All that it remembers of each weight, in the order of a file.
+  // The slots that the optimizer keeps for each weight, in the order that files store them.
   SlotGroups slots() const;
   // Empty if this weight has no such slot. `weight` is a name that is unique in the model.
   std::optional<Extents> slot_extents(const SlotRule& slot, std::string_view weight,
@@ -63,7 +63,7 @@ class Optimizer {
   LossScaling loss_scaling_;
 };
 
-// Whether it is the wrapper that scales a loss for half floats.
+// Whether the description is of the wrapper that scales the loss for half floats.
 bool scales_loss(const Json& description);
 
 // The optimizer inside that wrapper, or else the description itself.
@@ -72,8 +72,8 @@ OptimizerFamily optimizer_family_of(const Json& description, Generation generati
 // The same description with a constant learning rate.
 Json with_learning_rate(Json description, double rate);
 
-// A user's name or description, as a file with these weight keys and this family would have it.
-// If the family has no such optimizer, the result is of the next one that does.
+// Serialises a user's optimizer, a name or a description, as a file with these weight keys and this
+// family would store it. If the family lacks that optimizer, the next family that has it is used.
 Json spell_optimizer(const Json& wanted, OptimizerFamily family, WeightKeys keys);
 
 }  // namespace trueshape::keras

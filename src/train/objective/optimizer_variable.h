@@ -11,7 +11,7 @@ struct OptimizerVariable {
   Value old;
 };
 
-// Adds the variable. It begins as `resumed` has it, or else filled with `initial`.
+// Adds the variable. It starts with its value in `resumed`, or else is filled with `initial`.
 OptimizerVariable add_optimizer_variable(Graph& graph, const OptimizerState& resumed,
                                          std::string key, DType dtype, const Extents& extents,
                                          double initial);

@@ -6,7 +6,7 @@
 
 namespace trueshape::keras {
 
-// A scalar of the dtype of `x`.
+// Returns the penalty as a scalar of the dtype of `x`.
 Value penalty(const Json& regularizer, Value x);
 
 Value constrain(const Json& constraint, Value weight);

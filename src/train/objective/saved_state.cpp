@@ -8,7 +8,7 @@ namespace {
 
 struct Entry {
   std::string key;   // empty for a variable that Keras saves but never uses
-  std::string name;  // in a file that has names
+  std::string name;  // for files that store names
   DType dtype = DType::kFloat32;
   Extents extents;
   double initial = 0;
@@ -49,7 +49,7 @@ std::vector<Entry> layout_of(const Document& document, const Optimizer& optimize
   return entries;
 }
 
-// Of the optimizer that scales the loss. Keras 2 saves none of its variables.
+// The saved variables of the loss-scaling wrapper. Keras 2 saves none of them.
 std::vector<Entry> layout_of_wrapper(const Optimizer& optimizer) {
   const LossScaling& scaling = optimizer.loss_scaling();
   if (!scaling.is_dynamic() || optimizer.family() != OptimizerFamily::kKeras3) return {};
@@ -89,7 +89,7 @@ std::optional<OptimizerState> read_state(const Document& document, const Optimiz
   if (stored.empty()) return OptimizerState();
   std::vector<Entry> entries = layout_of_wrapper(optimizer);
   std::ranges::move(layout_of(document, optimizer), std::back_inserter(entries));
-  // The oldest optimizers may lack the count of steps, or have stand-ins for unused slots.
+  // The oldest optimizers may lack the count of steps, or have placeholders for unused slots.
   const bool is_legacy = optimizer.family() == OptimizerFamily::kLegacy;
   if (is_legacy && !is_scalar(stored.front())) entries.erase(entries.begin());
   if (stored.size() < entries.size() || (stored.size() > entries.size() && !is_legacy)) {

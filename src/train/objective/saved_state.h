@@ -1,4 +1,4 @@
-// An optimizer's state in a file, which holds it as a bare list.
+// Reads and writes an optimizer's state, which a file holds as a plain list of tensors.
 #pragma once
 
 #include "frontends/keras/architecture.h"
@@ -6,13 +6,13 @@
 
 namespace trueshape::keras {
 
-// What an optimizer knows a stored weight by.
+// The name under which an optimizer keeps the slots of a stored weight.
 std::string name_in_optimizer(OwnedWeight weight);
 
-// Empty if the document has state that is not this optimizer's for these weights.
+// Empty if the document's saved state does not fit this optimizer and these weights.
 std::optional<OptimizerState> read_state(const Document& document, const Optimizer& optimizer);
 
-// What `state` lacks is stored as it begins.
+// A variable that `state` lacks is stored with its initial value.
 void store_state(Document& document, const Optimizer& optimizer, const OptimizerState& state);
 
 }  // namespace trueshape::keras

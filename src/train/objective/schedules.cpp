@@ -55,7 +55,7 @@ Value polynomial(Value step, const Settings& config) {
          last;
 }
 
-// From 1 down to 0.
+// Falls from 1 to 0 as `done` goes from 0 to 1.
 Value half_cosine(Value done) {
   return 0.5 * (1 + unary(Unary::Function::kCos, done * std::numbers::pi));
 }

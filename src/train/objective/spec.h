@@ -13,15 +13,16 @@ class Spec {
   // From a name, or from any of the forms in which Keras serialises a class or a function.
   explicit Spec(const Json& description);
 
-  // As it was spelt: "mse", "MeanSquaredError".
+  // The name as it was spelt: "mse", "MeanSquaredError".
   const std::string& name() const { return name_; }
-  // What the spellings of a name share: "meansquarederror". Empty if the class is not Keras's own.
+  // The normalised name, which all spellings share: "meansquarederror". Empty if the class is not
+  // Keras's own.
   const std::string& key() const { return key_; }
   // Whether it was serialised as an instance of its class.
   bool is_instance() const { return is_instance_; }
   Settings config() const { return {config_, asked_}; }
 
-  // The rule whose `name` is this one's in some spelling, or null.
+  // Returns the rule whose `name` normalises to key(), or null.
   template <class Rules>
   const Rules::value_type* find_in(const Rules& rules) const {
     const auto found =

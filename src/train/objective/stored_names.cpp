@@ -28,7 +28,7 @@ bool is_metric_class_in_snake_case(std::string_view name) {
                           "root_mean_squared_error", "true_negatives", "true_positives"});
 }
 
-// As a class is, or a name of TensorFlow.js.
+// Classes and TensorFlow.js's functions have such names.
 bool is_camel_case(std::string_view name) {
   return name.find('_') == std::string_view::npos &&
          std::ranges::any_of(name, [](unsigned char letter) { return std::isupper(letter) != 0; });
@@ -48,7 +48,8 @@ bool would_find(const Spec& spec, Usage usage, const Release& release) {
                                            is_metric_class_in_snake_case(name));
 }
 
-// Whether the file says which module it is from, or holds a name that the user typed for Keras.
+// Whether it is clear whose function this is. That is so if the file names the module, or holds a
+// string that the user passed to Keras.
 bool is_certain(const Json& stored, WeightKeys keys) {
   if (stored.is_string()) return keys == WeightKeys::kByPath;
   const Json& function = stored["config"]["fn"];

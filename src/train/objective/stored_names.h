@@ -10,11 +10,11 @@ namespace trueshape::keras {
 
 enum class Usage : uint8_t { kLoss, kMetric };
 
-// The description of a loss or a metric, marked as the user's if only its name is like one of
-// Keras's.
+// Returns the description of a stored loss or metric. It is marked as the user's own function if
+// its name resembles one of Keras's but that release would not find it.
 Json identify(const Json& stored, Usage usage, const Release& release, WeightKeys keys);
 
-// Whether it is a bare name that Keras finds, but that users often give to a function of their own.
+// Whether `spec` is a bare name that Keras knows, but that users often give to their own function.
 bool is_often_redefined(const Spec& spec);
 
 }  // namespace trueshape::keras

@@ -18,7 +18,7 @@ Value follow(Value& average, Value latest, double decay) {
   return average = average + (latest - average) * (1 - decay);
 }
 
-// How much of its weight a running average that began at zero has gathered by now.
+// The bias correction, 1 - decay^step, for a running average that began at zero.
 Value gathered(const StepScalars& scalars, double decay) {
   return 1 - pow(scalar_like(scalars.step, decay), scalars.step);
 }
@@ -28,7 +28,7 @@ Value norm(Value x) { return sqrt(total(square(x))); }
 Update sgd(const StepScalars& scalars) {
   const double momentum = scalars.config.number("momentum", 0);
   const bool nesterov = scalars.config.flag("nesterov");
-  // TensorFlow.js remembers gradients where Keras remembers steps.
+  // TensorFlow.js accumulates plain gradients, while Keras first scales them by the learning rate.
   const bool scales_late = scalars.family == kTfjs;
   return [=](const ParameterState& parameter) {
     if (momentum == 0) return parameter.weight - parameter.gradient * scalars.rate;
@@ -74,10 +74,10 @@ Update adamax(const StepScalars& scalars) {
   };
 }
 
-// What a step has multiplied Nadam's product of momenta by, once it has moved this many weights.
-// Keras 2 means to multiply once. It tells by a counter that advances only while the step is
-// traced, so it does so for every weight but the one whose count happens to match the step. It
-// traces the step of an optimizer that has not been loaded twice.
+// The factor by which this step has multiplied Nadam's product of momenta, once it has updated
+// `weights` weights. Keras 2 intends to multiply once a step, but its guard is a counter that
+// advances only during tracing. So it multiplies for every weight except the one whose count
+// happens to match the step. Unless the optimizer was loaded from a file, the step is traced twice.
 Value nadam_factor(const StepScalars& scalars, Value momentum, int64_t weights) {
   if (scalars.family != kKeras2) return momentum;
   const Value spared = scalars.step - (scalars.is_loaded ? 0 : scalars.weight_count);
@@ -135,7 +135,7 @@ Update rmsprop(const StepScalars& scalars) {
   const double rho = scalars.config.number("rho", 0.9);
   const double momentum = scalars.config.number("momentum", 0);
   const bool centered = scalars.config.flag("centered");
-  // When centred, TensorFlow.js subtracts it, which turns a gradient of zero into NaN.
+  // TensorFlow.js's centred RMSProp subtracts epsilon, which turns a gradient of zero into NaN.
   const double epsilon = epsilon_of(scalars);
   const bool epsilon_outside = scalars.family == kLegacy && momentum == 0;
   return [=](const ParameterState& parameter) {
@@ -261,7 +261,7 @@ Update muon(const StepScalars& scalars) {
   };
 }
 
-// The weight lies between a fast sequence and that sequence's mean.
+// Schedule-free AdamW. The weight interpolates between a fast sequence and that sequence's mean.
 Update schedule_free(const StepScalars& scalars) {
   const auto beta = betas(scalars);
   const double warmup = scalars.config.number("warmup_steps", 0);

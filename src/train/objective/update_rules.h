@@ -1,4 +1,4 @@
-// What tells one optimizer from another: what it remembers, and how it moves a weight.
+// The rule of each optimizer: the slots that it keeps, and how it updates a weight.
 #pragma once
 
 #include <functional>
@@ -12,12 +12,12 @@ namespace trueshape::keras {
 // The families of optimizers. They differ in where epsilon goes and in how state is laid out.
 enum class OptimizerFamily : uint8_t { kTfjs, kLegacy, kKeras2, kKeras3 };
 
-// Something that an optimizer remembers of each weight.
+// A slot: a variable that an optimizer keeps for each weight.
 struct SlotRule {
   enum class Form : uint8_t {
     kWhole,
-    kRows,         // of a weight with two axes or more; without the last
-    kColumns,      // the same, without the last but one
+    kRows,         // the weight's shape without its last axis; needs two axes or more
+    kColumns,      // the weight's shape without its second-last axis
     kOutsideMuon,  // whole, for the weights that Muon leaves to Adam
   };
 
@@ -31,25 +31,26 @@ using SlotGroups = std::vector<std::vector<SlotRule>>;
 // The scalars of one step.
 struct StepScalars {
   Value rate;
-  Value step;  // 1 in the first
+  Value step;  // 1 in the first step
   Settings config;
   OptimizerFamily family;
-  // Multiplies a remembered product, which starts at 1, by a factor and returns the old one.
+  // Multiplies a stored product, which starts at 1, by `factor`, and returns its old value.
   FunctionRef<Value(Value factor)> extend_product;
   int64_t weight_count = 0;
-  bool is_loaded = false;  // whether the state is that of a file
+  bool is_loaded = false;  // whether the optimizer's state was loaded from a file
 };
 
-// One weight's part in a step.
+// One weight, its gradient and its slots, as an update rule sees them.
 struct ParameterState {
   Value weight;
   Value gradient;
-  // Of the gradient's elements, unless it has several for one place; see apply_gradients.cpp.
+  // The squares and absolute values of the gradient. For a sparse gradient they may be taken for
+  // each lookup and then summed; see map_lookups() in apply_gradients.cpp.
   Value squares;
   Value magnitudes;
   bool suits_muon = false;
   int64_t position = 0;  // among the weights
-  // What the slot holds. Assign to it to change that.
+  // Returns the named slot's value. Assign to the result to update the slot.
   FunctionRef<Value&(std::string_view name)> slot;
 };
 
@@ -59,10 +60,10 @@ using Update = std::function<Value(const ParameterState&)>;
 struct UpdateRule {
   std::string_view name;
   double default_rate = 0;
-  // The first family to have it.
+  // The earliest family that has this optimizer.
   OptimizerFamily since = OptimizerFamily::kTfjs;
   SlotGroups (*slots)(const Settings& config, OptimizerFamily family) = nullptr;
-  // Computes what all weights share.
+  // Computes the values that all weights share in a step, and returns the update for each weight.
   Update (*prepare)(const StepScalars& scalars) = nullptr;
   double default_weight_decay = 0;
 };

@@ -17,7 +17,7 @@ constexpr const char* kMpiLibrary = "libmpi.so.40";
 constexpr int kMpiThreadSerialized = 2;
 constexpr uintptr_t kMpiInPlace = 1;
 
-// Counts are ints.
+// MPI's counts are ints, so longer messages are split.
 constexpr int64_t kLongestMessage = 1 << 28;
 
 }  // namespace

@@ -1,5 +1,5 @@
-// The few calls of Open MPI that training needs. The library is loaded when one of these is made,
-// so it takes nothing to build Trueshape or to start it.
+// The few calls of Open MPI that training needs. The library is loaded when an Mpi is constructed,
+// so it is not needed to build Trueshape or to start it.
 #pragma once
 
 #include <string>
@@ -8,7 +8,7 @@
 
 namespace trueshape {
 
-// Any thread may call it, but only one at a time. A call that fails ends all ranks.
+// Any thread may call the methods, but only one at a time. A call that fails ends all ranks.
 class Mpi {
  public:
   // Joins the other ranks. Throws if the library is missing.

@@ -7,19 +7,19 @@ namespace trueshape::ops {
 
 // The samples of a batch that this rank works on.
 struct BatchShard {
-  // The part that falls to this rank of Ranks::world().
+  // The shard of this process, by its index in Ranks::world().
   static BatchShard of(int64_t batch);
 
   int64_t batch = 0;
   int64_t first = 0;
   int64_t count = 0;
-  // The ranks that have a part, which are fewer than all if the batch is small.
+  // How many ranks have a shard. That is fewer than all if the batch is small.
   int64_t active_ranks = 1;
-  // A rank without a part goes through the motions on the first sample, and adds zeros to each sum.
+  // A rank without a shard still runs the step, on the first sample, but adds zeros to each sum.
   bool is_idle = false;
 };
 
-// Gives each rank the sum of all holders' values. It is its own gradient.
+// Gives each rank the sum of all active ranks' values. Its gradient is the same op.
 struct SumOverRanks final : Op {
   explicit SumOverRanks(bool is_idle) : is_idle(is_idle) {}
 
@@ -32,9 +32,9 @@ struct SumOverRanks final : Op {
   bool is_idle;
 };
 
-// Without a share, as in a single process, these two return `x`.
+// These two return `x` if `share` is empty, as it is in a single process.
 Value sum_over_ranks(Value x, const std::optional<BatchShard>& share);
-// Makes a mean over this rank's samples the mean over the batch.
+// Turns a mean over this rank's samples into the mean over the whole batch.
 Value mean_over_ranks(Value x, const std::optional<BatchShard>& share);
 
 }  // namespace trueshape::ops

@@ -24,8 +24,7 @@ int number_from_mpirun(const char* variable, int otherwise) {
 
 }  // namespace
 
-// Open MPI moves data only while it is being called, so sums that are to go on beside other work
-// get a thread of their own.
+// Open MPI moves data only during a call, so sums that overlap other work run on this thread.
 class Ranks::MpiThread {
  public:
   MpiThread() {
@@ -38,7 +37,7 @@ class Ranks::MpiThread {
     changed_.notify_all();
   }
 
-  // For the caller to use, once all that was posted has been summed.
+  // Waits until all posted tensors have been summed, and returns the Mpi for the caller to use.
   const Mpi& idle_mpi() {
     std::unique_lock lock(mutex_);
     changed_.wait(lock, [&] { return pending_.empty(); });
@@ -81,7 +80,7 @@ void Ranks::join() {
 
 int Ranks::cores() const {
   if (local_rank_count_ == 1) return os::usable_cores();
-  // Ranks that mpirun has bound to cores of their own have their part already.
+  // If mpirun has bound this rank to its own cores, usable_cores() is already its fair share.
   const auto fair = static_cast<int>(std::thread::hardware_concurrency()) / local_rank_count_;
   return std::clamp(fair, 1, os::usable_cores());
 }
@@ -116,7 +115,8 @@ std::optional<Finding> Ranks::first_finding(const std::optional<Finding>& own) {
   const auto first = std::ranges::find_if(codes, [](float code) { return code != kNone; });
   if (first == codes.end()) return std::nullopt;
   const auto root = static_cast<int>(first - codes.begin());
-  // Only the words travel, so this rank's own facts must not stay beside another's words.
+  // Only the code and the texts are broadcast. Other ranks start from an empty finding, so that
+  // their own details are not mixed with the root's texts.
   Finding finding = root == index_ ? own.value_or(Finding()) : Finding();
   finding.code = static_cast<Code>(static_cast<int>(*first));
   for (std::string* text : {&finding.message, &finding.at, &finding.cause, &finding.help})

@@ -11,11 +11,11 @@
 
 namespace trueshape {
 
-// The processes that mpirun has started to train one model. Until it joins them, a process is the
-// only rank. All ranks must make the same calls in the same order, each from one thread at a time.
+// The processes that mpirun has started to train one model. Before join(), a process is the only
+// rank. All ranks must make the same calls in the same order, each from one thread at a time.
 class Ranks {
  public:
-  // Something that all ranks must have alike: {"the batch size", "32"}.
+  // A setting that must be the same on all ranks: {"the batch size", "32"}.
   struct Setting {
     std::string subject;
     std::string value;
@@ -28,12 +28,12 @@ class Ranks {
 
   int index() const { return index_; }
   int count() const { return count_; }
-  // This rank's part of the cores that it may use.
+  // How many of the machine's cores this rank should use.
   int cores() const;
 
   // Leaves every rank with the sum of all ranks' float32 or float64 numbers.
   void sum(Tensor& numbers);
-  // The same on another thread. The numbers are not to be touched until await_sums() has returned.
+  // Starts sum() on another thread. Do not touch the numbers until await_sums() has returned.
   void start_sum(std::shared_ptr<Tensor> numbers);
   void await_sums();
 
@@ -42,17 +42,17 @@ class Ranks {
   std::optional<Finding> first_finding(const std::optional<Finding>& own);
   // If `work` throws an Error on any rank, this throws it on all, so that none is left waiting.
   void fail_together(FunctionRef<void()> work);
-  // All ranks know that the training is over, so each may leave with a fault of its own.
+  // Call this once all ranks know that training is over. Each may then leave with its own fault.
   void mark_training_over() {
     if (mpi_thread_) stage_ = Stage::kTrainingOver;
   }
 
-  // Waits until each rank is ready to train or has left, and throws if any has left or has other
-  // terms than rank 0.
+  // Waits until each rank is ready to train or has left. Throws if any has left, or has settings
+  // that differ from rank 0's.
   void synchronize_start(std::span<const Setting> terms);
-  // Ends this rank's part, because it has finished or because of `fault`. Returns false if the
-  // others cannot be told, since they are training: then the process must exit, and mpirun ends
-  // them.
+  // Ends this rank's work, because it has finished or because of `fault`. Returns false if the
+  // other ranks are still training and so cannot be told. The process must then exit, which makes
+  // mpirun end the others.
   bool leave(const std::optional<Finding>& fault);
   // Waits until all ranks have left.
   void finalize();

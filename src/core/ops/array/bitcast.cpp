@@ -44,7 +44,7 @@ Value real_part(Value x) {
   return x.dtype() == DType::kComplex64 ? take(bitcast(x, DType::kFloat32), -1, 0) : x;
 }
 
-// By the ratio of the parts, since their squares might overflow or vanish.
+// Computed from the ratio of the parts, since their squares might overflow or underflow.
 Value magnitude(Value x) {
   const Value real = abs(real_part(x));
   const Value imaginary = abs(imaginary_part(x));

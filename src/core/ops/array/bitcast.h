@@ -1,11 +1,11 @@
-// Reading a tensor's bytes as another type, and the parts of complex numbers, which come to that.
+// Reading a tensor's bytes as another type, which is also how complex numbers are taken apart.
 #pragma once
 
 #include "core/ir/graph.h"
 
 namespace trueshape::ops {
 
-// A narrower type adds a last axis, and a wider one takes it away.
+// Casting to a narrower type adds a last axis, and casting to a wider type removes it.
 struct Bitcast final : Op {
   explicit Bitcast(DType to) : to(to) {}
 

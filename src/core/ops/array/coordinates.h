@@ -32,7 +32,7 @@ Value flat_index(Value coordinates, Shape sizes);
 Value unravel(Value positions, const Shape& sizes);
 Value where(Value x);
 
-// The coordinates address the table's leading axes, as many as their own last axis is long.
+// The coordinates address the table's first n axes, where n is the size of their own last axis.
 Value gather_nd(Value table, Value coordinates);
 Value scatter_nd(Scatter::Function function, Value table, Value coordinates, Value updates);
 

@@ -54,7 +54,7 @@ Types Gather::infer(Graph& graph, Inputs in) const {
   shape.insert(shape.end(), indices.shape().begin() + batch_rank, indices.shape().end());
   shape.insert(shape.end(), table.shape().begin() + axis + 1, table.shape().end());
 
-  // A few nodes can declare billions of indices, which a check must not stop to work out.
+  // A few nodes can declare billions of constant indices, which would be too slow to compute here.
   constexpr int64_t kMostIndicesTried = 1 << 20;
   if (indices.is_constant() && product(indices.shape()).value() <= kMostIndicesTried &&
       table.dim(axis).is_constant() && product(shape) != 0) {

@@ -4,8 +4,8 @@
 
 namespace trueshape::ops {
 
-// Picks along one axis of a table, as tf.gather does. The first `batch_rank` axes of the table and
-// of the indices are paired.
+// Gathers along one axis of a table, as tf.gather does. The first `batch_rank` axes of the table
+// and of the indices are paired.
 struct Gather final : Op {
   Gather(int axis, int batch_rank) : axis(axis), batch_rank(batch_rank) {}
 
@@ -20,7 +20,7 @@ struct Gather final : Op {
   int batch_rank;
 };
 
-// The gradient of the table of `forward`, from that of its output and from its indices.
+// The gradient of the table of `forward`, from the gradient of its output and from its indices.
 struct GatherGradient final : Op {
   GatherGradient(Gather forward, Shape table)
       : forward(std::move(forward)), table(std::move(table)) {}

@@ -1,4 +1,4 @@
-// Tables from integers or strings to values of any dtype, which never change.
+// An immutable table from integers or strings to values of any dtype.
 #pragma once
 
 #include <memory>
@@ -23,7 +23,7 @@ class LookupTable {
   int64_t find(const Tensor& keys, int64_t index) const;
 
  private:
-  // Built on first use, which checking a model seldom makes.
+  // The index is built on first use, since checking a model seldom needs it.
   const std::unordered_map<std::string_view, int64_t>& positions() const;
 
   Tensor keys_;
@@ -32,7 +32,7 @@ class LookupTable {
   mutable std::unordered_map<std::string_view, int64_t> positions_;
 };
 
-// (keys, fallback): the value of each key, or the fallback, a scalar.
+// Takes keys and a scalar fallback. Gives each key's value, or the fallback for an unknown key.
 struct Lookup final : Op {
   explicit Lookup(std::shared_ptr<const LookupTable> table) : table(std::move(table)) {}
 

@@ -70,7 +70,7 @@ struct StopGradient final : Op {
   Storage storage() const override { return Storage::kView; }
 };
 
-// One size may be -1, for whatever is left over.
+// One size may be -1, and is then inferred from the number of elements.
 Value reshape(Value x, Shape shape);
 Value expand_dims(Value x, int64_t axis);
 // Each of the axes must have size 1.

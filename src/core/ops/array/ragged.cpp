@@ -19,7 +19,7 @@ template <class T>
 int64_t range_length(T start, T limit, T step) {
   if (step == 0) fail(Code::kInvalidOp, "a range cannot have a step of 0");
   if (step > 0 ? limit <= start : limit >= start) return 0;
-  // Integers are subtracted before they are rounded, which keeps short ranges of large ones exact.
+  // Integers are subtracted before conversion to double, so short ranges of large ones stay exact.
   using Exact = std::conditional_t<std::is_integral_v<T>, uint64_t, T>;
   using Real = std::conditional_t<std::is_integral_v<T>, double, T>;
   const Exact span =
@@ -40,7 +40,7 @@ Tensor range_splits(const Tensors& in) {
   return vector_of(splits);
 }
 
-// The splits of the combinations, then for each column the position of its part of each.
+// Returns the combinations' splits, and then for each column the position of each chosen value.
 Tensors pick_combinations(const Tensors& all_splits) {
   std::vector<Indices> columns;
   for (const Tensor& splits : all_splits)

@@ -13,7 +13,7 @@ struct Ragged {
   Dim row_count() const;
 };
 
-// Demands that the splits rise from zero and stay within `value_count`.
+// Returns the splits, and throws unless they rise from zero and stay within `value_count`.
 Indices checked_splits(const Tensor& splits, int64_t value_count);
 
 // The splits of `row_count` rows, from each value's row. Rows must be in order.
@@ -22,8 +22,8 @@ Value splits_of_rows(Value row_of_each, const Dim& row_count);
 Value row_lengths(Value splits);
 Dim longest_row(const Ragged& rows);
 
-// [row_count, width, ...]: rows are cut off or made up with `filler`, which broadcasts to a value.
-// By default the result is just large enough.
+// Gives [row_count, width, ...]. Rows are truncated, or padded with `filler`, which broadcasts to
+// the shape of one value. By default the result is just large enough.
 Value to_dense(const Ragged& rows, Value filler, std::optional<Dim> width = {},
                std::optional<Dim> row_count = {});
 
@@ -33,17 +33,17 @@ inline Value coordinates_of(const Ragged& rows) {
   return coordinates_of(rows.splits, rows.values.dim(0));
 }
 
-// Rows of `width` values each.
+// The splits of `row_count` rows of `width` values each.
 Value even_splits(Graph& graph, const Dim& row_count, const Dim& width);
 
-// One row for each of three vectors' elements, as tf.range gives it.
+// Row i is tf.range(starts[i], limits[i], steps[i]).
 Ragged ranges(Value starts, Value limits, Value steps);
 
-// Row i of each result holds its part of every combination of one value from row i of each column.
-// The last column changes fastest, and the results share their splits.
+// The Cartesian product of the columns, row by row. Row i of result c holds column c's value in
+// each combination. The last column changes fastest, and the results share their splits.
 std::vector<Ragged> combinations(const std::vector<Ragged>& columns);
 
-// Picks along the first axis of `table`, where the position just past its end stands for `filler`.
+// Gathers along the first axis of `table`. The position just past its end stands for `filler`.
 Value gather_or(Value table, Value positions, Value filler);
 
 }  // namespace trueshape::ops

@@ -35,7 +35,7 @@ void combine_run(Update function, const Tensor& updates, int64_t from, Tensor& t
       table.mutable_data<std::string>()[to + i] += updates.data<std::string>()[from + i];
     return;
   }
-  // Every step of training an embedding comes this way.
+  // A fast path, since every training step of an embedding takes it.
   if (function == Update::kAdd && table.dtype() == DType::kFloat32) {
     const float* update = updates.data<float>() + from;
     float* row = table.mutable_data<float>() + to;
@@ -102,7 +102,7 @@ Values Scatter::gradient(Node& node, Inputs output_gradients) const {
   if (function == Update::kReplace) {
     return {scatter(function, dy, indices, zeros_like(updates), axis, batch_rank), {}, pick(dy)};
   }
-  // All that tie for the extreme share its gradient.
+  // The elements that tie for the minimum or the maximum share its gradient equally.
   const Value table_won = cast(equal(table, node.output()), dy.dtype());
   const Value update_won = cast(equal(updates, pick(node.output())), dy.dtype());
   const Value share = dy / scatter(Update::kAdd, table_won, indices, update_won, axis, batch_rank);

@@ -4,8 +4,8 @@
 
 namespace trueshape::ops {
 
-// The mirror of Gather. Takes a table, indices, and updates shaped like what Gather would pick, and
-// gives the table with each update combined into the place that its index names, in their order.
+// The counterpart of Gather. Takes a table, indices, and updates shaped like Gather's result. Gives
+// the table with the updates combined, in order, into the places that their indices name.
 struct Scatter final : Op {
   enum class Function : uint8_t { kReplace, kAdd, kMultiply, kMin, kMax };
 

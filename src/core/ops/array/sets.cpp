@@ -14,7 +14,8 @@
 namespace trueshape::ops {
 namespace {
 
-// Bytes that are the same for equal runs of elements. A run with a NaN equals nothing and has none.
+// Returns a key that is the same for equal runs of elements. A run with a NaN equals nothing, and
+// has no key.
 std::optional<std::string> key_of(const Tensor& x, int64_t first, int64_t count) {
   std::string key;
   for (int64_t i = first; i < first + count; ++i) {
@@ -40,7 +41,7 @@ void require_comparable(Value x) {
   if (x.dtype() != DType::kString && x.dtype() != DType::kBool) require_ordered(x);
 }
 
-// Of values that may be at most as many as the rows of `x`.
+// The shape of a vector whose length depends on the data, and is at most the rows of `x`.
 Shape subset_shape(Value x) { return {x.graph().fresh_size({0, x.dim(0).bounds().high})}; }
 
 template <class T>
@@ -149,7 +150,7 @@ Value bucketize(Value x, const std::vector<double>& boundaries) {
   require_ordered(x);
   if (!std::ranges::is_sorted(boundaries))
     fail(Code::kInvalidOp, "the boundaries are out of order");
-  // TensorFlow keeps the boundaries as float32, and C++ converts an integer to that to compare.
+  // TensorFlow keeps the boundaries as float32, so it compares integers as float32 too.
   const DType dtype = x.dtype() == DType::kFloat64 ? DType::kFloat64 : DType::kFloat32;
   const Tensor sorted = make_floats(DType::kFloat32, {1, std::ssize(boundaries)}, boundaries);
   const Value row = reshape(cast(x, dtype), {1, product(x.shape())});

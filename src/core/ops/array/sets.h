@@ -7,9 +7,9 @@ namespace trueshape::ops {
 
 struct Distinct {
   Value firsts;  // where each distinct row first appears, in order
-  Value groups;  // for each row, which of those it equals
+  Value groups;  // for each row, which of the distinct rows it equals
 };
-// Of the rows along the first axis, as int64. NaN equals nothing.
+// Finds the distinct rows along the first axis. The results are int64. NaN equals nothing.
 Distinct distinct_rows(Value x);
 
 // The int64 positions in the vector `x` of the values that the vector `others` lacks.

@@ -49,8 +49,9 @@ Value sizes(Graph& graph, Shape sizes, DType dtype = DType::kInt32);
 Value size_scalar(Graph& graph, const Dim& size, DType dtype = DType::kInt32);
 Value iota(Graph& graph, const Dim& length, DType dtype = DType::kInt32);
 
-// The elements of a small integer tensor of any rank, as Dims. What depends on data becomes a
-// symbol. For sizes, a negative element is a finding; offsets and the like are read as integers.
+// The elements of a small integer tensor of any rank, as Dims. An element that depends on data
+// becomes a symbol. read_sizes() refuses negative elements; read_integers(), for offsets, allows
+// them.
 Shape read_sizes(Value x);
 Shape read_integers(Value x);
 

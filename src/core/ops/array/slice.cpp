@@ -16,7 +16,7 @@ namespace {
 // 32-bit or 64-bit integer.
 constexpr int64_t kBeyondAnyAxis = (int64_t{1} << 31) - 1;
 
-// Where one end of a Python slice lands, within [low, high].
+// Resolves one end of a Python slice, and clamps it to [low, high].
 Dim clamp_slice_bound(const Dim& index, const Dim& length, const Dim& low, const Dim& high) {
   if (index.is_constant() && !length.is_constant()) {
     if (index.value() >= kBeyondAnyAxis) return high;

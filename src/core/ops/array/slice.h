@@ -1,4 +1,4 @@
-// Ops on a regular part of a tensor: taking it, replacing it, and surrounding a tensor with more.
+// Ops that take a slice of a tensor, replace a slice, or pad a tensor.
 #pragma once
 
 #include "core/ir/graph.h"
@@ -72,7 +72,7 @@ struct Pad final : Op {
 
 Value slice(Value x, Region region);
 Value slice(Value x, int64_t axis, const Range& range);
-// `size` elements of one axis, which must all be there.
+// Takes `size` elements of one axis, from `begin` on. They must all lie within the axis.
 Value narrow(Value x, int64_t axis, const Dim& begin, const Dim& size);
 // x[..., index, ...], without that axis. A negative index counts from the back.
 Value take(Value x, int64_t axis, const Dim& index);
@@ -83,9 +83,9 @@ Values split_evenly(Value x, int64_t axis, int64_t count);
 
 Value update_slice(Value x, Region region, Value update);
 
-// With zeros, unless there is a `filler`.
+// Pads with zeros, unless there is a `filler`.
 Value pad(Value x, Shape before, Shape after, Value filler = {});
-// With its own mirror image, which repeats the edge only if asked to.
+// Pads `x` with its own mirror image, which includes the edge only if `repeats_edge`.
 Value mirror_pad(Value x, const Shape& before, const Shape& after, bool repeats_edge);
 
 }  // namespace trueshape::ops

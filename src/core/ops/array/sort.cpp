@@ -21,7 +21,7 @@ struct Entry {
   }
 };
 
-// Keys order as their numbers do, so that one sort serves every type.
+// Keys sort in the same order as their numbers, so that one sort serves every type.
 constexpr uint64_t kSignBit = uint64_t{1} << 63;
 uint64_t order_key(uint64_t x) { return x; }
 uint64_t order_key(int64_t x) { return static_cast<uint64_t>(x) ^ kSignBit; }
@@ -33,7 +33,7 @@ uint64_t order_key(double x) {
 
 void sort_first(std::span<Entry> entries, int64_t count) {
   const auto last = entries.begin() + count;
-  // A heap turns most entries away with one comparison, as long as it is small beside the row.
+  // A heap rejects most entries with one comparison, as long as it is much smaller than the row.
   if (count * 32 < std::ssize(entries)) {
     std::partial_sort(entries.begin(), last, entries.end());
   } else {

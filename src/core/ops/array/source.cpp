@@ -8,7 +8,7 @@
 namespace trueshape::ops {
 namespace {
 
-// The standard library's distributions differ among platforms, and a seed should not.
+// The standard library's distributions differ among platforms, but a seed's numbers must not.
 double draw_uniform(std::mt19937_64& random, int bits) {
   return std::ldexp(static_cast<double>(random() >> (64 - bits)), -bits);
 }

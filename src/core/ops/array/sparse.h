@@ -10,20 +10,20 @@ struct Sparse {
   Value values;   // [count]
   Shape shape;
 
-  // The three as tensors, in that order.
+  // The indices, the values and the shape as tensors, in that order.
   Values parts() const;
   // Along one axis, the coordinate of each value.
   Value coordinates(int axis) const;
 };
 
-// Demands that the three agree. The rank is at least 1.
+// Demands that the indices, the values and the shape agree. The rank must be at least 1.
 Sparse checked_sparse(Value indices, Value values, Value shape);
 
 Sparse sparse_of(const Ragged& rows);
 // The values must be in the order of their rows.
 Ragged rows_of(const Sparse& x);
 
-// `shape` has as many elements.
+// `shape` must have as many elements as the shape of `x`.
 Sparse reshape(const Sparse& x, Shape shape);
 Sparse in_row_major_order(const Sparse& x);
 // Only the values at these positions.

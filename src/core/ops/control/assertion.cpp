@@ -15,7 +15,7 @@ std::string spell_element(const Tensor& tensor, int64_t index) {
   return std::to_string(load<int64_t>(tensor, index));
 }
 
-// A null tensor is one that only a run would tell.
+// A null tensor stands for a value that is not known until the model runs.
 std::string spell(const Tensor& tensor, int64_t most_elements) {
   if (!tensor) return "?";
   if (tensor.rank() == 0) return spell_element(tensor, 0);

@@ -7,7 +7,7 @@
 
 namespace trueshape::ops {
 
-// (condition, data...): fails with the data as its message unless the condition is true.
+// Takes a condition and data. Fails with the data as its message unless the condition is true.
 struct Assert final : Op {
   explicit Assert(int64_t most_elements) : most_elements(most_elements) {}
 
@@ -32,7 +32,7 @@ struct AssertFinite final : Op {
   std::string message;
 };
 
-// A condition that is a constant is settled at once.
+// A constant condition is checked at once, while the graph is built.
 void assert_that(Value condition, Values data, int64_t most_elements = 3);
 
 }  // namespace trueshape::ops

@@ -10,7 +10,7 @@
 namespace trueshape::ops {
 namespace {
 
-// Drops what follows a certain failure, which may be opaque and can never run.
+// Drops the nodes after an unconditional failure, which may be opaque and can never run.
 void cut_at_failure(Block& block) {
   if (!block.always_fails) return;
   const auto failure = std::ranges::find_if(block.nodes, [](Node* n) { return n->as<Fail>(); });
@@ -34,7 +34,8 @@ bool mentions_symbol_from(const Dim& size, SymbolId first) {
   return std::ranges::any_of(symbols, [&](SymbolId symbol) { return symbol >= first; });
 }
 
-// The type of a value that is one of `choices`. Symbols from `first_inner` on mean nothing outside.
+// The type of a value that is one of `choices`. Symbols from `first_inner` on belong to the
+// branches, and cannot be used outside them.
 Type join(const Values& choices, SymbolId first_inner) {
   for (const Value choice : choices) require_compatible(choices[0], choice, "the branch");
   Type type = choices[0].type();
@@ -48,8 +49,8 @@ Type join(const Values& choices, SymbolId first_inner) {
   return type;
 }
 
-// Every value has one rank. Where branches disagree on it, as decode_image's do over animations,
-// those of the lowest rank are kept, and taking another is a finding.
+// Every value must have a fixed rank. Where branches disagree on it, as those of decode_image do
+// for animations, the branches of the lowest rank are kept, and taking any other is a finding.
 void refuse_higher_ranks(Graph& graph, std::vector<Block>& blocks) {
   std::vector<Value> lowest;
   for (const Block& block : blocks) {
@@ -74,7 +75,7 @@ void refuse_higher_ranks(Graph& graph, std::vector<Block>& blocks) {
   }
 }
 
-// What has been learnt of one variable of a loop. It starts as the most hopeful guess.
+// What is known about one variable of a loop. It starts by assuming that nothing changes.
 struct LoopVariable {
   Value first;
   bool changes = false;
@@ -88,7 +89,7 @@ struct LoopVariable {
     return type;
   }
 
-  // Takes in what one iteration made of `current`; returns whether that was news.
+  // Records how one iteration changed `current` into `next`. Returns whether it learnt anything.
   bool learn(Value current, Value next) {
     if (next == current) return false;
     bool has_new_finding = !std::exchange(changes, true);
@@ -109,7 +110,7 @@ class LoopBuilder {
     for (const Value value : first) variables_.push_back({value});
   }
 
-  // Builds both blocks on what is known so far; returns whether that turned out to be all.
+  // Builds both blocks from what is known so far. Returns true if they revealed no further change.
   bool try_blocks(FunctionRef<Value(const Values&)> condition,
                   FunctionRef<Values(const Values&)> body) {
     Values current;
@@ -183,7 +184,7 @@ Values branch(Value index, const std::vector<std::function<Values()>>& branches)
   blocks.reserve(branches.size());
   for (const auto& build : branches) cut_at_failure(blocks.emplace_back(graph.build_block(build)));
   refuse_higher_ranks(graph, blocks);
-  std::vector<Values> choices;  // for each output, what each working branch makes of it
+  std::vector<Values> choices;  // for each output, its value in each branch that can succeed
   bool any_works = false;
   for (const Block& block : blocks) {
     if (block.always_fails) continue;

@@ -19,7 +19,7 @@ struct ControlFlow : Op {
   Types types;
 };
 
-// Runs the block that its input, an integer scalar, names: the last if that is out of range.
+// Runs the block that its input, an integer scalar, selects. An index out of range runs the last.
 struct Branch final : ControlFlow {
   using ControlFlow::ControlFlow;
   std::string_view name() const override { return "Branch"; }
@@ -33,15 +33,15 @@ struct While final : ControlFlow {
   std::string_view name() const override { return "While"; }
 };
 
-// If the choice is a constant, only the chosen branch is built, in place. A fault in a branch that
-// may or may not run is a warning, and an error of the run that takes it.
+// If `index` is a constant, only the chosen branch is built, in place. A fault in a branch that may
+// or may not run is a warning, and becomes an error when a run takes that branch.
 Values branch(Value index, const std::vector<std::function<Values()>>& branches);
 // `condition` is a bool with one element.
 Values if_else(Value condition, std::function<Values()> if_true, std::function<Values()> if_false);
 
-// `condition` and `body` are built again and again until the variables' types stop changing. A
-// variable that the body passes on untouched is given to them as its first value itself, with all
-// that is known of it. Sizes that change from one iteration to the next become symbols.
+// `condition` and `body` are rebuilt until the variables' types stop changing. For a variable that
+// the body passes on unchanged, they are given its initial value, with all that is known about it.
+// Sizes that change from one iteration to the next become symbols.
 Values while_loop(const Values& first, FunctionRef<Value(const Values&)> condition,
                   FunctionRef<Values(const Values&)> body);
 

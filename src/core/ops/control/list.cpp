@@ -8,7 +8,7 @@
 namespace trueshape::ops {
 namespace {
 
-// A size that is the same on both sides, and has a meaning outside the block.
+// Returns the size if `a` and `b` agree and it uses no symbol from inside the block.
 std::optional<Dim> common(const std::optional<Dim>& a, const std::optional<Dim>& b,
                           SymbolId first_inner) {
   if (!a || a != b) return std::nullopt;

@@ -13,7 +13,7 @@ struct List {
   Value handle;  // a scalar of dtype kList
   DType dtype = DType::kUnknown;
   std::optional<Dim> length;
-  // What every item is required to be, and what they are known to be. Empty for an unknown rank.
+  // The shape that items must have, and the shape they are known to have. Empty for unknown ranks.
   std::optional<PartialShape> declared;
   std::optional<PartialShape> item;
   bool is_blank = false;  // no item has been set, so the first one will tell their shape
@@ -26,7 +26,7 @@ struct List {
 List new_list(Graph& graph, DType dtype, const Dim& length, std::optional<PartialShape> declared);
 // The rows of `x`.
 List unstack_list(Value x, std::optional<PartialShape> declared = {});
-// Runs of rows of `x`, which `lengths` must add up to.
+// Splits the rows of `x` into items of the given `lengths`, which must add up to the row count.
 List split_list(Value x, Value lengths, std::optional<PartialShape> declared = {});
 
 Dim list_length(const List& list);
@@ -42,7 +42,7 @@ Value stack_items(const List& list);
 // The items joined along their first axis, and the int64 length of each.
 Values concat_items(const List& list);
 
-// Fills in sizes that the list does not know. Reading an item holds it to them.
+// Fills in sizes that the list does not know. Items are checked against them when they are read.
 List expect_items(List list, const std::optional<PartialShape>& shape);
 
 // What is known of a list that is either `a` or `b`, under the handle of `a`. Symbols from

@@ -49,8 +49,8 @@ struct AddItems final : ListOp {
   }
 };
 
-// (list, indices) gives the list without those items, and a list of them. Of equal indices the
-// last gets the item, as the last won when they were set.
+// (list, indices) gives the list without those items, and a list of the removed items. If an index
+// repeats, its last occurrence gets the item, because the last write won in the forward pass.
 struct RemoveItems final : ListOp {
   std::string_view name() const override { return "RemoveItems"; }
   Types infer(Graph&, Inputs in) const override { return {in[0].type(), in[0].type()}; }

@@ -9,9 +9,9 @@ namespace trueshape::ops {
 Value empty_list(Graph& graph);
 // `item` may be a list itself.
 Value appended(Value list, Value item);
-// A list whose items make a tensor of this type.
+// Stacks a list's items into a tensor of this type.
 Value stacked_as(Value list, const Type& type);
-// Item by item.
+// Adds two lists item by item.
 Value add_lists(Value a, Value b);
 
 }  // namespace trueshape::ops

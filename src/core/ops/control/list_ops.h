@@ -19,7 +19,7 @@ struct ResizeList final : ListOp {
   Values gradient(Node& node, Inputs output_gradients) const override;
 };
 
-// (x) gives its rows, and (x, lengths) runs of them. The items share the elements of x.
+// (x) gives the rows of x, and (x, lengths) gives runs of rows. The items share the elements of x.
 struct SplitToList final : ListOp {
   std::string_view name() const override { return "SplitToList"; }
   void evaluate(Evaluation& call) const override;
@@ -55,7 +55,7 @@ struct ListLength final : ListOp {
 struct ReadItems : ListOp {
   ReadItems(DType dtype, PartialShape item) : dtype(dtype), item(std::move(item)) {}
 
-  // With a fresh size for each that is not known.
+  // The shape of an item, with a new symbol for each unknown size.
   Shape item_shape(Graph& graph) const;
   // The extents that items must have. What is not known is taken from `model`, if there is one.
   Extents item_extents(const Evaluation& call, const Tensor* model) const;

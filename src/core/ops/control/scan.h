@@ -6,9 +6,9 @@
 
 namespace trueshape::ops {
 
-// Its inputs are the first states and then the sequences. Its block's parameters are the states and
-// then one step of each sequence, and its results the next states and then one step of each stack.
-// Its outputs are the last states and then the stacks.
+// The inputs are the initial states and then the sequences. The block's parameters are the states
+// and then one step of each sequence. Its results are the next states and then one step of each
+// stacked output. The op's outputs are the final states and then the stacked outputs.
 struct Scan final : ControlFlow {
   Scan(Types types, const Dim& steps, size_t state_count, bool is_reversed)
       : ControlFlow(std::move(types)),
@@ -21,7 +21,7 @@ struct Scan final : ControlFlow {
 
   Dim steps;
   size_t state_count;
-  // Begins with the last step. The stacks are in the order of the sequences either way.
+  // Whether the scan begins with the last step. The outputs are in the sequences' order either way.
   bool is_reversed;
 };
 
@@ -42,7 +42,7 @@ Node& add_scan(Graph& graph, const Dim& steps, const Scanned& first, bool is_rev
 Type step_type(Value sequence);
 Type stack_type(Value step, const Dim& steps);
 
-// Makes one axis of the first two, and two of the first again.
+// fold_steps() merges the first two axes into one, and unfold_steps() splits that axis again.
 Value fold_steps(Value x);
 Value unfold_steps(Value x, const Dim& first, const Dim& second);
 

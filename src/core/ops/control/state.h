@@ -19,7 +19,7 @@ struct ReadVariable final : Op {
   const Variable* variable;
 };
 
-// Values that were read earlier do not change.
+// Values that were read from the variable earlier are not affected.
 struct WriteVariable final : Op {
   explicit WriteVariable(VariableId id) : id(id) {}
 

@@ -106,7 +106,7 @@ void ResizeGradient::evaluate(Evaluation& call) const {
 
 Value resize(Value images, const Dim& height, const Dim& width, Resampling resampling) {
   images = with_rank(images, 4);
-  // Labels and masks are only moved, which keeps the widest integers exact.
+  // Nearest resizing of integers only copies elements, which keeps 64-bit integers exact.
   if (resampling.method == Resampling::Method::kNearest && is_integer(images.dtype())) {
     require_resizable(images, height, width);
     return pick_nearest(pick_nearest(images, 2, width, resampling), 1, height, resampling);

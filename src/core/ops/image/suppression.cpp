@@ -61,8 +61,8 @@ struct Rule {
   float sigma = 0;
 };
 
-// What the boxes kept since `box` was last looked at leave of its score. Similar boxes have similar
-// scores, so the latest come first.
+// Returns the score of `box` after suppression by the boxes kept since it was last examined.
+// Similar boxes have similar scores, so the most recently kept are compared first.
 template <class Overlap>
 float remaining_score(const Candidate& box, std::span<const Candidate> kept, const Rule& rule,
                       const Overlap& overlap_with_kept) {
@@ -148,15 +148,15 @@ SelectedBoxes add_suppression(Value geometry, Value scores, const SuppressionLim
   return {out[0], cast(out[1], scores.dtype())};
 }
 
-// A place in an image's list of results; those that no box fills rank as a score of -1.
+// A slot in an image's list of results. A slot that no box fills ranks as a score of -1.
 struct Detection {
   float score = -1;
   int32_t label = -1;
   const float* corners = nullptr;
 };
 
-// TensorFlow orders by score alone here. Ties fall as its do because the same standard heap and
-// sort are given the same sequence.
+// TensorFlow orders by score alone here. Ties are broken as in TensorFlow, because the same
+// standard heap and sort are given the same sequence.
 void detect_class(const Tensor& boxes, const Tensor& scores, int64_t image, int32_t label,
                   const Rule& rule, Detection* places) {
   const int64_t count = scores.extent(1);

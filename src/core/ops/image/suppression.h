@@ -13,7 +13,7 @@ struct SuppressionLimits {
   Value score;    // a box must score more than this
 };
 
-// Best first; of equal scores, the lower index.
+// The best box comes first. Of boxes with equal scores, the lower index comes first.
 struct SelectedBoxes {
   Value indices;  // int32
   Value scores;
@@ -24,9 +24,10 @@ SelectedBoxes suppress(Value boxes, Value scores, const SuppressionLimits& limit
 // The same for a matrix [n, n] that says how much each two boxes overlap.
 SelectedBoxes suppress_by_overlaps(Value overlaps, Value scores, const SuppressionLimits& limits);
 
-// Suppresses within each class of each image, and keeps the `total` best of all classes.
-// Takes boxes [batch, n, 1 or classes, 4], scores [batch, n, classes] and the two thresholds. Gives
-// boxes, scores and classes, made up to `total` with zeros, and how many of each image are real.
+// Suppresses within each class of each image, and keeps the `total` best of all classes. Takes
+// boxes [batch, n, 1 or classes, 4], scores [batch, n, classes] and the two thresholds. Gives
+// boxes, scores and classes, padded to `total` with zeros, and the number of real boxes in each
+// image.
 struct SuppressByClass final : Op {
   SuppressByClass(const Dim& per_class, const Dim& total) : per_class(per_class), total(total) {}
 

@@ -85,7 +85,7 @@ float reflected(float x, float size) {
   return x >= size ? period - x - 1 : x;
 }
 
-// TensorFlow counts the turns in lengths of `size - 1`, and takes them off in lengths of `size`.
+// Like TensorFlow, this counts the wraps in periods of `size - 1`, but shifts by `size` for each.
 float wrapped(float x, float size) {
   return x + size * (std::trunc(-x / (size - 1)) + (x < 0 ? 1.0F : 0.0F));
 }
@@ -99,7 +99,7 @@ float within_border(Project::Border border, float x, int64_t extent) {
   return std::clamp(x, 0.0F, size - 1);
 }
 
-// `outside` is a whole pixel that stands for each one beyond the image.
+// `outside` holds the channels of the pixel that is used for every position beyond the image.
 void sample(const Image& image, float y, float x, bool takes_nearest, const float* outside,
             float* out) {
   const auto pixel = [&](float row, float column) {

@@ -5,7 +5,7 @@
 
 namespace trueshape::ops {
 
-// The size of a result, and how it is read from between the pixels.
+// The size of a result, and how positions between pixels are sampled.
 struct Sampling {
   Dim height;
   Dim width;

@@ -137,7 +137,8 @@ std::optional<Element> ratio(const Dim& numerator, const Dim& denominator) {
   return Element{numerator, denominator.value()};
 }
 
-// Beyond this, a constant is no size, and arithmetic on it might overflow where a tensor's wraps.
+// A larger constant is not treated as a size: arithmetic on sizes might overflow where that on
+// tensors wraps.
 bool is_plausible_size(const Element& element) {
   return Interval{-(int64_t{1} << 30), int64_t{1} << 30}.contains(element.numerator.value());
 }

@@ -15,7 +15,7 @@ struct Binary final : Op {
     kFloorMod,     // has the divisor's sign
     kTruncateMod,  // has the dividend's sign
     kPow,
-    kMin,  // NaN wins, in both
+    kMin,  // kMin and kMax both propagate NaN
     kMax,
     kAtan2,
     kPrelu,  // a > 0 ? a : a * b
@@ -37,7 +37,7 @@ struct Binary final : Op {
 
 Value binary(Binary::Function function, Value a, Value b);
 
-// The same arithmetic on sizes; empty where it cannot be followed.
+// The same arithmetic on symbolic sizes. Empty if the result cannot be expressed as a size.
 std::optional<Element> combine_sizes(Binary::Function function, const Element& a, const Element& b,
                                      DType dtype);
 
@@ -60,7 +60,7 @@ Value clip(Value x, double low, double high);
 
 namespace trueshape {
 
-// A number takes the dtype of the value beside it.
+// A plain number takes the dtype of the other operand.
 Value operator-(Value x);
 Value operator+(Value a, Value b);
 Value operator-(Value a, Value b);

@@ -8,7 +8,7 @@
 namespace trueshape::ops {
 namespace {
 
-// A letter, or for an axis of the ellipsis its place from the back: -1, -2, ...
+// The label of an axis: a letter, or for an axis of the ellipsis its place from the back (-1, -2).
 using Label = int;
 using Labels = std::vector<Label>;
 
@@ -119,7 +119,7 @@ void require_consistent_sizes(const std::vector<Term>& terms) {
 
 // --- Rearranging one term. ---
 
-// With 1 for a label that the term lacks.
+// The term's size for each label, or 1 for a label that the term lacks.
 Shape sizes_of(const Term& term, const Labels& labels) {
   Shape shape;
   for (const Label label : labels) {
@@ -128,14 +128,14 @@ Shape sizes_of(const Term& term, const Labels& labels) {
   return shape;
 }
 
-// The term with an axis for each of `order`, which has all of its labels.
+// Gives the term one axis for each label of `order`, which must include all of the term's labels.
 Value arranged(const Term& term, const Labels& order) {
   Axes axes;
   for (const Label label : among(order, term.labels)) axes.push_back(position(term.labels, label));
   return reshape(transpose(term.value, std::move(axes)), sizes_of(term, order));
 }
 
-// Where two axes of the same size have the same index, shaped to broadcast against `x`.
+// A mask that is true where two axes of one size have the same index. It broadcasts against `x`.
 Value diagonal(Value x, int first, int second) {
   const auto indices = [&](int axis) {
     Shape shape(x.rank(), 1);

@@ -5,8 +5,8 @@
 
 namespace trueshape::ops {
 
-// Between a signal of `length` elements and its complex64 spectrum. That of a real signal, which is
-// float32, has length / 2 + 1 bins.
+// Transforms between a signal of `length` elements and its complex64 spectrum. The spectrum of a
+// real signal, which is float32, has length / 2 + 1 bins.
 struct Fourier final : Op {
   Fourier(const Dim& length, bool is_inverse, bool is_real)
       : length(length), is_inverse(is_inverse), is_real(is_real) {}

@@ -37,7 +37,7 @@ inline Value less_equal(Value a, Value b) { return compare(Compare::Test::kLessE
 inline Value greater(Value a, Value b) { return less(b, a); }
 inline Value greater_equal(Value a, Value b) { return less_equal(b, a); }
 
-// A number takes the dtype of the value beside it.
+// A plain number takes the dtype of the other operand.
 Value equal(Value a, double b);
 Value not_equal(Value a, double b);
 Value less(Value a, double b);

@@ -76,7 +76,7 @@ Values MatMul::gradient(Node& node, Inputs output_gradients) const {
   Value dy = output_gradients[0];
   const Value da =
       transpose_a ? matmul(b, dy, transpose_b, true) : matmul(dy, b, false, !transpose_b);
-  // A matrix that the whole batch shares takes one long product instead of a sum of many.
+  // If the whole batch shares `b`, its gradient is one long product instead of a sum of many.
   if (b.rank() == 2 && !transpose_a) {
     a = as_matrix(a);
     dy = as_matrix(dy);

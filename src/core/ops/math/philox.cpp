@@ -85,7 +85,8 @@ void fill_normal(Stream stream, Tensor& result, int64_t next, int64_t end, doubl
   }
 }
 
-// Rejection uses an unknown number of words, so every few numbers have a stretch of their own.
+// Rejection sampling uses an unknown number of words, so each small group of numbers gets its own
+// range of the counter.
 void fill_truncated_normal(Stream stream, Tensor& result) {
   constexpr int64_t kBlocksPerNumber = 64;
   const int64_t group = result.dtype() == DType::kFloat64 ? 2 : 4;

@@ -17,7 +17,7 @@ namespace {
 
 using Fold = Reduce::Function;
 
-// What the smallest or the largest of no elements is.
+// The highest or lowest value of `dtype`, which is the minimum or maximum of no elements.
 template <class T>
 T extreme_of(DType dtype, bool highest) {
   if constexpr (std::integral<T>) {
@@ -50,7 +50,7 @@ T fold(Fold function, T total, T x) {
   return total;
 }
 
-// The arithmetic that does the same to two sizes.
+// The binary function that applies this reduction to two sizes.
 std::optional<Binary::Function> pairwise(Fold function) {
   switch (function) {
     case Fold::kSum:
@@ -124,7 +124,7 @@ Values Reduce::gradient(Node& node, Inputs output_gradients) const {
   if (function == Fold::kSum) return {broadcast_to(dy, x.shape())};
   if (function == Fold::kMean) return {broadcast_to(dy / count_along(x, axes), x.shape())};
   if (function == Fold::kProduct) return {dy * product_of_others(x, axes)};
-  // As in TensorFlow, equal extremes share it.
+  // As in TensorFlow, elements that tie for the extreme share the gradient equally.
   const Value is_extreme = cast(equal(x, node.output()), x.dtype());
   return {is_extreme * (dy / sum(is_extreme, axes, true))};
 }
@@ -162,7 +162,7 @@ void ArgExtreme::evaluate(Evaluation& call) const {
   const AroundAxis around(x.extents(), axis);
   with_real_type(x.dtype(), [&]<class T>() {
     for (int64_t lane = 0; lane < around.lane_count(); ++lane) {
-      // Starting from the far extreme, as TensorFlow does, means that NaN is never chosen.
+      // Starting from the opposite extreme, as TensorFlow does, means that NaN is never chosen.
       T best = extreme_of<T>(x.dtype(), !largest);
       int64_t best_index = 0;
       for (int64_t i = 0; i < around.length; ++i) {

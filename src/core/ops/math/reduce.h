@@ -1,11 +1,11 @@
-// Ops that fold axes into one element.
+// Ops that reduce axes to one element.
 #pragma once
 
 #include "core/ops/array/movement.h"
 
 namespace trueshape::ops {
 
-// The folded axes stay, with size 1.
+// The reduced axes stay, with size 1.
 struct Reduce final : Op {
   enum class Function : uint8_t { kSum, kMean, kProduct, kMin, kMax, kAll, kAny };
 
@@ -22,7 +22,7 @@ struct Reduce final : Op {
   Axes axes;  // ascending
 };
 
-// Undoes a broadcast from `shape` where only running will tell which of its sizes are 1.
+// Undoes a broadcast from `shape`, when it is not known until run time which of its sizes are 1.
 struct SumTo final : Op {
   explicit SumTo(Shape shape) : shape(std::move(shape)) {}
 
@@ -46,7 +46,7 @@ struct ArgExtreme final : Op {
   int axis;
 };
 
-// Axes may repeat. With none, nothing is folded.
+// Axes may repeat. With no axes, nothing is reduced.
 Value reduce(Reduce::Function function, Value x, const Axes& axes, bool keep_axes = false);
 
 inline Value sum(Value x, const Axes& axes, bool keep_axes = false) {

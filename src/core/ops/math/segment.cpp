@@ -91,7 +91,7 @@ Values Segment::gradient(Node& node, Inputs output_gradients) const {
   const auto total = [&](Value rows) { return segment(Fold::kSum, rows, ids, count); };
   if (function == Fold::kSum) return {spread(output_gradients[0]), {}};
   if (function == Fold::kProduct) {
-    // Each factor's gradient is the product of the others, which a zero among them cancels.
+    // Each factor's gradient is the product of the others, which is zero if any of them is zero.
     const Value zeros = cast(equal(data, 0), data.dtype());
     const Value others = spread(segment(function, data + zeros, ids, count)) / (data + zeros);
     return {select(equal(spread(total(zeros)), zeros), spread(output_gradients[0]) * others, 0),

@@ -1,4 +1,4 @@
-// Folding the rows of a tensor into numbered segments.
+// Reducing the rows of a tensor into numbered segments.
 #pragma once
 
 #include "core/ops/math/reduce.h"
@@ -27,7 +27,7 @@ Value segment(Reduce::Function function, Value data, Value ids, const Dim& count
 // `count - 1`. Larger values are left out, and a negative one is a finding. Weights broadcast.
 Value bincount(Value x, Value weights, const Dim& count);
 
-// `indices` itself, once a run has seen that they all lie in [0, size).
+// Returns `indices` unchanged, after checking at run time that they all lie in [0, size).
 Value checked_indices(Value indices, const Dim& size);
 
 }  // namespace trueshape::ops

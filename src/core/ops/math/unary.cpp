@@ -11,7 +11,7 @@ namespace {
 
 using Function = Unary::Function;
 
-// A function on each kind of number that it is defined for.
+// The implementations of a function, one for each kind of number that it is defined for.
 struct UnaryFunction {
   std::string_view name;
   double (*real)(double) = nullptr;
@@ -168,7 +168,7 @@ std::optional<Elements> Cast::elements(const Node& node) const {
 }
 
 Value unary(Function function, Value x) {
-  // The functions of integers would take the upper half of this type for negative.
+  // The integer functions work in int64, and would take the upper half of uint64 for negative.
   if (x.dtype() == DType::kUInt64) {
     if (function == Function::kAbs || function == Function::kRelu) return x;
     if (function == Function::kSign) return minimum(x, 1);

@@ -24,7 +24,7 @@ Value digamma(Value x) {
   return select(is_reflected, psi - pi / unary(Function::kTan, x * pi), psi);
 }
 
-// dy/dx at `x`, where the function is `y`. Null for a function that only jumps.
+// dy/dx at `x`, where the function's value is `y`. Null for a step function.
 Value slope(Function function, Value x, Value y) {
   using std::numbers::inv_sqrtpi;
   switch (function) {

@@ -18,8 +18,8 @@ Shape convolved_shape(Graph& graph, const Conv& conv, const Shape& input, const 
   return shape;
 }
 
-// The offsets of three elements that meet in one product of a convolution. Each op sums the
-// product of two of them into the third.
+// The three tensors whose elements meet in each product of a convolution. Each of the three ops
+// sums the products of two of them into the third.
 enum Role : uint8_t { kInput, kKernel, kOutput };
 
 void sum_products(const Conv& conv, const std::array<const Tensor*, 3>& tensors, Role summed,

@@ -20,8 +20,8 @@ struct Conv final : Op {
   int64_t groups;
 };
 
-// The adjoint of `forward`, and so the gradient of its input: takes a tensor shaped like its
-// output and the same kernel, and gives one of `shape`.
+// The adjoint of `forward`, and so the gradient of its input. Takes a tensor shaped like the output
+// of `forward` and the same kernel, and gives a tensor of `shape`.
 struct ConvTranspose final : Op {
   ConvTranspose(Conv forward, Shape shape) : forward(std::move(forward)), shape(std::move(shape)) {}
 

@@ -91,7 +91,7 @@ class Beam {
     Prefix* child = known == parent.children.end() ? nullptr : known->second;
     if (child && child->is_in_beam()) return;
     if (!has_room_for(chance)) {
-      // As in TensorFlow, a prefix that was pushed out and cannot return is extended no more.
+      // As in TensorFlow, a prefix that has left the beam and cannot return is no longer extended.
       if (child) child->before = {};
       return;
     }

@@ -1,4 +1,4 @@
-// Reading labels off the scores of a network that was trained with the CTC loss.
+// Decoding labels from the scores of a network that was trained with the CTC loss.
 #pragma once
 
 #include <span>

@@ -32,8 +32,8 @@ struct Normalize final : Op {
   double epsilon;
 };
 
-// The gradient of the input of `forward`, from that of its first output, that output itself and
-// the variance.
+// The gradient of the input of `forward`. It takes the gradient of the first output, that output
+// itself, and the variance.
 struct NormalizeGradient final : Op {
   explicit NormalizeGradient(Normalize forward) : forward(std::move(forward)) {}
 

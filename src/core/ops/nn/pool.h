@@ -22,8 +22,8 @@ struct Pool final : Op {
   Windows windows;
 };
 
-// The gradient of the input of `forward`, from that input and the gradient of the output. Of equal
-// largest elements in a window, the first takes it all.
+// The gradient of the input of `forward`, from that input and the gradient of the output. If
+// several elements of a window tie for the maximum, the first gets the whole gradient.
 struct PoolGradient final : Op {
   explicit PoolGradient(Pool forward) : forward(std::move(forward)) {}
 

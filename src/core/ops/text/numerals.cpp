@@ -11,7 +11,7 @@
 namespace trueshape::ops {
 namespace {
 
-// Beyond the digits of any float64, and so that a file cannot ask for gigabytes of padding.
+// This exceeds the digits of any float64, and keeps a file from asking for gigabytes of padding.
 constexpr int64_t kWidestField = 2048;
 
 std::string conversion_for(const NumberFormat& format, DType dtype) {

@@ -15,14 +15,14 @@ std::string_view trimmed(std::string_view text);
 Value map_strings(std::string_view name, Value x,
                   std::function<std::string(const std::string&)> map);
 
-// By bytes, only the letters of ASCII change.
+// With TextUnit::kByte, only ASCII letters change.
 Value lower_case(Value x, TextUnit unit = TextUnit::kByte);
 Value upper_case(Value x, TextUnit unit = TextUnit::kByte);
 Value strip(Value x);
 
 // As int32.
 Value string_length(Value x, TextUnit unit);
-// The three broadcast. A negative position counts from the end.
+// `x`, `position` and `length` broadcast together. A negative position counts from the end.
 Value substring(Value x, Value position, Value length, TextUnit unit);
 // Joins the strings along the last axis, which goes away.
 Value join_strings(Value x, const std::string& separator);

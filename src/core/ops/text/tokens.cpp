@@ -84,7 +84,7 @@ void append_all_ngrams(std::span<const std::string> row, const NGramOptions& opt
   append_ngrams(row, std::ssize(row) + 2 * options.pad_width, options.pad_width, options, out);
 }
 
-// What stands in the place of `character`, which is empty if it was malformed.
+// Returns what to output for `character`, or nothing to drop it. Malformed input arrives as empty.
 std::optional<char32_t> treated(const UnicodeErrors& errors, std::optional<char32_t> character) {
   if (character && (*character >= 0x20 || !errors.includes_controls)) return character;
   if (errors.policy == UnicodeErrors::Policy::kStrict && (!character || errors.refuses_controls)) {
@@ -94,7 +94,7 @@ std::optional<char32_t> treated(const UnicodeErrors& errors, std::optional<char3
   return errors.replacement;
 }
 
-// What is written for a number.
+// Returns the character to write for `code`, after applying the error policy if it is invalid.
 std::optional<char32_t> encodable(const UnicodeErrors& errors, int32_t code) {
   const bool is_in_range = code >= 0 && code <= 0x10ffff;
   const bool is_surrogate = code >= 0xd800 && code < 0xe000;

@@ -8,7 +8,7 @@ namespace trueshape::ops {
 
 // As Python's str.split does: an empty `separator`, a scalar, stands for any run of whitespace.
 Ragged split_strings(Value x, Value separator, int64_t most_splits = -1);
-// At each of the bytes in `delimiters`, a scalar, or into single bytes if there are none.
+// Splits at each of the bytes in `delimiters`, a scalar, or into single bytes if that is empty.
 Ragged split_at_bytes(Value x, Value delimiters, bool skips_empty);
 
 struct NGramOptions {
@@ -16,8 +16,8 @@ struct NGramOptions {
   std::string separator = " ";
   std::string left_pad;
   std::string right_pad;
-  int64_t pad_width = 0;  // negative for as much as each width can take
-  // Whether a row too short for any n-gram gives one of all its tokens.
+  int64_t pad_width = 0;  // if negative, each n-gram width gets the most padding it can take
+  // Whether a row that is too short for any n-gram gives a single n-gram of all its tokens.
   bool keeps_short_rows = false;
 };
 Ragged ngrams(const Ragged& tokens, const NGramOptions& options);

@@ -10,8 +10,8 @@
 namespace trueshape::cpu {
 namespace {
 
-// The expanding and depthwise stages, for any band of lines and any range of panels. Each panel's
-// expanded lines lie in a ring of their own, and are convolved while they are in the nearest cache.
+// The expanding and depthwise stages, for any band of lines and any range of panels. Each panel has
+// its own ring buffer of expanded lines, which are convolved while they are in the nearest cache.
 class ExpandDepthwiseStages {
  public:
   // No call will ask for more than `band_lines` lines or `rings` panels.
@@ -32,7 +32,7 @@ class ExpandDepthwiseStages {
   }
 
   // If `continues`, the previous call with this scratch computed the lines just above, and the
-  // expanded lines that the two bands share are still there.
+  // expanded lines that the two bands share are still in the ring buffers.
   void run(int64_t image, Range lines, Range panels, Range channels, bool continues, float* scratch,
            const Region& out) const {
     if (expand_) {
@@ -165,8 +165,8 @@ void run_bottleneck(Workspace& workspace, const Bottleneck& stages, const Image&
                     float* output) {
   const Window& window = stages.depthwise->window;
   if (window.output_pixels() == 0) return;
-  // Cutting by lines has every thread read all the weights, and expand again the lines that its
-  // stripe shares with the next. Both matter only when the image is small.
+  // Splitting by lines makes every thread read all the weights, and expand again the lines that its
+  // stripe shares with the next. Both costs matter only when the image is small.
   const int64_t image_floats = window.input_pixels() * stages.depthwise->channels;
   const int64_t weights = weights_of(stages.expand) + weights_of(stages.project);
   const int64_t stripe_lines = window.batch * window.height.output / workspace.threads();

@@ -11,7 +11,7 @@
 namespace trueshape::cpu {
 namespace {
 
-// Bands are cut along the height, so whatever is long is moved there.
+// Bands are cut along the height, so the long axis becomes the height where that is possible.
 Convolution with_long_axis_as_height(Convolution convolution, const Image& input) {
   Window& window = convolution.window;
   if (window.is_pointwise()) {
@@ -25,7 +25,7 @@ Convolution with_long_axis_as_height(Convolution convolution, const Image& input
   return convolution;
 }
 
-// The vector multiply-adds, or their equal in time, that multiply_narrow() takes for one pixel.
+// The time that multiply_narrow() takes for one pixel, counted in vector multiply-adds.
 double narrow_work(const Convolution& convolution) {
   constexpr double kForLoading = 1.5;
   constexpr double kForAddingLanes = 8;
@@ -45,13 +45,14 @@ bool is_narrow(const Convolution& convolution) {
 // A task multiplies one band of lines by one panel.
 struct Schedule {
   int64_t bands_per_plane;
-  // Whether threads share out the weights and each reads the whole image, or the other way round.
+  // If true, threads divide the weights and each reads the whole image. If false, they divide the
+  // image and each reads all the weights.
   bool shares_weights;
 };
 
 Schedule plan(const Workspace& workspace, const Convolution& convolution, const PanelLayout& layout,
               bool staged) {
-  // With fewer rows than this, a band would wait for its weights to arrive.
+  // With fewer rows than this, a band would be limited by loading its weights.
   constexpr int64_t kFewestRows = 48;
   const auto& [batch, depth, height, width] = convolution.window;
   const int64_t planes = batch * depth.output;

@@ -21,7 +21,7 @@ struct Convolution {
     return {{.batch = rows}, depth, columns};
   }
 
-  // Of the filter [depth, height, width, inputs / groups, outputs], seen as a matrix.
+  // The packed layout of the filter [depth, height, width, inputs / groups, outputs] as a matrix.
   PanelLayout layout() const {
     return {window.taps() * (input_channels / groups), output_channels, groups};
   }
@@ -34,7 +34,7 @@ struct Channels {
   int64_t count = 0;
 };
 
-// The image that a convolution reads. It need never exist as a whole.
+// The image that a convolution reads. Its parts need never be joined in memory.
 struct Image {
   std::span<const Channels> parts;  // concatenated
   const float* gate = nullptr;      // [batch, channels] of factors, as in squeeze-and-excite

@@ -11,7 +11,7 @@ namespace {
 
 constexpr int64_t kMostLines = 64;
 
-// The pixels of a band are the depth of a product, whose operands should stay in cache.
+// A band's pixels are the summed axis of a matrix product, whose operands should stay in cache.
 int64_t lines_in_band(const Convolution& convolution) {
   constexpr int64_t kMostPixels = 256;
   const Axis& width = convolution.window.width;

@@ -1,4 +1,5 @@
-// The backward passes of convolutions. That of an ordinary one's input is transposed_convolution.h.
+// The backward passes of convolutions. The input gradient of an ordinary convolution is in
+// transposed_convolution.h.
 #pragma once
 
 #include "engine/cpu/convolution/convolution.h"
@@ -12,7 +13,8 @@ struct FilterGradient {
   const float* output_gradient = nullptr;
 };
 
-// These write the filter as it is stored. The first needs Patches::can_describe().
+// These write the gradient in the filter's unpacked layout. The direct one needs
+// Patches::can_describe().
 void direct_filter_gradient(Workspace& workspace, const FilterGradient& operands, float* filter);
 // For the convolutions that winograd_tile_for() accepts.
 void winograd_filter_gradient(Workspace& workspace, const FilterGradient& operands, float* filter);

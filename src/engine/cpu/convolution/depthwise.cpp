@@ -11,8 +11,8 @@ HWY_BEFORE_NAMESPACE();
 namespace trueshape::cpu::HWY_NAMESPACE {
 namespace {
 
-// Outputs side by side in a tile. Eight sums keep two multipliers busy and leave room, even among
-// 16 registers, for a line of seven weights.
+// The number of adjacent outputs in a tile. Eight sums keep two multipliers busy and leave room,
+// even among 16 registers, for a line of seven weights.
 constexpr int kPixels = 8;
 
 // One line of output, and the input lines under it that are not padding.
@@ -41,8 +41,8 @@ HWY_INLINE uint32_t positions_inside(int64_t first, int64_t step, int64_t count,
   return inside;
 }
 
-// A tile loads each input once and uses it for all kTaps taps that fall on it. With one tap at a
-// time it serves any width, stride and dilation.
+// A tile loads each input once and uses it for all kTaps taps that fall on it. With kTaps = 1, it
+// works for any width, stride and dilation.
 template <int kTaps, int kStride>
 struct Tile {
   static constexpr int kInputs = (kPixels - 1) * kStride + kTaps;
@@ -237,7 +237,7 @@ HWY_AFTER_NAMESPACE();
 namespace trueshape::cpu {
 
 Cycles Depthwise::cost() const {
-  // It runs at about half a matrix product's rate.
+  // A depthwise convolution runs at about half the rate of a matrix product.
   return 2 * multiply_cost(static_cast<double>(window.output_pixels()) * window.taps() * channels);
 }
 

@@ -32,8 +32,9 @@ struct Lines {
   int64_t kept = std::numeric_limits<int64_t>::max();
 };
 
-// Computes output lines `lines` on the calling thread: `channels` channels, beginning at out.column
-// in the filter and at the first in `input`. The epilogue's formula is left to the caller.
+// Computes the output lines `lines` for `channels` channels, on the calling thread. The channels
+// begin at out.column in the filter, and at 0 in `input`. The caller applies the epilogue's
+// formula.
 void depthwise_lines(const Depthwise& depthwise, const Lines& input, Range lines, int64_t channels,
                      const Region& out);
 

@@ -39,7 +39,7 @@ HWY_INLINE void add_to_taps(const Axis& width, int64_t channels, int64_t first_t
   });
 }
 
-// What one line of the input and one of the output's gradient add to one row of the filter.
+// Adds to one row of the filter gradient, from one line each of the input and the output gradient.
 HWY_FLATTEN void add_to_filter_row(Axis width, int64_t channels, const float* input,
                                    const float* gradient, float* row) {
   const int64_t paired = channels / (2 * kLanes) * (2 * kLanes);
@@ -54,7 +54,7 @@ HWY_FLATTEN void add_to_filter_row(Axis width, int64_t channels, const float* in
   }
 }
 
-// What one row of the filter and one line of the output's gradient add to one line of the input's.
+// Adds to one line of the input gradient, from one filter row and one line of the output gradient.
 HWY_FLATTEN void add_to_input_line(Axis width, int64_t channels, const float* row,
                                    const float* gradient, float* line) {
   for (int64_t x = 0; x < width.output; ++x, gradient += channels) {

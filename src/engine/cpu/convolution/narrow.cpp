@@ -13,7 +13,7 @@ namespace {
 template <int kColumns>
 HWY_FLATTEN void multiply_columns(const Rows& left, const float* right, const Epilogue& epilogue,
                                   const Region& out) {
-  // The sums, a vector of each row and one of weights fit 16 registers.
+  // The sums, one vector from each row and one vector of weights must fit in 16 registers.
   constexpr int kRows = std::min(6, 15 / (kColumns + 1));
   const int64_t depth = left.run_length * std::ssize(left.runs);
   const float* line = left.data;
@@ -50,7 +50,7 @@ HWY_FLATTEN void multiply_columns(const Rows& left, const float* right, const Ep
       float result = totals[i];
       if (epilogue.bias) result += epilogue.bias[place.column];
       if (epilogue.residual.data) result += *epilogue.residual.at(place.row, place.column).data;
-      // Both keep a NaN in their first operand.
+      // std::max and std::min both keep a NaN that is their first operand.
       *place.data = std::min(std::max(result, epilogue.low), epilogue.high);
     }
   }

@@ -8,7 +8,7 @@ namespace trueshape::cpu {
 
 constexpr int64_t kMostNarrowColumns = 4;
 
-// As multiply(), for a left operand whose runs are contiguous. `right` is column after column.
+// Like multiply(), for a left operand whose runs are contiguous. `right` is column-major.
 void multiply_narrow(const Rows& left, const float* right, int64_t columns,
                      const Epilogue& epilogue, const Region& out);
 

@@ -12,7 +12,7 @@ class Patches {
  public:
   static constexpr int64_t kMaxRuns = 1024;
 
-  // Whether a patch has few enough runs. That does not depend on the image's size.
+  // Whether a patch has at most kMaxRuns contiguous runs. That does not depend on the image's size.
   static bool can_describe(const Convolution& convolution);
 
   // No band will have more than `band_lines` lines.

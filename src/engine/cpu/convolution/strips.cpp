@@ -14,7 +14,7 @@ namespace {
 constexpr int64_t kRowsAtOnce = 16;
 
 Rows pack_strips(View source, int64_t rows, int64_t depth, float* to) {
-  // Eight floats are one move where six are two. The next move overwrites the spare ones.
+  // Copying eight floats takes one move, and six take two. The next move overwrites the extra two.
   constexpr int64_t kMove = 8;
   const int64_t strip_size = kStripRows * depth;
   for (int64_t first = 0; first < depth; first += kRowsAtOnce) {

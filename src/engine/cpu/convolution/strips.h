@@ -8,8 +8,8 @@ namespace trueshape::cpu {
 // The height of a register tile beside the widest panel.
 constexpr int64_t kStripRows = 6;
 
-// Copies a left operand whose rows lie side by side in memory, so that each register tile reads one
-// stream. `to` has room for whole strips.
+// Packs a left operand whose rows are adjacent in memory (column-major) into strips, so that each
+// register tile reads one stream. `to` must have room for whole strips.
 Rows pack_strips(View source, int64_t rows, int64_t depth, float* to);
 
 // Fills the layout.size() floats at `packed`.

@@ -8,8 +8,9 @@
 
 namespace trueshape::cpu {
 
-// These take the convolution that is transposed, in one group: they read its output and write its
-// input. Its filter is [depth, height, width, inputs, outputs].
+// These functions take the forward convolution, which must have one group. They read a tensor
+// shaped like its output and write one shaped like its input. The filter is [depth, height, width,
+// inputs, outputs].
 
 bool can_transpose(const Convolution& forward);
 

@@ -1,4 +1,4 @@
-// What Winograd's transforms are made of. Include it after simd-inl.h.
+// The building blocks of Winograd's transforms. Include this header after simd-inl.h.
 
 #include "engine/cpu/convolution/winograd_transforms.h"
 #include "engine/cpu/opaque.h"
@@ -36,7 +36,8 @@ struct TwoOutputs {
   }
 };
 
-// At 0, a, -a, b, -b and infinity. Nearly reciprocal points lose less to rounding than 1 and 2.
+// The same transforms at 0, a, -a, b, -b and infinity. Nearly reciprocal values of a and b give
+// less rounding error than the usual 1 and 2.
 struct FourOutputs {
   static constexpr int kSide = 4;
   static constexpr float kA = 0.625F;
@@ -119,7 +120,7 @@ HWY_INLINE void transform_square(const Load& load, const Store& store) {
   }
 }
 
-// The first output of a tile, and the walk from one tile to the next.
+// The position of a tile's first output, which advance() moves to the next tile.
 struct Corner {
   int64_t image;
   int64_t y;

@@ -31,8 +31,8 @@ Cycles cost_of(const Convolution& convolution, const Tiling& tiling) {
          tiles * tiling.points() * vectors * kTransformPerVector;
 }
 
-// An odd number of cache lines, so that a tile's points do not all compete for one set of the
-// cache.
+// Rounds up to an odd number of cache lines, so that a tile's points do not all compete for one set
+// of the cache.
 int64_t point_stride_for(int64_t floats) {
   return (ceil_div(floats, kLineFloats) | 1) * kLineFloats;
 }
@@ -50,7 +50,7 @@ int64_t count_blocks(const Workspace& workspace, const Tiling& tiling, const Pan
   return std::min(tiling.count(), round_up(blocks, workspace.threads()));
 }
 
-// Runs the epilogue's formula on the tiles, as many side by side at once as there are.
+// Runs the epilogue's formula on the tiles, taking horizontally adjacent tiles together.
 void finish_tiles(const Tiling& tiling, Range tiles, int64_t columns, const Epilogue& epilogue,
                   const Region& out) {
   const int64_t height = tiling.window.height.output;
@@ -79,7 +79,7 @@ int winograd_tile_for(const Convolution& convolution) {
     return 0;
   }
   int best = 0;
-  // It must win clearly to be worth its memory and its rounding.
+  // Winograd must be clearly faster to be worth its extra memory and rounding error.
   Cycles least = 0.85 * with_fetching(convolution.cost(), convolution.layout().size());
   for (const int side : {2, 4}) {
     const Cycles cost = cost_of(convolution, {window, side});

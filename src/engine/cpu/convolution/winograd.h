@@ -10,7 +10,7 @@ namespace trueshape::cpu {
 // The side of the output tile that suits `convolution`: 2, 4, or 0 if convolve() is better.
 int winograd_tile_for(const Convolution& convolution);
 
-// Of the transformed filter: the matrices of all the points, one under another.
+// The layout of the transformed filter: the matrices of all the points, one under another.
 PanelLayout winograd_layout(const Convolution& convolution, int tile);
 
 // `scales`, unless null, holds a factor for each output channel.

@@ -9,7 +9,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/cpu/convolution/winograd_gradient.cpp"
 #include "engine/cpu/simd-inl.h"
-// It builds on the vocabulary above.
+// This header must come after simd-inl.h, whose definitions it uses.
 #include "engine/cpu/convolution/winograd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -18,7 +18,7 @@ namespace {
 
 constexpr int kSide = FourOutputs::kSide;
 
-// Fills vectors up with zeros.
+// Transforms tiles of the output's gradient. A partial last vector is padded with zeros.
 HWY_FLATTEN void transform_gradient(const Tiling& tiling, Range tiles, View gradient,
                                     int64_t columns, const Points& to) {
   const int64_t height = tiling.window.height.output;
@@ -76,8 +76,8 @@ HWY_AFTER_NAMESPACE();
 namespace trueshape::cpu {
 namespace {
 
-// A task sums over its chunk of the tiles for this many outputs. It transforms the input itself,
-// which then costs a tenth of its products.
+// A task sums over its chunk of the tiles for this many output channels. Each task transforms the
+// input again, which at this width costs a tenth as much as its products.
 constexpr int64_t kOutputsAtOnce = 64;
 
 // Matrices for all points, in scratch memory. Strides are odd numbers of cache lines, so that
@@ -118,7 +118,8 @@ void multiply_points(int points, const Points& inputs, const Points& gradients, 
 }  // namespace
 
 void winograd_filter_gradient(Workspace& workspace, const FilterGradient& operands, float* filter) {
-  // Fewer tiles would make products too shallow, and chunks too short to repay transforming back.
+  // With fewer tiles, a block's products would be too shallow to run fast, and a chunk would not be
+  // worth its inverse transform.
   constexpr int64_t kLeastInBlock = 48;
   constexpr int64_t kLeastInChunk = 128;
   const Tiling tiling = {operands.convolution.window, 4};

@@ -3,7 +3,7 @@
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "engine/cpu/convolution/winograd_transforms.cpp"
 #include "engine/cpu/simd-inl.h"
-// It builds on the vocabulary above.
+// This header must come after simd-inl.h, whose definitions it uses.
 #include "engine/cpu/convolution/winograd-inl.h"
 
 HWY_BEFORE_NAMESPACE();
@@ -74,7 +74,7 @@ HWY_FLATTEN bool output_with(const Tiling& tiling, Range tiles, const Points& fr
   const View residual = epilogue.residual;
   const Vector low = splat(epilogue.low);
   const Vector high = splat(epilogue.high);
-  Vector total = zeros();  // not finite if any result is not
+  Vector total = zeros();  // becomes NaN if any result is not finite
   Corner corner(tiling, tiles.begin);
   for (int64_t row = 0; row < tiles.size(); ++row, corner.advance(tiling)) {
     const uint64_t inside = pixels_inside<kSide>(corner.y, corner.x, height, width);

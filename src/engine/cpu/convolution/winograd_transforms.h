@@ -23,8 +23,8 @@ struct Points {
   int64_t row_stride;
 };
 
-// Transforms some columns of `filter`, which is [3, 3, rows, filter_stride], filling vectors up
-// with zeros.
+// Transforms some columns of `filter`, which is [3, 3, rows, filter_stride]. A partial last vector
+// is padded with zeros.
 void transform_filter(int side, const float* filter, int64_t rows, int64_t filter_stride,
                       int64_t columns, const float* scales, const Points& to);
 

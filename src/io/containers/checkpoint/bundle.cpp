@@ -51,7 +51,7 @@ struct Record {
     return StoredTensor(dtype, extents, data).read();
   }
 
-  // All the lengths, their checksum, and then all the bytes.
+  // Strings are stored as all their lengths, the lengths' checksum, and then all their bytes.
   Tensor read_strings(const Extents& extents) const {
     ByteReader reader(data);
     std::vector<uint64_t> lengths;
@@ -81,7 +81,8 @@ struct Slice {
   Record record;
 };
 
-// A signed number in the order-preserving code of slice keys: as many leading ones as bytes.
+// Appends a signed number in the order-preserving code of slice keys, in which the number of
+// leading one bits gives the length in bytes.
 void append_ordered(std::string& key, int64_t value) {
   const auto magnitude = static_cast<uint64_t>(value < 0 ? ~value : value);
   const int length = static_cast<int>(std::bit_width(magnitude)) / 7 + 1;

@@ -12,7 +12,7 @@
 namespace trueshape::checkpoint {
 
 struct Bundle {
-  // What no Tensor can hold, such as an iterator's state. It is only ever written back.
+  // An entry that no Tensor can hold, such as an iterator's state. It is only ever written back.
   struct Opaque {
     Bytes entry;
     Bytes data;

@@ -11,8 +11,8 @@ namespace {
 
 constexpr uint32_t kPolynomial = 0x82f63b78;
 
-// Table k holds the effect of a byte that k more follow, so eight bytes take one step.
-// They are made when first needed, since they would add 8 KB to a browser's download.
+// Table k holds the effect of a byte that is followed by k more, so eight bytes take one step. The
+// tables are made when first needed, since they would add 8 KB to a browser's download.
 auto make_tables() {
   std::array<std::array<uint32_t, 256>, 8> tables{};
   for (uint32_t byte = 0; byte < 256; ++byte) {

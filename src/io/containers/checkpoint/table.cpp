@@ -37,8 +37,8 @@ Bytes decompress_snappy(const Bytes& compressed) {
   return Bytes(std::string(compressed.file_name()), std::move(out));
 }
 
-// Reads the block at the offset and size that `handle` gives next. Blocks lie in the order of
-// their keys, and `end_of_last` holds them to it, so no byte is read twice.
+// Reads the block at the offset and size that `handle` gives next. Blocks lie in the order of their
+// keys, and `end_of_last` enforces that, so no byte is read twice.
 Bytes read_block(const Bytes& file, ByteReader& handle, uint64_t& end_of_last) {
   const uint64_t offset = handle.read_varint();
   if (offset < end_of_last) file.fail("corrupt: its blocks overlap");
@@ -52,10 +52,11 @@ Bytes read_block(const Bytes& file, ByteReader& handle, uint64_t& end_of_last) {
   return compression == kSnappy ? decompress_snappy(block) : block;
 }
 
-// A block is entries, whose keys share a prefix with the one before, then a list of restarts.
+// A block holds entries and then a list of restart points. Each key may share a prefix with the
+// previous key.
 void read_entries(const Bytes& block, Table& table) {
-  // Writers start afresh every 16 keys. Without a limit, a few bytes could repeat a key of any
-  // size.
+  // Writers store a whole key every 16 keys, which bounds the shared bytes. Without a limit, a few
+  // bytes could repeat a key of any size.
   uint64_t left_to_share = uint64_t{64} * block.size();
   if (block.size() < 4) block.fail("corrupt: a block is too short");
   const uint64_t restarts = ByteReader(block, block.size() - 4).read<uint32_t>();

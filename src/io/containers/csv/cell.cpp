@@ -27,7 +27,7 @@ std::optional<T> parse_all(std::string_view text) {
   return error == std::errc() && stop == end ? std::optional(value) : std::nullopt;
 }
 
-// With the full-width signs and digits of East Asian keyboards, and no letters.
+// Whether the cell's only non-ASCII characters are the full-width signs and digits of East Asia.
 bool is_in_wide_digits(std::string_view cell) {
   while (!cell.empty()) {
     const char32_t character = take_character(cell).value_or(0xfffd);
@@ -80,7 +80,7 @@ bool is_accountants_negative(std::string_view cell) {
 }
 
 bool is_name(std::string_view cell) {
-  // Signs, brackets and currencies are passed over, so that "$5" and "(3)" are spoilt numbers.
+  // Signs, brackets and currencies are skipped, so that "$5" and "(3)" count as malformed numbers.
   const auto start = std::ranges::find_if(cell, [](char c) {
     return (c >= '0' && c <= '9') || (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z');
   });

@@ -15,13 +15,13 @@ struct Number {
 // Takes either decimal mark, but no separators of thousands. True and false are 1 and 0.
 std::optional<Number> parse_number(std::string_view cell);
 
-// Whether a number such as 1,234 could as well be in thousands as have three decimals.
+// Whether the comma in a number such as 1,234 could separate thousands rather than decimals.
 bool may_be_thousands(std::string_view cell);
 
 // Whether a cell is a negative number as accounts write it: (1.5) or 1.5-.
 bool is_accountants_negative(std::string_view cell);
 
-// Whether a cell could head a column, rather than be a number that is spoilt or missing.
+// Whether a cell could be a column's name, rather than a malformed or missing number.
 bool is_name(std::string_view cell);
 
 bool equal_ignoring_case(std::string_view a, std::string_view b);

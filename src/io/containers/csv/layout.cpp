@@ -26,13 +26,13 @@ double share_of_numbers(const Row& row) {
   return static_cast<double>(std::ranges::count_if(row.cells, is_number)) / filled;
 }
 
-// The one that makes most of the cells numbers; of equals, the most usual.
+// Chooses the separator that makes the most cells numbers. In a tie, the more common one wins.
 char choose_separator(const Bytes& text) {
   if (const char declared = declared_separator(text.view())) return declared;
   char best = ',';
   double best_score = 0;
   for (const char separator : {',', ';', '\t', '|', kSpaces}) {
-    // Spaces find numbers in any title, so they must make whole rows of them.
+    // Splitting at spaces finds numbers in many titles, so only rows of all numbers count for it.
     double score = 0;
     for (const Row& row : sample_rows(text, separator)) {
       const double share = share_of_numbers(row);
@@ -56,7 +56,7 @@ bool is_heading(const Row& row) {
          std::ranges::none_of(row.cells, is_accountants_negative);
 }
 
-// The row after the last heading above the first row of nothing but numbers.
+// The data starts after the last heading that comes before the first all-numeric row.
 size_t find_first_data_row(const std::vector<Row>& rows) {
   size_t first = 0;
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -100,7 +100,7 @@ void adopt_header(const Row& heading, Layout& layout) {
   layout.has_row_names = named + 1 == width && names[0].empty() && layout.is_used[0];
   if (named < width && !layout.has_row_names) return;  // it is a title
   layout.header = names;
-  // A column that has a name and no numbers must be missed, not passed over.
+  // A named column without numbers counts as used, so that it is reported and not silently skipped.
   layout.is_used.resize(std::max(layout.is_used.size(), names.size()));
   for (size_t i = 0; i < names.size(); ++i) {
     if (!names[i].empty()) layout.is_used[i] = true;

@@ -98,7 +98,7 @@ class NumberCollector {
   std::optional<size_t> aside_;
   int64_t rows_ = 0;
   std::vector<double> values_;
-  std::vector<int64_t> integers_;  // the same, for as long as all are integers
+  std::vector<int64_t> integers_;  // the same values, as long as all of them are integers
   std::optional<Cell> with_point_;
   std::optional<Cell> with_comma_;
   bool comma_is_decimal_ = false;

@@ -40,11 +40,11 @@ std::string_view RowReader::read_cell() {
   unread_.remove_prefix(end);
   if (quoted == 0) return cell;
   line_ += std::ranges::count(cell, '\n');
-  // With more after the closing quote, the quotes are part of the text.
+  // If text follows the closing quote, the quotes are part of the cell.
   return cell.size() == quoted ? trimmed(cell.substr(1, quoted - 2)) : cell;
 }
 
-// With both quotes; zero if the cell opens none, or never closes it.
+// The length of the quoted text, with both quotes. Zero if either quote is missing.
 size_t RowReader::length_of_quoted() const {
   if (!unread_.starts_with('"')) return 0;
   for (size_t at = 1; (at = unread_.find('"', at)) != std::string_view::npos; at += 2) {

@@ -17,16 +17,16 @@ struct Table {
   std::vector<std::string> set_aside;  // the cells of one column, which `cells` lacks
 };
 
-// int64 if every cell is written as an integer, and otherwise float64. The column to set aside may
-// hold any text. It goes by its name, by its number from 1, or by -1 if it is the last.
+// The cells are int64 if all are written as integers, and otherwise float64. The column `set_aside`
+// may hold any text. It is given by its name, by its number from 1, or by -1 for the last.
 Table read_numbers(const Bytes& file, std::string_view set_aside = {});
 
 // Any text may be data, so the first row is a header only if it starts with `header` or "text".
 // With `one_column`, commas are part of the text.
 Table read_words(const Bytes& file, std::string_view header, bool one_column);
 
-// The rows of a table of one column that holds no number, a header among them. For any other table,
-// none.
+// If the table has one column and no numbers, returns its rows, including any header. For any other
+// table, returns nothing.
 std::vector<std::string> read_names(const Bytes& file);
 
 }  // namespace trueshape::csv

@@ -43,7 +43,7 @@ ArrayType read_datatype(const File& file, Cursor& message, bool is_enum_base = f
     case TypeClass::kVariableLength:
       if ((bits & 0xf) != 1) return {};
       return {DType::kString, Encoding::kHeapText, 8U + file.address_width()};
-    case TypeClass::kOpaque:  // h5py does not know bfloat16, so Keras 3's becomes this
+    case TypeClass::kOpaque:  // h5py lacks bfloat16, so Keras 3 stores it as opaque
       return {size == 2 ? DType::kBFloat16 : DType::kUnknown, Encoding::kLittleEndian, size};
     case TypeClass::kCompound:  // h5py's complex numbers are records of r and i
       if (size != 8 || bits != 2 || !continues_with("r")) return {};

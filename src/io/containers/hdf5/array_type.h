@@ -7,7 +7,7 @@
 namespace trueshape::hdf5 {
 
 struct ArrayType {
-  // How elements lie in the file. Only the first is how they lie in memory.
+  // How elements are stored in the file. Only kLittleEndian matches their form in memory.
   enum class Encoding : uint8_t { kLittleEndian, kBigEndian, kPaddedText, kHeapText };
 
   DType dtype = DType::kUnknown;
@@ -18,7 +18,7 @@ struct ArrayType {
   uint64_t byte_size = 0;
 };
 
-// From the bodies of the two messages. Findings call the array `name`.
+// Reads the bodies of the datatype and dataspace messages. Findings call the array `name`.
 ArrayType read_array_type(const File& file, std::string_view name, std::string_view datatype,
                           std::string_view dataspace);
 

@@ -5,8 +5,8 @@
 namespace trueshape::hdf5 {
 namespace {
 
-// The nodes of a sound tree do not overlap, so listing one reads no more than the file holds.
-// That bounds the work on a tree that loops.
+// The nodes of a valid tree do not overlap, so listing a tree reads no more than the file holds.
+// That bounds the work on a corrupt tree with a cycle.
 class ReadingBudget {
  public:
   explicit ReadingBudget(const File& file) : file_(file), left_(file.bytes().size()) {}
@@ -27,7 +27,7 @@ struct PointerWidths {
   size_t descendants;
 };
 
-// They are not stored: each is just wide enough for the fullest tree of its depth.
+// The widths are not stored: each is just wide enough for the fullest tree of its depth.
 PointerWidths pointer_widths(const File& file, uint64_t node_size, uint64_t record_size,
                              int depth) {
   constexpr uint64_t kOverhead = 10;  // signature, version, type and checksum

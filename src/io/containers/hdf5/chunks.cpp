@@ -147,7 +147,7 @@ Extents ChunkedStorage::origin_of(uint64_t index) const {
   return origin;
 }
 
-// Leaves out a chunk that is not part of the dataset; if it should be, it is missed later.
+// Skips a chunk that lies outside the dataset. require_every_chunk() reports any resulting gap.
 void ChunkedStorage::add(Extents origin, uint64_t address, uint64_t size,
                          uint32_t skipped_filters) {
   if (address == kNoAddress) return;
@@ -160,7 +160,8 @@ void ChunkedStorage::add(Extents origin, uint64_t address, uint64_t size,
   chunks_.push_back({std::move(origin), file_.bytes().slice(address, size), skipped_filters});
 }
 
-// HDF5 would give zeros for what was never written. In a model that is a save that broke off.
+// HDF5 would give zeros for a chunk that was never written. In a model, such a gap means that
+// saving was interrupted, so it is refused.
 void ChunkedStorage::require_every_chunk() {
   std::ranges::sort(chunks_, {}, &Chunk::origin);
   if (chunks_.size() != count_chunks(type_.extents, chunk_extents_) ||

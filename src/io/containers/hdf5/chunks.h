@@ -8,11 +8,11 @@
 
 namespace trueshape::hdf5 {
 
-// A dataset that is stored as equal boxes, each filtered by itself.
+// A dataset that is stored as chunks of one shape, each filtered separately.
 class ChunkedStorage {
  public:
   // `layout` is the layout message, positioned after its `version` and class. Reads the index of
-  // chunks, so that a dataset with some missing is refused before memory is spent on it.
+  // chunks, so that a dataset with missing chunks is refused before memory is allocated for it.
   ChunkedStorage(File file, std::string name, ArrayType type, std::vector<Filter> filters,
                  int version, Cursor layout);
 

@@ -16,11 +16,11 @@ class Cursor : public ByteReader {
 
   uint8_t byte() { return read<uint8_t>(); }
   uint64_t length() { return read_unsigned(length_width_); }
-  // kNoAddress where the file has none.
+  // Returns kNoAddress for the format's undefined address.
   uint64_t address();
-  // Passes the four letters that open most structures.
+  // Reads and checks the four-letter signature that opens most structures.
   void expect(std::string_view signature);
-  // Passes the checksum of the structure that runs from `start` up to here.
+  // Reads and checks the checksum of the structure that runs from `start` up to here.
   void expect_checksum(uint64_t start);
 
  private:

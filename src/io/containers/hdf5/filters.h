@@ -1,4 +1,4 @@
-// What was done to a dataset's chunks on their way into the file.
+// A filter that was applied to a dataset's chunks when they were written.
 #pragma once
 
 #include <vector>
@@ -9,7 +9,7 @@ namespace trueshape::hdf5 {
 
 enum class Filter : uint8_t { kDeflate = 1, kShuffle = 2, kFletcher32 = 3 };
 
-// In the order in which they were applied. One that we lack is a finding about `name`.
+// Returns the filters in the order they were applied. An unsupported one is a finding about `name`.
 std::vector<Filter> read_filters(Cursor message, std::string_view name);
 
 // `size` is that of the chunk before any filter.

@@ -73,7 +73,7 @@ std::string_view FractalHeap::object(std::string_view id) {
     }
     case kHuge:
       return huge_object(cursor.read_unsigned(cursor.remaining()));
-    default:  // so tiny that it lies in the id
+    default:  // a tiny object, stored in the id itself
       return cursor.text((first & 0xf) + 1);
   }
 }
@@ -85,7 +85,7 @@ void FractalHeap::verify_table(uint64_t address, uint64_t rows) {
   table.expect_checksum(address);
 }
 
-// Its checksum lies in its header, and counts there as zeros.
+// A direct block's checksum lies in its own header, and is computed with that field zeroed.
 void FractalHeap::verify_direct_block(uint64_t address, uint64_t size) {
   if (!direct_blocks_have_checksums_ || !verified_.insert(address).second) return;
   ByteReader block(file_.bytes().slice(address, size), 5 + file_.address_width() + offset_width_);
@@ -94,8 +94,8 @@ void FractalHeap::verify_direct_block(uint64_t address, uint64_t size) {
   if (block.read<uint32_t>() != metadata_checksum(blanked)) fail_checksum(file_.bytes(), address);
 }
 
-// An indirect block is a table of blocks. Those in its first two rows have the first size, and
-// each later row doubles it; blocks too large to be direct are tables again.
+// An indirect block is a table of blocks. The blocks in its first two rows have the first size, and
+// each later row doubles that size. Blocks too large to be direct are tables again.
 std::string_view FractalHeap::managed_object(uint64_t offset, uint64_t size) {
   constexpr int kDeepest = 16;
   uint64_t block = root_;

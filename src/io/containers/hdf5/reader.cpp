@@ -112,7 +112,7 @@ Object Object::at(std::string_view path) const {
 }
 
 void Object::visit(FunctionRef<void(const Object&)> visitor) const {
-  // Groups that are linked many times over can multiply without forming a circle.
+  // Even without a cycle, groups that are linked many times can make exponentially many paths.
   uint64_t budget = state_->file->bytes().size() / 8;
   visit(visitor, budget);
 }

@@ -26,7 +26,7 @@ std::string padded(std::string text) {
 
 class HeaderBuilder {
  public:
-  // A finding calls the message `name`.
+  // If the message does not fit, the finding calls it `name`.
   void add(MessageType type, const std::string& body, std::string_view name = {}) {
     if (padded_to_8(body.size()) > kLargest16 || ++count_ > kLargest16) {
       fail(Code::kBadFile, "`{}` is past what one group or attribute of an HDF5 file can hold",

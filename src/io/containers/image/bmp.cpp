@@ -71,8 +71,9 @@ Bitmap read_bitmap(const Bytes& file) {
   return bitmap;
 }
 
-// The same image under the one header that stb_image reads as TensorFlow does. Under others it
-// makes a transparent image opaque, refuses a gap before the rows, and reads missing rows as black.
+// Rewrites the image with the only kind of header that stb_image reads as TensorFlow does. With
+// other headers, stb_image makes a transparent image opaque, refuses a gap before the rows, and
+// reads missing rows as black.
 std::string with_plain_header(const Bitmap& bitmap) {
   constexpr uint32_t kHeaderSize = 108;
   const auto rows_offset =

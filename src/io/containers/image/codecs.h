@@ -19,10 +19,10 @@ Tensor decode_bmp(const Bytes& file);
 Tensor decode_gif(const Bytes& file, int64_t most_frames);
 Tensor decode_webp(const Bytes& file, int64_t most_frames);
 
-// Room for decoded pixels. More of them than `file` can plausibly hold is a finding.
+// Allocates the decoded pixels. More pixels than `file` can plausibly hold are a finding.
 Tensor allocate_pixels(const Bytes& file, DType dtype, const Extents& extents);
 
-// From EXIF data, which is laid out as a TIFF file. Damaged data counts as upright.
+// Reads the orientation from EXIF data, which has TIFF's layout. Damaged data counts as upright.
 int exif_orientation(std::string_view tiff);
 
 }  // namespace trueshape::image

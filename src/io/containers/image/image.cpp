@@ -54,7 +54,7 @@ std::optional<ImageFormat> image_format_of(std::string_view contents) {
   if (contents.starts_with("\x89PNG")) return ImageFormat::kPng;
   if (contents.starts_with("\xff\xd8\xff")) return ImageFormat::kJpeg;
   if (contents.starts_with("GIF87a") || contents.starts_with("GIF89a")) return ImageFormat::kGif;
-  // A table may start with BMI, but it has no zero where a bitmap's header has its size.
+  // A CSV file may start with "BMI", but has no zero byte where a bitmap stores its header's size.
   if (contents.starts_with("BM") && contents.size() > 17 && contents[17] == 0) {
     return ImageFormat::kBmp;
   }
@@ -108,8 +108,9 @@ namespace image {
 
 Tensor allocate_pixels(const Bytes& file, DType dtype, const Extents& extents) {
   constexpr double kMostPixels = 1 << 29;
-  // A blank PNG of one bit a pixel packs this many. Only a WebP packs more: a blank one of any size
-  // takes a few bytes, so it may always have as many pixels as a large photograph.
+  // A blank PNG of one bit a pixel holds this many pixels in each byte. Only WebP holds more: a
+  // blank WebP of any size takes a few bytes, so it may always have as many pixels as a large
+  // photograph.
   constexpr double kMostPixelsPerByte = 8 * 1032;
   const double always_allowed = image_format_of(file.view()) == ImageFormat::kWebP ? 1 << 25 : 0;
   double pixels = 1;

@@ -49,7 +49,7 @@ struct ImageOptions {
 // Decodes no pixels.
 ImageHeader read_image_header(const Bytes& file);
 
-// [height, width, channels]. Of an animation, the first frame.
+// Gives [height, width, channels]. For an animation, gives the first frame.
 Tensor decode_image(const Bytes& file, const ImageOptions& options = {});
 
 // Decoded pixels with `channels` channels. Grey is ITU-R 601 luma, and new alpha is opaque.

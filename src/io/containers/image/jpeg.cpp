@@ -4,7 +4,7 @@
 #include <cstdio>
 
 #include <jpeglib.h>
-// It needs jpeglib.h first.
+// This header must come after jpeglib.h.
 #include <jerror.h>
 
 #include "core/base/function_ref.h"

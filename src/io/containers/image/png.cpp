@@ -92,7 +92,7 @@ class PngReader {
     static_cast<PngReader*>(png_get_error_ptr(png))->error_ = message;
     png_longjmp(png, 1);
   }
-  // libpng only warns of these checksums, though what they cover decides the pixels.
+  // libpng only warns when these checksums fail. The chunks affect the pixels, so this is an error.
   static void on_warning(png_structp png, const char* message) {
     for (const std::string_view damage :
          {"tRNS: CRC error", "eXIf: CRC error", "gAMA: CRC error", "cHRM: CRC error",

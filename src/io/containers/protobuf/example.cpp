@@ -21,7 +21,7 @@ const Schema& schema() {
 }  // namespace
 
 Example::Example(const Bytes& encoded) {
-  // Examples that were joined end to end make one, in which the last of each feature counts.
+  // Concatenated Examples parse as one, in which the last value of each feature counts.
   for (const Message& features : Message(schema()["Example"], encoded).messages("features")) {
     for (const Message& entry : features.messages("feature")) {
       features_[entry.text("key")] = entry.bytes("value");

@@ -1,4 +1,4 @@
-// Numbers and enumerators as the text and JSON spellings share them.
+// Parses and prints numbers and enumerators, for both the text format and JSON.
 #include <memory>
 
 #include "core/base/from_chars.h"

@@ -43,7 +43,7 @@ struct Type {
   // Null if there is none.
   const FieldType* find(std::string_view field_name) const;
   const FieldType* find(uint32_t number) const;
-  // For names in the program's own text: a wrong one is a bug.
+  // For field names that are written in the source code. An unknown name is a bug.
   const FieldType& operator[](std::string_view field_name) const;
 
   std::string_view name;

@@ -84,7 +84,7 @@ Tensor listed_elements(const Message& proto, DType dtype) {
   return Tensor::view(dtype, {elements}, parts.data(), std::make_shared<Tensor>(parts));
 }
 
-// The last element that is listed stands for all that follow.
+// If fewer elements are listed than the shape has, the last one is repeated.
 Tensor expand_listed(const Message& proto, DType dtype, const Extents& extents) {
   const Tensor listed = listed_elements(proto, dtype);
   Tensor tensor(dtype, extents);
@@ -96,7 +96,7 @@ Tensor expand_listed(const Message& proto, DType dtype, const Extents& extents) 
   return tensor;
 }
 
-// All the lengths, and then all the bytes.
+// Strings are packed as all their lengths, and then all their bytes.
 Tensor unpack_strings(const Bytes& content, const Extents& extents, int64_t count) {
   ByteReader reader(content);
   std::vector<uint64_t> lengths;

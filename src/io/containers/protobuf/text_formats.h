@@ -1,4 +1,4 @@
-// Protobuf's other two spellings, text and JSON. Both are read by transcoding to binary, so one
+// Protobuf's other two formats, text and JSON. Both are read by transcoding to binary, so one
 // reader serves all three. Neither can carry fields that the schema lacks.
 #pragma once
 

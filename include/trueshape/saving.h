@@ -10,7 +10,7 @@ namespace trueshape {
 std::optional<Format> format_named_by(const std::filesystem::path& path, const Model& model);
 
 // Such as ".keras" for a format that is written as one file, and "/" for one of several files.
-std::string_view usual_ending(Format format);
+std::string_view usual_extension(Format format);
 
 // The files that a model of this format would replace at `path`, the main one first. Throws an
 // Error if such a model cannot have that path.

@@ -137,7 +137,7 @@ export interface AdvanceRequest {
   stop?: boolean;
 }
 
-export interface Turn {
+export interface NextPhase {
   phase: "ready" | "training" | "validating" | "epoch_ended" | "finished";
   epoch: number;
   figures: Array<NamedFigure>;
@@ -239,7 +239,7 @@ export interface Calls {
   begin_training(request: BeginTrainingRequest): null;
   begin_evaluation(): null;
   step(request: StepRequest): StepResult;
-  advance(request: AdvanceRequest): Turn;
+  advance(request: AdvanceRequest): NextPhase;
   dispose(): null;
   draw(request: CheckRequest): Drawing;
   output_keys(): Array<string>;

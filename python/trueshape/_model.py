@@ -233,7 +233,7 @@ class Model:
         format: str | None = None,
         include_optimizer: bool = True,
     ) -> None:
-        """Writes `format`, or the one that the path's ending names, or else the model's own."""
+        """Writes `format`, or the one that the path's extension names, or else the model's own."""
         if not overwrite and os.path.lexists(path):
             raise FileExistsError(f"{os.fspath(path)} exists already")
         written = self._engine.save(

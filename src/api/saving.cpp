@@ -12,7 +12,7 @@ std::optional<Format> format_named_by(const std::filesystem::path& path, const M
   return format_of_extension(path, holds_layers(model.format()));
 }
 
-std::string_view usual_ending(Format format) {
+std::string_view usual_extension(Format format) {
   const ModelFormat& known = model_format(format);
   if (!is_one_file(known.layout)) return "/";
   return known.extensions.empty() ? "" : known.extensions.front();

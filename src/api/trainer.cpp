@@ -51,7 +51,7 @@ void Trainer::begin_epochs(train::EpochRules rules) {
   loop_.emplace(driver_, std::move(rules));
 }
 
-Trainer::PendingStage Trainer::advance(bool stop) {
+Trainer::NextPhase Trainer::advance(bool stop) {
   if (!loop_) fail(Code::kUsage, "no training has been begun");
   validation_.reset();
   if (loop_->advance(stop) == train::Phase::kValidating)

@@ -11,7 +11,7 @@ namespace trueshape {
 class Trainer {
  public:
   // What the loop of epochs wants of its caller next.
-  struct PendingStage {
+  struct NextPhase {
     train::Phase phase;
     int64_t epoch = 0;  // from 0
     Figures figures;    // of the latest epoch that has ended
@@ -31,7 +31,7 @@ class Trainer {
 
   // Starts a loop of epochs in the place of any earlier one. advance() moves it on by a phase.
   void begin_epochs(train::EpochRules rules);
-  PendingStage advance(bool stop);
+  NextPhase advance(bool stop);
 
   train::StepDriver& driver() { return driver_; }
   // Throws if the last steps have spoilt the weights.

@@ -104,11 +104,11 @@ void LiveModel::begin_epochs(train::EpochRules rules) {
   trainer().begin_epochs(std::move(rules));
 }
 
-Trainer::PendingStage LiveModel::advance(bool stop) {
+Trainer::NextPhase LiveModel::advance(bool stop) {
   const std::scoped_lock lock(mutex_);
-  Trainer::PendingStage pending = trainer().advance(stop);
-  has_stale_weights_ |= pending.phase == train::Phase::kFinished;
-  return pending;
+  Trainer::NextPhase next = trainer().advance(stop);
+  has_stale_weights_ |= next.phase == train::Phase::kFinished;
+  return next;
 }
 
 Assessment LiveModel::step(const Samples& batch, const std::map<int64_t, double>& class_weights) {

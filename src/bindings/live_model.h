@@ -40,7 +40,7 @@ class LiveModel {
   // These four forward to the Trainer.
   Report check(const Samples& samples, train::Pass pass, std::optional<int64_t> batch_size);
   void begin_epochs(train::EpochRules rules);
-  Trainer::PendingStage advance(bool stop);
+  Trainer::NextPhase advance(bool stop);
   Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights);
   // Sets the learning rate if `wanted` is given, and returns the current rate.
   std::optional<double> learning_rate(std::optional<double> wanted);

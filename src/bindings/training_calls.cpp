@@ -59,7 +59,7 @@ Host::Value pack(Host& host, train::Phase phase) {
   return pack(host, std::string(kPhaseNames.at(static_cast<size_t>(phase))));
 }
 
-PendingStage advance(Context& context, const AdvanceRequest& request) {
+NextPhase advance(Context& context, const AdvanceRequest& request) {
   const auto [phase, epoch, figures] = context.model().advance(request.stop);
   return {phase, epoch, named_figures(figures)};
 }

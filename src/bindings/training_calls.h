@@ -85,8 +85,8 @@ struct AdvanceRequest {
   TRUESHAPE_FIELDS(stop)
 };
 
-// The fields of a Trainer::PendingStage.
-struct PendingStage {
+// The fields of a Trainer::NextPhase.
+struct NextPhase {
   train::Phase phase = train::Phase::kReady;
   int64_t epoch = 0;
   std::vector<NamedFigure> figures;
@@ -97,7 +97,7 @@ struct PendingStage {
 constexpr std::array kPhaseNames = {"ready", "training", "validating", "epoch_ended", "finished"};
 Host::Value pack(Host& host, train::Phase phase);
 
-PendingStage advance(Context& context, const AdvanceRequest& request);
+NextPhase advance(Context& context, const AdvanceRequest& request);
 
 // `rate` is empty if the optimizer follows a schedule.
 struct LearningRate {

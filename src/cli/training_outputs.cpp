@@ -51,7 +51,7 @@ fs::path spare_name(const fs::path& folder, const fs::path& wanted, std::string_
   std::string stem = real_name(wanted).filename().string();
   stem.resize(stem.size() - known_extension(stem).size());
   // A new folder keeps a model of several files apart from all others.
-  const std::string_view extension = usual_ending(format);
+  const std::string_view extension = usual_extension(format);
   for (int number = 1;; ++number) {
     const fs::path path =
         folder / fmt::format("{:.200}.{}{}{}", stem, mark,

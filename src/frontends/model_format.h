@@ -58,7 +58,7 @@ struct ModelFormat {
   // Any of these extensions selects the format in an output path, and core/base/file_extensions.cpp
   // must list them all. The search for a single-file model in a folder uses only `extensions`.
   std::vector<std::string_view> extensions;
-  std::vector<std::string_view> rare_endings;
+  std::vector<std::string_view> rare_extensions;
 
   // The rest is for models of several files.
 

@@ -111,7 +111,7 @@ TEST_F(ToyFormat, IsRecognisedByContentAndFoundInAFolder) {
   write_file(folder_ / "notes.txt", "not a model");
   EXPECT_EQ(name_of(Model::load(folder_.path()).format()), "toy");
   EXPECT_EQ(parse_format("toy"), kToy);
-  EXPECT_EQ(usual_ending(kToy), ".toy");
+  EXPECT_EQ(usual_extension(kToy), ".toy");
   write_file(folder_ / "disguised.h5", "TOY 3 2");
   EXPECT_EQ(Model::load(folder_ / "disguised.h5").format(), kToy);
   write_file(folder_ / "broken", "TOY three");

@@ -73,7 +73,7 @@ Command fix_command() {
           with_model_options({
               {"-o", "OUT", "where to write it"},
               {"--dry-run", "", "list the changes, and write nothing"},
-              {"--to", "FORMAT", "default: the one that OUT's ending names, or the model's own"},
+              {"--to", "FORMAT", "default: the one that OUT's extension names, or the model's own"},
               kForce,
               kTarget,
               {"--calibrate", "[NAME=]FILE",

@@ -102,7 +102,7 @@ Command train_command() {
       {"--input", "[NAME=]FILE",
        "data for one input, or a folder of images with a subfolder for each class", true},
       {"-o", "MODEL",
-       "where to write the trained model, in the format of its ending or else its own"},
+       "where to write the trained model, in the format of its extension or else its own"},
       kTo,
       kForce,
   });

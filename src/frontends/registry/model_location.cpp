@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 bool has_extension(const ModelFormat& format, std::string_view extension) {
   return std::ranges::count(format.extensions, extension) > 0 ||
-         std::ranges::count(format.rare_endings, extension) > 0;
+         std::ranges::count(format.rare_extensions, extension) > 0;
 }
 
 // The first extension of each format that can be written.

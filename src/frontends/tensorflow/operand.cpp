@@ -41,7 +41,7 @@ bool is_opaque(const Operand& operand) {
 
 // Describes an operand that may be either `a` or `b`. An opaque operand comes from a fault, and is
 // ignored.
-Operand merge_list_types(const Operand& a, const Operand& b, SymbolId first_inner) {
+Operand merge_operand_types(const Operand& a, const Operand& b, SymbolId first_inner) {
   if (is_opaque(a) || is_opaque(b)) return is_opaque(a) ? b : a;
   if (a.index() != b.index()) return Unusable();
   if (const auto* list = std::get_if<ops::List>(&a)) {
@@ -72,7 +72,7 @@ Operands branch_operands(Value index, const std::vector<std::function<Operands()
              results.size());
       }
       for (size_t i = 0; i < results.size(); ++i)
-        (*joined)[i] = merge_list_types((*joined)[i], results[i], first_inner);
+        (*joined)[i] = merge_operand_types((*joined)[i], results[i], first_inner);
       return carriers_of(results, index);
     });
   }
@@ -101,7 +101,8 @@ Operands loop_operands(Graph& graph, const Operands& first,
     const Operands before = assumed;
     Values results = carriers_of(next, filler);
     for (size_t i = 0; i < next.size(); ++i) {
-      if (!is_opaque(assumed[i])) assumed[i] = merge_list_types(assumed[i], next[i], first_inner);
+      if (!is_opaque(assumed[i]))
+        assumed[i] = merge_operand_types(assumed[i], next[i], first_inner);
       if (carrier_of(assumed[i], {}) == Value()) results[i] = current[i];
     }
     // No restart is needed in the pass over the initial values: if a list changed there, the loop

@@ -6,7 +6,7 @@ namespace {
 using namespace ops;
 
 struct CustomGradient final : Op {
-  std::string_view name() const override { return "KnownSlope"; }
+  std::string_view name() const override { return "CustomGradient"; }
   Types infer(Graph&, Inputs in) const override { return {in[0].type()}; }
   void evaluate(Evaluation&) const override {}
   Values gradient(Node& node, Inputs output_gradients) const override {

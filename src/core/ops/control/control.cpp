@@ -92,15 +92,15 @@ struct LoopVariable {
   // Records how one iteration changed `current` into `next`. Returns whether it learnt anything.
   bool learn(Value current, Value next) {
     if (next == current) return false;
-    bool has_new_finding = !std::exchange(changes, true);
+    bool has_widened_type = !std::exchange(changes, true);
     size_changes.resize(first.rank());
-    if (next.is_opaque()) return has_new_finding;
+    if (next.is_opaque()) return has_widened_type;
     require_compatible(current, next, "the iteration");
     for (int axis = 0; axis < next.rank(); ++axis) {
       if (size_changes[axis] || next.dim(axis) == current.dim(axis)) continue;
-      size_changes[axis] = has_new_finding = true;
+      size_changes[axis] = has_widened_type = true;
     }
-    return has_new_finding;
+    return has_widened_type;
   }
 };
 

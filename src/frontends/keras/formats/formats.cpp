@@ -55,7 +55,7 @@ ModelFormat h5_format() {
       },
       .write = write_with<write_keras_h5>,
       .extensions = {".h5", ".hdf5"},
-      .rare_endings = {".hdf"},
+      .rare_extensions = {".hdf"},
   };
 }
 

@@ -97,11 +97,11 @@ Value gate(const LayerCall& call, Value x) {
 }
 
 // Gates in the order input, forget, candidate, output.
-Cell with_lstm_step(const LayerCall& call, Cell cell, const Projection& run_rnn) {
+Cell with_lstm_step(const LayerCall& call, Cell cell, const Projection& project_state) {
   call.config.ignore({"unit_forget_bias"});
   cell.state_count = 2;
   cell.step = [=](Value input_projection, const Values& states) {
-    const Values z = ops::split_evenly(run_rnn(states[0]) + input_projection, -1, 4);
+    const Values z = ops::split_evenly(project_state(states[0]) + input_projection, -1, 4);
     const Value kept = gate(call, z[1]) * states[1];
     const Value memory = kept + gate(call, z[0]) * squash(call, z[2]);
     return Values{gate(call, z[3]) * squash(call, memory), memory};
@@ -121,9 +121,9 @@ Cell gru_cell_reset_after(const LayerCall& call, Value x) {
     cell.input_projection = cell.input_projection + ops::take(bias, 0, 0);
     recurrent_bias = ops::take(bias, 0, 1);
   }
-  const Projection run_rnn = feedback(call, cell, recurrent_kernel(call, 3), 3);
+  const Projection project_state = feedback(call, cell, recurrent_kernel(call, 3), 3);
   cell.step = [=](Value input_projection, const Values& states) {
-    const Value inner = run_rnn(states[0]);
+    const Value inner = project_state(states[0]);
     const Values h = ops::split_evenly(recurrent_bias ? inner + recurrent_bias : inner, -1, 3);
     const Values in = ops::split_evenly(input_projection, -1, 3);
     const Value candidate = squash(call, in[2] + gate(call, in[1] + h[1]) * h[2]);
@@ -155,9 +155,9 @@ Cell gru_cell_reset_before(const LayerCall& call, Value x) {
 Cell simple_cell(const LayerCall& call, Value x) {
   Cell cell = dense_cell(call, x, 1);
   cell.input_projection = add_bias(call, cell.input_projection);
-  const Projection run_rnn = feedback(call, cell, recurrent_kernel(call, 1), 1);
+  const Projection project_state = feedback(call, cell, recurrent_kernel(call, 1), 1);
   cell.step = [=](Value input_projection, const Values& states) {
-    return Values{squash(call, run_rnn(states[0]) + input_projection)};
+    return Values{squash(call, project_state(states[0]) + input_projection)};
   };
   return cell;
 }

@@ -148,7 +148,7 @@ ModelFormat frozen_graph_format() {
           },
       .write = write_frozen_graph,
       .extensions = {".pb", ".pbtxt"},
-      .rare_endings = {".pb.txt"},
+      .rare_extensions = {".pb.txt"},
   };
 }
 

@@ -12,40 +12,40 @@ namespace trueshape {
 
 struct ConvertOptions {
   Format format = Format::kSavedModel;
-  // 2 or 3, for the two Keras formats. By default the model stays with its own.
+  // 2 or 3, for the two Keras formats. By default a Keras model keeps its version.
   std::optional<int> keras_version;
-  // Whether the optimizer's state goes with a model of layers. By default it does unless the model
-  // is for TensorFlow.js, whose users would have to download it.
+  // Whether to save the optimizer's state with a model of layers. By default it is saved, except
+  // for TensorFlow.js, whose users would have to download it.
   std::optional<bool> includes_optimizer;
   bool verifies = true;
-  // Whether a model that lies at the path is replaced. No other file ever is.
+  // Whether to replace an existing model at the path. Other files are never replaced.
   bool overwrites = false;
-  // Does all the work, to learn whether it can be done, but puts nothing in place.
+  // Does the whole conversion to learn whether it works, but leaves the path untouched.
   bool is_dry_run = false;
   std::optional<int> threads;
 
-  // The rest is for TensorFlow.js.
+  // The remaining options apply only to TensorFlow.js.
   WeightStorage storage;
-  bool skips_op_check = false;     // writes ops and layers that it lacks
+  bool skips_op_check = false;     // writes even ops and layers that TensorFlow.js lacks
   bool keeps_debug_ops = false;    // Assert and CheckNumerics
   bool names_its_outputs = false;  // `predict` returns an object rather than a list
   // JSON files to store in `userDefinedMetadata`, by key.
   std::map<std::string, std::filesystem::path> metadata;
 };
 
-// Differences are the largest in any output, over the largest magnitude in that output.
+// A difference is the largest error in any output, relative to that output's largest magnitude.
 struct Conversion {
-  // Of the model that was written. Nothing was if the verdict is an error.
+  // The report on the converted model. Nothing is written if its verdict is an error.
   Report report;
-  bool is_written = false;  // or, in a dry run, would have been
-  // Between the source and the result on sample input, if both could be run.
+  bool is_written = false;  // in a dry run, whether the model would have been written
+  // The difference between the source and the result on sample input, if both could be run.
   std::optional<double> difference;
-  // The same once the weights are quantised, if they are.
+  // The same difference with quantised weights, if quantisation was requested.
   std::optional<double> quantization_error;
 };
 
-// Writes the part of `model` that `part` chooses to `path`, whole or not at all. What is wrong is
-// in the report, and is not thrown.
+// Writes the part of `model` that `part` selects to `path`. The result is written completely or not
+// at all. Problems are returned in the report, and are not thrown.
 Conversion convert(const Model& model, const std::filesystem::path& path, const ConvertOptions& how,
                    const Options& part = {});
 

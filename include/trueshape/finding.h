@@ -52,11 +52,11 @@ enum class Code : uint8_t {
 
 enum class Severity : uint8_t { kError, kWarning, kNote };
 
-// "input-shape", "error".
+// The name that reports use, such as "input-shape" or "error".
 std::string_view name_of(Code code);
 std::string_view name_of(Severity severity);
 
-// One stop on the way from a cause to the place where it does harm.
+// One step on the path from a fault's cause to the place where it fails.
 struct TraceStep {
   std::string name;
   std::string op;
@@ -75,7 +75,7 @@ struct SourceLine {
   int line = 0;
 };
 
-// Something that takes part in a fault.
+// A layer, input, file or other thing that is involved in a fault.
 struct Place {
   enum class Role : uint8_t {
     kAt,       // where it would fail
@@ -88,15 +88,15 @@ struct Place {
     kData,  // an array, or a file of data
     kLoss,
     kFile,
-    kOption,  // named as `name_of(OptionId)` names it
+    kOption,  // named by `name_of(OptionId)`
     kOther,
   };
 
   Role role = Role::kRelated;
   Kind kind = Kind::kOther;
   std::string name;
-  std::string op;  // of a layer: its class, or a node's op
-  // The axis at fault. For a layer, it is an axis of what the layer is given.
+  std::string op;  // for a layer, its class; for a node, its op
+  // The axis at fault. For a layer, this is an axis of the layer's input.
   std::optional<int> axis;
   std::optional<SourceLine> source;
 };
@@ -108,7 +108,7 @@ struct Finding {
   std::string message;
   std::string at;     // the name of the place where it would fail
   std::string cause;  // the name of the layer, node, input, file or option to change
-  // Advice in words. If there are suggestions it is made from them, in the caller's own terms.
+  // Advice as text. If there are suggestions, it is generated from them for the caller's interface.
   std::string help;
   std::vector<TraceStep> trace;
   std::vector<NamedValue> arguments;

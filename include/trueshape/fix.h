@@ -7,12 +7,13 @@ namespace trueshape {
 
 struct FixOptions : Options {
   std::optional<Target> target;
-  // By default the model's own.
+  // The format of the result. By default, the model keeps its format.
   std::optional<Format> format;
-  // With labels, the loss is made to fit them.
+  // If labels are given, the loss is changed to fit them.
   Samples samples;
   std::vector<NamedShape> label_shapes;
-  // The one that it will be trained with, if not its own. Then only layers are made to fit.
+  // The loss that the model will be trained with, if that is not its saved loss. When this is set,
+  // only layers are changed to fit the labels.
   std::string loss;
   // Whether layers may be changed to fit the labels, after which the model needs training.
   bool changes_layers = false;
@@ -23,17 +24,18 @@ struct FixOptions : Options {
 
 struct Change {
   std::string description;
-  // Whether the model is meant to compute something else afterwards.
+  // Whether the change is expected to alter the model's outputs.
   bool changes_numbers = false;
 };
 
 struct Fix {
-  // On the repaired model, or on what could not be repaired.
+  // The report on the repaired model, including any faults that could not be repaired.
   Report report;
   std::vector<Change> changes;
-  // The largest change in an output on sample input, over its largest value, if both models run.
+  // The largest change in an output on sample input, relative to that output's largest value. It is
+  // empty unless both models run.
   std::optional<double> difference;
-  // Unless the verdict is an error.
+  // The repaired model. It is empty if the verdict is an error.
   std::optional<Model> model;
 };
 

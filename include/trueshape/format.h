@@ -17,7 +17,7 @@ enum class Format : uint8_t {
   kTfjsGraphModel,
 };
 
-// "keras_h5", "saved_model".
+// The format's name, such as "keras_h5" or "saved_model".
 std::string_view name_of(Format format);
 std::optional<Format> parse_format(std::string_view name);
 

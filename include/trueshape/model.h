@@ -9,30 +9,30 @@ namespace trueshape {
 
 struct ModelFile;
 
-// A model as its files hold it. It is immutable, copies share it, and any thread may use it.
+// A model loaded from its files. It is immutable, so copies share data and any thread may use it.
 class Model {
  public:
-  // `path` is a file, a folder or an archive, whose content tells its format. The model is then
-  // independent of its files. Throws an Error if there is no model there.
+  // `path` is a file, a folder or an archive, and the format is detected from its content. Once
+  // loaded, the model is independent of its files. Throws an Error if there is no model there.
   static Model load(const std::filesystem::path& path);
-  // A Keras model's architecture, such as `to_json` writes, with the weights of another file, such
-  // as `save_weights` writes. The model's format is that of the weights.
+  // Loads a Keras architecture, as written by `to_json`, with the weights from another file, as
+  // written by `save_weights`. The model takes the format of the weights file.
   static Model load(const std::filesystem::path& architecture,
                     const std::filesystem::path& weights);
 
   Format format() const;
-  // Whether it is a graph whose inputs and outputs have keys.
+  // Whether the model is a graph with a signature, which gives keys to its inputs and outputs.
   bool has_signature() const;
 
   // The model's layers and weights, with derived shapes.
   Summary inspect(const Options& options = {}) const;
 
-  // Whether the model will run: on `inputs`, or without any on all that it declares. It computes no
-  // activations. What is wrong with the model or the data is in the report, and is not thrown.
+  // Checks whether the model will run on `inputs` or, if there are none, at its declared shapes. It
+  // computes no activations. Problems with the model or the data are reported, not thrown.
   Report check(const Options& options = {}, std::span<const Data> inputs = {}) const;
 
-  // Writes the model in its own format, whole or not at all, in place of any model at `path`.
-  // Throws an Error if it cannot, or if the path's ending names another format.
+  // Writes the model in its own format, completely or not at all, replacing any model at `path`.
+  // Throws an Error if that fails, or if the path's extension names another format.
   void save(const std::filesystem::path& path) const;
 
  private:

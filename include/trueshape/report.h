@@ -1,4 +1,4 @@
-// What checking and inspecting a model give.
+// The results of checking and inspecting a model.
 #pragma once
 
 #include <span>
@@ -11,11 +11,11 @@ namespace trueshape {
 
 enum class Verdict : uint8_t {
   kOk,
-  kError,       // something fails, or computes nonsense, for certain
+  kError,       // something is certain to fail or to compute nonsense
   kUnverified,  // no error was found, but something is not supported or could not be checked
 };
 
-// "ok", "error", "unverified".
+// Returns "ok", "error" or "unverified".
 std::string_view name_of(Verdict verdict);
 Verdict verdict_of(std::span<const Finding> findings);
 
@@ -35,13 +35,13 @@ struct Report {
   std::vector<std::string> requirements;
   // Root cause first, one for each cause.
   std::vector<Finding> findings;
-  // What was done to the data to make it fit, a line for each file.
+  // How the data was adjusted to fit the model, with a line for each file.
   std::vector<std::string> adjustments;
 };
 
-// Where a layer gets one of its operands that is not a constant.
+// The source of one of a layer's non-constant operands.
 struct LayerInput {
-  size_t layer = 0;  // its position in Summary::layers
+  size_t layer = 0;  // the producing layer's index in Summary::layers
   ReportedShape shape;
 };
 
@@ -49,10 +49,10 @@ struct LayerInput {
 struct LayerInfo {
   std::string name;
   std::string op;
-  int depth = 0;  // how many models, functions or loops it lies within
+  int depth = 0;  // how many models, functions or loops it is nested in
   std::vector<LayerInput> inputs;
   std::vector<ReportedShape> outputs;
-  int64_t parameters = 0;  // in the weights that it is the first to use
+  int64_t parameters = 0;  // counts only weights that no earlier layer uses
 };
 
 struct WeightInfo : TensorInfo {
@@ -60,7 +60,7 @@ struct WeightInfo : TensorInfo {
 };
 
 struct SignatureTensorInfo : TensorInfo {
-  std::string tensor;  // what the graph calls it
+  std::string tensor;  // the tensor's name in the graph
 };
 
 struct SignatureInfo {
@@ -91,7 +91,7 @@ struct Summary {
   std::vector<WeightInfo> weights;
   int64_t parameters = 0;
   int64_t trainable_parameters = 0;
-  // All that the file holds, whichever one the members above describe.
+  // Every graph in the file, not only the graph that the members above describe.
   std::vector<GraphInfo> graphs;
 };
 

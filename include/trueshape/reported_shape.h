@@ -10,7 +10,7 @@ namespace trueshape {
 
 // A size as reports give it: a number, or an expression such as "2*h".
 using ReportedDim = std::variant<int64_t, std::string>;
-// Empty where not even the rank is known.
+// A shape as reports give it. It is empty if even the rank is unknown.
 using ReportedShape = std::optional<std::vector<ReportedDim>>;
 
 // "[batch, 224, 224, 3]", or "[...]" for an unknown rank.

@@ -5,11 +5,11 @@
 
 namespace trueshape {
 
-// The format that the ending of `path` names for `model`, or none if it has no ending. Throws an
-// Error if no format has that ending.
+// The format that the extension of `path` selects for `model`, or none if there is no extension.
+// Throws an Error if no format has that extension.
 std::optional<Format> format_named_by(const std::filesystem::path& path, const Model& model);
 
-// Such as ".keras" for a format that is written as one file, and "/" for one of several files.
+// The format's usual extension, such as ".keras", or "/" if the format is a folder of files.
 std::string_view usual_extension(Format format);
 
 // The files that a model of this format would replace at `path`, the main one first. Throws an
@@ -17,12 +17,13 @@ std::string_view usual_extension(Format format);
 std::vector<std::filesystem::path> files_replaced_at(const std::filesystem::path& path,
                                                      Format format);
 
-// The file that describes such a model there, such as `path`/model.json. It throws likewise.
+// The main file of a model of this format at `path`, such as `path`/model.json. Throws as
+// files_replaced_at does.
 std::filesystem::path main_file_at(const std::filesystem::path& path, Format format);
 
-// As `convert`, but the optimizer's state is kept by default. A model that has the format already
-// is written whole, changed only as far as the newest Keras needs, and may take the place of the
-// files that it was loaded from.
+// Like `convert`, but keeps the optimizer's state by default. A model that is already in the format
+// is written whole, with only the changes that the newest Keras needs, and may overwrite the files
+// that it was loaded from.
 Conversion save(const Model& model, const std::filesystem::path& path, const ConvertOptions& how,
                 const Options& part = {});
 

@@ -41,7 +41,7 @@ enum class OptionId : uint8_t {
   kSkipOpCheck,
 };
 
-// "sample_weights".
+// The option's name in reports, such as "sample_weights".
 std::string_view name_of(OptionId option);
 
 namespace action {
@@ -51,7 +51,7 @@ namespace action {
 struct ChangeSetting {
   std::string layer;
   std::string setting;
-  // Both are Keras's JSON. The old value may be left empty.
+  // Both values are Keras JSON. The old value may be empty.
   std::string value;
   std::string old_value;
 };
@@ -63,7 +63,7 @@ struct InsertLayer {
   int64_t features = 0;
 };
 
-// Gives `layer`, the last one with weights before an output, new weights of another size.
+// Resizes `layer`, the last layer with weights before an output, and gives it new weights.
 struct ResizeOutput {
   std::string layer;
   std::string setting;  // "units" or "filters"
@@ -90,13 +90,13 @@ struct ReshapeData {
   };
 
   std::string input;
-  ReportedShape shape;  // what the data becomes
+  ReportedShape shape;  // the data's new shape
   Method method = Method::kResize;
   // The positions of the added axes in `shape`, or the order of a transposition.
   std::vector<int64_t> axes;
 };
 
-// --- Changes to the request. What is left empty is for the user to choose. ---
+// --- Changes to the request. The user has to choose the value of any empty member. ---
 
 struct GiveInput {
   std::string input;
@@ -108,7 +108,7 @@ struct GiveShape {
   ReportedShape shape;
 };
 
-// Takes the part of a graph that begins at these tensors and ends at those.
+// Selects the part of a graph between these inputs and these outputs.
 struct ChoosePart {
   std::vector<GiveShape> inputs;
   std::vector<std::string> outputs;
@@ -142,7 +142,7 @@ using Action = std::variant<action::ChangeSetting, action::InsertLayer, action::
 
 enum class Confidence : uint8_t {
   kCertain,      // it removes the fault, and the model still predicts what it was meant to
-  kNeedsReview,  // only the model's owner can tell whether it is what they want
+  kNeedsReview,  // only the model's owner can tell whether the change is wanted
 };
 
 // One way to remove a fault.
@@ -155,10 +155,10 @@ struct Suggestion {
   Suggestion& operator=(Suggestion&& other) noexcept;
   ~Suggestion();
 
-  // All of them belong together. There are none if only a person can follow the suggestion.
+  // The actions to apply together. It is empty if only a person can follow the suggestion.
   std::vector<Action> actions;
   Confidence confidence = Confidence::kNeedsReview;
-  // The sentence around the actions: `words[i]` comes before `actions[i]`, and the last ends it.
+  // The text around the actions: `words[i]` precedes `actions[i]`, and the last one follows all.
   std::vector<std::string> words;
 };
 

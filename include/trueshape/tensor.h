@@ -12,16 +12,16 @@ namespace trueshape {
 // A tensor's size along each axis.
 using Extents = std::vector<int64_t>;
 
-// A dense, row-major array. Copies share their elements; use clone() for elements of one's own.
+// A dense, row-major array. Copies share their elements, so use clone() for a deep copy.
 class Tensor {
  public:
-  // No tensor at all: its dtype is kUnknown.
+  // A null tensor, whose dtype is kUnknown.
   Tensor() = default;
 
-  // Zeros, or empty strings.
+  // A tensor filled with zeros, or with empty strings.
   Tensor(DType dtype, Extents extents);
 
-  // Uses `data` in place for as long as `owner`, which may be null, keeps it alive.
+  // Wraps `data` without copying it. `owner` keeps the data alive; if null, the caller must.
   static Tensor view(DType dtype, Extents extents, const void* data,
                      std::shared_ptr<const void> owner);
 
@@ -54,7 +54,7 @@ class Tensor {
   }
 
   Tensor clone() const;
-  // The same elements under other extents.
+  // A tensor with other extents that shares these elements.
   Tensor reshaped(Extents extents) const;
   // Rows [begin, end) of the first axis, sharing their elements.
   Tensor rows(int64_t begin, int64_t end) const;

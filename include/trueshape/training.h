@@ -13,14 +13,14 @@ struct Samples {
   std::vector<Data> inputs;
   // One for each output that has a loss, named after it or in order.
   std::vector<Data> labels;
-  // Weights of the samples: one array for all outputs, or one for each, as the labels.
+  // Sample weights: one array for all outputs, or one for each output, matched as the labels are.
   std::vector<Data> weights;
-  // The name or number, from 1, of the column that holds the labels in a table given as input.
+  // The label column of a table that is given as input, by name or by number counted from 1.
   std::string label_column;
 };
 
-// What is to be learnt, and how. Losses, optimizers and metrics are Keras's names or its JSON for
-// them. What is left empty is as the model was compiled.
+// What to train and how. Losses, optimizers and metrics are given as Keras names or Keras JSON. An
+// empty member keeps the setting that the model was compiled with.
 struct Objective {
   std::string loss;
   std::string optimizer;
@@ -28,7 +28,7 @@ struct Objective {
   std::optional<double> learning_rate;
   // Classes that are not listed have the weight 1.
   std::map<int64_t, double> class_weights;
-  // Patterns, with * and ?, of the layers or a graph's weights that are to stay as they are.
+  // Glob patterns (* and ?) that name the layers, or a graph's weights, to exclude from training.
   std::vector<std::string> frozen;
   // Replaces the last layer by a new one with this many units.
   std::optional<int64_t> classes;
@@ -38,51 +38,52 @@ struct Objective {
 struct Figure {
   std::string name;
   double value = 0;
-  // Of a metric that has a number for each class or threshold: those, of which `value` is the mean.
+  // The values of a metric that has one for each class or threshold. `value` is then their mean.
   std::vector<double> each = {};
 };
 using Figures = std::vector<Figure>;
 
-// How far a training has come. Epochs and steps count from 1.
+// The progress of a training run. Epochs and steps count from 1.
 struct Progress {
   int64_t epoch = 0;
   int64_t step = 0;
   int64_t steps = 0;    // in each epoch
   int64_t samples = 0;  // in this epoch so far
-  double loss = 0;      // their mean
+  double loss = 0;      // the mean loss over those samples
 };
 
 struct FitOptions {
   int64_t epochs = 1;
-  // By default the one that the model declares, and otherwise 32.
+  // By default, the batch size that the model declares, or else 32.
   std::optional<int64_t> batch_size;
   bool shuffle = true;
-  // For shuffling and for dropout.
+  // Seeds shuffling and dropout.
   uint64_t seed = 0;
   std::optional<int> threads;
 
-  // Evaluated after each epoch: other samples, or this share of the samples, from their end.
+  // The data to evaluate after each epoch: either `validation`, or the fraction `validation_split`
+  // taken from the end of the training samples.
   Samples validation;
   double validation_split = 0;
 
-  // What makes an epoch the best so far: by default "val_loss", or "loss" without validation.
+  // The figure that picks the best epoch: by default "val_loss", or "loss" without validation.
   std::string monitor;
-  // Training ends after this many epochs without a best one. Then, or when the epochs run out, the
-  // result is the best one's model.
+  // Stops training after this many epochs without improvement. When this is set, the result is the
+  // best epoch's model, even if all the epochs ran.
   std::optional<int64_t> early_stopping;
-  // After this many, the learning rate falls to a tenth.
+  // Divides the learning rate by ten after this many epochs without improvement.
   std::optional<int64_t> reduce_on_plateau;
 
   // Called with the check's report, before the first step.
   std::function<void(const Report&)> on_start;
-  // Called next, with the model as it would be saved by now. It may throw an Error to refuse it.
+  // Called after on_start, with the model as it would be saved. It may throw an Error to cancel.
   std::function<void(const Model&)> on_ready;
   // Training ends if it returns false.
   std::function<bool(const Progress&)> on_step;
   std::function<void(const Progress&, const Figures&)> on_epoch;
   // Called after each epoch that is the best so far.
   std::function<void(const Model&)> on_best;
-  // Asked after each step, and between the batches of a validation. Training ends if it holds.
+  // Called after each step and between validation batches. Training ends if it returns true.
   std::function<bool()> should_stop;
 };
 
@@ -91,9 +92,9 @@ struct Training {
 
   Report report;
   End end = End::kFailed;
-  // Of each finished epoch.
+  // The figures of each finished epoch.
   std::vector<Figures> history;
-  // With the last good weights, however the training ended, unless it failed before its first step.
+  // The model with its last good weights. Empty only if training failed before the first step.
   std::optional<Model> model;
 };
 
@@ -102,17 +103,17 @@ struct Assessment {
   Figures figures;
 };
 
-// Model::check, carried on through the loss, the metrics and the gradients. `label_shapes` stand
-// in for labels, and the inputs may be left out too.
+// Like Model::check, but also checks the loss, the metrics and the gradients. `label_shapes` may
+// stand in for the labels, and the inputs may be omitted too.
 Report check_training(const Model& model, const Samples& samples, const Objective& objective = {},
                       const Options& options = {}, std::span<const NamedShape> label_shapes = {});
 
-// Checks first. What is wrong is in the report, and is not thrown.
+// Checks the model and the samples, then trains. Problems are reported, not thrown.
 Training train_model(const Model& model, const Samples& samples, const Objective& objective = {},
                      const FitOptions& fit = {}, const Options& options = {});
 
-// The loss and the metrics, with the model in inference mode. Of `fit`, only the batch size and
-// the threads count.
+// Computes the loss and the metrics in inference mode. Only the batch size and the threads of `fit`
+// are used.
 Assessment evaluate_model(const Model& model, const Samples& samples,
                           const Objective& objective = {}, const FitOptions& fit = {},
                           const Options& options = {});
@@ -123,34 +124,35 @@ class Stepper {
  public:
   enum class Purpose : uint8_t { kTrain, kEvaluate };
 
-  // Of `fit`, only the seed and the threads count. Throws an Error if the objective is unusable.
+  // Only the seed and the threads of `fit` are used. Throws an Error if the objective is unusable.
   Stepper(const Model& model, Purpose purpose, const Objective& objective = {},
           const FitOptions& fit = {}, Options options = {});
   Stepper(const Stepper&) = delete;
   Stepper& operator=(const Stepper&) = delete;
   ~Stepper();
 
-  // What train_model or evaluate_model would say of all these samples before their first step.
+  // Runs the check that train_model or evaluate_model would run on these samples before starting.
   Report check(const Samples& samples, std::optional<int64_t> batch_size = {}) const;
 
-  // Checks a batch that has a new shape, or labels beyond those so far, and takes a step if the
-  // verdict is ok. The batch is of arrays in memory, which are not kept. The figures are over all
-  // steps since `begin_epoch`. If the loss is not finite, the report says where that began, and the
-  // model goes back to its last good weights.
+  // Takes a step on `batch`, which must hold arrays in memory. The arrays are not kept. A batch
+  // with a new shape, or with labels outside the range seen so far, is checked first, and no step
+  // is taken unless the verdict is ok. The figures cover all steps since `begin_epoch`. If the loss
+  // is not finite, the report says where that began, and the model rolls back to its last good
+  // weights.
   Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights = {});
   void begin_epoch();
-  // Recurrent layers that are stateful start anew.
+  // Resets the states of stateful recurrent layers.
   void reset_states();
   // Sets each weight to its running average, if the optimizer keeps one, as the end of `fit` does.
-  // If the last steps have spoilt the weights, it goes back as `step` does, and throws an Error.
+  // If the last steps made the weights non-finite, it rolls back as `step` does, and throws an
+  // Error.
   void finish();
 
   // Empty if the optimizer follows a schedule. Setting it then throws an Error.
   std::optional<double> learning_rate() const;
   void set_learning_rate(double rate);
 
-  // With a copy of the weights and the optimizer's state as they are now. It throws as `finish`
-  // does.
+  // The model with a copy of the current weights and optimizer state. It throws as `finish` does.
   Model model() const;
 
  private:

@@ -1,4 +1,4 @@
-// How the weights of a TensorFlow.js model lie in its files.
+// How the weights of a TensorFlow.js model are stored in its files.
 #pragma once
 
 #include <cstdint>
@@ -11,7 +11,7 @@ namespace trueshape {
 
 struct Quantization {
   DType dtype = DType::kFloat16;  // or kUInt8, or kUInt16
-  // Globs for the weights' names. With none, it takes all that no other quantisation names.
+  // Globs for the weights' names. If empty, it applies to all weights that no other entry names.
   std::vector<std::string> patterns;
 };
 

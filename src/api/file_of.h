@@ -5,7 +5,7 @@
 
 namespace trueshape {
 
-// What the public handle hides.
+// Converts between the public Model handle and the ModelFile that it wraps.
 const ModelFile& file_of(const Model& model);
 Model model_of(ModelFile file);
 

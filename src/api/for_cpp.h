@@ -18,7 +18,7 @@ Result for_cpp(Result result) {
   return result;
 }
 
-// The same for work that may throw its findings instead.
+// Like for_cpp, but runs `work`, and also words the findings of any Error that it throws.
 template <std::invocable Work>
 auto run_for_cpp(const Work& work) {
   try {

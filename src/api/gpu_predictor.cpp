@@ -24,7 +24,7 @@ GpuPredictor::GpuPredictor(Model model, Options options, std::optional<int> thre
 
 Plan GpuPredictor::compile_plan(Program program, ThreadPool& threads) {
   if (!limits_) return compile(std::move(program), threads);
-  // A device that was lost halfway through a run would leave that state halfway too.
+  // If the device were lost during a run, the model's state would be left half updated.
   if (keeps_state(program)) fail(Code::kUsage, "it keeps state from one call to the next");
   return webgpu::compile(std::move(program), threads, *limits_, reasons_);
 }
@@ -34,7 +34,7 @@ void GpuPredictor::begin(std::span<const Data> inputs, std::optional<int64_t> ba
   jobs_.clear();
   results_.clear();
   is_running_ = false;
-  // The caller's arrays do not last until the next call.
+  // Copy the arrays, since the caller may free them before it calls advance().
   std::vector<Data> own(inputs.begin(), inputs.end());
   for (Data& data : own) {
     if (Tensor* tensor = std::get_if<Tensor>(&data.source)) *tensor = tensor->clone();

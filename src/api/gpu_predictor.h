@@ -1,4 +1,5 @@
-// A Predictor whose caller has a WebGPU device. Only the JavaScript package does, so it is private.
+// A predictor for callers with a WebGPU device. It is private, since only the JavaScript package
+// uses it.
 #pragma once
 
 #include "engine/webgpu/placement.h"
@@ -7,14 +8,14 @@
 
 namespace trueshape {
 
-// It makes one prediction at a time: begin(), and then advance() for as long as that gives a stage.
+// Makes one prediction at a time. Call begin(), and then advance() until it returns no stage.
 class GpuPredictor {
  public:
-  // The GPU is to do one stage of a run's schedule, and the run to accept what it downloads.
+  // One stage of a run's schedule, which the caller must submit to the GPU.
   struct PendingStage {
     webgpu::StagedRun* run;
     int stage;
-    int64_t plan;  // a number that no other plan of this process has
+    int64_t plan;  // identifies the plan uniquely within this process
   };
 
   // One step of a plan.
@@ -22,21 +23,21 @@ class GpuPredictor {
     std::string name;
     std::string kernel;
     bool is_on_gpu;
-    std::string_view reason;  // if it is not
+    std::string_view reason;  // why the step stays on the CPU, if it does
   };
 
   // With no `limits`, everything stays on the CPU.
   GpuPredictor(Model model, Options options, std::optional<int> threads,
                std::optional<webgpu::Limits> limits);
 
-  // Gives up the prediction that was under way.
+  // Starts a prediction, and abandons any that was under way.
   void begin(std::span<const Data> inputs, std::optional<int64_t> batch_size);
-  // `downloads` answers the last stage, if there was one.
+  // Runs up to the next GPU stage. `downloads` holds the results of the previous stage, if any.
   std::optional<PendingStage> advance(std::span<const Tensor> downloads);
-  // Once there are no more stages.
+  // Call this once advance() has returned no stage.
   Prediction take_prediction() { return std::move(prediction_); }
 
-  // Of the first batch that begin() was given.
+  // The steps of the plan for the first batch that begin() was given.
   std::vector<PlacedStep> steps() const;
 
  private:
@@ -46,7 +47,7 @@ class GpuPredictor {
   };
 
   Plan compile_plan(Program program, ThreadPool& threads);
-  // Puts the job's run first among those that are kept, and starts it.
+  // Starts the job's run, and moves it to the front of the cache.
   void start(const Planner::Job& job);
   std::optional<PendingStage> run_to_next_stage(std::span<const Tensor> downloads);
 
@@ -61,8 +62,8 @@ class GpuPredictor {
   Prediction prediction_;
 };
 
-// The outputs that `inputs` would give, if their shapes do not depend on the data, and computing
-// them twice would change nothing.
+// The shapes and types of the outputs for `inputs`. It is empty if the check fails, if a shape
+// depends on the data's values, or if the model keeps state between runs.
 std::optional<std::vector<TensorInfo>> infer_outputs(const Model& model, const Options& options,
                                                      std::span<const Data> inputs);
 

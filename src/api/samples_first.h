@@ -10,8 +10,8 @@ struct LabelArrays {
   std::vector<Tensor> weights;
 };
 
-// The packages cut arrays into batches along their first axis. If the labels have their samples on
-// another axis, this gives copies with the samples first. Otherwise it gives no arrays.
+// The packages split arrays into batches along the first axis. If the labels have their samples on
+// another axis, this returns copies with the samples first. Otherwise it returns no arrays.
 LabelArrays labels_with_samples_first(const Model& model, const Samples& samples,
                                       const Objective& objective, const Options& options);
 

@@ -4,7 +4,7 @@
 
 namespace trueshape {
 
-// The command and the packages refuse more threads than this, which could only be a typing error.
+// The command and the packages refuse a larger thread count, since it can only be a typing error.
 constexpr int64_t kMostThreads = 1024;
 
 }  // namespace trueshape

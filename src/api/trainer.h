@@ -6,39 +6,39 @@
 
 namespace trueshape {
 
-// Checks batches as they come, and takes steps on them. A Stepper is one of these without epochs.
-// The Python and JavaScript packages use the epochs too. One thread at a time may use it.
+// Checks batches as they come, and takes steps on them. Stepper wraps a Trainer without using its
+// epoch loop, which the Python and JavaScript packages do use. One thread at a time may use it.
 class Trainer {
  public:
-  // What the loop of epochs wants of its caller next.
+  // What the epoch loop needs its caller to do next.
   struct NextPhase {
     train::Phase phase;
     int64_t epoch = 0;  // from 0
     Figures figures;    // of the latest epoch that has ended
   };
 
-  // Of `fit`, only the seed and the threads count. Throws if the objective is unusable.
+  // Only the seed and the threads of `fit` are used. Throws if the objective is unusable.
   Trainer(const Model& model, train::Pass pass, const Objective& objective, const FitOptions& fit,
           Options options);
 
-  // Starts anew with another objective. Epochs that are under way go on with it.
+  // Restarts with another objective. An epoch loop that is under way continues with it.
   void compile(const Model& model, const Objective& objective);
 
-  // What train_model or evaluate_model would say of all these samples before their first step.
+  // Runs the check that train_model or evaluate_model would run on these samples before starting.
   Report check(const Samples& samples, train::Pass pass, std::optional<int64_t> batch_size) const;
-  // While an epoch is being validated, the batch is one of that validation.
+  // Takes a step. During an epoch's validation phase, `batch` is treated as a validation batch.
   Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights);
 
-  // Starts a loop of epochs in the place of any earlier one. advance() moves it on by a phase.
+  // Starts an epoch loop, replacing any earlier one. advance() moves it to its next phase.
   void begin_epochs(train::EpochRules rules);
   NextPhase advance(bool stop);
 
   train::StepDriver& driver() { return driver_; }
-  // Throws if the last steps have spoilt the weights.
+  // Throws if the last steps made the weights non-finite.
   Model model();
 
  private:
-  // The batches for one driver.
+  // Feeds and checks the batches of one driver.
   struct Stream {
     Stream(train::StepDriver& driver, const Options& options)
         : driver(driver), feed(driver, options) {}

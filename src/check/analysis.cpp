@@ -15,7 +15,7 @@
 namespace trueshape::checking {
 namespace {
 
-// A size's blame takes a few lowerings, so a model with very many faults gets it for the first.
+// Finding the cause of a size fault takes several lowerings, so only the first few are traced.
 constexpr size_t kFaultsTraced = 8;
 
 TensorInfo interface_of(const Port& port) {
@@ -35,7 +35,7 @@ bool is_about_sizes(const Finding& finding) {
           finding.code == Code::kInputShape);
 }
 
-// What no layer or node answers for is a fault of the file.
+// Blames the model's file for a finding that has no other cause.
 void blame_file_by_default(const ModelFile& model, Finding& finding) {
   if (!finding.cause.empty() || finding.code == Code::kUsage) return;
   set_cause(finding, Place::Kind::kFile, model.path.string());
@@ -66,8 +66,8 @@ std::vector<Finding> explain_faults(const BoundModel& bound_model, const Program
   return findings;
 }
 
-// An input without a rank accepts any data, so that is no fault, but the user should know that
-// checking had to wait. An output that has none for another reason leaves the model unverified.
+// An input of unknown rank accepts any data, so it only gets a note that checking was incomplete.
+// An output whose rank is unknown for another reason gets a warning that the model is unverified.
 void note_unknown_ranks(const Program& program, std::vector<Finding>& findings) {
   if (verdict_of(findings) != Verdict::kOk) return;
   for (const Input& input : program.inputs()) {

@@ -1,4 +1,4 @@
-// Everything that can be said of a model and its data before anything runs.
+// The result of checking a model and its data without running anything.
 #pragma once
 
 #include "check/bound_model.h"
@@ -8,17 +8,18 @@ namespace trueshape::checking {
 
 struct Analysis {
   Report report;
-  // The model at the data's shapes, unless those do not fit its inputs.
+  // The model lowered at the data's shapes. It is empty if those do not fit the model's inputs.
   std::optional<Program> program;
 };
 
-// The model at its declared shapes.
+// Checks the model at its declared shapes.
 Report analyse(const BoundModel& bound_model);
 
-// The model at the shapes of `data`, which BoundModel::feed gave, and the values in that data.
+// Checks the model at the shapes of `data`, which comes from BoundModel::feed, and checks the
+// data's values.
 Analysis analyse(const BoundModel& bound_model, std::span<const InputData> data);
 
-// A report with nothing but what was thrown before there could be an analysis.
+// Makes a report from an error that was thrown before the analysis could finish.
 Report report_failure(const ModelFile& model, const Error& error);
 
 // The finding for an input of unknown rank. Its message ends in `consequence`.
@@ -27,10 +28,10 @@ Finding lack_of_shape(const Input& input, Severity severity, std::string_view co
 // Whether lowering found nothing that is certain to fail.
 bool has_no_errors(const Program& program);
 
-// Whether `trial` is rid of `fault`, which `before` has, and has no error that `before` lacks.
+// Whether `trial` no longer has `fault` of `before`, and has no new errors either.
 bool is_fixed_in(const Program& trial, const Program& before, const Fault& fault);
 
-// Puts errors first, and takes "error" off what is merely unsupported.
+// Downgrades `unsupported-op` findings to warnings, and sorts the errors first.
 void normalize_findings(std::vector<Finding>& findings);
 
 }  // namespace trueshape::checking

@@ -42,7 +42,7 @@ Program lower_declared(const ModelFile& model, const Options& options,
     const auto [place, is_new] = places.emplace(name, lowering.feeds.size());
     return is_new ? lowering.feeds.emplace_back(Feed{name}) : lowering.feeds[place->second];
   };
-  // Shapes come first, since an input takes the first feed that it answers to.
+  // Shapes come first, since an input uses the first feed that matches any of its names.
   for (const auto& [name, shape] : options.shapes) {
     if (!name.empty()) feed_named(name).shape = shape;
   }
@@ -55,7 +55,7 @@ Program lower_declared(const ModelFile& model, const Options& options,
   return lower(model, lowering);
 }
 
-// Keras adds or drops a last axis of size 1 where the data's rank is one off.
+// Keras adds or drops a last axis of size 1 if the data's rank is off by one.
 Tensor with_keras_rank(const Tensor& tensor, const Input& input) {
   if (!input.declared.is_keras_batch || input.value.is_opaque()) return tensor;
   Extents extents = tensor.extents();
@@ -117,7 +117,7 @@ std::vector<UserData> read_data(std::span<const Data> all, std::string_view role
       continue;
     }
     std::vector<data::Item> items = data::read_file(std::get<std::filesystem::path>(source));
-    // Of a file with several arrays, a name picks the one that has it as its key.
+    // If the file has several arrays and one has this name as its key, use only that array.
     if (!name.empty() && std::ranges::count(items, name, &data::Item::name) > 0) {
       std::erase_if(items, [&](const data::Item& item) { return item.name != name; });
     }
@@ -151,7 +151,7 @@ LowerOptions BoundModel::options_at(std::span<const ReportedShape> shapes) const
   NameIndex feeds(options.feeds, &Feed::name);
   for (size_t i = 0; i < shapes.size(); ++i) {
     const Input& input = declared_.inputs()[i];
-    // A cut has to keep the name that the user made it by.
+    // Reuse an existing feed, since a cut in the graph must keep the name that the user gave it.
     const size_t place = feeds.find(input).value_or(options.feeds.size());
     if (place == options.feeds.size())
       feeds.add(options.feeds.emplace_back(Feed{input.name}).name, place);

@@ -1,4 +1,4 @@
-// What a user asks of a model: which part of it, and which of the data is for which input.
+// A model bound to a request: the part that the user selected, and which data is for which input.
 #pragma once
 
 #include "frontends/model_file.h"
@@ -20,24 +20,24 @@ std::vector<UserData> read_data(std::span<const Data> all, std::string_view role
 struct InputData {
   Tensor tensor;
   std::string source;      // what findings call it: "x.npy"
-  std::string adjustment;  // what was done to make it fit, if that is worth telling
+  std::string adjustment;  // how it was changed to fit the input, if that is worth reporting
 };
 
 class BoundModel {
  public:
-  // Throws if `given` names what the model lacks, or is for some of the inputs but not for all.
-  // The model must outlive this object.
+  // Throws if `given` names an input that the model lacks, or covers only some of the inputs. The
+  // model must outlive this object.
   BoundModel(const ModelFile& model, const Options& options, std::span<const UserData> given = {});
 
   const ModelFile& model() const { return model_; }
-  // The model at the shapes that it declares, or that the options replace those with.
+  // The model lowered at its declared shapes, or at the shapes that the options give instead.
   const Program& declared() const { return declared_; }
 
   // The data for each input of declared(). `given` must have the names that it had at construction.
   // Throws if the model has inputs and nothing is given.
   std::vector<InputData> feed(std::span<const UserData> given) const;
 
-  // What lowers the same part of the model with these shapes for the inputs of declared().
+  // The options that lower the same part of the model with these shapes for declared()'s inputs.
   LowerOptions options_at(std::span<const ReportedShape> shapes) const;
   Program lower_at(std::span<const ReportedShape> shapes) const {
     return lower(model_, options_at(shapes));

@@ -9,10 +9,10 @@
 namespace trueshape::checking {
 namespace {
 
-// The first axis that has another size than the input declares. The ranks must be equal.
+// The first axis whose size differs from the input's declared size. The ranks must be equal.
 std::optional<int> find_wrong_axis(const Extents& extents, const Input& input) {
   const Shape& declared = input.value.shape();
-  // Keras does not hold data to a declared batch size.
+  // Keras does not enforce a declared batch size.
   for (int axis = input.declared.is_keras_batch ? 1 : 0; axis < std::ssize(extents); ++axis) {
     if (declared[axis].is_constant() && declared[axis].value() != extents[axis]) return axis;
   }
@@ -26,7 +26,7 @@ bool fits(const Extents& extents, const Input& input) {
 
 using Method = action::ReshapeData::Method;
 
-// A change to an array that its owner may have forgotten to make.
+// A change to an array, such as adding a batch axis, that the user may have forgotten to make.
 struct ArrayEdit {
   Extents extents;
   const char* phrase;
@@ -34,7 +34,7 @@ struct ArrayEdit {
   Extents axes;
 };
 
-// The remedy that moves axis `from` to `to`.
+// The edit that moves axis `from` to `to`.
 ArrayEdit move_axis(Extents extents, size_t from, size_t to, const char* phrase) {
   Extents order(extents.size());
   std::iota(order.begin(), order.end(), 0);
@@ -85,7 +85,7 @@ std::vector<ArrayEdit> array_edits_for(const Extents& given, const Shape& declar
   return array_edits;
 }
 
-// Only what makes the check pass is suggested.
+// Suggests how to make the array fit. Only changes that make the check pass are suggested.
 std::vector<Suggestion> advise(const BoundModel& bound_model, size_t position,
                                const Extents& given) {
   const Input& input = bound_model.declared().inputs()[position];

@@ -12,13 +12,13 @@
 namespace trueshape::checking {
 namespace {
 
-// Computes ids from the data, where a few casts, slices and comparisons are all that lie between.
+// Computes a lookup's ids from the data, if that takes only a few casts, slices or comparisons.
 class IdDeriver {
  public:
   IdDeriver(const Program& program, std::span<const InputData> data)
       : program_(program), data_(data) {}
 
-  // Null if it would take weights or many steps, which is to compute activations.
+  // Null if the ids depend on weights or on many ops, since a check computes no activations.
   Tensor derive(Value value) {
     const Value copy = copy_of(value);
     return copy && source_ ? copy.constant() : Tensor();

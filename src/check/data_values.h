@@ -4,8 +4,8 @@
 
 namespace trueshape::checking {
 
-// Ids that lie outside the table that they index, and numbers that are not finite. `program` has
-// been lowered at the shapes of `data`.
+// Finds ids that are out of range for the table that they index, and non-finite numbers. `program`
+// must be lowered at the shapes of `data`.
 std::vector<Finding> find_bad_values(const Program& program, std::span<const InputData> data);
 
 }  // namespace trueshape::checking

@@ -14,8 +14,7 @@ namespace {
 
 using Shapes = std::vector<ReportedShape>;
 
-// The axes of one input that a mask of Lineage::input_axes holds, and that have a number for a
-// size.
+// The axes of `input` that are in `mask` (see Lineage::input_axes) and have a constant size.
 std::vector<int> suspect_axes(const Program& program, int input, uint32_t mask) {
   std::vector<int> axes;
   for (size_t bit = 0; bit < program.input_axes().size(); ++bit) {
@@ -26,8 +25,8 @@ std::vector<int> suspect_axes(const Program& program, int input, uint32_t mask) 
   return axes;
 }
 
-// The axes worth freeing together, fewest first. Lineage says which axes a fault came from, but an
-// image's height goes with its width, and the batch and the channels are seldom the ones to change.
+// The sets of axes to try making symbolic, in order. Lineage says which axes a fault came from, but
+// an image's height and width change together, and the batch and the channels are seldom at fault.
 std::vector<std::vector<int>> axis_sets(const Program& program, int input, uint32_t mask) {
   const std::vector<int> suspects = suspect_axes(program, input, mask);
   if (suspects.empty()) return {};
@@ -64,7 +63,7 @@ Shapes with_free_axes(const Program& program, int input, const std::vector<int>&
 
 struct WorkingSizes {
   std::vector<std::string> requirements;
-  Shapes nearest;  // of the input
+  Shapes nearest;  // the nearest shapes of the input that work
 };
 
 std::optional<WorkingSizes> find_working_sizes(const BoundModel& bound_model,
@@ -92,15 +91,15 @@ std::optional<WorkingSizes> find_working_sizes(const BoundModel& bound_model,
   return working_sizes.nearest.empty() ? std::nullopt : std::optional(working_sizes);
 }
 
-// Whether one of these sizes is the user's choice, rather than what the model's file declares.
+// Whether the user chose the size of any of `axes`, rather than the model's file declaring it.
 bool has_chosen_axis(const Input& input, const std::vector<int>& axes) {
   const std::optional<Extents>& own = input.declared.shape;
   if (!own || std::ssize(*own) != input.value.rank()) return true;
   return std::ranges::any_of(axes, [&](int axis) { return input.value.dim(axis) != (*own)[axis]; });
 }
 
-// The input's shape with the sizes that the model's file fixes put back, if that is a cure. Freeing
-// an axis cannot find it where a layer needs a number to be built, as for the channels.
+// Restores the sizes that the model's file declares for the input, if that removes the fault.
+// Making an axis symbolic cannot find this fix when a layer needs a constant, as for the channels.
 std::optional<WorkingSizes> find_declared_working_sizes(const BoundModel& bound_model,
                                                         const Program& program, const Fault& fault,
                                                         int input) {
@@ -117,7 +116,7 @@ std::optional<WorkingSizes> find_declared_working_sizes(const BoundModel& bound_
   return WorkingSizes{.nearest = {shape}};
 }
 
-// One for each of the nearest shapes. `lead` goes before the first.
+// A suggestion for each of the nearest working shapes. The text `lead` precedes the first.
 std::vector<Suggestion> suggest_sizes(const std::string& lead, const Input& input,
                                       const WorkingSizes& working_sizes) {
   std::vector<Suggestion> all;
@@ -156,7 +155,7 @@ InputBlame blame_input_size(const BoundModel& bound_model, const Program& progra
       working_sizes = find_working_sizes(bound_model, program, fault, position, axes);
       if (!working_sizes) continue;
       if (has_chosen_axis(input, axes)) break;
-      // The model disagrees with itself, and either side may be the one to change.
+      // The model fails at its own declared sizes, so either the layer or the input may be wrong.
       finding.suggestions =
           suggest_sizes(fmt::format("change `{}`, or give `{}` a size that fits it, such as ",
                                     finding.at, input.name),

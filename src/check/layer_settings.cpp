@@ -51,7 +51,7 @@ struct Edit {
   std::string layer;
   std::string key;
   Json value;
-  // How many more of the layers like it have the new value than have the old.
+  // The number of similar layers that have the new value, minus the number that have the old.
   int support = 0;
 };
 
@@ -70,8 +70,8 @@ int support_for(const Entries& entries, const Entry& edited, std::string_view ke
   return support;
 }
 
-// The layers that lead to the fault, nearest first. Where its operands part, one of the ways
-// between there and the fault is wrong, so what they share is left out.
+// The layers that lead to the fault, nearest first. If the failing layer has several operands, the
+// error lies on one of their branches, so the layers upstream of all of them are left out.
 std::vector<std::string> suspects_of(const Graph& graph, const Fault& fault) {
   std::map<OriginId, size_t, std::greater<>> ways;
   size_t operands = 0;
@@ -79,7 +79,7 @@ std::vector<std::string> suspects_of(const Graph& graph, const Fault& fault) {
     if (!operand || operand.is_constant()) continue;
     ++operands;
     std::set<OriginId, std::greater<>> upstream = {operand.node().origin};
-    // Earlier origins sort later, so the loop meets what it inserts.
+    // The set is in descending order, so the loop also visits the earlier origins that it inserts.
     for (const OriginId id : upstream) {
       ++ways[id];
       for (const Value input : graph.origins()[id].inputs) {

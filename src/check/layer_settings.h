@@ -4,8 +4,9 @@
 
 namespace trueshape::checking {
 
-// If changing one setting of a Keras layer would cure `fault`, rewrites its `finding` to blame that
-// layer. Where the fault `has_other_fix`, the setting must also be an odd one for its model.
+// If changing one setting of a Keras layer would remove `fault`, rewrites its `finding` to blame
+// that layer. With `has_other_fix`, the setting must also differ from that of most similar layers,
+// unless the fault is at a layer with several inputs.
 void blame_layer_setting(const ModelFile& model, const Program& program, const Fault& fault,
                          bool has_other_fix, Finding& finding);
 

@@ -15,7 +15,7 @@ std::string list_names(std::span<const Input> inputs) {
   return names.empty() ? "none" : fmt::to_string(fmt::join(names, ", "));
 }
 
-// Fills `chosen` as far as it goes, and returns how much unnamed data is left over.
+// Matches as many inputs as possible in `chosen`, and returns how many unnamed items are left over.
 size_t choose(const InputFinder& finder, std::span<const UserData> given, Choices& chosen) {
   const std::span<const Input> inputs = finder.inputs();
   chosen.assign(inputs.size(), std::nullopt);
@@ -30,7 +30,7 @@ size_t choose(const InputFinder& finder, std::span<const UserData> given, Choice
     if (input) chosen[*input] = i;
     if (!input && name.empty()) unnamed.push_back(i);
   }
-  // Once keys have found all the inputs, a file's other arrays are for something else.
+  // If names and keys have matched all the inputs, a file's other arrays are ignored.
   const auto is_chosen = [](const std::optional<size_t>& choice) { return choice.has_value(); };
   if (std::ranges::all_of(chosen, is_chosen)) {
     std::erase_if(unnamed, [&](size_t i) { return !given[i].item.name.empty(); });

@@ -7,10 +7,10 @@
 
 namespace trueshape::checking {
 
-// Finds an input by its own name, or else by another that it answers to.
+// Finds an input by its own name, or else by an alias.
 class InputFinder {
  public:
-  // The inputs must outlive it.
+  // The inputs must outlive this object.
   explicit InputFinder(std::span<const Input> inputs);
 
   std::span<const Input> inputs() const { return inputs_; }
@@ -25,16 +25,16 @@ class InputFinder {
 // Decides which of the data is for which of a program's inputs.
 class InputMatcher {
  public:
-  // The chosen outputs may not need all of the model's inputs, and data for the others does no
-  // harm. `lower_whole` is called only when those have to be known.
+  // The chosen outputs may not need all of the model's inputs, and data for the others is ignored.
+  // `lower_whole` lowers the whole model, and is called only if those other inputs must be known.
   InputMatcher(const Program& program, std::function<Program()> lower_whole)
       : needed_(program.inputs()), lower_whole_(std::move(lower_whole)) {}
 
-  // Throws `input-name` if a name is given that no input of the model answers to.
+  // Throws `input-name` if `name` is not empty and matches no input of the model.
   void require_known(const std::string& name);
 
-  // For each input, the position of its data in `given`. Data goes by the name that the user gave
-  // it, then by its key in its file, and otherwise in the model's order.
+  // For each input, the position of its data in `given`. Data is matched by the name that the user
+  // gave it, then by its key in its file, and otherwise in the model's order.
   std::vector<size_t> match(std::span<const UserData> given);
 
  private:
@@ -46,7 +46,7 @@ class InputMatcher {
   std::optional<InputFinder> all_;
 };
 
-// Throws `input-count`. `chosen` says which of `given` each of the first inputs has got.
+// Throws `input-count`. `chosen` holds the position in `given` that was matched to each input.
 [[noreturn]] void fail_input_count(std::span<const Input> inputs, std::span<const UserData> given,
                                    std::span<const std::optional<size_t>> chosen);
 

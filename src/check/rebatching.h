@@ -4,8 +4,8 @@
 
 namespace trueshape::checking {
 
-// How to free the batch size of this input, if the graph holds that size in constants and is sound
-// without it. Otherwise empty.
+// Suggests how to free the batch size of this input, if the graph hard-codes that size in constants
+// and has no errors once they are rewritten. Otherwise the result is empty.
 std::vector<Suggestion> advise_rebatching(const BoundModel& bound_model, size_t input);
 
 }  // namespace trueshape::checking

@@ -10,7 +10,7 @@ namespace {
 
 // How far from the wanted size a search goes.
 constexpr int64_t kSearchReach = 8192;
-// The largest minimum that it leaps to first: some minutes of sound.
+// The largest lower bound that is searched for. It allows for several minutes of audio samples.
 constexpr int64_t kLongestSought = int64_t{1} << 23;
 
 // The input that each free size belongs to.
@@ -25,7 +25,8 @@ std::map<SymbolId, const Input*> owners_of_symbols(const Program& program) {
   return owners;
 }
 
-// A reshape's demands have the batch on both sides, and do not depend on it.
+// Cancels symbols that divide both sides. A reshape's demand has the batch size on both sides, for
+// example, but does not depend on it.
 Condition without_common_factors(Condition condition, const Symbols& symbols) {
   using enum Condition::Relation;
   if (condition.relation != kEqual && condition.relation != kMultiple) return condition;
@@ -52,7 +53,7 @@ Requirements::Requirements(const Program& program) : program_(program) {
         without_common_factors(demand->condition, program.graph().symbols());
     std::vector<SymbolId> symbols = condition.symbols();
     if (symbols.empty()) continue;
-    // What also depends on data is tested when the plan runs.
+    // A demand that also depends on the data is tested when the plan runs.
     if (!std::ranges::all_of(symbols, [&](SymbolId id) { return owners.contains(id); })) continue;
     std::ranges::sort(symbols);
     auto group = std::ranges::find(groups_, symbols, &Group::symbols);
@@ -99,8 +100,8 @@ int64_t Requirements::Group::least_long_enough(int64_t size, Extents sizes) cons
 }
 
 std::optional<SizePattern> Requirements::solve(const Group& group) const {
-  // Square sizes tell something about several symbols only where those of one input have a fixed
-  // product.
+  // A group of several symbols is solved by setting them all equal, as for a square image. That is
+  // informative only if they belong to one input and an equality fixes their product.
   const bool is_square = group.symbols.size() > 1;
   const std::map<SymbolId, const Input*> owners = owners_of_symbols(program_);
   const auto is_foreign = [&](SymbolId id) { return owners.at(id) != owners.at(group.symbols[0]); };
@@ -144,7 +145,7 @@ std::vector<std::string> Requirements::statements() const {
   return all;
 }
 
-// Whether every demand holds that mentions nothing but the symbols of `group`.
+// Whether `sizes` meets all the demands that mention only symbols of `group`.
 bool Requirements::holds_for(const Group& group, const Extents& sizes) const {
   return std::ranges::all_of(groups_, [&](const Group& other) {
     return !std::ranges::includes(group.symbols, other.symbols) || other.holds(sizes);
@@ -155,7 +156,8 @@ std::optional<Extents> Requirements::nearest(Extents wanted, Direction direction
   const int64_t step = direction == Direction::kUp ? 1 : -1;
   for (const Group& group : groups_) {
     if (group.holds(wanted)) continue;
-    // Several symbols move together, from the far side of all of them.
+    // The symbols move together, starting from their minimum when going up and their maximum when
+    // going down.
     int64_t size = wanted[group.symbols.front()];
     for (const SymbolId id : group.symbols) size = step * std::min(step * size, step * wanted[id]);
     if (direction == Direction::kUp) size = group.least_long_enough(size, wanted);

@@ -1,4 +1,4 @@
-// What a program demands of the free sizes of its inputs, solved.
+// Collects and solves a program's demands on the free sizes of its inputs.
 #pragma once
 
 #include "check/size_pattern.h"
@@ -11,7 +11,7 @@ class Requirements {
   // The program must outlive this.
   explicit Requirements(const Program& program);
 
-  // Plainly where the demands have a pattern, as "h % 16 == 0", and otherwise as they were made.
+  // The requirements as text, simplified where possible, as in "h % 16 == 0".
   std::vector<std::string> statements() const;
 
   enum class Direction : uint8_t { kDown, kUp };
@@ -19,16 +19,16 @@ class Requirements {
   // The sizes closest to `wanted` that meet the demands, moving only those that have to. `wanted`
   // has a value for each symbol of the graph.
   std::optional<Extents> nearest(Extents wanted, Direction direction) const;
-  // In whichever direction moves them less.
+  // Like the overload above, in whichever direction changes the sizes less.
   std::optional<Extents> nearest(const Extents& wanted) const;
 
  private:
   // The demands that mention exactly these symbols.
   struct Group {
-    // Whether they are met when every one of the symbols is `size`.
+    // Sets all the symbols to `size` in `sizes`, and returns whether the demands then hold.
     bool admits(int64_t size, Extents& sizes) const;
     bool holds(const Extents& sizes) const;
-    // The first size from `size` on that meets those of them that are minima, if one is found.
+    // The smallest size from `size` up that meets the lower bounds, or `size` if none is found.
     int64_t least_long_enough(int64_t size, Extents sizes) const;
 
     std::vector<SymbolId> symbols;

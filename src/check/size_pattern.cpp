@@ -7,7 +7,7 @@
 namespace trueshape::checking {
 namespace {
 
-// Every size up to this one is tried, and beyond it a few in each doubling.
+// Every size up to this limit is tried. Larger sizes are probed in steps that double.
 constexpr int64_t kTriedInFull = 2048;
 constexpr int64_t kLargestTried = int64_t{1} << 20;
 
@@ -22,7 +22,7 @@ std::optional<int64_t> shortest_period(const std::vector<bool>& admitted, int64_
   return std::nullopt;
 }
 
-// The last size that is admitted, in whole periods from `good`, given that `bad` is not.
+// The last admitted size of the form `good` + k * `period`, given that `bad` is not admitted.
 int64_t bisect(FunctionRef<bool(int64_t)> admits, int64_t good, int64_t bad, int64_t period) {
   while (bad - good > period) {
     const int64_t middle = good + ((bad - good) / period / 2 * period);
@@ -108,7 +108,7 @@ std::optional<SizePattern> find_pattern(FunctionRef<bool(int64_t)> admits) {
   }
   std::ranges::sort(pattern.remainders);
   pattern.highest = last + *period > kTriedInFull ? find_end(admits, last, *period) : last;
-  // A longer period than could be seen looks like an end; the next sizes that work give it away.
+  // A very long period looks like an upper bound, so check that no later size works.
   for (int64_t size = 1; pattern.highest && size <= kTriedInFull; ++size) {
     if (admits(*pattern.highest + size)) return std::nullopt;
   }

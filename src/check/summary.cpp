@@ -6,7 +6,8 @@ namespace trueshape::checking {
 
 namespace {
 
-// A loop's body is lowered until its shapes settle. Only the last pass keeps its outputs.
+// A loop's body is lowered repeatedly until its shapes settle. This drops the entries of the
+// earlier passes, which have no outputs.
 std::vector<LayerInfo> without_trials(std::span<const LayerInfo> layers) {
   std::map<std::string_view, const LayerInfo*> last;
   for (const LayerInfo& layer : layers) last[layer.name] = &layer;
@@ -49,7 +50,7 @@ Summary summarize(const BoundModel& bound_model) {
     layer.depth = origin.parent == 0 ? 0 : layers[origin.parent].depth + 1;
     for (const Value input : origin.inputs) {
       if (!input || input.node().origin == 0) continue;
-      // A size that has been read off a tensor is constant too, but has a source to show.
+      // Skip constants, except for sizes read from a tensor, whose source is worth showing.
       if (input.is_constant() && layers[input.node().origin].inputs.empty()) continue;
       layer.inputs.push_back({input.node().origin - 1, reported(input.type().shape)});
     }

@@ -33,7 +33,7 @@ TraceStep step_at(Value value) {
   return {origin.name, origin.op, reported(value.type().shape)};
 }
 
-// Adds the values on the way to `value` that have another shape than the one before.
+// Adds to `stops` each value on the path to `value` whose shape differs from its predecessor's.
 void add_way_to(Value value, uint32_t input_axes, std::map<int, Value>& stops) {
   while (value && value.node().origin != 0) {
     Value earlier = main_operand(value.graph().origins()[value.node().origin], input_axes);
@@ -51,7 +51,7 @@ std::vector<TraceStep> shortened(const std::map<int, Value>& stops) {
   return steps;
 }
 
-// Sizes that are equal are told apart by their lineage. Empty unless just one axis has this size.
+// The operand axis that has `size`, using lineage to tell equal sizes apart. Empty unless unique.
 std::optional<int> axis_with(const Dim& size, const Values& operands) {
   std::optional<int> found;
   for (const Value operand : operands) {

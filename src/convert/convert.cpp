@@ -44,7 +44,8 @@ bool can_repackage(const tensorflow::Document& source, const Program& program, P
   };
   if (!has_checkpoint(source.packaging) || !has_checkpoint(target) || !is_whole(part)) return false;
   const tensorflow::MetaGraphDef& chosen = select_meta_graph(source, part.tags);
-  // A vocabulary in a file would be left behind, and a SavedModel's loader fills no tables unasked.
+  // Tables prevent repackaging: a vocabulary file would be left behind, and a SavedModel's loader
+  // does not initialise tables unless told to.
   bool has_tables = false;
   for_each_node(chosen.graph, [&](const tensorflow::NodeDef& node) {
     has_tables |= node.op.starts_with("HashTable");
@@ -71,7 +72,7 @@ void require_expanded(const Program& program) {
     if (verdict_of({&fault.finding, 1}) != Verdict::kOk) findings.push_back(fault.finding);
     if (fault.finding.code != Code::kUnknownRank || fault.finding.severity != Severity::kNote)
       continue;
-    // The ops would hold a guess at a rank.
+    // The emitted ops would depend on a guessed rank.
     Finding& doubt = findings.emplace_back(fault.finding);
     doubt.severity = Severity::kWarning;
     doubt.suggestions = {suggest("fix that size with {}", action::GiveShape{})};
@@ -86,7 +87,7 @@ void require_expanded(const Program& program) {
   }
 }
 
-// Where Trueshape does not know an op, the type of what follows may still be in the signature.
+// Fills in the output types that an unknown op hides, from the signature or the node's `T`.
 void declare_unknown_outputs(GraphDraft& draft, const tensorflow::Document& source,
                              const LowerOptions& part) {
   const tensorflow::MetaGraphDef& meta_graph = select_meta_graph(source, part.tags);
@@ -177,8 +178,8 @@ GraphDraft draft_of(const ModelFile& source, const Program& program, const Conve
              : frozen(program);
   declare_unknown_outputs(draft, *graph, target.part);
   is_rebatched = change && rebatch(draft, change->axes, change->old_size);
-  // Where constants have changed, a new size is not folded into them, so that the result can be
-  // compared with the source at the old one.
+  // A rebatched graph gets its new input shapes only after folding. That keeps the new size out of
+  // its constants, so that it can still be compared with the source at the old size.
   if (!is_rebatched && (change || tensorflow::assumes_sizes_above_one(program)))
     declare_inputs(draft, program);
   if (is_for_tfjs) fold_constants(draft);
@@ -191,7 +192,7 @@ GraphDraft draft_of(const ModelFile& source, const Program& program, const Conve
   return draft;
 }
 
-// How to convert the part of the model between the ops that TensorFlow.js lacks, if there is one.
+// Suggests converting only the part of the model that TensorFlow.js has ops for, if that works.
 std::optional<Suggestion> try_cutting(const ModelFile& source, const GraphDraft& draft,
                                       ConversionTarget target) {
   try {
@@ -210,7 +211,7 @@ std::optional<Suggestion> try_cutting(const ModelFile& source, const GraphDraft&
   return std::nullopt;
 }
 
-// Programs read a web model's metadata, and it says whether `predict` names its outputs.
+// Copies a TensorFlow.js model's metadata, which programs read and which names `predict`'s outputs.
 void keep_metadata(const tensorflow::Document& source, const LowerOptions& part, Json& metadata) {
   for (const char* key : {"generatedBy", "userDefinedMetadata"}) {
     if (source.metadata[key].is_null()) continue;
@@ -309,7 +310,7 @@ Converted through_core(const ModelFile& source, const ConversionTarget& target) 
 }  // namespace
 
 Converted convert_model(const ModelFile& source, const ConversionTarget& target) {
-  // A SavedModel's Python objects and further signatures survive only in a copy.
+  // A SavedModel is copied, since rewriting it would lose its Python objects and other signatures.
   if (source.format == Format::kSavedModel && target.format == source.format &&
       is_whole(target.part)) {
     return {source, target.part};

@@ -118,7 +118,7 @@ class Cutter {
     return marks;
   }
 
-  // What is lost with these nodes: the weights that they read, and then the work that they do.
+  // The cost of cutting off these nodes: the weight elements that they read, then their number.
   std::pair<int64_t, int64_t> cost_of(const Marks& marks) const {
     std::pair<int64_t, int64_t> cost;
     for (size_t node = 0; node < nodes_.size(); ++node) {
@@ -136,7 +136,8 @@ class Cutter {
     return cost;
   }
 
-  // The draft's nodes are the source's, or lie in the scope of one of its nodes or layers.
+  // Adds the source's name for `tensor`. A node of the draft either has a name from the source, or
+  // is named within the scope of a source node or layer.
   void add_name(const std::string& tensor, std::vector<std::string>& names) const {
     std::string name = tensor;
     for (const Endpoint& output : draft_.outputs) {

@@ -1,4 +1,4 @@
-// Leaving out the ends of a model that TensorFlow.js has no ops for.
+// Cuts off the start or the end of a model where it uses ops that TensorFlow.js lacks.
 #pragma once
 
 #include "convert/graph/draft.h"
@@ -11,9 +11,9 @@ struct Cut {
   Suggestion advice;  // how to ask for that part
 };
 
-// `draft` is that `part` of `source`. An op with most of the model after it, such as a decoder, is
-// cut off by making its results inputs, and any other by making its operands outputs. The cut has
-// not been tried.
+// `draft` must be that `part` of `source`. An unsupported op with most of the model after it, such
+// as a decoder, is cut off by turning its results into inputs. Any other is cut off by turning its
+// operands into outputs. The caller has to test the cut.
 std::optional<Cut> cut_off_unsupported_ops(const ModelFile& source, const GraphDraft& draft,
                                            LowerOptions part);
 

@@ -20,11 +20,11 @@ using checking::Recording;
 using checking::UserData;
 
 constexpr double kTolerance = 1e-4;
-// Half floats have three digits, and a deep model loses one of them without coming to harm.
+// Half floats have three significant digits, and a deep model can harmlessly lose one of them.
 constexpr double kHalfTolerance = 2e-2;
-// Every inner tensor is kept, so made-up images are small.
+// Every intermediate tensor is kept in memory, so generated images are small.
 constexpr int64_t kSmallFreeSize = 64;
-// Each sample is planned anew. The rows in which two tables differ are among the first.
+// Series are short because each sample is compiled again. Table rows that differ are tried first.
 constexpr int64_t kLongestSeries = 16;
 
 int64_t count_free_sizes(const checking::BoundModel& bound_model) {
@@ -36,13 +36,13 @@ int64_t count_free_sizes(const checking::BoundModel& bound_model) {
   return count;
 }
 
-// A sample on which inner tensors part says more than one on which only rounding differs.
+// A sample on which intermediate tensors differ says more than one with only rounding differences.
 bool is_more_informative(const Comparison& a, const Comparison& b) {
   return std::pair(a.report.findings.size(), a.largest_difference) >
          std::pair(b.report.findings.size(), b.largest_difference);
 }
 
-// Runs each model on the same data: the user's, a recording's, or some that is made up.
+// Runs each model on the same data, which comes from the user, a recording or the sample generator.
 class Runner {
  public:
   Runner(const DiffOptions& options, std::span<const Data> inputs)
@@ -71,13 +71,13 @@ class Runner {
     }
   }
 
-  // Compares on the data, or else on one made-up sample after another until the two part.
+  // Compares on the given data, or else on generated samples until the two models differ.
   Comparison compare(std::initializer_list<const ModelFile*> models,
                      FunctionRef<Comparison()> compare_once) {
     if (!given_.empty()) return compare_once();
     std::deque<checking::BoundModel> questions;
     for (const ModelFile* model : models) questions.emplace_back(*model, options_);
-    // What suits the one with fewer free sizes is likelier to suit both.
+    // Samples for the model with fewer free sizes are more likely to suit both models.
     const auto& stricter = *std::ranges::min_element(questions, {}, count_free_sizes);
     const auto& other = &stricter == &questions.front() ? questions.back() : questions.front();
     const Program* other_model = &other == &stricter ? nullptr : &other.declared();
@@ -92,7 +92,7 @@ class Runner {
               next = compare_once();
             } catch (const Error& error) {
               if (error.finding().code != Code::kIndexRange) throw;
-              run(stricter.model());  // throws too, unless only the other one lacks the row
+              run(stricter.model());  // throws too, unless only the other model lacks the row
               next.report.findings = error.findings();
             }
             const bool agrees = next.report.verdict() != Verdict::kError;
@@ -181,7 +181,7 @@ Comparison diff_files(const std::filesystem::path& first, const std::filesystem:
     runner.take_inputs_from(*recordings[1 - side], *models[side]);
     recordings[side] = runner.run(*models[side]);
   }
-  // Only a model knows in which order its tensors are computed.
+  // Put the model first, since only a model knows the order in which its tensors are computed.
   if (!models[0] && models[1]) std::swap(recordings[0], recordings[1]);
   return conclude(*recordings[0], *recordings[1], tolerance, runner.report);
 }

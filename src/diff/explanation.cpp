@@ -34,7 +34,8 @@ std::string describe_distance(const Tensor& a, const Tensor& b) {
   return is_plain(a.dtype()) ? "only one of them has NaN or infinity there" : "their texts differ";
 }
 
-// A weight of `recorded` that is nowhere in the other model, beside the one that is most like it.
+// Describes a weight of `recorded` that has no equal in the other model, with its distance from the
+// closest weight there.
 std::optional<std::string> find_changed_weight(const RecordedTensor& recorded,
                                                const Recording& other) {
   for (const auto& [name, stored] : recorded.weights) {

@@ -43,8 +43,8 @@ void pair_outputs(const Recording& first, const Recording& second, RunComparison
   }
 }
 
-// Whether a name means the same tensor on both sides. It does not once a converter has folded one
-// layer into the next, and there are no such converters between layer formats.
+// Whether a name means the same tensor on both sides. That fails if a converter has folded one
+// layer into the next, which never happens between formats that hold layers.
 bool shares_names(const Recording& first, const Recording& second) {
   if (!first.model || !second.model || first.model == second.model) return true;
   return holds_layers(first.model->format) && holds_layers(second.model->format) &&
@@ -66,8 +66,8 @@ void compare_by_name(const Recording& first, const Recording& second, double tol
   }
 }
 
-// The first tensor that neither has an equal on the other side nor leads to one that has. Those
-// that merely lead to one are what the other side fused away.
+// The first tensor that has no equal on the other side, and does not lead to a tensor that has. A
+// tensor that leads to a matched one is assumed to have been fused away on the other side.
 const RecordedTensor* first_unaccounted(const Recording& side, const Equals& equals) {
   std::vector<bool> is_accounted;
   for (const std::optional<size_t>& equal : equals) is_accounted.push_back(equal.has_value());
@@ -76,7 +76,7 @@ const RecordedTensor* first_unaccounted(const Recording& side, const Equals& equ
     for (const size_t source : side.tensors[i].sources) is_accounted[source] = true;
   }
   for (size_t i = 0; i < side.tensors.size(); ++i) {
-    // A size is the same whatever the values, so it says nothing either way.
+    // Prefer a float tensor. Integer tensors are often sizes, which say nothing about the values.
     if (!is_accounted[i] && is_float(side.tensors[i].tensor.dtype())) return &side.tensors[i];
   }
   for (size_t i = 0; i < side.tensors.size(); ++i) {
@@ -85,7 +85,7 @@ const RecordedTensor* first_unaccounted(const Recording& side, const Equals& equ
   return nullptr;
 }
 
-// Whether equal values are evidence. Sizes and counts, or a tensor of zeros, match by chance.
+// Whether a match for this tensor is meaningful. Sizes, counts and zeros can match by chance.
 bool is_distinctive(const RecordedTensor& recorded) {
   const Tensor& tensor = recorded.tensor;
   return recorded.sources.empty() ||
@@ -112,7 +112,7 @@ void compare_by_value(const Recording& first, const Recording& second, double to
     if (mismatch.first || mismatch.second) run_comparison.mismatch = mismatch;
     return;
   }
-  // Outputs that are equal stand for each other even if they are only zeros or class numbers.
+  // Treat equal outputs as matched, even if they hold only zeros or class numbers.
   for (const auto& [ours, theirs] : run_comparison.outputs) {
     if (!ours->sources.empty() && !theirs->sources.empty() && !of_first[ours->sources[0]]) {
       of_first[ours->sources[0]] = of_second[theirs->sources[0]] = ours->sources[0];

@@ -6,19 +6,19 @@
 namespace trueshape::checking {
 
 struct FirstMismatch {
-  // The first tensor on each side that the other side does not have. Either is null if all of its
-  // own side's tensors are accounted for.
+  // The first tensor on each side with no equal on the other side. It is null for a side whose
+  // tensors are all accounted for.
   const RecordedTensor* first = nullptr;
   const RecordedTensor* second = nullptr;
 };
 
 struct RunComparison {
   int64_t tensors = 0;
-  // The outputs that stand for each other.
+  // The pairs of corresponding outputs.
   std::vector<std::pair<const RecordedTensor*, const RecordedTensor*>> outputs;
   bool outputs_agree = false;
   std::optional<FirstMismatch> mismatch;
-  // False where only their places and shapes say that two inner tensors stand for each other.
+  // False if the two intermediate tensors were paired only by their positions and shapes.
   bool is_mismatch_certain = true;
 };
 

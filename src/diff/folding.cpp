@@ -76,10 +76,10 @@ bool is_shifted(const Tensor& from, const Tensor& to, int64_t channels, double t
   return agree(shifted, to, tolerance);
 }
 
-// A kernel of the other side, held to one of ours with a free scale for each channel.
+// The other side's kernel that best matches one of ours, allowing any scale for each channel.
 struct KernelMatch {
   const RecordedTensor* owner = nullptr;
-  std::string name;  // of ours
+  std::string name;  // the name of our kernel
   std::vector<double> scales;
   double distance = HUGE_VAL;
 };
@@ -137,7 +137,7 @@ FoldedComparison compare_folded(const UnfoldedLayer& unfolded, const Recording& 
   const Tensor product = scaled(layer->tensor, last.scales);
   if (!is_shifted(product, last.owner->tensor, channels, tolerance)) return {layer, &theirs};
 
-  // One row fits any scale.
+  // Any scale fits a single row, so the scales can be compared only if there are several rows.
   const bool scales_agree =
       product.size() > channels && is_shifted(product, norm->tensor, channels, tolerance);
   const std::string suspects =

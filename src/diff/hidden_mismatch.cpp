@@ -40,7 +40,7 @@ Tensor sorted(const Tensor& tensor) {
   return make_floats(DType::kFloat64, {std::ssize(values)}, values);
 }
 
-// As a tensor with its channels first has those of one with them last.
+// Whether a tensor of `side` holds the same numbers in any order, as after a change of layout.
 bool has_numbers_of(const Recording& side, const RecordedTensor& recorded, double tolerance) {
   const Tensor numbers = sorted(recorded.tensor);
   return std::ranges::any_of(side.tensors, [&](const RecordedTensor& other) {

@@ -12,12 +12,12 @@ bool is_idle(std::string_view key) {
          key.ends_with("_constraint") || key.ends_with("input_shape");
 }
 
-// The settings of such a node say little.
+// The settings of a fused node cannot be compared with those of an unfused one.
 bool is_fused(const Json& settings) {
   return settings["op"].is_string() && is_fused_op(settings["op"].as_string());
 }
 
-// Keras 2 and 3 spell one setting in several ways, so only like spellings are compared.
+// Keras 2 and 3 write some settings in different JSON forms, so only like forms are compared.
 bool differ(const Json& a, const Json& b) {
   if (a.is_number() && b.is_number()) {
     return static_cast<float>(a.as_number()) != static_cast<float>(b.as_number());

@@ -14,7 +14,8 @@ namespace {
 
 // The first of the two inputs of FusedBatchNorm that hold the mean and the variance.
 constexpr size_t kMeanInput = 3;
-// From a batch's statistic to the update of its average: a branch, a difference and a product.
+// The most ops between a batch statistic and the update of its moving average. The path may have a
+// branch, a difference and a product.
 constexpr int kLongestWayToAverage = 6;
 constexpr std::array kStatistics = {"mean", "variance"};
 
@@ -26,7 +27,7 @@ struct Norm {
       return scope->output(name, fmt::format("batch_{}", kStatistics[which]), which + 1);
     return scope->output(plain_node(which));
   }
-  // The same, as a user asks for it.
+  // The same tensor, under the name that selects it as an output.
   std::string fetch_name(int which) const {
     return is_fused ? converting::tensor_of(name, which + 1) : plain_node(which);
   }
@@ -62,7 +63,7 @@ NodeDef* find_update(const Scope& scope, const std::string& tensor, int steps = 
       continue;
     }
     if (reader.op.starts_with("Assign")) return &reader;
-    // The normalised values flow on to other layers' updates.
+    // Do not follow the normalised values, which lead to the updates of other layers.
     if (reader.name.find("batchnorm/") != std::string::npos) continue;
     if (!is_among(reader.op, "Identity Merge Cast Sub Mul Add AddV2")) continue;
     if (NodeDef* update = find_update(scope, reader.name, steps + 1)) return update;
@@ -84,11 +85,11 @@ std::string read_variable_of(const Scope& scope, NodeDef update, std::string nam
 bool is_given_statistics(const Norm& norm) {
   if (!norm.is_fused) return false;
   const NodeDef* mean = norm.scope->find(norm.scope->find(norm.name)->inputs.at(kMeanInput));
-  // What is no node is an argument of the function.
+  // An input that is not a node is an argument of the function.
   return mean == nullptr || mean->op != "Const" || mean->find("value")->tensor().size() > 0;
 }
 
-// Serving must not move the averages, but the training ops that a checkpoint holds may stay.
+// Disables updates of the averages during serving. Updates that only training runs are kept.
 void stop_updates(const Norm& norm) {
   for (const int which : {0, 1}) {
     NodeDef* update = find_update(*norm.scope, norm.statistic(which));
@@ -108,7 +109,7 @@ void use_statistic(const Norm& norm, int which, std::string tensor) {
   }
 }
 
-// Points it at the moving averages that training kept, if the graph still has both.
+// Makes the norm use the moving averages from training. Returns false unless the graph has both.
 bool restore_averages(const Norm& norm) {
   const Scope& scope = *norm.scope;
   const auto is_averaged = [&](int which) {
@@ -123,7 +124,7 @@ bool restore_averages(const Norm& norm) {
   return true;
 }
 
-// Gives each the statistics that it finds in the calibration data, taken as one batch.
+// Sets each norm's statistics to those of the calibration data, which is run as one batch.
 void calibrate(const ModelFile& model, const FixOptions& options, const std::vector<Norm>& norms) {
   Options statistics{.signature = options.signature, .tags = options.tags, .scale = options.scale};
   for (const Norm& norm : norms) {

@@ -10,7 +10,8 @@ namespace {
 // A rate is a constant, or one minus a constant, perhaps cast.
 constexpr int kLongestWayToRate = 3;
 
-// Whether `tensor` is the same in every run. A rate that is fed can already be zero.
+// Whether `tensor` is the same in every run. A rate that is an input needs no repair, since the
+// caller can feed zero.
 bool is_fixed(const Scope& scope, const std::string& tensor, int steps = 0) {
   const NodeDef* node = scope.find(tensor);
   if (!node || steps > kLongestWayToRate) return false;
@@ -21,7 +22,7 @@ bool is_fixed(const Scope& scope, const std::string& tensor, int steps = 0) {
           }));
 }
 
-// Dropout is `random >= rate`, or earlier `floor(keep + random)`.
+// Dropout is `random >= rate` or, in older graphs, `floor(keep + random)`.
 bool draws_mask(const Scope& scope, const NodeDef& node) {
   const bool compares = node.op == "GreaterEqual";
   if (!compares && !is_among(node.op, "Add AddV2")) return false;
@@ -31,7 +32,7 @@ bool draws_mask(const Scope& scope, const NodeDef& node) {
          is_fixed(scope, node.inputs[compares ? 1 : 0]);
 }
 
-// Makes the last node of the dropout, whose names begin with `prefix`, pass on what it was given.
+// Makes the dropout whose node names begin with `prefix` return its input unchanged.
 bool bypass(const Scope& scope, const std::string& prefix) {
   const auto is_inside = [&](const std::string& name) { return name.starts_with(prefix); };
   std::string given;

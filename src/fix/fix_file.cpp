@@ -17,7 +17,8 @@ namespace {
 
 using fixing::has_labels;
 
-// The shapes are in the repaired model itself, and a rewritten one has only one signature.
+// The options for checking the repaired model. It already declares the new shapes, and a rewritten
+// model may have lost the source's tags and signature names.
 Options as_repaired(const FixOptions& options, const ModelFile& repaired) {
   Options asked{.outputs = options.outputs, .scale = options.scale};
   const std::vector<std::vector<std::string>> graphs = repaired.document->signatures();
@@ -87,8 +88,8 @@ std::optional<Finding> find_unmet_shape(const ModelFile& source, const ModelFile
   return limit ? limit : shapes.find_wrong_batch(options.threads);
 }
 
-// At the new shapes, or else at the old ones. Empty if the source works at neither, so that there
-// is nothing to keep the same.
+// Verifies at the new shapes, or else at the old ones. Empty if the source works at neither, since
+// there is then nothing to compare with.
 std::optional<Verification> verify_repair(const ModelFile& source, Candidate repaired,
                                           const FixOptions& options) {
   const std::vector<checking::UserData> given = has_labels(options)
@@ -107,7 +108,8 @@ std::optional<Verification> verify_repair(const ModelFile& source, Candidate rep
   return verification;
 }
 
-// The converter's layers models are spelt for Keras, and that changes only on request.
+// A layers model from the tfjs converter keeps Keras's configuration. It is rewritten for
+// TensorFlow.js only if that format is requested explicitly.
 Converted in_format(const ModelFile& model, std::optional<Format> format) {
   const bool stays = format.value_or(model.format) == model.format;
   if (stays && format != Format::kTfjsLayersModel) return {convert_model(model, model.format)};
@@ -151,7 +153,7 @@ FixedFile fix_file(const ModelFile& source, const FixOptions& options) {
     compared.shapes = at_own_batch(checking::BoundModel(source, options), options).shapes;
   if (std::optional<Verification> verification = verify_repair(source, candidate, compared)) {
     result.difference = verification->difference;
-    // A mere copy is no less sure for not having been run.
+    // If the model was only copied, being unable to run it is not worth a warning.
     if (!result.changes.empty() || options.format || verification->difference)
       std::ranges::move(verification->findings, std::back_inserter(findings));
   }

@@ -20,7 +20,7 @@ Report check_for_repairs(const ModelFile& model, const FixOptions& options) {
   return check(task, dataset, train::Pass::kTrain);
 }
 
-// Empty if the action is no edit, or one that the options forbid.
+// Describes the change. Empty if the action is not an edit, or if the options forbid it.
 std::optional<Change> change_for(const Action& repair, const FixOptions& options) {
   const auto* use = std::get_if<action::UseLoss>(&repair);
   if (use && options.loss.empty()) return Change{"set the saved loss to " + use->loss};
@@ -62,7 +62,8 @@ void apply_suggestions(ModelFile& model, const FixOptions& options, Changes& cha
   }
 }
 
-// Conversion for TensorFlow.js already writes only what that has, with the sizes worked out.
+// Repairs by a round trip through the TensorFlow.js format, since that conversion already replaces
+// unsupported ops and precomputes sizes.
 void repair_for_target(ModelFile& model, const FixOptions& options, Changes& changes) {
   const checking::BoundModel bound_model(model, options);
   std::vector<Finding> faults = targets::check_target(bound_model, *options.target, false).findings;

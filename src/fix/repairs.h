@@ -1,4 +1,4 @@
-// Each of these edits a model, if it has the fault, and says what it changed.
+// Each repair edits the model if it has the fault, and records what it changed in `changes`.
 #pragma once
 
 #include "frontends/model_file.h"
@@ -13,8 +13,8 @@ bool has_labels(const FixOptions& options);
 // These two put a graph in inference mode.
 void repair_batch_norms(ModelFile& model, const FixOptions& options, Changes& changes);
 void repair_dropouts(ModelFile& model, const FixOptions& options, Changes& changes);
-// Writes the options' shapes into the model, and drops the stored shapes that are not true.
-// Returns whether constants that held the old batch size had to change.
+// Writes the options' shapes into the model, and drops stale stored shapes. Returns whether
+// constants that held the old batch size had to change.
 bool repair_shapes(ModelFile& model, const FixOptions& options, Changes& changes);
 // Makes the edits that a check suggests, as far as the options allow them.
 void apply_suggestions(ModelFile& model, const FixOptions& options, Changes& changes);

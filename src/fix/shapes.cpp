@@ -36,7 +36,7 @@ void set_placeholders(tensorflow::GraphDef& graph, const Program& program) {
   }
 }
 
-// Returns how many there were.
+// Returns how many nodes had stored shapes.
 int64_t drop_stored_shapes(tensorflow::GraphDef& graph) {
   int64_t count = 0;
   for_each_node(
@@ -63,7 +63,7 @@ void derive_signature_shapes(ModelFile& model, const Options& options) {
   }
 }
 
-// Conversion frees the constants that hold a batch size, and says whether there were any.
+// Converts the model to rewrite constants that hard-code the batch size. Returns whether any did.
 bool free_baked_batch(ModelFile& model, const Program& asked, Changes& changes) {
   const auto change = converting::find_batch_change(model, asked);
   if (!change) return false;

@@ -14,7 +14,7 @@ namespace {
 
 Json parsed(const std::string& json) { return Json::parse(Bytes("a suggestion", json)); }
 
-// JSON is JavaScript too, but Python spells three words in its own way.
+// JSON is valid JavaScript, but Python needs None, True and False.
 std::string as_python(const Json& json) {
   if (json.is_null()) return "None";
   if (json.is_bool()) return json.as_bool() ? "True" : "False";
@@ -81,8 +81,8 @@ std::string in_javascript(const action::ReshapeData& change) {
   return fmt::format("`x.reshape({})`", to_string(change.shape));
 }
 
-// Words each kind of action. An edit to the model becomes a clause, and any other action becomes
-// the thing to use, which the suggestion's own words go around.
+// Turns each kind of action into text. An edit to the model becomes a clause. Any other action
+// becomes a phrase, such as a flag, that fits into the suggestion's own words.
 class ActionWriter {
  public:
   explicit ActionWriter(Interface interface) : interface_(interface) {}
@@ -253,7 +253,7 @@ class ActionWriter {
 std::string write_help(const std::vector<Suggestion>& suggestions, Interface interface) {
   std::string help;
   for (const Suggestion& suggestion : suggestions) {
-    // One that begins with its action shares the words before it: "use this or that".
+    // A suggestion that begins with its action continues the previous one: "use this or that".
     const bool is_bare = suggestion.words.empty() || suggestion.words.front().empty();
     if (!help.empty()) help += is_bare ? " or " : ", or ";
     for (size_t i = 0; i < std::max(suggestion.words.size(), suggestion.actions.size()); ++i) {
@@ -273,7 +273,7 @@ std::optional<OptionId> option_at(const Place& place) {
   return std::nullopt;
 }
 
-// Many findings give only the names of their places.
+// Adds places for `at` and `cause`, since many findings set only those names.
 void complete_places(Finding& finding, Interface interface) {
   const auto place_with = [&](Place::Role role) -> const Place* {
     const auto place = std::ranges::find(finding.places, role, &Place::role);
@@ -305,7 +305,7 @@ void word_all(std::vector<Finding>& findings, Interface interface) {
 }
 
 std::string describe_layer_edit(const Action& edit) {
-  // The page has no option for any of these, so its words name none.
+  // The page's wording suits every interface, since it mentions no option for these edits.
   return std::visit(ActionWriter(Interface::kPage), edit);
 }
 

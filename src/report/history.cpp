@@ -107,7 +107,7 @@ class Chart {
       const double value = history_[epoch][column].value;
       if (std::isfinite(value)) points += fmt::format("{:.1f},{:.1f} ", x_of(epoch), y_of(value));
     }
-    // A line of no length still shows its round ends.
+    // Repeat a single point, since a line of zero length is drawn as a dot by its round caps.
     if (history_.size() == 1) points += points;
     return fmt::format(
         R"(<polyline points="{}" fill="none" stroke="{}" stroke-width="2" stroke-linecap="round"/>)"

@@ -7,7 +7,8 @@
 namespace trueshape::report {
 namespace {
 
-// An option of a package. With no `call` it is an argument of whichever call takes the data.
+// An option of the Python or JavaScript package. If `call` is empty, the option is an argument of
+// whichever call takes the data.
 struct Keyword {
   std::string_view call;
   std::string_view name;

@@ -9,8 +9,8 @@ namespace trueshape::report {
 // The option's bare name, such as "--loss" or "Objective::loss".
 std::string option_name(OptionId option, Interface interface);
 
-// How to set the option, such as `compile(loss="mse")`. The value is written as the interface
-// writes one, and may be left empty. An interface that lacks the option is sent to the command.
+// How to set the option, such as `compile(loss="mse")`. `value` is in the interface's syntax, and
+// may be empty. If the interface lacks the option, the text refers to the command's flag.
 std::string option_use(OptionId option, Interface interface, std::string_view value = {});
 
 }  // namespace trueshape::report

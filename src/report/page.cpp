@@ -36,7 +36,7 @@ std::string make_page(Json report, std::span<const LayerInfo> layers, std::strin
   report.member("title") = title;
   report.member("layers") = json_array(layers);
   const std::string json = safe_in_script(report.dump());
-  // The data goes in last, so that nothing in it can pass for a slot.
+  // The data goes in last, so that its text cannot be mistaken for a slot.
   const std::pair<std::string_view, std::string_view> slots[] = {
       {"/* viewer.css */", kViewerStyle},
       {"/* layout.js */", kViewerLayout},

@@ -7,7 +7,7 @@
 
 namespace trueshape::report {
 
-// The graph at the shapes that the report was made for, with that report.
+// The model's summary at the input shapes of `report`, with that report attached.
 Summary summary_as_checked(const Model& model, Options options, const Report& report);
 
 // One self-contained web page that draws the layers beside the findings of a report's JSON.

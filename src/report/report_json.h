@@ -13,7 +13,7 @@ Json to_json(const LayerInfo& layer);
 Json to_json(const Report& report, Interface interface);
 Json to_json(const Change& change);
 
-// JSON has no other numbers.
+// JSON cannot represent NaN or infinity, so those become null.
 Json finite_or_null(std::optional<double> number);
 
 // An array of what `convert` makes of each item.

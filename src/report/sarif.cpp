@@ -33,7 +33,7 @@ Json to_location(const Json& place, const std::string& model_uri) {
   return location;
 }
 
-// The result stands where the model would fail, and the other places are related to it.
+// The result is located where the model would fail, and the other places are related locations.
 Json to_result(const Finding& finding, const std::string& model_uri) {
   const Json json = to_json(finding, Interface::kCommand);
   const std::string& help = json["help"].as_string();
@@ -44,7 +44,7 @@ Json to_result(const Finding& finding, const std::string& model_uri) {
       location = to_location(place, model_uri);
       continue;
     }
-    // SARIF wants the related locations to differ, and two may be axes of one input.
+    // SARIF requires related locations to differ. Two may be axes of one input, so add an id.
     Json& other = related.emplace_back(to_location(place, model_uri));
     other.member("id") = related.size();
     other.member("message").member("text") = place["role"];

@@ -22,7 +22,7 @@ std::string describe_layers(const Summary& summary) {
   return table.render();
 }
 
-// A graph's nodes do not tell which of them training would change.
+// Lists a graph's trainable weights, since its table of nodes does not show them.
 std::string describe_trainable(const Summary& summary) {
   if (holds_layers(summary.report.format) || summary.trainable_parameters == 0) return {};
   Table table("lll");

@@ -18,7 +18,7 @@ size_t width_of(std::string_view text) {
 
 bool is_control(char32_t code) { return code < 0x20 || (code >= 0x7F && code < 0xA0); }
 
-// Line separators, the marks that turn text around, and two codes that XML forbids.
+// Line separators, bidirectional text controls, and two code points that XML forbids.
 bool is_disruptive(char32_t code) {
   return (code >= 0x2028 && code <= 0x202E) || (code >= 0x2066 && code <= 0x2069) ||
          code == 0xFFFE || code == 0xFFFF;

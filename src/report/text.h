@@ -7,7 +7,7 @@
 
 namespace trueshape::report {
 
-// Names come from files, so whatever could steer a terminal or is not UTF-8 is spelt out.
+// Escapes control characters and invalid UTF-8, since names from files could control a terminal.
 std::string printable(std::string_view text);
 
 // "3,538,984".

@@ -17,7 +17,7 @@ std::optional<int64_t> count_samples(const Batch& data) {
   return data.front().tensor.extent(0);
 }
 
-// Whether it has a row for each sample, of a shape that the samples' values have no say in.
+// Whether `output` has a row for each sample, and a shape that is independent of the data's values.
 bool has_rows(Value output, const Dim& batch) {
   if (output.is_opaque() || output.rank() == 0 || output.dim(0) != batch) return false;
   return std::ranges::all_of(output.shape() | std::views::drop(1), [](const Dim& size) {
@@ -30,7 +30,7 @@ std::optional<int64_t> default_size(const Program& declared) {
   if (!first.declared.is_keras_batch || first.value.is_opaque() || first.value.rank() == 0) {
     return std::nullopt;
   }
-  // A last batch of one might get another rank.
+  // Do not split, since a last batch of one sample might give a tensor another rank.
   if (tensorflow::assumes_sizes_above_one(declared)) return std::nullopt;
   const Dim& batch = first.value.dim(0);
   const auto is_split = [&](const Port& output) { return has_rows(output.value, batch); };

@@ -7,12 +7,12 @@ namespace trueshape {
 
 using Batch = std::vector<checking::InputData>;
 
-// `data` in runs of `size` samples. Without a size, only a Keras model's data is split, as Keras
-// would split it.
+// Splits `data` into batches of `size` samples. Without a size, only a Keras model's data is split,
+// as Keras would split it.
 std::vector<Batch> split_into_batches(const Program& declared, const Batch& data,
                                       std::optional<int64_t> size);
 
-// The output `name` for all the samples, from its part for each batch.
+// Concatenates the batches' `parts` of the output `name` into one tensor for all the samples.
 Tensor join_batches(const std::string& name, std::span<const Tensor> parts,
                     std::span<const Batch> batches);
 

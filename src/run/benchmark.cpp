@@ -13,9 +13,9 @@
 namespace trueshape {
 namespace {
 
-// What a free size is taken to be where no data says.
+// The value given to each free size when there is no input data.
 constexpr int64_t kFreeSize = 224;
-// The warm-up: these runs also give the time of each step.
+// The warm-up runs, which also measure the time of each step.
 constexpr int kProfiledRuns = 3;
 constexpr double kDefaultTotalMs = 1000;
 constexpr int64_t kFewestDefaultRuns = 5;
@@ -34,7 +34,7 @@ class Stopwatch {
   Clock::time_point start_ = Clock::now();
 };
 
-// Each step's cost in the run where it was quickest, which is the one that was least disturbed.
+// Keeps each step's cost from the run where it was fastest, since that has the least noise.
 void profile(const Plan& plan, Frame& frame, std::span<const Tensor> inputs, bool traces,
              Benchmark& result) {
   std::vector<StepCost> best(plan.steps.size());

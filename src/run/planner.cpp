@@ -6,7 +6,7 @@
 namespace trueshape {
 namespace {
 
-// What decides which input each piece of data is for.
+// The names that decide which input each piece of data is for.
 std::vector<std::string> names_of(std::span<const checking::UserData> given) {
   std::vector<std::string> names;
   for (const auto& [name, item] : given) names.insert(names.end(), {name, item.name});
@@ -61,7 +61,7 @@ Planner::Compiled Planner::compile_for(const Batch& batch) {
   if (compiled_.size() == kPlansKept) compiled_.pop_back();
   compiled.executable =
       std::make_shared<Executable>(compiler_(std::move(*program), threads_), state_, threads_);
-  // What was said of this data is not true of other data of its shape.
+  // Cache the report without the parts that depend on this data's values rather than its shape.
   Report& kept = compiled_.emplace_front(compiled).report;
   kept.adjustments.clear();
   std::erase_if(kept.findings, [](const Finding& found) { return found.code == Code::kNotFinite; });

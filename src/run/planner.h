@@ -9,8 +9,8 @@
 
 namespace trueshape {
 
-// Checks data against a model, and has a plan compiled for each batch of it. It keeps the latest
-// few. Several threads may call it at once.
+// Checks data against a model, and compiles a plan for each batch of it. It caches the latest few
+// plans. Several threads may call it at once.
 class Planner {
  public:
   using Compiler = std::function<Plan(Program, ThreadPool&)>;
@@ -26,11 +26,11 @@ class Planner {
   // The model must outlive the planner.
   Planner(const ModelFile& model, Options options, std::optional<int> threads, Compiler compiler);
 
-  // There are none unless the verdict that `report` gets is ok.
+  // Checks the inputs, fills in `report`, and returns a job for each batch if the verdict is ok.
   std::vector<Job> prepare(std::span<const Data> inputs, std::optional<int64_t> batch_size,
                            Report& report);
 
-  // Runs `work`, and makes whatever Error it throws a part of the prediction.
+  // Runs `work`, and adds the findings of any Error that it throws to the prediction's report.
   void attempt(Prediction& prediction, FunctionRef<void()> work) const;
 
  private:
@@ -47,13 +47,13 @@ class Planner {
   Compiler compiler_;
   ThreadPool threads_;
   State state_;
-  std::mutex mutex_;  // for all that follows
+  std::mutex mutex_;  // guards the members below
   std::optional<checking::BoundModel> bound_model_;
   std::vector<std::string> names_;
-  std::list<Compiled> compiled_;  // the last used first
+  std::list<Compiled> compiled_;  // most recently used first
 };
 
-// Gives the prediction its outputs, from those that each job gave.
+// Joins the jobs' results into the prediction's outputs.
 void join_results(std::span<const Planner::Job> jobs, std::span<const std::vector<Tensor>> results,
                   Prediction& prediction);
 

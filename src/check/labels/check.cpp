@@ -57,7 +57,7 @@ class Checker {
  private:
   std::vector<Finding>& findings() { return report_.findings; }
 
-  // The columns whose length is the user's word, and not just a size that the model declares.
+  // The columns whose sample count comes from the user, and not from the model's declared shape.
   std::vector<const Column*> counted_columns() const {
     std::vector<const Column*> columns = dataset_.columns();
     const auto& feeds = dataset_.bound_model->declared().options().feeds;
@@ -70,8 +70,8 @@ class Checker {
     return columns;
   }
 
-  // All the samples, so that the shapes in findings are those of the files, unless the model or
-  // the cost of decoding calls for fewer.
+  // The batch size to check at. It covers all the samples, so that findings show the files' shapes,
+  // unless the model declares a smaller batch or a graph is given a smaller `batch_size`.
   std::optional<ReportedDim> choose_batch(std::optional<int64_t> batch_size) const {
     const std::vector<const Column*> counted = counted_columns();
     if (counted.empty()) {
@@ -157,7 +157,7 @@ class Checker {
     const bool had_no_errors = report_.verdict() == Verdict::kOk;
     const StepGraph step = build_step(task_, shapes, pass_);
     std::vector<Fault> faults = step.graph().faults();
-    // Of the forward pass, only what goes wrong in training mode alone is news.
+    // The forward pass is already reported, so keep only its faults that are specific to training.
     std::erase_if(faults, [&, index = size_t{0}](const Fault& fault) mutable {
       const bool is_old = is_fine(fault.finding) && fault.finding.code != Code::kKerasVersion;
       return index++ < step.forward_faults && (is_old || !had_no_errors);
@@ -171,7 +171,7 @@ class Checker {
     }
   }
 
-  // Takes the faults that it explains out of `faults`.
+  // Checks one output's labels against its loss, and removes the fault it explains from `faults`.
   void check_training_target(const StepShapes& shapes, const StepGraph& step, size_t target,
                              std::vector<Fault>& faults) {
     const LossTerm& loss_term = step.loss_terms[target];
@@ -195,7 +195,7 @@ class Checker {
   }
 
   void add(Finding finding) {
-    // The forward pass may have seen the same constant output, though not how to repair it.
+    // The forward pass may have reported the same constant output, but without a repair.
     std::erase_if(findings(), [&](const Finding& earlier) {
       return earlier.code == Code::kConstantOutput && earlier.code == finding.code &&
              earlier.cause == finding.cause;
@@ -240,7 +240,7 @@ class Checker {
       for (const char* loss : {usual, "sparse_categorical_crossentropy"}) {
         const Action repair = label_check.another_loss(loss);
         if (!label_check.is_fixed_by({repair})) continue;
-        // That a loss fits the labels does not show that it is the one that was meant.
+        // The suggestion is not marked certain, since a loss that fits may not be the intended one.
         finding.suggestions = {suggest("{}", repair)};
         break;
       }

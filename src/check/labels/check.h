@@ -7,8 +7,8 @@
 
 namespace trueshape::train {
 
-// The forward pass, the loss, the metrics and, for Pass::kTrain, the gradients and the update. A
-// graph is checked at `batch_size` if that is given, since it may be built for no other.
+// Checks the forward pass, the loss, the metrics and, for Pass::kTrain, the gradients and the
+// update. A graph is checked at `batch_size` if given, since it may work only at that size.
 Report check(const Task& task, const Dataset& dataset, Pass pass,
              std::optional<int64_t> batch_size = {});
 

@@ -12,7 +12,7 @@ namespace {
 
 using Form = keras::LossRule::Labels;
 
-// The last of the layers that shape a prediction.
+// How many of the last layers a trace shows if it does not contain the blamed layer.
 constexpr ptrdiff_t kLayersTraced = 4;
 
 std::optional<double> ignored_class(const keras::Spec& loss) {
@@ -101,7 +101,7 @@ Action LabelCheck::another_loss(const Json& loss) const {
 }
 
 Action LabelCheck::loss_with(std::string_view key, const Json& value) const {
-  // Keras's classes are named as its functions are, in other case.
+  // A Keras loss class has the name of its function, in CamelCase.
   std::string class_name;
   for (bool starts_word = true; const char letter : keras::find_loss(loss())->name) {
     if (letter != '_') class_name += starts_word ? static_cast<char>(std::toupper(letter)) : letter;
@@ -174,7 +174,7 @@ Finding LabelCheck::diagnosis(Code code, Severity severity, std::string message,
   const std::optional<int> axis =
       wanted ? first_unequal_axis(*wanted, label_shape()) : std::nullopt;
   set_at(finding, Place::Kind::kLoss, loss().name(), {}, axis);
-  // Unless a layer further back is to blame, the output is all that matters of the model.
+  // The trace shows only the model's output, unless an earlier layer is to blame.
   ptrdiff_t kept = 1;
   if (const std::string* layer = repairs.empty() ? nullptr : layer_changed_by(repairs.front())) {
     checking::blame_layer(finding, step_.graph(), *layer);

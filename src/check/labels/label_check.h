@@ -1,4 +1,4 @@
-// One output of a model, its loss and its labels, where they may not fit each other.
+// Diagnoses mismatches among one output of a model, its loss and its labels.
 #pragma once
 
 #include "check/labels/label_values.h"
@@ -9,8 +9,7 @@ namespace trueshape::train {
 
 class LabelCheck {
  public:
-  // `step` was built for `task` at `shapes`, and its loss for this training target is one of
-  // Keras's.
+  // `step` must be built for `task` at `shapes`, with a built-in Keras loss for this `target`.
   LabelCheck(const Task& task, const Dataset& dataset, const StepShapes& shapes,
              const StepGraph& step, size_t target);
 
@@ -25,9 +24,9 @@ class LabelCheck {
   // How many classes the predictions tell apart, or how many numbers they have for each label.
   const Dim& classes() const;
 
-  // The layers from the output back to an input. None for a graph, or for an inner output.
+  // The layers from the output back to an input. Empty for a graph, or for user-chosen outputs.
   std::vector<const keras::Layer*> layers_behind_output() const;
-  // Null if there is none that could be resized.
+  // The last layer with weights before the output, or null if none can be resized.
   const keras::Layer* head() const;
   // Whether the model's inputs have no free size but the batch.
   bool has_fixed_samples() const;
@@ -35,23 +34,23 @@ class LabelCheck {
   Action another_loss(const Json& loss) const;
   // The same loss with one setting changed.
   Action loss_with(std::string_view key, const Json& value) const;
-  // None without a head.
+  // The repair that resizes head() to `units`. Empty if there is no head.
   Repairs resized_head(int64_t units) const;
 
   // Whether the loss fits the labels once the repairs are made.
   bool is_fixed_by(const Repairs& repairs) const;
 
-  // A finding about this loss, with the trace from the model's input to the labels. It suggests the
-  // repairs, which must have been seen to cure it, and blames the layer that they change, or else
-  // the labels.
+  // Makes a finding about this loss, with a trace from the model's output to the labels. It
+  // suggests `repairs`, which the caller must have tested. It blames the layer that they change, or
+  // else the labels.
   Finding diagnosis(Code code, Severity severity, std::string message,
                     const Repairs& repairs) const;
 
  private:
   std::string describe_labels() const;
-  // Empty for a loss whose labels may have any length.
+  // The label shape that the loss needs. Empty for a loss whose labels may have any length.
   std::optional<Shape> wanted_shape() const;
-  // Null for a graph, or for an inner output.
+  // The Keras model, or null for a graph or if the user chose the outputs.
   const keras::Layer* model() const;
 
   const Task& task_;
@@ -60,7 +59,7 @@ class LabelCheck {
   const StepGraph& step_;
   size_t target_;
   LabelValues values_;
-  // Read only if there is a fault to explain, since each output has a LabelCheck.
+  // Built lazily, since each output has a LabelCheck and most have no fault to explain.
   mutable std::unique_ptr<keras::Architecture> architecture_;
 };
 

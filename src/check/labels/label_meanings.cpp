@@ -37,7 +37,7 @@ Found find_class_out_of_range(const LabelCheck& label_check) {
   const LabelValues& values = label_check.values();
   if (!label_check.classes().is_constant()) return std::nullopt;
   const int64_t classes = label_check.classes().value();
-  // Keras drops a fraction.
+  // Keras truncates fractional class labels.
   const double lowest = std::trunc(values.lowest);
   const double highest = std::trunc(values.highest);
   if (lowest >= 0 && highest < static_cast<double>(classes)) {
@@ -74,7 +74,7 @@ Found find_class_out_of_range(const LabelCheck& label_check) {
   return found;
 }
 
-// Keras takes these, so they must train.
+// Labels outside [0, 1] get only a warning, since Keras trains on them.
 Found find_odd_probabilities(const LabelCheck& label_check) {
   const LabelValues& values = label_check.values();
   if ((label_check.form() != Form::kOneHot && label_check.form() != Form::kYesOrNo) ||

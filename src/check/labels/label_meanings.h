@@ -4,8 +4,8 @@
 
 namespace trueshape::train {
 
-// What is wrong although the shapes agree: labels outside the range of the loss, and a last
-// activation that is not the one that the loss expects.
+// Finds faults that remain when the shapes agree: labels outside the range of the loss, and a last
+// activation that the loss does not expect.
 std::vector<Finding> find_label_value_errors(const LabelCheck& label_check);
 
 }  // namespace trueshape::train

@@ -9,7 +9,7 @@ namespace {
 
 using Form = keras::LossRule::Labels;
 
-// Each suspect costs a lowering of the model.
+// Testing a hypothesis costs one lowering of the model, so their number is limited.
 constexpr size_t kMostSuspects = 24;
 
 // A possible cause, and the changes that would remove it.
@@ -21,7 +21,7 @@ using Hypotheses = std::vector<Hypothesis>;
 
 std::string shown(const Shape& shape) { return to_string(reported(shape)); }
 
-// A plain name, unless `from_logits` has to be kept.
+// Switches to the named loss. It is given as a plain name unless `from_logits` has to be kept.
 Action loss_called(const LabelCheck& label_check, std::string_view function,
                    std::string_view class_name) {
   if (label_check.loss().config()["from_logits"] != Json(true))
@@ -30,7 +30,7 @@ Action loss_called(const LabelCheck& label_check, std::string_view function,
       Json::Object{{"class_name", class_name}, {"config", Json::Object{{"from_logits", true}}}});
 }
 
-// The labels are in the form that a sibling of the loss takes.
+// Suspects that the labels suit a related loss, such as the sparse form of the crossentropy.
 std::optional<Hypothesis> suspect_loss(const LabelCheck& label_check) {
   const LabelValues& values = label_check.values();
   const std::string& source = label_check.source();
@@ -62,7 +62,7 @@ Action setting(const keras::Layer& layer, std::string key, const Json& value) {
   return action::ChangeSetting{layer.name, std::move(key), value.dump()};
 }
 
-// Of the layer itself, or of the one that it wraps.
+// A setting of the layer or, for a wrapper, of the layer that it wraps.
 const Json& setting_of(const keras::Layer& layer, std::string_view key) {
   return layer.config.contains("layer") ? layer.config["layer"]["config"][key] : layer.config[key];
 }
@@ -84,7 +84,7 @@ void suspect_sequences(const LabelCheck& label_check, Hypotheses& hypotheses) {
   }
 }
 
-// Dense works along the last axis and lets all the others through.
+// Suspects a missing Flatten or pooling layer, since Dense changes only the last axis.
 void suspect_unflattened(const LabelCheck& label_check, Hypotheses& hypotheses) {
   const auto& origins = label_check.predictions().graph().origins();
   const Origin* first = nullptr;
@@ -113,7 +113,7 @@ void suspect_unflattened(const LabelCheck& label_check, Hypotheses& hypotheses) 
     hypotheses.push_back(
         {message, {action::InsertLayer{class_name, first->name, features.value()}}});
   };
-  // Flatten would tie a model with free sizes to those of this data.
+  // Flatten would restrict a model with free sizes to the sizes of this data.
   if (label_check.has_fixed_samples())
     inserting(keras::new_layer::flatten().class_name, product(std::span(given).subspan(1)));
   inserting(keras::new_layer::global_average_pooling(given.size() - 2).class_name, given.back());
@@ -160,12 +160,12 @@ Hypotheses suspect_model(const LabelCheck& label_check) {
   return hypotheses;
 }
 
-// The first cause whose removal cures the fault: the loss, the model, or both.
+// The first hypothesis whose repairs remove the fault. It tries the loss, the model, then both.
 std::optional<Hypothesis> find_cause(const LabelCheck& label_check) {
   std::optional<Hypothesis> loss = suspect_loss(label_check);
   if (loss && label_check.is_fixed_by(loss->repairs)) return loss;
   Hypotheses hypotheses = suspect_model(label_check);
-  // Class numbers for a one-hot loss say nothing of how wide the head should be.
+  // If a one-hot loss is given class numbers, the labels' width says nothing about the head's.
   if (loss && label_check.form() == Form::kOneHot) {
     std::erase_if(hypotheses, [](const Hypothesis& one) {
       return !one.repairs.empty() && std::holds_alternative<action::ResizeOutput>(one.repairs[0]);

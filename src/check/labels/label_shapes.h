@@ -4,7 +4,7 @@
 
 namespace trueshape::train {
 
-// Why the labels' shape is not the one that the loss wants. `fault` is what the loss said: an
+// Explains why the labels' shape does not fit the loss. `fault` is the loss's own finding: an
 // error, or a warning that it broadcasts.
 Finding explain_label_shape(const LabelCheck& label_check, const Finding& fault);
 

@@ -41,7 +41,7 @@ std::vector<const Node*> ancestors_of(Value loss) {
   return ancestors;
 }
 
-// The last node at which a way from `weight` to the loss is cut, or null if there is no way.
+// The last node that blocks the gradient on a path from `weight` to the loss, or null if none does.
 const Node* find_cut(Value weight, std::span<const Node* const> ancestors) {
   std::unordered_set<const Node*> reached = {&weight.node()};
   const Node* cut = nullptr;

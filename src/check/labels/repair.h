@@ -1,4 +1,4 @@
-// Carrying out the edits that findings suggest, for a trial or for good.
+// Applies the edits that findings suggest, either to test them or to repair a model.
 #pragma once
 
 #include "train/task.h"
@@ -12,10 +12,10 @@ using Repairs = std::vector<Action>;
 // changes none.
 const std::string* layer_changed_by(const Action& repair);
 
-// Edits the document. An action that is no edit does nothing, and a graph has no place for any.
+// Edits the Keras document. It does nothing for a graph, or for an action that is not an edit.
 void apply_repair(const Action& repair, ModelFile& model);
 
-// A change of loss alone is certain, since the model goes on predicting the same.
+// The suggestion is certain if it changes only the loss, since the predictions then stay the same.
 Suggestion suggest_repairs(const Repairs& repairs);
 
 Task with_repairs(Task task, const Repairs& repairs);

@@ -22,7 +22,8 @@ namespace {
 using converting::BatchLayout;
 using converting::BatchSize;
 
-// Another batch size may take other kernels, and half floats have three digits.
+// The tolerance is loose because another batch size may use other kernels, and half floats have
+// only three digits.
 constexpr double kBatchTolerance = 5e-3;
 constexpr int64_t kFreeSizeInBatch = 32;
 
@@ -36,7 +37,8 @@ Options options_of(const BoundModel& bound_model, std::span<const ReportedShape>
   return options;
 }
 
-// With one sample in the batch, only the nodes can tell whether samples are meant to be alone.
+// Whether the node reduces over the batch or draws random numbers. A run with a batch of one cannot
+// show whether samples affect one another, so the nodes are inspected instead.
 bool pools_samples(const Node& node, const BatchSize& batch) {
   const auto* reduce = node.as<ops::Reduce>();
   const auto* normalize = node.as<ops::Normalize>();
@@ -82,7 +84,7 @@ class BatchRunner {
     return {std::move(samples), std::move(outputs)};
   }
 
-  // An output in which a sample of both runs has different values.
+  // The name of an output that differs for a sample that is in both runs.
   std::optional<std::string> output_that_differs(const Run& first, const Run& second) const {
     Extents in_first;
     Extents in_second;
@@ -113,7 +115,7 @@ class BatchRunner {
                     [&](const Node& node) { pools |= pools_samples(node, batch_); });
       return pools;
     }
-    // Most samples keep neither their place nor their company.
+    // Rerun with the samples moved and one of them replaced, to see whether the outputs change.
     Extents others = old.samples;
     std::ranges::rotate(others, others.begin() + 1);
     others.back() = others.front();
@@ -127,8 +129,8 @@ class BatchRunner {
     return bound_model_.lower_at(shapes);
   }
 
-  // A last bit can tip a whole number, and the others in a batch can change a size that depends on
-  // data.
+  // The batch layout of an output that can be compared across batch sizes. Integers cannot, since
+  // rounding may flip them. Nor can data-dependent sizes, which the other samples may change.
   std::optional<BatchLayout> comparable_place(Value output) const {
     const std::optional<BatchLayout> place = batch_.place_in(output);
     if (!place || !is_float(output.dtype())) return std::nullopt;

@@ -19,7 +19,8 @@ std::vector<NamedShape> named_shapes(std::span<const std::string> names,
   return named;
 }
 
-// Whether the demands leave the symbol any size but the one in `sizes`, and the 1 that broadcasts.
+// Whether the requirements allow `symbol` a size other than its current one and other than 1, which
+// may pass only by broadcasting.
 bool can_move(const Requirements& requirements, Extents sizes, SymbolId symbol) {
   const int64_t old = sizes[symbol];
   using enum Requirements::Direction;
@@ -85,8 +86,8 @@ std::vector<InputAxis> NewShapes::batch_axes_in(const Program& program) const {
   return axes;
 }
 
-// The first axis may also be the height of a lone image or the length of a sound, and those may
-// well have requirements.
+// The first axis need not be a batch. It may be the height of a single image or the length of an
+// audio clip, and those may rightly have requirements.
 bool NewShapes::is_surely_batch() const {
   const auto [position, axis] = change_->axes.front();
   const Input& input = asked_.inputs()[position];
@@ -112,7 +113,7 @@ std::optional<Finding> NewShapes::find_batch_limit() const {
                                     change_->old_size);
   std::map<OriginId, std::string> reasons;
   for_each_node(graph.main(), [&](const Node& node) {
-    // Whether one new size meets the demands is for the ordinary check to say.
+    // If a fixed new size was requested, the ordinary check tests the demands at that size.
     if (!change_->new_size && batch.is_limited_by(node))
       reasons.emplace(node.origin, "still requires " + to_string(node.as<Require>()->condition));
     if (batch.is_cut_short_by(node))
@@ -175,7 +176,7 @@ std::optional<Finding> NewShapes::find_pinned_size() const {
 }
 
 std::optional<Finding> NewShapes::find_wrong_batch(std::optional<int> threads) const {
-  // Layers treat their samples alike.
+  // Keras layers treat every sample alike, so only graphs need this test.
   if (!change_ || !is_surely_batch() || holds_layers(result_.format)) return std::nullopt;
   const BoundModel free(result_, options_with_batch(converting::kBatchSymbol));
   const int64_t old = change_->old_size;

@@ -1,4 +1,4 @@
-// Whether a model that was given new shapes really takes them.
+// Checks that a model that was given new input shapes really works at them.
 #pragma once
 
 #include "check/bound_model.h"
@@ -6,20 +6,19 @@
 
 namespace trueshape::checking {
 
-// `options`, which `asked` was made with, at the batch size that the model was built for.
+// Returns `options`, which `asked` was built with, set to the model's original batch size.
 Options at_own_batch(const BoundModel& asked, Options options);
 
-// `result` was made of the model in `asked`, to take the shapes that are asked there. `part`
-// chooses the same outputs of it.
+// `result` is the model of `asked`, rewritten for the shapes that `asked` requests. `part` selects
+// the same outputs in `result`.
 class NewShapes {
  public:
   NewShapes(const BoundModel& asked, const ModelFile& result, const LowerOptions& part);
 
-  // Proves from the demands of its nodes that it takes any batch, and other free sizes than those
-  // that it had. Runs nothing.
+  // Returns a finding if the nodes' demands still limit the batch size, or pin a freed size to its
+  // old value. It runs nothing.
   std::optional<Finding> find_limit() const;
-  // Runs it at other batch sizes, where each sample must get the outputs that it gets at the old
-  // one.
+  // Runs the result at other batch sizes, and returns a finding if a sample's outputs change.
   std::optional<Finding> find_wrong_batch(std::optional<int> threads) const;
 
  private:
@@ -34,8 +33,8 @@ class NewShapes {
   const ModelFile& result_;
   Options part_;
   std::optional<converting::BatchChange> change_;
-  std::vector<std::string>
-      names_;  // in the result, of each input that is asked; empty if it has none
+  // The name that each input of `asked_` has in the result, or "" if the result lacks that input.
+  std::vector<std::string> names_;
 };
 
 }  // namespace trueshape::checking

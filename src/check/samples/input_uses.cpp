@@ -15,7 +15,7 @@
 namespace trueshape::checking {
 namespace {
 
-// Ids and conditions lie a few steps from their use. This also bounds the recursion.
+// How many ops to trace back from the use of an id or a condition. It also bounds the recursion.
 constexpr int kFarthestUse = 24;
 
 std::optional<double> number_in(Value value) {
@@ -27,11 +27,11 @@ std::optional<double> number_in(Value value) {
   return std::isfinite(number) ? std::optional(number) : std::nullopt;
 }
 
-// Where the elements of a value come from, if it holds those of the inputs nearly as they were.
+// Maps the elements of a value to input elements, if it only rearranges or slightly changes them.
 struct ElementSources {
-  // For each element, its place among those of all inputs, or -1.
+  // For each element, its index among the elements of all inputs, or -1.
   Tensor places;
-  // What has been added to them.
+  // The constant that has been added to the input elements.
   int64_t offset = 0;
 };
 
@@ -50,7 +50,7 @@ class ElementSourceFinder {
     return trails_[value.id()] = follow(value, *extents, distance + 1);
   }
 
-  // An input, and an element of it.
+  // Splits a place into the index of an input and the index of an element in that input.
   std::pair<size_t, size_t> locate(int64_t place) const {
     const auto start = std::ranges::upper_bound(starts_, place) - 1;
     return {start - starts_.begin(), place - *start};
@@ -79,7 +79,7 @@ class ElementSourceFinder {
     return std::nullopt;
   }
 
-  // Those whose elements come out in the same order, with what is added to each.
+  // The operands whose elements the node passes on in order, each with the constant that it adds.
   static std::vector<std::pair<Value, int64_t>> operands_kept_by(const Node& node) {
     using enum ops::Binary::Function;
     const Values& in = node.inputs;
@@ -103,7 +103,7 @@ class ElementSourceFinder {
     return {{in[0], std::llround(function == kAdd ? *term : -*term)}};
   }
 
-  // The op's own evaluation, run on the places, says what goes where.
+  // Evaluates the op on the tensors of places, which shows where it moves each element.
   std::optional<ElementSources> follow_movement(const Node& node, int distance) {
     if (node.op->purity() != Op::Purity::kPure) return std::nullopt;
     std::optional<int64_t> offset;
@@ -131,7 +131,7 @@ class ElementSourceFinder {
   std::map<int, std::optional<ElementSources>> trails_;
 };
 
-// The classes that a comparison makes one-hot rows of.
+// The number of classes, if `value` is the range that a one-hot encoding compares ids with.
 std::optional<int64_t> count_classes(Value value) {
   while (value.node().as<ops::Reshape>()) value = value.node().inputs[0];
   const auto* iota = value.node().as<ops::Iota>();
@@ -158,7 +158,7 @@ class UseFinder {
         add(node.inputs[1], {.count = rows.value(), .table = is_stored ? table : Value()});
     } else if (const auto* lookup = node.as<ops::Lookup>()) {
       const Tensor keys = lookup->table->keys();
-      // One more choice stands for all the keys that it lacks.
+      // One extra id stands for all the keys that are not in the table.
       const IdTable choice = {.count = keys.size() + 1, .keys = keys};
       if (!add(node.inputs[0], choice) && keys.dtype() == DType::kString) add_to_texts(choice);
     } else if (node.as<ops::Branch>()) {
@@ -182,7 +182,7 @@ class UseFinder {
     return true;
   }
 
-  // Which text reaches the table is hidden in ops on strings, so each gets its words.
+  // String ops hide which input reaches the table, so every string input gets the table's words.
   void add_to_texts(IdTable choice) {
     choice.is_in_text = true;
     uses.choices.push_back(std::move(choice));
@@ -192,7 +192,7 @@ class UseFinder {
     }
   }
 
-  // Gives an element the latest choice, unless it has a better one.
+  // Assigns the latest table to an element, unless it already has a smaller or more direct one.
   void assign(std::pair<size_t, size_t> element) {
     if (program_.inputs()[element.first].value.dtype() == DType::kBool) return;
     std::vector<int>& choices = uses.inputs[element.first].choices;
@@ -223,7 +223,7 @@ class UseFinder {
   ElementSourceFinder trails_;
 };
 
-// Visits each comparison with a number that `condition` is made of.
+// Visits each comparison with a constant that `condition` is computed from.
 void for_each_threshold(Value condition, FunctionRef<void(Value compared, double number)> visit) {
   Values pending = {condition};
   for (int step = 0; step < 2 * kFarthestUse && !pending.empty(); ++step) {
@@ -253,7 +253,7 @@ Thresholds find_thresholds(const Program& program) {
   for_each_node(program.graph().main(), [&](const Node& node) {
     const bool branches = node.as<ops::Branch>() != nullptr;
     if (!branches && !node.as<ops::Assert>()) return;
-    // tf.debugging wraps an assertion in a branch, which makes nothing or a bool.
+    // tf.debugging wraps an assertion in a branch that returns only bools, or nothing.
     const bool computes =
         branches && std::ranges::any_of(node.output_info, [](const ValueInfo& fact) {
           return fact.type.dtype != DType::kBool;

@@ -1,4 +1,4 @@
-// What a model does with the values of its inputs, as far as that decides which are worth trying.
+// Finds how a model uses the values of its inputs, in order to choose useful test data.
 #pragma once
 
 #include <set>
@@ -7,11 +7,11 @@
 
 namespace trueshape::checking {
 
-// What an id chooses among: the rows of a table, the keys of a lookup, classes or branches.
+// What an id selects from: the rows of a table, the keys of a lookup, classes or branches.
 struct IdTable {
   int64_t count = 0;
   int64_t first_id = 0;
-  // Null if the ids are the numbers from `first_id` on.
+  // The lookup's keys, or null if the ids are consecutive numbers from `first_id`.
   Tensor keys;
   // Whether the input is text, which the model splits into keys.
   bool is_in_text = false;
@@ -20,7 +20,7 @@ struct IdTable {
 };
 
 struct InputUse {
-  // For each element, its place in InputUses::choices or -1. Empty if none is an id.
+  // For each element, its index in InputUses::choices, or -1. Empty if no element is an id.
   std::vector<int> choices;
   // The value that marks a step as padding.
   std::optional<double> padding;
@@ -31,11 +31,11 @@ struct InputUses {
   std::vector<InputUse> inputs;
 };
 
-// The inputs of `program` must have static shapes. An element that is used in several choices gets
-// the narrowest.
+// The inputs of `program` must have static shapes. An element that indexes several tables is
+// assigned the smallest.
 InputUses find_input_uses(const Program& program);
 
-// The numbers that a model compares something with, to decide what it does.
+// The constants that a model's branches and assertions compare values or sizes with.
 struct Thresholds {
   bool has_branches = false;
   std::set<double> of_branches;

@@ -11,7 +11,8 @@
 namespace trueshape::checking {
 namespace {
 
-// What a fused node computes before its activation, which the unfused layers have as a tensor.
+// Whether `value` is a fused node's result before its activation. It is recorded because an unfused
+// model has the same tensor.
 bool is_before_fused_activation(Value value, const Origin& origin) {
   if (!is_fused_op(origin.op) || origin.outputs.size() != 1) return false;
   const Node& last = origin.outputs[0].node();
@@ -20,14 +21,14 @@ bool is_before_fused_activation(Value value, const Origin& origin) {
   return activates && last.inputs[0] == value;
 }
 
-// Makes the outputs of all layers and nodes results of the graph, and says what each is.
+// Adds the output of every layer or node to the graph's results, and lists a description of each.
 class RecordedTensorList {
  public:
   explicit RecordedTensorList(Graph& graph) : graph_(graph) {
     for (const Variable& variable : graph.variables()) {
       weights_[variable.origin].push_back({variable.key, variable.initial});
     }
-    // What lies in a branch or a loop has no one value, so only the main block is probed.
+    // Only the main block is recorded, since a tensor in a branch or a loop has no single value.
     for (Node* node : graph.main().nodes) {
       for (const Value value : node->outputs()) add(value);
     }
@@ -79,7 +80,7 @@ class RecordedTensorList {
   std::map<int, std::vector<size_t>> upstream_;
 };
 
-// WebGL keeps whole numbers in the same textures as floats.
+// Integers are rounded too, since WebGL stores them in the same textures as floats.
 void round_to_half(const Step& step, const Evaluation& call) {
   if (step.op->storage() != Op::Storage::kAllocated) return;
   for (int i = 0; i < call.output_count(); ++i) {

@@ -17,7 +17,8 @@
 namespace trueshape::checking {
 namespace {
 
-// Folding and fusing reorder sums, which costs a deep network about 1e-5. A mistake costs far more.
+// Folding and fusing reorder sums, which changes a deep network's outputs by about 1e-5. A
+// conversion bug changes them far more.
 constexpr double kConversionTolerance = 1e-3;
 constexpr double kHalfConversionTolerance = 3e-2;
 
@@ -58,7 +59,7 @@ class SeriesRunner {
   Executable executable_;
 };
 
-// Another model, at the shapes of a sample that was made for the source.
+// The model to compare with the source, lowered at the shapes of one of the source's samples.
 class ComparedModel {
  public:
   ComparedModel(const ModelFile& model, LowerOptions part, const Sample& sample) {
@@ -94,8 +95,8 @@ class ComparedModel {
   std::vector<std::pair<size_t, DType>> inputs_;
 };
 
-// How far one output strays over a series. Its scale is that of the whole series, since a single
-// number that happens to be near zero would make much of any rounding.
+// The largest error of one output over a series. It is relative to the largest magnitude in the
+// whole series, since a single value near zero would exaggerate rounding errors.
 struct OutputError {
   void add(const Tensor& expected, const Tensor& found, size_t sample) {
     if (expected.extents() != found.extents() ||
@@ -163,7 +164,7 @@ ReferenceOutputs::ReferenceOutputs(const BoundModel& bound_model, ThreadPool& th
     if (given.empty()) throw;
   }
   if (!given.empty()) add({given});
-  // Two right models need not draw the same numbers, so chance is left out where it can be.
+  // Two correct models need not draw the same random numbers, so drop random runs if others exist.
   if (!std::ranges::all_of(runs_, &Run::is_random))
     std::erase_if(runs_, [](const Run& run) { return run.is_random; });
 }
@@ -218,7 +219,7 @@ std::optional<Origin> ReferenceOutputs::first_layer_to_differ(const ModelFile& m
       record(model, std::move(*counterpart.program), counterpart.inputs_from(sample), threads_);
   for (const RecordedTensor& recorded : ours.tensors) {
     bool has_namesake = false;
-    bool has_equal = false;  // a shared layer has several
+    bool has_equal = false;  // a shared layer has several tensors of one name
     for (const RecordedTensor& other : theirs.tensors) {
       if (other.name != recorded.name || other.tensor.extents() != recorded.tensor.extents())
         continue;

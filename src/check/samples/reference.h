@@ -6,38 +6,38 @@
 
 namespace trueshape::checking {
 
-// Between an output of one model and that of another.
+// The difference between corresponding outputs of two models.
 struct Difference {
   enum class Kind : uint8_t { kValues, kShape, kNotFinite };
 
-  // Over the largest magnitude in the output. It is infinite unless the kind is kValues.
+  // The error relative to the output's largest magnitude. Infinite unless the kind is kValues.
   double size = 0;
   Kind kind = Kind::kValues;
   std::string output;
-  // What both were given.
+  // The input that both models were given.
   Sample sample;
 };
 
-// What a model computes for made-up data, and for the user's.
+// A model's outputs for generated data and for the user's data, to compare other models with.
 class ReferenceOutputs {
  public:
   // `given` is for the inputs of `bound_model`, or empty. Throws if the model runs on none of the
   // data.
   ReferenceOutputs(const BoundModel& bound_model, ThreadPool& threads, const Sample& given = {});
 
-  // The largest between these outputs and those of `model`, where these are numbers. `part` names
-  // the same inputs and outputs in that, or else leaves them to their order. Throws if `model`
-  // fails on any of the data.
+  // The largest difference between these outputs and those of `model`, skipping reference NaNs.
+  // `part` names the corresponding inputs and outputs of `model`; otherwise they match by position.
+  // Throws if `model` fails on any of the data.
   Difference compare(const ModelFile& model, const LowerOptions& part) const;
 
-  // The first layer that both have, under one name and with one shape, and compute differently for
-  // the sample of `difference`.
+  // The first layer that has the same name and shape in both models, but different values for the
+  // sample of `difference`.
   std::optional<Origin> first_layer_to_differ(const ModelFile& model, LowerOptions part,
                                               const Difference& difference) const;
 
-  // What rounding alone can explain.
+  // The largest difference that rounding alone can explain.
   double tolerance() const { return tolerance_; }
-  // An output that is nothing but NaN for all the data, so that any other would pass for it.
+  // The name of an output that is all NaN for all the data, so that comparing it proves nothing.
   std::optional<std::string> output_without_numbers() const;
 
  private:
@@ -55,8 +55,7 @@ class ReferenceOutputs {
   double tolerance_;
 };
 
-// The model as the program that loads it will take it, which is the newest Keras whichever wrote
-// it.
+// Marks a Keras model with the newest release of its generation, since that release will load it.
 ModelFile as_loaded_by_newest_keras(ModelFile model);
 
 }  // namespace trueshape::checking

@@ -9,7 +9,7 @@
 namespace trueshape::checking {
 namespace {
 
-// Getting through tables may take about a second of arithmetic, and tensors of 64 MB.
+// The budget for covering the rows of tables: about a second of arithmetic, and 64 MB of tensors.
 constexpr double kMostProducts = 2e10;
 constexpr double kMostElements = 16e6;
 constexpr int64_t kLargestBatch = 4096;
@@ -78,7 +78,7 @@ class SeriesGenerator {
   }
 
  private:
-  // Of the recipe that the maker follows. Returns false if they are refused.
+  // Offers `count` samples of the maker's current recipe. Returns false if the model rejects them.
   bool offer_next(int64_t count) {
     if (is_over_) return true;
     try {
@@ -157,7 +157,8 @@ class SeriesGenerator {
                                          std::min(count, kLargestBatch));
       const int64_t left_singly = maker_.samples_left();
       maker_.follow(recipe);
-      // The model may demand another batch, so the share that is affordable is what carries over.
+      // The model's requirements may change the batch size, so keep the affordable fraction of the
+      // samples left rather than their count.
       count = ((maker_.samples_left() * count) + left_singly - 1) / left_singly;
     }
     if (count > 0) offer_next(std::min(count, sampling_.longest_series));
@@ -170,7 +171,8 @@ class SeriesGenerator {
     for (recipe.switches = 1; recipe.switches < 1U << count; ++recipe.switches) offer(recipe);
   }
 
-  // A condition is mostly on a sum, a mean or an extreme of the input, or on one of its sizes.
+  // Tries values and sizes on both sides of each threshold. A branch usually tests a sum, a mean or
+  // an extreme of the input, or one of its sizes.
   void offer_branches(const Thresholds& thresholds) {
     double far = 1;
     for (const double threshold : thresholds.of_branches | std::views::take(kMostThresholds)) {

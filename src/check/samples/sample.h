@@ -1,4 +1,4 @@
-// Made-up data that a model accepts, the same every time.
+// Generates deterministic test data that a model accepts.
 #pragma once
 
 #include "check/bound_model.h"
@@ -17,16 +17,16 @@ Sample sample_data(const BoundModel& bound_model, int64_t free_size);
 
 struct Sampling {
   int64_t free_size = 32;
-  // A model with a fixed batch size needs many samples to get through a table.
+  // Limits the length of a series. With a fixed batch size, covering a table takes many samples.
   int64_t longest_series = 8192;
-  // Where there are more rows than can be tried, those that differ in this model's tables go first.
+  // Table rows that differ in this model are tried first, since there may be too many to try all.
   const Program* other_model = nullptr;
 };
 
-// Offers series that together try the whole model: two sizes of batch and of each free size,
-// negative numbers, padded and full sequences, each row of each table, and both sides of each
-// branch. `take` throws if the model refuses a series, and then plainer ones are offered; it
-// returns whether it wants more. If all are refused, the first refusal is thrown.
+// Passes `take` series of samples that together cover the model: two values for the batch and each
+// free size, negative numbers, padded and full sequences, each row of each table, and both sides of
+// each branch. `take` returns whether it wants more. It throws if the model rejects a series, and
+// simpler ones are then tried. If all are rejected, the first error is rethrown.
 void for_each_series(const BoundModel& bound_model, const Sampling& sampling,
                      FunctionRef<bool(const SampleSeries&)> take);
 

@@ -29,7 +29,7 @@ std::vector<ReportedShape> choose_shapes(const Program& program, const SampleRec
     if (input.value.rank() == 0) continue;
     if (const auto batch = input.value.dim(0).as_symbol()) sizes[*batch] = recipe.batch;
   }
-  // If none will do, checking these says what is wrong.
+  // If no sizes meet the requirements, keep these, so that checking them reports the fault.
   sizes = Requirements(program).nearest(sizes).value_or(sizes);
   std::vector<ReportedShape> shapes;
   for (const Input& input : program.inputs()) {
@@ -40,7 +40,7 @@ std::vector<ReportedShape> choose_shapes(const Program& program, const SampleRec
   return shapes;
 }
 
-// How far each row of `table` is from that of its nearest equal among the tables of `other_model`.
+// The distance of each row of `table` from the same row of the most similar table in `other_model`.
 std::vector<double> distances_of_rows(Value table, const Program& other_model) {
   std::vector<double> nearest;
   const Tensor ours = table.constant();
@@ -65,7 +65,7 @@ std::vector<double> distances_of_rows(Value table, const Program& other_model) {
   return nearest;
 }
 
-// The furthest apart come first.
+// The rows of `table` that differ in `other_model`, with the largest difference first.
 std::vector<int64_t> rows_that_differ(Value table, const Program& other_model) {
   constexpr size_t kEnough = 16;
   if (!is_float(table.dtype())) return {};
@@ -86,19 +86,19 @@ int64_t stride_through(int64_t rows) {
   return stride;
 }
 
-// The last one is what the table lacks.
+// The key at `index`. The index after the last key gives an out-of-vocabulary word.
 std::string word_at(const Tensor& keys, int64_t index) {
   return index < keys.size() ? keys.values<std::string>()[index] : "unheardof";
 }
 
 int64_t number_at(const IdTable& choice, int64_t index) {
-  constexpr int64_t kUnheardOf = 2039;  // half floats still hold it
+  constexpr int64_t kUnheardOf = 2039;  // an unlikely key that is still exact as a half float
   if (!choice.keys) return choice.first_id + index;
   return choice.first_id +
          (index < choice.keys.size() ? load<int64_t>(choice.keys, index) : kUnheardOf);
 }
 
-// A third of the steps: the last, the first or the middle ones, by turns.
+// Whether `step` is padding. A third of the steps are: the last, first or middle third, by `turn`.
 bool is_padding(int64_t step, int64_t steps, int64_t turn) {
   const int64_t count = std::max<int64_t>(1, steps / 3);
   if (steps == 1) return turn % 3 == 0;
@@ -172,7 +172,7 @@ Tensor SampleMaker::make_input(size_t input) {
   }
   double low = recipe_.low;
   double high = recipe_.high;
-  // Bytes are pixels. Other whole numbers may be sizes or ids, so they are kept small.
+  // uint8 values are taken to be pixels. Other integers may be sizes or ids, so they stay small.
   if (!is_float(dtype) && (high == 1 || dtype == DType::kBool || dtype == DType::kUInt8)) {
     const bool goes_further = low < 0 && dtype != DType::kBool && !recipe_.is_plain;
     high = dtype == DType::kUInt8 ? 256 : goes_further ? 8 : 2;
@@ -185,7 +185,7 @@ Tensor SampleMaker::make_input(size_t input) {
       const double value = low + ((high - low) * std::ldexp(random_() >> 8, -24));
       store<double>(tensor, i, is_float(dtype) ? value : std::floor(value));
     } else if (dtype == DType::kString && !recipe_.is_plain) {
-      // A numeral can be hashed, split and parsed.
+      // Strings are numerals, which work whether the model hashes, splits or parses them.
       tensor.mutable_values<std::string>()[i] = std::to_string(random_() % 1000);
     }
   }
@@ -215,12 +215,12 @@ int64_t SampleMaker::draw(size_t choice) {
   const int64_t count = uses_.choices[choice].count;
   const int64_t turn = queue.used++;
   if (turn < std::ssize(queue.first)) return queue.first[turn] % count;
-  // From the last row, which is the likeliest to be lost.
+  // Start from the last row, which a faulty conversion is the most likely to lose.
   const auto steps = static_cast<uint64_t>((turn - std::ssize(queue.first)) % count);
   return count - 1 - static_cast<int64_t>(steps * stride_through(count) % count);
 }
 
-// Each sequence and each input is padded elsewhere, so that no mask can pass for another.
+// Each sequence and each input is padded in a different place, so that mixed-up masks are noticed.
 void SampleMaker::pad(Tensor& tensor, const InputUse& use, size_t input) const {
   if (tensor.size() == 0) return;
   const int64_t steps = tensor.rank() > 1 ? tensor.extent(1) : 1;

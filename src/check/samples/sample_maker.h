@@ -9,22 +9,23 @@
 namespace trueshape::checking {
 
 struct SampleRecipe {
-  // The free sizes, which move as far as the model's requirements make them.
+  // The preferred free sizes. They are adjusted if the model's requirements need it.
   int64_t batch = 1;
   int64_t size = 32;
-  int64_t size_step = 0;  // from each free size to the next, so that none can pass for another
+  // Added from each free size to the next, so that swapped axes are noticed.
+  int64_t size_step = 0;
 
-  // Values that are no ids lie in [low, high).
+  // Values other than ids lie in [low, high).
   double low = 0;
   double high = 1;
   // A bit for each input that is a single bool.
   unsigned switches = 0;
   bool is_padded = false;
-  // Takes no notice of how inputs are used: whole numbers are 0 or 1, and strings are empty.
+  // Ignores how the inputs are used, so integers are not treated as ids and strings are empty.
   bool is_plain = false;
 };
 
-// It goes on through each table from one sample to the next.
+// Makes samples from a recipe. Each sample takes the next unused ids of each table.
 class SampleMaker {
  public:
   // NOLINTNEXTLINE(bugprone-random-generator-seed): the samples are meant to repeat
@@ -35,16 +36,16 @@ class SampleMaker {
   void follow(const SampleRecipe& recipe);
   Sample make();
 
-  // The model at the shapes of those samples.
+  // The model lowered at the shapes of the current recipe.
   const Program& program() const { return *program_; }
   bool has_padding() const;
-  // How many more of them it takes until every id has been used.
+  // How many more samples are needed to use every id.
   int64_t samples_left() const;
 
  private:
-  // The ids of one choice, in the order that they are used.
+  // The ids of one table, in the order that they are used.
   struct IdQueue {
-    std::vector<int64_t> first;  // those that go before the others
+    std::vector<int64_t> first;  // the ids to use before all others
     int64_t used = 0;
   };
 

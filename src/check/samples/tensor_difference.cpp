@@ -36,7 +36,7 @@ bool are_comparable(const Tensor& a, const Tensor& b) {
   return a.extents() == b.extents() && is_plain(a.dtype()) == is_plain(b.dtype());
 }
 
-// Whether each row of `a` in [begin, end) has one of its own among those of `b`.
+// Whether rows [begin, end) of `b` are a permutation of the same rows of `a`.
 bool have_same_rows(const Tensor& a, const Tensor& b, int64_t begin, int64_t end,
                     double tolerance) {
   std::vector<bool> is_taken(end - begin);
@@ -69,7 +69,7 @@ bool agree(const Tensor& a, const Tensor& b, double tolerance) {
   if (!are_comparable(a, b)) return false;
   const bool is_exact =
       !is_float(a.dtype()) && !is_float(b.dtype()) && a.dtype() != DType::kComplex64;
-  // A spread of elements nearly always shows that two unrelated tensors are so.
+  // Comparing a few evenly spaced elements first rejects nearly all unrelated tensors cheaply.
   constexpr int64_t kSummarized = 256;
   if (is_plain(a.dtype()) && a.size() > 16 * kSummarized) {
     double distance = 0;

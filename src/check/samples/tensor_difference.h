@@ -7,16 +7,16 @@
 
 namespace trueshape::checking {
 
-// The largest difference over the largest value. It is infinite if the shapes differ, if strings
-// do, or if only one of two elements is NaN or infinite.
+// The largest absolute difference divided by the largest magnitude. It is infinite if the shapes
+// differ, if strings differ, or if only one of two elements is NaN or infinite.
 double relative_difference(const Tensor& a, const Tensor& b);
 
-// Whether that is at most `tolerance`. Whole numbers must be equal. Unlike tensors are told
-// quickly.
+// Whether relative_difference is at most `tolerance`. Integers must be equal. Large tensors that
+// are very different are rejected quickly.
 bool agree(const Tensor& a, const Tensor& b, double tolerance);
 
-// Whether `b` is `a` with rows swapped only where their `scores` are tied. The scores are sorted
-// along their last axis, and their shape is the start of that of `a`.
+// Whether `b` equals `a` except for the order of rows whose `scores` are tied. The scores must be
+// sorted along their last axis, and their shape must be a prefix of the shape of `a`.
 bool differ_only_in_ties(const Tensor& a, const Tensor& b, const Tensor& scores, double tolerance);
 
 }  // namespace trueshape::checking

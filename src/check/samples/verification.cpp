@@ -25,7 +25,7 @@ Finding source_does_not_run(const Error& error) {
   Finding finding =
       not_compared(fmt::format("the source cannot be run on sample input: {}", error.what()),
                    error.finding().cause);
-  // As for `check`, an input without a rank is no fault of the model.
+  // As in `check`, an input of unknown rank gets only a note.
   if (error.finding().code == Code::kUnknownRank) {
     finding.code = Code::kUnknownRank;
     finding.severity = Severity::kNote;
@@ -34,7 +34,8 @@ Finding source_does_not_run(const Error& error) {
   return finding;
 }
 
-// A graph spells out the source's arithmetic, where layers leave it to the framework.
+// Suggests a graph format, which fixes the source's arithmetic. A format of layers leaves the
+// arithmetic to the framework that loads it.
 std::vector<Suggestion> suggest_workaround(const ModelFile& source, const ModelFile& result) {
   if (!holds_layers(source.format) || !holds_layers(result.format)) return {};
   const Format graph =

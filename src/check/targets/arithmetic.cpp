@@ -1,4 +1,4 @@
-// Layers that TensorFlow.js loads without a word, and then computes in another way than Keras.
+// Finds layers that TensorFlow.js loads without error, but computes differently from Keras.
 #include "check/samples/reference.h"
 #include "check/targets/checks.h"
 #include "convert/convert.h"
@@ -16,7 +16,7 @@ Suggestion keep_as_graph() {
 
 bool may_differ(const keras::Layer* layer) { return definition_of(*layer).tfjs.may_differ(*layer); }
 
-// Whether a mask matters depends on all the layers after it, so the two are run.
+// Runs both models, since whether a mask matters depends on all the layers after it.
 Findings compare_by_running(const checking::BoundModel& bound_model, const ModelFile& converted) {
   ThreadPool threads(1);
   const checking::ReferenceOutputs reference(bound_model, threads);
@@ -51,7 +51,7 @@ Findings check_arithmetic(const checking::BoundModel& bound_model, Target target
         {.format = Format::kTfjsLayersModel, .part = bound_model.declared().options()});
     Findings findings = compare_by_running(bound_model, converted.model);
     if (!findings.empty()) return findings;
-    // Conversion notes each layer that it has kept a stray mask from.
+    // Conversion leaves a note for each layer that it had to shield from an unwanted mask.
     for (const Finding& note : converted.notes) {
       if (note.severity != Severity::kNote || note.at.empty()) continue;
       findings.push_back(

@@ -35,7 +35,7 @@ constexpr MissingKernels kKernelGaps[] = {
 #include "core/base/word_list.h"
 };
 
-// The same fault in many layers is told once.
+// Merges the findings that report the same fault in several layers.
 void merge_repeats(Findings& findings) {
   const auto kind_of = [](const Finding& finding) {
     const auto at = std::ranges::find(finding.places, Place::Role::kAt, &Place::role);

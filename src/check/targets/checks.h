@@ -1,4 +1,4 @@
-// What a back end of TensorFlow.js would refuse, get wrong or have no room for.
+// Finds what a TensorFlow.js back end would reject, compute wrongly or lack the memory for.
 #pragma once
 
 #include "check/bound_model.h"
@@ -16,17 +16,17 @@ struct Assessment {
   std::vector<std::string> requirements;
 };
 
-// A graph is judged as it would be converted, and a Keras file as a layers model.
+// A graph is checked as it would be after conversion, and a Keras file as a layers model.
 Assessment check_target(const checking::BoundModel& bound_model, Target target, bool trains);
 
-// The parts of that, a file for each.
+// The parts of check_target, each defined in its own file.
 Findings check_layers(const ModelFile& model, const Program& program, Target target, bool trains);
 Findings check_arithmetic(const checking::BoundModel& bound_model, Target target);
 Findings check_ops(const ModelFile& model, const Program& program, Target target);
 Findings check_precision(const ModelFile& model, const Program& program, Target target,
                          SizeLimits& limits);
 Findings check_memory(const Program& program, Target target, SizeLimits& limits);
-// Of a layers model, and of a graph as TensorFlow.js would get it.
+// Checks for weights that half floats cannot hold, in a layers model or in a converted graph.
 Findings check_half_weights(const Graph& graph);
 Findings check_half_weights(converting::GraphDraft& draft);
 

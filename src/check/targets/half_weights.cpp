@@ -14,7 +14,8 @@ constexpr double kLargestHalf = 65504;
 // Half of the smallest half float: what is no larger rounds to zero.
 constexpr double kVanishing = 0x1p-25;
 
-// Infinity serves these as well as any other huge bound does, or they read it on the host.
+// A constant read only by these ops may overflow: it is a bound, for which infinity works as well,
+// or it is read on the CPU.
 constexpr std::string_view kOpsOfBounds =
     "Minimum Maximum ClipByValue Less LessEqual Greater GreaterEqual NonMaxSuppressionV2 "
     "NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5";
@@ -28,10 +29,12 @@ double largest_finite_magnitude(const StoredTensor& stored) {
   return largest;
 }
 
-// The first weight that is certain to spoil the results, and the first that may.
+// Keeps one error, for the first weight that must corrupt the results, and one warning, for the
+// first that may.
 class HalfWeightFaults {
  public:
-  // A weight that is only ever chosen, as a mask's low score is, does no harm where it is not.
+  // `is_only_chosen` marks a constant that only Select reads, such as a mask's low score. It does
+  // harm only where it is selected, so its overflow is a warning.
   void consider(std::string_view name, std::string_view op, std::string_view subject,
                 const StoredTensor& weight, bool is_only_chosen = false) {
     if (error_ || !weight || !is_float(weight.dtype())) return;

@@ -21,7 +21,7 @@ Finding fault_in(const Layer& layer, Code code, std::string_view message, Sugges
   return fault_at(code, layer.name, layer.class_name, message, std::move(suggestion));
 }
 
-// What conversion would have to change about a layer is what TensorFlow.js cannot take as it is.
+// Reports a layer that conversion would have to change, since TensorFlow.js cannot use it as it is.
 std::optional<Finding> check_definition(const Layer& layer, Generation generation, Target target) {
   const keras::GenerationChange generation_change{generation, Generation::kTfjs};
   try {

@@ -16,7 +16,7 @@ using passes::is_one_of;
 // Arithmetic on bounds this large could overflow, and they are far past every limit.
 constexpr double kLargestBound = 0x1p40;
 
-// How many of its first operands the node takes its numbers from, if it only moves or rounds them.
+// For a node that only moves or rounds numbers, how many leading operands supply them. Otherwise 0.
 size_t count_moved_operands(const Node& node) {
   using enum ops::Unary::Function;
   if (const auto* unary = node.as<ops::Unary>()) {

@@ -1,5 +1,5 @@
-// How large the numbers get in tensors that a graph works out from its free sizes alone, as it does
-// counts and grids of indices.
+// Bounds the values of tensors that a graph computes only from its free sizes, such as counts and
+// index grids.
 #pragma once
 
 #include <unordered_map>
@@ -12,8 +12,8 @@ class Magnitudes {
  public:
   Magnitudes(const Graph& graph, const SizeLimits& limits);
 
-  // No number in `value` that follows from free sizes is further from zero than the largest of
-  // these. Empty if there is no such number, and nothing if they cannot be bounded.
+  // Bounds on the size-dependent numbers in `value`: no magnitude exceeds the largest bound. The
+  // list is empty if there are no such numbers, and nullopt if they cannot be bounded.
   std::optional<Shape> of(Value value) const;
 
  private:
@@ -22,7 +22,7 @@ class Magnitudes {
   Shape of_elements(const Elements& elements) const;
 
   const SizeLimits& limits_;
-  // By id, for each value that depends on sizes and on no data.
+  // The bounds, by value id, of each value that depends on sizes but not on data.
   std::unordered_map<int, std::optional<Shape>> bounds_;
 };
 

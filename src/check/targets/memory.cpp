@@ -18,8 +18,8 @@ struct TensorLimit {
   std::string_view holder;
 };
 
-// The most that one tensor can have. Every WebGPU device offers its default limits; WebGL promises
-// so little that this is what the best devices give.
+// The most elements that one tensor can have. For WebGPU, this is the default limit that every
+// device offers. WebGL guarantees very little, so the limit of the best devices is used.
 TensorLimit tensor_limit_on(Target target) {
   if (target == Target::kTfjsCpu) return {int64_t{1} << 32, "a typed array"};
   if (target == Target::kTfjsWasm) return {int64_t{1} << 30, "WebAssembly's 4 GB of memory"};
@@ -27,7 +27,7 @@ TensorLimit tensor_limit_on(Target target) {
   return {int64_t{16384} * 16384 * 4, "a texture of 16384 x 16384"};
 }
 
-// Free sizes count as 1, so this is the least that it can be.
+// A lower bound on the number of elements, with each free size counted as 1.
 int64_t fewest_elements(Value value) {
   int64_t count = 1;
   if (!value || value.is_opaque()) return 0;
@@ -35,8 +35,8 @@ int64_t fewest_elements(Value value) {
   return count;
 }
 
-// The weights, and the most that the layers or nodes hold at once if each is dropped after its last
-// use.
+// Estimates the peak element count: the weights, plus the most activations that are live at once if
+// each is freed after its last use.
 int64_t peak_elements(const Graph& graph) {
   const std::deque<Origin>& origins = graph.origins();
   std::map<int, std::pair<Value, size_t>> last_uses;
@@ -84,8 +84,8 @@ std::optional<Finding> find_oversized_tensor(const Graph& graph, const TensorLim
   return std::nullopt;
 }
 
-// TensorFlow.js gives a workgroup 32 rows of one matrix product, or 32 pixels of one image, and
-// WebGPU's default limits allow 65535 workgroups along each of those two ways.
+// TensorFlow.js gives a workgroup 32 rows of one matrix product, or 32 pixels of one image.
+// WebGPU's default limits allow 65535 workgroups along the rows, and as many along the batch.
 std::optional<Finding> find_oversized_dispatch(const Graph& graph, SizeLimits& limits) {
   constexpr int64_t kMostWorkgroups = 65535;
   constexpr int64_t kRowsOfWorkgroup = 32;
@@ -133,7 +133,7 @@ Findings check_memory(const Program& program, Target target, SizeLimits& limits)
                                       std::ceil(megabytes < 10 ? megabytes * 1024 : megabytes),
                                       megabytes < 10 ? "kB" : "MB"),
                .arguments = {{"megabytes", megabytes}}};
-  // There, all tensors share the room. The peak is only an estimate.
+  // In WebAssembly, all tensors share one memory. The peak is an estimate, so this only warns.
   if (target == Target::kTfjsWasm && peak > tensor_limit.elements) {
     note.severity = Severity::kWarning;
     note.message += fmt::format(", which is more than {}", tensor_limit.holder);

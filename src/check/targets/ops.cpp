@@ -20,7 +20,7 @@ constexpr std::string_view kAsynchronousOps =
     "NonMaxSuppressionV2 NonMaxSuppressionV3 NonMaxSuppressionV4 NonMaxSuppressionV5 HashTable "
     "HashTableV2";
 
-// The kernel that TensorFlow.js runs an op on, where that has another name.
+// The name of the TensorFlow.js kernel that runs `op`. A few differ from the op's name.
 std::string_view kernel_of(std::string_view op) {
   if (op == "RFFT") return "FFT";
   if (op == "IRFFT") return "IFFT";
@@ -104,7 +104,7 @@ Findings check_ops(const ModelFile& model, const Program& program, Target target
   });
   if (asynchronous) findings.push_back(*asynchronous);
   if (target != Target::kTfjsWebglF16) return findings;
-  // Folding a batch norm can bring its variance into range, or take a kernel out of it.
+  // Fuse as conversion does, since folding a batch norm can remove an overflow or cause one.
   if (model.format != Format::kTfjsGraphModel) {
     drop_identities(draft);
     fuse_layers(draft);

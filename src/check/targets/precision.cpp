@@ -13,7 +13,7 @@
 namespace trueshape::targets {
 namespace {
 
-// These hand a tensor on without a kernel, or are read on the host.
+// These ops pass a tensor on without running a kernel, or are evaluated on the CPU.
 constexpr std::string_view kHostOps =
     "Const Input Shape ShapeN Size Rank Identity IdentityN Reshape Squeeze ExpandDims StopGradient "
     "Enter Exit Switch Merge NextIteration While StatelessWhile If StatelessIf TensorArraySizeV3";
@@ -33,7 +33,7 @@ bool is_exact_in(int64_t number, const NumberRange& range) {
          load<double>(make_scalar(range.storage, number)) == number;
 }
 
-// A number in a whole-number tensor that a texture would change.
+// A number in an integer tensor that would be rounded when stored in a texture.
 std::optional<int64_t> find_inexact_number(Value value, const NumberRange& range) {
   if (!value || value.is_opaque() || !is_integer(value.dtype())) return std::nullopt;
   std::vector<int64_t> numbers;
@@ -46,7 +46,8 @@ std::optional<int64_t> find_inexact_number(Value value, const NumberRange& range
   return spoilt == numbers.end() ? std::nullopt : std::optional(*spoilt);
 }
 
-// The input whose shape `origin` computes with, if any. It is asked of each origin in turn.
+// The name of the input whose shape `origin` computes with, or "". `known` holds the results for
+// the earlier origins.
 std::string sizing_input(const Program& program, const Origin& origin,
                          const std::vector<std::string>& known) {
   for (const Value operand : origin.inputs) {
@@ -63,12 +64,12 @@ std::string sizing_input(const Program& program, const Origin& origin,
   return {};
 }
 
-// Requires the numbers that follow from free sizes to be exact. Returns whether it could.
+// Adds limits that keep the size-dependent integers in `value` exact. Returns false if it cannot.
 bool limit_free_numbers(Value value, const Magnitudes& magnitudes, const NumberRange& range,
                         SizeLimits& limits) {
   if (!value || value.is_opaque() || !is_integer(value.dtype())) return true;
   const std::optional<Shape> bounds = magnitudes.of(value);
-  // A number that is the same at all sizes has been tried as it is.
+  // find_inexact_number has already tested the elements that are constant.
   const bool is_tried = value.elements().has_value();
   return bounds && std::ranges::all_of(*bounds, [&](const Dim& bound) {
            return (bound.is_constant() && is_tried) || limits.admits({bound}, range.exact);
@@ -78,7 +79,8 @@ bool limit_free_numbers(Value value, const Magnitudes& magnitudes, const NumberR
 std::optional<Finding> find_inexact_size(const ModelFile& model, const Program& program,
                                          Target target, const NumberRange& range,
                                          SizeLimits& limits) {
-  // A converter folds constants, and the sizes that the file's own inputs fix.
+  // Conversion folds constants and fixed input sizes, so in an unconverted model only numbers that
+  // come from free sizes matter.
   const bool is_converted = model.format == Format::kTfjsGraphModel;
   const bool has_free_sizes = std::ranges::any_of(program.inputs(), [](const Input& input) {
     return !input.declared.shape || std::ranges::count(*input.declared.shape, -1) > 0;
@@ -117,7 +119,7 @@ std::optional<Finding> find_inexact_size(const ModelFile& model, const Program& 
   return unbounded;
 }
 
-// Which indices come up depends on the data, so this is no more than a warning.
+// Finds an axis too long to index exactly. It only warns, since the indices depend on the data.
 std::optional<Finding> find_long_table(const Graph& graph, const NumberRange& range,
                                        SizeLimits& limits) {
   std::optional<Finding> finding;
@@ -148,7 +150,7 @@ Findings check_precision(const ModelFile& model, const Program& program, Target 
                          SizeLimits& limits) {
   if (target != Target::kTfjsWebgl && target != Target::kTfjsWebglF16) return {};
   const NumberRange& range = target == Target::kTfjsWebglF16 ? kHalfRange : kFloatRange;
-  // A layers model works its sizes out in JavaScript.
+  // A layers model computes its sizes in JavaScript, so they never pass through a texture.
   const std::optional<Finding> size =
       holds_layers(model.format) ? std::nullopt
                                  : find_inexact_size(model, program, target, range, limits);

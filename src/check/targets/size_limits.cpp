@@ -46,8 +46,8 @@ int64_t SizeLimits::common_factor(const Dim& size) const {
   return factor > 1 && floor_div(size, factor) * factor == size ? factor : 1;
 }
 
-// For a limit with one symbol. Strides and padding repeat soon, so a factor that has not shrunk
-// over the first sizes never does. Gives nothing if one has.
+// The largest size that meets a limit with one symbol, or nothing if the product is not monotonic.
+// Strides and padding have short periods, so testing the first sizes is enough to tell.
 std::optional<int64_t> SizeLimits::largest_size_within(const Limit& limit) const {
   const auto product_at = [&](int64_t free_size) {
     double product = 1;
@@ -99,8 +99,8 @@ bool SizeLimits::admits(const Shape& factors, int64_t most) {
   return true;
 }
 
-// Each of the other's factors must have one of its own that is at least as large. Where that is
-// several times as large, as before a pooling, the other's limit may be as many times lower.
+// Each factor of `other` must pair with a distinct factor of `stricter` that is at least as large.
+// If that factor is n times as large, as before a pooling, `other` may have a limit n times lower.
 bool SizeLimits::implies(const Limit& stricter, const Limit& other) const {
   Shape unused = stricter.factors;
   int64_t most = stricter.most;

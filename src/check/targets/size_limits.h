@@ -10,18 +10,18 @@ class SizeLimits {
   // The program must outlive this.
   explicit SizeLimits(const Program& program);
 
-  // Whether the product of `factors` can be `most` or less. If that is up to the free sizes of the
-  // inputs, it is required of them. A size that depends on data counts as 1.
+  // Whether the product of `factors` can be at most `most`. If that depends on the inputs' free
+  // sizes, it is recorded as a requirement on them. A size that depends on data counts as 1.
   bool admits(const Shape& factors, int64_t most);
 
-  // Such as "batch <= 512" and "h*w <= 2048", without those that provably follow from another.
+  // The requirements as text, such as "h*w <= 2048". Any that another provably implies is left out.
   std::vector<std::string> statements() const;
 
-  // Its value where every free size is large, and infinity if that overflows.
+  // The value of `size` when every free size is large, or infinity if that overflows.
   double at_large_sizes(const Dim& size) const;
 
  private:
-  // No factor is a number, or has one as a common factor of its terms.
+  // The product of `factors` must be at most `most`. Constant factors have been divided out.
   struct Limit {
     Shape factors;
     int64_t most = 0;
@@ -34,7 +34,7 @@ class SizeLimits {
   bool implies(const Limit& stricter, const Limit& other) const;
 
   const Symbols& symbols_;
-  std::vector<bool> is_of_input_;  // by symbol
+  std::vector<bool> is_of_input_;  // whether each symbol is a size of an input
   std::vector<Limit> limits_;
 };
 

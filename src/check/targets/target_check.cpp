@@ -7,7 +7,7 @@ namespace trueshape::targets {
 
 void add_target_findings(const ModelFile& model, Target target, const Options& options, bool trains,
                          Report& report) {
-  // What fails everywhere comes first, and leaves too little of the model to judge.
+  // A model with errors fails on every target, and too little of it was lowered to check further.
   if (report.verdict() == Verdict::kError) return;
   Options checked = options;
   checked.shapes.clear();
@@ -27,7 +27,7 @@ void add_target_findings(const ModelFile& model, Target target, const Options& o
     return general.code == Code::kTrainingMode &&
            std::ranges::count(found, general.code, &Finding::code) > 0;
   });
-  // Without an input's rank, no limit can be put on its sizes.
+  // An unknown rank becomes a warning, since the target's limits cannot be applied to that input.
   for (Finding& finding : report.findings) {
     if (finding.code == Code::kUnknownRank) finding.severity = Severity::kWarning;
   }

@@ -5,7 +5,7 @@
 
 namespace trueshape::targets {
 
-// Does what `hold_to_target` of the public interface promises.
+// Implements `hold_to_target`, which trueshape/target.h describes.
 void add_target_findings(const ModelFile& model, Target target, const Options& options, bool trains,
                          Report& report);
 

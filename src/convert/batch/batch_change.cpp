@@ -9,7 +9,7 @@ namespace {
 
 constexpr int64_t kLargestBuiltBatch = 4096;
 
-// Empty unless the user has given the input a shape of its own rank.
+// The input's batch axis. Empty unless the user gave the input a shape of its declared rank.
 std::optional<int> batch_axis_of(const Input& input, const Program& asked) {
   const bool is_shaped = std::ranges::any_of(asked.options().feeds, [&](const Feed& feed) {
     return feed.shape && input.answers_to(feed.name);
@@ -24,7 +24,8 @@ std::optional<int> batch_axis_of(const Input& input, const Program& asked) {
   return named == shape.end() ? 0 : static_cast<int>(named - shape.begin());
 }
 
-// The one size that the model's demands leave, apart from the 1 that broadcasts to any.
+// The only batch size that the model's demands allow, if there is just one. A size of 1 counts only
+// if no other works, since it may pass by broadcasting.
 std::optional<int64_t> demanded_size(const BatchSize& batch) {
   std::optional<int64_t> found;
   for (int64_t size = 1; size <= kLargestBuiltBatch; ++size) {
@@ -38,7 +39,7 @@ std::optional<int64_t> demanded_size(const BatchSize& batch) {
 }  // namespace
 
 std::optional<BatchChange> find_batch_change(const ModelFile& model, const Program& asked) {
-  // Those that the file fixes go before those that it leaves free.
+  // Inputs whose batch size the file fixes take priority over those where the file leaves it free.
   std::optional<BatchChange> fixed;
   std::optional<BatchChange> free;
   const auto size_on = [&](const BatchChange& change) {
@@ -60,11 +61,11 @@ std::optional<BatchChange> find_batch_change(const ModelFile& model, const Progr
   }
   if (fixed && free && size_on(*fixed) == size_on(*free))
     fixed->axes.insert(fixed->axes.end(), free->axes.begin(), free->axes.end());
-  // A size that is given for a free one is data's, which the model has to take as it is.
+  // Giving a number for a free batch size only describes the data, so the model needs no change.
   std::optional<BatchChange> change = fixed || !free || free->new_size ? fixed : free;
   if (!change) return std::nullopt;
 
-  // The input may have been edited, and the rest of the model not.
+  // The declared size may have been edited without the rest of the model, so test the demands too.
   const Program freed = lower(model, options_with_batch(asked, change->axes, kBatchSymbol));
   const BatchSize batch(freed, change->axes, std::max<int64_t>(change->old_size, 1));
   if (change->old_size < 0 || !batch.admits(change->old_size))

@@ -16,7 +16,7 @@
 namespace trueshape::converting {
 namespace {
 
-// For the free sizes that are not the batch's. It survives the halvings of a deep network.
+// The value assumed for free sizes other than the batch. A deep network can halve it many times.
 constexpr int64_t kOtherSize = 192;
 
 }  // namespace
@@ -133,7 +133,7 @@ bool BatchSize::is_limited_by(const Node& node) const {
   if (!demand) return false;
   const auto& [left, relation, right] = demand->condition;
   const auto is_of_input = [&](SymbolId id) { return std::ranges::count(input_symbols_, id) > 0; };
-  // What also depends on data is for the run to test.
+  // A demand that also depends on the data is tested when the plan runs.
   if (!(is_in(left) || is_in(right)) ||
       !std::ranges::all_of(demand->condition.symbols(), is_of_input))
     return false;
@@ -145,8 +145,8 @@ bool BatchSize::is_limited_by(const Node& node) const {
                              [&](int64_t batch) {
                                const Condition other = at(batch);
                                if (other.holds({}) != old.holds({})) return true;
-                               // The made-up sizes may fail it at any batch size, so ask whether
-                               // both sides grow alike.
+                               // The assumed sizes may fail the demand at every batch size, so test
+                               // whether its two sides grow in proportion.
                                return relation == Condition::Relation::kEqual && !old.holds({}) &&
                                       other.left * old.right != other.right * old.left;
                              });

@@ -1,5 +1,5 @@
-// The batch size in a program that was lowered with it free: where it is in each tensor, and which
-// nodes work only at the size that the model was built for.
+// Follows the batch size through a program that was lowered with it as a symbol. It finds the batch
+// axis of each tensor, and the nodes that work only at the model's original batch size.
 #pragma once
 
 #include "core/ir/program.h"
@@ -28,24 +28,26 @@ class BatchSize {
   bool is_equal_to(const Dim& size) const { return is_factor_of(size) && evaluate(size, 1) == 1; }
   // Whether the size is the batch size times something else.
   bool is_factor_of(const Dim& size) const;
-  // With a made-up value for each other symbol.
+  // Evaluates `size` at the old batch size, with an arbitrary value for each other symbol.
   int64_t at_old_size(const Dim& size) const { return evaluate(size, old_size_); }
 
-  // How many runs of all the samples there are along an axis that the batch size is a factor of.
+  // For an axis that is [outer, batch, inner] flattened, the size of `outer`.
   int64_t runs_along(Value value, int axis) const;
-  // Empty unless the samples lie along exactly one axis. Other free sizes count as made-up ones.
+  // The value's batch layout. Empty unless exactly one axis holds the samples. Other free sizes are
+  // given an arbitrary value.
   std::optional<BatchLayout> place_in(Value value) const;
 
-  // Whether it is a demand that some batch sizes do not meet.
+  // Whether `node` is a demand that some batch sizes do not meet.
   bool is_limited_by(const Node& node) const;
-  // How many of the parts that it joins still have the old size where another has the batch's.
+  // For a Concat, how many operands still have a constant size where another has the batch size.
   int64_t count_parts_behind(const Node& node) const;
-  // Whether it takes all the samples at the old size, and only some of them at a larger one.
+  // Whether `node` is a slice or gather that takes all the samples at the old size, but only some
+  // at a larger size.
   bool is_cut_short_by(const Node& node) const;
   // If the value is a sum over the samples, how many terms each element has at the old size; else
   // 0.
   int64_t count_summed_in(Value value) const;
-  // Whether all demands on nothing but the batch size hold at this one.
+  // Whether all the demands that involve only the batch size hold at `size`.
   bool admits(int64_t size) const;
 
  private:
@@ -57,10 +59,12 @@ class BatchSize {
   Dim symbol_;
   int64_t old_size_;
   std::vector<SymbolId> input_symbols_;
-  // The sizes in loops that begin as the batch's, and that a constant sets back to the old one.
+  // Maps the symbols of loop variables to their initial sizes, for sizes that start from the batch
+  // size and that a constant in the body resets to the old size.
   std::map<SymbolId, Dim> stand_ins_;
   std::vector<Condition> own_demands_;
-  std::map<std::pair<int, int>, int64_t> runs_;  // by the value's id and the axis, if not 1
+  // The results of runs_along other than 1, by the value's id and the axis.
+  std::map<std::pair<int, int>, int64_t> runs_;
 };
 
 // The given samples of a tensor, in that order.

@@ -29,10 +29,10 @@ std::optional<int64_t> step_between_samples(const Tensor& constant, const BatchL
   const Tensor first = one_sample(constant, place, 0);
   const bool may_count =
       count > 1 && (constant.dtype() == DType::kInt32 || constant.dtype() == DType::kInt64);
-  // Unsigned, so that what overflows only fails to match.
+  // The arithmetic is unsigned, so that an overflow is only a mismatch and not undefined behaviour.
   const uint64_t step =
       may_count ? load<uint64_t>(one_sample(constant, place, 1)) - load<uint64_t>(first) : 0;
-  // Any two numbers are a step apart.
+  // Any two samples differ by some step, so two count as a sequence only if they start at zero.
   if (step != 0 && count == 2 && load<int64_t>(first) != 0) return std::nullopt;
   for (int64_t sample = 1; sample < count; ++sample) {
     const Tensor other = one_sample(constant, place, sample);
@@ -49,7 +49,7 @@ std::optional<int64_t> step_between_samples(const Tensor& constant, const BatchL
 void add_patterns_along(const Tensor& constant, int axis, int64_t old_size,
                         std::vector<BatchPattern>& patterns) {
   const int64_t each = constant.extent(axis) / old_size;
-  // The samples are flattened either before something else or after it.
+  // The batch may be the outer or the inner part of a flattened axis.
   for (const BatchLayout place : {BatchLayout{axis, 1, each}, BatchLayout{axis, each, 1}}) {
     const std::optional<int64_t> step = step_between_samples(constant, place, old_size);
     if (!step) continue;
@@ -64,7 +64,7 @@ void add_patterns_along(const Tensor& constant, int axis, int64_t old_size,
 
 bool loosen(Extents& sizes, int64_t old_size) {
   const Extents before = sizes;
-  // At a batch size of 1, every size is a multiple.
+  // Every size is a multiple of a batch size of 1, so in that case only sizes of 1 are loosened.
   std::ranges::replace_if(
       sizes,
       [&](int64_t size) { return size > 0 && (old_size == 1 ? size == 1 : size % old_size == 0); },
@@ -81,7 +81,7 @@ bool loosen_attribute(NodeDef& node, int64_t old_size) {
   return true;
 }
 
-// The constant that `node` reads as the shape of items is copied, since others may read it too.
+// Loosens the item shape that a list op reads. It edits a copy, since the constant may be shared.
 bool loosen_operand(NodeDef& node, const Nodes& body, const Positions& positions, int64_t old_size,
                     GraphDraft& draft, Nodes& added) {
   const auto listed = std::ranges::find_if(
@@ -164,7 +164,8 @@ std::optional<BatchPattern> sample_count_pattern(const Tensor& number, bool is_i
   const auto equals = [&](int64_t size) {
     return std::abs((count / static_cast<double>(size)) - 1) < kRounding;
   };
-  // With one sample, the count of all terms is as likely that of the features, and 1 a mere weight.
+  // At a batch size of 1, only division by 1 counts. Another divisor may be the number of features,
+  // and a factor of 1 may be an ordinary weight.
   const bool counts = old_size == 1 ? equals(1) && !is_inverse : equals(old_size) || equals(summed);
   if (!counts) return std::nullopt;
   return BatchPattern{.kind = is_inverse ? BatchPattern::Kind::kInverse : BatchPattern::Kind::kSize,

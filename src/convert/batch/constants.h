@@ -11,8 +11,8 @@ struct BatchPattern {
   enum class Kind : uint8_t {
     kSize,      // one of its elements is a multiple of the batch size
     kInverse,   // it is one over such a multiple
-    kRepeated,  // it has the same values for each sample
-    kCounting,  // they go up by `step` from each sample to the next
+    kRepeated,  // its values are the same for each sample
+    kCounting,  // its values rise by `step` from each sample to the next
   };
 
   TensorRef emit(Emitter& out, const BatchSize& batch) const;
@@ -24,17 +24,17 @@ struct BatchPattern {
   int64_t step = 0;
 };
 
-// All that are true of its values, the likelier first. Weights that differ from one sample to the
-// next have none.
+// All the patterns that the constant matches, likeliest first. Weights that differ from one sample
+// to the next match none.
 std::vector<BatchPattern> batch_patterns_of(const Tensor& constant, int64_t old_size);
 
-// A float that a sum of `summed` terms over the samples is divided by, or multiplied by if it
-// `is_inverse`. Empty unless it counts the samples, or all the terms.
+// The pattern of a float that divides a sum of `summed` terms over the samples, or that multiplies
+// the sum if `is_inverse`. Empty unless it stands for the number of samples or of terms.
 std::optional<BatchPattern> sample_count_pattern(const Tensor& number, bool is_inverse,
                                                  int64_t summed, int64_t old_size);
 
-// Lists and EnsureShape are told the shapes of tensors, and need not be. This takes out each size
-// that may be the batch's, and returns whether there was any.
+// Tensor lists and EnsureShape carry optional shape hints. This sets each hinted size that may be
+// the batch size to -1, and returns whether there was any.
 bool loosen_shape_hints(GraphDraft& draft, int64_t old_size);
 
 }  // namespace trueshape::converting

@@ -5,10 +5,10 @@
 namespace trueshape::converting {
 namespace {
 
-// These bound the time that a graph takes which cannot be freed.
+// These limit the time spent on a graph whose batch size cannot be freed.
 constexpr int kTrialsForOneNode = 128;
 constexpr size_t kMostNodesLeft = 4;
-// How many edits may wait on one another, as a Reshape's sizes do on those of the Tile before it.
+// How many edits may depend on one another, as a Reshape's sizes do on those of a preceding Tile.
 constexpr int kLongestChain = 3;
 
 class Search {
@@ -55,7 +55,7 @@ class Search {
     return frees_node(next.get(), trial, node) ? std::move(next) : nullptr;
   }
 
-  // Null unless the nodes before `node` that an edit has left stuck can all be freed in turn.
+  // Frees, in turn, the nodes before `node` that an edit has made stuck. Null if that fails.
   std::unique_ptr<RebatchTrial> settled_before(std::unique_ptr<RebatchTrial> trial,
                                                const std::string& node, int chain) {
     while (trial) {
@@ -83,7 +83,7 @@ class Search {
   }
 
   std::unique_ptr<RebatchTrial> current_;
-  std::set<std::string> left_;  // the nodes that nothing frees
+  std::set<std::string> left_;  // the stuck nodes that no edit could free
   int trials_left_ = 0;
 };
 

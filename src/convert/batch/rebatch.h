@@ -5,10 +5,10 @@
 
 namespace trueshape::converting {
 
-// The graph was built for a batch of `old_size` along `axes`, and may hold that in its constants.
-// This computes those from the input instead, and returns whether any changed. It follows the batch
-// through the graph, and changes a constant only where a node would otherwise refuse another batch
-// size or mix up the samples. What cannot be freed stays as it is.
+// Rewrites the constants that hard-code a batch of `old_size` along `axes`, so that they are
+// computed from the input, and returns whether any changed. It changes a constant only where a node
+// would otherwise reject another batch size or mix up the samples. Nodes that cannot be freed stay
+// as they are.
 bool rebatch(GraphDraft& draft, const std::vector<InputAxis>& axes, int64_t old_size);
 
 // Where the samples lie in each output, if they lie along one axis.

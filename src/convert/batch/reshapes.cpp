@@ -7,7 +7,7 @@
 namespace trueshape::converting {
 namespace {
 
-// A stretch of the row-major order that grows with the batch.
+// A factor of a tensor's shape that grows with the batch, and its position in row-major order.
 struct BatchSpan {
   Dim size;
   int64_t old_size = 0;
@@ -33,7 +33,7 @@ std::vector<BatchSpan> stretches_of(Value x, const BatchSize& batch) {
   return stretches;
 }
 
-// The axes of `sizes` that the stretch lies wholly within. There are several only if its size is 1.
+// The axes of `sizes` that wholly contain the span. There are several only if its size is 1.
 std::vector<size_t> axes_holding(const BatchSpan& stretch, const Extents& sizes) {
   std::vector<size_t> axes;
   int64_t before = 1;
@@ -44,7 +44,7 @@ std::vector<size_t> axes_holding(const BatchSpan& stretch, const Extents& sizes)
   return axes;
 }
 
-// A batch of one keeps an axis to itself if there is one, and otherwise goes where any size can.
+// Picks an axis for the span. A batch of one prefers an axis of size 1, and then the -1 axis.
 size_t likeliest(std::vector<size_t> axes, const BatchSpan& stretch, const Extents& sizes,
                  std::optional<size_t> left_over) {
   const auto is_larger = [&](size_t axis) { return sizes[axis] != 1; };
@@ -81,7 +81,7 @@ std::optional<ReshapeEdit> ReshapeEdit::find(const Origin& origin, const BatchSi
   std::optional<size_t> left_over;
   for (const Dim& size : origin.outputs[0].shape()) {
     const std::optional<Element> element = given ? (*given)[sizes.size()] : std::nullopt;
-    // Whoever wrote it has thought of other batch sizes.
+    // The sizes are already computed from the batch size, so they need no edit.
     if (element && batch.is_in(element->numerator)) return std::nullopt;
     if (element && element->numerator == -1) left_over = sizes.size();
     sizes.push_back(batch.at_old_size(size));

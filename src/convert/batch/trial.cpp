@@ -10,10 +10,10 @@
 namespace trueshape::converting {
 namespace {
 
-// Each costs a lowering, and the constant at fault is nearly always among the first few.
+// Each suspect costs a lowering, and the constant at fault is nearly always among the first few.
 constexpr size_t kMostSuspects = 48;
 
-// A batch of one passes for any axis, so a kernel would seem to have a part for each sample.
+// At a batch size of 1, any kernel would look like a per-sample constant, so these ops are skipped.
 constexpr std::string_view kOpsWithKernels =
     "BiasAdd Conv2D Conv3D DepthwiseConv2dNative MatMul _FusedConv2D _FusedMatMul";
 
@@ -64,7 +64,7 @@ void RebatchTrial::find_stuck() {
   const Graph& graph = lowered_.graph();
   std::map<OriginId, size_t> demands;
   for_each_node(graph.main(), [&](const Node& node) {
-    // A join's demands do not tell how many of its parts are at fault.
+    // Count a Concat's stuck operands separately, since its demands do not show how many there are.
     const int64_t parts = batch_.count_parts_behind(node);
     if (parts > 0 || batch_.is_limited_by(node) || batch_.is_cut_short_by(node))
       demands[node.origin] += 1 + (2 * parts);
@@ -80,7 +80,7 @@ void RebatchTrial::find_stuck() {
     stuck_.insert(stuck_.end(), count + (reshape_edit || divisor ? 1 : 0), origin.name);
   }
   if (!stuck_.empty()) return;
-  // Assertions, and sizes that change in a loop, show only with numbers.
+  // Assertions, and sizes that change in a loop, fail only at a concrete batch size, so try one.
   const Program concrete = lower_at((2 * batch_.old_size()) + 1);
   for (const Fault& fault : concrete.graph().faults()) {
     const auto is_same = [&](const Fault& known) { return known.finding.at == fault.finding.at; };
@@ -88,7 +88,7 @@ void RebatchTrial::find_stuck() {
   }
 }
 
-// No demand shows the batch size in a mean that is written as a sum over the samples.
+// Finds the divisor of a mean that is written as a sum over the samples. No demand would reveal it.
 std::optional<SuspectConstant> RebatchTrial::find_divisor(const Origin& origin) const {
   if (!is_among(origin.op, "Div RealDiv Mul") || origin.inputs.size() != 2 ||
       origin.outputs.empty())
@@ -159,7 +159,7 @@ std::vector<SuspectConstant> RebatchTrial::suspects_of(const std::string& node) 
     if (!seen.insert(name).second) continue;
     const NodeDef& reader = *sites_.at(name).node;
     const std::span inputs = data_inputs(reader);
-    // Where the batch goes in a Reshape is no matter for trying.
+    // ReshapeEdit handles a Reshape whose input has the batch, so its sizes are not suspects.
     const bool is_settled =
         reader.op == "Reshape" && value_of(name, 0) && batch_.is_in(value_of(name, 0));
     for (size_t i = 0; i < (is_settled ? 1 : inputs.size()); ++i) {
@@ -176,7 +176,8 @@ std::vector<SuspectConstant> RebatchTrial::suspects_of(const std::string& node) 
   return found;
 }
 
-// Inside a loop or a function the inputs are out of reach, but the stuck node reads a batch.
+// Tells `out` where to read the batch size. The model's inputs are out of reach inside a loop or a
+// function, so there it is read from an operand of the stuck node.
 bool RebatchTrial::bind_batch_size(Emitter& out, const std::string& node, const std::string& stuck,
                                    bool is_in_loop) const {
   const Function* function = sites_.at(node).function;
@@ -222,7 +223,7 @@ std::unique_ptr<RebatchTrial> RebatchTrial::with_input(
   try {
     return std::make_unique<RebatchTrial>(std::move(changed), axes_, batch_.old_size());
   } catch (const Error&) {
-    return nullptr;  // the batch size was read from what follows the constant
+    return nullptr;  // the batch size was read from a node that depends on the constant
   }
 }
 

@@ -1,4 +1,4 @@
-// A draft, lowered with a free batch size, and the edits that might rid it of the old one.
+// A draft lowered with a free batch size, and the edits that might remove the old size from it.
 #pragma once
 
 #include "convert/batch/constants.h"
@@ -11,7 +11,7 @@ struct SuspectConstant {
   std::string node;
   size_t input = 0;
   BatchPattern pattern;
-  // Whether other nodes compute the constant. To replace it would cost their weights' names.
+  // Whether other nodes compute the constant. Replacing it would lose the names of their weights.
   bool is_computed = false;
 };
 
@@ -22,16 +22,17 @@ class RebatchTrial {
   RebatchTrial& operator=(const RebatchTrial&) = delete;
 
   const GraphDraft& draft() const { return draft_; }
-  // The nodes that insist on the old size, in the order that they run, once for each demand.
+  // The "stuck" nodes, which work only at the old batch size. They are in running order, and each
+  // is listed once for each of its demands.
   const std::vector<std::string>& stuck() const { return stuck_; }
   size_t fault_count() const { return lowered_.graph().faults().size(); }
   bool runs_before(const std::string& first, const std::string& second) const;
   std::optional<BatchLayout> place_in_output(size_t index) const;
 
-  // What the sizes that `node` gets come from, the nearest first.
+  // The constants that the sizes of `node`'s operands come from, nearest first.
   std::vector<SuspectConstant> suspects_of(const std::string& node) const;
 
-  // Each is null if there is no such edit.
+  // Each returns a new trial with one edit applied, or null if the edit does not apply.
   std::unique_ptr<RebatchTrial> with_reshape_freed(const std::string& node) const;
   std::unique_ptr<RebatchTrial> with_freed(const SuspectConstant& suspect,
                                            const std::string& stuck) const;
@@ -47,7 +48,7 @@ class RebatchTrial {
   void index();
   void find_stuck();
   std::optional<SuspectConstant> find_divisor(const Origin& origin) const;
-  // Null for a list, a handle, or a variable of a loop.
+  // The value of a node's input. Null for a list, a handle, or a variable of a loop.
   Value value_of(const std::string& node, size_t input) const;
   bool may_hold_old_size(Value value) const;
   std::vector<std::string> sources_of(const std::string& tensor) const;
@@ -63,7 +64,8 @@ class RebatchTrial {
   BatchSize batch_;
   std::unordered_map<std::string, Site> sites_;
   std::unordered_map<std::string, OriginId> origins_;
-  std::unordered_map<std::string, std::string> callers_;  // by each argument of their functions
+  // The node that calls each function, by the name of each of the function's arguments.
+  std::unordered_map<std::string, std::string> callers_;
   std::map<std::string, ReshapeEdit> reshape_edits_;
   std::map<std::string, SuspectConstant> divisors_;
   std::vector<std::string> stuck_;

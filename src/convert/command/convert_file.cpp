@@ -52,7 +52,7 @@ void add_metadata(Converted& converted, const ConvertOptions& how) {
   }
 }
 
-// A conversion may lose something, such as precision, that only the source has.
+// The source is never overwritten, since a conversion may lose something, such as precision.
 void refuse_to_overwrite_source(const ModelFile& source, const fs::path& path, Format format) {
   const std::vector<fs::path> files = files_to_replace(format, path);
   if (files.empty()) return;
@@ -67,13 +67,13 @@ void refuse_to_overwrite_source(const ModelFile& source, const fs::path& path, F
 void verify_conversion(const checking::BoundModel& source, const Converted& converted,
                        const ModelFile& written, const ConvertOptions& how, Conversion& result) {
   if (result.report.verdict() != Verdict::kOk) return;
-  // Quantising is meant to change the outputs, so the conversion is judged without it.
+  // Quantising is meant to change the outputs, so the conversion is verified without it.
   const Candidate candidate = how.storage.quantizations.empty()
                                   ? Candidate{written, converted.part}
                                   : Candidate{converted.model, converted.part, &written};
   Verification verification = verify(source, candidate, how.threads);
   std::ranges::move(verification.findings, std::back_inserter(result.report.findings));
-  // Running it here cannot show these, since the engine takes branches as TensorFlow does.
+  // A run here cannot reveal misread branches, since our engine branches as TensorFlow does.
   if (written.format == Format::kTfjsGraphModel) {
     std::ranges::move(converting::find_misread_branches(*written.as<tensorflow::Document>(),
                                                         lower(written, converted.part)),
@@ -88,7 +88,7 @@ Conversion convert_or_throw(const ModelFile& source, const fs::path& path,
   require_valid_options(how);
   refuse_to_overwrite_source(source, path, how.format);
   const checking::BoundModel bound_model(source, part);
-  // A graph may work at a new batch size only once it is converted.
+  // A graph may work at a new batch size only after conversion, so try its old size too.
   Report before = analyse(bound_model);
   if (before.verdict() == Verdict::kError && !holds_layers(source.format)) {
     const Report own = analyse(checking::BoundModel(source, at_own_batch(bound_model, part)));
@@ -107,7 +107,8 @@ Conversion convert_or_throw(const ModelFile& source, const fs::path& path,
       written, {.signature = converted.part.signature, .tags = converted.part.tags}))};
   std::vector<Finding>& findings = result.report.findings;
   findings.insert(findings.end(), converted.notes.begin(), converted.notes.end());
-  // Batch norm that is spelt in other ops stays in training mode, but no longer shows it.
+  // Keep the source's training-mode findings. A batch norm that was decomposed into other ops is
+  // still in training mode, but the check no longer recognises it.
   if (std::ranges::count(findings, Code::kTrainingMode, &Finding::code) == 0) {
     std::ranges::copy_if(before.findings, std::back_inserter(findings),
                          [](const Finding& found) { return found.code == Code::kTrainingMode; });

@@ -1,5 +1,5 @@
-// The whole of `convert`: checking the source, rewriting it, verifying the result and putting that
-// in place. The folders around this one only rewrite, since `check` tries its advice with them.
+// The `convert` command: it checks the source, rewrites it, verifies the result and writes it out.
+// The rest of convert/ only rewrites, because `check` depends on it to test its suggestions.
 #pragma once
 
 #include "frontends/model_file.h"
@@ -7,7 +7,7 @@
 
 namespace trueshape {
 
-// These two do what `convert` and `save` of the public interface promise.
+// These implement `convert` and `save` of the public interface.
 Conversion convert_file(const ModelFile& source, const std::filesystem::path& path,
                         const ConvertOptions& how, const Options& part);
 Conversion save_file(const ModelFile& model, const std::filesystem::path& path,

@@ -17,7 +17,7 @@ std::vector<std::string> list_ops(const ModelFile& model) {
   return ops;
 }
 
-// Whether the newest Keras would compute with other ops than the one that wrote the file.
+// Whether the newest Keras would lower the model to other ops than the Keras that wrote the file.
 bool has_changed_in_meaning(const ModelFile& model) {
   if (model.format != Format::kKerasH5 && model.format != Format::kKerasV3) return false;
   const ModelFile consumed = checking::as_loaded_by_newest_keras(model);
@@ -26,12 +26,12 @@ bool has_changed_in_meaning(const ModelFile& model) {
   try {
     return list_ops(model) != list_ops(consumed);
   } catch (const Error&) {
-    return false;  // what cannot be read can still be copied
+    return false;  // a model that cannot be lowered can still be copied
   }
 }
 
-// Rewrites the model for the newest Keras. If that fails it stays as it is, since a model in its
-// own format must always be saved.
+// Rewrites the model for the newest Keras. If that fails, the model is left unchanged with a
+// warning, since saving a model in its own format must always work.
 void renew(ModelFile& model, const ConvertOptions& how, Conversion& result) {
   std::vector<Finding>& findings = result.report.findings;
   try {

@@ -53,9 +53,10 @@ void Emitter::bind(Value value, TensorRef tensor_ref) {
 
 void Emitter::emit(const Block& block) {
   for (Node* node : block.nodes) {
-    // TensorFlow's own ops make their demands again.
+    // Demands and assertions are skipped, since TensorFlow's ops check their operands themselves.
     if (node->as<Parameter>() || node->as<Require>() || node->as<ops::Assert>()) continue;
-    if (node->output_count() > 0 && node->output().is_constant()) continue;  // until it is read
+    // A constant is emitted later, when it is first read.
+    if (node->output_count() > 0 && node->output().is_constant()) continue;
     const Origin& origin = node->graph->origins()[node->origin];
     prefix_ = origin.name + '/';
     try {
@@ -78,7 +79,7 @@ TensorRef Emitter::tensor_ref(Value value) {
   const auto known = tensor_refs_.find(value.id());
   if (known != tensor_refs_.end()) return known->second;
   if (value.node().as<ops::Broadcast>()) {
-    // Folded, it would be stored at its full size.
+    // Keep a constant Broadcast as an op, since folding it would store it at its full size.
     return add("BroadcastTo", {tensor_ref(value.node().inputs[0]), sizes(value.shape())});
   }
   if (product(value.shape()) == 1) return constant(value.constant());

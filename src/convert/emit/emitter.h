@@ -1,5 +1,5 @@
-// Writing core ops as TensorFlow's. This is how Keras layers become a graph, and how an op that a
-// consumer lacks is spelt in others.
+// Writes core ops as TensorFlow ops. This turns Keras layers into a graph, and replaces an op that
+// a consumer lacks with other ops.
 #pragma once
 
 #include <typeindex>
@@ -12,8 +12,8 @@ namespace trueshape::converting {
 struct TensorRef {
   std::string tensor;
   DType dtype = DType::kUnknown;
-  size_t depth = 0;               // how many loops it lies within
-  protobuf::DeclaredShape shape;  // where it is at hand
+  size_t depth = 0;               // how many loops it is nested in
+  protobuf::DeclaredShape shape;  // if known
 
   // Another output of the same node.
   TensorRef output(int port, DType type) const {
@@ -25,7 +25,7 @@ using TensorRefs = std::vector<TensorRef>;
 
 class Emitter {
  public:
-  // The names of the nodes that stand for no core node start with `prefix`.
+  // `prefix` starts the names of the nodes that are not emitted for a core node.
   Emitter(GraphDraft& draft, Nodes& nodes, std::string prefix = {})
       : draft_(draft), scopes_{{&nodes}}, prefix_(std::move(prefix)) {}
 
@@ -34,17 +34,17 @@ class Emitter {
 
   // Says which tensor of the current body holds `value`.
   void bind(Value value, const std::string& tensor);
-  // The same, and that the symbol `size` is to be read from its `axis`.
+  // Like bind, and also says that the symbol `size` can be read from that tensor's `axis`.
   void bind_size(const Dim& size, Value value, int axis, const std::string& tensor);
-  // Its parameters must be bound. A node that TensorFlow has no ops for is `unsupported-op`.
+  // The parameters must be bound. Throws `unsupported-op` if TensorFlow has no ops for a node.
   void emit(const Block& block);
-  // A value that is bound, emitted or constant.
+  // The tensor that holds `value`, which must be bound, already emitted or constant.
   TensorRef tensor_ref(Value value);
 
-  // For an op whose attribute T is the type of its first input, and by default of its result.
+  // Adds an op whose attribute T, and by default its result, has the type of its first input.
   TensorRef add(std::string_view op, const TensorRefs& inputs, Attributes attributes = {},
                 DType result = DType::kUnknown);
-  // For any other.
+  // Adds an op without setting its attribute T.
   TensorRef add_untyped(std::string_view op, const TensorRefs& inputs, Attributes attributes,
                         DType result);
   TensorRef table(const ops::LookupTable& table);
@@ -53,17 +53,17 @@ class Emitter {
   TensorRef number(DType dtype, double value);
   TensorRef integers(const std::vector<int64_t>& values);
   TensorRef cast(const TensorRef& x, DType to);
-  // As an int32 scalar and an int32 vector, computed from the shapes of tensors where need be.
+  // Emit sizes as an int32 scalar or vector, computed from the shapes of tensors where needed.
   TensorRef size(const Dim& dim);
   TensorRef sizes(const Shape& sizes);
   TensorRef reshape(const TensorRef& x, const Shape& from, const Shape& to);
   TensorRef reshape(Value x, const Shape& to);
 
-  // Until end_body(), nodes go into `function`. Its arguments are `variables` under the names that
-  // are returned, and then whatever it reads from outside, which end_body() returns.
+  // Until end_body(), nodes go into `function`. Its first arguments stand for `variables`, and
+  // begin_body() returns them. The rest are the outer tensors it reads, which end_body() returns.
   TensorRefs begin_body(Function& function, const TensorRefs& variables);
   TensorRefs end_body();
-  // A tensor as the current body sees it.
+  // The tensor as the current body refers to it. An outer tensor is captured as an argument.
   TensorRef local(TensorRef tensor_ref);
 
  private:
@@ -95,13 +95,13 @@ class Emitter {
   std::string prefix_;  // the name of the current node's origin, and a slash
 };
 
-// With zeros, unless there is a `filler`.
+// Pads with zeros, unless a `filler` is given.
 TensorRef padded(Emitter& out, const TensorRef& x, const Shape& before, const Shape& after,
                  const std::optional<TensorRef>& filler = {});
 TensorRef gathered(Emitter& out, const TensorRef& table, const TensorRef& indices, int axis = 0,
                    int batch_rank = 0);
 
-// A DataType, where a list is a variant.
+// TensorFlow's DataType number for `dtype`. A list is a variant.
 int64_t type_number(DType dtype);
 
 // Whether TensorFlow.js broadcasts the leading axes of these two in a matrix product.
@@ -127,7 +127,7 @@ class Rules {
   std::unordered_map<std::type_index, Rule> rules_;
 };
 
-// One for each of the other files in this folder.
+// Each of these is defined in its own file in this folder.
 void add_arithmetic_rules(Rules& rules);
 void add_loop_rules(Rules& rules);
 void add_movement_rules(Rules& rules);
@@ -135,7 +135,7 @@ void add_window_rules(Rules& rules);
 
 [[noreturn]] void fail_to_emit(std::string_view what);
 
-// The whole of a program that has no faults.
+// Emits a whole program, which must have no faults.
 GraphDraft emit_program(const Program& program, Consumer consumer);
 
 }  // namespace trueshape::converting

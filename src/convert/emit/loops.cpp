@@ -5,9 +5,9 @@
 namespace trueshape::converting {
 namespace {
 
-// Where the loop's variables are: the count of steps done, the count wanted, then the states and
-// the lists. TensorFlow's own loops begin with two more, a counter and a limit, which its gradient
-// reads and tf2onnx takes over, so nothing else may use them.
+// The positions of the loop's variables: the steps done, the total steps, then the states and the
+// lists. For TensorFlow, a counter and a limit come first, as in its own loops. Its gradient reads
+// those two and tf2onnx takes them over, so nothing else may use them.
 struct Places {
   explicit Places(const Emitter& out) : done(out.is_for_tfjs() ? 0 : 2) {}
 
@@ -20,7 +20,7 @@ Function& add_function(GraphDraft& draft, std::string_view name) {
   return draft.functions.emplace_back(Function{draft.claim(name)});
 }
 
-// Returns what the body reads from outside, which it hands on as further variables.
+// Returns the outer tensors that the body reads, which become extra loop variables.
 TensorRefs emit_body(Emitter& out, Node& node, const ops::Scan& op, const TensorRefs& first,
                      Function& body) {
   const Block& block = node.blocks[0];
@@ -107,7 +107,7 @@ TensorRefs scan(Emitter& out, Node& node, const ops::Scan& op) {
                              {{"element_dtype", dtype},
                               {"num_elements", op.steps.is_constant() ? op.steps.value() : -1}},
                              dtype);
-    // Items are stored as they come, since tf2onnx stacks them so whatever their indices.
+    // Items are stored in loop order and reversed here, since tf2onnx ignores their indices.
     if (op.is_reversed) result = out.add("ReverseV2", {result, out.integers({0})});
   }
   return outputs;

@@ -35,7 +35,7 @@ TensorRef concat(Emitter& out, Node& node, const ops::Concat& op) {
   return out.add("ConcatV2", parts, {{"N", std::ssize(node.inputs)}});
 }
 
-// A region whose steps are all positive. Axes that it takes to their end need no size.
+// Slices a region whose steps are all positive. An axis that is taken to its end needs no size.
 TensorRef slice_forwards(Emitter& out, Value x, const ops::Region& region) {
   if (region.size == x.shape()) return out.tensor_ref(x);
   const bool is_strided = std::ranges::count(region.step, 1) < x.rank();
@@ -102,7 +102,7 @@ TensorRef lookup(Emitter& out, Node& node, const ops::Lookup& op) {
                          {{"Tin", keys.dtype}, {"Tout", fallback.dtype}}, fallback.dtype);
 }
 
-// Routines are functions of Trueshape's own. Only the one that just checks can be left out.
+// Routines have no TensorFlow equivalent. CheckIndices only validates, so it can be dropped.
 TensorRef routine(Emitter& out, Node& node, const ops::Routine& op) {
   if (op.name() != "CheckIndices") fail_to_emit(op.name());
   return out.tensor_ref(node.inputs[0]);

@@ -5,7 +5,7 @@
 namespace trueshape::converting {
 namespace {
 
-// The axes of size 1 that `longer` has beyond `shorter`, if that is all the difference.
+// The axes of size 1 that `longer` has and `shorter` lacks, if the shapes differ only by those.
 std::optional<std::vector<int64_t>> spare_axes(const Shape& longer, const Shape& shorter) {
   std::vector<int64_t> axes;
   auto next = shorter.begin();
@@ -88,7 +88,7 @@ TensorRef Emitter::sizes(const Shape& sizes) {
   return add("Pack", parts, {{"N", std::ssize(parts)}});
 }
 
-// Where it can, it does without reading any shape, which would stall a GPU.
+// Avoids reading a shape at run time where possible, since that would stall a GPU.
 TensorRef Emitter::reshape(const TensorRef& x, const Shape& from, const Shape& to) {
   if (from == to) return x;
   Shape wanted = to;

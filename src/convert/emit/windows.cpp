@@ -10,14 +10,14 @@
 namespace trueshape::converting {
 namespace {
 
-// TensorFlow's ops have two or three spatial axes, so a single one gets another of size 1 before
-// it.
+// TensorFlow's ops need two or three spatial axes, so a 1-D op is "lifted" to 2-D by inserting an
+// axis of size 1 before its own.
 class Geometry {
  public:
   explicit Geometry(ops::Windows given)
       : windows(std::move(given)), is_lifted_(windows.size() == 1) {
     if (windows.empty() || windows.size() > 3) fail_to_emit("a window over so many axes");
-    // Depthwise convolution wants equal strides, and on this axis a stride changes nothing.
+    // Depthwise convolution needs equal strides, and a stride has no effect on an axis of size 1.
     if (is_lifted_)
       windows.insert(windows.begin(), {.stride = windows[0].stride, .same = windows[0].same});
   }
@@ -69,8 +69,8 @@ class Geometry {
     return out.reshape(y, lifted(shape), shape);
   }
 
-  // The kernel under `shape`, which is lifted. For an op that cannot dilate, it gets zeros between
-  // its taps instead.
+  // The kernel reshaped to `shape`, which is already lifted. For an op that cannot dilate, zeros
+  // are inserted between its taps instead.
   TensorRef kernel(Emitter& out, Value given, const Shape& shape, bool can_dilate) {
     const auto is_dense = [](const ops::Window& window) { return window.dilation == 1; };
     if (can_dilate || std::ranges::all_of(windows, is_dense)) return out.reshape(given, shape);

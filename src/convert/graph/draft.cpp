@@ -12,7 +12,7 @@ Endpoint endpoint_for(const Port& port, const Program& program, GraphDraft::Nami
                       GraphDraft& draft) {
   const std::string bare =
       port.name.substr(0, port.name.size() - (port.name.ends_with(":0") ? 2 : 0));
-  // A signature's key stays as it is, but `--output y:0` only spells out `y`.
+  // A signature's key is kept as it is, but `--output y:0` is just another way to write `y`.
   const bool is_chosen = std::ranges::count(program.options().outputs, port.name) > 0;
   const bool keeps_node =
       naming == GraphDraft::Naming::kAsInSource && port_of(port.aliases.at(0)) == 0;
@@ -23,7 +23,7 @@ Endpoint endpoint_for(const Port& port, const Program& program, GraphDraft::Nami
   return endpoint;
 }
 
-// The nodes that `roots` need, each after its inputs except along a loop's way back.
+// The nodes that `roots` need, in topological order apart from the back edges of loops.
 Nodes needed_in_order(Nodes nodes, const std::vector<std::string>& roots) {
   const Positions positions = positions_of(nodes);
   std::vector<bool> is_seen(nodes.size());
@@ -146,7 +146,7 @@ void GraphDraft::prune() {
     }
   };
   prune_body(nodes, roots_of(*this));
-  // A function is added before those that it calls.
+  // One pass is enough, since a function comes before the functions that it calls.
   for (Function& function : functions) {
     if (called.contains(function.name)) prune_body(function.nodes, roots_of(function));
   }
@@ -208,7 +208,7 @@ Extents declared_sizes(const Shape& shape) {
 
 std::vector<std::string> functions_of(const NodeDef& node) {
   std::vector<std::string> names;
-  if (node.op == "Const") return names;  // looking into its value would read it
+  if (node.op == "Const") return names;  // inspecting its attributes would load its value
   for (const auto& [key, attribute] : node.attributes) {
     if (attribute.message().has("func")) names.push_back(attribute.function());
     std::ranges::move(attribute.functions(), std::back_inserter(names));

@@ -44,15 +44,15 @@ struct Function {
 
 class GraphDraft {
  public:
-  // Whether the nodes of inputs and outputs are called by their keys, or keep the names that they
-  // had. TensorFlow.js takes either, so a program that was written for the source may use those.
+  // Whether input and output nodes are named by their keys, or keep their names from the source.
+  // TensorFlow.js accepts both, so a program that was written for the source may use node names.
   enum class Naming : uint8_t { kByKey, kAsInSource };
 
   // Reserves the names of the inputs and outputs of `program`, and adds its placeholders.
   GraphDraft(const Program& program, Consumer consumer, Naming naming = Naming::kByKey);
 
-  // A valid name like `wanted` that no other node, argument or function has. TensorFlow.js keeps
-  // the constants of all functions in one table.
+  // Reserves a valid name like `wanted` that no other node, argument or function has. Names must be
+  // unique across functions, since TensorFlow.js keeps all their constants in one table.
   std::string claim(std::string_view wanted);
 
   // Each returns the new node's name.
@@ -62,7 +62,7 @@ class GraphDraft {
   // Makes `tensor` the output at `index`.
   void set_output(size_t index, std::string tensor, std::vector<std::string> controls = {});
 
-  // Visits the main graph and each function, with the nodes that something outside it reads.
+  // Visits the main graph and each function. `roots` are the nodes used from outside the body.
   void for_each_body(FunctionRef<void(Nodes& body, const std::set<std::string>& roots)> visit);
   // Drops the nodes and functions that no output needs, and puts each node after its inputs.
   void prune();
@@ -70,33 +70,33 @@ class GraphDraft {
   Consumer consumer;
   Nodes nodes;
   std::deque<Function> functions;
-  // Functions that unknown ops refer to, as the source had them.
+  // Functions that unknown ops refer to, copied unchanged from the source.
   std::vector<tensorflow::FunctionDef> kept_functions;
   std::vector<Endpoint> inputs;
   std::vector<Endpoint> outputs;
   Nodes table_initializer_nodes;
-  // What the source's functions call the output of each op: "z" for Mul.
+  // The name of each op's output argument, as seen in the source's functions: "z" for Mul.
   std::map<std::string, std::string, std::less<>> output_arguments;
-  int64_t producer = 1087;  // TensorFlow 2.9's
+  int64_t producer = 1087;  // the GraphDef version of TensorFlow 2.9
 
  private:
   std::unordered_map<std::string, int> claims_;
 };
 
 inline bool is_control(std::string_view input) { return input.starts_with('^'); }
-// "node" of "node:1" or "^node".
+// The node's name in an input such as "node:1" or "^node".
 std::string_view node_of(std::string_view input);
 int port_of(std::string_view input);
 std::string tensor_of(std::string_view node, int port);
 std::span<const std::string> data_inputs(const NodeDef& node);
 
-// For any DataType, where Attribute's constructor takes those that are a DType.
+// These accept any DataType number, whereas Attribute's constructor accepts only a DType.
 Attribute type_attribute(int64_t type);
 Attribute types_attribute(std::span<const int64_t> types);
 Attribute shapes_attribute(std::span<const protobuf::DeclaredShape> shapes);
 Attribute function_attribute(const std::string& name);
 NodeDef constant_node(std::string name, StoredTensor value);
-// With -1 for each size that is not a number.
+// The shape's sizes, with -1 for each that is not constant.
 Extents declared_sizes(const Shape& shape);
 // The functions that the node's attributes name.
 std::vector<std::string> functions_of(const NodeDef& node);
@@ -107,7 +107,7 @@ std::string text_of(const NodeDef& node, std::string_view attribute, std::string
 using Positions = std::unordered_map<std::string, size_t>;
 Positions positions_of(const Nodes& nodes);
 
-// Makes whatever reads one of the keys read its value instead.
+// Makes each input that is a key of the map read the mapped tensor instead.
 using Redirections = std::unordered_map<std::string, std::string>;
 void redirect(Nodes& nodes, const Redirections& redirections);
 

@@ -8,7 +8,7 @@
 namespace trueshape::converting {
 namespace {
 
-// A constant may grow to this many elements by folding, or else to as many as it is made of.
+// A folded constant may have this many elements, or as many as its inputs if that is more.
 constexpr int64_t kFreeElements = 1 << 16;
 
 int64_t static_size(Value value) {
@@ -21,7 +21,7 @@ class Constants {
  public:
   explicit Constants(const GraphDraft& draft) : lowered_(lower_draft(draft)) {
     for (const Origin& origin : lowered_.graph().origins()) {
-      // The outputs of other nodes include lists and handles, which origins leave out.
+      // Other ops may output lists and handles, which origins omit, so the ports would be wrong.
       if (!tensorflow::op_table().find(origin.op) && !is_among(origin.op, "Const Identity"))
         continue;
       int64_t budget = 0;
@@ -37,7 +37,7 @@ class Constants {
     }
   }
 
-  // Null if it is none of them.
+  // Null if the tensor is not constant.
   Value find(const std::string& tensor) const {
     const auto found = values_.find(tensor);
     return found == values_.end() ? Value() : found->second;
@@ -48,7 +48,7 @@ class Constants {
   std::unordered_map<std::string, Value> values_;
 };
 
-// Drops the side of each such Switch that is never taken, with all that follows it up to a Merge.
+// For each Switch with a constant predicate, drops the side that is never taken, up to its Merge.
 void take_sure_branches(Nodes& nodes, const Constants& constants) {
   std::set<std::string, std::less<>> dead;  // nodes, and the tensors of Switches
   Redirections taken;
@@ -81,7 +81,7 @@ void fold_constants(GraphDraft& draft) {
   take_sure_branches(draft.nodes, constants);
   draft.prune();
 
-  // Inside a branch or a loop, an edge also says whether a node runs, so it has to stay.
+  // Inside a branch or a loop, an edge also decides whether a node runs, so it must not be folded.
   const RunConditions run_conditions(draft.nodes);
   Nodes folded;
   std::unordered_map<std::string, std::string> names;

@@ -21,10 +21,10 @@ constexpr std::string_view kReferenceOps =
     "RefIdentity RefEnter RefExit RefSwitch RefMerge RefNextIteration";
 // These hand on their first input, which may be a variable.
 constexpr std::string_view kCarriers = "Identity Enter Exit Switch Merge NextIteration";
-// Far more than any model nests, and what ends a function that calls itself.
+// Stops a function that calls itself. No real model nests nearly this deep.
 constexpr int kDeepestFunction = 100;
 
-// For each of some operands, the dtype of the variable that it was, if it was one.
+// For each operand, the dtype of the variable that it refers to, or nothing if it is no variable.
 using FrozenTypes = std::vector<std::optional<DType>>;
 
 // What all the bodies of one graph share.
@@ -68,7 +68,7 @@ class BodyFreezer {
         awaited_(graph.size()),
         has_switch_(has_switch(graph)) {}
 
-  // For a vertex whose node is made elsewhere.
+  // Sets the name of a vertex whose node is made elsewhere.
   void give(int vertex, std::string name) { names_[vertex] = std::move(name); }
 
   void copy_nodes() {
@@ -91,7 +91,7 @@ class BodyFreezer {
     }
   }
 
-  // Adds to `controls` what the calls that the tensor comes out of must have done.
+  // The tensor's name after inlining. Adds the control edges of the calls it leaves to `controls`.
   std::string tensor_at(Edge edge, std::set<std::string>& controls) {
     for (; graph_[edge.vertex].kind == Vertex::Kind::kForward;
          edge = graph_[edge.vertex].inputs[0]) {
@@ -100,13 +100,14 @@ class BodyFreezer {
     return tensor_of(names_[edge.vertex], edge.port);
   }
 
-  // The control edges that stand for one from `vertex`: itself, or else those that it has.
+  // The control edges that replace a control edge from `vertex`. That is the vertex itself if it
+  // may have effects, and otherwise its own control inputs.
   const std::set<std::string>& awaited(int vertex) {
     if (awaited_[vertex]) return *awaited_[vertex];
     std::set<std::string>& controls = awaited_[vertex].emplace();
     if (is_real_work(graph_[vertex])) {
       if (may_have_effects(graph_[vertex])) return controls = {'^' + names_[vertex]};
-      // To wait for it may be all that keeps a node in its branch.
+      // A control edge from this vertex may be all that keeps a node in its branch.
       if (has_switch_) controls = {'^' + names_[vertex]};
     }
     for (const int earlier : graph_[vertex].controls) controls.merge(std::set(awaited(earlier)));
@@ -136,7 +137,7 @@ class BodyFreezer {
     return false;
   }
 
-  // Whether it is more than a way to wait for its own controls, and is to stay in the graph.
+  // Whether the vertex stays in the graph and does more than group its control inputs.
   bool is_real_work(const Vertex& vertex) const {
     return vertex.kind == Vertex::Kind::kNode && !vertex.is(kVariables) && !vertex.is(kTables) &&
            !vertex.is("NoOp Const PrintV2") && (context_.keeps_debug_ops || !vertex.is("Assert"));
@@ -150,7 +151,7 @@ class BodyFreezer {
   void copy(int index) {
     const Vertex& vertex = graph_[index];
     NodeDef node{names_[index], vertex.node->op};
-    // Those with an underscore are notes on devices, shapes and gradients, which are now stale.
+    // Attributes that start with `_` describe devices, shapes and gradients, and are now stale.
     for (const auto& [key, value] : vertex.node->attributes) {
       if (!key.starts_with('_')) node.attributes.emplace(key, value);
     }
@@ -182,7 +183,7 @@ class BodyFreezer {
     nodes_.push_back(std::move(node));
   }
 
-  // Makes an op on a variable one on its value.
+  // Turns an op that reads a variable into the same op on the variable's constant value.
   void read_constant(NodeDef& node, DType dtype, bool is_in_frame) {
     Attributes& attributes = node.attributes;
     if (is_among(node.op, "ResourceGather ResourceGatherNd")) {
@@ -203,7 +204,7 @@ class BodyFreezer {
     const StoredTensor value(make_integers(DType::kInt32, {}, {axis}));
     node.inputs.push_back(context_.draft.add_constant(nodes_, node.name + "/axis", value));
     attributes["Taxis"] = DType::kInt32;
-    // In a loop of TensorFlow 1, a constant has to wait for something that is inside it.
+    // In a TensorFlow 1 loop, a constant needs a control edge from a node inside the loop.
     if (is_in_frame) nodes_.back().inputs = {fmt::format("^{}", node_of(node.inputs[1]))};
   }
 
@@ -213,7 +214,7 @@ class BodyFreezer {
     Attribute& types = node.attributes[is_loop ? "T" : "Tin"];
     types = with_frozen_types(types, frozen);
     node.attributes.erase("output_shapes");
-    // Without these, TensorFlow takes a loop's results to have the shapes that it began with.
+    // Declare unknown shapes, or TensorFlow assumes that loop variables never change shape.
     if (is_loop)
       node.attributes["output_shapes"] =
           shapes_attribute(std::vector<protobuf::DeclaredShape>(frozen.size()));

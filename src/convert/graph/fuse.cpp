@@ -12,7 +12,8 @@ constexpr std::pair<std::string_view, std::string_view> kFusedOps[] = {
     {"MatMul", "_FusedMatMul"},
 };
 
-// A product, and what follows it, as `scale * product + shift` for each channel.
+// A convolution or matrix product, with the ops after it reduced to `scale * product + shift` for
+// each channel.
 struct Layer {
   const NodeDef* product = nullptr;
   const NodeDef* last = nullptr;
@@ -155,7 +156,7 @@ class Fuser {
     // TensorFlow.js does not read the slope of a fused depthwise convolution.
     if (next->op == "LeakyRelu")
       return layer.product->op == "DepthwiseConv2dNative" ? nullptr : next;
-    // Its back ends agree on a fused PReLU only where there is one slope for each channel.
+    // TensorFlow.js's back ends agree on a fused PReLU only if there is one slope for each channel.
     const StoredTensor slopes = next->op == "Prelu" ? constant(*next, 1) : StoredTensor();
     const bool is_per_channel = slopes && slopes.size() == std::ssize(layer.scale) &&
                                 std::ssize(slopes.extents()) <= layer.rank &&
@@ -164,7 +165,7 @@ class Fuser {
     return is_per_channel ? next : nullptr;
   }
 
-  // In the scope of the product.
+  // A name for the folded bias, in the same name scope as the product.
   static std::string bias_name(const Layer& layer) {
     const std::string& product = layer.product->name;
     return product.substr(0, product.rfind('/')) + "/folded_bias";

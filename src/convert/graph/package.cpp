@@ -70,7 +70,7 @@ void tag_for_serving(Document& document) {
       .add("meta_info_def", info.add("tags", std::string("serve")));
 }
 
-// TensorFlow has the tables filled by the op that TensorFlow 1 calls `init_all_tables`.
+// Adds the nodes that fill the tables, and the `init_all_tables` op that makes TensorFlow run them.
 void add_table_initializer_nodes(GraphDraft& draft, MetaGraphDef& meta_graph) {
   if (draft.table_initializer_nodes.empty()) return;
   Nodes& nodes = meta_graph.graph.nodes;
@@ -117,7 +117,7 @@ Program lower_draft(const GraphDraft& draft) {
 
 Document repackage(Document document, const Program& program, Packaging packaging) {
   document.packaging = packaging;
-  // Nothing that lies beside it belongs to the result.
+  // The source's path and side files do not belong to the result.
   document.path.clear();
   document.side_files = {};
   document.meta_graphs = {select_meta_graph(document, program.options().tags)};

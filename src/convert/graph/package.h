@@ -9,12 +9,12 @@ namespace trueshape::converting {
 tensorflow::Document package(GraphDraft draft, tensorflow::Packaging packaging,
                              std::string_view signature = tensorflow::kDefaultSignature);
 
-// The draft as a frozen graph, lowered. Each origin is the node of its name, and what is
-// derived holds for every input.
+// Lowers the draft as a frozen graph. Each origin has its node's name. No sizes are guessed, so the
+// derived shapes hold for every input.
 Program lower_draft(const GraphDraft& draft);
 
-// A SavedModel as a meta graph or the reverse, whole: with all of its variables, signatures and
-// training ops. `program` is lowered from it, and gives it a signature if it has none.
+// Turns a SavedModel into a meta graph or the reverse, keeping all its variables, signatures and
+// training ops. `program` is lowered from it, and supplies a signature if it has none.
 tensorflow::Document repackage(tensorflow::Document document, const Program& program,
                                tensorflow::Packaging packaging);
 

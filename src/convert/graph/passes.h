@@ -1,4 +1,4 @@
-// Edits that leave what a draft computes as it is. Each takes a pruned draft and leaves one.
+// Passes that do not change what a draft computes. Each needs a pruned draft and leaves it pruned.
 #pragma once
 
 #include "convert/graph/draft.h"
@@ -9,8 +9,8 @@ namespace trueshape::converting {
 // gives TensorFlow.js the attributes that it has no defaults for.
 void replace_unsupported_ops(GraphDraft& draft);
 
-// Takes the branches of TensorFlow 1 whose predicates are constants, and computes what is the same
-// in every run. That includes the shapes that the inputs fix.
+// Resolves TensorFlow 1 branches whose predicates are constant, and precomputes the tensors that
+// are the same in every run. That includes the shapes that the inputs fix.
 void fold_constants(GraphDraft& draft);
 void drop_identities(GraphDraft& draft);
 

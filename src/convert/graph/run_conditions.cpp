@@ -15,7 +15,7 @@ bool is_switch(const NodeDef* node) {
   return runs(node, "Switch _SwitchN") && data_inputs(*node).size() == 2;
 }
 
-// An edge that only TensorFlow.js needs is not idle.
+// An edge is kept even if only TensorFlow.js needs it.
 void drop_redundant_control_edges_of(NodeDef& node, const RunConditions& run_conditions,
                                      const RunConditions& in_tfjs) {
   const auto first = std::ranges::find_if(node.inputs, is_control);
@@ -24,7 +24,7 @@ void drop_redundant_control_edges_of(NodeDef& node, const RunConditions& run_con
   node.inputs.erase(first, node.inputs.end());
   RunConditionSet passed;
   for (const std::string& input : node.inputs) passed.merge(in_tfjs.of(input));
-  // The pivot of a branch is an Identity, and needs the least to be kept on its account.
+  // Prefer edges from an Identity, such as a branch's pivot, since they retain the fewest nodes.
   std::ranges::stable_partition(waits, [&](const std::string& wait) {
     return runs(run_conditions.source_of(wait), "Identity");
   });
@@ -83,7 +83,7 @@ bool RunConditions::starts_iteration(const NodeDef& node) const {
          });
 }
 
-// Enter -> Merge -> Switch -> Exit
+// Finds the loop's Enter by walking back along Enter -> Merge -> Switch -> Exit.
 const NodeDef* RunConditions::entry_before(const NodeDef& node) const {
   const NodeDef* reader = &node;
   while (reader && reader->op != "Enter") {

@@ -1,7 +1,8 @@
-// When each node of a draft runs, under the control flow of TensorFlow 1.
+// Works out when each node of a draft runs, under the control flow of TensorFlow 1.
 //
-// There a node runs if all that it reads or waits for is alive, so an edge may carry nothing but
-// that fact. An edit that drops such an edge moves a node out of its branch or its loop.
+// A node there runs only if all its data and control inputs are alive, so an edge may exist only to
+// pass on that condition. An edit that drops such an edge moves a node out of its branch or its
+// loop.
 #pragma once
 
 #include "convert/graph/draft.h"
@@ -11,9 +12,9 @@ namespace trueshape::converting {
 // One condition for a tensor to be alive.
 struct RunCondition {
   enum class Kind : uint8_t {
-    kSide,       // the Switches on the predicate `name` take the way `port`
+    kSide,       // Switches on the predicate `name` take output `port`
     kFrame,      // the loop `name` has been entered
-    kIteration,  // and the tensor is computed anew each time round
+    kIteration,  // the tensor is recomputed in each iteration of loop `name`
   };
 
   Kind kind = Kind::kSide;
@@ -25,15 +26,15 @@ struct RunCondition {
 
 using RunConditionSet = std::set<RunCondition>;
 
-// The run conditions of each tensor in a pruned body, which must outlive this and keep its nodes in
-// place.
+// The run conditions of each tensor in a pruned body. The body must outlive this object, and its
+// nodes must not move.
 class RunConditions {
  public:
-  // TensorFlow.js differs in two ways. Its constants are alive from the start, whatever they wait
-  // for, and to wait for a Switch is to wait for its first output.
+  // TensorFlow.js's `rules` differ in two ways. Its constants are alive from the start, whatever
+  // their control inputs, and a control edge from a Switch depends on the Switch's first output.
   explicit RunConditions(const Nodes& body, Consumer rules = Consumer::kTensorFlow);
 
-  // Of a tensor, or of a control edge.
+  // The run conditions of a tensor or of a control edge.
   RunConditionSet of(std::string_view input) const;
   bool is_in_loop(std::string_view input) const;
   // Null for a function's argument.
@@ -41,8 +42,8 @@ class RunConditions {
   // Whether it is the Merge that stands for a loop's variable.
   bool starts_iteration(const NodeDef& node) const;
 
-  // The control edges that keep a new node wherever `tensor` is alive. Any node that they need
-  // goes to `added`.
+  // The control edges that make a new node run exactly when `tensor` is alive. Any helper node that
+  // they need is appended to `added`.
   std::vector<std::string> control_edges_for(const std::string& tensor, GraphDraft& draft,
                                              Nodes& added) const;
 
@@ -57,7 +58,7 @@ class RunConditions {
   std::vector<RunConditionSet> run_conditions_;
 };
 
-// Drops each control edge that neither orders the uses of an array nor adds a run condition.
+// Drops each control edge that neither orders TensorArray ops nor adds a run condition.
 void drop_redundant_control_edges(GraphDraft& draft);
 
 }  // namespace trueshape::converting

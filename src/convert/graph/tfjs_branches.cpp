@@ -11,8 +11,8 @@
 namespace trueshape::converting {
 namespace {
 
-// These take a list of tensors. TensorFlow.js counts what they wait for among those, unless it is
-// a NoOp.
+// These ops take a list of tensors. TensorFlow.js wrongly adds their control inputs to that list,
+// unless the control input is a NoOp.
 constexpr std::string_view kListTakers =
     "AddN Concat Einsum IdentityN If Pack ShapeN StatelessIf StatelessWhile While _FusedConv2D "
     "_FusedMatMul FusedDepthwiseConv2dNative";
@@ -45,7 +45,7 @@ class BranchRewriter {
     std::ranges::sort(waits);
     waits.erase(std::ranges::unique(waits).begin(), waits.end());
     node.inputs.resize(data_inputs(node).size());
-    if (node.op == "Merge") waits.clear();  // it would pass one of them on
+    if (node.op == "Merge") waits.clear();  // a Merge would output one as its data
 
     RunConditionSet passed;
     for (const std::string& input : node.inputs) {
@@ -59,7 +59,7 @@ class BranchRewriter {
     }
 
     if (waits.empty()) return node;
-    if (node.op == "ConcatV2") {  // whatever comes last is its axis
+    if (node.op == "ConcatV2") {  // TensorFlow.js would read a control input as the axis
       node.inputs.at(0) = add_run_condition(node.inputs.at(0), node.find("T"), std::move(waits));
     } else if (is_among(node.op, kListTakers)) {
       added.push_back({draft_.claim(node.name + "/ready"), "NoOp", std::move(waits)});
@@ -78,8 +78,8 @@ class BranchRewriter {
            run_conditions_.source_of(input)->op == "Const";
   }
 
-  // TensorFlow.js offers what a loop reads from outside once, in the first round. So a node that
-  // reads nothing else has to wait for each round.
+  // TensorFlow.js provides a loop's invariant inputs only once, in the first iteration. So a node
+  // that reads nothing else needs a control edge that fires in each iteration.
   void wait_for_rounds(const NodeDef& node, std::vector<std::string>& waits) const {
     RunConditionSet run_conditions;
     for (const std::string& input : node.inputs) run_conditions.merge(run_conditions_.of(input));
@@ -91,7 +91,7 @@ class BranchRewriter {
     }
   }
 
-  // For the same reason, no variable may enter the loop before all of that has.
+  // For the same reason, no variable may enter the loop before all the invariant inputs have.
   void wait_for_invariants(const NodeDef& entry, std::vector<std::string>& waits) {
     for (const NodeDef* invariant : invariants_[frame_of(entry)]) {
       wait_for_rounds(*invariant, waits);
@@ -105,7 +105,8 @@ class BranchRewriter {
     }
   }
 
-  // A Switch runs when its inputs are alive, whichever way it takes.
+  // The node's control edges. An edge from a Switch is replaced with edges from the Switch's
+  // inputs, since in TensorFlow it fires whichever side is taken.
   std::vector<std::string> control_edges_of(const NodeDef& node) {
     std::vector<std::string> waits;
     for (const std::string& wait : std::span(node.inputs).subspan(data_inputs(node).size())) {
@@ -158,7 +159,7 @@ class BranchChecker {
  private:
   std::optional<Finding> check_merge(const NodeDef& merge) const {
     const auto origin = origins_.find(merge.name);
-    // One that is never reached does harm only through another Merge.
+    // A Merge that is never reached can do harm only through another Merge.
     if (origin == origins_.end()) return std::nullopt;
     const Values& outputs = origin->second->outputs;
     const bool is_decided = outputs.size() == 2 && outputs[1].is_constant();

@@ -6,7 +6,7 @@
 namespace trueshape::converting {
 namespace {
 
-// By the node that stores them, zeros of the type of the items.
+// For each node that stores an item in a list, a tensor of zeros with the item's type and shape.
 using BlankItems = std::unordered_map<std::string, StoredTensor>;
 
 BlankItems blank_items_of(const GraphDraft& draft) {
@@ -25,7 +25,7 @@ BlankItems blank_items_of(const GraphDraft& draft) {
   return blanks;
 }
 
-// The variables' first values go to `added`.
+// Adds a loop variable for each item that the body stores. Their initial values go to `added`.
 void return_stored_items(GraphDraft& draft, NodeDef& loop, const BlankItems& blanks, Nodes& added) {
   const auto function = [&](std::string_view role) -> Function& {
     return *std::ranges::find(draft.functions, loop.find(role)->function(), &Function::name);
@@ -41,7 +41,7 @@ void return_stored_items(GraphDraft& draft, NodeDef& loop, const BlankItems& bla
     types.push_back(type);
     for (Function* each : {&body, &function("cond")})
       each->arguments.push_back({draft.claim("argument"), type});
-    // Only once the item is in the list does Identity give the tensor itself, rather than a copy.
+    // Identity must wait for the store: until then it would return a copy, not the item itself.
     draft.add_result(body, {data_inputs(store).back(), type});
     body.nodes.back().inputs.push_back('^' + store.name);
   }
@@ -60,13 +60,13 @@ void shape_like_keys(GraphDraft& draft, NodeDef& lookup, Nodes& added) {
   added.insert(added.end(), {std::move(flat), std::move(shape)});
 }
 
-// On WebAssembly these take every element for four bytes, and so overrun a tensor of bools.
+// On WebAssembly these ops assume four bytes for each element, and so overrun a tensor of bools.
 bool overruns_bools(const NodeDef& node) {
   return is_among(node.op, "Reverse ReverseV2 StridedSlice") && node.find("T") != nullptr &&
          node.find("T")->dtype() == DType::kBool;
 }
 
-// Not as integers, which StridedSlice there would hand back as floats of the same bits.
+// Runs the op on floats, since StridedSlice on WebAssembly would read integers' bits as floats.
 void move_as_floats(GraphDraft& draft, NodeDef& node, Nodes& added) {
   const auto cast = [](std::string name, std::string input, DType from, DType to) {
     return NodeDef{std::move(name), "Cast", {std::move(input)}, {{"SrcT", from}, {"DstT", to}}};

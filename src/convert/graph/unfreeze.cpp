@@ -10,7 +10,7 @@ using protobuf::Message;
 constexpr int64_t kCheckpointVersion = 2;
 
 struct UnfrozenVariable {
-  std::string name;  // of its handle, and its key in the checkpoint
+  std::string name;  // the name of its handle, and its key in the checkpoint
   StoredTensor value;
   bool trainable = false;
   std::string read;
@@ -35,7 +35,7 @@ std::vector<UnfrozenVariable> take_weights(GraphDraft& draft, const Program& low
   }
   std::vector<UnfrozenVariable> weights;
   std::erase_if(draft.nodes, [&](const NodeDef& node) {
-    // A constant that waits for something lies in a branch or a loop.
+    // A constant with a control input is inside a branch or a loop, and has to stay there.
     if (node.op != "Const" || !node.inputs.empty() || !is_trainable.contains(node.name))
       return false;
     weights.push_back({node.name, node.find("value")->tensor(), is_trainable[node.name]});
@@ -48,7 +48,8 @@ std::vector<UnfrozenVariable> take_weights(GraphDraft& draft, const Program& low
   return weights;
 }
 
-// Returns its VariableDef. It is initialised to zeros, so that the graph holds no weights.
+// Adds the variable's nodes and returns its VariableDef. The initial value is zeros, so that the
+// graph itself holds no weights.
 std::string declare_variable(GraphDraft& draft, const UnfrozenVariable& variable) {
   const std::string& name = variable.name;
   const DType dtype = variable.value.dtype();
@@ -77,7 +78,7 @@ std::string declare_variable(GraphDraft& draft, const UnfrozenVariable& variable
       .encode();
 }
 
-// Returns its SaverDef.
+// Adds the nodes that save and restore the variables, and returns the SaverDef.
 Message add_saver(GraphDraft& draft, const std::vector<UnfrozenVariable>& variables) {
   std::vector<std::string> keys;
   std::vector<DType> dtypes;

@@ -1,12 +1,12 @@
-// Making variables of a frozen graph's weights.
+// Turns a frozen graph's weights back into variables.
 #pragma once
 
 #include "convert/graph/draft.h"
 
 namespace trueshape::converting {
 
-// `lowered` is the draft's. Adds a saver, describes it and the variables in `meta_graph`, and
-// returns their values.
+// `lowered` is the lowered draft. Adds a saver, describes it and the variables in `meta_graph`, and
+// returns the variables' values.
 checkpoint::Bundle unfreeze(GraphDraft& draft, const Program& lowered,
                             tensorflow::MetaGraphDef& meta_graph);
 

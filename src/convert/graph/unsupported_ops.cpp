@@ -11,18 +11,18 @@
 namespace trueshape::converting {
 namespace {
 
-// Made by converters for TensorFlow.js. TensorFlow has no kernel for them, or only on some CPUs.
+// Ops that converters write for TensorFlow.js. TensorFlow runs them on some CPUs at most.
 constexpr std::string_view kForeignOps =
     "Prelu _FusedConv2D _FusedMatMul FusedDepthwiseConv2dNative _FusedDepthwiseConv2dNative";
 
-// TensorFlow.js passes the first on unchanged, reads the second as SelectV2, knows only some
-// equations, and looks for EnsureShape's shape among its inputs. Batch normalisation is spelt out
-// so that it folds, and so that training mode holds.
+// TensorFlow.js ignores FakeQuantWithMinMaxVars, runs Select as SelectV2, knows only some Einsum
+// equations, and looks for EnsureShape's shape among its inputs. Batch normalisation is decomposed
+// so that it can be folded, and so that training mode is respected.
 constexpr std::string_view kMisreadOps =
     "FakeQuantWithMinMaxVars Select Einsum EnsureShape FusedBatchNorm FusedBatchNormV2 "
     "FusedBatchNormV3";
 
-// What files leave out and TensorFlow.js does not supply.
+// Default attributes that files may omit, and that TensorFlow.js does not supply.
 const std::vector<std::pair<std::string_view, Attributes>>& missing_defaults() {
   static const std::vector<std::pair<std::string_view, Attributes>> defaults = {
       {"Conv2D DepthwiseConv2dNative",
@@ -57,7 +57,7 @@ bool is_unsupported(const NodeDef& node, const Values& in, Consumer consumer) {
   return false;
 }
 
-// A stand-in for `value` in another graph. Sizes that are equal there stay so.
+// A stand-in for `value` in `graph`. Free sizes that were equal get the same new symbol.
 Value stand_in(Graph& graph, Value value, std::map<const Expression*, Dim>& sizes) {
   if (value.is_constant()) return ops::constant(graph, value.constant());
   Shape shape = value.shape();

@@ -14,7 +14,7 @@ using keras::Source;
 using keras::Wiring;
 using Argument = keras::Nested<Source>;
 
-// Null if there is none.
+// Removes and returns a keyword argument. The result is null if there is no such keyword.
 Argument take(Argument& keywords, std::string_view key) {
   const auto position = std::ranges::find(keywords.keys, key) - keywords.keys.begin();
   if (position == std::ssize(keywords.keys)) return {};
@@ -36,7 +36,8 @@ Argument list_of(const std::vector<Source>& sources) {
   return list;
 }
 
-// Keras 3 takes a recurrent layer's first states by keyword, and the others after its input.
+// Keras 3 takes a recurrent layer's initial states by keyword. The other generations take them in a
+// list after the input.
 void translate_states(Call& call, Generation target) {
   std::vector<Source> tensors = call.arguments[0].flatten();
   for (const Source state : take(call.keywords, "initial_state").flatten())
@@ -53,10 +54,10 @@ std::vector<Source> sources_of(const Call& call) {
   return all.flatten();
 }
 
-// A walk from the outputs that goes deep first, with a stack of its own: chains can be long.
+// A depth-first walk from the outputs. It uses an explicit stack, since chains can be long.
 void walk(const Wiring& wiring, FunctionRef<void(size_t)> enter, FunctionRef<void(size_t)> leave) {
   std::vector<bool> is_seen(wiring.calls.size());
-  std::vector<std::pair<size_t, bool>> stack;  // and whether its sources are done
+  std::vector<std::pair<size_t, bool>> stack;  // a call, and whether its sources are done
   const auto push = [&](const std::vector<Source>& sources) {
     for (const Source source : sources | std::views::reverse)
       stack.emplace_back(source.call, false);
@@ -110,7 +111,7 @@ void translate_call(Call& call, GenerationChange generation_change, bool keeps_m
   call.arguments.resize(1);
 
   for (size_t i = 0; i < given.keys.size(); ++i) {
-    // Keras 3 writes down what the others pass on by themselves.
+    // Keras 3 records masks as arguments, whereas the other generations pass them implicitly.
     const bool is_implied = generation_change.from == Generation::kKeras3 &&
                             is_among(given.keys[i], "mask query_mask value_mask key_mask");
     if (!is_implied && (keeps_mode || given.keys[i] != "training"))
@@ -128,7 +129,7 @@ std::vector<size_t> needed_calls(const Wiring& wiring) {
   return calls;
 }
 
-// The furthest from an output come first, and those equally far in the order that they are met.
+// The layers furthest from an output come first. Ties keep the order of the walk.
 std::vector<const Layer*> layers_in_order(const Wiring& wiring) {
   std::vector<const Layer*> layers;
   std::map<const Layer*, int> layer_depths;
@@ -170,7 +171,7 @@ Json::Array WiringWriter::reference(Source source, Place place) const {
 }
 
 Json WiringWriter::keras3_node(const Call& call) const {
-  // Keras reads nothing of a tensor but its history, and derives the rest.
+  // Keras reads only a tensor's `keras_history`, so the shape and the dtype are placeholders.
   const auto tensor = [&](Source source) -> Json {
     const Json::Object config = {{"shape", Json::Array()},
                                  {"dtype", "float32"},
@@ -182,7 +183,7 @@ Json WiringWriter::keras3_node(const Call& call) const {
   return Json::Object{{"args", arguments}, {"kwargs", keywords_to_json(call.keywords, tensor)}};
 }
 
-// Each tensor of the first argument is followed by all the keywords.
+// The format of Keras 2 and TensorFlow.js, which repeats the keywords after each input tensor.
 Json WiringWriter::listed_node(const Call& call) const {
   const Json keywords = keywords_to_json(
       call.keywords, [&](Source source) { return reference(source, Place::kArgument); });

@@ -1,21 +1,21 @@
-// A model's wiring in another generation, and its spelling in a configuration.
+// Translates a model's layer calls to another generation, and writes them into a configuration.
 #pragma once
 
 #include "convert/layers/dialect.h"
 
 namespace trueshape::converting {
 
-// Passes the same tensors in the way that the target's layer takes them. `keeps_mode` says
-// whether both sides obey a call's own `training`.
+// Rewrites the call to pass its tensors as the target's layer expects. `keeps_mode` says whether
+// both generations obey a call's own `training` argument.
 void translate_call(keras::Call& call, GenerationChange generation_change, bool keeps_mode);
 
 // The calls that the outputs need and then the other inputs, in the order that Keras finds them.
 std::vector<size_t> needed_calls(const keras::Wiring& wiring);
 
-// In the order of Keras's `model.layers`, by which its files place their weights.
+// The layers in the order of Keras's `model.layers`, which its files use to order the weights.
 std::vector<const Layer*> layers_in_order(const keras::Wiring& wiring);
 
-// Spells a wiring in which every call is needed.
+// Writes a wiring as configuration JSON. The wiring must have no unneeded calls.
 class WiringWriter {
  public:
   WiringWriter(const keras::Wiring& wiring, Generation generation);
@@ -33,7 +33,7 @@ class WiringWriter {
 
   const keras::Wiring& wiring_;
   Generation generation_;
-  std::vector<int64_t> numbers_;  // of each call, among those of its layer
+  std::vector<int64_t> numbers_;  // each call's index among the calls of its layer
 };
 
 }  // namespace trueshape::converting

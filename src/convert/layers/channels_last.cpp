@@ -11,7 +11,7 @@ using keras::Channels;
 using keras::Source;
 using keras::Wiring;
 
-// How a tensor lies: with this axis of the model's own moved to the end. The batch never moves.
+// A tensor's layout, in which the model's `axis` is moved to the end. An `axis` of 0 means no move.
 struct Layout {
   int axis = 0;
   int rank = 0;
@@ -59,13 +59,13 @@ class Rewirer {
     Layout layout;
   };
 
-  // The rank that all its operands have in all its calls, or 0.
+  // The rank shared by all the layer's operands in all its calls, or 0 if they differ.
   int rank_of(const Layer& layer) const {
     const auto found = ranks_.find(layer.name);
     return found != ranks_.end() && found->second.size() == 1 ? *found->second.begin() : 0;
   }
 
-  // In which the call is to get its operands.
+  // The layout in which the call should get its operands.
   Layout layout_for(const Call& call) const {
     const Layer& layer = *call.layer;
     const int rank = rank_of(layer);
@@ -77,7 +77,7 @@ class Rewirer {
     const int axis = static_cast<int>((sole_axis(layer).value_or(0) + rank) % rank);
     if (normalises(layer)) return axis > 0 && axis < rank - 1 ? Layout{axis, rank} : Layout();
     const keras::AxisProperties& axes = definition_of(layer).axes;
-    // All calls of a layer share its axis.
+    // A layer's `axis` can change only if it is called once, since its calls share that setting.
     const bool can_follow = axes.is_elementwise(layer) || (axes.channels == Channels::kByAxis &&
                                                            axis > 0 && uses_.at(&layer) == 1);
     for (const Source source : call.arguments[0].flatten()) {
@@ -106,7 +106,7 @@ class Rewirer {
       copy_of(layer).config.member("axis") =
           layout.place_of(static_cast<int>((*axis + layout.rank) % layout.rank));
     }
-    // A layer that may be renamed needs its copy before the first of its calls.
+    // as_output may rename the layer later, so all its calls must already point to the copy.
     if (layer.kind == Layer::Kind::kBuiltIn && !layer.is_input()) added.layer = &copy_of(layer);
     const bool flattens =
         definition_of(layer).axes.flattens && layer.config["keepdims"] != Json(true);
@@ -114,7 +114,7 @@ class Rewirer {
     new_.calls.push_back(std::move(added));
   }
 
-  // The old wiring's tensor `source` in the new one, permuted if it lies otherwise.
+  // The new wiring's tensor for `source` in the `wanted` layout. Adds a Permute layer if needed.
   Source laid_out(Source source, Layout wanted) {
     const auto [call, given] = results_[source.call];
     if (given == wanted) return {call, source.index};
@@ -137,7 +137,7 @@ class Rewirer {
     return {known->second, 0};
   }
 
-  // Losses and callers know an output by its layer's name, so the last permutation takes that.
+  // Losses and callers identify an output by its layer's name, so the last Permute takes that name.
   Source as_output(Source source) {
     const Source restored = laid_out(source, {});
     if (!results_[source.call].layout.is_moved()) return restored;

@@ -10,8 +10,8 @@ namespace trueshape::converting {
 // Whether a layer within `model` works along an axis that is not the last.
 bool has_channels_first(const Layer& model);
 
-// The same computation from the same inputs to outputs of the same names. `lowered` tells the
-// ranks. The layers that are changed or added are kept in `storage`; weights need no change.
+// A wiring that computes the same outputs, under the same names, from the same inputs. `lowered`
+// supplies the ranks. Changed and added layers are kept in `storage`. Weights need no change.
 keras::Wiring put_channels_last(const keras::Wiring& wiring, const Graph& lowered,
                                 std::deque<Layer>& storage);
 

@@ -13,8 +13,8 @@ namespace {
 using keras::Document;
 using keras::Spec;
 
-// What TensorFlow.js and Keras call a metric or a loss, where those differ or one is too short for
-// Keras 3 to find in an .h5 file.
+// The names of a metric or a loss in Keras and in TensorFlow.js. The Keras name is the long form,
+// since Keras 3 cannot resolve an abbreviation in an .h5 file.
 struct Spelling {
   std::string_view keras;
   std::string_view tfjs;
@@ -45,7 +45,7 @@ const Spelling* find_spelling(std::span<const Spelling> spellings, const Spec& s
   fail(Code::kTargetConfig, "{} has no equal of {}", name_of(target.generation), what);
 }
 
-// Without the settings that are off or usual, which the generations spell differently.
+// Drops the settings that are off or default, since the generations write them differently.
 Json settings_in_use(Json config) {
   const auto is_usual = [&](const std::pair<std::string, Json>& setting) {
     const auto& [key, value] = setting;
@@ -195,7 +195,7 @@ class Translator {
     return spelt;
   }
 
-  // A list, or with several outputs a list for each. TensorFlow.js has one list for all.
+  // A list of metrics, or one list for each of several outputs. TensorFlow.js has one list for all.
   Json metrics_of(const std::vector<keras::TrainingTarget>& training_targets, size_t outputs,
                   Json::Array keras::TrainingTarget::* which) {
     Json::Array lists(outputs, Json::Array());

@@ -51,7 +51,7 @@ std::vector<Source> find_output(const keras::Document& document, const Wiring& w
   return sources;
 }
 
-// With those outputs, and only the inputs that they need.
+// The wiring reduced to `outputs` and the inputs that they need.
 Wiring cut(const keras::Document& document, Wiring wiring,
            const std::vector<std::string>& outputs) {
   keras::Nested<Source> chosen;
@@ -119,8 +119,8 @@ class Writer {
     return lowered_->graph();
   }
 
-  // TensorFlow.js takes a cropped free size for a negative one. Its Sequential refuses that, and so
-  // does a Concatenate that compares it with a size that is still free.
+  // TensorFlow.js computes a negative size when it crops a free size. Its Sequential rejects that,
+  // and so does a Concatenate that compares the size with one that is still free.
   bool crops_free_sizes(const Layer& model) {
     const std::vector<const Layer*> layers = layers_within(model);
     const auto cropping = std::ranges::find_if(layers, [](const Layer* layer) {
@@ -205,7 +205,7 @@ class Writer {
     return &layers_.emplace_back(Layer{kind, config["name"].as_string(), class_name, config});
   }
 
-  // The last takes the name, so that the names of outputs stay.
+  // Adds the layers that replace `source`. The last takes its name, so outputs keep their names.
   std::vector<const Layer*> add_chain(const Layer& source,
                                       std::vector<LayerDescription> descriptions,
                                       std::set<std::string>& names) {
@@ -214,7 +214,8 @@ class Writer {
       const std::string stem =
           valid_name(source.name) + (&description == &descriptions.back() ? "" : "_before");
       description.config.member("name") = unused_name(stem, names);
-      // It is also how an .h5 file tells a layer from an operation of Keras 3.
+      // New layers need `trainable`, since that distinguishes a layer from a Keras 3 operation in
+      // an .h5 file.
       const bool is_stand_in =
           description.class_name != source.class_name || source.kind == Layer::Kind::kOperation;
       if (!generation_change_.is_idle() && is_stand_in && !source.is_model() &&
@@ -246,7 +247,7 @@ class Writer {
         generation_change_.is_idle() || is_custom || definition.versions.holds_python;
     Json config = keeps_settings ? layer.config : translate_settings(layer, generation_change_);
     write_parts(layer, config);
-    // The generations differ on a layer inside a frozen model, so each layer says for itself.
+    // The generations treat layers in a frozen model differently, so set each layer's flag.
     if (config.contains("trainable")) config.member("trainable") = layer.trainable;
     if (generation_change_.is_idle()) return {{layer.class_name, config}};
 
@@ -267,7 +268,7 @@ class Writer {
     return descriptions;
   }
 
-  // TensorFlow.js leaves a -1 unknown, and then cannot build the layers after it.
+  // Resolves the -1 in a Reshape. TensorFlow.js leaves it unknown, and cannot build later layers.
   void fill_in_sizes(const Layer& layer, Json::Array& shape) {
     const auto open = std::ranges::find(shape, Json(-1));
     if (open == shape.end()) return;
@@ -277,7 +278,7 @@ class Writer {
     std::set<int64_t> sizes;  // of each use of the layer
     for (const Origin& origin : lowered().origins()) {
       if (origin.name != layer.name || origin.outputs.empty()) continue;
-      // By counting, since the source's axes may lie in another order.
+      // Derive the size from the element count, since the source's axes may be in another order.
       const Shape result = origin.outputs[0].type().shape.value_or(Shape());
       Dim elements = result.empty() ? 0 : 1;
       for (const Dim& size : result | std::views::drop(1)) elements = elements * size;
@@ -321,7 +322,8 @@ class Writer {
                         {"config", descriptions[0].config}};
   }
 
-  // Those that the configuration lists. A recurrent layer's own cell is not among them.
+  // Translates the sublayers that the configuration lists, which excludes a recurrent layer's
+  // built-in cell.
   void write_parts(const Layer& layer, Json& config) {
     for (const char* list : {"cells", "layers"}) {
       if (config[list].is_array()) config.member(list) = Json::Array();
@@ -332,7 +334,7 @@ class Writer {
       if (config[key].is_null()) continue;
       (config[key].is_array() ? config.member(key).as_array().emplace_back() : config.member(key)) =
           describe_part(*part);
-      // Loading puts the direction before the name again.
+      // Strip the prefix, since loading adds it again.
       if (role == "forward_layer" && part->name.starts_with("forward_")) {
         config.member(key).member("config").member("name") =
             valid_name(part->name.substr(std::size("forward")));

@@ -5,7 +5,8 @@
 
 namespace trueshape::converting {
 
-// By a model of the source and a name within its translation, the layer whose weights go there.
+// Maps a source model and the name of a layer in its translation to the source layer that supplies
+// the weights.
 using LayerSources = std::map<std::pair<const Layer*, std::string>, const Layer*>;
 
 struct Configuration {
@@ -17,8 +18,8 @@ struct Configuration {
   std::vector<Finding> unsupported;
 };
 
-// Writes `model`, the outermost of `source`, anew from its layers and wiring, with the shapes and
-// the outputs that `part` asks for.
+// Rebuilds the configuration of `model`, the outermost model of `source`, from its layers and
+// wiring, with the shapes and the outputs that `part` asks for.
 Configuration write_configuration(const keras::Document& source, const Layer& model,
                                   Generation target, const LowerOptions& part,
                                   const MaskEdits& masks);

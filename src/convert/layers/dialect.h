@@ -1,4 +1,4 @@
-// The ways in which one model of layers can be spelt.
+// A dialect is a way to write a model of layers: a generation, and a scheme for naming weights.
 #pragma once
 
 #include "frontends/keras/translation.h"

@@ -16,14 +16,16 @@ using keras::Call;
 using keras::Source;
 using keras::Wiring;
 
-// A step counts as padding only if all its features are this, the lowest of the half floats.
+// A mask value that real data should never match: the lowest half float. A step counts as padding
+// only if all its features equal it.
 constexpr double kNeverMasked = -65504;
 
 bool uses_masks(std::string_view class_name) {
   return !keras::definition_of(class_name).masks.keywords.empty();
 }
 
-// A layer is masked if it computes with flags that were made elsewhere, or fails over them.
+// For each layer that can use a mask, whether it gets one. A layer counts as masked if it reads a
+// bool tensor from another layer, or if it fails, which a wrong mask can cause.
 std::map<std::string, bool> find_masked_layers(const Program& program) {
   const Graph& graph = program.graph();
   std::vector<bool> is_masked(graph.origins().size());
@@ -73,7 +75,7 @@ class MaskEditor {
     return {edited_.calls.size() - 1, 0};
   }
 
-  // No layer takes a mask away, but one can replace it with a mask that hides nothing.
+  // No layer removes a mask, but a Masking layer can replace it with a mask that hides nothing.
   void shield(Call& call) {
     const keras::LayerDefinition& definition = definition_of(*call.layer);
     if (definition.masks.unmasked_equal) {
@@ -92,7 +94,7 @@ class MaskEditor {
     };
     put_before(call.arguments.at(0));
     if (tensorflow::words_of(definition.masks.keywords).size() < 2) return;
-    // Attention also heeds the masks of its values and keys.
+    // Attention also uses the masks of its values and keys.
     for (auto& operand : call.arguments | std::views::drop(1)) put_before(operand);
     for (size_t i = 0; i < call.keywords.keys.size(); ++i) {
       if (is_among(call.keywords.keys[i], definition.call.later_parameters))
@@ -129,7 +131,8 @@ class MaskEditor {
     keywords.items[place] = {mask_of(*maker)};
   }
 
-  // The nearest, by way of first operands before others. Verification tells if it is the wrong one.
+  // The nearest upstream call that creates a mask, following first operands first. If this guess is
+  // wrong, verification reports it.
   std::optional<size_t> find_mask_maker(std::vector<Source> pending) const {
     std::ranges::reverse(pending);
     std::set<size_t> seen;
@@ -148,7 +151,7 @@ class MaskEditor {
     return std::nullopt;
   }
 
-  // As the operations that Keras 3 itself records for it.
+  // Computes the mask of the call `maker`, with the operations that Keras 3 itself records for it.
   Source mask_of(size_t maker) {
     if (const auto known = masks_.find(maker); known != masks_.end()) return known->second;
     const Call call = edited_.calls[maker];
@@ -177,7 +180,7 @@ void plan_mask_edits(const keras::Document& source, const LowerOptions& part,
   const bool is_for_tfjs = translation.generation == Generation::kTfjs;
   if (!is_for_tfjs) translation.keras_version = keras::Release(translation.generation).version();
   const std::map<std::string, bool> before = find_masked_layers(keras::lower(source, part).program);
-  // TensorFlow.js hands masks further in training than in a prediction.
+  // TensorFlow.js propagates masks further in training than in prediction.
   const std::map<std::string, bool> after =
       find_masked_layers(keras::lower(translation, {.training = is_for_tfjs}).program);
   for (const auto& [name, is_masked] : after) {

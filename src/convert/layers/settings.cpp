@@ -14,7 +14,7 @@ using keras::UnsupportedSettings;
 
 constexpr std::string_view kAnyValue = UnsupportedSettings::kAnyValue;
 
-// The settings that a generation lacks in whichever layer they stand. A definition may add others.
+// The settings that a generation lacks in every layer. A layer's definition may add others.
 constexpr UnsupportedSettings kLackedByAllLayers[] = {
     {Generation::kKeras2, "autocast flash_attention lora_alpha use_cudnn", kAnyValue},
     {Generation::kKeras2, "lora_rank", "0"},
@@ -28,14 +28,14 @@ constexpr UnsupportedSettings kLackedByAllLayers[] = {
     {Generation::kKeras3, "num_constants", "0"},
     {Generation::kKeras3, "rng_type robust_masking softmax_robust_masking", kAnyValue},
 
-    // TensorFlow.js would ignore most of these without a word.
+    // TensorFlow.js would silently ignore most of these.
     {Generation::kTfjs, "groups", "1"},
     {Generation::kTfjs,
      "fused renorm_clipping renorm_momentum rng_type robust_masking synchronized", kAnyValue},
     {Generation::kTfjs, "output_padding renorm reset_after time_major virtual_batch_size"},
 };
 
-// Drops the settings that `lacking` does not have, on the way to `target`.
+// Drops the settings that the generation `lacking` does not have. Errors name `target`.
 void drop_unsupported(const Layer& layer, Generation lacking, Generation target, Json& config) {
   const auto drop = [&](const UnsupportedSettings& lacked) {
     if (lacked.generation != lacking) return;
@@ -50,7 +50,8 @@ void drop_unsupported(const Layer& layer, Generation lacking, Generation target,
   std::ranges::for_each(definition_of(layer).versions.lacked, drop);
 }
 
-// Null for one that TensorFlow.js lacks: a loaded model never runs its initialisers.
+// Null for an initialiser that not every generation has. Dropping it is safe, since a loaded model
+// never runs its initialisers.
 Json translate_initializer(std::string name, Json config, Generation target) {
   for (const char* key : {"dtype", "input_axes", "output_axes"}) config.erase(key);
   if (name.ends_with("Initializer")) name.erase(name.find("Initializer"));
@@ -75,7 +76,7 @@ Json translate_object(const Layer& layer, std::string_view key, const Json& obje
   if (key.ends_with("_initializer")) return translate_initializer(name, config, target);
   if (target == Generation::kTfjs && is_among(name, "L1 L2 L1L2")) {
     name = "L1L2";
-    // TensorFlow.js takes a missing factor for 0.01.
+    // TensorFlow.js defaults a missing factor to 0.01.
     for (const char* factor : {"l1", "l2"}) {
       if (config[factor].is_null()) config.member(factor) = 0;
     }
@@ -122,14 +123,14 @@ Json translate_settings(const Layer& layer, GenerationChange generation_change) 
   const Generation target = generation_change.to;
   Json config = without_tuples(layer.config);
   for (auto& [key, value] : config.as_object()) translate_value(layer, key, target, value);
-  // TensorFlow.js writes null for what it was not told, where Keras has a default.
+  // TensorFlow.js writes null for unset settings. Drop those, so that Keras uses its defaults.
   std::erase_if(config.as_object(), [&](const auto& setting) {
     const bool is_unset =
         generation_change.from == Generation::kTfjs || setting.first.ends_with("_initializer") ||
         setting.first.ends_with("_regularizer") || setting.first.ends_with("_constraint");
     return setting.second.is_null() && is_unset && setting.first != "merge_mode";
   });
-  config.erase("batch_input_shape");  // an InputLayer has it
+  config.erase("batch_input_shape");  // the model's InputLayer holds this instead
   if (!definition_of(layer).versions.needs_input_dim) config.erase("input_dim");
 
   drop_unsupported(layer, target, target, config);

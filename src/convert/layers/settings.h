@@ -5,12 +5,11 @@
 
 namespace trueshape::converting {
 
-// Respells the settings, and drops those that the target lacks. It throws if one of those is in
-// use. The caller deals with the layers that the configuration holds, and then calls
-// `substitutes_for`.
+// Rewrites the settings for the target, and drops those that it lacks. Throws if a dropped setting
+// is in use. The caller must translate any nested layers, and then call `substitutes_for`.
 Json translate_settings(const Layer& layer, GenerationChange generation_change);
 
-// With lists for Keras's wrappers of tuples.
+// Replaces Keras's `__tuple__` wrappers with plain lists.
 Json without_tuples(const Json& json);
 
 }  // namespace trueshape::converting

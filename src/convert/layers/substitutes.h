@@ -5,20 +5,20 @@
 
 namespace trueshape::converting {
 
-// The layers, one after another, that compute what `layer` does: nearly always one. There are
-// several only for a layer without weights. `config` is the layer's own, translated.
+// The sequence of layers that computes what `layer` does. It is nearly always one layer, and can be
+// several only for a layer without weights. `config` is the layer's translated configuration.
 std::vector<LayerDescription> substitutes_for(const Layer& layer, Json config,
                                               GenerationChange generation_change);
 
-// The values for the weights of that substitute, in its order.
+// The weight values for the substitute of `layer`, in the substitute's order.
 std::vector<StoredTensor> weights_for(const keras::Document& source, const Layer& layer,
                                       Generation target);
 
-// Whether the generation has a class that one of the others has.
+// Whether `generation` has this class, which must exist in some generation.
 bool has_class(Generation generation, std::string_view class_name);
 
-// For a call of a function rather than a layer, as `x + y` and `x * 2` make: the layer that does
-// the same, whose arguments the call is given.
+// If `call` is a function such as `x + y` or `x * 2`, returns a layer that does the same, and
+// rewrites the call's arguments for that layer.
 std::optional<LayerDescription> substitute_function(keras::Call& call);
 
 }  // namespace trueshape::converting

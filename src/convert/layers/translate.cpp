@@ -24,7 +24,7 @@ std::string_view module_of(const Json& description, Generation generation) {
     return generation == Generation::kKeras3 ? "keras.src.models.functional"
                                              : "tf_keras.src.engine.functional";
   }
-  // An operation of Keras 3 may be called like a layer, but has no settings that a layer has.
+  // A Keras 3 operation may share a layer's class name, but has no `trainable` setting.
   const bool is_operation =
       generation == Generation::kKeras3 && !description["config"].contains("trainable");
   const keras::LayerDefinition& definition = keras::definition_of(name);
@@ -33,8 +33,8 @@ std::string_view module_of(const Json& description, Generation generation) {
   return name == "InputLayer" || (is_known && !is_operation) ? "keras.layers" : "";
 }
 
-// A .keras file says which module each class is from. Keras 2 reads an .h5 file that does wrongly,
-// and Keras 3 one that does not: it drops an `axis` that is a list.
+// Adds or removes the `module` of each class. A .keras file always has it. In an .h5 file, Keras 2
+// misreads it, whereas Keras 3 needs it, or else drops an `axis` that is a list.
 void spell_modules(Json& description, Dialect dialect) {
   if (dialect.generation != Generation::kKeras3 && dialect.keys != WeightKeys::kByPath) {
     for (const char* key : {"module", "registered_name", "build_config", "compile_config"})
@@ -72,7 +72,7 @@ struct Translation {
   keras::Document document;
   WeightIndexMap places;
   std::vector<Finding> unsupported;
-  // By a layer's new name, its name in the source.
+  // Maps a layer's new name to its name in the source.
   std::map<std::string, std::string> source_names;
 };
 
@@ -131,7 +131,7 @@ void note_mask_edits(const MaskEdits& masks, Generation target, std::vector<Find
     note(layer, "not hand it its mask, so the result passes that by keyword");
 }
 
-// No prediction shows this.
+// Warns if the result's loss will count padded steps. Comparing predictions cannot reveal that.
 void warn_of_unmasked_loss(const keras::Document& source, keras::Document result,
                            const MaskEdits& masks, std::vector<Finding>& notes) {
   if (result.compile.is_null() || result.generation == Generation::kTfjs) return;
@@ -155,7 +155,8 @@ keras::Document translate(const keras::Document& source, Dialect target, const L
   MaskEdits masks;
   Translation translation =
       translate_layers(source, model, target, part, masks, allows_unsupported);
-  // An edit may change what later layers are handed. There are only so many layers to edit.
+  // Repeat until nothing changes, since an edit may change the masks of later layers. The sets of
+  // edits only grow, so the loop ends.
   while (has_masks && translation.unsupported.empty()) {
     const MaskEdits tried = masks;
     plan_mask_edits(source, part, translation.document, translation.source_names, masks);
@@ -169,7 +170,7 @@ keras::Document translate(const keras::Document& source, Dialect target, const L
   keras::Document& document = translation.document;
   const bool is_copy =
       keeps_configuration(source, model, target, part, masks) && source.keys == target.keys;
-  // Losses are for the outputs that the model had.
+  // The saved losses belong to the original outputs, so they are dropped if others were chosen.
   if (!is_copy && part.outputs.empty())
     translate_compilation(source, translation.places, document, notes);
   note_mask_edits(masks, target.generation, notes);

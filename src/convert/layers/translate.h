@@ -6,8 +6,8 @@
 
 namespace trueshape::converting {
 
-// Throws if the target lacks a layer or a setting, but with `allows_unsupported` only notes a
-// layer.
+// Throws if the target lacks a layer or a setting. With `allows_unsupported`, a missing layer is
+// only a warning in `notes`.
 keras::Document translate(const keras::Document& source, Dialect target, const LowerOptions& part,
                           bool allows_unsupported, std::vector<Finding>& notes);
 

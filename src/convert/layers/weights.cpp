@@ -11,12 +11,12 @@ class WeightMover {
   WeightMover(const keras::Document& source, const LayerSources& sources, keras::Document& target)
       : source_(source), sources_(sources), target_(target) {}
 
-  // Notes which layer of the source `written`, and each layer within it, stands for.
+  // Pairs `written`, and each layer within it, with the source layer that it stands for.
   void pair(const Layer& written, const Layer& original) {
     if (!originals_.emplace(&written, &original).second) return;
     const std::vector<StoredTensor> values = weights_for(source_, original, target_.generation);
     for (size_t i = 0; i < written.weights.size(); ++i) {
-      // A .keras file holds only their product, added to the kernel.
+      // LoRA factors cannot move: a .keras file holds only their product, added to the kernel.
       if (written.weights[i].optional && target_.keys != source_.keys)
         fail_to_move(original, "LoRA weights");
       values_[&written.weights[i]] = {values.at(i), original.weights.at(i).stored.front()};

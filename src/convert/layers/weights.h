@@ -5,11 +5,11 @@
 
 namespace trueshape::converting {
 
-// By a weight's place in the source's list, its place in the target's.
+// Maps a weight's index in the source's list to its index in the target's.
 using WeightIndexMap = std::map<size_t, size_t>;
 
-// Fills in the weights and the vocabularies of `target`, which has its configuration. With no
-// `sources`, that has the same layers in the same order as `model`, the outermost of `source`.
+// Fills in the weights and the vocabularies of `target`, which must have its configuration. If
+// `sources` is empty, `target` must list the same layers as `model`, the source's outermost model.
 WeightIndexMap move_weights(const keras::Document& source, const Layer& model,
                             const LayerSources& sources, keras::Document& target);
 

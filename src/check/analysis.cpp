@@ -143,9 +143,10 @@ Report analyse(const BoundModel& bound_model) {
 Analysis analyse(const BoundModel& bound_model, std::span<const InputData> data) {
   Analysis analysis;
   Report& result = analysis.report;
-  if (std::vector<Finding> misfits = find_shape_mismatches(bound_model, data); !misfits.empty()) {
+  if (std::vector<Finding> mismatches = find_shape_mismatches(bound_model, data);
+      !mismatches.empty()) {
     result = analyse(bound_model);
-    result.findings.insert(result.findings.begin(), misfits.begin(), misfits.end());
+    result.findings.insert(result.findings.begin(), mismatches.begin(), mismatches.end());
   } else {
     const Program& program = analysis.program.emplace(bound_model.lower_at(shapes_of(data)));
     result = report_on(bound_model, program, data);

@@ -75,11 +75,12 @@ class Runner {
   Comparison compare(std::initializer_list<const ModelFile*> models,
                      FunctionRef<Comparison()> compare_once) {
     if (!given_.empty()) return compare_once();
-    std::deque<checking::BoundModel> questions;
-    for (const ModelFile* model : models) questions.emplace_back(*model, options_);
+    std::deque<checking::BoundModel> bound_models;
+    for (const ModelFile* model : models) bound_models.emplace_back(*model, options_);
     // Samples for the model with fewer free sizes are more likely to suit both models.
-    const auto& stricter = *std::ranges::min_element(questions, {}, count_free_sizes);
-    const auto& other = &stricter == &questions.front() ? questions.back() : questions.front();
+    const auto& stricter = *std::ranges::min_element(bound_models, {}, count_free_sizes);
+    const auto& other =
+        &stricter == &bound_models.front() ? bound_models.back() : bound_models.front();
     const Program* other_model = &other == &stricter ? nullptr : &other.declared();
 
     std::optional<Comparison> furthest;

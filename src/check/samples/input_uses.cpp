@@ -46,8 +46,9 @@ class ElementSourceFinder {
     if (distance > kFarthestUse || value.is_opaque() || value.is_constant()) return std::nullopt;
     const std::optional<Extents> extents = static_extents(value.shape());
     if (!extents) return std::nullopt;
-    if (const auto known = trails_.find(value.id()); known != trails_.end()) return known->second;
-    return trails_[value.id()] = follow(value, *extents, distance + 1);
+    if (const auto known = known_sources_.find(value.id()); known != known_sources_.end())
+      return known->second;
+    return known_sources_[value.id()] = follow(value, *extents, distance + 1);
   }
 
   // Splits a place into the index of an input and the index of an element in that input.
@@ -72,9 +73,9 @@ class ElementSourceFinder {
       return follow_movement(node, distance);
     }
     for (const auto& [operand, offset] : operands_kept_by(node)) {
-      const std::optional<ElementSources> trail = element_sources_of(operand, distance);
-      if (trail && trail->places.size() == element_count(extents))
-        return ElementSources{trail->places.reshaped(extents), trail->offset + offset};
+      const std::optional<ElementSources> sources = element_sources_of(operand, distance);
+      if (sources && sources->places.size() == element_count(extents))
+        return ElementSources{sources->places.reshaped(extents), sources->offset + offset};
     }
     return std::nullopt;
   }
@@ -109,9 +110,9 @@ class ElementSourceFinder {
     std::optional<int64_t> offset;
     std::vector<Tensor> operands;
     for (const Value operand : node.inputs) {
-      const std::optional<ElementSources> trail = element_sources_of(operand, distance);
-      if (trail) offset = trail->offset;
-      operands.push_back(trail ? trail->places : Tensor());
+      const std::optional<ElementSources> sources = element_sources_of(operand, distance);
+      if (sources) offset = sources->offset;
+      operands.push_back(sources ? sources->places : Tensor());
     }
     if (!offset) return std::nullopt;
     for (size_t i = 0; i < operands.size(); ++i) {
@@ -128,7 +129,7 @@ class ElementSourceFinder {
 
   const Program& program_;
   std::vector<int64_t> starts_ = {0};
-  std::map<int, std::optional<ElementSources>> trails_;
+  std::map<int, std::optional<ElementSources>> known_sources_;
 };
 
 // The number of classes, if `value` is the range that a one-hot encoding compares ids with.
@@ -140,7 +141,7 @@ std::optional<int64_t> count_classes(Value value) {
 
 class UseFinder {
  public:
-  explicit UseFinder(const Program& program) : program_(program), trails_(program) {
+  explicit UseFinder(const Program& program) : program_(program), source_finder_(program) {
     uses.inputs.resize(program.inputs().size());
     for_each_node(program.graph().main(), [&](const Node& node) { visit(node); });
   }
@@ -172,12 +173,12 @@ class UseFinder {
   }
 
   bool add(Value ids, IdTable choice) {
-    const std::optional<ElementSources> trail = trails_.element_sources_of(ids);
-    if (!trail || choice.count == 0) return false;
-    choice.first_id = -trail->offset;
+    const std::optional<ElementSources> sources = source_finder_.element_sources_of(ids);
+    if (!sources || choice.count == 0) return false;
+    choice.first_id = -sources->offset;
     uses.choices.push_back(std::move(choice));
-    for (const int64_t place : trail->places.values<int64_t>()) {
-      if (place >= 0) assign(trails_.locate(place));
+    for (const int64_t place : sources->places.values<int64_t>()) {
+      if (place >= 0) assign(source_finder_.locate(place));
     }
     return true;
   }
@@ -206,12 +207,12 @@ class UseFinder {
   }
 
   void add_padding(Value value, double padding) {
-    const std::optional<ElementSources> trail = trails_.element_sources_of(value);
-    if (!trail) return;
-    for (const int64_t place : trail->places.values<int64_t>()) {
+    const std::optional<ElementSources> sources = source_finder_.element_sources_of(value);
+    if (!sources) return;
+    for (const int64_t place : sources->places.values<int64_t>()) {
       if (place < 0) continue;
-      std::optional<double>& known = uses.inputs[trails_.locate(place).first].padding;
-      if (!known) known = padding - static_cast<double>(trail->offset);
+      std::optional<double>& known = uses.inputs[source_finder_.locate(place).first].padding;
+      if (!known) known = padding - static_cast<double>(sources->offset);
     }
   }
 
@@ -220,7 +221,7 @@ class UseFinder {
   }
 
   const Program& program_;
-  ElementSourceFinder trails_;
+  ElementSourceFinder source_finder_;
 };
 
 // Visits each comparison with a constant that `condition` is computed from.

@@ -70,11 +70,11 @@ bool agree(const Tensor& a, const Tensor& b, double tolerance) {
   const bool is_exact =
       !is_float(a.dtype()) && !is_float(b.dtype()) && a.dtype() != DType::kComplex64;
   // Comparing a few evenly spaced elements first rejects nearly all unrelated tensors cheaply.
-  constexpr int64_t kSummarized = 256;
-  if (is_plain(a.dtype()) && a.size() > 16 * kSummarized) {
+  constexpr int64_t kSampledElements = 256;
+  if (is_plain(a.dtype()) && a.size() > 16 * kSampledElements) {
     double distance = 0;
     double largest = 0;
-    for (int64_t i = 0; i < a.size(); i += (a.size() / kSummarized) | 1) {
+    for (int64_t i = 0; i < a.size(); i += (a.size() / kSampledElements) | 1) {
       distance = std::max(distance, distance_at(a, b, i));
       largest = std::max({largest, magnitude_at(a, i), magnitude_at(b, i)});
     }

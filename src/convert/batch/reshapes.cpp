@@ -15,50 +15,49 @@ struct BatchSpan {
   int ones_before = 0;  // how many axes of size 1 come just before it
 };
 
-std::vector<BatchSpan> stretches_of(Value x, const BatchSize& batch) {
-  std::vector<BatchSpan> stretches;
+std::vector<BatchSpan> spans_of(Value x, const BatchSize& batch) {
+  std::vector<BatchSpan> spans;
   int64_t before = 1;
   int ones = 0;
   for (int axis = 0; axis < x.rank(); ++axis) {
     const int64_t old = batch.at_old_size(x.dim(axis));
     if (batch.is_factor_of(x.dim(axis))) {
-      stretches.push_back(
-          {batch.symbol(), batch.old_size(), before * batch.runs_along(x, axis), ones});
+      spans.push_back({batch.symbol(), batch.old_size(), before * batch.runs_along(x, axis), ones});
     } else if (batch.is_in(x.dim(axis))) {
-      stretches.push_back({x.dim(axis), old, before, ones});
+      spans.push_back({x.dim(axis), old, before, ones});
     }
     before *= old;
     ones = old == 1 ? ones + 1 : 0;
   }
-  return stretches;
+  return spans;
 }
 
 // The axes of `sizes` that wholly contain the span. There are several only if its size is 1.
-std::vector<size_t> axes_holding(const BatchSpan& stretch, const Extents& sizes) {
+std::vector<size_t> axes_holding(const BatchSpan& span, const Extents& sizes) {
   std::vector<size_t> axes;
   int64_t before = 1;
   for (size_t axis = 0; axis < sizes.size(); before *= sizes[axis++]) {
-    if (stretch.runs % before == 0 && before * sizes[axis] % (stretch.runs * stretch.old_size) == 0)
+    if (span.runs % before == 0 && before * sizes[axis] % (span.runs * span.old_size) == 0)
       axes.push_back(axis);
   }
   return axes;
 }
 
 // Picks an axis for the span. A batch of one prefers an axis of size 1, and then the -1 axis.
-size_t likeliest(std::vector<size_t> axes, const BatchSpan& stretch, const Extents& sizes,
+size_t likeliest(std::vector<size_t> axes, const BatchSpan& span, const Extents& sizes,
                  std::optional<size_t> left_over) {
   const auto is_larger = [&](size_t axis) { return sizes[axis] != 1; };
   if (std::ranges::all_of(axes, is_larger))
     return std::ranges::count(axes, left_over) > 0 ? *left_over : axes.front();
   std::erase_if(axes, is_larger);
-  return axes[std::min<size_t>(stretch.ones_before, axes.size() - 1)];
+  return axes[std::min<size_t>(span.ones_before, axes.size() - 1)];
 }
 
-std::optional<size_t> axis_where_it_begins(const BatchSpan& stretch, const Extents& sizes) {
+std::optional<size_t> axis_where_it_begins(const BatchSpan& span, const Extents& sizes) {
   int64_t count = 1;
   for (size_t axis = 0; axis < sizes.size(); ++axis) {
     count *= sizes[axis];
-    if (count > stretch.runs) return axis;
+    if (count > span.runs) return axis;
   }
   return std::nullopt;
 }
@@ -96,16 +95,16 @@ std::optional<ReshapeEdit> ReshapeEdit::find(const Origin& origin, const BatchSi
   found.factors_.assign(sizes.size(), 1);
   found.divisors_.assign(sizes.size(), 1);
   std::set<size_t> growing;
-  for (const BatchSpan& stretch : stretches_of(x, batch)) {
-    const std::vector<size_t> axes = axes_holding(stretch, sizes);
-    const std::optional<size_t> axis = !axes.empty() ? likeliest(axes, stretch, sizes, left_over)
-                                       : fails       ? axis_where_it_begins(stretch, sizes)
+  for (const BatchSpan& span : spans_of(x, batch)) {
+    const std::vector<size_t> axes = axes_holding(span, sizes);
+    const std::optional<size_t> axis = !axes.empty() ? likeliest(axes, span, sizes, left_over)
+                                       : fails       ? axis_where_it_begins(span, sizes)
                                                      : std::nullopt;
-    if (!axis || !depends_only_on(stretch.size, batch)) return std::nullopt;
+    if (!axis || !depends_only_on(span.size, batch)) return std::nullopt;
     growing.insert(*axis);
     if (axis == left_over) continue;
-    found.factors_[*axis] = found.factors_[*axis] * stretch.size;
-    found.divisors_[*axis] *= stretch.old_size;
+    found.factors_[*axis] = found.factors_[*axis] * span.size;
+    found.divisors_[*axis] *= span.old_size;
   }
   if (std::ranges::all_of(found.factors_, &Dim::is_constant)) return std::nullopt;
 

@@ -74,7 +74,7 @@ class NodeHost final : public bindings::JavaScriptHost {
 
   Value make_object(std::span<const Member> members) override {
     auto object = Napi::Object::New(env_);
-    for (const auto& [name, value] : members) object.Set(name, unwrap(value));
+    for (const Member& each : members) object.Set(each.name, unwrap(each.value));
     return value_of(object);
   }
 

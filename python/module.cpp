@@ -138,7 +138,7 @@ class PythonHost final : public bindings::Host {
 
   Value make_object(std::span<const Member> members) override {
     nb::dict dict;
-    for (const auto& [name, value] : members) dict[name] = object_of(value);
+    for (const Member& each : members) dict[each.name] = object_of(each.value);
     return keep(std::move(dict));
   }
 

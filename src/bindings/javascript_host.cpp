@@ -42,7 +42,7 @@ std::optional<Tensor> JavaScriptHost::tensor(Value value) {
   for (size_t axis = 0; axis < extents.size(); ++axis)
     count *= extents[axis] = shape.item(axis).integer(0);
 
-  const Value values = member(value, "values");
+  Value values = member(value, "values");
   if (dtype == DType::kString) {
     require_filled(Argument(*this, values, "values").length() == count);
     return read_strings(values, std::move(extents));
@@ -54,7 +54,7 @@ std::optional<Tensor> JavaScriptHost::tensor(Value value) {
 Tensor JavaScriptHost::read_strings(Value list, Extents extents) {
   Tensor strings(DType::kString, std::move(extents));
   for (size_t i = 0; std::string& text : strings.mutable_values<std::string>()) {
-    const Value array = item(list, i++);
+    Value array = item(list, i++);
     const std::optional<int64_t> length = byte_length(array);
     require_filled(length.has_value());
     text.assign(read_typed_array(array, DType::kUInt8, {*length}).data<char>(), *length);

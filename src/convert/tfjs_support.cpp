@@ -1,10 +1,11 @@
 #include "convert/tfjs_support.h"
 
+#include "core/base/word_list.h"
+
 namespace trueshape::tfjs {
 namespace {
 
 #include "convert/tfjs_names.inc"
-#include "core/base/word_list.h"
 
 constexpr std::string_view kActivations =
     "elu gelu hard_sigmoid linear log_softmax mish relu relu6 selu sigmoid softmax softplus "

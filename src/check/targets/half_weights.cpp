@@ -85,7 +85,7 @@ Findings check_half_weights(converting::GraphDraft& draft) {
     std::set<std::string_view> computed_with(roots.begin(), roots.end());
     std::set<std::string_view> chosen;
     for (const converting::NodeDef& node : body) {
-      if (converting::is_among(node.op, kOpsOfBounds)) continue;
+      if (is_among(node.op, kOpsOfBounds)) continue;
       for (const std::string& input : converting::data_inputs(node)) {
         (node.op.starts_with("Select") ? chosen : computed_with).insert(converting::node_of(input));
       }

@@ -33,6 +33,7 @@ void train_task(const Task& task, const Samples& samples, const FitOptions& fit,
   std::optional<Dataset> held_out;
   if (!fit.validation.inputs.empty() || !fit.validation.labels.empty()) {
     held_out = read_dataset(task, options, fit.validation, dataset.classes);
+    require_same_column_order(dataset, *held_out);
     add_findings(report, check(task, *held_out, Pass::kEvaluate, fit.batch_size).findings);
     if (report.verdict() != Verdict::kOk) return;
     validation = Split::whole(*held_out);

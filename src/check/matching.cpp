@@ -83,6 +83,13 @@ std::vector<size_t> InputMatcher::match(std::span<const UserData> given) {
   std::vector<size_t> positions;
   for (const std::optional<size_t>& choice : chosen) {
     if (!choice) fail_input_count(inputs, given, chosen);
+    const auto& [name, item] = given[*choice];
+    // The samples that `diff` generates have keys too, but no file, and their order is reliable.
+    const bool goes_by_key = name.empty() && item.file.size() > 0 && is_chosen_key(item.name);
+    if (goes_by_key && given.size() > 1 && !needed_.find(item.name)) {
+      fail_with_cause(item.source, Code::kInputName, "the key of {} names none of the inputs {}",
+                      item.source, list_names(inputs));
+    }
     positions.push_back(*choice);
   }
   return positions;

@@ -50,4 +50,7 @@ class InputMatcher {
 [[noreturn]] void fail_input_count(std::span<const Input> inputs, std::span<const UserData> given,
                                    std::span<const std::optional<size_t>> chosen);
 
+// Whether a file's key is meant as a name. NumPy's arr_0, arr_1 and so on give only an order.
+inline bool is_chosen_key(std::string_view key) { return !key.empty() && !key.starts_with("arr_"); }
+
 }  // namespace trueshape::checking

@@ -1,8 +1,10 @@
 #include "cli/options.h"
 
 #include <charconv>
+#include <fstream>
 
 #include "core/base/fail.h"
+#include "io/containers/image/image.h"
 
 namespace trueshape::cli {
 namespace {
@@ -38,6 +40,15 @@ std::vector<ReportedDim> parse_dims(std::string_view text, std::string_view flag
   return dims;
 }
 
+// A folder holds images, and a pipe cannot be looked into without losing its start.
+bool may_hold_images(const Data& input) {
+  const auto& path = std::get<fs::path>(input.source);
+  if (std::error_code absent; !fs::is_regular_file(path, absent)) return true;
+  std::string start(64, ' ');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return image_format_of(start).has_value();
+}
+
 }  // namespace
 
 std::vector<std::string> split_at_commas(std::string_view text) {
@@ -66,7 +77,13 @@ Options model_options(const Arguments& arguments) {
                   .outputs = arguments.all("--output"),
                   .signature = arguments.text("--signature"),
                   .tags = split_at_commas(arguments.text("--tags"))};
-  if (arguments.has(kScale.flag)) options.scale = PixelScale::parse(arguments.text(kScale.flag));
+  if (!arguments.has(kScale.flag)) return options;
+  options.scale = PixelScale::parse(arguments.text(kScale.flag));
+  if (std::ranges::none_of(data_of(arguments), may_hold_images) &&
+      std::ranges::none_of(data_of(arguments, "--validation-input"), may_hold_images)) {
+    fail_with_cause(kScale.flag, Code::kUsage,
+                    "--scale applies only to image files, and no --input is one");
+  }
   return options;
 }
 

@@ -9,7 +9,7 @@
 namespace trueshape::cli {
 
 constexpr Option kInput{"--input", "[NAME=]FILE",
-                        "data for one input: .npy, .npz, .csv, .json, PNG or JPEG", true};
+                        "data for one input: .npy, .npz, .csv, .json or an image", true};
 constexpr Option kWeights{"--weights", "FILE",
                           "a Keras model's weights, where MODEL is its architecture"};
 constexpr Option kScale{"--scale", "LOW:HIGH", "what an image's black and white become (0:255)"};

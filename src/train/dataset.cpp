@@ -1,8 +1,10 @@
 #include "train/dataset.h"
 
+#include "check/matching.h"
 #include "core/base/elements.h"
 #include "core/base/places.h"
 #include "core/base/suggest.h"
+#include "io/containers/csv/table.h"
 #include "io/data/fit.h"
 #include "train/labelled.h"
 #include "train/objective/losses.h"
@@ -52,8 +54,9 @@ void unflatten(Column& column, const Input& input) {
 std::vector<UnmatchedColumn> unmatched_columns_of(std::span<const UserData> all) {
   std::vector<UnmatchedColumn> unmatched_columns;
   for (const auto& [name, item] : all) {
-    const Tensor array = data::fit(item, {}).tensor;
-    unmatched_columns.push_back({name, item.name, Column::of(item.source, array)});
+    Column column = Column::of(item.source, data::fit(item, {}).tensor);
+    if (item.kind == data::Item::Kind::kTable) column.header = csv::read_header(item.file);
+    unmatched_columns.push_back({name, item.name, std::move(column)});
   }
   return unmatched_columns;
 }
@@ -90,7 +93,7 @@ std::vector<Column> share_out(const std::vector<UnmatchedColumn>& unmatched_colu
     const std::optional<size_t> output = names.find(name);
     if (output && chosen[*output] == nullptr) {
       chosen[*output] = &unmatched;
-    } else if (unmatched.name.empty()) {
+    } else if (unmatched.name.empty() && (outputs.size() == 1 || !checking::is_chosen_key(name))) {
       unnamed.push_back(&unmatched);
     } else {
       fail_with_cause(name, Code::kInputName,
@@ -171,8 +174,7 @@ class DatasetReader {
       labels.push_back({name, "", {kSourceOfLabelShape, shape}});
     }
     if (labelled_ && !judged.empty() && (labels.empty() || !samples.label_column.empty())) {
-      labels.push_back(
-          {.column = in_form_for(*labelled_, dataset_.targets.front(), judged.front())});
+      labels.push_back({.column = labels_of(*labelled_, judged.front())});
     }
     if (labels.empty() && label_shapes) {
       for (const keras::TrainingTarget& target : dataset_.targets)
@@ -216,6 +218,12 @@ class DatasetReader {
     column.layout = layout;
   }
 
+  Column labels_of(const Labelled& labelled, const Port& output) const {
+    Column column = in_form_for(labelled, dataset_.targets.front(), output);
+    if (known_classes_.empty()) column.named_classes = std::ssize(labelled.classes);
+    return column;
+  }
+
   std::vector<UnmatchedColumn> read_labels(const Samples& samples, std::span<const Port> judged) {
     const std::vector<UserData> given = checking::read_data(samples.labels, "label");
     // A dataset has one list of classes.
@@ -227,8 +235,7 @@ class DatasetReader {
     if (!named) return unmatched_columns_of(given);
     dataset_.classes = named->classes;
     dataset_.adjustments.push_back(named->description);
-    return {{.name = given.front().name,
-             .column = in_form_for(*named, dataset_.targets.front(), judged.front())}};
+    return {{.name = given.front().name, .column = labels_of(*named, judged.front())}};
   }
 
   std::vector<UserData> read_given(const Samples& samples) {
@@ -282,9 +289,15 @@ class DatasetReader {
     if (item.kind == data::Item::Kind::kArray) {
       Column column = whole_array(fed, item.tensor, input);
       if (is_labelled) unflatten(column, input);
+      if (is_labelled) column.header = labelled_->header;
       return column;
     }
-    if (!is_labelled) return Column::of(fed.source, fed.tensor, fed.tensor.dtype());
+    if (!is_labelled) {
+      Column column = Column::of(fed.source, fed.tensor, fed.tensor.dtype());
+      if (item.kind == data::Item::Kind::kTable && column.dtype != DType::kString)
+        column.header = csv::read_header(item.file);
+      return column;
+    }
     if (fed.tensor.rank() == 0 || fed.tensor.extent(0) != 1) {
       fail_with_cause(fed.source, Code::kInputShape, "`{}` takes one image at a time, not a batch",
                       input.name);
@@ -359,6 +372,20 @@ Dataset read_dataset(const Task& task, const Options& options, const Samples& sa
                               .suggestions = {suggest("give {}", action::GiveInput{})}}));
   }
   return DatasetReader(task, options, classes).read(samples, std::nullopt);
+}
+
+void require_same_column_order(const Dataset& training, const Dataset& validation) {
+  const std::vector<const Column*> ours = training.columns();
+  const std::vector<const Column*> theirs = validation.columns();
+  for (size_t i = 0; i < std::min(ours.size(), theirs.size()); ++i) {
+    const auto [wanted, found] = std::ranges::mismatch(ours[i]->header, theirs[i]->header);
+    if (found == theirs[i]->header.end() ||
+        !std::ranges::is_permutation(ours[i]->header, theirs[i]->header))
+      continue;
+    fail_with_cause(theirs[i]->source, Code::kBadFile,
+                    "{} has the column `{}` where {} has `{}`; put them in the same order",
+                    theirs[i]->source, *found, ours[i]->source, *wanted);
+  }
 }
 
 Dataset read_next_batch(const Task& task, const Options& options, const Samples& batch,

@@ -21,6 +21,8 @@ struct Column {
   std::function<Tensor(int64_t sample)> load;
   // Set if these are labels or weights for an output that does not start with the batch.
   std::optional<LabelLayout> layout;
+  std::vector<std::string> header;  // if it comes from a table of numbers that has one
+  int64_t named_classes = 0;        // how many, if these labels are names that set the numbering
 
   static Column of(std::string source, const Tensor& array, DType dtype = DType::kFloat32);
   bool has_rows() const { return shape && !shape->empty(); }
@@ -51,6 +53,9 @@ struct Dataset {
 // outlive the dataset.
 Dataset read_dataset(const Task& task, const Options& options, const Samples& samples,
                      std::span<const std::string> classes = {});
+
+// Throws if a table of `validation` has the columns of its table in `training` in another order.
+void require_same_column_order(const Dataset& training, const Dataset& validation);
 
 // For a batch whose inputs have the names that those of `earlier` had, which is much quicker.
 Dataset read_next_batch(const Task& task, const Options& options, const Samples& batch,

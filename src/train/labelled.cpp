@@ -165,6 +165,7 @@ Labelled read_labelled_table(const fs::path& path, const std::string& column,
   Labelled labelled{.input = {.source = item.source, .tensor = table.cells},
                     .labels = as_numbers(table.set_aside),
                     .label_source = fmt::format("{}[{}]", item.source, column)};
+  labelled.header = table.header;
   if (!labelled.labels) number_classes(labelled, table.set_aside, known);
   labelled.description = fmt::format(
       "{}: {} of {}, labelled by column {}{}", item.source, count_of(table.cells.extent(0), "row"),

@@ -16,6 +16,7 @@ struct Labelled {
   // If the labels were names: those, in the order of their numbers.
   std::vector<std::string> classes;
   std::string description;
+  std::vector<std::string> header;  // of a table, with the labels' column
 };
 
 // All number the classes alphabetically, or as `known` lists them unless that is empty.

@@ -134,6 +134,7 @@ Task make_task(const ModelFile& model, const Objective& objective, Pass pass,
                std::optional<int> threads) {
   Task task{.model = model,
             .has_chosen_metrics = !objective.metrics.empty(),
+            .has_new_head = objective.classes.has_value(),
             .frozen = objective.frozen,
             .class_weights = objective.class_weights,
             .threads = threads};

@@ -13,6 +13,7 @@ struct Task {
   keras::OptimizerState resumed;
   // Whether the metrics are the user's choice. The file's own are left out if they are unsupported.
   bool has_chosen_metrics = false;
+  bool has_new_head = false;  // whether the last layer was replaced, and so knows no classes
   std::vector<std::string> frozen;
   std::map<int64_t, double> class_weights;
   // Notes for the user on how the model's settings and the objective were combined.

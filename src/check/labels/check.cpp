@@ -185,6 +185,7 @@ class Checker {
         fault->finding.code != Code::kLossBroadcast)
       return;
     const LabelCheck label_check(task_, dataset_, shapes, step, target);
+    check_class_names(label_check, dataset_.labels[target].named_classes);
     if (fault != faults.end()) {
       const Finding said = fault->finding;
       faults.erase(fault);
@@ -192,6 +193,22 @@ class Checker {
       if (said.severity == Severity::kError) return;
     }
     for (Finding& finding : find_label_value_errors(label_check)) add(std::move(finding));
+  }
+
+  // Names are numbered in sorted order, so a class that the data lacks shifts those after it.
+  // Training only warns, since the new numbers are right for a model that has learnt no others.
+  void check_class_names(const LabelCheck& label_check, int64_t names) {
+    if (names == 0 || task_.has_new_head || label_check.form() == keras::LossRule::Labels::kGroups)
+      return;
+    const Dim units = label_check.predictions().rank() > 1 ? label_check.classes() : Dim(1);
+    const int64_t classes = std::max<int64_t>(units.is_constant() ? units.value() : 1, 2);
+    if (names >= classes) return;
+    add(label_check.diagnosis(
+        Code::kLabelRange, pass_ == Pass::kTrain ? Severity::kWarning : Severity::kError,
+        fmt::format("{} names {} of the {} classes of `{}`, so their numbers may be wrong",
+                    label_check.source(), names, classes, label_check.output_name()),
+        {}));
+    findings().back().help = "add samples of the other classes, or give the labels as numbers";
   }
 
   void add(Finding finding) {

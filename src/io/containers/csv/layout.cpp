@@ -23,7 +23,7 @@ bool is_number(std::string_view cell) { return parse_number(cell).has_value(); }
 
 double share_of_numbers(const Row& row) {
   const auto filled = row.cells.size() - std::ranges::count(row.cells, std::string_view());
-  return static_cast<double>(std::ranges::count_if(row.cells, is_number)) / filled;
+  return filled == 0 ? 0 : 1.0 * std::ranges::count_if(row.cells, is_number) / filled;
 }
 
 // Chooses the separator that makes the most cells numbers. In a tie, the more common one wins.
@@ -70,11 +70,7 @@ size_t find_first_data_row(const std::vector<Row>& rows) {
 }
 
 void refuse_numbered_header(const Bytes& text, std::span<const Row> rows) {
-  const auto has_fraction = [](std::string_view cell) {
-    return parse_number(cell).value_or(Number()).decimal_mark != 0;
-  };
-  if (rows.size() > 1 && rows[0].cells.size() > 2 && counts_from_zero(rows[0].cells) &&
-      std::ranges::all_of(rows[1].cells, has_fraction)) {
+  if (rows.size() > 1 && rows[0].cells.size() > 2 && counts_from_zero(rows[0].cells)) {
     text.fail(
         "row {} counts 0, 1, 2, and may be data or a header; put a row of names above it if "
         "it is data, and otherwise remove it",

@@ -26,6 +26,7 @@ class NumberCollector {
       if (column == aside_) {
         if (cell.text.empty()) text_.fail("{} is empty", place_of(cell));
         set_aside.push_back(text_of(cell.text));
+        (parse_number(cell.text) ? number_aside_ : word_aside_) = cell;
       } else if (column < layout_.is_used.size() && layout_.is_used[column]) {
         add(cell);
       } else if (!cell.text.empty()) {
@@ -38,6 +39,10 @@ class NumberCollector {
 
   Tensor finish() {
     require_one_decimal_mark();
+    if (number_aside_ && word_aside_) {
+      text_.fail("{} holds `{}`, but row {} holds a number; use only numbers or only words",
+                 place_of(*word_aside_), word_aside_->shown(), number_aside_->line);
+    }
     const Extents extents = {rows_, std::ssize(values_) / rows_};
     return integers_.size() == values_.size() ? adopt(DType::kInt64, extents, std::move(integers_))
                                               : adopt(DType::kFloat64, extents, std::move(values_));
@@ -99,6 +104,8 @@ class NumberCollector {
   int64_t rows_ = 0;
   std::vector<double> values_;
   std::vector<int64_t> integers_;  // the same values, as long as all of them are integers
+  std::optional<Cell> number_aside_;
+  std::optional<Cell> word_aside_;
   std::optional<Cell> with_point_;
   std::optional<Cell> with_comma_;
   bool comma_is_decimal_ = false;
@@ -124,7 +131,19 @@ std::optional<size_t> find_column(const Bytes& text, const Layout& layout,
             layout.header.empty() ? ", which have no names" : ": ", fmt::join(layout.header, ", "));
 }
 
+std::vector<std::string> header_of(const Layout& layout) {
+  std::vector<std::string> names;
+  for (const std::string_view name : layout.header) {
+    if (!name.empty()) names.push_back(text_of(name));
+  }
+  return names;
+}
+
 }  // namespace
+
+std::vector<std::string> read_header(const Bytes& file) {
+  return header_of(find_layout(unchecked_text(file)));
+}
 
 Table read_numbers(const Bytes& file, std::string_view set_aside) {
   const Bytes text = unchecked_text(file);
@@ -134,12 +153,7 @@ Table read_numbers(const Bytes& file, std::string_view set_aside) {
   for (Row row; reader.next(row);) {
     if (row.line >= layout.first_line && !is_decoration(row)) numbers.add(row);
   }
-  Table table{.cells = numbers.finish(), .had_row_names = layout.has_row_names};
-  table.set_aside = std::move(numbers.set_aside);
-  for (const std::string_view name : layout.header) {
-    if (!name.empty()) table.header.push_back(text_of(name));
-  }
-  return table;
+  return {numbers.finish(), header_of(layout), layout.has_row_names, std::move(numbers.set_aside)};
 }
 
 }  // namespace trueshape::csv

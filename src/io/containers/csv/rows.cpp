@@ -22,11 +22,14 @@ bool RowReader::next(Row& row) {
   while (!unread_.empty()) {
     row.line = line_;
     row.cells.clear();
+    const bool is_quoted = unread_.starts_with('"');
     while (true) {
       row.cells.push_back(read_cell());
       if (unread_.empty() || skip_line_end()) break;
       unread_.remove_prefix(1);
     }
+    // A lone "" is how pandas writes a missing value in a table of one column.
+    if (is_quoted && row.cells.size() == 1) return true;
     if (!std::ranges::all_of(row.cells, &std::string_view::empty)) return true;
   }
   return false;

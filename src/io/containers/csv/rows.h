@@ -22,7 +22,7 @@ class RowReader {
  public:
   RowReader(const Bytes& text, char separator) : unread_(text.view()), separator_(separator) {}
 
-  // Passes over rows whose cells are all empty. Returns false at the end.
+  // Passes over rows whose cells are all empty, except a lone "". Returns false at the end.
   bool next(Row& row);
 
  private:

@@ -18,8 +18,11 @@ struct Table {
 };
 
 // The cells are int64 if all are written as integers, and otherwise float64. The column `set_aside`
-// may hold any text. It is given by its name, by its number from 1, or by -1 for the last.
+// holds only words or only numbers. Give its name, its number from 1, or -1 for the last.
 Table read_numbers(const Bytes& file, std::string_view set_aside = {});
+
+// The header of a table that read_numbers takes, without the cost of reading the numbers.
+std::vector<std::string> read_header(const Bytes& file);
 
 // Any text may be data, so the first row is a header only if it starts with `header` or "text".
 // With `one_column`, commas are part of the text.

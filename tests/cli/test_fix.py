@@ -167,4 +167,4 @@ def test_advice_on_a_name_that_two_layers_share_is_not_applied(tmp_path):
     layers.add("Sequential", "v", ["x"], layers=[{"class_name": "MaxPooling2D", "config": inner}])
     [finding] = report("check", layers.save(tmp_path / "m", ["sum", "v"]), status=1)["findings"]
     assert "of the first layer named `pool`" in finding["help"]
-    assert finding["suggestions"][0]["actions"] == []
+    assert finding["suggestions"] == []

@@ -102,7 +102,7 @@ def pictures():
     model = Layers([None, None, 2], "image").add("ZeroPadding2D", "pad", padding=[[1, 1], [1, 1]])
     model.conv("conv", 2, 4).add("BatchNormalization", "norm", weights=statistics, axis=[3])
     model.weights["norm/moving_variance"] = np.abs(model.weights["norm/moving_variance"])
-    model.pool("down").add("UpSampling2D", "up", size=[2, 2], interpolation="bilinear")
+    model.pool("down").add("UpSampling2D", "up", size=[2, 2])
     model.add("Conv2DTranspose", "back", ["down"], weights, filters=4, **window)
     model.add("Concatenate", "join", ["up", "back"], axis=-1)
     model.add("Cropping2D", "crop", cropping=[[1, 0], [0, 1]])

@@ -40,7 +40,7 @@ void train_task(const Task& task, const Samples& samples, const FitOptions& fit,
   } else if (fit.validation_split != 0) {
     validation = training.split_off_validation(fit.validation_split);
   }
-  if (const keras::Document* document = task.model.as<keras::Document>();
+  if (const auto* document = task.model.as<keras::Document>();
       document && !can_store(*document, task.compilation)) {
     report.adjustments.emplace_back(
         "the model's framework lacks this loss or this optimizer, so the model will be saved "

@@ -149,6 +149,7 @@ class ActionWriter {
     std::vector<std::string> uses;
     if (!part.inputs.empty()) uses.push_back(use_shapes(part.inputs));
     std::vector<std::string> names;
+    names.reserve(part.outputs.size());
     for (const std::string& name : part.outputs) names.push_back(Json(name).dump());
     if (!names.empty())
       uses.push_back(use(OptionId::kOutputs, as_list(fmt::to_string(fmt::join(names, ", ")))));

@@ -84,7 +84,7 @@ std::string option_name(OptionId option, Interface interface) {
 std::string option_use(OptionId option, Interface interface, std::string_view value) {
   const OptionNames& names = kOptionNames[static_cast<size_t>(option)];
   const std::string_view name = own_name(names, interface);
-  const std::string flag = fmt::format("{}{}{}", names.flag, value.empty() ? "" : " ", value);
+  std::string flag = fmt::format("{}{}{}", names.flag, value.empty() ? "" : " ", value);
   if (interface == Interface::kCommand) return flag;
   if (name.empty()) return fmt::format("the `trueshape` command's `{}`", names.flag);
   if (interface == Interface::kPage)

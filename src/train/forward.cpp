@@ -128,7 +128,7 @@ Forward lower_graph(const ModelFile& model, Freezer freezer, const LowerOptions&
 Forward lower_forward(const Task& task, LowerOptions options, Pass pass) {
   options.training = pass == Pass::kTrain;
   const Freezer freezer(task.frozen);
-  const keras::Document* document = task.model.as<keras::Document>();
+  const auto* document = task.model.as<keras::Document>();
   return document ? lower_layers(*document, freezer, std::move(options))
                   : lower_graph(task.model, freezer, options);
 }

@@ -43,7 +43,7 @@ Flow add_body(Draft& draft, RandomModel& model) {
 // The same, with enough pixels and channels for Winograd's method on every SIMD target.
 Flow add_large_body(Draft& draft, RandomModel& model) {
   Dice& dice = draft.dice;
-  const Flow x = draft.add_input(image(draft, {11, 14}, 9), DType::kFloat32);
+  const Flow x = draft.add_input(image(draft, {11, 14}, 17), DType::kFloat32);
   model.input = random_tensor(DType::kFloat32, batch_of(1, x.shape), -2, 2, dice.seed());
   return grow(draft, residual_convolutions(draft, x), 1);
 }

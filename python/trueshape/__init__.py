@@ -1,6 +1,7 @@
 """Check, run, train, repair and convert TensorFlow, Keras and TensorFlow.js models."""
 
-from ._model import Model, load
+from ._loading import load
+from ._model import Model
 from ._native import version as __version__
 from ._report import (
     Error,

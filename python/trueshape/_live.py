@@ -15,7 +15,8 @@ from typing import Any
 
 from ._arrays import Named, Samples
 from ._engine import data_of
-from ._model import Model, load
+from ._loading import load
+from ._model import Model
 from ._report import Error, Finding, Report
 
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")

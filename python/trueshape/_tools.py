@@ -7,7 +7,8 @@ from typing import Any, Literal
 from . import _live
 from ._arrays import Path, Samples, all_to_engine, named
 from ._engine import Engine, data_of, listed
-from ._model import Model, load, load_to_check
+from ._loading import load, load_to_check
+from ._model import Model
 from ._report import Error, Report
 
 

@@ -2,6 +2,7 @@
 
 #include "core/base/fail.h"
 #include "core/base/places.h"
+#include "core/base/suggest.h"
 #include "core/base/word_list.h"
 #include "frontends/tensorflow/flat_graph.h"
 
@@ -32,7 +33,6 @@ struct MissingKernels {
 
 constexpr MissingKernels kKernelGaps[] = {
 #include "check/targets/kernel_gaps.inc"
-#include "core/base/suggest.h"
 };
 
 // Merges the findings that report the same fault in several layers.

@@ -94,7 +94,8 @@ struct NextPhase {
 };
 
 // A phase is passed as its name.
-constexpr std::array kPhaseNames = {"ready", "training", "validating", "epoch_ended", "finished"};
+inline constexpr std::array kPhaseNames = {"ready", "training", "validating", "epoch_ended",
+                                           "finished"};
 Host::Value pack(Host& host, train::Phase phase);
 
 NextPhase advance(Context& context, const AdvanceRequest& request);

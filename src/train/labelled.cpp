@@ -9,6 +9,7 @@
 #include "core/base/fail.h"
 #include "core/base/file_extensions.h"
 #include "core/base/os.h"
+#include "core/base/thread_pool.h"
 #include "io/containers/csv/cell.h"
 #include "io/containers/csv/table.h"
 #include "io/containers/image/image.h"

@@ -39,6 +39,7 @@ enum class OptionId : uint8_t {
   kChangeLayers,
   kOverwrite,
   kSkipOpCheck,
+  kCustomObjects,
 };
 
 // The option's name in reports, such as "sample_weights".

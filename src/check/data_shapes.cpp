@@ -11,6 +11,7 @@ namespace {
 
 // The first axis whose size differs from the input's declared size. The ranks must be equal.
 std::optional<int> find_wrong_axis(const Extents& extents, const Input& input) {
+  if (input.declared.takes_other_sizes) return std::nullopt;
   const Shape& declared = input.value.shape();
   // Keras does not enforce a declared batch size.
   for (int axis = input.declared.is_keras_batch ? 1 : 0; axis < std::ssize(extents); ++axis) {

@@ -22,7 +22,7 @@ std::optional<T> parse(const std::string& text) {
 std::vector<Option> Command::all_options() const {
   std::vector<Option> all = options;
   all.push_back({"--json", "", "print one JSON object on stdout, on failure too"});
-  if (name != "explain") all.insert(all.end(), {kMaxMemory, kTimeout});
+  if (name != "explain") all.insert(all.end(), {kCustomObjects, kMaxMemory, kTimeout});
   return all;
 }
 

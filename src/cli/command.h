@@ -17,6 +17,10 @@ struct Option {
   bool repeats = false;
 };
 
+constexpr Option kCustomObjects{"--custom-objects", "FILE.py",
+                                "Python code with the model's own layers, losses and the like",
+                                true};
+
 // A parsed command line. The accessors throw a `usage` finding for a bad value.
 struct Arguments {
   bool has(std::string_view flag) const { return values.contains(flag); }

@@ -5,6 +5,7 @@
 
 #include <CLI/CLI.hpp>
 
+#include "api/custom_objects.h"
 #include "cli/completion.h"
 #include "cli/console.h"
 #include "cli/watchdog.h"
@@ -68,6 +69,7 @@ int Invocation::run(Console& console) const {
   const std::string subject = arguments.operands.empty() ? "trueshape" : arguments.operands.front();
   const BorrowScope borrowing(purpose_of(*command));
   try {
+    for (const std::string& file : arguments.all(kCustomObjects.flag)) import_custom_objects(file);
     return command->run(arguments, console);
   } catch (const std::bad_alloc&) {
     fail_with_cause(subject, Code::kBadFile, "{}: there is not enough memory", subject);

@@ -13,6 +13,7 @@
 #include "convert/tfjs_support.h"
 #include "core/base/places.h"
 #include "core/base/suggest.h"
+#include "frontends/keras/traced/annotations.h"
 #include "frontends/registry/formats.h"
 #include "frontends/tensorflow/interface.h"
 #include "frontends/tensorflow/squeeze.h"
@@ -286,6 +287,8 @@ Converted to_layers(const ModelFile& source, const ConversionTarget& target) {
                                                                         : kByName};
   Converted converted{{.format = target.format}};
   keras::Document document = *layers;
+  if (!keras::has_python_parts(document.model))
+    document.model = keras::without_annotations(std::move(document.model), document.keys);
   if (!target.includes_optimizer.value_or(target.format != Format::kTfjsLayersModel))
     document.optimizer_state.clear();
   converted.model.document =

@@ -268,7 +268,8 @@ std::string write_help(const std::vector<Suggestion>& suggestions, Interface int
 
 std::optional<OptionId> option_at(const Place& place) {
   for (int id = 0;
-       place.kind == Place::Kind::kOption && id <= static_cast<int>(OptionId::kSkipOpCheck); ++id) {
+       place.kind == Place::Kind::kOption && id <= static_cast<int>(OptionId::kCustomObjects);
+       ++id) {
     if (name_of(static_cast<OptionId>(id)) == place.name) return static_cast<OptionId>(id);
   }
   return std::nullopt;

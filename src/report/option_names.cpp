@@ -53,9 +53,10 @@ constexpr auto kOptionNames = std::to_array<OptionNames>({
   {"--change-layers", "FixOptions::changes_layers", {"", "change_layers"}, {"", "changeLayers"}, "May change layers", true},
   {"--force", "ConvertOptions::overwrites", {"", "overwrite"}, {}, "", true},
   {"--skip_op_check", "ConvertOptions::skips_op_check", {}, {}, "", true},
+  {"--custom-objects", "", {"trueshape.load(path, ", "custom_objects"}},
 });
 // clang-format on
-static_assert(kOptionNames.size() == static_cast<size_t>(OptionId::kSkipOpCheck) + 1);
+static_assert(kOptionNames.size() == static_cast<size_t>(OptionId::kCustomObjects) + 1);
 
 // Empty if the interface lacks the option.
 std::string_view own_name(const OptionNames& names, Interface interface) {

@@ -114,8 +114,16 @@ std::vector<Column> share_out(const std::vector<UnmatchedColumn>& unmatched_colu
 Column in_form_for(const Labelled& labelled, const keras::TrainingTarget& target,
                    const Port& output) {
   const Tensor& numbers = labelled.labels;
-  const keras::LossRule* rule = keras::find_loss(keras::Spec(target.loss));
+  const keras::Spec loss(target.loss);
+  const keras::LossRule* rule = keras::find_loss(loss);
   const Value predictions = output.value;
+  if (loss.is_traced() && labelled.classes.size() > 2) {
+    fail_with_cause(
+        labelled.label_source, Code::kUsage,
+        "{} names classes, and the loss `{}` does not say whether it takes their numbers "
+        "or one-hot rows; give the labels as an array",
+        labelled.label_source, loss.name());
+  }
   if (rule == nullptr || predictions.is_opaque() || predictions.rank() != 2 ||
       predictions.dim(1) == 1 || !predictions.dim(1).is_constant() ||
       !is_integer(numbers.dtype())) {

@@ -1,6 +1,8 @@
 #include "train/fit.h"
 
 #include "core/base/bug.h"
+#include "core/base/places.h"
+#include "frontends/keras/traced/annotations.h"
 #include "train/epoch_loop.h"
 #include "train/rank_settings.h"
 #include "train/ranks/ranks.h"
@@ -8,6 +10,18 @@
 
 namespace trueshape::train {
 namespace {
+
+// Python code may compare the samples of a batch, and a rank has only some of them.
+void require_no_python_parts(const Task& task) {
+  const auto* layers = task.model.as<keras::Document>();
+  if (!layers ||
+      !(keras::has_python_parts(layers->model) || keras::has_python_parts(layers->compile)))
+    return;
+  throw Error(
+      about_option(OptionId::kCustomObjects,
+                   {.code = Code::kUnsupportedOp,
+                    .message = "a model with Python parts cannot be trained on several ranks"}));
+}
 
 class Fit {
  public:
@@ -28,6 +42,7 @@ class Fit {
       require_steps(driver_.task(), Pass::kEvaluate, validation, batch_size_);
     if (options.on_ready) hooks.on_ready(driver_.model());
     if (Ranks::world().count() > 1) {
+      require_no_python_parts(driver_.task());
       Ranks::world().synchronize_start(
           rank_settings_of(driver_.task(), training, validation, batch_size_, options));
     }

@@ -4,10 +4,12 @@
 
 #include "core/autodiff/gradients.h"
 #include "core/ops/control/state.h"
+#include "frontends/keras/traced/annotations.h"
 #include "train/data_parallel.h"
 #include "train/objective/apply_gradients.h"
 #include "train/objective/losses.h"
 #include "train/objective/penalties.h"
+#include "train/objective/traced.h"
 
 namespace trueshape::train {
 namespace {
@@ -65,6 +67,7 @@ class StepBuilder {
     share_ = shapes.share;
     odd_size_ = shapes.odd_size;
     add_parameters(shapes);
+    if (!follows_keras_step()) return;
     add_series({.name = "loss"});
     Values terms;
     for (LossTerm& loss_term : step_.loss_terms) terms.push_back(add_loss(loss_term));
@@ -86,6 +89,20 @@ class StepBuilder {
     origin.phase = Phase::kLoss;
     const auto built = graph_.expand(std::move(origin), [&] { return Values{build()}; });
     return built ? built->front() : Value();
+  }
+
+  // A model whose class has its own step would be trained differently by Keras.
+  bool follows_keras_step() {
+    const auto* document = task_.model.as<keras::Document>();
+    if (!document) return true;
+    const Json& model = keras::annotation_of(document->model);
+    const Json& method = model["own_steps"][pass_ == Pass::kTrain ? "training" : "evaluation"];
+    if (method.is_null()) return true;
+    graph_.expand({model.at("name").as_string(), model.at("class").as_string()}, [&]() -> Values {
+      fail(Code::kUnsupportedOp, "it has its own `{}`, which Trueshape does not follow",
+           method.as_string());
+    });
+    return false;
   }
 
   void add_parameters(const StepShapes& shapes) {
@@ -203,7 +220,9 @@ class StepBuilder {
     }
     const size_t earlier = graph_.faults().size();
     expand({stem, "metric", {pair.predictions, pair.labels}}, [&] {
-      const Measurement measurement = measure(spec, pair);
+      const Measurement measurement =
+          spec.is_traced() ? traced_metric(spec, pair, std::string(kAccumulatorPrefix) + name)
+                           : measure(spec, pair);
       accumulate_metric(add_series({.name = name, .lower_is_better = measurement.lower_is_better}),
                         measurement);
       return measurement.sums;
@@ -232,7 +251,8 @@ class StepBuilder {
                              .initial = StoredTensor(Tensor(DType::kFloat64, *extents)),
                              .changes = true});
     const Value sums = ops::sum_over_ranks(ops::cast(measurement.sums, DType::kFloat64), share_);
-    ops::write_variable(id, ops::read_variable(graph_, id) + sums);
+    ops::write_variable(
+        id, measurement.is_running_figure ? sums : ops::read_variable(graph_, id) + sums);
   }
 
   void add_update() {

@@ -39,7 +39,7 @@ Json parse_choice(const std::string& text, OptionId option, bool (*is_known)(con
 }
 
 bool is_known_loss(const keras::Spec& spec) {
-  return keras::find_loss(spec) != nullptr || spec.key() == "crossentropy";
+  return spec.is_traced() || keras::find_loss(spec) != nullptr || spec.key() == "crossentropy";
 }
 
 bool is_known_optimizer(const keras::Spec& spec) {

@@ -46,7 +46,7 @@ TEST(Advice, WordsAFixWithShapesForEachInterface) {
 }
 
 TEST(Advice, NamesAFlagElsewhereOnlyAsTheCommands) {
-  for (int id = 0; id <= static_cast<int>(OptionId::kSkipOpCheck); ++id) {
+  for (int id = 0; id <= static_cast<int>(OptionId::kCustomObjects); ++id) {
     const action::SetOption set{static_cast<OptionId>(id)};
     const std::string flag = help_for(set, kCommand);
     EXPECT_THAT(flag, testing::StartsWith("--"));

@@ -8,6 +8,7 @@
 #include "check/labels/no_gradient.h"
 #include "core/base/places.h"
 #include "core/base/suggest.h"
+#include "frontends/keras/traced/annotations.h"
 #include "train/objective/crossentropy.h"
 
 namespace trueshape::train {
@@ -229,8 +230,13 @@ class Checker {
     if (role == "metric" && finding.code == Code::kLabelShape)
       finding.suggestions = {
           suggest("choose others with {}", action::SetOption{OptionId::kMetrics})};
-    if (role == "loss" && finding.code == Code::kUnsupportedOp)
+    if (role == "loss" && finding.code == Code::kUnsupportedOp) {
       finding.suggestions = {suggest("choose another with {}", action::SetOption{OptionId::kLoss})};
+      if (!keras::has_python_parts(task_.compilation.loss)) {
+        finding.suggestions.push_back(suggest("hand over its Python code with {}",
+                                              action::SetOption{OptionId::kCustomObjects}));
+      }
+    }
     if (std::ranges::count(findings(), finding.message, &Finding::message) == 0)
       findings().push_back(std::move(finding));
   }

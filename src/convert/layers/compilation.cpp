@@ -75,8 +75,15 @@ Json instance_of(const Json& original, std::string_view module, const Document& 
   return instance;
 }
 
+bool can_keep_python(const Spec& spec, const Document& target) {
+  return spec.is_traced() && target.generation != Generation::kTfjs &&
+         spec.annotation()["is_keras3"] == Json(target.generation == Generation::kKeras3) &&
+         !spec.annotation().contains("unsaveable");
+}
+
 Json translate_loss(const Json& loss, const Document& target) {
   const Spec spec(loss);
+  if (can_keep_python(spec, target)) return loss;
   const keras::LossRule* rule = find_loss(spec);
   const bool is_tfjs = target.generation == Generation::kTfjs;
   const bool has_settings = !settings_in_use(loss["config"]).as_object().empty();
@@ -91,6 +98,7 @@ Json translate_loss(const Json& loss, const Document& target) {
 // Null if the target lacks it.
 Json translate_metric(const Json& metric, const Document& target) {
   const Spec spec(metric);
+  if (can_keep_python(spec, target)) return metric;
   const Spelling* spelling = find_spelling(kMetrics, spec);
   if (target.generation == Generation::kTfjs) return spelling ? spelling->tfjs : Json();
   if (spec.key().empty()) return {};

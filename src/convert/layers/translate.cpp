@@ -7,6 +7,7 @@
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/release.h"
 #include "frontends/keras/tfjs_masks.h"
+#include "frontends/keras/traced/annotations.h"
 
 namespace trueshape::converting {
 namespace {
@@ -88,6 +89,16 @@ Translation translate_layers(const keras::Document& source, const Layer& model, 
                              bool allows_unsupported) {
   const bool is_kept = keeps_configuration(source, model, target, part, masks);
   if (is_kept && source.keys == target.keys) return {source};
+  if (keras::has_python_parts(source.model) && (!is_kept || model.is_traced())) {
+    throw Error(
+        {.code = Code::kTargetConfig,
+         .message = model.is_traced()
+                        ? "a subclassed model can be written as layers only in a .keras file"
+                        : "a model with Python parts can be written as layers only whole, and for "
+                          "its own Keras",
+         .cause = source.file_name,
+         .help = "it converts to saved_model, frozen_graph, meta_graph or tfjs_graph_model"});
+  }
   Configuration configuration =
       is_kept ? Configuration{source.model}
               : write_configuration(source, model, target.generation, part, masks);

@@ -91,7 +91,7 @@ class WeightMover {
   // The weights of a class that Trueshape does not know keep their names.
   void add_extra_weights(const Layer& written, const std::string& group) {
     const auto original = originals_.find(&written);
-    if (original == originals_.end() || written.is_model()) return;
+    if (original == originals_.end() || written.is_model() || written.is_traced()) return;
     for (const size_t place : original->second->extra_weights) {
       if (source_.keys == WeightKeys::kByPath || target_.keys == WeightKeys::kByPath)
         fail_to_move(written, "weights");

@@ -53,8 +53,9 @@ std::string_view name_of(OptionId option) {
       "change_layers",
       "overwrite",
       "skip_op_check",
+      "custom_objects",
   });
-  static_assert(kNames.size() == static_cast<size_t>(OptionId::kSkipOpCheck) + 1);
+  static_assert(kNames.size() == static_cast<size_t>(OptionId::kCustomObjects) + 1);
   return kNames[static_cast<size_t>(option)];
 }
 

@@ -48,6 +48,8 @@ struct InputDeclaration {
   // Whether Keras's rules apply: all inputs share one batch size, and the data may lack a last axis
   // of size 1 or have an extra one.
   bool is_keras_batch = false;
+  // Whether the sizes are only those that the model was built with, so that data may have others.
+  bool takes_other_sizes = false;
 };
 
 struct Input : Port {

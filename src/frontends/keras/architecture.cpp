@@ -10,6 +10,8 @@
 #include "frontends/keras/functions/function_table.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/release.h"
+#include "frontends/keras/traced/annotations.h"
+#include "frontends/keras/traced/trace.h"
 #include "frontends/keras/weight_paths.h"
 #include "frontends/keras/wiring.h"
 
@@ -45,6 +47,7 @@ bool is_operation(const Json& description, Generation generation) {
 
 Layer::Kind kind_of(const Json& description, Generation generation) {
   const std::string& class_name = description.at("class_name").as_string();
+  if (annotation_of(description)["is_python"] == Json(true)) return Layer::Kind::kTraced;
   if (!is_from_keras(description)) return Layer::Kind::kCustom;
   if (class_name == "Sequential") return Layer::Kind::kSequential;
   if (description["config"].contains("input_layers") &&
@@ -56,14 +59,19 @@ Layer::Kind kind_of(const Json& description, Generation generation) {
 
 class LayerReader {
  public:
-  LayerReader(std::deque<Layer>& layers, const Document& document)
+  LayerReader(std::deque<Layer>& layers, std::map<int64_t, Layer*>& traced,
+              const Document& document)
       : layers_(layers),
+        traced_(traced),
         generation_(document.generation),
         freezes_by_outer_layer_(Release(document).has(trait::kFreezesByOuterLayer)),
         is_archive_(document.keys == WeightKeys::kByPath) {}
 
   Layer* read(const Json& description, bool may_train, int depth) {
     if (Layer* shared = find_shared(description)) return shared;
+    const Json& annotation = annotation_of(description);
+    const Json& id = annotation["id"];
+    if (id.is_integer() && traced_.contains(id.as_integer())) return traced_[id.as_integer()];
     if (depth > kDeepestNesting || layers_.size() >= kMostLayers) {
       fail(Code::kBadFile, "the model has more than {} layers, or nests them more than {} deep",
            kMostLayers, kDeepestNesting);
@@ -76,7 +84,14 @@ class LayerReader {
     layer.class_name = description["class_name"].as_string();
     layer.name = name.is_null() ? to_snake_case(layer.class_name) : name.as_string();
     layer.build_config = description["build_config"];
-    const bool is_frozen = config["trainable"] == Json(false);
+    layer.annotation = annotation;
+    // The configuration that a user's class writes may lack its name and whether it is trained.
+    if (layer.is_traced()) {
+      layer.name = annotation.at("name").as_string();
+      layer.class_name = annotation.at("class").as_string();
+    }
+    const bool is_frozen =
+        (config.contains("trainable") ? config : annotation)["trainable"] == Json(false);
     layer.trainable = may_train && !is_frozen;
     layer.updates_statistics = !is_frozen || generation_ == Generation::kTfjs;
     // Nothing is trained in a model that is frozen as a whole.
@@ -87,7 +102,9 @@ class LayerReader {
       layer.config = config;
     }
     if (layer.kind == Layer::Kind::kBuiltIn) read_weights_and_sublayers(layer, may_train, depth);
+    if (layer.is_traced()) read_traced(layer, may_train, depth);
     // The layer is registered only after its sublayers are read, so that it cannot contain itself.
+    if (id.is_integer()) traced_[id.as_integer()] = &layer;
     const Json& identity = description["shared_object_id"];
     if (identity.is_integer()) {
       shared_[identity.as_integer()] = &layer;
@@ -160,7 +177,38 @@ class LayerReader {
     }
   }
 
+  void read_traced(Layer& layer, bool may_train, int depth) {
+    for (const Json& weight : layer.annotation.at("weights").as_array()) {
+      layer.weights.push_back({.name = weight.at("name").as_string(),
+                               .learnt = weight.at("is_learnt").as_bool(),
+                               .regularizer = weight["regularizer"],
+                               .constraint = weight["constraint"]});
+    }
+    for (const Json& part : layer.annotation.at("sublayers").as_array()) {
+      layer.sublayers.push_back(
+          {part.at("place").as_string(), read(part.at("layer"), may_train, depth + 1)});
+    }
+    layer.annotation.erase("sublayers");
+    if (depth == 0 && layer.annotation.contains("inputs")) wire_subclassed(layer);
+  }
+
+  void wire_subclassed(Layer& model) {
+    Wiring& wiring = model.wiring;
+    for (const Json& config : model.annotation["inputs"].as_array()) {
+      const Layer& input = layers_.emplace_back(Layer{
+          .name = config.at("name").as_string(), .class_name = "InputLayer", .config = config});
+      wiring.calls.push_back({.layer = &input});
+    }
+    size_t next = 0;
+    wiring.inputs =
+        decode_operand(model.annotation.at("input_structure"), Values(wiring.calls.size()))
+            .map([&](const MaskedValue&) { return Source{next++}; });
+    wiring.outputs = {Source{wiring.calls.size()}};
+    wiring.calls.push_back({.layer = &model, .arguments = {wiring.inputs}});
+  }
+
   std::deque<Layer>& layers_;
+  std::map<int64_t, Layer*>& traced_;
   Generation generation_;
   bool freezes_by_outer_layer_;
   bool is_archive_;
@@ -179,7 +227,7 @@ void gather(const Layer& layer, std::unordered_set<const Layer*>& seen,
 
 Architecture::Architecture(const Document& document) {
   try {
-    LayerReader(layers_, document).read(document.model, true, 0);
+    LayerReader(layers_, traced_, document).read(document.model, true, 0);
   } catch (const Error& error) {
     fail_with_cause(document.file_name, Code::kBadFile,
                     "{}: the model's configuration is damaged: {}", document.file_name,
@@ -187,6 +235,11 @@ Architecture::Architecture(const Document& document) {
   }
   assign_paths(layers_.front(), document.generation);
   bind_weights(document, layers_.front());
+}
+
+const Layer* Architecture::traced_as(int64_t id) const {
+  const auto found = traced_.find(id);
+  return found == traced_.end() ? nullptr : found->second;
 }
 
 std::vector<const Layer*> layers_within(const Layer& layer) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <map>
 
 #include "frontends/keras/document.h"
 #include "frontends/keras/nested.h"
@@ -45,7 +46,8 @@ struct Wiring {
 struct Sublayer {
   // The attribute that holds it: "layers" in a model, else "cell", "cells", "layer",
   // "forward_layer", "backward_layer", "query_dense", "key_dense", "value_dense", "gate_dense",
-  // "output_dense", or "activation" where that is a layer.
+  // "output_dense", or "activation" where that is a layer. In a traced layer, it is the sublayer's
+  // whole place in a .keras file, relative to its parent's, or empty if it is saved elsewhere.
   std::string role;
   Layer* layer = nullptr;
 };
@@ -55,6 +57,7 @@ struct Layer {
     kBuiltIn,
     kOperation,  // a node made by keras.ops, whose class may share its name with a layer
     kCustom,     // the file says that its class comes from outside Keras
+    kTraced,     // Python code that the user has handed over
     kSequential,
     kFunctional,
   };
@@ -64,6 +67,7 @@ struct Layer {
   std::string class_name;
   Json config;        // of a model, without its layers
   Json build_config;  // the shapes that it was built for, if the file has them
+  Json annotation;    // what the tracer says of it, or null; see traced/annotations.h
   // Whether its weights are trained, which may also depend on the layers around it.
   bool trainable = true;
   // Whether it updates its statistics in training, as a batch norm does.
@@ -77,9 +81,10 @@ struct Layer {
   // does not list. Such implied sublayers have their parent's configuration.
   std::vector<Sublayer> sublayers;
   std::string path;  // its place in a .keras file: "layers/dense_1"
-  Wiring wiring;     // of a model
+  Wiring wiring;     // of a model. That of a subclassed model has one call, of the model itself.
 
   bool is_model() const { return kind == Kind::kSequential || kind == Kind::kFunctional; }
+  bool is_traced() const { return kind == Kind::kTraced; }
   bool is_input() const { return class_name == "InputLayer"; }
 };
 
@@ -100,9 +105,12 @@ class Architecture {
   ~Architecture() = default;
 
   const Layer& model() const { return layers_.front(); }
+  // The layer that the tracer knows by this id, or null.
+  const Layer* traced_as(int64_t id) const;
 
  private:
   std::deque<Layer> layers_;
+  std::map<int64_t, Layer*> traced_;
 };
 
 // `layer` and all the layers within it, parents first. A shared layer comes once.

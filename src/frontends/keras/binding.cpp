@@ -175,11 +175,23 @@ void bind_group(const Document& document, Layer& layer, const Places& places) {
 
 void bind_by_layer(const Document& document, Layer& model) {
   std::unordered_map<std::string_view, Places> groups;
+  std::vector<std::string_view> names;
   for (size_t i = 0; i < document.weights.size(); ++i) {
-    groups[document.weights[i].group].push_back(i);
+    Places& group = groups[document.weights[i].group];
+    if (group.empty()) names.push_back(document.weights[i].group);
+    group.push_back(i);
   }
+  // A user's class may not have saved its name. Keras itself matches the groups by position.
+  const bool lacks_names = std::ranges::any_of(model.sublayers, [](const Sublayer& part) {
+    return part.layer->is_traced() && !part.layer->config.contains("name");
+  });
+  size_t next = 0;
   for (const auto& [role, layer] : model.sublayers) {
-    bind_group(document, *layer, groups[layer->name]);
+    if (!lacks_names) {
+      bind_group(document, *layer, groups[layer->name]);
+    } else if (!weights_within(*layer).empty() && next < names.size()) {
+      bind_group(document, *layer, groups[names[next++]]);
+    }
   }
 }
 

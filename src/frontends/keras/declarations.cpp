@@ -22,6 +22,7 @@ InputDeclaration declare_input(const Layer& input) {
   InputDeclaration declared{
       .name = input.name, .dtype = compute_dtype(input), .is_keras_batch = true};
   const Json& config = input.config;
+  declared.takes_other_sizes = config["takes_other_sizes"] == Json(true);
   const Json& shape =
       unwrapped(config[config.contains("batch_shape") ? "batch_shape" : "batch_input_shape"]);
   if (!shape.is_array()) return declared;

@@ -2,12 +2,15 @@
 
 #include <algorithm>
 
+#include "core/base/suggest.h"
 #include "core/ops/control/state.h"
 #include "core/ops/core.h"
 #include "frontends/keras/activations.h"
 #include "frontends/keras/declarations.h"
 #include "frontends/keras/literals.h"
 #include "frontends/keras/lowering.h"
+#include "frontends/keras/traced/annotations.h"
+#include "frontends/keras/traced/traced_function.h"
 
 namespace trueshape::keras {
 namespace {
@@ -72,6 +75,16 @@ void fail_unsupported(std::string message) {
       .message = std::move(message),
       .help = "export a SavedModel with `model.export(\"folder\")`: it spells every layer out in "
               "TensorFlow's ops",
+  });
+}
+
+void fail_for_lack_of_code(std::string message) {
+  throw Error({
+      .code = Code::kUnsupportedOp,
+      .message = std::move(message),
+      .suggestions = {suggest("hand over its Python code with {}",
+                              action::SetOption{OptionId::kCustomObjects}),
+                      suggest("export a SavedModel with `model.export(\"folder\")`")},
   });
 }
 
@@ -194,6 +207,8 @@ Value LayerCall::adapted_weight(std::string_view name, const Shape& shape) const
 }
 
 void LayerCall::update(std::string_view name, Value value) const {
+  if (lowering_->is_in_block())
+    fail(Code::kUnsupportedOp, "it updates its {} within a branch or a loop", name);
   LoweredWeight& weight = lowering_->variable(find_weight(name));
   const Value conformed =
       ops::reshape(ops::cast(value, weight.value.dtype()), weight.value.shape());
@@ -222,12 +237,15 @@ Value LayerCall::activate(Value x, std::string_view key) const {
   const Json& activation = config[key];
   if (activation.is_null()) return x;
   if (activation.is_string()) return keras::activate(x, activation.as_string(), release());
+  if (const Json& annotation = annotation_of(activation); annotation.contains("is_function"))
+    return apply_traced_function(annotation, x, true);
   if (activation["class_name"] != Json("function")) {
     return invoke(sublayer(key), {{MaskedValue{x}}}).flatten().at(0).value;
   }
   if (!is_from_framework(activation) || !activation["config"].is_string()) {
-    fail_unsupported(fmt::format("its activation {} is Python code, which Trueshape never runs",
-                                 activation["config"].dump()));
+    fail_for_lack_of_code(
+        fmt::format("its activation {} is Python code that the file does not hold",
+                    activation["config"].dump()));
   }
   return keras::activate(x, activation["config"].as_string(), release());
 }

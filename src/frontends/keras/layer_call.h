@@ -122,5 +122,7 @@ class LayerCall {
 // Throws `unsupported-op` for a computation that the file does not describe, and suggests exporting
 // a SavedModel, which would describe it.
 [[noreturn]] void fail_unsupported(std::string message);
+// The same for a class or a function of the user's, which could be traced if it were handed over.
+[[noreturn]] void fail_for_lack_of_code(std::string message);
 
 }  // namespace trueshape::keras

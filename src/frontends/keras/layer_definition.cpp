@@ -61,7 +61,7 @@ Result expand(const LayerDefinition& definition, const LayerCall& call) {
       const std::string& name = call.layer().class_name;
       return function(call, name.at(name.find_first_of("123")) - '0');
     } else {
-      fail_unsupported(fmt::format(
+      fail_for_lack_of_code(fmt::format(
           "Trueshape does not know the class {}, and the file does not say what it computes",
           call.layer().class_name));
     }

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "core/base/places.h"
 #include "core/base/suggest.h"
 #include "frontends/keras/declarations.h"
 #include "frontends/keras/lowering.h"
@@ -26,8 +27,12 @@ std::optional<Request> find_layer(const Layer& model, std::string_view name) {
   for (const Call& call : model.wiring.calls) {
     if (call.layer->name == name) return Request{.layer = call.layer, .outermost = call.layer};
   }
+  for (const auto& [role, inner] : model.sublayers) {
+    if (model.is_traced() && inner->name == name)
+      return Request{.layer = inner, .outermost = inner};
+  }
   for (const auto& [role, nested] : model.sublayers) {
-    if (!nested->is_model()) continue;
+    if (!nested->is_model() && !nested->is_traced()) continue;
     const std::string scope = nested->name + '/';
     const std::string_view inner_name = name.starts_with(scope) ? name.substr(scope.size()) : name;
     if (const auto inner = find_layer(*nested, inner_name)) {
@@ -38,7 +43,8 @@ std::optional<Request> find_layer(const Layer& model, std::string_view name) {
 }
 
 // The dictionary key of each leaf, or an empty string for one that has none of its own.
-std::vector<std::string> keys_of(const Nested<Source>& sources) {
+template <class Leaf>
+std::vector<std::string> keys_of(const Nested<Leaf>& sources) {
   if (sources.leaf) return {""};
   std::vector<std::string> keys;
   for (size_t i = 0; i < sources.items.size(); ++i) {
@@ -64,10 +70,7 @@ class ModelLowering {
   }
 
   void run() {
-    if (!model_.is_model()) {
-      lowering_.invoke(model_, {});  // a subclass of Model, which is reported as unknown
-      return;
-    }
+    if (wiring_.calls.empty()) fail_without_wiring();
     if (!options_.outputs.empty()) index_names();
     std::vector<Request> requests;
     requests.reserve(options_.outputs.size());
@@ -75,12 +78,24 @@ class ModelLowering {
     mark_needed(requests);
     add_inputs();
     lowering_.run(wiring_, needed_, {options_.training, options_.training}, results_);
-    if (requests.empty()) add_own_outputs();
+    if (requests.empty()) model_.is_traced() ? add_traced_outputs() : add_own_outputs();
     for (const Request& request : requests) add_requested_outputs(request);
     lowering_.finish();
   }
 
  private:
+  // A subclass of Model has no wiring unless it has been traced and has seen data.
+  [[noreturn]] void fail_without_wiring() {
+    if (model_.is_traced()) {
+      throw Error(at_layer(model_.name, model_.class_name,
+                           {.code = Code::kUnsupportedOp,
+                            .message = "it declares no inputs, and has never been called",
+                            .help = "call it on a batch of data first"}));
+    }
+    lowering_.invoke(model_, {});
+    throw Error(lowering_.graph().faults().back().finding);
+  }
+
   void index_names() {
     const std::vector<std::string> keys = keys_of(wiring_.outputs);
     const std::vector<Source> sources = wiring_.outputs.flatten();
@@ -116,6 +131,7 @@ class ModelLowering {
                    .suggestions = {suggest("{} lists its layers", action::RunInspect{})}});
     }
     request->name = name;
+    if (model_.is_traced()) request->outermost = &model_;
     return *request;
   }
 
@@ -172,6 +188,15 @@ class ModelLowering {
 
   void add_input(size_t call, InputDeclaration declared) {
     results_[call] = {MaskedValue{lowered_.program.add_input(std::move(declared))}};
+  }
+
+  // Keras names a subclassed model's outputs by their keys, or else by their positions.
+  void add_traced_outputs() {
+    const Operand& result = *results_.back();
+    const std::vector<std::string> keys = keys_of(result);
+    const std::vector<MaskedValue> outputs = result.flatten();
+    for (size_t i = 0; i < outputs.size(); ++i)
+      add_output({keys[i].empty() ? fmt::format("output_{}", i + 1) : keys[i]}, outputs[i]);
   }
 
   void add_own_outputs() {

@@ -30,7 +30,7 @@ struct Lowered {
   // In the order of `weights_within`, so the trainable ones are in the order of optimizer state.
   std::vector<LoweredWeight> weights;
   std::vector<RegularizedOutput> activities;
-  // The tensors that Keras 2's `model.add_loss` was given. Each adds its mean to the loss.
+  // The tensors that `add_loss` was given. Each adds its mean to the loss.
   Values added_losses;
 };
 

@@ -8,6 +8,7 @@
 #include "frontends/keras/declarations.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/running_order.h"
+#include "frontends/keras/traced/traced_layer.h"
 
 namespace trueshape::keras {
 namespace {
@@ -27,9 +28,11 @@ Values values_of(const Arguments& arguments) {
   return values_of(all);
 }
 
-bool has_layer_that_erases_masks(const Layer& model) {
-  return std::ranges::any_of(layers_within(model), [](const Layer* layer) {
-    return definition_of(*layer).masks.erases_inputs;
+bool has_layer_that_affects_later_calls(const Layer& model, const Release& release) {
+  return std::ranges::any_of(layers_within(model), [&](const Layer* layer) {
+    if (layer->is_traced()) return release.has(trait::kLeaksCallsTraining);
+    return definition_of(*layer).masks.erases_inputs &&
+           release.has(trait::kAttentionErasesInputMasks);
   });
 }
 
@@ -81,8 +84,8 @@ Lowering::Lowering(const Document& document, Lowered& lowered)
       release_(document),
       modes_(release_),
       lowered_(lowered),
-      may_erase_masks_(release_.has(trait::kAttentionErasesInputMasks) &&
-                       has_layer_that_erases_masks(lowered.architecture->model())) {
+      depends_on_order_(
+          has_layer_that_affects_later_calls(lowered.architecture->model(), release_)) {
   const Layer& model = lowered.architecture->model();
   if (document.generation == Generation::kTfjs && makes_masks(model))
     tfjs_masks_.emplace(model, lowered.program.options().training);
@@ -102,6 +105,7 @@ Operand Lowering::invoke(const Layer& layer, const Arguments& arguments) {
   const auto origin = static_cast<OriginId>(graph().origins().size());
   const auto expanded = graph().expand({layer.name, layer.class_name, values_of(arguments)}, [&] {
     const auto expand = [&](const Arguments& given) {
+      if (layer.is_traced()) return expand_traced_layer(*this, layer, given);
       return layer.is_model() ? expand_model(layer, given) : expand_layer(layer, given);
     };
     result = tfjs_masks_ ? tfjs_masks_->apply(layer, arguments, expand) : expand(arguments);
@@ -109,7 +113,7 @@ Operand Lowering::invoke(const Layer& layer, const Arguments& arguments) {
   });
   scopes_.pop_back();
   if (!expanded) result = {MaskedValue{graph().opaque(origin)}};
-  first_results_.try_emplace(&layer, result);
+  if (!is_in_block_) first_results_.try_emplace(&layer, result);
   return result;
 }
 
@@ -125,6 +129,8 @@ void Lowering::run(const Wiring& wiring, const std::vector<bool>& needed, Mode m
       fail(Code::kBadFile, "`{}` is used, but is not among the model's inputs", call.layer->name);
     }
     Arguments arguments{.keywords = given(call, call.keywords, results), .mode = modes[i]};
+    if (call.keywords["training"].constant.is_bool()) left_mode_.reset();
+    if (left_mode_ && lowered_.program.options().training) arguments.mode.training = *left_mode_;
     for (const auto& source : call.arguments)
       arguments.positional.push_back(given(call, source, results));
     if (!arguments.positional.empty()) restore_rank(*call.layer, arguments.positional.front());
@@ -135,7 +141,7 @@ void Lowering::run(const Wiring& wiring, const std::vector<bool>& needed, Mode m
 std::vector<size_t> Lowering::order_of(const Wiring& wiring) {
   if (tfjs_masks_) return tfjs_masks_->order_of(wiring);
   std::vector<size_t> order;
-  if (may_erase_masks_) order = running_order(wiring);
+  if (depends_on_order_) order = running_order(wiring);
   // Append all the calls. run() skips any call that it has already made.
   for (size_t i = 0; i < wiring.calls.size(); ++i) order.push_back(i);
   return order;
@@ -191,8 +197,16 @@ Operand Lowering::expand_layer(const Layer& layer, const Arguments& arguments) {
   if (definition.has_expansion()) require_weights(layer);
   Settings::Keys asked;
   const LayerCall call(*this, layer, arguments, asked);
-  const Operand result = expand(definition, call);
-  call.config.reject_unread();
+  Operand result;
+  try {
+    result = expand(definition, call);
+    call.config.reject_unread();
+  } catch (const Error& error) {
+    // What we lack of one of Keras's own layers or functions can be traced, if the layer is live.
+    const bool is_live = layer.annotation.contains("id") && layer.sublayers.empty();
+    if (error.finding().code != Code::kUnsupportedOp || !is_live) throw;
+    return expand_traced_layer(*this, layer, arguments);
+  }
 
   const Json& regularizer = call.config["activity_regularizer"];
   const Mask mask = definition.masks.output;

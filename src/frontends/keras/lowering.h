@@ -40,6 +40,27 @@ class Lowering {
   // No layer that is called from now on sees a mask on this tensor.
   void erase_mask(Value tensor) { unmasked_.push_back(tensor); }
 
+  // The later calls of the model that is being run have this mode, unless they state their own.
+  // A traced layer does this where it is subject to trait::kLeaksCallsTraining.
+  void leave_mode(bool training) { left_mode_ = training; }
+
+  // While this object exists, layers are called within a branch or a loop if `is_inside` is set.
+  class InBlock {
+   public:
+    InBlock(Lowering& lowering, bool is_inside)
+        : lowering_(lowering), was_inside_(lowering.is_in_block_) {
+      lowering.is_in_block_ |= is_inside;
+    }
+    InBlock(const InBlock&) = delete;
+    InBlock& operator=(const InBlock&) = delete;
+    ~InBlock() { lowering_.is_in_block_ = was_inside_; }
+
+   private:
+    Lowering& lowering_;
+    bool was_inside_;
+  };
+  bool is_in_block() const { return is_in_block_; }
+
   // Fills in Lowered::weights.
   void finish();
 
@@ -60,7 +81,9 @@ class Lowering {
   std::unordered_map<std::string, int> key_uses_;
   std::unordered_map<const Layer*, Operand> first_results_;
   std::vector<std::string_view> scopes_;  // the names of the layers that are being expanded
-  bool may_erase_masks_;
+  bool depends_on_order_;                 // whether one call can change what a later one is given
+  bool is_in_block_ = false;
+  std::optional<bool> left_mode_;
   Values unmasked_;
   int64_t calls_ = 0;
   std::optional<TfjsMasks> tfjs_masks_;  // if the model is one of TensorFlow.js and has masks

@@ -45,9 +45,11 @@ void assign_paths(Layer& model, Generation generation) {
     // A shared layer is saved where it first appears. Only Keras 3 counts it again.
     const bool seen = !layer->path.empty();
     if (layer->kind == Layer::Kind::kOperation) continue;
+    if (role.empty()) continue;  // it is saved under another traced layer
     if (seen && generation != Generation::kKeras3) continue;
-    std::string path = joined(model.path, attribute_of(model, role, generation));
-    if (role == "layers" || role == "cells") {
+    std::string path =
+        joined(model.path, model.is_traced() ? role : attribute_of(model, role, generation));
+    if (!model.is_traced() && (role == "layers" || role == "cells")) {
       const std::string name = folder_of(*layer);
       const int earlier = uses[name]++;
       path = joined(path, earlier == 0 ? name : fmt::format("{}_{}", name, earlier));

@@ -2,6 +2,7 @@
 
 #include "core/base/model_files.h"
 #include "frontends/keras/formats/part.h"
+#include "frontends/keras/traced/annotations.h"
 #include "frontends/registry/foreign.h"
 #include "frontends/registry/formats.h"
 #include "frontends/registry/model_search.h"
@@ -103,7 +104,13 @@ ModelFile read_part(const fs::path& path, Part part) {
 
 }  // namespace
 
-ModelFile read_model(const fs::path& path) { return read_part(path, Part::kWhole); }
+ModelFile read_stored_model(const fs::path& path) { return read_part(path, Part::kWhole); }
+
+ModelFile read_model(const fs::path& path) {
+  ModelFile model = read_stored_model(path);
+  if (auto* layers = model.as<keras::Document>()) annotate_python_parts(*layers, path);
+  return model;
+}
 
 ModelFile read_model(const fs::path& architecture, const fs::path& weights) {
   ModelFile model = read_part(architecture, Part::kArchitecture);
@@ -112,6 +119,7 @@ ModelFile read_model(const fs::path& architecture, const fs::path& weights) {
   joined = join_parts(std::move(joined), *stored.as<keras::Document>());
   const bool is_by_path = joined.keys == keras::WeightKeys::kByPath;
   model.format = stored.format == Format::kKerasH5 && is_by_path ? Format::kKerasV3 : stored.format;
+  annotate_python_parts(joined, architecture);
   return model;
 }
 

@@ -6,6 +6,7 @@
 #include "core/base/os.h"
 #include "core/base/output_file.h"
 #include "core/base/suggest.h"
+#include "frontends/keras/traced/annotations.h"
 #include "frontends/registry/existing_model.h"
 #include "frontends/registry/read_model.h"
 #include "io/containers/folder.h"
@@ -71,6 +72,9 @@ void require_together(const ModelLocation& place, std::span<const std::string> n
 StagedModel::StagedModel(const ModelFile& model, const fs::path& path, Overwrite overwrite,
                          const WeightStorage& storage)
     : place_(model.format, path), overwrite_(overwrite), folder_(place_.folder) {
+  if (const auto* layers = model.as<keras::Document>();
+      layers && keras::has_python_parts(layers->model))
+    annotated_ = layers->model;
   try {
     place_.format.write(*model.document, staged_path(), storage);
   } catch (Error& error) {
@@ -92,7 +96,11 @@ fs::path StagedModel::staged_path() const {
   return folder_.staging() / (has_fixed_names ? "" : place_.main_file);
 }
 
-ModelFile StagedModel::read() const { return read_model(staged_path()); }
+ModelFile StagedModel::read() const {
+  ModelFile model = read_stored_model(staged_path());
+  if (!annotated_.is_null()) model.as<keras::Document>()->model = annotated_;
+  return model;
+}
 
 // The main file is removed first and added last, so that a half-replaced model never loads.
 StagedModel::Exchange StagedModel::plan() const {

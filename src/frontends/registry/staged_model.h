@@ -35,6 +35,8 @@ class StagedModel {
   ModelLocation place_;
   Overwrite overwrite_;
   OutputFolder folder_;
+  // The configuration of a Keras model that has Python parts, which its file only names.
+  Json annotated_;
 };
 
 // The files that writing a model of this format to `path` would replace, the main one first.

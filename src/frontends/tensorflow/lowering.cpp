@@ -38,13 +38,24 @@ Lowering::Lowering(Graph& graph, Library& library, SavedState& state,
                    std::set<std::string> changing, bool trains, SizeGuess size_guess)
     : graph_(graph),
       library_(library),
-      state_(state),
+      state_(&state),
       changing_(std::move(changing)),
       trains_(trains),
       size_guess_(size_guess),
       producer_(library.graph().producer()) {}
 
+Lowering::Lowering(Graph& graph, Library& library, Surroundings& surroundings)
+    : graph_(graph),
+      library_(library),
+      surroundings_(&surroundings),
+      producer_(library.graph().producer()) {}
+
 Lowering::~Lowering() = default;
+
+SavedState& Lowering::state() const {
+  if (!state_) fail(Code::kUnsupportedOp, "a table that Python code makes is not supported");
+  return *state_;
+}
 
 Lowering::Nesting::Nesting(Lowering& lowering, bool is_block, bool is_loop)
     : lowering_(lowering), blocks_(lowering.blocks_), loops_(lowering.loops_) {
@@ -82,7 +93,7 @@ Operands Lowering::call(const std::string& function, const Operands& arguments) 
 Operand Lowering::read_if_variable(const Operand& operand) {
   const auto* handle = std::get_if<Handle>(&operand);
   if (!handle || !is_reference(*handle->maker)) return operand;
-  return ops::read_variable(graph_, variable(*handle));
+  return read(*handle);
 }
 
 Value Lowering::tensor(const Operand& operand) {
@@ -100,8 +111,8 @@ VariableId Lowering::variable(Handle handle) {
   if (handle.maker->op != "VarHandleOp" && !is_reference(*handle.maker)) {
     fail(Code::kInvalidOp, "`{}` is not a variable", handle.maker->name);
   }
-  Variable variable = state_.variable(*handle.maker);
-  if (state_.is_missed_by_saver(variable.key) && !std::exchange(has_warned_of_saver_, true)) {
+  Variable variable = state().variable(*handle.maker);
+  if (state().is_missed_by_saver(variable.key) && !std::exchange(has_warned_of_saver_, true)) {
     graph_.note({
         .code = Code::kWeightMissing,
         .severity = Severity::kWarning,
@@ -114,7 +125,20 @@ VariableId Lowering::variable(Handle handle) {
   return variables_[handle.maker] = graph_.add_variable(std::move(variable));
 }
 
+void Lowering::declare(Handle handle) {
+  if (!surroundings_) variable(handle);
+}
+
+Value Lowering::read(Handle handle) {
+  if (surroundings_) return surroundings_->read(*handle.maker);
+  return ops::read_variable(graph_, variable(handle));
+}
+
 void Lowering::write(Handle handle, Value value) {
+  if (surroundings_) {
+    surroundings_->write(*handle.maker, value);
+    return;
+  }
   const VariableId id = variable(handle);
   changing_.insert(graph_.variables()[id].key);
   if (graph_.variables()[id].changes) ops::write_variable(id, value);

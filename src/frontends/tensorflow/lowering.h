@@ -11,7 +11,22 @@
 
 namespace trueshape::tensorflow {
 
+class NodeCall;
 class SavedState;
+
+// What a graph that was traced from a part of a Keras model takes from the rest of that model.
+class Surroundings {
+ public:
+  virtual ~Surroundings() = default;
+
+  // `variable` is a VarHandleOp.
+  virtual Value read(const NodeDef& variable) = 0;
+  virtual void write(const NodeDef& variable, Value value) = 0;
+  // Expands a node whose op is kCallLayer.
+  virtual Values call_layer(const NodeCall& call) = 0;
+};
+
+constexpr std::string_view kCallLayer = "CallLayer";
 
 class Lowering {
  public:
@@ -22,10 +37,14 @@ class Lowering {
   // the trainable variables change too.
   Lowering(Graph& graph, Library& library, SavedState& state, std::set<std::string> changing = {},
            bool trains = false, SizeGuess size_guess = SizeGuess::kNone);
+  // For a traced graph. Its nodes belong to the current origin, unless they may never run.
+  Lowering(Graph& graph, Library& library, Surroundings& surroundings);
   ~Lowering();
 
   Graph& graph() const { return graph_; }
-  SavedState& state() const { return state_; }
+  SavedState& state() const;
+  // Null unless the graph is a traced one.
+  Surroundings* surroundings() const { return surroundings_; }
   int64_t producer() const { return producer_; }
   SizeGuess size_guess() const { return size_guess_; }
 
@@ -37,7 +56,8 @@ class Lowering {
   // Reads `operand` if it is a TensorFlow 1 variable, and otherwise returns it unchanged.
   Operand read_if_variable(const Operand& operand);
 
-  VariableId variable(Handle handle);
+  void declare(Handle handle);
+  Value read(Handle handle);
   void write(Handle handle, Value value);
   // Turns a constant of a frozen graph into a variable, so that training can update it.
   Value weight(const NodeDef& constant, bool trainable);
@@ -70,12 +90,15 @@ class Lowering {
  private:
   struct Routine;
 
+  VariableId variable(Handle handle);
+
   Graph& graph_;
   Library& library_;
-  SavedState& state_;
+  SavedState* state_ = nullptr;
+  Surroundings* surroundings_ = nullptr;
   std::set<std::string> changing_;
-  bool trains_;
-  SizeGuess size_guess_;
+  bool trains_ = false;
+  SizeGuess size_guess_ = SizeGuess::kNone;
   bool has_warned_of_saver_ = false;
   int64_t producer_;
   std::map<const NodeDef*, VariableId> variables_;

@@ -62,6 +62,10 @@ std::vector<std::string_view> NodeTable::names() const {
 }
 
 Operands expand_node(const NodeCall& call) {
+  if (call.node.op == kCallLayer && call.lowering.surroundings()) {
+    const Values outputs = call.lowering.surroundings()->call_layer(call);
+    return {outputs.begin(), outputs.end()};
+  }
   if (const NodeTable::Expansion expansion = node_table().find(call.node.op))
     return expansion(call);
   if (call.node.op == "Squeeze" && call.attributes.integers("squeeze_dims", {}).empty())

@@ -16,6 +16,23 @@ Values tensors_among(const Operands& operands) {
   return tensors;
 }
 
+// Runs `build` for a node of a traced graph, and adds the op and the user's line to its findings.
+Operands build_traced(const NodeDef& node, FunctionRef<Operands()> build) {
+  try {
+    return build();
+  } catch (Error& error) {
+    Finding& finding = error.finding();
+    const Attribute* file = node.find("_file");
+    if (!finding.places.empty() || node.op == kCallLayer) throw;
+    if (node.op.find("Variable") == std::string::npos)
+      finding.message.insert(0, fmt::format("in its {}, ", node.op));
+    if (!file) throw;
+    const SourceLine line{file->text(), static_cast<int>(node.find("_line")->integer())};
+    finding.places.push_back({.name = node.op, .source = line});
+    throw;
+  }
+}
+
 }  // namespace
 
 class VertexLowering::Scope {
@@ -107,6 +124,7 @@ void VertexLowering::lower(int vertex) {
 
 std::optional<Operands> VertexLowering::expand(const NodeDef& node, std::string_view op,
                                                Values inputs, FunctionRef<Operands()> build) {
+  if (lowering_.surroundings() && !lowering_.is_in_block()) return build_traced(node, build);
   std::optional<Operands> outputs;
   lowering_.graph().expand({node.name, std::string(op), std::move(inputs)}, [&] {
     outputs = build();
@@ -133,7 +151,7 @@ void VertexLowering::lower_node(int vertex) {
            }
            const NodeCall call(lowering_, node, inputs);
            Operands outputs = expand_node(call);
-           warn_about(call, outputs);
+           if (!lowering_.surroundings()) warn_about(call, outputs);
            return outputs;
          }));
   slots_[vertex].origin = origin;

@@ -161,6 +161,7 @@ bool can_store(const Document& document, const Compilation& compilation) {
   const Compilation stored = read_compilation(document);
   const bool is_tfjs = document.generation == Generation::kTfjs;
   const auto is_loadable = [&](const Json& loss) {
+    if (Spec(loss).is_traced()) return !is_tfjs && !Spec(loss).annotation().contains("unsaveable");
     const LossRule* rule = find_loss(Spec(loss));
     return rule && rule->exists_in(stored.release) && (loss.is_string() || !is_tfjs);
   };

@@ -13,13 +13,9 @@ using namespace ops;
 Value logits_of(const LabelledOutput& pair, const Settings& config, OutputActivation expected) {
   const bool from_logits = config.flag("from_logits");
   const OutputActivation found = output_activation_of(pair.predictions);
-  const Node& node = pair.predictions.node();
-  const std::string& layer = node.graph->origins()[node.origin].op;
-  const bool is_activation =
-      layer != "Softmax" && layer != "Sigmoid" && !definition_of(layer).call.wraps_function;
   if (pair.release.generation() != Generation::kTfjs && found != OutputActivation::kNone &&
-      (found == expected || is_activation)) {
-    return node.inputs[0];
+      (found == expected || remembered_logits(pair.predictions))) {
+    return pair.predictions.node().inputs[0];
   }
   return from_logits ? pair.predictions : Value();
 }
@@ -92,6 +88,15 @@ LabelledOutput with_smoothed_labels(LabelledOutput pair, const Settings& config,
 }
 
 }  // namespace
+
+Value remembered_logits(Value predictions) {
+  if (output_activation_of(predictions) == OutputActivation::kNone) return {};
+  const Node& node = predictions.node();
+  const std::string& layer = node.graph->origins()[node.origin].op;
+  const bool is_activation =
+      layer != "Softmax" && layer != "Sigmoid" && !definition_of(layer).call.wraps_function;
+  return is_activation ? node.inputs[0] : Value();
+}
 
 OutputActivation output_activation_of(Value predictions) {
   const auto* softmax = predictions.node().as<Softmax>();

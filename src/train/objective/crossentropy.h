@@ -17,4 +17,8 @@ Scores generalized_crossentropy(const LabelledOutput& pair, const Settings& conf
 enum class OutputActivation : uint8_t { kNone, kSigmoid, kSoftmax };
 OutputActivation output_activation_of(Value predictions);
 
+// The input of a layer's sigmoid or softmax activation, which Keras attaches to its result, or
+// null.
+Value remembered_logits(Value predictions);
+
 }  // namespace trueshape::keras

@@ -5,6 +5,7 @@
 
 #include "train/objective/crossentropy.h"
 #include "train/objective/ctc.h"
+#include "train/objective/traced.h"
 
 namespace trueshape::keras {
 namespace {
@@ -234,6 +235,7 @@ Spec resolve_shorthand(const Spec& spec, const LabelledOutput& pair) {
 }
 
 Value batch_loss(const Spec& spec, const LabelledOutput& pair) {
+  if (spec.is_traced()) return traced_loss(spec, pair);
   const LossRule* rule = find_loss(spec);
   if (!rule) spec.fail_unknown("loss");
   const Settings config = spec.config();

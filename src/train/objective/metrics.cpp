@@ -180,7 +180,7 @@ Measurement weighted_mean(Value values, Value weights) {
 }
 
 bool is_known_metric(const Spec& spec) {
-  return spec.key() == "crossentropy" || spec.find_in(kAccuracies) != nullptr ||
+  return spec.is_traced() || spec.key() == "crossentropy" || spec.find_in(kAccuracies) != nullptr ||
          find_loss(spec) != nullptr || find_metric_class(spec) != nullptr;
 }
 

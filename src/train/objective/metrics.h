@@ -16,6 +16,8 @@ struct Measurement {
   bool lower_is_better = false;
   // Set only if the metric has a number for each class or threshold. `result` is then their mean.
   std::function<std::vector<double>(Sums)> each = {};
+  // Whether `sums` is the figure of all the batches so far, which replaces the earlier one.
+  bool is_running_figure = false;
 };
 
 // Makes a metric with a number for each class or threshold. As in Keras's logs, a list of one

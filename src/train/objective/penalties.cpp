@@ -1,5 +1,6 @@
 #include "train/objective/penalties.h"
 
+#include "frontends/keras/traced/traced_function.h"
 #include "train/objective/labelled_output.h"
 
 namespace trueshape::keras {
@@ -28,6 +29,7 @@ Value orthogonal_penalty(Value x, const Settings& config) {
 
 Value penalty(const Json& regularizer, Value x) {
   const Spec spec(regularizer);
+  if (spec.is_traced()) return total(apply_traced_function(spec.annotation(), x, false));
   const Settings config = spec.config();
   if (spec.key() == "l1") return elastic_penalty(x, config.number("l1", 0.01), 0);
   if (spec.key() == "l2") return elastic_penalty(x, 0, config.number("l2", 0.01));
@@ -39,6 +41,7 @@ Value penalty(const Json& regularizer, Value x) {
 
 Value constrain(const Json& constraint, Value weight) {
   const Spec spec(constraint);
+  if (spec.is_traced()) return apply_traced_function(spec.annotation(), weight, false);
   const Settings config = spec.config();
   if (spec.key() == "nonneg") return maximum(weight, 0);
   const Value norms = sqrt(sum(square(weight), config.integers("axis", 0), true));

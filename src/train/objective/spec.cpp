@@ -3,6 +3,8 @@
 #include <cctype>
 #include <map>
 
+#include "frontends/keras/traced/annotations.h"
+
 namespace trueshape::keras {
 namespace {
 
@@ -18,7 +20,7 @@ bool is_from_keras(const Json& description) {
 
 }  // namespace
 
-Spec::Spec(const Json& description) {
+Spec::Spec(const Json& description) : annotation_(annotation_of(description)) {
   if (description.is_string()) {
     name_ = description.as_string();
     key_ = key_of(name_);

@@ -20,6 +20,9 @@ class Spec {
   const std::string& key() const { return key_; }
   // Whether it was serialised as an instance of its class.
   bool is_instance() const { return is_instance_; }
+  // Null unless it is Python code that the user has handed over.
+  const Json& annotation() const { return annotation_; }
+  bool is_traced() const { return !annotation_.is_null(); }
   Settings config() const { return {config_, asked_}; }
 
   // Returns the rule whose `name` normalises to key(), or null.
@@ -38,6 +41,7 @@ class Spec {
   std::string name_;
   std::string key_;
   bool is_instance_ = false;
+  Json annotation_;
   Json config_ = Json::Object();
   mutable Settings::Keys asked_;
 };

@@ -5,6 +5,7 @@
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/release.h"
 #include "frontends/keras/settings.h"
+#include "frontends/keras/traced/annotations.h"
 #include "frontends/tensorflow/flat_graph.h"
 #include "frontends/tensorflow/op_table.h"
 
@@ -113,7 +114,7 @@ class ConfigUpgrader {
 }  // namespace
 
 Json upgrade_for_newest_keras(const keras::Document& document) {
-  Json model = document.model;
+  Json model = keras::without_annotations(document.model, document.keys);
   if (document.generation == keras::Generation::kKeras3) ConfigUpgrader(document).spell(model);
   return model;
 }

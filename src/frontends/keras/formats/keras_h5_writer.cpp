@@ -4,6 +4,7 @@
 #include "core/base/elements.h"
 #include "frontends/keras/formats/config_upgrade.h"
 #include "frontends/keras/formats/keras_writers.h"
+#include "frontends/keras/traced/annotations.h"
 #include "io/containers/hdf5/writer.h"
 
 namespace trueshape {
@@ -78,7 +79,8 @@ void write_keras_h5(const keras::Document& document, const std::filesystem::path
   }
   root.attributes["model_config"] = text(upgrade_for_newest_keras(document).dump());
   if (!document.compile.is_null())
-    root.attributes["training_config"] = text(document.compile.dump());
+    root.attributes["training_config"] =
+        text(keras::without_annotations(document.compile, document.keys).dump());
   add_model_weights(root["model_weights"], document);
   if (!document.optimizer_state.empty())
     add_weights(root["optimizer_weights"], document.optimizer_state);

@@ -3,6 +3,7 @@
 #include "core/base/output_file.h"
 #include "frontends/keras/formats/config_upgrade.h"
 #include "frontends/keras/formats/keras_writers.h"
+#include "frontends/keras/traced/annotations.h"
 #include "io/containers/hdf5/writer.h"
 #include "io/containers/zip_writer.h"
 
@@ -37,7 +38,7 @@ hdf5::Node weights_tree(const keras::Document& document) {
 Json configuration(const keras::Document& document) {
   Json model = upgrade_for_newest_keras(document);
   if (!document.compile.is_null()) {
-    model.member("compile_config") = document.compile;
+    model.member("compile_config") = keras::without_annotations(document.compile, document.keys);
   } else if (model["compile_config"] != Json(Json::Object())) {
     model.erase("compile_config");
   }

@@ -1,15 +1,12 @@
 // Variables of TensorFlow 1 and 2. A reference variable is read wherever it is used, and a resource
 // variable is read by an explicit node.
-#include "core/ops/control/state.h"
 #include "core/ops/core.h"
 #include "frontends/tensorflow/node_call.h"
 
 namespace trueshape::tensorflow {
 namespace {
 
-Value read(const NodeCall& call) {
-  return ops::read_variable(call.graph(), call.lowering.variable(call.handle(0)));
-}
+Value read(const NodeCall& call) { return call.lowering.read(call.handle(0)); }
 
 // Ops on reference variables output the reference. Ops on resources have no output, so the result
 // is unused for them.
@@ -31,7 +28,7 @@ Operands assign(const NodeCall& call) {
 }
 
 Operands declare(const NodeCall& call) {
-  call.lowering.variable({&call.node});
+  call.lowering.declare({&call.node});
   return {Handle{&call.node}};
 }
 

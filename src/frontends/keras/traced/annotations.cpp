@@ -1,0 +1,105 @@
+#include "frontends/keras/traced/annotations.h"
+
+#include <algorithm>
+
+#include "core/base/fail.h"
+#include "frontends/keras/layer_definition.h"
+#include "frontends/keras/layers/families.h"
+#include "frontends/keras/lower.h"
+#include "frontends/tracer.h"
+
+namespace trueshape::keras {
+namespace {
+
+constexpr std::string_view kAnnotation = "__traced__";
+
+Json known_classes() {
+  Json::Array names;
+  for (const auto family : kLayerFamilies) {
+    for (const LayerDefinition& definition : family()) names.emplace_back(definition.names);
+  }
+  return names;
+}
+
+// A layer that was made from a file has no weights until it is called, and only a lowering knows
+// the shapes to call it with.
+void build_layers(const Document& document) {
+  try {
+    lower(document, {});
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): whoever uses the model meets it again
+  }
+}
+
+// An .h5 file holds only the name of a function, also within the class that wraps it.
+Json with_bare_function(Json saved) {
+  if (saved["class_name"] == Json("function")) return saved["config"];
+  if (saved["config"].contains("fn"))
+    saved.member("config").member("fn") = with_bare_function(saved["config"]["fn"]);
+  return saved;
+}
+
+}  // namespace
+
+void annotate_python_parts(Document& document, const std::filesystem::path& path) {
+  if (!has_tracer()) return;
+  const Json question = Json::Object{{"ask", "has_objects"}, {"file", path.string()}};
+  if (ask_tracer(question).facts != Json(true)) return;
+
+  const Json request = Json::Object{{"ask", "annotate"},
+                                    {"file", path.string()},
+                                    {"is_keras3", document.generation == Generation::kKeras3},
+                                    {"known_classes", known_classes()},
+                                    {"model", document.model},
+                                    {"compile", document.compile}};
+  const auto annotate = [&] {
+    Json reply = ask_tracer(request).facts;
+    if (reply.contains("failure")) {
+      fail_with_cause(document.file_name, Code::kBadFile, "{}: {}", document.file_name,
+                      reply["failure"].at("message").as_string());
+    }
+    document.model = std::move(reply.member("model"));
+    document.compile = std::move(reply.member("compile"));
+    return reply["has_unbuilt_layers"] == Json(true);
+  };
+  if (!annotate()) return;
+  build_layers(document);
+  annotate();
+}
+
+const Json& annotation_of(const Json& description) {
+  static const Json none;
+  return has_tracer() ? description[kAnnotation] : none;
+}
+
+bool has_python_parts(const Json& configuration) {
+  if (configuration.is_array())
+    return std::ranges::any_of(configuration.as_array(), has_python_parts);
+  if (!configuration.is_object()) return false;
+  return annotation_of(configuration)["is_python"] == Json(true) ||
+         std::ranges::any_of(configuration.as_object(), has_python_parts,
+                             &Json::Object::value_type::second);
+}
+
+Json without_annotations(Json configuration, WeightKeys keys) {
+  if (configuration.is_array()) {
+    for (Json& item : configuration.as_array()) item = without_annotations(std::move(item), keys);
+  }
+  if (!configuration.is_object()) return configuration;
+  const Json& annotation = annotation_of(configuration);
+  if (annotation.contains("unsaveable")) {
+    const std::string& name = annotation.at("name").as_string();
+    throw Error({.code = Code::kUnsupportedOp,
+                 .message = fmt::format("Keras could not load `{}` from a file: {}", name,
+                                        annotation["unsaveable"].as_string()),
+                 .cause = name,
+                 .help = "give its class a `get_config` method, or write a graph format"});
+  }
+  if (const Json& saved = annotation["saved_as"]; !saved.is_null())
+    return keys == WeightKeys::kByLayer ? with_bare_function(saved) : saved;
+  if (!annotation.is_null()) configuration.erase(kAnnotation);
+  for (auto& [key, item] : configuration.as_object())
+    item = without_annotations(std::move(item), keys);
+  return configuration;
+}
+
+}  // namespace trueshape::keras

@@ -6,6 +6,7 @@
 #include <nanobind/nanobind.h>
 #include <nanobind/ndarray.h>
 
+#include "api/custom_objects.h"
 #include "bindings/call.h"
 #include "bindings/fork_gate.h"
 #include "cli/program.h"
@@ -243,8 +244,30 @@ nb::object make_call(const bindings::CallEntry& entry, nb::handle self, const nb
 int run_program(const nb::list& line) {
   std::vector<std::string> words;
   for (const nb::handle word : line) words.push_back(string_of(word));
-  const InEngine visit;
-  return cli::run_program(words);
+  int status = 0;
+  {
+    const InEngine visit;
+    status = cli::run_program(words);
+  }
+  if (PyErr_Occurred()) throw nb::python_error();
+  return status;
+}
+
+// What `_tracing` raises, such as KeyboardInterrupt, stays set until the engine's call has ended.
+TracerReply ask_python(const Json& request) {
+  const std::string text = request.dump();
+  const nb::gil_scoped_acquire gil;
+  if (!PyErr_Occurred()) {
+    try {
+      const nb::object reply = nb::module_::import_("trueshape._tracing")
+                                   .attr("answer")(nb::bytes(text.data(), text.size()));
+      return {Json::parse(Bytes("the tracer's reply", string_of(reply[0]))),
+              Bytes("a traced graph", string_of(reply[1]))};
+    } catch (nb::python_error& error) {
+      error.restore();
+    }
+  }
+  throw Error({.code = Code::kUsage, .message = "interrupted"});
 }
 
 }  // namespace
@@ -258,6 +281,7 @@ NB_MODULE(_native, module) {
   // A model that a global or a daemon thread holds at exit is no leak.
   nb::set_leak_warnings(false);
   trueshape::guard_forks();
+  trueshape::install_tracer(trueshape::ask_python);
   nb::class_<Handle> handle(module, "Handle");
   handle.def(nb::init<>()).def(nb::init<const Handle&>(), nb::call_guard<trueshape::InEngine>());
   for (const CallEntry& entry : trueshape::bindings::python_calls()) {

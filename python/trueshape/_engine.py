@@ -4,7 +4,7 @@ import json
 import os
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NoReturn
 
 import numpy as np
@@ -12,6 +12,8 @@ import numpy as np
 from . import _native
 from ._arrays import Samples, all_to_engine
 from ._report import Error, FindingWarning, Json, Report, report_of
+from ._tracing.framework import is_user_function
+from ._tracing.user_code import UserCode
 
 Sizes = Sequence[int | str | None]
 Shapes = Sizes | Sequence[Sizes] | Mapping[str, Sizes]
@@ -27,14 +29,14 @@ def _plain(value: Any) -> Any:
         if hasattr(value, "get_config") and not isinstance(value, type):
             return {"class_name": type(value).__name__, "config": value.get_config()}
         return value.__name__
-    raise TypeError(f"Trueshape runs no Python code, so it cannot use {value!r}")
+    raise TypeError(f"Trueshape cannot use {value!r}: only losses and metrics may be Python code")
 
 
-def spelt(choice: Any) -> str:
+def spelt(choice: Any, plain: Callable[[Any], Any] = _plain) -> str:
     """A loss, a metric or an optimizer as its name or as Keras's JSON. None is an empty string."""
     if choice is None:
         return ""
-    text = json.dumps(choice, default=_plain, separators=(",", ":"))
+    text = json.dumps(choice, default=plain, separators=(",", ":"))
     return json.loads(text) if text.startswith('"') else text
 
 
@@ -73,15 +75,30 @@ def _callers_depth() -> int:
 class Engine(_native.Handle):
     """One model in the engine. Its calls, which _native.pyi lists, raise `Error` if refused."""
 
-    def __init__(self, title: str = "", original: "Engine | None" = None) -> None:
+    def __init__(
+        self, title: str = "", original: "Engine | None" = None, tracing: UserCode | None = None
+    ) -> None:
         if original:
             super().__init__(original)
         else:
             super().__init__()
         self.title = title
+        # The Python code that the model needs, which the engine knows only by numbers.
+        self.tracing: UserCode | None = original.tracing if original else tracing
 
     def copy(self) -> "Engine":
         return Engine(self.title, self)
+
+    def spelt(self, choice: Any, role: str) -> str:
+        """A "loss" or a "metric", which may be the user's own code, as the engine takes it."""
+
+        def plain(value: Any) -> Any:
+            if not is_user_function(value):
+                return _plain(value)
+            self.tracing = self.tracing or UserCode()
+            return self.tracing.stand_in(value, role)
+
+        return spelt(choice, plain)
 
     def report(self, said: Json) -> Report:
         def draw() -> str:

@@ -117,8 +117,8 @@ class Model:
         """
         self._engine.compile(
             optimizer=spelt(optimizer),
-            loss=spelt(loss),
-            metrics=[spelt(metric) for metric in listed(metrics)],
+            loss=self._engine.spelt(loss, "loss"),
+            metrics=[self._engine.spelt(metric, "metric") for metric in listed(metrics)],
             learning_rate=learning_rate,
             frozen=listed(freeze),
             classes=classes,

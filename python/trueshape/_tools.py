@@ -1,6 +1,9 @@
 """What is done to a model rather than with it: check, fix, convert and diff."""
 
-from collections.abc import Sequence
+import contextlib
+import pathlib
+import tempfile
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -10,11 +13,14 @@ from ._engine import Engine, data_of, listed
 from ._loading import load, load_to_check
 from ._model import Model
 from ._report import Error, Report
+from ._tracing.user_code import handed_over
+
+_FILE_NAMES = {"keras_v3": "model.keras", "keras_h5": "model.h5", "frozen_graph": "model.pb"}
 
 
-def _loaded(model: Model | Path) -> Model:
+def _loaded(model: Any, samples: Samples | None = None) -> Model:
     if _live.is_keras_model(model):
-        raise TypeError("only `check` takes a live Keras model; save it, and give the path")
+        return _live.load(model, samples)
     return model if isinstance(model, Model) else load(model)
 
 
@@ -30,9 +36,11 @@ def check(
 
     The data is as for `fit`. Of a generator or a dataset, it takes one batch.
     """
-    if _live.is_keras_model(model):
-        return _live.check(model, Samples.to_check(x, y, sample_weight), target)
     try:
+        if _live.is_keras_model(model):
+            samples = Samples.to_check(x, y, sample_weight)
+            engine = _live.load(model, samples)._engine
+            return engine.report(engine.check(data=data_of(samples), target=target))
         subject = model if isinstance(model, Model) else load_to_check(model)
         return subject.check(x, y, sample_weight, target=target)
     except Error as error:
@@ -63,7 +71,7 @@ class Fix:
 
 
 def fix(
-    model: Model | Path,
+    model: Any,
     x: Any = None,
     y: Any = None,
     *,
@@ -73,9 +81,10 @@ def fix(
     change_layers: bool = False,
 ) -> Fix:
     """A repaired copy, with the shapes that it was loaded with. Raises `Error` if there is none."""
-    engine = _loaded(model)._engine.copy()
+    samples = Samples.to_check(x, y, None)
+    engine = _loaded(model, samples)._engine.copy()
     result = engine.fix(
-        data=data_of(Samples.to_check(x, y, None)),
+        data=data_of(samples),
         calibration=all_to_engine(named(calibration)),
         target=target,
         format=format,
@@ -95,7 +104,7 @@ class Conversion:
 
 
 def convert(
-    model: Model | Path,
+    model: Any,
     path: Path,
     format: str | None = None,
     *,
@@ -137,24 +146,42 @@ class Comparison:
         return "\n".join([*map(str, self.report.findings), summary])
 
 
+@contextlib.contextmanager
+def _as_file(model: Any) -> Iterator[Any]:
+    """The engine compares files, so a model in memory is saved first."""
+    if _live.is_keras_model(model):
+        with _live.as_file(model) as (path, _):
+            yield path
+    elif isinstance(model, Model):
+        with tempfile.TemporaryDirectory() as scratch:
+            path = pathlib.Path(scratch, _FILE_NAMES.get(model.format, "model"))
+            model.save(path)
+            with handed_over(path, model._engine.tracing):
+                yield path
+    else:
+        yield model
+
+
 def diff(
-    first: Path,
-    second: Path | None = None,
+    first: Any,
+    second: Any = None,
     x: Any = None,
     *,
     outputs: str | Sequence[str] | None = None,
     tolerance: float | None = None,
 ) -> Comparison:
-    """Finds the first tensor where two models part, or one and itself in half floats."""
-    if any(isinstance(side, Model) or _live.is_keras_model(side) for side in (first, second)):
-        raise TypeError("`diff` compares files; save the model, and give the path")
+    """Finds the first tensor where two models part, or one and itself in half floats.
+
+    Each is a path, a `Model` or a live Keras model.
+    """
     engine = Engine()
-    result = engine.diff(
-        first=first,
-        second=second,
-        inputs=all_to_engine(named(x)),
-        outputs=listed(outputs),
-        tolerance=tolerance,
-    )
+    with _as_file(first) as first_path, _as_file(second) as second_path:
+        result = engine.diff(
+            first=first_path,
+            second=second_path,
+            inputs=all_to_engine(named(x)),
+            outputs=listed(outputs),
+            tolerance=tolerance,
+        )
     report = engine.report(result["report"])
     return Comparison(report, result["tensors_agreeing"], result.get("largest_difference"))

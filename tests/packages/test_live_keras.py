@@ -41,8 +41,7 @@ def test_check_explains_what_fit_crashes_on(keras):
         assert finding.code == "label-shape" and "sparse_categorical" in finding.help
     with pytest.raises(ValueError):
         model.fit(X, Y, verbose=0)
-    with pytest.raises(TypeError, match="save it"):
-        trueshape.fix(model, X, Y)
+    assert trueshape.fix(model, X, Y).model.check(X, Y).ok
 
 
 @on_both
@@ -90,7 +89,7 @@ def test_a_subclassed_model_is_traced_on_its_data(keras):
     assert codes(trueshape.check(model, {"right": X, "left": X}, X)) == ["label-shape"]
     assert codes(trueshape.check(model, {"right": X, "left": ONE_HOT})) == ["shape-mismatch"]
     model.compile("sgd", lambda labels, outputs: outputs - labels)
-    assert trueshape.check(model, {"right": X, "left": X}, ONE_HOT).verdict == "unverified"
+    assert trueshape.check(model, {"right": X, "left": X}, ONE_HOT).ok
 
 
 @on_both

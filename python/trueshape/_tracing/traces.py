@@ -1,0 +1,169 @@
+"""Finds or makes the trace that the engine asks for."""
+
+import json
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from . import invocation, structure
+from .failures import describe
+from .parts import Json, Part, Reply
+from .user_code import LOCK
+
+# After so many traces of one part, its sizes are left free, as TensorFlow does to stop retracing.
+_MOST_EXACT_TRACES = 12
+_UNBUILT = "it could not be built for the shapes that the model declares"
+
+
+def _freed(described: Json, axes: Any) -> Json:
+    shape = described["shape"]
+    sizes = shape and [None if axis in axes else size for axis, size in enumerate(shape)]
+    return {"dtype": described["dtype"], "shape": sizes}
+
+
+def _types_to_try(part: Part, types: list[Json]) -> Iterator[list[Json]]:
+    """The most general first."""
+    if len(part.traces) > _MOST_EXACT_TRACES:
+        yield [_freed(each, range(len(each["shape"] or ()) - 1)) for each in types]
+    yield [_freed(each, each.get("free_axes", ())) for each in types]
+    yield [_freed(each, ()) for each in types]
+
+
+def _label_dtypes(part: Part) -> list[str]:
+    """The engine holds labels as floats. Only a loss of Keras 3 is sure to be given them so."""
+    keeps_dtype = part.role == "metric" or (
+        part.role == "loss" and not part.code.framework.is_keras3
+    )
+    return ["float32", "int64", "int32"] if keeps_dtype else ["float32"]
+
+
+def _runner(part: Part, request: Json, label_dtype: str = "float32") -> Any:
+    if part.role == "layer":
+        return partial(invocation.call_layer, part, request)
+    return partial(invocation.call_function, part, request, label_dtype=label_dtype)
+
+
+def _sum_up(recording: Any, tensors: list[Any], losses: list[Any]) -> list[int]:
+    import tensorflow as tf
+
+    start = len(tensors)
+    for loss in losses:
+        if loss.shape.rank != 0 and not recording.framework.is_keras3:
+            raise NotImplementedError("it adds a loss that is not one number")
+        tensors.append(tf.reduce_sum(tf.cast(loss, "float32")))
+    return list(range(start, len(tensors)))
+
+
+def _record(part: Part, request: Json, types: list[Json], label_dtype: str) -> Reply:
+    """A failure's facts hold the exception, under "error"."""
+    import tensorflow as tf
+
+    from .export import export
+    from .recording import Recording, as_tensor
+
+    recording = Recording(part, request.get("training", False), trace)
+    inputs = recording.graph.placeholders(types)
+    tensors: list[Any] = []
+
+    def run() -> Json:
+        results = _runner(part, request, label_dtype)(inputs)
+        if part.role != "layer" and as_tensor(results) is None:
+            raise NotImplementedError(f"it gives a {type(results).__name__}, and not a tensor")
+        facts = {"outputs": structure.encode(results, tensors, as_tensor)}
+        tensors[:] = map(tf.identity, tensors)  # a constant from outside joins the graph
+        facts["types"] = structure.types_of(tensors)
+        facts["losses"] = _sum_up(recording, tensors, recording.losses)
+        penalties = [penalty() for penalty in recording.framework.penalties(part.target)]
+        facts["penalties"] = _sum_up(recording, tensors, [x for x in penalties if x is not None])
+        if recording.training_now != recording.training:
+            facts["training_left"] = recording.training_now
+        return facts
+
+    try:
+        facts = recording.run(run)
+    except Exception as error:
+        facts = {"error": error}
+    try:
+        reply = export(recording, inputs, None if "error" in facts else tensors)
+    except TypeError as error:
+        return Reply({"failure": describe(error), **facts})
+    return Reply(reply.facts | facts, reply.graph)
+
+
+def _record_fresh(part: Part, request: Json, types: list[Json]) -> Reply:
+    import tensorflow as tf
+
+    from .probing import variables_kept
+
+    replies = []
+    with variables_kept(part.target if part.role == "metric" else None):
+        for label_dtype in _label_dtypes(part):
+            if part.role == "metric":
+                with tf.init_scope():
+                    part.target.reset_state()
+            replies.append(_record(part, request, types, label_dtype))
+            if "error" not in replies[-1].facts:
+                return replies[-1]
+    return replies[0]
+
+
+def _build(part: Part, request: Json, types: list[Json]) -> Reply:
+    """Calls a layer that was made from a file, in both modes, so that it makes its weights."""
+    from .recording import rehearse
+
+    try:
+        for training in (False, True):
+            run = _runner(part, {**request, "training": training})
+            _, outputs, results = rehearse(part.code.framework, types, run)
+    except Exception as error:
+        return Reply({"error": error})
+    failure = {"kind": "untraceable", "message": _UNBUILT}
+    return Reply({"failure": failure, "outputs": outputs, "types": results})
+
+
+def _trace_on_tensorflow(part: Part, request: Json) -> Reply:
+    from .probing import explain
+
+    is_unbuilt = part.role == "layer" and part.variables is None
+    call = [request.get(key) for key in ("training", "arguments", "keywords")]
+    for types in _types_to_try(part, request["types"]):
+        key = json.dumps([call, types])
+        if key not in part.traces:
+            part.traces[key] = (_build if is_unbuilt else _record_fresh)(part, request, types)
+        reply = part.traces[key]
+        if "error" not in reply.facts:
+            return reply
+    facts = dict(reply.facts)
+    if "explained" not in facts:
+        explained = explain(part, request["types"], _runner(part, request), facts["error"])
+        facts["explained"] = reply.facts["explained"] = explained
+    del facts["error"]
+    explained = facts.pop("explained")
+    return Reply(facts | explained, reply.graph)
+
+
+def _without_tensorflow(part: Part, request: Json) -> Reply:
+    framework = part.code.framework
+    said = f"it is Python code, which the {framework.backend} back end cannot trace"
+    facts: Json = {"failure": {"kind": "untraceable", "message": said}}
+    if part.role == "layer":
+        types = next(_types_to_try(part, request["types"]))
+        symbols = [framework.keras.KerasTensor(each["shape"], each["dtype"]) for each in types]
+        tensors: list[Any] = []
+        try:
+            results = invocation.call_layer(part, request, symbols)
+            facts["outputs"] = structure.encode(results, tensors, lambda symbol: symbol)
+        except Exception:
+            return Reply(facts)
+        facts["types"] = structure.types_of(tensors)
+    return Reply(facts)
+
+
+def trace(part: Part, request: Json) -> Reply:
+    if part.obstacle:
+        return Reply({"failure": part.obstacle})
+    with LOCK:
+        if part.code.framework.backend != "tensorflow":
+            return _without_tensorflow(part, request)
+        part.target = invocation.wrapped(part)
+        return _trace_on_tensorflow(part, request)

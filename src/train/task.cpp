@@ -110,7 +110,7 @@ void replace_head(Task& task, int64_t classes) {
                     "a new number of classes needs a Keras model, and this is a graph");
   const keras::Architecture architecture(*document);
   const keras::Layer* head = keras::find_head(architecture.model(), 0);
-  if (head == nullptr || architecture.model().wiring.outputs.flatten().size() != 1 || classes < 1) {
+  if (head == nullptr || document->lower({}).outputs().size() != 1 || classes < 1) {
     fail_with_cause(
         OptionId::kClasses, Code::kUsage,
         "a new number of classes needs a model with one output, whose last weights are those of a "

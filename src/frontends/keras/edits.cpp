@@ -7,6 +7,8 @@
 #include "core/base/fail.h"
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/settings.h"
+#include "frontends/keras/traced/annotations.h"
+#include "frontends/keras/traced/last_layers.h"
 
 namespace trueshape::keras {
 namespace {
@@ -15,13 +17,35 @@ namespace {
 struct Place {
   Json::Array* list = nullptr;
   size_t index = 0;
+  bool is_in_traced_layer = false;  // if so, the list is that of an annotation
 
-  Json& description() const { return (*list)[index]; }
+  Json& description() const {
+    return is_in_traced_layer ? (*list)[index].member("layer") : (*list)[index];
+  }
   Json& config() const { return description().member("config"); }
 };
 
+std::optional<Place> search(Json& model, const std::string& name);
+
+// The caller is about to edit the layer, which the user's code would make in the old way again.
+std::optional<Place> search_traced(Json& annotation, const std::string& name) {
+  Json& unsaveable = annotation.member("unsaveable");  // adding it later would move the list
+  Json::Array& list = annotation.member("sublayers").as_array();
+  for (size_t i = list.size(); i-- > 0;) {
+    const Place own{&list, i, true};
+    const std::optional<Place> found =
+        own.config()["name"] == Json(name) ? own : search(own.description(), name);
+    if (!found) continue;
+    unsaveable = fmt::format("its code makes `{}` as it was before", name);
+    return found;
+  }
+  return std::nullopt;
+}
+
 // Finds a layer by name, also in nested models. If several have the name, it returns the last.
 std::optional<Place> search(Json& model, const std::string& name) {
+  if (annotation_of(model).contains("sublayers"))
+    return search_traced(model.member(kAnnotation), name);
   Json& config = model.member("config");
   if (!config.is_array() && !config["layers"].is_array()) return std::nullopt;
   Json::Array& list = (config.is_array() ? config : config.member("layers")).as_array();
@@ -38,12 +62,29 @@ Place place_of(Document& document, const std::string& name) {
   return *place;
 }
 
+void walk_back(const Layer& model, size_t output, std::vector<const Layer*>& way);
+
+// Within a traced layer, only the last layer is known, so the way skips the others.
+void enter_traced(const Layer& layer, size_t output, std::vector<const Layer*>& way) {
+  const Layer* last = last_layer_of(layer, output);
+  if (last && (last->is_model() || last->is_traced())) {
+    walk_back(*last, 0, way);
+  } else if (last) {
+    way.push_back(last);
+  }
+  way.push_back(&layer);
+}
+
 void walk_back(const Layer& model, size_t output, std::vector<const Layer*>& way) {
+  if (model.is_traced()) {
+    enter_traced(model, output, way);
+    return;
+  }
   std::vector<Source> sources = model.wiring.outputs.flatten();
   if (output >= sources.size()) return;
   for (Source source = sources[output];; source = sources.front()) {
     const Call& call = model.wiring.calls[source.call];
-    if (call.layer->is_model()) {
+    if (call.layer->is_model() || call.layer->is_traced()) {
       walk_back(*call.layer, source.index.value_or(0), way);
     } else if (!call.layer->is_input()) {
       way.push_back(call.layer);
@@ -144,6 +185,7 @@ void resize_head(Document& document, size_t output, int64_t units) {
   const Layer& head = *find_head(architecture.model(), output);
   const std::string_view key = definition_of(head).axes.width_setting;
   for (const Layer* layer : layers_behind_output(architecture.model(), output)) {
+    if (layer->is_traced()) continue;
     Json& config = place_of(document, layer->name).config();
     follow_head(config["layer"].is_object() ? config.member("layer").member("config") : config,
                 head.config.at(key).as_integer(), units);
@@ -159,6 +201,8 @@ void insert_before_dense(Document& document, const std::string& dense, std::stri
   const Architecture architecture(document);
   const std::vector<const Layer*> layers = layers_within(architecture.model());
   const Place place = place_of(document, dense);
+  if (place.is_in_traced_layer)
+    fail_with_cause(dense, Code::kUnsupportedOp, "`{}` is called by Python code", dense);
   const Layer& old = **std::ranges::find(layers.rbegin(), layers.rend(), dense, &Layer::name);
   for (const Weight& weight : old.weights) {
     if (weight.name != "kernel" || weight.stored.empty()) continue;

@@ -6,12 +6,11 @@
 #include "frontends/keras/layer_definition.h"
 #include "frontends/keras/layers/families.h"
 #include "frontends/keras/lower.h"
+#include "frontends/keras/traced/last_layers.h"
 #include "frontends/tracer.h"
 
 namespace trueshape::keras {
 namespace {
-
-constexpr std::string_view kAnnotation = "__traced__";
 
 Json known_classes() {
   Json::Array names;
@@ -61,9 +60,11 @@ void annotate_python_parts(Document& document, const std::filesystem::path& path
     document.compile = std::move(reply.member("compile"));
     return reply["has_unbuilt_layers"] == Json(true);
   };
-  if (!annotate()) return;
-  build_layers(document);
-  annotate();
+  if (annotate()) {
+    build_layers(document);
+    annotate();
+  }
+  if (has_python_parts(document.model)) note_last_layers(document);
 }
 
 const Json& annotation_of(const Json& description) {
@@ -86,13 +87,13 @@ Json without_annotations(Json configuration, WeightKeys keys) {
   }
   if (!configuration.is_object()) return configuration;
   const Json& annotation = annotation_of(configuration);
-  if (annotation.contains("unsaveable")) {
+  if (annotation["unsaveable"].is_string()) {
     const std::string& name = annotation.at("name").as_string();
     throw Error({.code = Code::kUnsupportedOp,
                  .message = fmt::format("Keras could not load `{}` from a file: {}", name,
                                         annotation["unsaveable"].as_string()),
                  .cause = name,
-                 .help = "give its class a `get_config` method, or write a graph format"});
+                 .help = "it can be written in a graph format, such as saved_model"});
   }
   if (const Json& saved = annotation["saved_as"]; !saved.is_null())
     return keys == WeightKeys::kByLayer ? with_bare_function(saved) : saved;

@@ -9,6 +9,9 @@
 
 namespace trueshape::keras {
 
+// The member of a description that holds its annotation.
+constexpr std::string_view kAnnotation = "__traced__";
+
 // Has the tracer mark the parts that the user has handed over. Without any, nothing changes.
 // `path` is what the user named to load the document.
 void annotate_python_parts(Document& document, const std::filesystem::path& path);

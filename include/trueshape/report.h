@@ -53,6 +53,7 @@ struct LayerInfo {
   std::vector<LayerInput> inputs;
   std::vector<ReportedShape> outputs;
   int64_t parameters = 0;  // counts only weights that no earlier layer uses
+  std::string expression;  // of a Lambda that could be read: "lambda x: x / 255"
 };
 
 struct WeightInfo : TensorInfo {

@@ -1,6 +1,8 @@
 #include "check/summary.h"
 
 #include "check/analysis.h"
+#include "frontends/keras/lambda/lambda.h"
+#include "frontends/keras/layer_definition.h"
 
 namespace trueshape::checking {
 
@@ -27,6 +29,25 @@ std::vector<LayerInfo> without_trials(std::span<const LayerInfo> layers) {
   return kept;
 }
 
+// The expression of each Lambda, by the name of the layer around it and its own name. The
+// outermost model's name is empty.
+using Expressions = std::map<std::pair<std::string, std::string>, std::string>;
+
+Expressions read_lambdas(const ModelFile& model) {
+  Expressions expressions;
+  const auto* document = model.as<keras::Document>();
+  if (!document) return expressions;
+  const keras::Architecture architecture(*document);
+  for (const keras::Layer* outer : layers_within(architecture.model())) {
+    for (const auto& [role, layer] : outer->sublayers) {
+      if (!definition_of(*layer).versions.holds_python) continue;
+      expressions[{outer == &architecture.model() ? "" : outer->name, layer->name}] =
+          keras::lambda::expression_of(layer->config);
+    }
+  }
+  return expressions;
+}
+
 }  // namespace
 
 Summary summarize(const BoundModel& bound_model) {
@@ -41,12 +62,15 @@ Summary summarize(const BoundModel& bound_model) {
     summary.parameters += weight.size();
     if (variable.trainable) summary.trainable_parameters += weight.size();
   }
+  Expressions expressions = read_lambdas(bound_model.model());
   // The first origin is the model itself.
   for (size_t id = 1; id < layers.size(); ++id) {
     const Origin& origin = graph.origins()[id];
     LayerInfo& layer = layers[id];
     layer.name = origin.name;
     layer.op = origin.op;
+    if (!expressions.empty())
+      layer.expression = expressions[{layers[origin.parent].name, layer.name}];
     layer.depth = origin.parent == 0 ? 0 : layers[origin.parent].depth + 1;
     for (const Value input : origin.inputs) {
       if (!input || input.node().origin == 0) continue;

@@ -284,7 +284,8 @@ Converted to_layers(const ModelFile& source, const ConversionTarget& target) {
   const converting::Dialect dialect{generation_for(*layers, target),
                                     target.format == Format::kKerasH5   ? kByLayer
                                     : target.format == Format::kKerasV3 ? kByPath
-                                                                        : kByName};
+                                                                        : kByName,
+                                    target.replaces_lambdas};
   Converted converted{{.format = target.format}};
   keras::Document document = *layers;
   if (!keras::has_python_parts(document.model))

@@ -15,6 +15,8 @@ struct ConversionTarget {
   bool keeps_debug_ops = false;
   // Whether to keep the optimizer's state. By default it is left out only for TensorFlow.js.
   std::optional<bool> includes_optimizer;
+  // Whether Lambdas become other layers even within one generation of Keras.
+  bool replaces_lambdas = false;
 };
 
 struct Converted {

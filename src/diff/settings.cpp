@@ -1,6 +1,7 @@
 #include "diff/settings.h"
 
 #include "core/base/fail.h"
+#include "frontends/keras/lambda/lambda.h"
 
 namespace trueshape::checking {
 namespace {
@@ -25,6 +26,16 @@ bool differ(const Json& a, const Json& b) {
   return a.is_object() == b.is_object() && a.is_array() == b.is_array() && a != b;
 }
 
+// A Lambda's bytecode says nothing to a reader, and also depends on the Python and on the name of
+// the source file. Its expression is compared instead.
+Json readable(Json settings) {
+  if (!settings["function"].is_array() && !settings["function"].is_object()) return settings;
+  const std::string expression = keras::lambda::expression_of(settings);
+  for (const char* key : {"function", "module", "output_shape"}) settings.erase(key);
+  if (!expression.empty()) settings.member("function") = expression;
+  return settings;
+}
+
 }  // namespace
 
 std::optional<std::string> find_changed_setting(const Recording& first, std::string_view first_name,
@@ -35,8 +46,8 @@ std::optional<std::string> find_changed_setting(const Recording& first, std::str
   const ModelDocument& their_document = *second.model->document;
   // Two frameworks may mean different things by a setting of one name.
   if (typeid(our_document) != typeid(their_document)) return std::nullopt;
-  const Json ours = our_document.settings_of(first_name);
-  const Json theirs = their_document.settings_of(second_name);
+  const Json ours = readable(our_document.settings_of(first_name));
+  const Json theirs = readable(their_document.settings_of(second_name));
   if (ours.is_null() || is_fused(ours) != is_fused(theirs)) return std::nullopt;
   for (const auto& [key, value] : ours.as_object()) {
     if (is_idle(key) || !theirs.contains(key) || !differ(value, theirs[key])) continue;

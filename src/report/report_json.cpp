@@ -13,7 +13,7 @@ Json to_json(const LayerInfo& layer) {
   const Json inputs = json_array(layer.inputs, [](const LayerInput& input) {
     return Json::Object{{"layer", input.layer}, {"shape", to_json(input.shape)}};
   });
-  return Json::Object{
+  Json json = Json::Object{
       {"name", layer.name},
       {"op", layer.op},
       {"depth", layer.depth},
@@ -21,6 +21,8 @@ Json to_json(const LayerInfo& layer) {
       {"shapes", json_array(layer.outputs)},
       {"parameters", layer.parameters},
   };
+  if (!layer.expression.empty()) json.member("expression") = layer.expression;
+  return json;
 }
 
 Json to_json(const Report& report, Interface interface) {

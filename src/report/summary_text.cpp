@@ -1,5 +1,7 @@
 #include "report/summary_text.h"
 
+#include <set>
+
 #include <fmt/ranges.h>
 
 #include "report/text.h"
@@ -20,6 +22,16 @@ std::string describe_layers(const Summary& summary) {
                layer.parameters > 0 ? with_commas(layer.parameters) : ""});
   }
   return table.render();
+}
+
+std::string describe_lambdas(const Summary& summary) {
+  Table table("ll");
+  std::set<std::pair<std::string_view, std::string_view>> listed;
+  for (const LayerInfo& layer : summary.layers) {
+    if (!layer.expression.empty() && listed.emplace(layer.name, layer.expression).second)
+      table.add({layer.name, layer.expression});
+  }
+  return listed.empty() ? "" : table.render() + '\n';
 }
 
 // Lists a graph's trainable weights, since its table of nodes does not show them.
@@ -52,10 +64,10 @@ std::string describe_interface(const Report& report) {
 }
 
 std::string describe_summary(const Summary& summary) {
-  return fmt::format("{}\n{}\n{}{} parameters, {} of them trainable\n",
+  return fmt::format("{}\n{}\n{}{}{} parameters, {} of them trainable\n",
                      describe_interface(summary.report), describe_layers(summary),
-                     describe_trainable(summary), with_commas(summary.parameters),
-                     with_commas(summary.trainable_parameters));
+                     describe_lambdas(summary), describe_trainable(summary),
+                     with_commas(summary.parameters), with_commas(summary.trainable_parameters));
 }
 
 }  // namespace trueshape::report

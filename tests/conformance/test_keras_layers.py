@@ -178,7 +178,7 @@ def test_code_and_quantised_weights_are_unverified_and_not_errors(suffix, tmp_pa
     quantised = keras.layers.Dense(2, name="quantised")
     attention = keras.layers.MultiHeadAttention(1, 2, name="attention")
     outputs = [
-        keras.layers.Lambda(lambda x: x + 1, name="lambda")(x),
+        keras.layers.Lambda(lambda x: x if x is not None else None, name="lambda")(x),
         Doubling(name="custom")(x),
         quantised(x),
         attention(x, x),

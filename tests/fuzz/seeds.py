@@ -10,7 +10,7 @@ import zipfile
 
 import numpy as np
 
-from support import faulty
+from support import faulty, lambdas
 from support.cli import FORMATS, ROOT, trueshape
 from support.corruption import encode, varint
 from support.models import pictures, words
@@ -150,6 +150,7 @@ def seeds(scratch):
         "formats": [*whole, *(zipped(files) for files in all_models if len(files) > 1)],
         "graph": whole,
         "hdf5": [*fixtures(".h5"), *members(".h5")],
+        "lambda": list(lambdas.fuzz_seeds()),
         "media": [*fixtures(".png", ".jpg", ".jpeg", ".gif", ".bmp", ".webp"), exif, sound()],
         "protobuf": [*members("out.pb", ".pbtxt"), *graphs, example()],
     }

@@ -21,7 +21,7 @@ const std::map<std::string, Target, std::less<>>& targets() {
   static const std::map<std::string, Target, std::less<>> all = {
       {"archive", fuzz_archive}, {"checkpoint", fuzz_checkpoint}, {"data", fuzz_data},
       {"formats", fuzz_formats}, {"graph", fuzz_graph},           {"hdf5", fuzz_hdf5},
-      {"media", fuzz_media},     {"protobuf", fuzz_protobuf},
+      {"lambda", fuzz_lambda},   {"media", fuzz_media},           {"protobuf", fuzz_protobuf},
   };
   return all;
 }

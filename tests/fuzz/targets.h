@@ -24,6 +24,7 @@ void fuzz_archive(const Bytes& input);
 void fuzz_checkpoint(const Bytes& input);
 void fuzz_data(const Bytes& input);
 void fuzz_hdf5(const Bytes& input);
+void fuzz_lambda(const Bytes& input);
 void fuzz_media(const Bytes& input);
 void fuzz_protobuf(const Bytes& input);
 

@@ -96,9 +96,9 @@ Conversion convert_or_throw(const ModelFile& source, const fs::path& path,
   }
   if (before.verdict() == Verdict::kError) return {before};
 
-  Converted converted =
-      convert_model(source, {how.format, how.keras_version, bound_model.declared().options(),
-                             how.skips_op_check, how.keeps_debug_ops, how.includes_optimizer});
+  Converted converted = convert_model(
+      source, {how.format, how.keras_version, bound_model.declared().options(), how.skips_op_check,
+               how.keeps_debug_ops, how.includes_optimizer, /*replaces_lambdas=*/true});
   add_metadata(converted, how);
   StagedModel staged(converted.model, path, Overwrite{how.overwrites}, how.storage);
 

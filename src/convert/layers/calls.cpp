@@ -192,9 +192,18 @@ Json WiringWriter::listed_node(const Call& call) const {
     listed.push_back(keywords);
     return listed;
   };
+  const auto constant = [&](const Argument& argument) {
+    return Json::Array{"_CONSTANT_VALUE", -1, argument.constant, keywords};
+  };
   const Argument& first = call.arguments.at(0);
-  if (first.is_constant()) return Json::Array{"_CONSTANT_VALUE", -1, first.constant, keywords};
-  if (definition_of(*call.layer).call.wraps_function) return to_json(first, tensor);
+  if (first.is_constant()) return constant(first);
+  if (definition_of(*call.layer).call.wraps_function) {
+    Argument marked = first;
+    for (Argument& item : marked.items) {
+      if (item.is_constant()) item.constant = constant(item);
+    }
+    return to_json(marked, tensor);
+  }
   const bool keeps_structure = !first.leaf && generation_ != Generation::kTfjs;
   return to_json(keeps_structure ? first : list_of(first.flatten()), tensor);
 }

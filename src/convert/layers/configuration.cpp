@@ -4,6 +4,7 @@
 
 #include "convert/layers/calls.h"
 #include "convert/layers/channels_last.h"
+#include "convert/layers/lambdas/lambda_replacer.h"
 #include "convert/layers/settings.h"
 #include "convert/layers/substitutes.h"
 #include "core/base/suggest.h"
@@ -68,26 +69,50 @@ Wiring cut(const keras::Document& document, Wiring wiring,
   return wiring;
 }
 
+// A Sequential cannot pass a mask by keyword, and holds no functions and no branches.
+bool fits_a_sequential(const Wiring& wiring) {
+  for (size_t i = 1; i < wiring.calls.size(); ++i) {
+    const auto& [layer, arguments, keywords] = wiring.calls[i];
+    const bool is_function =
+        layer->kind == Layer::Kind::kOperation || definition_of(*layer).call.wraps_function;
+    if (is_function || !keywords.is_none() || arguments.size() != 1 || !arguments[0].leaf ||
+        arguments[0].leaf->call != i - 1) {
+      return false;
+    }
+  }
+  return true;
+}
+
+bool has_shapeless_input(const Wiring& wiring) {
+  return std::ranges::any_of(wiring.calls, [](const Call& call) {
+    return call.layer->is_input() && !keras::declare_input(*call.layer).shape;
+  });
+}
+
 class Writer {
  public:
+  // Without `lambdas`, those layers are kept.
   Writer(const keras::Document& source, Generation target, const LowerOptions& part,
-         const MaskEdits& masks, Configuration& result)
+         const MaskEdits& masks, LambdaReplacer* lambdas, Configuration& result)
       : source_(source),
         generation_change_{source.generation, target},
         part_(part),
         masks_(masks),
+        lambdas_(lambdas),
         result_(result) {}
 
   Layer& write_model(const Layer& model, const LowerOptions& part = {}) {
     Wiring wiring = part.outputs.empty() ? model.wiring : cut(source_, model.wiring, part.outputs);
     if (generation_change_.to == Generation::kTfjs && has_channels_first(model))
       wiring = put_channels_last(wiring, lowered(), result_.reworked);
+    if (lambdas_) wiring = lambdas_->replace_in(model, wiring);
     wiring = translate(model, std::move(wiring), part);
-    // A Sequential cannot pass a mask by keyword.
-    const bool is_chain =
-        !crops_free_sizes(model) && model.kind == Layer::Kind::kSequential &&
-        part.outputs.empty() &&
-        std::ranges::all_of(wiring.calls, [](const Call& call) { return call.keywords.is_none(); });
+    const bool is_chain = !crops_free_sizes(model) && model.kind == Layer::Kind::kSequential &&
+                          part.outputs.empty() && fits_a_sequential(wiring);
+    if (lambdas_ && !is_chain && has_shapeless_input(wiring)) {
+      throw Error(unsupported_in(model, "a Sequential with such a Lambda and no input shape",
+                                 generation_change_.to));
+    }
     Layer& written =
         layers_.emplace_back(Layer{.kind = is_chain ? model.kind : Layer::Kind::kFunctional,
                                    .name = model.name,
@@ -114,6 +139,8 @@ class Writer {
   }
 
  private:
+  bool is_from_lambda(const Layer& layer) const { return lambdas_ && lambdas_->has_made(layer); }
+
   const Graph& lowered() {
     if (!lowered_) lowered_ = keras::lower(source_, part_).program;
     return lowered_->graph();
@@ -150,13 +177,17 @@ class Writer {
                              !keras::Release(source_).has(keras::trait::kOverridesCallsTraining);
     std::map<const Layer*, LayerDescription> functions;
     for (Call& call : wiring.calls) {
-      if (generation_change_.is_idle()) break;
+      if (generation_change_.is_idle() || is_from_lambda(*call.layer)) continue;
       if (const auto substitute = substitute_function(call)) functions[call.layer] = *substitute;
       if (call.layer->kind != Layer::Kind::kOperation)
         translate_call(call, generation_change_, keeps_modes);
     }
     std::vector<size_t> needed = needed_calls(wiring);
     std::ranges::sort(needed);
+    for (size_t i = 0; i < wiring.calls.size(); ++i) {
+      if (!std::ranges::binary_search(needed, i) && !is_from_lambda(*wiring.calls[i].layer))
+        result_.drops_calls = true;
+    }
     // TensorFlow.js finds a weight by its layer's name alone, however the models nest.
     std::set<std::string> own_names;
     std::set<std::string>& names =
@@ -214,6 +245,7 @@ class Writer {
       const std::string stem =
           valid_name(source.name) + (&description == &descriptions.back() ? "" : "_before");
       description.config.member("name") = unused_name(stem, names);
+      if (is_from_lambda(source)) return {add_layer(source.kind, description)};
       // New layers need `trainable`, since that distinguishes a layer from a Keras 3 operation in
       // an .h5 file.
       const bool is_stand_in =
@@ -237,14 +269,16 @@ class Writer {
 
   std::vector<LayerDescription> descriptions_of(const Layer& layer, const LowerOptions& part = {}) {
     if (layer.is_input()) return {describe_input(layer, part)};
+    // A Lambda that could not be replaced has its finding already.
+    if (is_from_lambda(layer) || definition_of(layer).versions.holds_python)
+      return {{layer.class_name, layer.config}};
     if (layer.is_model()) {
       const Layer& written = write_model(layer);
       return {{written.class_name, written.config}};
     }
     const keras::LayerDefinition& definition = definition_of(layer);
     const bool is_custom = !definition.has_expansion();
-    const bool keeps_settings =
-        generation_change_.is_idle() || is_custom || definition.versions.holds_python;
+    const bool keeps_settings = generation_change_.is_idle() || is_custom;
     Json config = keeps_settings ? layer.config : translate_settings(layer, generation_change_);
     write_parts(layer, config);
     // The generations treat layers in a frozen model differently, so set each layer's flag.
@@ -313,8 +347,10 @@ class Writer {
                                        {"sparse", input.config["sparse"] == Json(true)}}};
   }
 
-  Json describe_part(const Layer& part) {
+  Json describe_part(const Layer& whole, const Layer& part) {
     std::vector<LayerDescription> descriptions = descriptions_of(part);
+    if (lambdas_ && definition_of(part).versions.holds_python)
+      descriptions[0] = lambdas_->as_one_layer(whole, part).value_or(descriptions[0]);
     if (descriptions.size() != 1)
       throw Error(unsupported_in(part, "it inside another layer", generation_change_.to));
     descriptions[0].config.member("name") = valid_name(part.name);
@@ -333,7 +369,7 @@ class Writer {
       const std::string key = role == "forward_layer" ? "layer" : role;
       if (config[key].is_null()) continue;
       (config[key].is_array() ? config.member(key).as_array().emplace_back() : config.member(key)) =
-          describe_part(*part);
+          describe_part(layer, *part);
       // Strip the prefix, since loading adds it again.
       if (role == "forward_layer" && part->name.starts_with("forward_")) {
         config.member(key).member("config").member("name") =
@@ -346,6 +382,7 @@ class Writer {
   GenerationChange generation_change_;
   const LowerOptions& part_;
   const MaskEdits& masks_;
+  LambdaReplacer* lambdas_;
   Configuration& result_;
   std::optional<Program> lowered_;
   std::deque<Layer> layers_;
@@ -354,15 +391,16 @@ class Writer {
 
 }  // namespace
 
-Configuration write_configuration(const keras::Document& source, const Layer& model,
-                                  Generation target, const LowerOptions& part,
-                                  const MaskEdits& masks) {
+Configuration write_configuration(const keras::Document& source, const Layer& model, Dialect target,
+                                  const LowerOptions& part, const MaskEdits& masks) {
   if (!model.is_model()) {
-    throw Error(
-        unsupported_in(model, "a subclassed model, which is Python code", target, Code::kTargetOp));
+    throw Error(unsupported_in(model, "a subclassed model, which is Python code", target.generation,
+                               Code::kTargetOp));
   }
   Configuration result;
-  Writer writer(source, target, part, masks, result);
+  std::optional<LambdaReplacer> lambdas;
+  if (target.replaces_lambdas) lambdas.emplace(source, part, target.generation, result);
+  Writer writer(source, target.generation, part, masks, lambdas ? &*lambdas : nullptr, result);
   result.model = describe(writer.write_model(model, part));
   return result;
 }

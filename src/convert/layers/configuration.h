@@ -16,12 +16,13 @@ struct Configuration {
   std::deque<Layer> reworked;
   // Layers that the target does not have.
   std::vector<Finding> unsupported;
+  // Whether it leaves out calls that no output needs, such as those that only add a loss.
+  bool drops_calls = false;
 };
 
 // Rebuilds the configuration of `model`, the outermost model of `source`, from its layers and
 // wiring, with the shapes and the outputs that `part` asks for.
-Configuration write_configuration(const keras::Document& source, const Layer& model,
-                                  Generation target, const LowerOptions& part,
-                                  const MaskEdits& masks);
+Configuration write_configuration(const keras::Document& source, const Layer& model, Dialect target,
+                                  const LowerOptions& part, const MaskEdits& masks);
 
 }  // namespace trueshape::converting

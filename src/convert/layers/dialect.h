@@ -14,6 +14,8 @@ using keras::WeightKeys;
 struct Dialect {
   Generation generation = Generation::kKeras2;
   WeightKeys keys = WeightKeys::kByLayer;
+  // Whether Lambdas become other layers. They always do if the generation changes.
+  bool replaces_lambdas = false;
 };
 
 }  // namespace trueshape::converting

@@ -66,7 +66,7 @@ std::optional<LayerDescription> substitute_function(keras::Call& call) {
   if (!operands[0].leaf || !operands[1].constant.is_number()) return std::nullopt;
   const double number = operands[1].constant.as_number();
   call = {call.layer, {operands[0]}};
-  return is_sum ? new_layer::rescaling(1, commutes ? number : -number)
+  return is_sum ? new_layer::rescaling(1.0, commutes ? number : -number)
                 : new_layer::rescaling(commutes ? number : 1 / number);
 }
 

@@ -2,6 +2,7 @@
 
 #include "convert/layers/channels_last.h"
 #include "convert/layers/compilation.h"
+#include "convert/layers/lambdas/lambda_replacer.h"
 #include "convert/layers/settings.h"
 #include "convert/tfjs_support.h"
 #include "frontends/keras/layer_definition.h"
@@ -80,7 +81,7 @@ struct Translation {
 bool keeps_configuration(const keras::Document& source, const Layer& model, Dialect target,
                          const LowerOptions& part, const MaskEdits& masks) {
   return source.generation == target.generation && part.feeds.empty() && part.outputs.empty() &&
-         masks == MaskEdits() &&
+         masks == MaskEdits() && !target.replaces_lambdas &&
          (target.generation != Generation::kTfjs || !has_channels_first(model));
 }
 
@@ -99,9 +100,8 @@ Translation translate_layers(const keras::Document& source, const Layer& model, 
          .cause = source.file_name,
          .help = "it converts to saved_model, frozen_graph, meta_graph or tfjs_graph_model"});
   }
-  Configuration configuration =
-      is_kept ? Configuration{source.model}
-              : write_configuration(source, model, target.generation, part, masks);
+  Configuration configuration = is_kept ? Configuration{source.model}
+                                        : write_configuration(source, model, target, part, masks);
   if (!configuration.unsupported.empty() && !allows_unsupported)
     throw Error(std::move(configuration.unsupported));
 
@@ -126,6 +126,47 @@ Translation translate_layers(const keras::Document& source, const Layer& model, 
   for (const auto& [place, layer] : configuration.sources)
     translation.source_names[place.second] = layer->name;
   return translation;
+}
+
+// A rebuilt configuration has neither the modules of custom classes nor the ties between two
+// appearances of a layer.
+bool survives_rebuilding(const Layer& model) {
+  std::set<const Layer*> seen;
+  for (const Layer* layer : layers_within(model)) {
+    if (layer->kind == Layer::Kind::kCustom) return false;
+    for (const keras::Sublayer& part : layer->sublayers) {
+      if (!seen.insert(part.layer).second) return false;
+    }
+  }
+  return true;
+}
+
+// Within one generation, a model can always be written with its Lambdas. So they are replaced only
+// if they all can be, and nothing else is lost.
+bool can_replace_lambdas(const keras::Document& source, const Layer& model, Dialect target,
+                         const LowerOptions& part, std::vector<Finding>& notes) {
+  std::vector<Finding> obstacles;
+  try {
+    const Configuration trial = write_configuration(source, model, target, part, {});
+    obstacles = trial.unsupported;
+    if (obstacles.empty() &&
+        (!survives_rebuilding(model) || (trial.drops_calls && part.outputs.empty()))) {
+      obstacles.push_back({.message = "the model has custom layers, layers in several models, or "
+                                      "layers that no output needs",
+                           .cause = source.file_name});
+    }
+  } catch (const Error& error) {
+    obstacles = error.findings();
+  }
+  for (Finding& obstacle : obstacles) {
+    // The check of the result reports a Lambda that cannot be read.
+    if (obstacle.code == Code::kUnsupportedOp) continue;
+    obstacle.code = Code::kTargetConfig;
+    obstacle.severity = Severity::kWarning;
+    obstacle.message += ", so the Lambda layers stay, and Keras's safe mode will refuse them";
+    notes.push_back(obstacle);
+  }
+  return obstacles.empty();
 }
 
 void note_mask_edits(const MaskEdits& masks, Generation target, std::vector<Finding>& notes) {
@@ -162,6 +203,10 @@ keras::Document translate(const keras::Document& source, Dialect target, const L
                           bool allows_unsupported, std::vector<Finding>& notes) {
   const keras::Architecture architecture(source);
   const Layer& model = architecture.model();
+  const bool stays = source.generation == target.generation;
+  target.replaces_lambdas = has_lambdas(model) && !keras::has_python_parts(source.model) &&
+                            (!stays || (target.replaces_lambdas &&
+                                        can_replace_lambdas(source, model, target, part, notes)));
   const bool has_masks = keras::makes_masks(model);
   MaskEdits masks;
   Translation translation =

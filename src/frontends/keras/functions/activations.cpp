@@ -18,11 +18,11 @@ Value along_axis(const FunctionCall& call, std::string_view name) {
 
 Value any_softmax(const FunctionCall& call) {
   const Value x = call.floats("x");
-  return softmax_over(x, call.has("axis") || call.is_keras3() ? call.axes(x) : Axes{-1});
+  return softmax_over(x, call.has("axis") || call.is_keras_op() ? call.axes(x) : Axes{-1});
 }
 
 Value any_log_softmax(const FunctionCall& call) {
-  if (call.is_keras3() && !call.config["axis"].is_integer()) return log(any_softmax(call));
+  if (call.is_keras_op() && !call.config["axis"].is_integer()) return log(any_softmax(call));
   return along_axis(call, "log_softmax");
 }
 

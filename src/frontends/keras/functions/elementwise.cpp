@@ -137,7 +137,7 @@ void add_formulas(FunctionTable& table) {
 Value true_divide(const FunctionCall& call) {
   const Values operands = call.together({"x", "y"});
   const DType dtype = operands[0].dtype();
-  if (!is_integer(dtype) || size_of(dtype) < 4 || call.is_keras3()) {
+  if (!is_integer(dtype) || size_of(dtype) < 4 || call.is_keras_op()) {
     return as_floats(operands[0]) / as_floats(operands[1]);
   }
   return cast(operands[0], DType::kFloat64) / cast(operands[1], DType::kFloat64);

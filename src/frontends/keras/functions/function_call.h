@@ -11,14 +11,19 @@
 
 namespace trueshape::keras {
 
+enum class Library : uint8_t { kTensorFlow, kKerasOps };
+
 // Arguments are looked up by parameter name, whether they came by position, by keyword or in the
 // configuration. Constants can also be read from `config`, like the settings of a layer.
 class FunctionCall : public LayerCall {
  public:
   using Operands = std::map<std::string, Operand, std::less<>>;
 
-  FunctionCall(const LayerCall& call, const Operands& operands)
-      : LayerCall(call), operands_(&operands) {}
+  FunctionCall(const LayerCall& call, const Operands& operands, Library library)
+      : LayerCall(call), operands_(&operands), library_(library) {}
+
+  // Whether the function follows keras.ops. A Lambda may call TensorFlow in a model of Keras 3.
+  bool is_keras_op() const { return library_ == Library::kKerasOps; }
 
   // Returns None if the argument was not given.
   const Operand& operand(std::string_view name) const;
@@ -49,6 +54,7 @@ class FunctionCall : public LayerCall {
 
  private:
   const Operands* operands_;
+  Library library_;
 };
 
 Value as_floats(Value x);

@@ -26,18 +26,17 @@ std::string parameter_for(const std::string& keyword,
 
 // Binds arguments to parameters as Python does. A keras.ops node keeps some of its arguments in its
 // configuration.
-Operands bind_arguments(const LayerCall& call, std::span<const std::string_view> parameters) {
+Operands bind_arguments(const Arguments& arguments, const Json& settings,
+                        std::span<const std::string_view> parameters) {
   Operands operands;
   const auto give = [&](const std::string& keyword, const Operand& operand) {
     Operand& bound = operands[parameter_for(keyword, parameters)];
     if (!operand.is_none() && operand.constant != Json("")) bound = operand;
   };
-  if (call.layer().kind == Layer::Kind::kOperation) {
-    for (const auto& [key, value] : call.layer().config.as_object()) {
-      give(key, {.constant = value["class_name"] == Json("__tuple__") ? plain(value) : value});
-    }
+  for (const auto& [key, value] : settings.as_object()) {
+    give(key, {.constant = value["class_name"] == Json("__tuple__") ? plain(value) : value});
   }
-  const auto& [positional, keywords, training] = call.arguments();
+  const auto& [positional, keywords, training] = arguments;
   for (size_t i = 0; i < keywords.keys.size(); ++i) give(keywords.keys[i], keywords.items[i]);
   auto next = positional.begin();
   for (const std::string_view parameter : parameters) {
@@ -115,11 +114,12 @@ const FunctionTable::Function& FunctionTable::find(std::string_view name) const 
   fail_unsupported(fmt::format("the function {} is not supported", name));
 }
 
-Result FunctionTable::expand(const LayerCall& call, std::string_view name) const {
+Result FunctionTable::expand(const LayerCall& call, Library library, std::string_view name,
+                             const Arguments& arguments, const Json& settings) const {
   const Function& function = find(name);
-  const Operands operands = bind_arguments(call, words_of(function.parameters));
+  const Operands operands = bind_arguments(arguments, settings, words_of(function.parameters));
   const Layer layer = layer_of(call, operands);
-  const FunctionCall bound(call.part(layer), operands);
+  const FunctionCall bound(call.part(layer), operands, library);
   try {
     const Operand result = function.expansion(bound);
     const DType dtype = bound.result_dtype(DType::kUnknown);
@@ -139,9 +139,18 @@ Result FunctionTable::expand(const LayerCall& call, std::string_view name) const
 bool is_function(std::string_view class_name) { return functions().contains(class_name); }
 
 Result expand_function(const LayerCall& call) {
-  const bool is_operation = call.layer().kind == Layer::Kind::kOperation;
-  return functions().expand(call,
-                            is_operation ? call.layer().class_name : call.config.text("function"));
+  const Layer& layer = call.layer();
+  if (layer.kind != Layer::Kind::kOperation) {
+    return call_function(call, Library::kTensorFlow, call.config.text("function"),
+                         call.arguments());
+  }
+  return functions().expand(call, Library::kKerasOps, layer.class_name, call.arguments(),
+                            layer.config);
+}
+
+Result call_function(const LayerCall& call, Library library, std::string_view name,
+                     const Arguments& arguments) {
+  return functions().expand(call, library, name, arguments, Json::Object());
 }
 
 }  // namespace trueshape::keras

@@ -22,7 +22,9 @@ class FunctionTable {
   void add(std::string_view names, std::function<Value(Value, Value)> function);
 
   bool contains(std::string_view name) const { return functions_.contains(name); }
-  Result expand(const LayerCall& call, std::string_view name) const;
+  // `settings` is an object of further arguments, as a keras.ops node has in its configuration.
+  Result expand(const LayerCall& call, Library library, std::string_view name,
+                const Arguments& arguments, const Json& settings) const;
 
  private:
   struct Function {
@@ -40,6 +42,10 @@ bool is_function(std::string_view class_name);
 
 // The expansion of a node of keras.ops, or of a layer that Keras 2 made from a function.
 Result expand_function(const LayerCall& call);
+
+// Expands a function that the layer of `call` calls with these arguments, as a Lambda does.
+Result call_function(const LayerCall& call, Library library, std::string_view name,
+                     const Arguments& arguments);
 
 // Each of these adds the functions that one file in this folder defines.
 void add_activation_functions(FunctionTable& table);

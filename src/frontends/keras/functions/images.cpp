@@ -48,7 +48,7 @@ Value standardized(const FunctionCall& call, Value images) {
 Value patches(const FunctionCall& call, Value images) {
   const auto per_axis = [&](std::string_view key, std::string_view fallback) {
     const std::string_view given = call.has(key) ? key : fallback;
-    if (!call.is_keras3()) return call.config.sizes(given, 4);
+    if (!call.is_keras_op()) return call.config.sizes(given, 4);
     const std::vector<int64_t> sizes = call.config.sizes(given, 2);
     return std::vector<int64_t>{1, sizes[0], sizes[1], 1};
   };

@@ -150,7 +150,7 @@ Value taken_along_axis(const FunctionCall& call) {
 
 Value choose(const FunctionCall& call, std::string_view op) {
   const Value condition = call.tensor("condition", DType::kBool);
-  if (!call.has("x") && !call.is_keras3()) return where(condition);
+  if (!call.has("x") && !call.is_keras_op()) return where(condition);
   const Values choices = call.together({"x", "y"});
   return call.op(op, {condition, choices[0], choices[1]});
 }

@@ -73,7 +73,7 @@ Value cross(const FunctionCall& call) {
 }
 
 Value summation(const FunctionCall& call) {
-  if (!call.is_keras3()) fail_unsupported("Keras 2 does not save the operands of tf.einsum");
+  if (!call.is_keras_op()) fail_unsupported("Keras 2 does not save the operands of tf.einsum");
   return einsum(call.config.text("subscripts"), call.list("operands"));
 }
 
@@ -212,7 +212,7 @@ Value binary_crossentropy(const FunctionCall& call) {
   const Value target = call.tensor("target", output.dtype());
   if (call.config.flag("from_logits")) return softplus(output) - output * target;
   const Value chance = clip(output, kEpsilon, 1 - kEpsilon);
-  const double margin = call.is_keras3() ? 0 : kEpsilon;
+  const double margin = call.is_keras_op() ? 0 : kEpsilon;
   return -(target * log(chance + margin) + (1 - target) * log(1 - chance + margin));
 }
 

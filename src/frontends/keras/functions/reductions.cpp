@@ -32,7 +32,7 @@ FunctionTable::Expansion reduction(Statistic statistic) {
 
 // NumPy sums booleans and narrow integers as int32.
 Value summable(const FunctionCall& call, Value x) {
-  const bool widens = call.is_keras3() && !is_float(x.dtype()) && size_of(x.dtype()) < 4;
+  const bool widens = call.is_keras_op() && !is_float(x.dtype()) && size_of(x.dtype()) < 4;
   return cast(x, call.result_dtype(widens ? DType::kInt32 : x.dtype()));
 }
 
@@ -59,7 +59,7 @@ Value spread(const FunctionCall& call, Value x, const Axes& axes) {
 }
 
 Value average(const FunctionCall& call, Value x, const Axes& axes) {
-  if (call.is_keras3()) x = as_floats(x);
+  if (call.is_keras_op()) x = as_floats(x);
   if (!call.has("weights")) return mean(x, axes, true);
   Value weights = call.tensor("weights", x.dtype());
   if (weights.rank() != x.rank()) weights = reshape(weights, ones_except(x, axes));
@@ -82,7 +82,7 @@ Value log_sum_exp(const FunctionCall& /*call*/, Value x, const Axes& axes) {
 }
 
 Value count_nonzero(const FunctionCall& call, Value x, const Axes& axes) {
-  const DType dtype = call.is_keras3() ? DType::kInt32 : DType::kInt64;
+  const DType dtype = call.is_keras_op() ? DType::kInt32 : DType::kInt64;
   return sum(cast(not_equal(x, zero(call.graph(), x.dtype())), dtype), axes, true);
 }
 
@@ -100,7 +100,7 @@ Value norm(const FunctionCall& call, Value x, const Axes& axes) {
   if (order.is_null() || order == Json("euclidean") || order == Json("fro")) {
     return norm_of_order(as_floats(x), axes, 2);
   }
-  if (axes.size() > 1 && (call.has("axis") || call.is_keras3())) call.config.reject("ord");
+  if (axes.size() > 1 && (call.has("axis") || call.is_keras_op())) call.config.reject("ord");
   return norm_of_order(as_floats(x), axes, call.config.number("ord"));
 }
 
@@ -131,7 +131,7 @@ Result moments(const FunctionCall& call) {
 Value unit_length(const FunctionCall& call) {
   const Value x = call["x"];
   const Axes axes = call.axes(x);
-  if (!call.is_keras3()) return l2_normalize(x, axes, call.config.number("epsilon", 1e-12));
+  if (!call.is_keras_op()) return l2_normalize(x, axes, call.config.number("epsilon", 1e-12));
   const double epsilon = call.config.number("epsilon", kEpsilon);
   const double order = call.config.number("order", 2);
   if (order == 2) return l2_normalize(x, axes, epsilon * epsilon);
@@ -142,7 +142,7 @@ Value unit_length(const FunctionCall& call) {
 struct Along {
   explicit Along(const FunctionCall& call, int64_t fallback)
       : x(call["x"]), axis(call.config.integer("axis", fallback)) {
-    if (call.is_keras3() && !call.has("axis")) x = reshape(x, {-1});
+    if (call.is_keras_op() && !call.has("axis")) x = reshape(x, {-1});
   }
 
   Value x;
@@ -152,7 +152,7 @@ struct Along {
 template <Value (*kFind)(Value, int64_t)>
 Value position(const FunctionCall& call) {
   const auto [x, axis] = Along(call, 0);
-  const Value found = cast(kFind(x, axis), call.is_keras3() ? DType::kInt32 : DType::kInt64);
+  const Value found = cast(kFind(x, axis), call.is_keras_op() ? DType::kInt32 : DType::kInt64);
   if (!call.config.flag("keepdims")) return found;
   return call.has("axis") ? expand_dims(found, axis) : reshape(found, Shape(call["x"].rank(), 1));
 }

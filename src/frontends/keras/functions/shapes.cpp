@@ -89,8 +89,8 @@ Value rolled(const FunctionCall& call) {
 Value tiled(const FunctionCall& call) {
   Value x = call["x"];
   Shape counts = call.integers("multiples");
-  while (call.is_keras3() && std::ssize(counts) < x.rank()) counts.insert(counts.begin(), 1);
-  while (call.is_keras3() && std::ssize(counts) > x.rank()) x = expand_dims(x, 0);
+  while (call.is_keras_op() && std::ssize(counts) < x.rank()) counts.insert(counts.begin(), 1);
+  while (call.is_keras_op() && std::ssize(counts) > x.rank()) x = expand_dims(x, 0);
   return call.op("Tile", {x, sizes(call.graph(), counts)});
 }
 
@@ -139,7 +139,7 @@ Result parts_of(const FunctionCall& call) {
     return list_of(split_evenly(x, axis, call.config.size("parts")));
   }
   const Shape numbers = call.integers("parts");
-  if (!call.is_keras3()) {
+  if (!call.is_keras_op()) {
     const Values inputs = {x, call["parts"], size_scalar(call.graph(), axis)};
     return list_of(tensorflow::expand_op(call.graph(), "SplitV", inputs,
                                          {{"num_split", std::ssize(numbers)}}));

@@ -1,4 +1,5 @@
 // Dense, and the small layers that belong to no family.
+#include "frontends/keras/lambda/lambda.h"
 #include "frontends/keras/layers/common.h"
 
 namespace trueshape::keras {
@@ -54,9 +55,7 @@ LayerDescriptions translate_identity(const Layer&, LayerDescription own,
   return {{"Activation", Json::Object{{"activation", "linear"}}}};
 }
 
-Value lambda(const LayerCall&) {
-  fail_unsupported("a Lambda holds Python code, which Trueshape never runs");
-}
+Operand python_function(const LayerCall& call) { return lambda::trace(call).result; }
 
 MaskedValue masking(const LayerCall& call) {
   const Value x = call.input();
@@ -133,7 +132,7 @@ LayerDefinitions core_layers() {
        .expand = identity,
        .axes = {.is_elementwise = always},
        .versions = {.translate = translate_identity}},
-      {.names = "Lambda", .expand = lambda, .versions = {.holds_python = true}},
+      {.names = "Lambda", .expand = python_function, .versions = {.holds_python = true}},
       {.names = "LayerScale",
        .expand = layer_scale,
        .weights = [](WeightSpecs& specs) { specs.learnt("gamma"); },

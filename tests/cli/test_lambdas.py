@@ -265,3 +265,19 @@ def test_within_one_generation_a_lambda_without_an_equal_stays(tmp_path):
     (warning,) = report("convert", path, "-o", tmp_path / "out.h5")["findings"]
     assert "the Lambda layers stay" in warning["message"]
     assert report("inspect", tmp_path / "out.h5")["layers"][-1]["op"] == "Lambda"
+
+
+def test_replacing_a_lambda_never_drops_an_added_loss(tmp_path):
+    model = around(RECORDED["3.5 scaling"]).add("AddLoss", "penalty", unconditional=False)
+    path = model.save(tmp_path / "model", outputs=["code"])
+    (warning,) = report("convert", path, "-o", tmp_path / "out.h5")["findings"]
+    assert "layers that no output needs" in warning["message"]
+    assert report("inspect", tmp_path / "out.h5")["layers"][-1]["op"] == "AddLoss"
+
+
+def test_random_numbers_cannot_move_to_keras_3(tmp_path):
+    path = around(compiled_here("lambda x: x + K.random_normal(K.shape(x))")).save(tmp_path / "m")
+    done = trueshape("convert", path, "-o", tmp_path / "out.keras", "--keras-version", 3, status=1)
+    assert "`tf.random.normal`" in done.stderr
+    assert "saved_model" in done.stderr
+    report("convert", path, "--to", "saved_model", "-o", tmp_path / "graph")

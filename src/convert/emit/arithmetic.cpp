@@ -120,7 +120,26 @@ TensorRef cumulative(Emitter& out, Node& node, const ops::Cumulative& op) {
                  {{"exclusive", op.order.exclusive}, {"reverse", op.order.reversed}});
 }
 
+// TensorFlow.js has no sum by segments. Rows with negative ids go to an extra row, which is cut
+// off.
+TensorRef segment_sum_for_tfjs(Emitter& out, Node& node, const ops::Segment& op) {
+  const TensorRef ids =
+      out.cast(out.reshape(node.inputs[1], {node.inputs[1].dim(0), 1}), DType::kInt32);
+  const TensorRef places = out.add("Maximum", {out.add("AddV2", {ids, out.size(1)}), out.size(0)});
+  const TensorRef rows = out.tensor_ref(node.inputs[0]);
+  Shape shape = node.output().shape();
+  shape[0] = op.count + 1;
+  const TensorRef sums = out.add("ScatterNd", {places, rows, out.sizes(shape)},
+                                 {{"T", rows.dtype}, {"Tindices", DType::kInt32}}, rows.dtype);
+  Extents begin(shape.size(), 0);
+  begin[0] = 1;
+  return out.add("Slice", {sums, out.integers(begin), out.integers(Extents(shape.size(), -1))},
+                 {{"Index", DType::kInt32}});
+}
+
 TensorRef segment(Emitter& out, Node& node, const ops::Segment& op) {
+  if (out.is_for_tfjs() && op.function == ops::Reduce::Function::kSum)
+    return segment_sum_for_tfjs(out, node, op);
   const TensorRefs in = inputs_of(out, node);
   return out.add(fmt::format("UnsortedSegment{}", kReductions[static_cast<size_t>(op.function)]),
                  {in[0], in[1], out.size(op.count)}, {{"Tindices", in[1].dtype}});

@@ -1,5 +1,6 @@
 #include "convert/emit/emitter.h"
 
+#include "convert/emit/blocks.h"
 #include "core/base/elements.h"
 #include "core/ir/builtin_ops.h"
 #include "core/ir/origin.h"
@@ -15,8 +16,8 @@ namespace {
 const Rules& all_rules() {
   static const Rules rules = [] {
     Rules all;
-    for (const auto add :
-         {add_arithmetic_rules, add_loop_rules, add_movement_rules, add_window_rules})
+    for (const auto add : {add_arithmetic_rules, add_branch_rules, add_list_rules, add_loop_rules,
+                           add_movement_rules, add_window_rules})
       add(all);
     return all;
   }();

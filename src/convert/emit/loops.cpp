@@ -1,5 +1,6 @@
-// A Scan becomes a While that counts its steps, and fills a TensorList for each stack.
-#include "convert/emit/emitter.h"
+// Loops. A Scan becomes a While that counts its steps, and fills a TensorList for each stack.
+#include "convert/emit/blocks.h"
+#include "core/ops/control/control.h"
 #include "core/ops/control/scan.h"
 
 namespace trueshape::converting {
@@ -16,8 +17,18 @@ struct Places {
   size_t first_state = done + 2;
 };
 
-Function& add_function(GraphDraft& draft, std::string_view name) {
-  return draft.functions.emplace_back(Function{draft.claim(name)});
+// `shapes` has those of the variables that the loop changes.
+TensorRef add_while(Emitter& out, const TensorRefs& variables,
+                    std::vector<protobuf::DeclaredShape> shapes, Function& condition,
+                    Function& body) {
+  while (shapes.size() < variables.size()) shapes.push_back(variables[shapes.size()].shape);
+  if (!out.is_for_tfjs()) body.argument_shapes = condition.argument_shapes = shapes;
+  return out.add_untyped("While", variables,
+                         {{"T", types_of(variables)},
+                          {"output_shapes", shapes_attribute(shapes)},
+                          {"cond", function_attribute(condition.name)},
+                          {"body", function_attribute(body.name)}},
+                         DType::kInt32);
 }
 
 // Returns the outer tensors that the body reads, which become extra loop variables.
@@ -84,17 +95,7 @@ TensorRefs scan(Emitter& out, Node& node, const ops::Scan& op) {
   std::ranges::move(emit_body(out, node, op, variables, body), std::back_inserter(variables));
   Function& condition = add_function(out.draft(), "while_cond");
   emit_condition(out, variables, condition);
-
-  while (shapes.size() < variables.size()) shapes.push_back(variables[shapes.size()].shape);
-  if (!out.is_for_tfjs()) body.argument_shapes = condition.argument_shapes = shapes;
-  std::vector<int64_t> types;
-  for (const TensorRef& variable : variables) types.push_back(type_number(variable.dtype));
-  const TensorRef loop = out.add_untyped("While", variables,
-                                         {{"T", types_attribute(types)},
-                                          {"output_shapes", shapes_attribute(shapes)},
-                                          {"cond", function_attribute(condition.name)},
-                                          {"body", function_attribute(body.name)}},
-                                         DType::kInt32);
+  const TensorRef loop = add_while(out, variables, std::move(shapes), condition, body);
 
   TensorRefs outputs;
   for (size_t i = 0; i < results.size(); ++i) {
@@ -113,8 +114,53 @@ TensorRefs scan(Emitter& out, Node& node, const ops::Scan& op) {
   return outputs;
 }
 
+// Emits a block of a While, whose variables are the last of `variables`. With `counts`, it first
+// gives the counter and the limit that come before those.
+Body emit_while_block(Emitter& out, Node& node, size_t index, const TensorRefs& variables,
+                      bool counts) {
+  Function& function = add_function(out.draft(), index == 0 ? "while_cond" : "while_body");
+  const TensorRefs now = out.begin_body(function, variables);
+  const size_t first = now.size() - node.inputs.size();
+  for (size_t i = first; i < now.size(); ++i)
+    out.bind(node.blocks[0].parameters[i - first], now[i].tensor);
+  TensorRefs results;
+  if (counts) results = {out.add("AddV2", {now[0], out.size(1)}), now[1]};
+  out.emit(node.blocks[index]);
+  for (const Value result : node.blocks[index].results) results.push_back(out.tensor_ref(result));
+  for (const TensorRef& result : results)
+    out.draft().add_result(function, {out.local(result).tensor, type_number(result.dtype)});
+  return {function, out.end_body()};
+}
+
+TensorRefs emit_while(Emitter& out, Node& node, const ops::While&) {
+  TensorRefs variables;
+  if (!out.is_for_tfjs()) variables = {out.size(0), out.size(-1)};
+  const int first = static_cast<int>(variables.size());
+  std::vector<protobuf::DeclaredShape> shapes(first, Extents());
+  for (int i = 0; i < node.output_count(); ++i) {
+    variables.push_back(out.tensor_ref(node.inputs[i]));
+    shapes.push_back(declared_shape(node.blocks[0].parameters[i]));
+  }
+  const Body condition = emit_while_block(out, node, 0, variables, false);
+  const Body body = emit_while_block(out, node, 1, variables, first > 0);
+  for (const TensorRef& outer : share_captured(out.draft(), condition, body)) {
+    out.draft().add_result(body.function, body.function.arguments[variables.size()]);
+    variables.push_back(outer);
+  }
+  const TensorRef loop =
+      add_while(out, variables, std::move(shapes), condition.function, body.function);
+  TensorRefs outputs;
+  outputs.reserve(node.inputs.size());
+  for (int i = 0; i < node.output_count(); ++i)
+    outputs.push_back(loop.output(first + i, node.output(i).dtype()));
+  return outputs;
+}
+
 }  // namespace
 
-void add_loop_rules(Rules& rules) { rules.add(scan); }
+void add_loop_rules(Rules& rules) {
+  rules.add(emit_while);
+  rules.add(scan);
+}
 
 }  // namespace trueshape::converting

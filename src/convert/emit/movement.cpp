@@ -1,7 +1,10 @@
 // Ops that move elements, and those that turn sizes into tensors.
+#include <numeric>
+
 #include "convert/emit/emitter.h"
 #include "core/base/elements.h"
 #include "core/ops/array/coordinates.h"
+#include "core/ops/array/scatter.h"
 #include "core/ops/core.h"
 #include "core/ops/routine.h"
 
@@ -82,6 +85,33 @@ TensorRef gather(Emitter& out, Node& node, const ops::Gather& op) {
   return gathered(out, table, indices, op.axis, op.batch_rank);
 }
 
+TensorRef scatter(Emitter& out, Node& node, const ops::Scatter& op) {
+  // In the order of ops::Scatter::Function. TensorFlow has no op that multiplies.
+  constexpr std::string_view kOps[] = {"TensorScatterUpdate", "ScatterNd", "", "TensorScatterMin",
+                                       "TensorScatterMax"};
+  const std::string_view name = kOps[static_cast<size_t>(op.function)];
+  if (name.empty() || op.batch_rank != 0) fail_to_emit(op.name());
+  // TensorFlow scatters along the first axis, which therefore changes places with ours.
+  Shape shape = node.output().shape();
+  std::vector<int64_t> order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::swap(order[0], order[op.axis]);
+  const auto swapped = [&](const TensorRef& x) {
+    return op.axis == 0 ? x : out.add("Transpose", {x, out.integers(order)});
+  };
+  Shape rows = shape;
+  rows[op.axis] = product(node.inputs[1].shape());
+  const TensorRef table = swapped(out.tensor_ref(node.inputs[0]));
+  const TensorRef places = out.cast(out.reshape(node.inputs[1], {rows[op.axis], 1}), DType::kInt32);
+  const TensorRef updates = swapped(out.reshape(node.inputs[2], rows));
+  const Attributes types = {{"T", table.dtype}, {"Tindices", DType::kInt32}};
+  if (name != "ScatterNd") return swapped(out.add(name, {table, places, updates}, types));
+  // TensorFlow.js has no TensorScatterAdd.
+  std::swap(shape[0], shape[op.axis]);
+  const TensorRef sums = out.add(name, {places, updates, out.sizes(shape)}, types, table.dtype);
+  return swapped(out.add("AddV2", {table, sums}));
+}
+
 TensorRef flat_index(Emitter& out, Node& node, const ops::FlatIndex& op) {
   Shape strides;
   for (size_t axis = 1; axis <= op.sizes.size(); ++axis)
@@ -154,6 +184,7 @@ void add_movement_rules(Rules& rules) {
   rules.add(pass_on<ops::StopGradient>);
   rules.add(reshape);
   rules.add(routine);
+  rules.add(scatter);
   rules.add(sizes);
   rules.add(slice);
   rules.add(transpose);

@@ -1,4 +1,4 @@
-"""Recurrent cells and CTC decoders."""
+"""Recurrent cells and CTC."""
 
 import numpy as np
 
@@ -59,3 +59,18 @@ def decode(draw):
     # Spoiling repeats steps, and so makes paths that tie.
     call = call.but(slack=1e5 if logits.dtype == np.float64 else 1)  # it adds logarithms in float32
     return call.but(attributes=call.attributes | more, may_spoil=draw.op == "CTCGreedyDecoder")
+
+
+@generator("CTCLoss")
+def ctc_loss(draw):
+    steps, batch, classes = draw.integer(1, 8), draw.integer(1, 3), draw.integer(2, 5)
+    places = [[sample, i] for sample in range(batch) for i in range(draw.integer(1, 3))]
+    return draw.call(
+        draw.array("float32", [steps, batch, classes], -2, 2),
+        np.array(places, "int64"),
+        draw.array("int32", [len(places)], 0, classes - 2),
+        draw.array("int32", [batch], (steps + 1) // 2, steps),
+        preprocess_collapse_repeated=draw.choice(None, True),
+        ctc_merge_repeated=draw.choice(None, False),
+        ignore_longer_outputs_than_inputs=draw.choice(None, True),
+    ).but(may_spoil=False)

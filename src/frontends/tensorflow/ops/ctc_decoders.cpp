@@ -1,7 +1,8 @@
-// The decoders that end models which read handwriting or speech.
+// The decoders that end models which read handwriting or speech. Their loss is in ctc_loss.cpp.
 #include "core/base/elements.h"
 #include "core/ops/core.h"
 #include "core/ops/nn/ctc.h"
+#include "frontends/tensorflow/ops/ctc_loss.h"
 #include "frontends/tensorflow/ops/families.h"
 
 namespace trueshape::tensorflow {
@@ -117,6 +118,7 @@ Values search_beam(const OpCall& call) {
 void add_ctc_decoder_ops(OpTable& table) {
   table.add("CTCGreedyDecoder", decode_greedily);
   table.add("CTCBeamSearchDecoder", search_beam);
+  table.add("CTCLoss", ctc_loss);
 }
 
 }  // namespace trueshape::tensorflow

@@ -181,10 +181,12 @@ void bind_by_layer(const Document& document, Layer& model) {
     if (group.empty()) names.push_back(document.weights[i].group);
     group.push_back(i);
   }
-  // A user's class may not have saved its name. Keras itself matches the groups by position.
-  const bool lacks_names = std::ranges::any_of(model.sublayers, [](const Sublayer& part) {
-    return part.layer->is_traced() && !part.layer->config.contains("name");
-  });
+  // A user's class may not have saved its name, and a subclassed model names its layers anew. Keras
+  // itself matches the groups by position.
+  const bool lacks_names =
+      model.is_traced() || std::ranges::any_of(model.sublayers, [](const Sublayer& part) {
+        return part.layer->is_traced() && !part.layer->config.contains("name");
+      });
   size_t next = 0;
   for (const auto& [role, layer] : model.sublayers) {
     if (!lacks_names) {

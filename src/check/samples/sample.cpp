@@ -14,6 +14,7 @@ constexpr double kMostProducts = 2e10;
 constexpr double kMostElements = 16e6;
 constexpr int64_t kLargestBatch = 4096;
 constexpr int64_t kLargestFreeSize = 1024;
+constexpr int64_t kShortSize = 5;
 constexpr size_t kMostThresholds = 4;
 constexpr int64_t kMostSwitches = 3;
 
@@ -120,6 +121,9 @@ class SeriesGenerator {
       candidates.push_back(just_above(recipe, threshold));
       candidates.push_back(within(recipe, threshold - 2, threshold - 1));
     }
+    // A table of positions limits the length of a sequence, and no requirement says so.
+    candidates.push_back(recipe);
+    candidates.back().size = kShortSize;
     const auto taken = std::ranges::find_if(
         candidates, [&](const SampleRecipe& candidate) { return offer(candidate); });
     if (taken != candidates.end()) recipe = *taken;

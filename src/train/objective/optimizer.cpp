@@ -169,7 +169,7 @@ Json spell_optimizer(const Json& wanted, OptimizerFamily family, WeightKeys keys
   Json config = without_loss_scaling(wanted)["config"];
   const Json& rate = optimizer.rate();
   config.member("learning_rate") =
-      optimizer.has_schedule()
+      optimizer.has_schedule() && !Spec(rate).is_traced()
           ? instance_in("keras.optimizers.schedules", Spec(rate).name(), rate["config"])
           : rate;
   config.erase("lr");

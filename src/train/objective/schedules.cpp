@@ -5,6 +5,7 @@
 #include <numbers>
 
 #include "core/ops/core.h"
+#include "frontends/keras/traced/traced_function.h"
 #include "train/objective/spec.h"
 
 namespace trueshape::keras {
@@ -108,6 +109,7 @@ constexpr auto kSchedules = std::to_array<Schedule>({
 
 Value scheduled_rate(const Json& schedule, Value step) {
   const Spec spec(schedule);
+  if (spec.is_traced()) return apply_traced_function(spec.annotation(), step, false);
   const Schedule* rule = spec.find_in(kSchedules);
   if (!rule) spec.fail_unknown("schedule");
   const Value rate = rule->rate(step, spec.config());

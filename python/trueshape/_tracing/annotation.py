@@ -7,7 +7,7 @@ from . import custom_objects
 from .failures import describe
 from .framework import is_from_keras, is_user_function
 from .inputs import declare_inputs
-from .live_file import plain_configs, serializable
+from .live_file import plain_configs, serializable, settings_with_rate
 from .parts import ANNOTATION, Json
 from .user_code import LOCK, UserCode
 
@@ -144,6 +144,7 @@ class _Annotator:
         part = self.code.part(layer, "layer")
         if part.variables is None:
             part.traces.clear()
+        part.is_python = True
         part.variables = self.framework.own_variables(layer)
         described = {
             "id": part.id,
@@ -212,6 +213,12 @@ class _Annotator:
         # It is spelt anew, since a `.keras` file could not hold it as an `.h5` file does.
         return nested if function is None else self.code.stand_in(function, role)
 
+    def annotate_schedule(self, optimizer: Json) -> None:
+        settings = settings_with_rate(optimizer)
+        stored = settings.get("learning_rate")
+        if _is_description(stored) and (rate := custom_objects.find_function(self.code, stored)):
+            settings["learning_rate"] = self.code.stand_in(rate, "schedule")
+
     def annotate_subclass(self, description: Json) -> None:
         annotation = description[ANNOTATION]
         model = self.code.made.get((), self.code.model)
@@ -220,6 +227,7 @@ class _Annotator:
             job: next(filter(partial(_overrides, model), (step, "compute_loss")), None)
             for job, step in _OWN_STEPS.items()
         }
+        annotation["has_own_prediction"] = _overrides(model, "predict_step")
 
 
 def annotate(code: UserCode, request: Json) -> Json:
@@ -234,6 +242,8 @@ def annotate(code: UserCode, request: Json) -> Json:
             for key in {"loss", "metrics", "weighted_metrics"} & set(compilation or ()):
                 role = "loss" if key == "loss" else "metric"
                 compilation[key] = annotator.annotate_compilation(compilation[key], role)
+            for key in {"optimizer", "optimizer_config"} & set(compilation or ()):
+                annotator.annotate_schedule(compilation[key])
         if model.get(ANNOTATION, {}).get("is_python"):
             annotator.annotate_subclass(model)
     is_unfinished = annotator.has_unbuilt_layers

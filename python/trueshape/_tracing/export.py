@@ -6,8 +6,9 @@ from typing import Any
 import tensorflow as tf
 
 from . import structure
+from .interception import SEED_NAME
 from .parts import Reply
-from .recording import CALL_TOKEN, SEED_NAME, Recording
+from .recording import CALL_TOKEN, Recording
 
 _PYTHON_OPS = ("PyFunc", "PyFuncStateless", "EagerPyFunc")
 # Keras 3 draws with these ops and a fresh seed. Every graph format has the plain ones.
@@ -20,8 +21,9 @@ _RANDOM_OPS = ("Random", "Truncated", "Multinomial")
 
 
 def _handle_of(variable: Any) -> Any:
-    plain = variable if isinstance(variable, tf.Variable) else variable._value
-    return plain.handle
+    """Keras 2 lists a vocabulary among the weights. It has no handle, and stands for itself."""
+    plain = variable if isinstance(variable, tf.Variable) else getattr(variable, "_value", None)
+    return getattr(plain, "handle", variable)
 
 
 def _handles_of(variables: Sequence[Any]) -> set[int]:
@@ -116,6 +118,14 @@ class _Exporter:
             elif SEED_NAME in op.name or (is_seeded and op.outputs and _is_seed(op.outputs[0])):
                 seeded.add(op.name)
 
+    def overrides_gradient(self) -> bool:
+        functions = self.definition.library.function
+        nodes = [*self.definition.node, *(node for each in functions for node in each.node_def)]
+        return self.recording.has_hidden_gradient or any(
+            "_gradient_op_type" in node.attr and not node.op.endswith("PartitionedCall")
+            for node in nodes
+        )
+
     def note_lines(self) -> None:
         for name, line in self.graph.lines.items():
             _set_line(self.nodes[name], line)
@@ -159,7 +169,7 @@ def export(recording: Recording, inputs: Sequence[Any], results: Sequence[Any] |
     exporter.name_calls()
     exporter.make_draws_plain()
     exporter.note_lines()
-    facts = {
+    facts: dict[str, Any] = {
         "inputs": [x.name for x in inputs],
         "effects": exporter.effects() + (exporter.add_refused_op() if results is None else []),
         "results": [x.name for x in results or ()],
@@ -169,4 +179,9 @@ def export(recording: Recording, inputs: Sequence[Any], results: Sequence[Any] |
             for name in sorted(exporter.metric_names)
         ],
     }
+    if exporter.overrides_gradient():
+        said = "it has a custom gradient that is not just an elementwise factor"
+        if recording.part.role != "layer":
+            raise TypeError(said)
+        facts["untrainable"] = said
     return Reply(facts, exporter.definition.SerializeToString())

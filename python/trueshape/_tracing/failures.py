@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterator
 from functools import cache
@@ -11,14 +12,15 @@ from .parts import Json
 
 _COLOURS = re.compile(r"\x1b\[[\d;]*m")
 _LONGEST_MESSAGE = 400
-_NOT_THE_USERS = ("tensorflow", "keras", "tf_keras", "trueshape", "numpy", "optree", "contextlib")
+_NOT_THE_USERS = ("tensorflow", "keras", "tf_keras", "trueshape", "numpy", "optree")
 
 
 @cache
 def is_users_file(path: str) -> bool:
     modules = filter(None, map(sys.modules.get, _NOT_THE_USERS))
     homes = [str(module.__file__).removesuffix("__init__.py") for module in modules]
-    return not path.startswith((*homes, "<frozen")) and not is_generated_file(path)
+    is_standard = path.startswith(sysconfig.get_path("stdlib")) and "-packages" not in path
+    return not (is_standard or path.startswith((*homes, "<frozen")) or is_generated_file(path))
 
 
 def is_generated_file(path: str) -> bool:

@@ -1,6 +1,5 @@
 """The inputs of a model that does not declare any, such as a subclass of `keras.Model`."""
 
-import contextlib
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -62,16 +61,43 @@ def has_declared_inputs(model: Any) -> bool:
     return _declared_inputs(model) is not None
 
 
-def call_on(code: UserCode, model: Any, inputs: Any) -> None:
-    """Calls the model on symbols, which builds it as `fit` would."""
+def call_on(code: UserCode, model: Any, inputs: Any) -> list[Any]:
+    """Calls the model on symbols, which builds it as `fit` would. Returns the ops, if any."""
     with LOCK:
         if code.framework.backend != "tensorflow":
             symbol = code.framework.keras.KerasTensor
             model(map_inputs(lambda x: symbol(x.shape, x.dtype), inputs))
-            return
+            return []
         from .recording import rehearse_on_inputs
 
-        rehearse_on_inputs(code.framework, model, inputs)
+        return list(rehearse_on_inputs(code.framework, model, inputs).get_operations())
+
+
+def _readers_of_inputs(code: UserCode, model: Any, inputs: Any, dtype: str) -> list[Any] | None:
+    """The ops that read the inputs if they have this dtype. None if the model refuses it."""
+    try:
+        ops = call_on(code, model, map_inputs(lambda x: replace(x, dtype=dtype), inputs))
+    except Exception:
+        return None
+    # The placeholders that stand for layers' results are named within those layers.
+    given = [op for op in ops if op.type == "Placeholder" and "/" not in op.name]
+    return [reader for op in given for reader in op.outputs[0].consumers()]
+
+
+def _likely_dtype(code: UserCode, model: Any, inputs: Any) -> str:
+    for dtype in _LIKELY_DTYPES:
+        readers = _readers_of_inputs(code, model, inputs, dtype)
+        if readers is None or any(
+            op.type == "Cast" and op.outputs[0].dtype == "string" for op in readers
+        ):
+            continue
+        # `convert_image_dtype` passes floats on unchanged, so code that calls it expects bytes.
+        if isinstance(inputs, InputType) and any(op.type == "Identity" for op in readers):
+            readers = _readers_of_inputs(code, model, inputs, "uint8")
+            if any("convert_image" in op.name for op in readers or ()):
+                return "uint8"
+        return dtype
+    return _LIKELY_DTYPES[0]
 
 
 def _recorded_inputs(code: UserCode, model: Any, build_config: Json) -> Any:
@@ -82,12 +108,8 @@ def _recorded_inputs(code: UserCode, model: Any, build_config: Json) -> Any:
     if shapes is None:
         return None
     inputs = _from_shapes(shapes)
-    for dtype in _LIKELY_DTYPES:
-        typed = map_inputs(lambda x, dtype=dtype: replace(x, dtype=dtype), inputs)
-        with contextlib.suppress(Exception):
-            call_on(code, model, typed)
-            return typed
-    return inputs
+    dtype = _likely_dtype(code, model, inputs)
+    return map_inputs(lambda x: replace(x, dtype=dtype), inputs)
 
 
 def declare_inputs(code: UserCode, model: Any, build_config: Json) -> Json:

@@ -53,6 +53,10 @@ def call_function(part: Part, request: Json, tensors: Sequence[Any], label_dtype
     arguments = structure.decode(request["arguments"], tensors)
     if part.role == "function":
         return tf.convert_to_tensor(part.target(*arguments), arguments[0].dtype)
+    if part.role == "schedule":
+        [step] = arguments
+        rate = part.target(tf.cast(step, label_dtype))
+        return tf.cast(tf.convert_to_tensor(rate, dtype_hint=step.dtype), step.dtype)
     labels, predictions, logits, weights = arguments
     labels = tf.cast(labels, label_dtype)
     if logits is not None:

@@ -61,13 +61,34 @@ def _spell(code: UserCode, value: Any, role: str | None) -> Json:
     return code.framework.serialize(value)
 
 
+def settings_with_rate(optimizer: Json) -> Json:
+    """Those of the optimizer, or of the one inside it if it only scales the loss."""
+    config = optimizer.get("config", {}) if isinstance(optimizer, dict) else {}
+    return settings_with_rate(config["inner_optimizer"]) if "inner_optimizer" in config else config
+
+
+def _spell_optimizer(code: UserCode, optimizer: Any) -> Json:
+    inner = getattr(optimizer, "inner_optimizer", optimizer)
+    legacy_rate = getattr(inner, "_hyper", {}).get("learning_rate")
+    rate = getattr(inner, "_learning_rate", legacy_rate)
+    is_schedule = isinstance(rate, code.framework.keras.optimizers.schedules.LearningRateSchedule)
+    if not is_schedule or is_from_keras(rate):
+        return code.framework.serialize(optimizer)
+    stand_in = code.stand_in(rate, "schedule")
+    with _answering(rate, "get_config", {}):  # many schedules have none
+        spelt = code.framework.serialize(optimizer)
+    settings_with_rate(spelt)["learning_rate"] = stand_in
+    return spelt
+
+
 def _compile_settings(code: UserCode) -> Json:
     """Made from the objects themselves, since two of a user's functions may have one name."""
     given = getattr(getattr(code.model, "_compile_config", None), "config", None)
     if not given:
         return {}
-    settings = {**given, "optimizer": code.model.optimizer}
-    return {key: _spell(code, value, _ROLES.get(key)) for key, value in settings.items()}
+    others = {key: value for key, value in given.items() if key != "optimizer"}
+    spelt = {key: _spell(code, value, _ROLES.get(key)) for key, value in others.items()}
+    return {"optimizer": _spell_optimizer(code, code.model.optimizer), **spelt}
 
 
 def save_live_model(code: UserCode, path: Path) -> None:

@@ -26,10 +26,12 @@ class Part:
 
     code: "UserCode"
     target: Any
-    # "layer", "loss", "metric", or "function" for a function of one tensor.
+    # "layer", "loss", "metric", "schedule", or "function" for a function of one tensor.
     role: str
     # The variables that the engine knows as this layer's weights. None until it has been built.
     variables: list[Any] | None = None
+    # Whether the engine has this layer traced, and does not know it by its settings.
+    is_python: bool = False
     # Why it cannot be traced, if that is known beforehand.
     obstacle: Json = None
     traces: dict[str, Reply] = field(default_factory=dict)

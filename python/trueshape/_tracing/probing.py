@@ -8,8 +8,9 @@ import tensorflow as tf
 
 from . import structure
 from .failures import describe, root_of
+from .interception import watching
 from .parts import Json, Part
-from .recording import as_tensor, watching
+from .recording import as_tensor
 
 # Two values for a free batch size and for any other free size. What differs between the two runs
 # is free in the results too.
@@ -18,7 +19,9 @@ _TRIAL_SIZES = ((2, 32), (3, 64))
 
 @contextlib.contextmanager
 def variables_kept(thing: Any) -> Iterator[None]:
-    variables = [x for x in getattr(thing, "variables", ()) if not x.trainable]
+    variables = [
+        x for x in getattr(thing, "variables", ()) if hasattr(x, "assign") and not x.trainable
+    ]
     with tf.init_scope():
         values = [tf.identity(variable) for variable in variables]
     try:

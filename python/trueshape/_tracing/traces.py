@@ -31,6 +31,8 @@ def _types_to_try(part: Part, types: list[Json]) -> Iterator[list[Json]]:
 
 def _label_dtypes(part: Part) -> list[str]:
     """The engine holds labels as floats. Only a loss of Keras 3 is sure to be given them so."""
+    if part.role == "schedule":
+        return ["int64", "float32"]  # only the legacy optimizers count their steps in floats
     keeps_dtype = part.role == "metric" or (
         part.role == "loss" and not part.code.framework.is_keras3
     )
@@ -48,21 +50,25 @@ def _sum_up(recording: Any, tensors: list[Any], losses: list[Any]) -> list[int]:
 
     start = len(tensors)
     for loss in losses:
+        total = tf.reduce_sum(each := tf.cast(loss, "float32"))
         if loss.shape.rank != 0 and not recording.framework.is_keras3:
-            raise NotImplementedError("it adds a loss that is not one number")
-        tensors.append(tf.reduce_sum(tf.cast(loss, "float32")))
+            # Keras 2 reports the mean of such a loss, but descends on its sum.
+            total = tf.stop_gradient(tf.reduce_mean(each)) + (total - tf.stop_gradient(total))
+        tensors.append(total)
     return list(range(start, len(tensors)))
 
 
-def _record(part: Part, request: Json, types: list[Json], label_dtype: str) -> Reply:
+def _record(
+    part: Part, request: Json, types: list[Json], label_dtype: str, keeps_layers: bool = True
+) -> Reply:
     """A failure's facts hold the exception, under "error"."""
     import tensorflow as tf
 
     from .export import export
-    from .recording import Recording, as_tensor
+    from .recording import Recording, as_tensor, placeholders
 
-    recording = Recording(part, request.get("training", False), trace)
-    inputs = recording.graph.placeholders(types)
+    recording = Recording(part, request.get("training", False), trace, keeps_layers)
+    inputs = placeholders(recording.graph, types)
     tensors: list[Any] = []
 
     def run() -> Json:
@@ -72,9 +78,8 @@ def _record(part: Part, request: Json, types: list[Json], label_dtype: str) -> R
         facts = {"outputs": structure.encode(results, tensors, as_tensor)}
         tensors[:] = map(tf.identity, tensors)  # a constant from outside joins the graph
         facts["types"] = structure.types_of(tensors)
-        facts["losses"] = _sum_up(recording, tensors, recording.losses)
-        penalties = [penalty() for penalty in recording.framework.penalties(part.target)]
-        facts["penalties"] = _sum_up(recording, tensors, [x for x in penalties if x is not None])
+        facts["losses"] = _sum_up(recording, tensors, [loss for _, loss in recording.losses])
+        facts["penalties"] = _sum_up(recording, tensors, recording.penalties())
         if recording.training_now != recording.training:
             facts["training_left"] = recording.training_now
         return facts
@@ -86,8 +91,19 @@ def _record(part: Part, request: Json, types: list[Json], label_dtype: str) -> R
     try:
         reply = export(recording, inputs, None if "error" in facts else tensors)
     except TypeError as error:
-        return Reply({"failure": describe(error), **facts})
-    return Reply(reply.facts | facts, reply.graph)
+        reply = Reply({"failure": describe(error)})
+    reply = Reply(reply.facts | facts, reply.graph)
+    if recording.hides_what_code_uses():
+        return _record(part, request, types, label_dtype, keeps_layers=False)
+    # The code may have failed for want of more than a layer's results, such as a tensor it keeps.
+    if _has_failed(reply) and any("layer" in call for call in recording.calls):
+        whole = _record(part, request, types, label_dtype, keeps_layers=False)
+        return reply if _has_failed(whole) else whole
+    return reply
+
+
+def _has_failed(reply: Reply) -> bool:
+    return "error" in reply.facts or "failure" in reply.facts
 
 
 def _record_fresh(part: Part, request: Json, types: list[Json]) -> Reply:

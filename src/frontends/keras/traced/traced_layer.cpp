@@ -132,11 +132,26 @@ void add_losses(Lowering& lowering, const Json& positions, const Values& results
     lowering.lowered().added_losses.push_back(results.at(position.as_integer()));
 }
 
+// Keras penalises a weight even if the call does not use it, as with a head that only trains.
+void read_regularized_weights(Lowering& lowering, const Layer& layer) {
+  for (const OwnedWeight& owner : weights_within(layer)) {
+    if (owner.weight->regularizer.is_null() || owner.weight->stored.empty()) continue;
+    const StoredWeight& stored = lowering.document().weights[owner.weight->stored.front()];
+    lowering.variable(owner, to_shape(stored.tensor.extents()));
+  }
+}
+
 }  // namespace
 
 Operand expand_traced_layer(Lowering& lowering, const Layer& layer, const Arguments& arguments) {
   if (arguments.mode.training != arguments.mode.intended)
     lowering.warn(unintended_mode(lowering.release(), arguments.mode));
+  if (layer.annotation["has_own_prediction"] == Json(true) && !arguments.mode.training) {
+    lowering.warn(
+        {.code = Code::kOutputsDiffer,
+         .severity = Severity::kWarning,
+         .message = "it has its own `predict_step`, but Trueshape gives what `call` returns"});
+  }
   Values inputs;
   Json request = Json::Object{{"training", arguments.mode.training}};
   request.member("arguments") = encode_operand({.items = arguments.positional}, inputs);
@@ -150,6 +165,10 @@ Operand expand_traced_layer(Lowering& lowering, const Layer& layer, const Argume
   LayerSurroundings surroundings(lowering, facts["calls"]);
   try {
     const Values results = trace.lower(lowering.graph(), surroundings);
+    if (lowering.lowered().program.options().training && facts["untrainable"].is_string())
+      lowering.graph().note(
+          {.code = Code::kUnsupportedOp, .message = facts["untrainable"].as_string()});
+    read_regularized_weights(lowering, layer);
     add_losses(lowering, facts.at("losses"), results);
     // Penalties on weights count once, however often the layer is called.
     if (!lowering.first_result(layer)) add_losses(lowering, facts.at("penalties"), results);

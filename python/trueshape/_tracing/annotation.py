@@ -151,6 +151,7 @@ class _Annotator:
             "is_python": True,
             "name": layer.name,
             "class": type(layer).__name__,
+            "is_model": isinstance(layer, self.framework.keras.Model),
             "trainable": bool(layer.trainable),
             "weights": [self._describe_weight(layer, variable) for variable in part.variables],
             "sublayers": self._describe_sublayers(layer),

@@ -80,6 +80,11 @@ class UserCode:
                     )
         return objects
 
+    def forget_traces(self) -> None:
+        self.constants.clear()
+        for part in self._parts.values():
+            part.traces.clear()
+
     def changed_constants(self) -> list[str]:
         """The names of the variables whose values have changed since they were traced."""
         return [

@@ -112,9 +112,11 @@ ModelFile read_model(const fs::path& path) {
   return model;
 }
 
+ModelFile read_weights(const fs::path& path) { return read_part(path, Part::kWeights); }
+
 ModelFile read_model(const fs::path& architecture, const fs::path& weights) {
   ModelFile model = read_part(architecture, Part::kArchitecture);
-  const ModelFile stored = read_part(weights, Part::kWeights);
+  const ModelFile stored = read_weights(weights);
   keras::Document& joined = *model.as<keras::Document>();
   joined = join_parts(std::move(joined), *stored.as<keras::Document>());
   const bool is_by_path = joined.keys == keras::WeightKeys::kByPath;

@@ -11,5 +11,7 @@ ModelFile read_model(const std::filesystem::path& path);
 // A Keras model from two files. Its format is that of the weights.
 ModelFile read_model(const std::filesystem::path& architecture,
                      const std::filesystem::path& weights);
+// Only the weights of a Keras model, from a file of `save_weights` or from a whole model.
+ModelFile read_weights(const std::filesystem::path& path);
 
 }  // namespace trueshape

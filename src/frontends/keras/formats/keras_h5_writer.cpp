@@ -60,6 +60,16 @@ void add_model_weights(hdf5::Node& folder, const keras::Document& document) {
 
 }  // namespace
 
+void write_weights_by_layer(const keras::Document& document, const std::filesystem::path& path) {
+  hdf5::Node root;
+  // Without these two, Keras assumes the layout of Keras 1.
+  root.attributes["keras_version"] =
+      text(document.keras_version.empty() ? "2.0.0" : document.keras_version);
+  root.attributes["backend"] = text("tensorflow");
+  add_model_weights(root, document);
+  hdf5::write(path, root);
+}
+
 void write_keras_h5(const keras::Document& document, const std::filesystem::path& path) {
   if (document.keys != keras::WeightKeys::kByLayer) {
     fail(Code::kUnsupportedOp, "{} cannot be saved as .h5 without conversion", document.file_name);

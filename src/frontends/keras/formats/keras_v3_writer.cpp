@@ -63,6 +63,10 @@ void write_unpacked(std::span<const Member> members, const fs::path& path) {
 
 }  // namespace
 
+void write_weights_by_path(const keras::Document& document, const fs::path& path) {
+  hdf5::write(path, weights_tree(document));
+}
+
 void write_keras_v3(const keras::Document& document, const fs::path& path) {
   if (document.keys != keras::WeightKeys::kByPath) {
     fail(Code::kUnsupportedOp, "{} cannot be saved as .keras without conversion",

@@ -32,6 +32,8 @@ struct Objective {
   std::vector<std::string> frozen;
   // Replaces the last layer by a new one with this many units.
   std::optional<int64_t> classes;
+  // How much each output's loss counts, as JSON: a list of numbers, or an object by output name.
+  std::string loss_weights = {};
 };
 
 // The loss or a metric, under Keras's name for it: "loss", "val_accuracy".

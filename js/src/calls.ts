@@ -95,6 +95,7 @@ export interface CompileRequest {
   learning_rate?: number | null;
   frozen?: ReadonlyArray<string>;
   classes?: number | null;
+  loss_weights?: string | null;
 }
 
 export interface SamplesFirst {

@@ -91,6 +91,7 @@ class CompileRequest(TypedDict):
     learning_rate: NotRequired[float | None]
     frozen: NotRequired[Sequence[str]]
     classes: NotRequired[int | None]
+    loss_weights: NotRequired[str | None]
 
 class SamplesFirst(TypedDict):
     labels: list[Array]
@@ -135,6 +136,63 @@ class LearningRateRequest(TypedDict):
 class LearningRate(TypedDict):
     rate: NotRequired[float]
 
+class ListedLayer(TypedDict):
+    name: str
+    class_name: str
+    is_model: bool
+    is_trainable: bool
+    is_listed: bool
+    has_unknown_weights: bool
+    sublayers: list[int]
+    weights: list[int]
+
+class ListedWeight(TypedDict):
+    name: str
+    shape: list[int]
+    dtype: str
+    is_learnt: bool
+    is_trained: bool
+
+class LayerList(TypedDict):
+    layers: list[ListedLayer]
+    weights: list[ListedWeight]
+    is_keras3: bool
+
+class GetWeightsRequest(TypedDict):
+    positions: NotRequired[Sequence[int]]
+
+class SetValuesRequest(TypedDict):
+    values: NotRequired[Sequence[tuple[int, EngineArray]]]
+
+class OptimizerEntry(TypedDict):
+    value: Array
+    weight: NotRequired[int]
+
+class SetTrainableRequest(TypedDict):
+    layer: int
+    trainable: NotRequired[bool]
+
+class WeightFileRequest(TypedDict):
+    path: Path
+
+class InputShape(TypedDict):
+    name: str
+    sizes: list[int | str]
+
+class ModelSettings(TypedDict):
+    shapes: list[InputShape]
+    outputs: list[str]
+    signature: str
+    tags: list[str]
+    threads: NotRequired[int]
+    seed: int
+    loss: str
+    loss_weights: str
+    optimizer: str
+    learning_rate: NotRequired[float]
+    metrics: list[str]
+    frozen: list[str]
+
 class PageRequest(TypedDict):
     report: str
     shapes: NotRequired[Sequence[tuple[str, Sequence[int | str | None]]]]
@@ -171,6 +229,18 @@ class Handle:
     def step(self, **request: Unpack[StepRequest]) -> StepResult: ...
     def advance(self, **request: Unpack[AdvanceRequest]) -> NextPhase: ...
     def learning_rate(self, **request: Unpack[LearningRateRequest]) -> LearningRate: ...
+    def begin_batch(self) -> None: ...
+    def name_figures(self, **request: Unpack[LabelledData]) -> list[str]: ...
+    def rebuild_steps(self) -> None: ...
+    def list_layers(self) -> LayerList: ...
+    def get_weights(self, **request: Unpack[GetWeightsRequest]) -> list[Array]: ...
+    def set_weights(self, **request: Unpack[SetValuesRequest]) -> None: ...
+    def get_optimizer_state(self) -> list[OptimizerEntry]: ...
+    def set_optimizer_state(self, **request: Unpack[SetValuesRequest]) -> None: ...
+    def set_trainable(self, **request: Unpack[SetTrainableRequest]) -> None: ...
+    def save_weights(self, **request: Unpack[WeightFileRequest]) -> None: ...
+    def load_weights(self, **request: Unpack[WeightFileRequest]) -> None: ...
+    def get_settings(self) -> ModelSettings: ...
     def make_page(self, **request: Unpack[PageRequest]) -> str: ...
     def convert(self, **request: Unpack[WriteRequest]) -> WriteResult: ...
     def diff(self, **request: Unpack[DiffRequest]) -> DiffResult: ...

@@ -9,6 +9,7 @@ namespace trueshape {
 Trainer::Trainer(const Model& model, train::Pass pass, const Objective& objective,
                  const FitOptions& fit, Options options)
     : options_(std::move(options)),
+      seed_(fit.seed),
       usual_class_weights_(objective.class_weights),
       driver_(train::make_task(file_of(model), objective, pass, fit.threads), pass, fit.seed),
       stream_(std::in_place, driver_, options_) {}
@@ -18,6 +19,39 @@ void Trainer::compile(const Model& model, const Objective& objective) {
       train::make_task(file_of(model), objective, driver_.pass(), driver_.task().threads));
   usual_class_weights_ = objective.class_weights;
   stream_.emplace(driver_, options_);
+}
+
+void Trainer::restart_with_moved_weights(const EditedModel& edited) {
+  train::Task task = driver_.task();
+  for (const auto& [key, tensor] : driver_.snapshot().variables)
+    task.resumed[key] = StoredTensor(tensor);
+  task.resumed = edited.under_new_names(task.resumed);
+  task.model = file_of(edited.model);
+  driver_.replace_task(std::move(task));
+  // Otherwise dropout would draw the numbers of the first steps again.
+  driver_.set_seed(++seed_);
+  stream_.emplace(driver_, options_);
+}
+
+void Trainer::adopt(const EditedModel& edited) {
+  if (!edited.renamed.empty()) {
+    restart_with_moved_weights(edited);
+    return;
+  }
+  const bool steps_hold = driver_.replace_model(file_of(edited.model), edited.weights);
+  if (!steps_hold || edited.has_new_settings) stream_.emplace(driver_, options_);
+  driver_.set_optimizer_state(edited.optimizer_state);
+}
+
+std::vector<std::string> Trainer::figure_names(const Samples& batch) const {
+  const train::Task& task = driver_.task();
+  const train::StepGraph step =
+      build_valid_step(task, train::Pass::kEvaluate, read_dataset(task, options_, batch), {});
+  std::vector<std::string> names;
+  for (const train::MetricSeries& series : step.series) {
+    if (!series.key.empty()) names.push_back(series.name);
+  }
+  return names;
 }
 
 Report Trainer::check(const Samples& samples, train::Pass pass,
@@ -46,6 +80,12 @@ Assessment Trainer::step(const Samples& batch, const std::map<int64_t, double>& 
   return result;
 }
 
+void Trainer::begin_batch() {
+  validation_.reset();
+  loop_.reset();
+  driver_.reset_figures();
+}
+
 void Trainer::begin_epochs(train::EpochRules rules) {
   validation_.reset();
   loop_.emplace(driver_, std::move(rules));
@@ -64,6 +104,11 @@ Trainer::NextPhase Trainer::advance(bool stop) {
 Model Trainer::model() {
   driver_.check_weights();
   return model_of(driver_.model());
+}
+
+Model Trainer::compiled_model() {
+  driver_.check_weights();
+  return model_of(driver_.compiled_model());
 }
 
 }  // namespace trueshape

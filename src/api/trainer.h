@@ -1,5 +1,6 @@
 #pragma once
 
+#include "api/weights.h"
 #include "check/labels/batch_check.h"
 #include "train/epoch_loop.h"
 #include "train/stream_feed.h"
@@ -24,11 +25,18 @@ class Trainer {
   // Restarts with another objective. An epoch loop that is under way continues with it.
   void compile(const Model& model, const Objective& objective);
 
+  // Goes on, with the optimizer's state, from an edited copy of model().
+  void adopt(const EditedModel& edited);
+
+  // The names of the figures that steps on such a batch give.
+  std::vector<std::string> figure_names(const Samples& batch) const;
   // Runs the check that train_model or evaluate_model would run on these samples before starting.
   Report check(const Samples& samples, train::Pass pass, std::optional<int64_t> batch_size) const;
   // Takes a step. During an epoch's validation phase, `batch` is treated as a validation batch.
   Assessment step(const Samples& batch, const std::map<int64_t, double>& class_weights);
 
+  // Ends any epoch loop, so that the figures of the next step cover only its own batch.
+  void begin_batch();
   // Starts an epoch loop, replacing any earlier one. advance() moves it to its next phase.
   void begin_epochs(train::EpochRules rules);
   NextPhase advance(bool stop);
@@ -36,6 +44,8 @@ class Trainer {
   train::StepDriver& driver() { return driver_; }
   // Throws if the last steps made the weights non-finite.
   Model model();
+  // The same, but with the objective's loss and optimizer even before the first step.
+  Model compiled_model();
 
  private:
   // Feeds and checks the batches of one driver.
@@ -48,7 +58,10 @@ class Trainer {
     train::BatchCheck check;
   };
 
+  void restart_with_moved_weights(const EditedModel& edited);
+
   Options options_;
+  uint64_t seed_;
   std::map<int64_t, double> usual_class_weights_;
   train::StepDriver driver_;
   std::optional<train::EpochLoop> loop_;

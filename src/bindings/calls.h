@@ -8,6 +8,7 @@
 #include "bindings/model_calls.h"
 #include "bindings/prediction_calls.h"
 #include "bindings/training_calls.h"
+#include "bindings/weight_calls.h"
 
 namespace trueshape::bindings {
 
@@ -35,6 +36,18 @@ void for_each_call(const Visit& visit) {
 
   if constexpr (kLanguage == Language::kPython) {
     TRUESHAPE_CALL(learning_rate);
+    TRUESHAPE_CALL(begin_batch);
+    TRUESHAPE_CALL(name_figures);
+    TRUESHAPE_CALL(rebuild_steps);
+    TRUESHAPE_CALL(list_layers);
+    TRUESHAPE_CALL(get_weights);
+    TRUESHAPE_CALL(set_weights);
+    TRUESHAPE_CALL(get_optimizer_state);
+    TRUESHAPE_CALL(set_optimizer_state);
+    TRUESHAPE_CALL(set_trainable);
+    TRUESHAPE_CALL(save_weights);
+    TRUESHAPE_CALL(load_weights);
+    TRUESHAPE_CALL(get_settings);
     TRUESHAPE_CALL(make_page);
     TRUESHAPE_CALL(convert);
     TRUESHAPE_CALL(diff);

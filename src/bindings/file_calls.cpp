@@ -42,7 +42,7 @@ WriteResult require_written(Conversion conversion) {
 }  // namespace
 
 WriteResult save(Context& context, const WriteRequest& request) {
-  const LiveModel::Snapshot now = context.model().snapshot();
+  const LiveModel::Snapshot now = context.model().snapshot_to_save();
   const Format own = now.model.format();
   const Format tfjs = holds_layers(own) ? Format::kTfjsLayersModel : Format::kTfjsGraphModel;
   const Format format =
@@ -52,7 +52,7 @@ WriteResult save(Context& context, const WriteRequest& request) {
 }
 
 WriteResult convert(Context& context, const WriteRequest& request) {
-  const LiveModel::Snapshot now = context.model().snapshot();
+  const LiveModel::Snapshot now = context.model().snapshot_to_save();
   const std::optional<Format> format = wanted_format(now.model, request);
   if (!format) fail(Code::kUsage, "say which format {} is to have", request.path.string());
   return require_written(trueshape::convert(now.model, request.path,

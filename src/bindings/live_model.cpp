@@ -30,6 +30,8 @@ void LiveModel::forget_plans() {
 void LiveModel::sync_weights() {
   if (!has_stale_weights_) return;
   now_.model = trainer_->model();
+  // A copy of this model resumes the stored optimizer, where one that is named would start anew.
+  if (has_stepped_ && is_compiled(now_.model)) now_.objective.optimizer.clear();
   forget_plans();
   has_stale_weights_ = false;
 }
@@ -38,6 +40,32 @@ LiveModel::Snapshot LiveModel::snapshot() {
   const std::scoped_lock lock(mutex_);
   sync_weights();
   return now_;
+}
+
+LiveModel::Snapshot LiveModel::snapshot_to_save() {
+  const std::scoped_lock lock(mutex_);
+  sync_weights();
+  Snapshot saved = now_;
+  const Objective& chosen = now_.objective;
+  if (!chosen.loss.empty() || !chosen.loss_weights.empty() || !chosen.optimizer.empty() ||
+      chosen.learning_rate) {
+    saved.model = trainer().compiled_model();
+  }
+  return saved;
+}
+
+Model LiveModel::with_optimizer() {
+  const std::scoped_lock lock(mutex_);
+  return trainer().compiled_model();
+}
+
+void LiveModel::edit(FunctionRef<EditedModel(const Snapshot&)> change) {
+  const std::scoped_lock lock(mutex_);
+  sync_weights();
+  const EditedModel edited = change(now_);
+  if (trainer_) trainer_->adopt(edited);
+  now_.model = edited.model;
+  forget_plans();
 }
 
 std::shared_ptr<Predictor> LiveModel::predictor(const std::vector<std::string>& outputs) {
@@ -84,6 +112,7 @@ void LiveModel::compile(Objective objective) {
   // `classes` has replaced the last layer in the trainer's model. That model is adopted at the next
   // sync, and `classes` is cleared so that the layer is not replaced again.
   has_stale_weights_ = std::exchange(objective.classes, std::nullopt).has_value();
+  has_stepped_ = false;
   now_.objective = std::move(objective);
 }
 
@@ -97,6 +126,16 @@ Report LiveModel::check(const Samples& samples, train::Pass pass,
                         std::optional<int64_t> batch_size) {
   const std::scoped_lock lock(mutex_);
   return trainer().check(samples, pass, batch_size);
+}
+
+std::vector<std::string> LiveModel::figure_names(const Samples& batch) {
+  const std::scoped_lock lock(mutex_);
+  return trainer().figure_names(batch);
+}
+
+void LiveModel::begin_batch() {
+  const std::scoped_lock lock(mutex_);
+  trainer().begin_batch();
 }
 
 void LiveModel::begin_epochs(train::EpochRules rules) {
@@ -114,12 +153,17 @@ Trainer::NextPhase LiveModel::advance(bool stop) {
 Assessment LiveModel::step(const Samples& batch, const std::map<int64_t, double>& class_weights) {
   const std::scoped_lock lock(mutex_);
   has_stale_weights_ = trainer().driver().pass() == train::Pass::kTrain;
-  return trainer().step(batch, class_weights);
+  Assessment assessment = trainer().step(batch, class_weights);
+  has_stepped_ |= !assessment.figures.empty();
+  return assessment;
 }
 
 std::optional<double> LiveModel::learning_rate(std::optional<double> wanted) {
   const std::scoped_lock lock(mutex_);
-  if (wanted) trainer().driver().set_learning_rate(*wanted);
+  if (wanted) {
+    trainer().driver().set_learning_rate(*wanted);
+    now_.objective.learning_rate = wanted;
+  }
   return trainer().driver().learning_rate();
 }
 

@@ -24,6 +24,13 @@ class LiveModel {
   explicit LiveModel(Snapshot snapshot) : now_(std::move(snapshot)) {}
 
   Snapshot snapshot();
+  // The same, but its model has the loss and the optimizer of the latest `compile` even if no step
+  // has used them.
+  Snapshot snapshot_to_save();
+  // The model with the optimizer that a step would use, and with that optimizer's present state.
+  Model with_optimizer();
+  // Replaces the model with what `change` makes of it. A training goes on from the result.
+  void edit(FunctionRef<EditedModel(const Snapshot&)> change);
   // If `outputs` is empty, these two use the outputs that the model was loaded with.
   std::shared_ptr<Predictor> predictor(const std::vector<std::string>& outputs);
   std::shared_ptr<GpuPredictor> gpu_predictor(const std::vector<std::string>& outputs,
@@ -37,7 +44,9 @@ class LiveModel {
   void compile(Objective objective);
   // From now on the model only evaluates. Call this on a copy, as it drops any ongoing training.
   void begin_evaluation();
-  // These four forward to the Trainer.
+  // These forward to the Trainer.
+  std::vector<std::string> figure_names(const Samples& batch);
+  void begin_batch();
   Report check(const Samples& samples, train::Pass pass, std::optional<int64_t> batch_size);
   void begin_epochs(train::EpochRules rules);
   Trainer::NextPhase advance(bool stop);
@@ -58,6 +67,7 @@ class LiveModel {
   std::mutex mutex_;
   Snapshot now_;
   bool has_stale_weights_ = false;  // whether the trainer has newer weights
+  bool has_stepped_ = false;        // since the latest `compile`
   std::optional<Trainer> trainer_;
   std::map<std::vector<std::string>, std::shared_ptr<Predictor>> predictors_;
   std::map<std::vector<std::string>, std::shared_ptr<GpuPredictor>> gpu_predictors_;

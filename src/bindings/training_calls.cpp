@@ -24,7 +24,8 @@ void compile(Context& context, const CompileRequest& request) {
                            .metrics = request.metrics,
                            .learning_rate = request.learning_rate,
                            .frozen = request.frozen,
-                           .classes = request.classes});
+                           .classes = request.classes,
+                           .loss_weights = request.loss_weights.value_or("")});
 }
 
 SamplesFirst put_samples_first(Context& context, const LabelledData& request) {
@@ -39,11 +40,23 @@ CheckSamplesResult check_samples(Context& context, const CheckSamplesRequest& re
   return {context.accept(context.model().check(request.data.samples(), pass, request.batch_size))};
 }
 
+std::vector<std::string> name_figures(Context& context, const LabelledData& request) {
+  return context.model().figure_names(request.samples());
+}
+
+void rebuild_steps(Context& context) {
+  context.model().edit([](const LiveModel::Snapshot& now) {
+    return EditedModel{.model = now.model, .has_new_settings = true};
+  });
+}
+
 void begin_training(Context& context, const BeginTrainingRequest& request) {
   context.model().begin_epochs({request.epochs, request.initial_epoch, request.validates});
 }
 
 void begin_evaluation(Context& context) { context.model().begin_evaluation(); }
+
+void begin_batch(Context& context) { context.model().begin_batch(); }
 
 StepResult step(Context& context, const StepRequest& request) {
   std::map<int64_t, double> class_weights;

@@ -18,7 +18,8 @@ struct CompileRequest {
   std::optional<double> learning_rate;
   std::vector<std::string> frozen;
   std::optional<Count> classes;
-  TRUESHAPE_FIELDS(loss, optimizer, metrics, learning_rate, frozen, classes)
+  std::optional<std::string> loss_weights;
+  TRUESHAPE_FIELDS(loss, optimizer, metrics, learning_rate, frozen, classes, loss_weights)
 };
 
 void compile(Context& context, const CompileRequest& request);
@@ -48,6 +49,13 @@ struct CheckSamplesResult {
 // When all samples are known beforehand, this refuses any that do not fit before the first step.
 CheckSamplesResult check_samples(Context& context, const CheckSamplesRequest& request);
 
+// The names of the figures that `step` would give for such a batch.
+std::vector<std::string> name_figures(Context& context, const LabelledData& request);
+
+// Has the next step lower the model again, for when its Python code would now be traced
+// differently.
+void rebuild_steps(Context& context);
+
 struct BeginTrainingRequest {
   int64_t epochs = 1;
   int64_t initial_epoch = 0;
@@ -57,6 +65,8 @@ struct BeginTrainingRequest {
 
 void begin_training(Context& context, const BeginTrainingRequest& request);
 void begin_evaluation(Context& context);
+// Comes before a training step outside any epoch, whose figures are to cover only its own batch.
+void begin_batch(Context& context);
 
 struct StepRequest {
   LabelledData batch;

@@ -34,6 +34,34 @@ void StepDriver::replace_task(Task task) {
   task_ = std::move(task);
 }
 
+bool StepDriver::replace_model(ModelFile edited, std::span<const TrainedWeight> changed) {
+  forget_steps();
+  task_.model = std::move(edited);
+  if (!latest_) return true;
+  bool steps_hold = true;
+  for (const Weight& weight : latest_->weights) {
+    const Variable& variable = latest_->plan.program.graph().variables()[weight.variable];
+    const auto fresh = std::ranges::find_if(changed, [&](const TrainedWeight& one) {
+      return one.places.empty() ? one.key == variable.key : one.places == weight.places;
+    });
+    if (fresh == changed.end()) continue;
+    steps_hold = steps_hold && variable.changes;
+    const auto current = state_.variables.find(variable.key);
+    if (current != state_.variables.end()) current->second = fresh->value.clone();
+  }
+  return steps_hold;
+}
+
+void StepDriver::set_optimizer_state(const keras::OptimizerState& given) {
+  forget_steps();
+  for (const auto& [key, stored] : given) {
+    task_.resumed[key] = stored;
+    const auto current = state_.variables.find(key);
+    if (current != state_.variables.end())
+      current->second = stored.read().cast(current->second.dtype()).clone();
+  }
+}
+
 std::shared_ptr<CompiledStep> StepDriver::compile(const Dataset& dataset, BatchSize size) {
   StepGraph step = build_valid_step(task_, pass_, dataset, size);
   if (size.samples && !size.odd) share_ = share_of(*size.samples);
@@ -72,7 +100,16 @@ void StepDriver::begin_training(int64_t epochs_done) {
 void StepDriver::begin_epoch() {
   ++position_.epoch;
   position_.steps_in_epoch = 0;
+  reset_figures();
+}
+
+void StepDriver::reset_figures() {
   clear_variables([](std::string_view key) { return key.starts_with(kAccumulatorPrefix); });
+}
+
+void StepDriver::set_seed(uint64_t seed) {
+  forget_steps();
+  state_.random.seed(seed_ = seed);
 }
 
 void StepDriver::pool_statistics() {
@@ -144,6 +181,13 @@ void StepDriver::restore(Snapshot snapshot) {
 ModelFile StepDriver::model() const {
   if (pass_ != Pass::kTrain || !latest_) return task_.model;
   return trained_model(task_, latest_->plan.program, latest_->weights, state_);
+}
+
+ModelFile StepDriver::compiled_model() const {
+  if (pass_ != Pass::kTrain || latest_) return model();
+  ModelFile compiled = task_.model;
+  if (auto* layers = compiled.as<keras::Document>()) store_objective(*layers, task_, state_);
+  return compiled;
 }
 
 void StepDriver::edit(Edit change) {

@@ -31,6 +31,12 @@ class StepDriver {
   // Starts anew on another task. Steps that were compiled before must not be taken again.
   void replace_task(Task task);
 
+  // Goes on with an edited copy of model(), in which the weights `changed` have new values. Returns
+  // false if one of those is a constant of the compiled steps, which must then be dropped.
+  bool replace_model(ModelFile edited, std::span<const TrainedWeight> changed);
+  // Replaces those of the optimizer's variables that `given` holds.
+  void set_optimizer_state(const keras::OptimizerState& given);
+
   const Task& task() const { return task_; }
   Pass pass() const { return pass_; }
   ThreadPool& threads() const { return *threads_; }
@@ -52,8 +58,11 @@ class StepDriver {
 
   // Checks the weights, sets the epoch to `epochs_done`, and counts the steps from 0 again.
   void begin_training(int64_t epochs_done = 0);
-  // Resets the loss and the metrics.
+  // Counts the epoch, and resets the loss and the metrics.
   void begin_epoch();
+  void reset_figures();
+  // Restarts the random numbers of dropout and noise.
+  void set_seed(uint64_t seed);
   // Averages statistics such as batch norm's over the ranks, which each saw only their own samples.
   void pool_statistics();
   // Resets the states of stateful recurrent layers.
@@ -79,6 +88,8 @@ class StepDriver {
   void restore(Snapshot snapshot);
   // The task's model with the weights and the optimizer's state as they are now, unchecked.
   ModelFile model() const;
+  // The same, but with the task's loss and optimizer even before the first step.
+  ModelFile compiled_model() const;
 
  private:
   StepDriver(Task task, std::shared_ptr<ThreadPool> threads);

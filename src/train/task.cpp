@@ -82,6 +82,9 @@ void choose_optimizer(Task& task, const Objective& objective) {
     task.adjustments.emplace_back("the model names no optimizer, so it gets RMSprop, as in Keras");
   } else {
     resume(task, *document);
+    // A name means Keras 2's newer optimizer, which settings such as a new rate have to say.
+    if (optimizer.is_string() && document->generation == keras::Generation::kKeras2)
+      optimizer = spell_for(document, optimizer);
   }
   if (!objective.learning_rate) return;
   if (!(*objective.learning_rate >= 0)) {
@@ -145,6 +148,8 @@ Task make_task(const ModelFile& model, const Objective& objective, Pass pass,
   }
   if (!objective.loss.empty())
     choose_loss(task, parse_choice(objective.loss, OptionId::kLoss, is_known_loss));
+  if (!objective.loss_weights.empty())
+    task.compilation.loss_weights = Json::parse(Bytes("the loss weights", objective.loss_weights));
   if (task.has_chosen_metrics) choose_metrics(task, objective.metrics);
   if (pass == Pass::kTrain) choose_optimizer(task, objective);
   return task;

@@ -9,19 +9,24 @@ const std::string& key_of(const Weight& weight, const Program& step) {
   return step.graph().variables()[weight.variable].key;
 }
 
-void store_optimizer(keras::Document& document, const Task& task, const State& learnt) {
-  if (!can_store(document, task.compilation)) {
+}  // namespace
+
+void store_objective(keras::Document& document, const Task& task, const State& learnt) {
+  const Json& loss_weights = task.compilation.loss_weights;
+  const bool has_new_weights = loss_weights != std::as_const(document).compile["loss_weights"];
+  // TensorFlow.js refuses to load loss weights.
+  if (!can_store(document, task.compilation) ||
+      (has_new_weights && document.generation == keras::Generation::kTfjs)) {
     document.compile = {};
     document.optimizer_state.clear();
     return;
   }
   store_compilation(document, task.compilation);
+  if (has_new_weights) document.compile.member("loss_weights") = loss_weights;
   keras::OptimizerState state = task.resumed;
   for (const auto& [key, tensor] : learnt.variables) state[key] = StoredTensor(tensor);
   store_state(document, keras::Optimizer(task.compilation.optimizer, document.generation), state);
 }
-
-}  // namespace
 
 ModelFile trained_model(const Task& task, const Program& step, std::span<const Weight> weights,
                         const State& state) {
@@ -33,7 +38,7 @@ ModelFile trained_model(const Task& task, const Program& step, std::span<const W
     trained.push_back({key_of(weight, step), weight.places, found->second});
   }
   model.document->store_weights(trained, step.options());
-  if (auto* layers = model.as<keras::Document>()) store_optimizer(*layers, task, state);
+  if (auto* layers = model.as<keras::Document>()) store_objective(*layers, task, state);
   return model;
 }
 

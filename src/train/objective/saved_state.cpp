@@ -12,6 +12,7 @@ struct Entry {
   DType dtype = DType::kFloat32;
   Extents extents;
   double initial = 0;
+  std::optional<size_t> owner = {};  // the place of the weight that it is a slot of
 };
 
 void add_slots(const Document& document, const Optimizer& optimizer, std::vector<Entry>& entries) {
@@ -26,7 +27,8 @@ void add_slots(const Document& document, const Optimizer& optimizer, std::vector
         const auto extents = optimizer.slot_extents(slot, name, stored.tensor.extents());
         if (!extents) continue;
         entries.push_back({slot_key(slot.name, name), fmt::format("{}/{}", stored.name, slot.name),
-                           stored.tensor.dtype(), *extents, slot.initial});
+                           stored.tensor.dtype(), *extents, slot.initial,
+                           weight.weight->stored.front()});
       }
     }
   }
@@ -103,6 +105,13 @@ std::optional<OptimizerState> read_state(const Document& document, const Optimiz
     if (!entries[i].key.empty() && entries[i].key != kRateKey) state[entries[i].key] = tensor;
   }
   return state;
+}
+
+std::vector<std::optional<size_t>> owners_of_state(const Document& document,
+                                                   const Optimizer& optimizer) {
+  std::vector<std::optional<size_t>> owners(layout_of_wrapper(optimizer).size());
+  for (const Entry& entry : layout_of(document, optimizer)) owners.push_back(entry.owner);
+  return owners;
 }
 
 void store_state(Document& document, const Optimizer& optimizer, const OptimizerState& state) {

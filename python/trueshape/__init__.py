@@ -1,5 +1,7 @@
 """Check, run, train, repair and convert TensorFlow, Keras and TensorFlow.js models."""
 
+from ._keras_fit import fit
+from ._layers import Layer, Weight
 from ._loading import load
 from ._model import Model
 from ._native import version as __version__
@@ -27,6 +29,7 @@ __all__ = [
     "FindingWarning",
     "Fix",
     "History",
+    "Layer",
     "Model",
     "Place",
     "Report",
@@ -34,10 +37,12 @@ __all__ = [
     "Suggestion",
     "TensorInfo",
     "TraceStep",
+    "Weight",
     "__version__",
     "check",
     "convert",
     "diff",
+    "fit",
     "fix",
     "load",
 ]

@@ -3,10 +3,12 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ._frames import Ports, column_array, frame_array, is_frame, is_series, split_frame
 
 Array = NDArray[Any]
 Path = str | os.PathLike[str]
@@ -14,6 +16,13 @@ Path = str | os.PathLike[str]
 EngineArray = Array | tuple[tuple[int, ...], list[bytes]]
 # Each is an array or a file, with a name that may be empty.
 Named = list[tuple[str, Any]]
+
+
+class Described(Protocol):
+    """A model, whose inputs and outputs a DataFrame's columns may be named after."""
+
+    def _input_ports(self) -> Ports: ...
+    def _output_ports(self) -> Ports: ...
 
 
 def _is_one_array(value: Any) -> bool:
@@ -30,6 +39,10 @@ def is_stream(value: Any) -> bool:
 def _as_array(value: Any) -> Any:
     if type(value) is np.ndarray or isinstance(value, os.PathLike):
         return value
+    if is_frame(value):
+        return frame_array(value)
+    if is_series(value):
+        return column_array(value)
     if is_stream(value):
         raise TypeError(f"arrays are needed here, not a {type(value).__name__}")
     return np.asarray(value)
@@ -79,26 +92,39 @@ class Samples:
     weights: Named
 
     @staticmethod
-    def of(x: Any, y: Any = None, sample_weight: Any = None) -> "Samples":
-        return Samples(named(x), named(y), named(sample_weight))
+    def of(
+        x: Any, y: Any = None, sample_weight: Any = None, *, model: Described | None = None
+    ) -> "Samples":
+        """With a `model`, a DataFrame's columns go to the inputs or outputs of their names."""
+
+        def for_outputs(data: Any) -> Named:
+            if model is None or not is_frame(data):
+                return named(data)
+            return split_frame(data, model._output_ports(), needs_all=False)
+
+        if model is None or not is_frame(x):
+            inputs = named(x)
+        else:
+            inputs = split_frame(x, model._input_ports(), needs_all=True)
+        return Samples(inputs, for_outputs(y), for_outputs(sample_weight))
 
     @staticmethod
-    def of_batch(batch: Any) -> "Samples":
+    def of_batch(batch: Any, model: Described | None = None) -> "Samples":
         """From `x`, `(x, y)` or `(x, y, sample_weight)`."""
         if not isinstance(batch, tuple | list):
-            return Samples.of(batch)
+            return Samples.of(batch, model=model)
         if not 1 <= len(batch) <= 3:
             raise ValueError(f"a batch is (x, y) or (x, y, sample_weight), not {len(batch)} items")
-        return Samples.of(*batch)
+        return Samples.of(*batch, model=model)
 
     @staticmethod
-    def to_check(x: Any, y: Any, sample_weight: Any) -> "Samples":
+    def to_check(x: Any, y: Any, sample_weight: Any, model: Described | None = None) -> "Samples":
         """All of arrays, or the first batch of a stream."""
         if not is_stream(x):
-            return Samples.of(x, y, sample_weight)
+            return Samples.of(x, y, sample_weight, model=model)
         require_no_labels(y, sample_weight)
         for batch in x:
-            return Samples.of_batch(batch)
+            return Samples.of_batch(batch, model)
         raise ValueError("the data has no batches")
 
     def count(self) -> int:

@@ -64,10 +64,10 @@ def data_of(samples: Samples) -> "_native.LabelledData":
     }
 
 
-def _callers_depth() -> int:
+def callers_depth() -> int:
     """The `stacklevel` at which a warning names the user's line."""
     depth, frame = 1, sys._getframe(1)
-    while frame.f_back and frame.f_globals.get("__package__") == __package__:
+    while frame.f_back and frame.f_globals.get("__name__", "").startswith("trueshape."):
         depth, frame = depth + 1, frame.f_back
     return depth
 
@@ -115,4 +115,4 @@ def warn(report: Json | None) -> None:
     """Passes on a report's warnings."""
     for finding in report_of(report).findings if report else ():
         if finding.severity == "warning":
-            warnings.warn(FindingWarning(finding), stacklevel=_callers_depth())
+            warnings.warn(FindingWarning(finding), stacklevel=callers_depth())

@@ -1,17 +1,24 @@
 """A loaded model, with Keras's names for what it does."""
 
+import copy
+import json
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from . import _native, _training
+from . import _native, _pickling, _training
 from ._arrays import Path, Samples, all_to_engine, is_stream, named, require_no_labels, to_engine
 from ._engine import Engine, data_of, listed, spelt, warn
+from ._feeds import ArrayFeed, Feed, StreamFeed, hold_back
+from ._frames import Ports
+from ._layers import Layer, LayerTree
+from ._prediction import batches_to_predict, predict_batches
 from ._report import Report, TensorInfo
-from ._training import ArrayFeed, Feed, History, Hooks, Printer, StreamFeed
+from ._training import History, Hooks, Printer, as_reported
 
 _KERAS_BATCH_SIZE = 32
 
@@ -32,10 +39,20 @@ class Optimizer:
         self._engine.learning_rate(new_rate=float(rate))
 
 
-class Model:
+def _ports(tensors: Sequence[TensorInfo]) -> Ports:
+    return {tensor.name: tensor.shape for tensor in tensors}
+
+
+def _require_new(path: Path, overwrite: bool) -> None:
+    if not overwrite and os.path.lexists(path):
+        raise FileExistsError(f"{os.fspath(path)} exists already")
+
+
+class Model(Layer):
     """Made by `load`. Several threads may predict with it at once."""
 
     def __init__(self, engine: Engine, kind: "_native.ModelKind", seed: int = 0) -> None:
+        super().__init__(LayerTree(engine), 0)
         self._engine = engine
         self._has_layers = kind["has_layers"]
         self._random = np.random.default_rng(seed)
@@ -59,6 +76,17 @@ class Model:
     def outputs(self) -> tuple[TensorInfo, ...]:
         return self._declared.outputs
 
+    def _input_ports(self) -> Ports:
+        return _ports(self.inputs)
+
+    def _output_ports(self) -> Ports:
+        return _ports(self.outputs)
+
+    @property
+    def name(self) -> str:
+        """A graph has that of its file."""
+        return super().name if self._has_layers else self._engine.title
+
     def count_params(self) -> int:
         return self._engine.inspect()["parameters"]
 
@@ -73,7 +101,7 @@ class Model:
 
         Of a generator or a dataset, it takes one batch.
         """
-        samples = Samples.to_check(x, y, sample_weight)
+        samples = Samples.to_check(x, y, sample_weight, self)
         return self._engine.report(self._engine.check(data=data_of(samples), target=target))
 
     def predict(
@@ -81,6 +109,7 @@ class Model:
         x: Any,
         batch_size: int | None = None,
         verbose: object = 0,
+        steps: int | None = None,
         *,
         outputs: str | Sequence[str] | None = None,
     ) -> Any:
@@ -88,14 +117,45 @@ class Model:
 
         `outputs` may name inner layers or tensors. It prints nothing, whatever `verbose` is.
         """
-        inputs = [("", to_engine(x))] if type(x) is np.ndarray else all_to_engine(named(x))
-        result = self._engine.predict(inputs=inputs, outputs=listed(outputs), batch_size=batch_size)
-        if "warnings" in result:
-            warn(result["warnings"])
+
+        def on_batch(batch: Samples) -> "_native.PredictResult":
+            return self._predict(all_to_engine(batch.inputs), outputs, batch_size)
+
+        if type(x) is np.ndarray and steps is None:
+            result = self._predict([("", to_engine(x))], outputs, batch_size)
+        elif steps is None and not is_stream(x):
+            result = on_batch(Samples.of(x, model=self))
+        else:
+            batches = batches_to_predict(x, self, batch_size, steps)
+            result = predict_batches(on_batch, batches, self._has_layers)
         arrays = result["tensors"]
         if len(arrays) == 1:
             return arrays[0]
         return arrays if self._has_layers else dict(zip(result["names"], arrays, strict=True))
+
+    def _predict(
+        self, inputs: Any, outputs: str | Sequence[str] | None, batch_size: int | None
+    ) -> "_native.PredictResult":
+        result = self._engine.predict(inputs=inputs, outputs=listed(outputs), batch_size=batch_size)
+        if "warnings" in result:
+            warn(result["warnings"])
+        return result
+
+    def predict_on_batch(self, x: Any) -> Any:
+        """Like `predict`, with all the samples in one batch."""
+        samples = Samples.of(x, model=self)
+        sizes = [len(array) for _, array in samples.inputs if np.ndim(array) > 0]
+        # A graph's inputs need not have an axis of samples.
+        return self.predict(x, max(1, *sizes) if sizes and self._has_layers else None)
+
+    def __call__(self, x: Any, training: bool | None = False) -> Any:
+        """The same as `predict_on_batch`."""
+        if training:
+            raise ValueError(
+                "Trueshape runs a model in training mode only to train it, so it cannot be called "
+                "with training=True; `train_on_batch` takes one step"
+            )
+        return self.predict_on_batch(x)
 
     def reset_states(self) -> None:
         """Stateful recurrent layers start anew."""
@@ -105,6 +165,7 @@ class Model:
         self,
         optimizer: Any = None,
         loss: Any = None,
+        loss_weights: Any = None,
         *,
         metrics: Any = None,
         learning_rate: float | None = None,
@@ -118,12 +179,28 @@ class Model:
         self._engine.compile(
             optimizer=spelt(optimizer),
             loss=self._engine.spelt(loss, "loss"),
+            loss_weights=self._spell_loss_weights(loss_weights),
             metrics=[self._engine.spelt(metric, "metric") for metric in listed(metrics)],
             learning_rate=learning_rate,
             frozen=listed(freeze),
             classes=classes,
         )
         self.__dict__.pop("_declared", None)
+        self._tree.forget()
+
+    def _spell_loss_weights(self, weights: Any) -> str | None:
+        if weights is None:
+            return None
+        outputs = list(self._output_ports())
+        if isinstance(weights, Mapping):
+            if unknown := [name for name in weights if name not in outputs]:
+                raise ValueError(f"a loss weight is for `{unknown[0]}`; the outputs are {outputs}")
+            numbers: Any = {name: float(weight) for name, weight in weights.items()}
+        else:
+            numbers = [float(weight) for weight in np.ravel(weights)]
+            if len(numbers) != len(outputs):
+                raise ValueError(f"there are {len(numbers)} loss weights for the outputs {outputs}")
+        return json.dumps(numbers, allow_nan=False)
 
     def _batch_size(self, wanted: int | None) -> int:
         if wanted is not None:
@@ -139,10 +216,10 @@ class Model:
         random = self._random if shuffle else None
         if is_stream(x):
             require_no_labels(y, sample_weight)
-            return StreamFeed(x, steps, random)
+            return StreamFeed(x, steps, random, self)
         if steps is not None:
             raise ValueError("a number of steps is for a generator or a dataset, not for arrays")
-        samples = self._with_samples_first(Samples.of(x, y, sample_weight))
+        samples = self._with_samples_first(Samples.of(x, y, sample_weight, model=self))
         return ArrayFeed(samples, self._batch_size(batch_size), random)
 
     def _with_samples_first(self, samples: Samples) -> Samples:
@@ -155,19 +232,22 @@ class Model:
         return Samples(samples.inputs, named(moved["labels"]), named(moved["weights"]))
 
     def _hold_back(self, feed: Feed, share: float) -> tuple[Feed, Feed]:
-        """As in Keras, the last samples are for validation."""
         if not isinstance(feed, ArrayFeed):
             raise ValueError("validation_split is for arrays; give validation_data")
-        count = feed.samples.count()
-        kept = int(count * (1 - share))
-        if not 0 < kept < count:
-            raise ValueError(f"a validation_split of {share} does not part {count} samples")
+        kept, held = hold_back(feed.samples, share)
         # Cutting would hide that the labels are not as many as the inputs.
         feed.check(self._engine, trains=True)
-        return (
-            ArrayFeed(feed.samples.take(slice(kept)), feed.size, feed.random),
-            ArrayFeed(feed.samples.take(slice(kept, None)), feed.size, None),
-        )
+        return ArrayFeed(kept, feed.size, feed.random), ArrayFeed(held, feed.size, None)
+
+    @contextmanager
+    def _training_alone(self) -> Iterator[None]:
+        if (process := os.getpid()) == self._fitting_in:
+            raise RuntimeError("the model is training already")
+        self._fitting_in = process
+        try:
+            yield
+        finally:
+            self._fitting_in = None
 
     def fit(
         self,
@@ -194,16 +274,31 @@ class Model:
             validation = self._feed(data, batch_size, validation_steps)
         elif validation_split:
             feed, validation = self._hold_back(feed, validation_split)
-        if (process := os.getpid()) == self._fitting_in:
-            raise RuntimeError("the model is training already")
-        self._fitting_in = process
-        try:
+        with self._training_alone():
             history = self.history = History()
             hooks = Hooks([*(callbacks or []), history, *([Printer()] if verbose else [])])
             _training.fit(self, feed, validation, range(initial_epoch, epochs), class_weight, hooks)
-        finally:
-            self._fitting_in = None
         return history
+
+    def train_on_batch(
+        self,
+        x: Any,
+        y: Any = None,
+        sample_weight: Any = None,
+        class_weight: Mapping[int, float] | None = None,
+        return_dict: bool = False,
+    ) -> Any:
+        """Takes one step, and returns the loss, or a list of it and the metrics, of that batch."""
+        batch = Samples.of(x, y, sample_weight, model=self)
+        with self._training_alone():
+            self._engine.begin_batch()
+            return as_reported(_training.step(self._engine, batch, class_weight), return_dict)
+
+    def test_on_batch(
+        self, x: Any, y: Any = None, sample_weight: Any = None, return_dict: bool = False
+    ) -> Any:
+        """Like `evaluate`, with all the samples in one batch."""
+        return self.evaluate(iter([(x, y, sample_weight)]), return_dict=return_dict)
 
     def evaluate(
         self,
@@ -221,9 +316,7 @@ class Model:
         logs = _training.evaluate(self._engine, feed)
         if verbose:
             print(_training.describe(logs))
-        if return_dict:
-            return logs
-        return list(logs.values()) if len(logs) > 1 else logs["loss"]
+        return as_reported(logs, return_dict)
 
     def save(
         self,
@@ -234,12 +327,31 @@ class Model:
         include_optimizer: bool = True,
     ) -> None:
         """Writes `format`, or the one that the path's extension names, or else the model's own."""
-        if not overwrite and os.path.lexists(path):
-            raise FileExistsError(f"{os.fspath(path)} exists already")
+        _require_new(path, overwrite)
         written = self._engine.save(
             path=path, format=format, includes_optimizer=include_optimizer, overwrites=True
         )
         warn(written["report"])
+
+    def save_weights(self, path: Path, overwrite: bool = True) -> None:
+        """Writes a `.weights.h5` file, or with any other `.h5` name Keras 2's older format."""
+        _require_new(path, overwrite)
+        self._engine.save_weights(path=path)
+
+    def load_weights(self, path: Path) -> None:
+        """From a file of `save_weights`, or a whole Keras model. Changes nothing unless all fit."""
+        self._engine.load_weights(path=path)
+
+    def _own_state(self) -> dict[str, Any]:
+        return {"_random": self._random, "history": self.history}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return _pickling.unpack, (_pickling.pack(self),), self._own_state()
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> "Model":
+        twin = Model(self._engine.copy(), {"format": self.format, "has_layers": self._has_layers})
+        twin.__dict__.update(copy.deepcopy(self._own_state(), memo))
+        return twin
 
     def __repr__(self) -> str:
         return f"<trueshape.Model {self._engine.title!r}, {self.format}>"

@@ -143,6 +143,7 @@ class ListedLayer(TypedDict):
     is_trainable: bool
     is_listed: bool
     has_unknown_weights: bool
+    part: NotRequired[int]
     sublayers: list[int]
     weights: list[int]
 

@@ -10,12 +10,12 @@ from typing import Any, Literal
 from . import _live
 from ._arrays import Path, Samples, all_to_engine, named
 from ._engine import Engine, data_of, listed
+from ._keras_fit.subject import Subject
 from ._loading import load, load_to_check
 from ._model import Model
+from ._pickling import FILE_NAMES
 from ._report import Error, Report
 from ._tracing.user_code import handed_over
-
-_FILE_NAMES = {"keras_v3": "model.keras", "keras_h5": "model.h5", "frozen_graph": "model.pb"}
 
 
 def _loaded(model: Any, samples: Samples | None = None) -> Model:
@@ -38,7 +38,7 @@ def check(
     """
     try:
         if _live.is_keras_model(model):
-            samples = Samples.to_check(x, y, sample_weight)
+            samples = Samples.to_check(x, y, sample_weight, Subject(model))
             engine = _live.load(model, samples)._engine
             return engine.report(engine.check(data=data_of(samples), target=target))
         subject = model if isinstance(model, Model) else load_to_check(model)
@@ -81,7 +81,9 @@ def fix(
     change_layers: bool = False,
 ) -> Fix:
     """A repaired copy, with the shapes that it was loaded with. Raises `Error` if there is none."""
-    samples = Samples.to_check(x, y, None)
+    is_live = _live.is_keras_model(model)
+    model = model if is_live else _loaded(model)
+    samples = Samples.to_check(x, y, None, Subject(model) if is_live else model)
     engine = _loaded(model, samples)._engine.copy()
     result = engine.fix(
         data=data_of(samples),
@@ -154,7 +156,7 @@ def _as_file(model: Any) -> Iterator[Any]:
             yield path
     elif isinstance(model, Model):
         with tempfile.TemporaryDirectory() as scratch:
-            path = pathlib.Path(scratch, _FILE_NAMES.get(model.format, "model"))
+            path = pathlib.Path(scratch, FILE_NAMES.get(model.format, "model"))
             model.save(path)
             with handed_over(path, model._engine.tracing):
                 yield path

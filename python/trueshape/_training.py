@@ -1,8 +1,6 @@
 """Feeds the engine the batches of `fit` and `evaluate`, and calls the user's callbacks."""
 
-import itertools
-import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +8,7 @@ import numpy as np
 
 from ._arrays import Samples
 from ._engine import Engine, data_of, warn
+from ._feeds import Feed
 
 if TYPE_CHECKING:
     from ._model import Model
@@ -77,92 +76,18 @@ class Hooks:
                 hook(*arguments)
 
 
-class ArrayFeed:
-    """Samples in memory, cut into batches."""
-
-    def __init__(self, samples: Samples, size: int, random: np.random.Generator | None) -> None:
-        if size < 1:
-            raise ValueError(f"the batch size must be at least 1, not {size}")
-        self.samples, self.size, self.random = samples, size, random
-        self.steps: int | None = math.ceil(samples.count() / size)
-
-    def check(self, engine: Engine, trains: bool) -> None:
-        said = engine.check_samples(data=data_of(self.samples), trains=trains, batch_size=self.size)
-        warn(said.get("warnings"))
-
-    def rewind(self) -> None:
-        """Every epoch has all the samples."""
-
-    def epoch(self) -> Iterator[Samples]:
-        return self.samples.batches(self.size, self.random)
-
-
-def _is_keras_sequence(source: object) -> bool:
-    return any(
-        kind.__name__ in ("PyDataset", "Sequence") and "keras" in kind.__module__
-        for kind in type(source).__mro__
-    )
-
-
-class StreamFeed:
-    """Batches as they come. With a number of steps, an epoch goes on where the last one ended.
-
-    With `random`, the batches of a `PyDataset` or a `Sequence` come in another order on each pass.
-    """
-
-    def __init__(self, source: Any, steps: int | None, random: np.random.Generator | None) -> None:
-        if steps is not None and steps < 1:
-            raise ValueError(f"the number of steps must be at least 1, not {steps}")
-        self.source, self.limit = source, steps
-        self.steps = steps or self._length()
-        self.random = random if _is_keras_sequence(source) else None
-        self.rest: Iterator[Any] = iter(())
-
-    def _length(self) -> int | None:
-        try:
-            return getattr(self.source, "num_batches", None) or len(self.source)
-        except (TypeError, NotImplementedError):  # a generator, or a dataset that is endless
-            return None
-
-    def _open(self) -> Iterator[Any]:
-        if self.random and (length := self._length()):
-            return (self.source[int(i)] for i in self.random.permutation(length))
-        batches: Iterator[Any] = iter(self.source)
-        return batches
-
-    def check(self, engine: Engine, trains: bool) -> None:
-        """The engine checks each batch as it comes."""
-
-    def rewind(self) -> None:
-        """Has the next epoch start from the first batch."""
-        self.rest = iter(())
-
-    def epoch(self) -> Iterator[Samples]:
-        tell = Hooks([self.source])
-        tell("on_epoch_begin")
-        first = list(itertools.islice(self.rest, 1))
-        if not first:
-            self.rest = self._open()
-        for batch in itertools.islice(itertools.chain(first, self.rest), self.limit):
-            yield Samples.of_batch(batch)
-        tell("on_epoch_end")
-
-
-Feed = ArrayFeed | StreamFeed
-
-
-def _logs(figures: "list[NamedFigure]") -> Logs:
+def logs_of(figures: "list[NamedFigure]") -> Logs:
     def as_logged(value: float | list[float]) -> Any:
         return np.array(value) if isinstance(value, list) else value
 
     return {figure["name"]: as_logged(figure["value"]) for figure in figures}
 
 
-def _step(engine: Engine, batch: Samples, class_weight: Mapping[int, float] | None = None) -> Logs:
+def step(engine: Engine, batch: Samples, class_weight: Mapping[int, float] | None = None) -> Logs:
     weights = list(class_weight.items()) if class_weight else []
     result = engine.step(batch=data_of(batch), class_weights=weights)
     warn(result.get("warnings"))
-    return _logs(result["figures"])
+    return logs_of(result["figures"])
 
 
 def _feed_from_start(engine: Engine, feed: Feed) -> Logs:
@@ -170,7 +95,7 @@ def _feed_from_start(engine: Engine, feed: Feed) -> Logs:
     feed.rewind()
     logs: Logs = {}
     for batch in feed.epoch():
-        logs = _step(engine, batch)
+        logs = step(engine, batch)
     if not logs:
         raise ValueError("the data to evaluate has no batches; a generator serves only once")
     return logs
@@ -182,7 +107,7 @@ def _feed_epoch(
     logs: Logs | None = None
     for number, batch in enumerate(feed.epoch()):
         tell("on_train_batch_begin", number, {})
-        logs = _step(model._engine, batch, class_weight)
+        logs = step(model._engine, batch, class_weight)
         tell("on_train_batch_end", number, logs)
         if model.stop_training:
             break
@@ -191,6 +116,13 @@ def _feed_epoch(
             f"the data has no batches for epoch {epoch + 1}; a generator serves only once, "
             "so make it endless and give steps_per_epoch"
         )
+
+
+def as_reported(logs: Logs, return_dict: bool) -> Any:
+    """The loss, or a list of it and the metrics, or else a dictionary of them."""
+    if return_dict:
+        return logs
+    return list(logs.values()) if len(logs) > 1 else logs["loss"]
 
 
 def evaluate(engine: Engine, feed: Feed) -> Logs:
@@ -231,7 +163,7 @@ def fit(
             case "validating" if validation:
                 _feed_from_start(engine, validation)
             case "epoch_ended":
-                logs = _logs(turn["figures"])
+                logs = logs_of(turn["figures"])
                 tell("on_epoch_end", turn["epoch"], logs)
         turn = engine.advance(stop=bool(model.stop_training))
     tell("on_train_end", logs)

@@ -34,7 +34,7 @@ void mark_chosen(const Layer& layer, Json& description, const ChosenLayers& chos
     if (!layer.is_model()) mark_wrapped(config, trainable);
   }
   if (layer.is_traced()) {
-    Json& annotation = annotation_in(description);
+    Json& annotation = description.member(kAnnotation);
     if (chosen.contains(&layer)) annotation.member("trainable") = trainable;
     Json::Array& parts = annotation.member("sublayers").as_array();
     for (size_t i = 0; i < std::min(parts.size(), layer.sublayers.size()); ++i)

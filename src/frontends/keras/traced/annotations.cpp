@@ -72,8 +72,6 @@ const Json& annotation_of(const Json& description) {
   return has_tracer() ? description[kAnnotation] : none;
 }
 
-Json& annotation_in(Json& description) { return description.member(kAnnotation); }
-
 bool has_python_parts(const Json& configuration) {
   if (configuration.is_array())
     return std::ranges::any_of(configuration.as_array(), has_python_parts);

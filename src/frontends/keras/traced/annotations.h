@@ -18,8 +18,6 @@ void annotate_python_parts(Document& document, const std::filesystem::path& path
 
 // Null if the description has no annotation, or if this process could not trace it.
 const Json& annotation_of(const Json& description);
-// The same, to be changed. The description must have one.
-Json& annotation_in(Json& description);
 
 // Whether anything within a configuration is Python code that can be traced.
 bool has_python_parts(const Json& configuration);

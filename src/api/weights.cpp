@@ -172,7 +172,8 @@ EditedModel with_trainable(const Model& model, int64_t layer, bool trainable) {
   if (!document.optimizer_state.empty()) {
     document.optimizer_state.clear();
     const Json described = keras::without_loss_scaling(read_compilation(before).optimizer);
-    const bool is_known = !described.is_null() && find_update_rule(keras::Spec(described));
+    const bool is_known =
+        !described.is_null() && find_update_rule(keras::Spec(described)) != nullptr;
     if (const auto state = is_known ? read_state(before, optimizer_of(before)) : std::nullopt)
       store_state(document, optimizer_of(before), edited.under_new_names(*state));
   }

@@ -184,8 +184,13 @@ def test_an_own_schedule_sets_the_learning_rate(keras, way, tmp_path):
 
     theirs = keras.Sequential([keras.Input((4,)), keras.layers.Dense(3)])
     if way == "live":
-        theirs.compile(keras.optimizers.Adam(Warmup()), "mse")
+        twin = keras.models.clone_model(theirs)
+        twin.set_weights(theirs.get_weights())
+        for model in (theirs, twin):
+            model.compile(keras.optimizers.Adam(Warmup()), "mse")
+        trueshape.fit(twin, X, Y, batch_size=4, epochs=2, shuffle=False, verbose=0)
         assert_trains_alike(theirs)
+        assert_allclose(twin(X), theirs(X), atol=1e-4)
         return
     Warmup.get_config = lambda self: {}
     theirs.compile(keras.optimizers.Adam(Warmup()), "mse")

@@ -445,9 +445,9 @@ def own_optimizer(keras, model):
     model.compile(type("Mine", (keras.optimizers.SGD,), {})(), model.loss)
 
 
-def own_schedule(keras, model):
-    warmup = type("Warmup", (keras.optimizers.schedules.ExponentialDecay,), {})
-    model.compile(keras.optimizers.SGD(warmup(0.1, 1, 0.5)), model.loss)
+def rate_function(keras, model):
+    optimizers = keras.optimizers if keras is keras3 else keras.optimizers.legacy
+    model.compile(optimizers.SGD(lambda: 0.1), model.loss)
 
 
 def excluded_from_decay(keras, model):
@@ -480,7 +480,7 @@ OBSTACLES = {
     "`compute_loss`": overriding("compute_loss"),
     "`compute_metrics`": overriding("compute_metrics"),
     "optimizer, Mine": own_optimizer,
-    "schedule, Warmup": own_schedule,
+    "learning rate is a function": rate_function,
     "exclude_from_weight_decay": excluded_from_decay,
     "hidden/bias.* is frozen": frozen_variable,
     "regularizer.* built": late_regularizer,

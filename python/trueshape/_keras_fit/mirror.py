@@ -8,6 +8,7 @@ import numpy as np
 from .._arrays import Array, EngineArray, to_engine
 from .._layers import LayerTree
 from .._report import Error
+from .._tracing.live_file import plain_schedule_config
 from .refusals import refuse
 from .subject import Subject
 
@@ -136,7 +137,8 @@ class Mirror:
     def _settings(self) -> dict[str, Any]:
         """What the engine's step was built for, and cannot follow if a callback changes it."""
         model = self.subject.model
-        config = dict(self.subject.inner_optimizer.get_config())
+        with plain_schedule_config(self.subject.framework, self.subject.rate):
+            config = dict(self.subject.inner_optimizer.get_config())
         if not callable(self.subject.rate):
             config["learning_rate"] = None
         return {

@@ -54,9 +54,10 @@ def _optimizer(subject: Subject) -> Iterator[str]:
     for each in (outer, optimizer):
         if not is_from_keras(type(each)):
             yield f"its optimizer, {type(each).__name__}, is not one of Keras's own"
-    if callable(rate := subject.rate) and not is_from_keras(type(rate)):
+    schedule = subject.keras.optimizers.schedules.LearningRateSchedule
+    if callable(rate := subject.rate) and not isinstance(rate, schedule):
         name = getattr(rate, "__name__", type(rate).__name__)
-        yield f"its learning rate schedule, {name}, is not one of Keras's own"
+        yield f"its learning rate is a function, {name}, and not a LearningRateSchedule"
     exclusions = ("", "_names", "_pattern")
     if any(getattr(optimizer, f"_exclude_from_weight_decay{end}", None) for end in exclusions):
         yield "its optimizer uses `exclude_from_weight_decay`"

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-from .framework import is_from_keras, is_user_function
+from .framework import Framework, is_from_keras, is_user_function
 from .parts import Json
 from .user_code import LOCK, UserCode
 
@@ -67,15 +67,29 @@ def settings_with_rate(optimizer: Json) -> Json:
     return settings_with_rate(config["inner_optimizer"]) if "inner_optimizer" in config else config
 
 
+def is_users_schedule(framework: Framework, rate: Any) -> bool:
+    schedule = framework.keras.optimizers.schedules.LearningRateSchedule
+    return isinstance(rate, schedule) and not is_from_keras(rate)
+
+
+def plain_schedule_config(
+    framework: Framework, rate: Any
+) -> contextlib.AbstractContextManager[None]:
+    """Lets an optimizer give its configuration, although many users' schedules have none."""
+    if not is_users_schedule(framework, rate):
+        return contextlib.nullcontext()
+    numbers = {key: value for key, value in vars(rate).items() if isinstance(value, int | float)}
+    return _answering(rate, "get_config", numbers)
+
+
 def _spell_optimizer(code: UserCode, optimizer: Any) -> Json:
     inner = getattr(optimizer, "inner_optimizer", optimizer)
     legacy_rate = getattr(inner, "_hyper", {}).get("learning_rate")
     rate = getattr(inner, "_learning_rate", legacy_rate)
-    is_schedule = isinstance(rate, code.framework.keras.optimizers.schedules.LearningRateSchedule)
-    if not is_schedule or is_from_keras(rate):
+    if not is_users_schedule(code.framework, rate):
         return code.framework.serialize(optimizer)
     stand_in = code.stand_in(rate, "schedule")
-    with _answering(rate, "get_config", {}):  # many schedules have none
+    with plain_schedule_config(code.framework, rate):
         spelt = code.framework.serialize(optimizer)
     settings_with_rate(spelt)["learning_rate"] = stand_in
     return spelt

@@ -25,11 +25,11 @@ class Training(NamedTuple):
     epochs: int
 
 
-# Each takes Keras 3 about 30 seconds on two cores.
+# Each is meant to take Keras 3 about 30 seconds on two cores.
 TRAININGS = {
     "transformer": Training(Size(samples=4096, side=32, width=32, depth=2), 32, 3),
     "vae": Training(Size(samples=12_800, side=28, width=32, depth=2), 128, 3),
-    "siamese": Training(Size(samples=12_800, side=28, width=16, depth=2), 32, 4),
+    "siamese": Training(Size(samples=12_800, side=28, width=16, depth=2), 32, 5),
     "unet": Training(Size(samples=512, side=64, width=16, depth=3), 16, 3),
     "resnet": Training(Size(samples=8192, side=32, width=16, depth=3), 64, 4),
 }

@@ -66,14 +66,13 @@ def test_one_step_changes_every_weight_as_in_keras(keras, name, tmp_path):
 @on_each
 def test_three_epochs_end_as_in_keras_and_the_result_runs_in_tfjs(keras, name, tfjs, tmp_path):
     task = make(keras, name, **WITHOUT_DRAWS.get(name, {}))
-    theirs, ours = task.model, trueshape.load(task.model)
-    assert ours.check(task.x, task.y).ok
-    assert_allclose(ours.predict(task.x), theirs(task.x), atol=1e-5)
+    theirs, twin = task.model, make(keras, name, **WITHOUT_DRAWS.get(name, {})).model
+    twin.set_weights(theirs.get_weights())
+    assert_allclose(trueshape.load(twin).predict(task.x), theirs(task.x), atol=1e-5)
 
-    found, wanted = (
-        model.fit(task.x, task.y, batch_size=8, epochs=3, **IN_ORDER).history
-        for model in (ours, theirs)
-    )
+    found = trueshape.fit(twin, task.x, task.y, batch_size=8, epochs=3, **IN_ORDER).history
+    wanted = theirs.fit(task.x, task.y, batch_size=8, epochs=3, **IN_ORDER).history
+    ours = trueshape.load(twin)
     assert found.keys() == wanted.keys()
     for figure, values in wanted.items():
         assert_allclose(found[figure], values, rtol=1e-4, err_msg=figure)

@@ -167,6 +167,24 @@ def test_it_converts_to_graphs(keras, format, tmp_path):
 
 
 @on_both
+def test_a_subclassed_model_resumes_its_optimizer(keras):
+    class Mixed(keras.Model):
+        def __init__(self):
+            super().__init__()
+            self.shift = self.add_weight(name="shift", shape=(4,), initializer="ones")
+            self.stack = [keras.layers.Dense(4, "tanh") for _ in range(2)]
+            self.last = keras.layers.Dense(4)
+
+        def call(self, x):
+            return self.last(self.stack[1](self.stack[0](x + self.shift)))
+
+    theirs = Mixed()
+    theirs.compile(keras.optimizers.Adam(0.05), "mse")
+    theirs.fit(X, X, epochs=3, verbose=0)
+    assert_trains_alike(trueshape.load(theirs), theirs, X, X)
+
+
+@on_both
 def test_layers_of_another_framework_are_refused(keras, tmp_path):
     with pytest.raises(trueshape.Error, match="Python parts"):
         trueshape.convert(layered(keras), tmp_path / "web", "tfjs_layers_model")

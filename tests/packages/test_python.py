@@ -85,10 +85,8 @@ def test_errors_carry_findings(path):
         model.fit(X, np.tile(Y, 2), validation_split=0.2)
     with pytest.raises(trueshape.Error, match="threads"):
         trueshape.load(path, threads=0)
-    with pytest.raises(TypeError, match="no Python code"):
-        model.compile(loss=lambda labels, outputs: 0)
-    with pytest.raises(TypeError, match="save the model"):
-        trueshape.diff(path, model)
+    with pytest.raises(TypeError, match="may be Python code"):
+        model.compile(optimizer=object())
     with pytest.raises(TypeError, match="datetime64"):
         model.predict(np.zeros((1, 4), "datetime64[s]"))
 

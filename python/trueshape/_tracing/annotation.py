@@ -156,6 +156,7 @@ class _Annotator:
             "weights": [self._describe_weight(layer, variable) for variable in part.variables],
             "sublayers": self._describe_sublayers(layer),
         }
+        described["own_weights_last"] = described["is_model"] and not self.framework.is_keras3
         if reason := self.unsaveable.get(id(layer)):
             described["unsaveable"] = reason
         if _overrides(layer, "save_own_variables") and part.variables:

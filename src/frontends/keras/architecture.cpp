@@ -223,6 +223,15 @@ void gather(const Layer& layer, std::unordered_set<const Layer*>& seen,
   for (const Sublayer& sublayer : layer.sublayers) gather(*sublayer.layer, seen, layers);
 }
 
+void gather_weights(const Layer& layer, std::unordered_set<const Layer*>& seen,
+                    std::vector<OwnedWeight>& weights) {
+  if (!seen.insert(&layer).second) return;
+  const auto first = std::ssize(weights);
+  for (const Sublayer& sublayer : layer.sublayers) gather_weights(*sublayer.layer, seen, weights);
+  auto place = layer.lists_own_weights_last() ? weights.end() : weights.begin() + first;
+  for (const Weight& weight : layer.weights) place = weights.insert(place, {&layer, &weight}) + 1;
+}
+
 }  // namespace
 
 Architecture::Architecture(const Document& document) {
@@ -251,9 +260,8 @@ std::vector<const Layer*> layers_within(const Layer& layer) {
 
 std::vector<OwnedWeight> weights_within(const Layer& layer) {
   std::vector<OwnedWeight> weights;
-  for (const Layer* inner : layers_within(layer)) {
-    for (const Weight& weight : inner->weights) weights.push_back({inner, &weight});
-  }
+  std::unordered_set<const Layer*> seen;
+  gather_weights(layer, seen, weights);
   if (layer.trainable) std::ranges::stable_partition(weights, &OwnedWeight::trainable);
   return weights;
 }

@@ -85,6 +85,8 @@ struct Layer {
 
   bool is_model() const { return kind == Kind::kSequential || kind == Kind::kFunctional; }
   bool is_traced() const { return kind == Kind::kTraced; }
+  // A subclassed model of Keras 2 lists its own weights after those of its sublayers.
+  bool lists_own_weights_last() const { return annotation["own_weights_last"] == Json(true); }
   bool is_input() const { return class_name == "InputLayer"; }
 };
 

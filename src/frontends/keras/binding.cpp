@@ -26,11 +26,12 @@ void gather_slots(Layer& layer, std::vector<std::string_view> scopes,
                   std::unordered_set<const Layer*>& seen, std::vector<Slot>& slots) {
   if (!seen.insert(&layer).second) return;
   scopes.push_back(layer.name);
-  for (Weight& weight : layer.weights) {
-    slots.push_back({&weight, layer.trainable && weight.learnt, scopes});
-  }
+  const auto first = std::ssize(slots);
   for (const Sublayer& sublayer : layer.sublayers)
     gather_slots(*sublayer.layer, scopes, seen, slots);
+  auto place = layer.lists_own_weights_last() ? slots.end() : slots.begin() + first;
+  for (Weight& weight : layer.weights)
+    place = slots.insert(place, {&weight, layer.trainable && weight.learnt, scopes}) + 1;
 }
 
 // The slots of `layer` and its sublayers, in the order of `weights_within`.

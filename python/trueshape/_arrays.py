@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 
 from ._frames import Ports, column_array, frame_array, is_frame, is_series, split_frame
 
+KERAS_BATCH_SIZE = 32
+
 Array = NDArray[Any]
 Path = str | os.PathLike[str]
 # An array of strings goes to the engine as its shape and a list of its items.

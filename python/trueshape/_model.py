@@ -11,7 +11,16 @@ from typing import Any
 import numpy as np
 
 from . import _native, _pickling, _training
-from ._arrays import Path, Samples, all_to_engine, is_stream, named, require_no_labels, to_engine
+from ._arrays import (
+    KERAS_BATCH_SIZE,
+    Path,
+    Samples,
+    all_to_engine,
+    is_stream,
+    named,
+    require_no_labels,
+    to_engine,
+)
 from ._engine import Engine, data_of, listed, spelt, warn
 from ._feeds import ArrayFeed, Feed, StreamFeed, hold_back
 from ._frames import Ports
@@ -19,8 +28,6 @@ from ._layers import Layer, LayerTree
 from ._prediction import batches_to_predict, predict_batches
 from ._report import Report, TensorInfo
 from ._training import History, Hooks, Printer, as_reported
-
-_KERAS_BATCH_SIZE = 32
 
 
 class Optimizer:
@@ -206,7 +213,7 @@ class Model(Layer):
         if wanted is not None:
             return wanted
         declared = (described.shape[0] for described in self.inputs if described.shape)
-        return next((n for n in declared if isinstance(n, int) and n > 0), _KERAS_BATCH_SIZE)
+        return next((n for n in declared if isinstance(n, int) and n > 0), KERAS_BATCH_SIZE)
 
     def _feed(
         self, data: Sequence[Any], batch_size: int | None, steps: int | None, shuffle: bool = False

@@ -46,7 +46,11 @@ def pack(model: "Model") -> PackedModel:
             if file.is_file()
         }
     objects = engine.tracing.custom_objects() if engine.tracing else {}
-    return PackedModel(engine.title, path, files, settings, objects or None)
+    packed = PackedModel(engine.title, path, files, settings, objects or None)
+    # A live Lambda is traced, but its copy has only the bytecode, which may be beyond reading.
+    if engine.tracing and model._declared.ok and not (copied := unpack(packed)._declared).ok:
+        raise TypeError(f"the model cannot be pickled: {copied.findings[0].message}")
+    return packed
 
 
 def unpack(packed: PackedModel) -> "Model":

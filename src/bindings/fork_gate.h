@@ -15,7 +15,7 @@ class ForkGate {
   void enter();
   void leave();
 
-  // Call this before a fork. It returns once no thread is inside, and lets none enter.
+  // Call this before a fork. It returns once no other thread is inside, and lets none enter.
   void close();
   void reopen_in_parent();
   static void reopen_in_child();

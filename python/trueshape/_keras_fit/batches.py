@@ -9,13 +9,11 @@ from typing import Any
 
 import numpy as np
 
-from .._arrays import Samples, is_stream, require_no_labels
+from .._arrays import KERAS_BATCH_SIZE, Samples, is_stream, require_no_labels
 from .._engine import Engine, callers_depth
 from .._feeds import ArrayFeed, batches_of, count_batches, is_keras_sequence, notify
 from .._frames import is_series
 from .subject import Subject
-
-_KERAS_BATCH_SIZE = 32
 
 
 def _series_as_columns(data: Any) -> Any:
@@ -70,7 +68,7 @@ class Batches:
         self.subject, self.source, self.limit, self.random = subject, data, steps, random
         self.arrays: ArrayFeed | None = None
         if isinstance(data, Samples):
-            usual = math.ceil(data.count() / steps) if steps else _KERAS_BATCH_SIZE
+            usual = math.ceil(data.count() / steps) if steps else KERAS_BATCH_SIZE
             self.arrays = ArrayFeed(data, size or usual, random)
         self.length = self.arrays.steps if self.arrays else count_batches(data)
         self.steps = steps or self.length

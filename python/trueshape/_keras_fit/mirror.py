@@ -122,6 +122,9 @@ class Mirror:
 
     def __init__(self, subject: Subject, tree: LayerTree) -> None:
         self.subject, self.engine = subject, tree.engine
+        if subject.model.run_eagerly and self._functions():
+            name = subject.framework.name_of(self._functions()[0])
+            refuse(subject.model, f"with `run_eagerly`, `{name}` runs anew in each step")
         self.weights = _link_weights(subject, tree)
         self.state = _link_optimizer(subject, tree, self.weights)
         listed = enumerate(tree.listing["weights"])
@@ -133,6 +136,9 @@ class Mirror:
         self._take_rate()
         values = [(position, to_engine(link.read())) for position, link in enumerate(self.state)]
         self.engine.set_optimizer_state(values=values)
+
+    def _functions(self) -> list[Any]:
+        return self.engine.tracing.functions() if self.engine.tracing else []
 
     def _settings(self) -> dict[str, Any]:
         """What the engine's step was built for, and cannot follow if a callback changes it."""
@@ -150,9 +156,9 @@ class Mirror:
     def _attributes(self) -> dict[str, Any]:
         """Keras fixes these only when it traces its first step, after some hooks have run."""
         return {
-            f"the `{name}` of `{layer.name}`": value
-            for layer in self.subject.layers()
-            for name, value in vars(layer).items()
+            f"the `{name}` of `{self.subject.framework.name_of(owner)}`": value
+            for owner in [*self.subject.layers(), *self._functions()]
+            for name, value in getattr(owner, "__dict__", {}).items()
             if isinstance(value, int | float) and not name.startswith(("_", "stop_"))
         }
 

@@ -113,7 +113,7 @@ def _layers(subject: Subject) -> Iterator[str]:
     for layer in subject.layers():
         if vars(layer).get("stateful") or vars(layer).get("_stateful"):
             yield f"`{layer.name}` is stateful, and its states cannot be shared with Keras"
-        if is_from_keras(type(layer)):
+        if is_from_keras(type(layer)) and type(layer).__name__ != "Lambda":
             yield from _late_settings(subject, layer)
         elif subject.model.run_eagerly:
             yield f"with `run_eagerly`, the Python code of `{layer.name}` runs anew in each step"

@@ -14,8 +14,9 @@ def _reply_to(request: dict[str, Any]) -> Reply:
         case "import":
             import_file(request["file"])
             return Reply({})
-        case "has_objects":
-            return Reply(code_for(request["file"]) is not None)
+        case "code":
+            code = code_for(request["file"])
+            return Reply(code and ("objects" if code.model is None else "live"))
         case "annotate":
             return Reply(annotate(code_for(request["file"]), request))
     from .traces import trace

@@ -4,20 +4,12 @@ A file is data. Keras would unmarshal a function from it, or import a module tha
 description reaches Keras only if all that it names is Keras's own or has been handed over.
 """
 
-import copy
 from typing import Any
 
 from .framework import is_from_keras
+from .harmless import UnsafeDescriptionError, has_keras_module, require_harmless
 from .parts import Json
 from .user_code import UserCode
-
-_FUNCTION_MODULES = ("activations", "constraints", "initializers", "losses", "metrics")
-# The wrappers in which Keras stores plain data.
-_DATA = ("bytes", "ellipsis", "keras_tensor", "numpy", "slice", "tensor", "tuple")
-
-
-class UnsafeDescriptionError(Exception):
-    pass
 
 
 def _name_in(description: Json) -> str:
@@ -27,9 +19,8 @@ def _name_in(description: Json) -> str:
     return str(description.get("config") if is_function else description.get("class_name"))
 
 
-def find_object(code: UserCode, description: Json) -> Any:
-    """The class or function that the user has handed over under this name, or None."""
-    if isinstance(description, dict) and _has_keras_module(description):
+def _handed_over(code: UserCode, description: Json) -> tuple[str, Any] | None:
+    if isinstance(description, dict) and has_keras_module(description):
         return None
     name = _name_in(description)
     registered = description.get("registered_name") if isinstance(description, dict) else None
@@ -38,40 +29,47 @@ def find_object(code: UserCode, description: Json) -> Any:
     for key in (registered, name, name.rpartition(">")[2]):
         found = known.get(key) if isinstance(key, str) and key != "function" else None
         if found is not None:
-            return None if is_from_keras(found) and _is_named(found, name) else found
+            return None if is_from_keras(found) and _is_named(found, name) else (str(key), found)
     return None
+
+
+def find_object(code: UserCode, description: Json) -> Any:
+    """The class or function that the user has handed over under this name, or None."""
+    found = _handed_over(code, description)
+    return found[1] if found else None
 
 
 def _is_named(thing: object, name: str) -> bool:
     return getattr(thing, "__name__", None) == name
 
 
-def _has_keras_module(description: dict[str, Json]) -> bool:
-    return str(description.get("module")).partition(".")[0] in ("keras", "tf_keras")
+def _made_safe_object(code: UserCode, description: dict[str, Json]) -> dict[str, Json]:
+    """Keras goes by other members than we do, so all of them are made to name the same thing."""
+    kind, config = description["class_name"], description.get("config")
+    if found := _handed_over(code, description):
+        names = {"config" if kind == "function" else "class_name": found[0]}
+        no_module = {"module": None} if "module" in description else {}
+        return description | names | no_module | {"registered_name": found[0]}
+    is_named_lambda = (
+        kind == "Lambda" and isinstance(config, dict) and names_its_function(code, config)
+    )
+    if not is_named_lambda:
+        require_harmless(code.framework, description, _name_in(description))
+    elif "module" in description:
+        return description | {"module": "keras.layers", "registered_name": None}
+    return description | ({"registered_name": None} if "registered_name" in description else {})
 
 
-def _require_safe_object(code: UserCode, description: dict[str, Json]) -> None:
-    kind = description["class_name"]
-    if kind in ("Lambda", "TorchModuleWrapper", "TFSMLayer", "__lambda__"):
-        config = description.get("config")
-        if kind != "Lambda" or not isinstance(config, dict) or not names_its_function(code, config):
-            raise UnsafeDescriptionError(f"its settings hold a {kind}, which would run stored code")
-    elif kind not in [f"__{name}__" for name in _DATA] and not find_object(code, description):
-        module = description.get("module")
-        is_trusted = _has_keras_module(description) and (
-            kind != "function" or str(module).endswith(_FUNCTION_MODULES)
-        )
-        if module is not None and not is_trusted:
-            raise UnsafeDescriptionError(f"it needs `{_name_in(description)}` as a custom object")
-
-
-def require_safe(code: UserCode, json: Json) -> None:
-    if isinstance(json, dict) and "class_name" in json:
-        _require_safe_object(code, json)
-    if isinstance(json, dict) and "lambda" in [json.get(key) for key in json if "_type" in key]:
+def made_safe(code: UserCode, json: Json) -> Json:
+    """A copy that Keras may be given. Raises if there can be none."""
+    if isinstance(json, list):
+        return [made_safe(code, item) for item in json]
+    if not isinstance(json, dict):
+        return json
+    if "lambda" in [json[key] for key in json if key.endswith("_type")]:
         raise UnsafeDescriptionError("its settings hold a lambda, which would run stored code")
-    for item in json.values() if isinstance(json, dict) else json if isinstance(json, list) else ():
-        require_safe(code, item)
+    safe = _made_safe_object(code, json) if "class_name" in json else json
+    return {key: made_safe(code, item) for key, item in safe.items()}
 
 
 def names_its_function(code: UserCode, config: dict[str, Json]) -> bool:
@@ -90,12 +88,11 @@ def _with_tuples(json: Json) -> Any:
 
 
 def instantiate(code: UserCode, kind: Any, config: Json) -> Any:
-    require_safe(code, config)
+    settings = _with_tuples(made_safe(code, config)) if isinstance(config, dict) else {}
     framework = code.framework
     safe_mode = framework.internal("saving.serialization_lib").SafeModeScope(True)
     with safe_mode, framework.keras.saving.custom_object_scope(code.objects):
-        settings = _with_tuples(copy.deepcopy(config)) if isinstance(config, dict) else {}
-        return kind.from_config(settings) if hasattr(kind, "from_config") else kind(**settings)
+        return kind.from_config(settings)
 
 
 def find_function(code: UserCode, description: Json) -> Any:
@@ -110,7 +107,7 @@ def find_function(code: UserCode, description: Json) -> Any:
     if function is None:
         return None
     keras = code.framework.keras
-    settings = {key: value for key, value in config.items() if key != "fn"}
+    settings = {key: value for key, value in made_safe(code, config).items() if key != "fn"}
     if description.get("class_name") == "MeanMetricWrapper":
         return keras.metrics.MeanMetricWrapper(function, **settings)
     return loss_wrapper(code)(function, **settings)

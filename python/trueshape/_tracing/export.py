@@ -108,15 +108,24 @@ class _Exporter:
             node.op = "CallLayer"
 
     def make_draws_plain(self) -> None:
-        seeded: set[str] = set()
+        seed_of: dict[str, str] = {}  # for each op that works on a fresh seed, that seed
+        draws: dict[str, list[Any]] = {}
         for op in self.graph.get_operations():
-            is_seeded = any(x.op.name in seeded for x in op.inputs)
-            if is_seeded and op.type in _PLAIN_RANDOM_OPS:
+            seed = next((seed_of[x.op.name] for x in op.inputs if x.op.name in seed_of), None)
+            if seed is None:
+                if SEED_NAME in op.name:
+                    seed_of[op.name] = op.name
+            elif "Get" in op.type or not op.type.startswith("Stateless"):
+                if op.outputs and _is_seed(op.outputs[0]):
+                    seed_of[op.name] = seed
+            else:
+                draws.setdefault(seed, []).append(op)
+        # Draws that share a seed are meant to agree, as for an image and its mask.
+        for op, *others in draws.values():
+            if not others and op.type in _PLAIN_RANDOM_OPS:
                 node = self.nodes[op.name]
                 node.op = _PLAIN_RANDOM_OPS[op.type]
                 del node.input[1:]
-            elif SEED_NAME in op.name or (is_seeded and op.outputs and _is_seed(op.outputs[0])):
-                seeded.add(op.name)
 
     def overrides_gradient(self) -> bool:
         functions = self.definition.library.function

@@ -7,8 +7,8 @@ from functools import cache
 from typing import Any
 
 _PACKAGES = ("keras", "tf_keras")
-# These compute what Keras's activations of the same names do.
-_ACTIVATIONS_OF_TENSORFLOW = ("elu", "relu", "selu", "sigmoid", "softplus", "softsign", "tanh")
+# The ops of these names compute what Keras's activations do. Others, such as `gelu`, may not.
+_PLAIN_ACTIVATIONS = ("elu", "relu", "selu", "sigmoid", "softplus", "softsign", "tanh")
 
 
 def package_of(thing: object) -> str:
@@ -24,8 +24,9 @@ def is_user_function(thing: object) -> bool:
     """Whether an activation, a loss or the like is one that its name would not explain."""
     if not callable(thing) or isinstance(thing, type):
         return False
-    if package_of(thing) == "tensorflow":
-        return getattr(thing, "__name__", "") not in _ACTIVATIONS_OF_TENSORFLOW
+    is_op = is_from_keras(thing) and thing.__module__.split(".")[2:3] in (["ops"], ["backend"])
+    if is_op or package_of(thing) == "tensorflow":
+        return getattr(thing, "__name__", "") not in _PLAIN_ACTIVATIONS
     if not is_from_keras(thing):
         return True
     if type(thing).__name__ not in ("LossFunctionWrapper", "MeanMetricWrapper"):

@@ -13,8 +13,8 @@ def call_layer(part: Part, request: Json, tensors: Sequence[Any]) -> Any:
     def read_constant(constant: Json) -> Any:
         if not isinstance(constant, dict | list):
             return constant
-        custom_objects.require_safe(part.code, constant)
-        return framework.keras.saving.deserialize_keras_object(constant, safe_mode=True)
+        safe = custom_objects.made_safe(part.code, constant)
+        return framework.keras.saving.deserialize_keras_object(safe, safe_mode=True)
 
     arguments = structure.decode(request["arguments"], tensors, None, read_constant) or []
     keywords = structure.decode(request["keywords"], tensors, None, read_constant) or {}

@@ -1,5 +1,6 @@
 """Finds or makes the trace that the engine asks for."""
 
+import contextlib
 import json
 from collections.abc import Iterator
 from functools import partial
@@ -7,7 +8,7 @@ from typing import Any
 
 from . import invocation, structure
 from .failures import describe
-from .parts import Json, Part, Reply
+from .parts import Json, Part, Reply, find_part
 from .user_code import LOCK
 
 # After so many traces of one part, its sizes are left free, as TensorFlow does to stop retracing.
@@ -141,7 +142,7 @@ def _trace_on_tensorflow(part: Part, request: Json) -> Reply:
     from .probing import explain
 
     is_unbuilt = part.role == "layer" and part.variables is None
-    call = [request.get(key) for key in ("training", "arguments", "keywords")]
+    call = [request.get(key) for key in ("training", "trainable", "arguments", "keywords")]
     for types in _types_to_try(part, request["types"]):
         key = json.dumps([call, types])
         if key not in part.traces:
@@ -175,6 +176,20 @@ def _without_tensorflow(part: Part, request: Json) -> Reply:
     return Reply(facts)
 
 
+@contextlib.contextmanager
+def _marked_trainable(flags: list[tuple[int, bool]]) -> Iterator[None]:
+    """Code such as a batch norm's asks whether its layer is frozen, which the engine decides."""
+    layers = [(find_part(number).target, flag) for number, flag in flags]
+    changed = [layer for layer, flag in layers if getattr(layer, "_trainable", flag) != flag]
+    for layer in changed:
+        layer._trainable = not layer._trainable
+    try:
+        yield
+    finally:
+        for layer in changed:
+            layer._trainable = not layer._trainable
+
+
 def trace(part: Part, request: Json) -> Reply:
     if part.obstacle:
         return Reply({"failure": part.obstacle})
@@ -182,4 +197,5 @@ def trace(part: Part, request: Json) -> Reply:
         if part.code.framework.backend != "tensorflow":
             return _without_tensorflow(part, request)
         part.target = invocation.wrapped(part)
-        return _trace_on_tensorflow(part, request)
+        with _marked_trainable(request.get("trainable", [])):
+            return _trace_on_tensorflow(part, request)

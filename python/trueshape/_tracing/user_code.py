@@ -74,11 +74,16 @@ class UserCode:
             wrapped = [getattr(part.target, name, None) for name in ("function", "fn", "_fn")]
             for thing in filter(callable, [part.target, *wrapped]):
                 named = thing if hasattr(thing, "__name__") else type(thing)
-                if not is_from_keras(named) and named.__name__ != "<lambda>":
-                    objects.setdefault(
-                        self.framework.keras.saving.get_registered_name(named), named
-                    )
+                if is_from_keras(named) or (named.__name__ == "<lambda>" and part.role == "layer"):
+                    continue
+                name = self.framework.keras.saving.get_registered_name(named)
+                if name == "<lambda>" or objects.setdefault(name, named) is not named:
+                    raise TypeError(f"the name `{name}` does not tell which Python code is meant")
         return objects
+
+    def functions(self) -> list[Any]:
+        """The activations, losses and the like."""
+        return [part.target for part in self._parts.values() if part.role != "layer"]
 
     def forget_traces(self) -> None:
         self.constants.clear()
@@ -131,8 +136,20 @@ def _run_as_module(path: str) -> ModuleType:
     return module
 
 
+def _is_users_own(thing: object, folder: Path) -> bool:
+    """A model file must not reach whatever else the user's code imports, such as `os.system`."""
+    if not callable(thing) or is_from_keras(thing):
+        return False
+    if isinstance(thing, type) and framework_of(thing):
+        return True
+    module = sys.modules.get(getattr(thing, "__module__", ""))
+    source = getattr(getattr(thing, "__code__", None), "co_filename", None)
+    file = Path(source or getattr(module, "__file__", None) or os.devnull).resolve()
+    return file.is_relative_to(folder) and "site-packages" not in file.relative_to(folder).parts
+
+
 def import_file(path: str) -> None:
-    """Takes the file's `custom_objects` dictionary, or else all its classes and functions."""
+    """Takes the file's `custom_objects` dictionary, or else its own classes and functions."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     sys.path.insert(0, str(Path(path).resolve().parent))
     # What the file prints must not get into the command's own output.
@@ -140,5 +157,6 @@ def import_file(path: str) -> None:
         names = vars(_run_as_module(path))
     chosen = names.get("custom_objects")
     if not isinstance(chosen, Mapping):
-        chosen = {name: value for name, value in names.items() if callable(value)}
+        folder = Path(path).resolve().parent
+        chosen = {name: value for name, value in names.items() if _is_users_own(value, folder)}
     _imported.append(dict(chosen))

@@ -37,12 +37,24 @@ Json with_bare_function(Json saved) {
   return saved;
 }
 
+void erase_annotations(Json& json) {
+  if (json.is_array()) std::ranges::for_each(json.as_array(), erase_annotations);
+  if (!json.is_object()) return;
+  json.erase(kAnnotation);
+  for (auto& [key, item] : json.as_object()) erase_annotations(item);
+}
+
 }  // namespace
 
 void annotate_python_parts(Document& document, const std::filesystem::path& path) {
   if (!has_tracer()) return;
-  const Json question = Json::Object{{"ask", "has_objects"}, {"file", path.string()}};
-  if (ask_tracer(question).facts != Json(true)) return;
+  const Json code = ask_tracer(Json::Object{{"ask", "code"}, {"file", path.string()}}).facts;
+  // Only the temporary file of a live model is the tracer's own work.
+  if (code != Json("live")) {
+    erase_annotations(document.model);
+    erase_annotations(document.compile);
+  }
+  if (code.is_null()) return;
 
   const Json request = Json::Object{{"ask", "annotate"},
                                     {"file", path.string()},

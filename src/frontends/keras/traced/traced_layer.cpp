@@ -127,6 +127,16 @@ class LayerSurroundings final : public tensorflow::Surroundings {
   const Json& calls_;
 };
 
+// The user's objects do not know what has been frozen since they were loaded.
+Json trainable_flags(const Layer& layer) {
+  Json::Array flags;
+  for (const Layer* inner : layers_within(layer)) {
+    if (const Json& id = inner->annotation["id"]; id.is_integer())
+      flags.emplace_back(Json::Array{id, inner->updates_statistics});
+  }
+  return flags;
+}
+
 void add_losses(Lowering& lowering, const Json& positions, const Values& results) {
   for (const Json& position : positions.as_array())
     lowering.lowered().added_losses.push_back(results.at(position.as_integer()));
@@ -154,6 +164,7 @@ Operand expand_traced_layer(Lowering& lowering, const Layer& layer, const Argume
   }
   Values inputs;
   Json request = Json::Object{{"training", arguments.mode.training}};
+  request.member("trainable") = trainable_flags(layer);
   request.member("arguments") = encode_operand({.items = arguments.positional}, inputs);
   request.member("keywords") = encode_operand(arguments.keywords, inputs);
   const uint32_t free_axes = free_input_axes(lowering.lowered().program);

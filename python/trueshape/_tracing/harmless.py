@@ -50,5 +50,9 @@ def require_harmless(framework: Framework, description: dict[str, Json], name: s
     else:
         home = str(getattr(found, "__module__", "")).split(".")
         is_harmless = any(kind in home for kind in _KINDS_OF_FUNCTION)
-    if not is_harmless or not is_from_keras(found) or found.__name__ in _RUN_THEIR_SETTINGS:
+    if (
+        not is_harmless
+        or not is_from_keras(found)
+        or getattr(found, "__name__", "") in _RUN_THEIR_SETTINGS
+    ):
         raise UnsafeDescriptionError(f"it needs `{name}` as a custom object")

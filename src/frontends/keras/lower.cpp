@@ -87,10 +87,11 @@ class ModelLowering {
   // A subclass of Model has no wiring unless it has been traced and has seen data.
   [[noreturn]] void fail_without_wiring() {
     if (model_.is_traced()) {
-      throw Error(at_layer(model_.name, model_.class_name,
-                           {.code = Code::kUnsupportedOp,
-                            .message = "it declares no inputs, and has never been called",
-                            .help = "call it on a batch of data first"}));
+      throw Error(at_layer(
+          model_.name, model_.class_name,
+          {.code = Code::kUnsupportedOp,
+           .message = "it declares no inputs, and has no record of any",
+           .help = "check it with data, or call it on a batch before you load or save it"}));
     }
     lowering_.invoke(model_, {});
     throw Error(lowering_.graph().faults().back().finding);

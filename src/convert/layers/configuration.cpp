@@ -139,7 +139,9 @@ class Writer {
   }
 
  private:
-  bool is_from_lambda(const Layer& layer) const { return lambdas_ && lambdas_->has_made(layer); }
+  bool is_from_lambda(const Layer& layer) const {
+    return lambdas_ != nullptr && lambdas_->has_made(layer);
+  }
 
   const Graph& lowered() {
     if (!lowered_) lowered_ = keras::lower(source_, part_).program;

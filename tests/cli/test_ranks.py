@@ -11,11 +11,11 @@ import pytest
 from support.cli import BINARY, FORMATS, data_arguments, report
 from support.models import Layers, compiled, read_weights
 
-MPIRUN = ["mpirun", "--oversubscribe", "--quiet"]
+# Open MPI never frees what it starts with. Its `-x` would reach only the first program of a line.
+MPIRUN = ["env", "ASAN_OPTIONS=detect_leaks=0", "mpirun", "--oversubscribe", "--quiet"]
 MPIRUN += ["--mca", "oob_tcp_if_include", "lo", "--mca", "pml", "ob1", "--mca", "btl", "self,vader"]
 MPIRUN += ["--mca", "btl_vader_single_copy_mechanism", "none"]
 MPIRUN += ["--allow-run-as-root"] if os.geteuid() == 0 else []
-MPIRUN += ["-x", "ASAN_OPTIONS=detect_leaks=0"]  # Open MPI never frees what it starts with
 
 RANDOM = np.random.default_rng(0)
 # In batches of 10, four ranks get unequal parts, and the last batch leaves two without any.

@@ -162,15 +162,19 @@ class PythonHost final : public bindings::Host {
 // While Python is shutting down, it ends a thread that asks for the GIL by unwinding its stack,
 // which C++ does not survive. Such a thread sleeps here until the process is gone. Were this
 // inlined into a destructor, the unwinding would abort before it came to that.
-[[gnu::noinline]] void take_gil(PyThreadState* thread) {
+[[gnu::noinline]] void sleeping_at_shutdown(FunctionRef<void()> use_python) {
   struct Trap {
     bool is_set = true;
     ~Trap() {
       while (is_set) std::this_thread::sleep_for(std::chrono::hours(1));
     }
   } trap;
-  PyEval_RestoreThread(thread);
+  use_python();
   trap.is_set = false;
+}
+
+void take_gil(PyThreadState* thread) {
+  sleeping_at_shutdown([&] { PyEval_RestoreThread(thread); });
 }
 
 // While it lives, other threads may run Python, and a fork waits.
@@ -253,21 +257,33 @@ int run_program(const nb::list& line) {
   return status;
 }
 
+// Returns a new reference, or null if Python has raised. Python may end the thread at any point in
+// here, so no object with a destructor is alive.
+PyObject* call_tracer(const std::string& request) {
+  PyObject* module = PyErr_Occurred() ? nullptr : PyImport_ImportModule("trueshape._tracing");
+  if (!module) return nullptr;
+  PyObject* text = PyBytes_FromStringAndSize(request.data(), std::ssize(request));
+  PyObject* reply = PyObject_CallMethod(module, "answer", "N", text);
+  Py_DecRef(module);
+  return reply;
+}
+
 // What `_tracing` raises, such as KeyboardInterrupt, stays set until the engine's call has ended.
 TracerReply ask_python(const Json& request) {
   const std::string text = request.dump();
-  const nb::gil_scoped_acquire gil;
-  if (!PyErr_Occurred()) {
-    try {
-      const nb::object reply = nb::module_::import_("trueshape._tracing")
-                                   .attr("answer")(nb::bytes(text.data(), text.size()));
-      return {Json::parse(Bytes("the tracer's reply", string_of(reply[0]))),
-              Bytes("a traced graph", string_of(reply[1]))};
-    } catch (nb::python_error& error) {
-      error.restore();
-    }
-  }
-  throw Error({.code = Code::kUsage, .message = "interrupted"});
+  PyGILState_STATE gil{};
+  PyObject* answer = nullptr;
+  sleeping_at_shutdown([&] {
+    gil = PyGILState_Ensure();
+    answer = call_tracer(text);
+  });
+  std::optional<std::pair<std::string, std::string>> reply;
+  if (const nb::object owned = nb::steal(answer))
+    reply = {string_of(owned[0]), string_of(owned[1])};
+  PyGILState_Release(gil);
+  if (!reply) throw Error({.code = Code::kUsage, .message = "interrupted"});
+  return {Json::parse(Bytes("the tracer's reply", std::move(reply->first))),
+          Bytes("a traced graph", std::move(reply->second))};
 }
 
 }  // namespace

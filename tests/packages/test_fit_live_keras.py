@@ -2,7 +2,6 @@
 
 import csv
 import math
-import signal
 
 import keras as keras3
 import numpy as np
@@ -390,9 +389,7 @@ def test_the_progress_bar_is_that_of_keras(keras, capsys):
 def test_the_model_keeps_its_steps_however_the_training_ends(keras, failure):
     def batches():
         yield from [(X, Y)] * 3
-        if failure is KeyboardInterrupt:
-            signal.raise_signal(signal.SIGINT)
-        yield 1 / 0
+        raise failure
 
     theirs, ours = twins(lambda: classifier(keras, metrics=()))
     with pytest.raises(failure):

@@ -22,6 +22,7 @@ constexpr Outputs kOutputs[] = {
     {"CTCBeamSearchDecoder",
      "decoded_indices*top_paths decoded_values*top_paths decoded_shape*top_paths log_probability"},
     {"CTCGreedyDecoder", "decoded_indices decoded_values decoded_shape log_probability"},
+    {"CTCLoss", "loss gradient"},
     {"CombinedNonMaxSuppression", "nmsed_boxes nmsed_scores nmsed_classes valid_detections"},
     {"DecodeWav", "audio sample_rate"},
     {"DenseToDenseSetOperation DenseToSparseSetOperation SparseToSparseSetOperation",

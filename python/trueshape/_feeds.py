@@ -59,14 +59,18 @@ def notify(source: object, hook: str) -> None:
         method()
 
 
+def require_some_steps(steps: int | None) -> None:
+    if steps is not None and steps < 1:
+        raise ValueError(f"the number of steps must be at least 1, not {steps}")
+
+
 class StreamFeed:
     """Batches as they come. With a number of steps, an epoch goes on where the last one ended."""
 
     def __init__(
         self, source: Any, steps: int | None, random: np.random.Generator | None, model: Described
     ) -> None:
-        if steps is not None and steps < 1:
-            raise ValueError(f"the number of steps must be at least 1, not {steps}")
+        require_some_steps(steps)
         self.source, self.limit, self.random, self.model = source, steps, random, model
         self.steps = steps or count_batches(source)
         self.rest: Iterator[Any] = iter(())

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ._arrays import Described, Samples, is_stream
-from ._feeds import batches_of
+from ._feeds import batches_of, require_some_steps
 
 if TYPE_CHECKING:
     from ._native import PredictResult
@@ -18,8 +18,7 @@ def batches_to_predict(
     x: Any, model: Described, batch_size: int | None, steps: int | None
 ) -> Iterator[Samples]:
     """The first `steps` batches of a stream or of arrays. Labels in a batch are dropped."""
-    if steps is not None and steps < 1:
-        raise ValueError(f"the number of steps must be at least 1, not {steps}")
+    require_some_steps(steps)
     if is_stream(x):
         inputs = (batch[0] if isinstance(batch, tuple | list) else batch for batch in batches_of(x))
         return (Samples.of(each, model=model) for each in itertools.islice(inputs, steps))

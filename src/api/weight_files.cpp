@@ -5,6 +5,7 @@
 #include "core/base/elements.h"
 #include "core/base/fail.h"
 #include "frontends/keras/architecture.h"
+#include "frontends/keras/formats/keras_v3.h"
 #include "frontends/keras/formats/keras_writers.h"
 #include "frontends/keras/formats/part.h"
 #include "frontends/registry/read_model.h"
@@ -76,8 +77,7 @@ WeightFile::WeightFile(const Model& model, const std::filesystem::path& path) {
   // As in Keras, the older format's optimizer is ignored.
   if (stored.keys != keras::WeightKeys::kByPath || !is_compiled(model)) return;
   std::vector<keras::StoredWeight> state = stored.optimizer_state;
-  // HDF5 lists "vars/10" before "vars/2".
-  std::ranges::stable_sort(state, {}, [](const auto& one) { return one.name.size(); });
+  sort_by_number(state);
   const auto extents_of = [](const keras::StoredWeight& one) { return one.tensor.extents(); };
   if (state.empty() || !std::ranges::equal(state, own.optimizer_state, {}, extents_of, extents_of))
     return;

@@ -33,10 +33,13 @@ std::vector<LayerInfo> without_trials(std::span<const LayerInfo> layers) {
 // outermost model's name is empty.
 using Expressions = std::map<std::pair<std::string, std::string>, std::string>;
 
-Expressions read_lambdas(const ModelFile& model) {
+Expressions read_lambdas(const ModelFile& model, const Graph& graph) {
   Expressions expressions;
   const auto* document = model.as<keras::Document>();
-  if (!document) return expressions;
+  const auto is_lambda = [](const Origin& origin) {
+    return keras::definition_of(origin.op).versions.holds_python;
+  };
+  if (!document || std::ranges::none_of(graph.origins(), is_lambda)) return expressions;
   const keras::Architecture architecture(*document);
   for (const keras::Layer* outer : layers_within(architecture.model())) {
     for (const auto& [role, layer] : outer->sublayers) {
@@ -62,7 +65,7 @@ Summary summarize(const BoundModel& bound_model) {
     summary.parameters += weight.size();
     if (variable.trainable) summary.trainable_parameters += weight.size();
   }
-  Expressions expressions = read_lambdas(bound_model.model());
+  Expressions expressions = read_lambdas(bound_model.model(), graph);
   // The first origin is the model itself.
   for (size_t id = 1; id < layers.size(); ++id) {
     const Origin& origin = graph.origins()[id];

@@ -6,17 +6,16 @@ import keras as keras3
 import numpy as np
 import pytest
 import tensorflow as tf
-import tf_keras
 import trueshape
 from numpy.testing import assert_allclose
+
+from support.both_keras import on_both
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(10, 4)).astype("float32")
 Y = RANDOM.normal(size=(10, 3)).astype("float32")
 CLASSES = np.arange(10) % 3
 TOKENS = np.array([[3, 1, 4, 0, 0], [2, 7, 1, 8, 2], [5, 0, 0, 0, 0]] * 2)
-
-on_both = pytest.mark.parametrize("keras", [keras3, tf_keras], ids=["keras3", "keras2"])
 
 
 def mish(x):

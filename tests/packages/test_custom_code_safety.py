@@ -16,9 +16,9 @@ import tf_keras
 import trueshape
 from numpy.testing import assert_allclose
 
-X = np.random.default_rng(0).normal(size=(8, 4)).astype("float32")
+from support.both_keras import on_both
 
-on_both = pytest.mark.parametrize("keras", [keras3, tf_keras], ids=["keras3", "keras2"])
+X = np.random.default_rng(0).normal(size=(8, 4)).astype("float32")
 
 
 def double(x):

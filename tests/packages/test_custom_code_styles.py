@@ -9,14 +9,13 @@ import trueshape
 from numpy.testing import assert_allclose
 
 from conformance.consumers import Tfjs, in_saved_model
+from support.both_keras import on_both
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(8, 4)).astype("float32")
 Y = RANDOM.normal(size=(8, 3)).astype("float32")
 STEPS = RANDOM.normal(size=(8, 5, 4)).astype("float32")
 TOKENS = np.array([[3, 1, 4, 0, 0], [2, 7, 1, 8, 2], [5, 0, 0, 0, 0], [1, 2, 3, 4, 0]] * 2)
-
-on_both = pytest.mark.parametrize("keras", [keras3, tf_keras], ids=["keras3", "keras2"])
 
 
 @pytest.fixture(autouse=True)

@@ -11,11 +11,12 @@ import tf_keras
 import trueshape
 from numpy.testing import assert_allclose, assert_array_equal
 
+from support.both_keras import on_both
+
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(12, 4)).astype("float32")
 Y = RANDOM.normal(size=(12, 2)).astype("float32")
 
-on_both = pytest.mark.parametrize("keras", [keras3, tf_keras], ids=["keras3", "keras2"])
 in_both_files = pytest.mark.parametrize("file", ["model.keras", "model.h5"])
 
 

@@ -12,13 +12,13 @@ import tf_keras
 import trueshape
 from numpy.testing import assert_allclose, assert_array_equal
 
+from support.both_keras import on_both
+
 RANDOM = np.random.default_rng(0)
 X = RANDOM.normal(size=(22, 4)).astype("float32")
 Y = np.arange(22) % 3
 WEIGHTS = RANDOM.uniform(0.5, 2, 22).astype("float32")
 QUIETLY = {"verbose": 0, "shuffle": False}
-
-on_both = pytest.mark.parametrize("keras", [keras3, tf_keras], ids=["keras3", "keras2"])
 
 
 def classifier(keras, optimizer=None, metrics=("accuracy",), **compiling):

@@ -7,17 +7,15 @@ import keras as keras3
 import numpy as np
 import pytest
 import tensorflow as tf
-import tf_keras
 import trueshape
 from numpy.testing import assert_allclose
 
+from support.both_keras import on_both
 from support.packages import EXAMPLES, run
 
 X = np.random.default_rng(0).normal(size=(10, 4)).astype("float32")
 Y = np.arange(10) % 3
 ONE_HOT = np.eye(3, dtype="float32")[Y]
-
-on_both = pytest.mark.parametrize("keras", [keras3, tf_keras], ids=["keras3", "keras2"])
 
 
 def classifier(keras, *middle):

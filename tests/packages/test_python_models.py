@@ -1,20 +1,18 @@
 """Five whole models with Python in them, held to Keras and run in TensorFlow.js."""
 
-import keras as keras3
 import numpy as np
 import pytest
-import tf_keras
 import trueshape
 from numpy.testing import assert_allclose
 
 from conformance.consumers import Tfjs
+from support.both_keras import on_both
 from support.python_models import MODELS, TINY
 
 # The engine draws its own random numbers, so only models without any can agree exactly.
 WITHOUT_DRAWS = {"transformer": {"dropout": 0.0}, "vae": {"noise": 0.0}}
 IN_ORDER = {"shuffle": False, "verbose": 0}
 
-on_both = pytest.mark.parametrize("keras", [keras3, tf_keras], ids=["keras3", "keras2"])
 on_each = pytest.mark.parametrize("name", MODELS)
 
 

@@ -11,7 +11,14 @@ import numpy as np
 
 from .._arrays import KERAS_BATCH_SIZE, Samples, is_stream, require_no_labels
 from .._engine import Engine, callers_depth
-from .._feeds import ArrayFeed, batches_of, count_batches, is_keras_sequence, notify
+from .._feeds import (
+    ArrayFeed,
+    batches_of,
+    count_batches,
+    is_keras_sequence,
+    notify,
+    require_some_steps,
+)
 from .._frames import is_series
 from .subject import Subject
 
@@ -63,8 +70,7 @@ class Batches:
         steps: int | None,
         random: np.random.Generator | None = None,
     ) -> None:
-        if steps is not None and steps < 1:
-            raise ValueError(f"the number of steps must be at least 1, not {steps}")
+        require_some_steps(steps)
         self.subject, self.source, self.limit, self.random = subject, data, steps, random
         self.arrays: ArrayFeed | None = None
         if isinstance(data, Samples):

@@ -87,7 +87,6 @@ class _Annotator:
                 self.annotate_live(description, layer, is_own_object)
 
     def annotate_stored(self, description: Json, scope: Scope) -> None:
-        description.pop(ANNOTATION, None)
         if kind := self._class_to_make(description):
             description[ANNOTATION] = self._make(kind, description, scope)
             return

@@ -64,9 +64,7 @@ def explain(part: Part, types: Sequence[Json], run: Any, error: Exception) -> Js
     # It fails in any case. That is certain to be the user's fault only if no free size, and nothing
     # that needs a tensor's values, can have caused it.
     needs_values = isinstance(root, NotImplementedError | tf.errors.OperatorNotAllowedInGraphError)
-    has_free_sizes = any(
-        None in (each["shape"] or [None])[1:] for each in types if each["shape"] != []
-    )
+    has_free_sizes = any(None in (each["shape"] or [])[1:] for each in types)
     if needs_values or has_free_sizes or getattr(root, "name", None) == "numpy":
         return {"failure": untraceable}
     return {"failure": describe(error, "shape" if isinstance(root, ValueError) else "invalid")}

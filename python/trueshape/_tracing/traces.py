@@ -150,13 +150,11 @@ def _trace_on_tensorflow(part: Part, request: Json) -> Reply:
         reply = part.traces[key]
         if "error" not in reply.facts:
             return reply
-    facts = dict(reply.facts)
+    facts = reply.facts
     if "explained" not in facts:
-        explained = explain(part, request["types"], _runner(part, request), facts["error"])
-        facts["explained"] = reply.facts["explained"] = explained
-    del facts["error"]
-    explained = facts.pop("explained")
-    return Reply(facts | explained, reply.graph)
+        facts["explained"] = explain(part, request["types"], _runner(part, request), facts["error"])
+    plain = {key: value for key, value in facts.items() if key not in ("error", "explained")}
+    return Reply(plain | facts["explained"], reply.graph)
 
 
 def _without_tensorflow(part: Part, request: Json) -> Reply:

@@ -2,6 +2,7 @@
 
 import contextlib
 import importlib.machinery
+import itertools
 import os
 import sys
 import threading
@@ -35,7 +36,8 @@ class UserCode:
 
     @property
     def framework(self) -> Framework:
-        known = [self.model, *self.objects.values(), *(p.target for p in self._parts.values())]
+        targets = (part.target for part in self._parts.values())
+        known = itertools.chain([self.model], self.objects.values(), targets)
         return next(filter(None, map(framework_of, known)), None) or default_framework(
             self.wants_keras3
         )

@@ -153,6 +153,12 @@ std::vector<const Layer*> layers_in_order(const Wiring& wiring) {
   return layers;
 }
 
+std::string reserve_name(const std::string& stem, std::set<std::string>& names) {
+  std::string name = stem;
+  for (int n = 1; !names.insert(name).second; ++n) name = fmt::format("{}_{}", stem, n);
+  return name;
+}
+
 WiringWriter::WiringWriter(const Wiring& wiring, Generation generation)
     : wiring_(wiring), generation_(generation) {
   std::map<const Layer*, int64_t> counts;

@@ -1,6 +1,8 @@
 // Translates a model's layer calls to another generation, and writes them into a configuration.
 #pragma once
 
+#include <set>
+
 #include "convert/layers/dialect.h"
 
 namespace trueshape::converting {
@@ -14,6 +16,9 @@ std::vector<size_t> needed_calls(const keras::Wiring& wiring);
 
 // The layers in the order of Keras's `model.layers`, which its files use to order the weights.
 std::vector<const Layer*> layers_in_order(const keras::Wiring& wiring);
+
+// Names a new layer `stem`, or `stem_1` and so on if that is among `names`, and adds it to them.
+std::string reserve_name(const std::string& stem, std::set<std::string>& names);
 
 // Writes a wiring as configuration JSON. The wiring must have no unneeded calls.
 class WiringWriter {

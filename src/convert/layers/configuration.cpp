@@ -222,15 +222,9 @@ class Writer {
     written.outputs = wiring.outputs.map(moved);
     return edit_masks(written, masks_, [&](const std::string& stem, LayerDescription description) {
       if (!description.config.contains("name"))
-        description.config.member("name") = unused_name(stem, names);
+        description.config.member("name") = reserve_name(stem, names);
       return add_layer(Layer::Kind::kBuiltIn, description);
     });
-  }
-
-  static std::string unused_name(const std::string& stem, std::set<std::string>& names) {
-    std::string name = stem;
-    for (int n = 1; !names.insert(name).second; ++n) name = fmt::format("{}_{}", stem, n);
-    return name;
   }
 
   const Layer* add_layer(Layer::Kind kind, const LayerDescription& description) {
@@ -246,7 +240,7 @@ class Writer {
     for (LayerDescription& description : descriptions) {
       const std::string stem =
           valid_name(source.name) + (&description == &descriptions.back() ? "" : "_before");
-      description.config.member("name") = unused_name(stem, names);
+      description.config.member("name") = reserve_name(stem, names);
       if (is_from_lambda(source)) return {add_layer(source.kind, description)};
       // New layers need `trainable`, since that distinguishes a layer from a Keras 3 operation in
       // an .h5 file.

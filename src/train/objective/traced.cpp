@@ -29,10 +29,6 @@ Measurement traced_metric(const Spec& spec, const LabelledOutput& pair,
   Measurement measurement =
       for_each_part(ops::reshape(figures, {product(figures.shape())}),
                     [](Sums sums) { return std::vector(sums.begin(), sums.end()); });
-  if (figures.rank() == 0) {
-    measurement.each = {};
-    measurement.result = [](Sums sums) { return sums[0]; };
-  }
   measurement.is_running_figure = true;
   return measurement;
 }

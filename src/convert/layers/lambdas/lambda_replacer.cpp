@@ -28,12 +28,6 @@ std::string role_of(const LayerDescription& description) {
   return function.as_string().substr(function.as_string().rfind('.') + 1);
 }
 
-std::string reserve_name(const std::string& stem, std::set<std::string>& names) {
-  std::string name = stem;
-  for (int n = 1; !names.insert(name).second; ++n) name = fmt::format("{}_{}", stem, n);
-  return name;
-}
-
 }  // namespace
 
 bool has_lambdas(const Layer& model) {

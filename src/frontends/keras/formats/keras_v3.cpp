@@ -49,13 +49,12 @@ std::set<std::string> weight_files(Members& members) {
   return names;
 }
 
-// HDF5 lists "vars/10" before "vars/2". A stable sort by length restores the numeric order.
+}  // namespace
+
 void sort_by_number(std::vector<keras::StoredWeight>& weights) {
   std::ranges::stable_sort(weights, {},
                            [](const keras::StoredWeight& weight) { return weight.name.size(); });
 }
-
-}  // namespace
 
 void read_weights_by_path(const Bytes& file, keras::Document& document) {
   reject_failed_download(file);
